@@ -1,0 +1,24 @@
+/* Functions that return int give -errno on failure. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/mem.h"
+
+/* A short file is -ENODATA. */
+int file_read_at(int fd, void *data, size_t size, uint64_t offset);
+int file_write_at(int fd, const void *data, size_t size, uint64_t offset);
+/* The whole file, with a NUL after it that `count` leaves out. -EFBIG past `limit`. */
+int file_slurp(const char *path, size_t limit, byte_vec *contents);
+/* The first line of a small file, or an empty string. The caller frees it. */
+char *file_first_line(const char *path);
+
+const char *file_temporary_folder(void);
+/* Opens a file with no name in that folder. */
+int file_open_scratch(void);
+
+/* The caller frees these. A relative `path` is taken from `folder`, or the current one. */
+char *path_absolute(const char *folder, const char *path);
+char *path_folder(const char *path);
+const char *path_base(const char *path);
+
+#endif

@@ -1,0 +1,19 @@
+/* What gpuprof says on stderr. Control characters in a message are shown as '?'. */
+#ifndef BASE_LOG_H
+#define BASE_LOG_H
+
+#include <gpuprof/plugin.h>
+
+/* Returns -1, for `return log_error(...)`. */
+int log_error(const char *format, ...) GPUPROF_PRINTF(1, 2);
+void log_warning(const char *format, ...) GPUPROF_PRINTF(1, 2);
+void log_note(const char *format, ...) GPUPROF_PRINTF(1, 2);
+_Noreturn void log_fatal(const char *message);
+void log_set_fatal_status(int status);
+
+/* A line of progress, if stderr is a terminal and the work has gone on for a while. */
+void progress_begin(const char *what);
+void progress_update(uint64_t done, uint64_t total);
+void progress_end(void);
+
+#endif

@@ -1,0 +1,322 @@
+/* struct gpuprof_recorder, with the hot path: no lock, no system call, no shared write. */
+#include "recorder/internal.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What a struct gpuprof_call holds. */
+enum {
+	CALL_START,
+	CALL_OUTER,
+};
+
+static inline bool has_room(struct thread *thread, size_t size, bool message)
+{
+	if (UNLIKELY((uintptr_t)thread->limit - (uintptr_t)thread->cursor < size))
+		return thread_refill(thread, message);
+	return true;
+}
+
+/* After this store the packer, or whoever finds the spool after a crash, has the record. */
+static inline void publish(struct thread *thread, void *end)
+{
+	thread->cursor = end;
+	atomic_store_explicit(&thread->chunk->used,
+			      (uint32_t)(thread->cursor - (uint8_t *)thread->chunk->data),
+			      memory_order_release);
+}
+
+static uint64_t *put(uint64_t *word, const void *data, size_t size)
+{
+	memcpy(word, data, size);
+	return word + size / sizeof(*word);
+}
+
+/* Writes the parts that `entry` has, and adds them to *parts. */
+static uint64_t *put_parts(uint64_t *word, const struct gpuprof_entry *entry, size_t attributes,
+			   size_t length, uint8_t *parts)
+{
+	if (entry->correlation) {
+		*parts |= HAS_CORRELATION;
+		*word++ = entry->correlation;
+	}
+	if (entry->bytes) {
+		*parts |= HAS_BYTES;
+		*word++ = entry->bytes;
+	}
+	if (entry->flags & GPUPROF_QUEUED) {
+		*parts |= HAS_QUEUED;
+		*word++ = (uint64_t)entry->queued_ns;
+		*word++ = (uint64_t)entry->submit_ns;
+	}
+	if (entry->value != 0) {
+		*parts |= HAS_VALUE;
+		word = put(word, &entry->value, sizeof(entry->value));
+	}
+	if (entry->status) {
+		*parts |= HAS_STATUS;
+		*word++ = entry->status;
+	}
+	if (attributes) {
+		*parts |= HAS_ATTRIBUTES;
+		*word++ = attributes;
+		word = put(word, entry->attributes, attributes * sizeof(*entry->attributes));
+	}
+	if (entry->text) {
+		*parts |= HAS_TEXT;
+		*word++ = length;
+		word[length / sizeof(*word)] = 0;
+		word = put(word, entry->text, length) + 1;
+	}
+	return word;
+}
+
+void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint8_t parts)
+{
+	const size_t attributes = entry->attribute_count < GPUPROF_MAX_ATTRIBUTES
+					  ? entry->attribute_count
+					  : GPUPROF_MAX_ATTRIBUTES;
+	const size_t length = entry->text ? strnlen(entry->text, SPOOL_MAX_TEXT) : 0;
+	const size_t at_most = sizeof(struct spool_record) + 9 * sizeof(uint64_t) +
+			       attributes * sizeof(*entry->attributes) + length;
+
+	if (!has_room(thread, at_most, entry->kind == GPUPROF_MESSAGE))
+		return;
+
+	struct spool_record *record = (struct spool_record *)thread->cursor;
+	uint64_t *end = put_parts((uint64_t *)(record + 1), entry, attributes, length, &parts);
+
+	*record = (struct spool_record){
+		.kind = (uint8_t)entry->kind,
+		.parts = parts,
+		.flags = entry->flags,
+		.label = entry->label,
+		.track = entry->track ? entry->track : thread->track,
+		.range = entry->range,
+		.start = entry->start_ns,
+		.end = (int64_t)((uint64_t)entry->start_ns + (uint64_t)entry->duration_ns),
+	};
+	publish(thread, end);
+}
+
+/* The entry as this version knows it, whatever size the probe was built with. */
+static struct gpuprof_entry whole_entry(const struct gpuprof_entry *entry)
+{
+	struct gpuprof_entry whole = {0};
+
+	if (entry->size >= sizeof(whole))
+		return *entry;
+	memcpy(&whole, entry, entry->size);
+	return whole;
+}
+
+static void write_entry(const struct gpuprof_entry *entry)
+{
+	struct thread *thread = thread_get();
+	const struct gpuprof_entry whole = whole_entry(entry);
+
+	if (thread && !(process.off & OFF_FOR_GOOD))
+		record_write(thread, &whole, 0);
+}
+
+static bool call_begin(struct gpuprof_call *call)
+{
+	struct thread *thread = thread_get();
+
+	if (UNLIKELY(!thread_is_recording(thread)))
+		return false;
+	if (UNLIKELY(thread->written < thread->depth))
+		ranges_catch_up(thread);
+	call->opaque[CALL_OUTER] = thread->call;
+	thread->call = CALL_WITHOUT_ID;
+	call->opaque[CALL_START] = (uint64_t)clock_ticks(process.tsc);
+	return true;
+}
+
+static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *entry, int64_t end)
+{
+	struct thread *thread = current_thread;
+
+	entry->kind = GPUPROF_SPAN;
+	entry->range = thread->range;
+	entry->start_ns = (int64_t)call->opaque[CALL_START];
+	entry->duration_ns = end - entry->start_ns;
+	entry->correlation = thread->call == CALL_WITHOUT_ID ? 0 : thread->call;
+	thread->call = call->opaque[CALL_OUTER];
+	record_write(thread, entry, IN_TICKS);
+}
+
+static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t status)
+{
+	const int64_t end = clock_ticks(process.tsc);
+	struct thread *thread = current_thread;
+
+	if (UNLIKELY(status || thread->call != CALL_WITHOUT_ID)) {
+		finish_call(call, &(struct gpuprof_entry){.label = label, .status = status}, end);
+		return;
+	}
+	thread->call = call->opaque[CALL_OUTER];
+	if (!has_room(thread, sizeof(struct spool_record), false))
+		return;
+
+	struct spool_record *record = (struct spool_record *)thread->cursor;
+
+	*record = (struct spool_record){
+		.kind = GPUPROF_SPAN,
+		.parts = IN_TICKS,
+		.label = label,
+		.track = thread->track,
+		.range = thread->range,
+		.start = (int64_t)call->opaque[CALL_START],
+		.end = end,
+	};
+	publish(thread, record + 1);
+}
+
+static void call_end_with(const struct gpuprof_call *call, const struct gpuprof_entry *details)
+{
+	const int64_t end = clock_ticks(process.tsc);
+	struct gpuprof_entry entry = whole_entry(details);
+
+	finish_call(call, &entry, end);
+}
+
+static uint64_t current_call(void)
+{
+	struct thread *thread = current_thread;
+
+	if (!thread)
+		return 0;
+	if (thread->call == CALL_WITHOUT_ID)
+		thread->call = thread_new_correlation(thread);
+	return thread->call;
+}
+
+static uint64_t new_correlation(void)
+{
+	struct thread *thread = thread_get();
+
+	return thread ? thread_new_correlation(thread) : 0;
+}
+
+static uint32_t current_range(void)
+{
+	struct thread *thread = current_thread;
+
+	if (!thread)
+		return 0;
+	if (UNLIKELY(thread->written < thread->depth) && thread_is_recording(thread))
+		ranges_catch_up(thread);
+	return thread->range;
+}
+
+static bool recording(void)
+{
+	return thread_is_recording(thread_get());
+}
+
+static void internal_begin(void)
+{
+	struct thread *thread = thread_get();
+
+	if (thread)
+		thread->internal++;
+}
+
+static void internal_end(void)
+{
+	struct thread *thread = current_thread;
+
+	if (thread && thread->internal)
+		thread->internal--;
+}
+
+#define INTERN(kind, number, ...) \
+	dictionary_intern(kind, number, (const char *const[DEFINITION_STRINGS]){__VA_ARGS__})
+
+static uint32_t define_text(const char *text)
+{
+	return INTERN(DEFINE_TEXT, 0, text);
+}
+
+static uint32_t define_label(const char *backend, const char *category, const char *name)
+{
+	return INTERN(DEFINE_LABEL, 0, name, category, backend);
+}
+
+static uint32_t define_counter(const char *backend, const char *name, const char *unit)
+{
+	return INTERN(DEFINE_LABEL, 0, name, "counter", backend, unit);
+}
+
+static uint32_t define_device(const char *key, const char *name)
+{
+	return INTERN(DEFINE_DEVICE, 0, name, key);
+}
+
+static uint32_t define_track(uint32_t device, const char *name)
+{
+	return INTERN(DEFINE_TRACK, device, name);
+}
+
+static uint32_t define_thread(int32_t tid)
+{
+	return INTERN(DEFINE_THREAD, (uint32_t)tid, NULL);
+}
+
+GPUPROF_PRINTF(1, 2) static void warn(const char *format, ...)
+{
+	const int saved = errno;
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	INTERN(DEFINE_WARNING, 0, text);
+	errno = saved;
+}
+
+static void lose(const char *cause, uint64_t records, uint64_t messages)
+{
+	process_lock();
+	spool_count_loss(cause, records, messages);
+	process_unlock();
+}
+
+const struct gpuprof_recorder recorder_api = {
+	.size = sizeof(recorder_api),
+	.abi_major = GPUPROF_ABI_MAJOR,
+	.abi_minor = GPUPROF_ABI_MINOR,
+	.text = define_text,
+	.label = define_label,
+	.counter_label = define_counter,
+	.device = define_device,
+	.track = define_track,
+	.thread_track = define_thread,
+	.call_begin = call_begin,
+	.call_end = call_end,
+	.call_end_with = call_end_with,
+	.current_call = current_call,
+	.new_correlation = new_correlation,
+	.write = write_entry,
+	.range_push = range_push,
+	.range_pop = range_pop,
+	.current_range = current_range,
+	.recording = recording,
+	.set_paused = process_set_paused,
+	.internal_begin = internal_begin,
+	.internal_end = internal_end,
+	.warn = warn,
+	.lose = lose,
+	.option = process_option,
+};
+
+GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);
+
+const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major)
+{
+	return abi_major == GPUPROF_ABI_MAJOR && process_start() ? &recorder_api : NULL;
+}

@@ -1,0 +1,178 @@
+/*
+ * Gives ids to names, labels, devices and tracks. Looking one up takes no lock.
+ *
+ * The dictionary lives in private memory and is copied to the spool, so that a forked child can
+ * copy it again to a spool of its own and probes can keep their ids.
+ */
+#include "base/hash.h"
+#include "recorder/internal.h"
+
+#include <string.h>
+
+struct item {
+	struct item *next; /* by id */
+	uint64_t hash;
+	uint32_t id;
+	struct definition *definition; /* follows this struct */
+};
+
+struct table {
+	struct table *smaller; /* kept, since a reader may still be in it */
+	size_t mask;
+	struct item *_Atomic slots[];
+};
+
+struct query {
+	uint32_t kind, number;
+	uint64_t hash;
+	const char *strings[DEFINITION_STRINGS];
+	size_t lengths[DEFINITION_STRINGS];
+};
+
+static struct table *_Atomic table;
+static struct item *first, *last;
+static struct item *unflushed;
+static struct spool_chunk *tail;
+
+static bool matches(const struct item *item, const struct query *query)
+{
+	const struct definition *definition = item->definition;
+	const char *text = definition->strings;
+
+	if (item->hash != query->hash || definition->kind != query->kind ||
+	    definition->number != query->number)
+		return false;
+	for (size_t i = 0; i < DEFINITION_STRINGS; i++) {
+		if (strncmp(text, query->strings[i], query->lengths[i]) != 0 ||
+		    text[query->lengths[i]])
+			return false;
+		text += query->lengths[i] + 1;
+	}
+	return true;
+}
+
+static uint32_t find(const struct query *query)
+{
+	const struct table *current = table;
+
+	for (size_t i = query->hash; current; i++) {
+		const struct item *item = current->slots[i & current->mask];
+
+		if (!item)
+			break;
+		if (matches(item, query))
+			return item->id;
+	}
+	return 0;
+}
+
+static void place(struct table *into, struct item *item)
+{
+	size_t i = item->hash;
+
+	while (into->slots[i & into->mask])
+		i++;
+	into->slots[i & into->mask] = item;
+}
+
+static bool make_room(void)
+{
+	struct table *current = table;
+
+	if (current && (!last || (size_t)last->id * 2 < current->mask))
+		return true;
+
+	const size_t slots = current ? (current->mask + 1) * 2 : 512;
+	struct table *larger = calloc(1, sizeof(*larger) + slots * sizeof(larger->slots[0]));
+
+	if (!larger)
+		return false;
+	larger->smaller = current;
+	larger->mask = slots - 1;
+	for (struct item *item = first; item; item = item->next)
+		place(larger, item);
+	table = larger;
+	return true;
+}
+
+static uint32_t add(const struct query *query)
+{
+	size_t size = sizeof(struct definition);
+
+	for (size_t i = 0; i < DEFINITION_STRINGS; i++)
+		size += query->lengths[i] + 1;
+	size = (size + 7) & ~(size_t)7;
+
+	struct item *item = make_room() ? calloc(1, sizeof(*item) + size) : NULL;
+
+	if (!item)
+		return 0;
+	*item = (struct item){NULL, query->hash, last ? last->id + 1 : 1, (void *)(item + 1)};
+	*item->definition = (struct definition){(uint32_t)size, query->kind, query->number};
+
+	char *text = item->definition->strings;
+
+	for (size_t i = 0; i < DEFINITION_STRINGS; i++) {
+		memcpy(text, query->strings[i], query->lengths[i]);
+		text += query->lengths[i] + 1;
+	}
+	*(last ? &last->next : &first) = item;
+	last = item;
+	if (!unflushed)
+		unflushed = item;
+	/* Ids alone do not make a spool: a process may take some and record nothing. */
+	if (process.header || query->kind == DEFINE_WARNING)
+		dictionary_flush();
+	place(table, item);
+	return item->id;
+}
+
+uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
+			   const char *const strings[DEFINITION_STRINGS])
+{
+	struct query query = {.kind = kind, .number = number, .hash = hash_word(kind, number)};
+
+	for (size_t i = 0; i < DEFINITION_STRINGS; i++) {
+		query.strings[i] = strings[i] ? strings[i] : "";
+		query.lengths[i] = strnlen(query.strings[i], SPOOL_MAX_NAME);
+		query.hash = hash_bytes(query.hash, query.strings[i], query.lengths[i]);
+	}
+
+	uint32_t id = find(&query);
+
+	if (!id) {
+		process_lock();
+		id = find(&query);
+		if (!id)
+			id = add(&query);
+		process_unlock();
+	}
+	return id;
+}
+
+/* What finds no room waits for the next try. The packer counts records that it cannot name. */
+void dictionary_flush(void)
+{
+	for (; unflushed; unflushed = unflushed->next) {
+		const struct definition *definition = unflushed->definition;
+
+		if (!tail || tail->used + definition->size > SPOOL_CHUNK_ROOM) {
+			uint32_t index = 0;
+			struct spool_chunk *fresh = spool_claim(CHUNK_DICTIONARY, &index);
+
+			if (!fresh)
+				return;
+			*(tail ? &tail->next_dictionary : &process.header->first_dictionary) =
+				index + 1;
+			tail = fresh;
+		}
+		memcpy((char *)tail->data + tail->used, definition, definition->size);
+		tail->used += definition->size;
+	}
+}
+
+void dictionary_forget_spool(void)
+{
+	unflushed = first;
+	tail = NULL;
+}

@@ -1,0 +1,107 @@
+/* Shared by the recorder's files. It is a guest in the program: see docs/architecture.md. */
+#ifndef RECORDER_INTERNAL_H
+#define RECORDER_INTERNAL_H
+
+#include "recorder/layout.h"
+
+#include <gpuprof/recorder.h>
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum {
+	OFF_PAUSED = 1,
+	OFF_FOR_GOOD = 2,
+};
+
+struct process {
+	_Atomic uint32_t off;
+	bool tsc;
+	struct session *session;
+	const char *folder;
+	struct spool_header *_Atomic header; /* NULL until something is recorded */
+	uint64_t correlations;
+	int64_t paused_ns, paused_since_ns;
+	_Atomic int64_t resumed_ticks; /* ranges that were open by then begin here */
+};
+
+struct open_range {
+	uint32_t label, number;
+};
+
+struct thread {
+	uint8_t *cursor, *limit; /* both NULL without a chunk */
+	struct spool_chunk *chunk;
+	uint32_t chunk_index;
+	uint32_t track; /* 0 until the thread first records */
+	uint32_t range; /* the innermost one that is written */
+	uint32_t internal;
+	uint64_t call; /* the current call's correlation id, 0 outside one, or CALL_WITHOUT_ID */
+	uint64_t next_correlation, last_correlation;
+	struct open_range *ranges;
+	uint32_t depth, written, room; /* ranges[written..depth) were pushed while paused */
+	uint32_t overflow; /* pushes that found no memory */
+	struct thread *next_spare;
+};
+
+#define CALL_WITHOUT_ID UINT64_MAX
+
+#pragma GCC visibility push(hidden)
+
+extern struct process process;
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+/* process.c. The lock guards all slow paths; taking it saves errno and releasing it restores it. */
+bool process_start(void);
+void process_lock(void);
+void process_unlock(void);
+void process_set_paused(bool paused);
+const char *process_option(const char *plugin, const char *name);
+
+/* spool.c. All but spool_seal and spool_count_full need the lock. */
+void spool_mark_predecessor(void);
+struct spool_header *spool_open(void);
+struct spool_chunk *spool_claim(enum chunk_state state, uint32_t *index);
+void spool_seal(uint32_t index);
+void spool_count_full(bool message);
+void spool_count_loss(const char *cause, uint64_t records, uint64_t messages);
+void spool_forget(void);
+
+/* dictionary.c. The last two need the lock. Missing strings are empty. */
+uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
+			   const char *const strings[DEFINITION_STRINGS]);
+void dictionary_flush(void);
+void dictionary_forget_spool(void);
+
+/* thread.c */
+bool threads_start(void);
+struct thread *thread_adopt(void);
+bool thread_refill(struct thread *thread, bool message);
+uint64_t thread_new_correlation(struct thread *thread);
+void threads_after_fork(void);
+
+/* ranges.c */
+void range_push(uint32_t label);
+void range_pop(void);
+void ranges_catch_up(struct thread *thread);
+
+/* api.c */
+extern const struct gpuprof_recorder recorder_api;
+void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint8_t parts);
+
+#pragma GCC visibility pop
+
+/* NULL if there is no memory for it. */
+static inline struct thread *thread_get(void)
+{
+	struct thread *thread = current_thread;
+
+	return UNLIKELY(!thread) ? thread_adopt() : thread;
+}
+
+static inline bool thread_is_recording(const struct thread *thread)
+{
+	return thread &&
+	       !(atomic_load_explicit(&process.off, memory_order_relaxed) | thread->internal);
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* The recorder's life in one process: joining the session, pausing, fork and exit. */
+#include "recorder/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct process process = {.off = OFF_FOR_GOOD};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int holder_errno, holder_cancel_state;
+
+void process_lock(void)
+{
+	const int saved = errno;
+	int cancel_state = 0;
+
+	/* open() and close() are cancellation points, and the call around them may not be one. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&lock);
+	holder_errno = saved;
+	holder_cancel_state = cancel_state;
+}
+
+void process_unlock(void)
+{
+	const int saved = holder_errno, cancel_state = holder_cancel_state;
+
+	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	errno = saved;
+}
+
+static void after_fork_in_child(void)
+{
+	spool_forget();
+	dictionary_forget_spool();
+	threads_after_fork();
+	process.paused_ns = 0;
+	if (process.paused_since_ns)
+		process.paused_since_ns = clock_ns();
+	process.resumed_ticks = clock_ticks(process.tsc);
+	process_unlock();
+}
+
+static struct session *map_session(const char *folder)
+{
+	char path[PATH_MAX];
+	struct stat info;
+	struct session *session = MAP_FAILED;
+
+	snprintf(path, sizeof(path), "%s/" SESSION_FILE, folder);
+
+	const int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+
+	if (fd < 0)
+		return NULL;
+	if (fstat(fd, &info) == 0 && (size_t)info.st_size >= sizeof(*session))
+		session =
+			mmap(NULL, (size_t)info.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	return session != MAP_FAILED && session->magic == SESSION_MAGIC ? session : NULL;
+}
+
+static void join_session(void)
+{
+	const char *folder = secure_getenv(SESSION_VARIABLE);
+
+	if (!folder)
+		return;
+
+	struct session *session = map_session(folder);
+
+	if (!session) {
+		/* No folder means that the run is over, and this process has outlived it. */
+		if (errno != ENOENT)
+			dprintf(STDERR_FILENO,
+				"gpuprof: warning: process %d is not recorded: cannot open %s: "
+				"%m\n",
+				getpid(), folder);
+		return;
+	}
+	process.folder = strdup(folder);
+	if (!process.folder || !threads_start() ||
+	    pthread_atfork(process_lock, process_unlock, after_fork_in_child) != 0) {
+		session->failed++;
+		return;
+	}
+	process.session = session;
+	process.tsc = session->tsc;
+	process.paused_since_ns = session->start_paused ? clock_ns() : 0;
+	spool_mark_predecessor();
+	process.off = session->start_paused ? OFF_PAUSED : 0;
+}
+
+bool process_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const int saved = errno;
+
+	pthread_once(&once, join_session);
+	errno = saved;
+	return process.session != NULL;
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+	process_start();
+}
+
+/* Recording goes on after this: other libraries' destructors may still make calls. */
+__attribute__((destructor)) static void on_exit_handlers(void)
+{
+	struct spool_header *header = process.header;
+
+	if (header) {
+		header->end_ns = clock_ns();
+		header->ending = SPOOL_EXITED;
+	}
+}
+
+void process_set_paused(bool paused)
+{
+	process_lock();
+	if (paused && !process.paused_since_ns) {
+		process.paused_since_ns = clock_ns();
+		process.off |= OFF_PAUSED;
+	} else if (!paused && process.paused_since_ns) {
+		process.paused_ns += clock_ns() - process.paused_since_ns;
+		process.paused_since_ns = 0;
+		process.resumed_ticks = clock_ticks(process.tsc);
+		process.off &= ~(uint32_t)OFF_PAUSED;
+	}
+	if (process.header) {
+		process.header->paused_since_ns = process.paused_since_ns;
+		process.header->paused_ns = process.paused_ns;
+	}
+	process_unlock();
+}
+
+const char *process_option(const char *plugin, const char *name)
+{
+	const struct session *session = process.session;
+	char key[256];
+	const int length = snprintf(key, sizeof(key), "%s.%s=", plugin, name);
+
+	for (const char *at = session->options; at < session->options + session->options_size;
+	     at += strlen(at) + 1) {
+		if (strncmp(at, key, (size_t)length) == 0)
+			return at + length;
+	}
+	return NULL;
+}

@@ -1,0 +1,98 @@
+/*
+ * A thread's stack of marked ranges. One pushed during a pause is written only if the thread
+ * records something while it is open, and then begins at the resume.
+ */
+#include "recorder/internal.h"
+
+#include <errno.h>
+
+/* A range's number is greater than that of the range around it. The reader relies on this. */
+static _Atomic uint32_t numbered;
+
+static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int64_t ticks)
+{
+	const struct gpuprof_entry entry = {
+		.kind = kind,
+		.label = thread->ranges[level].label,
+		.range = thread->ranges[level].number,
+		.correlation = level ? thread->ranges[level - 1].number : 0,
+		.start_ns = ticks,
+	};
+
+	record_write(thread, &entry, IN_TICKS);
+}
+
+static void write_begins(struct thread *thread, int64_t ticks)
+{
+	for (; thread->written < thread->depth; thread->written++) {
+		thread->range = thread->ranges[thread->written].number = ++numbered;
+		write_edge(thread, RECORD_RANGE_BEGIN, thread->written, ticks);
+	}
+}
+
+void ranges_catch_up(struct thread *thread)
+{
+	write_begins(thread, process.resumed_ticks);
+}
+
+static bool make_room(struct thread *thread)
+{
+	if (thread->depth < thread->room)
+		return true;
+
+	const int saved = errno;
+	const uint32_t room = thread->room * 2 + 16;
+	struct open_range *ranges = reallocarray(thread->ranges, room, sizeof(*ranges));
+
+	errno = saved;
+	if (!ranges)
+		return false;
+	thread->ranges = ranges;
+	thread->room = room;
+	return true;
+}
+
+void range_push(uint32_t label)
+{
+	struct thread *thread = thread_get();
+
+	if (!thread)
+		return;
+	if (thread->overflow || !make_room(thread)) {
+		thread->overflow++;
+		recorder_api.lose("no_memory", 1, 0);
+		return;
+	}
+
+	const bool recording = thread_is_recording(thread);
+
+	if (recording)
+		ranges_catch_up(thread);
+	thread->ranges[thread->depth++].label = label;
+	if (recording)
+		write_begins(thread, clock_ticks(process.tsc));
+}
+
+void range_pop(void)
+{
+	struct thread *thread = thread_get();
+
+	if (!thread)
+		return;
+	if (thread->overflow) {
+		thread->overflow--;
+		return;
+	}
+	if (!thread->depth) {
+		recorder_api.warn("a range was popped on a thread that had none open");
+		return;
+	}
+	if (thread_is_recording(thread))
+		ranges_catch_up(thread);
+	thread->depth--;
+	if (thread->written > thread->depth) {
+		write_edge(thread, RECORD_RANGE_END, thread->depth, clock_ticks(process.tsc));
+		thread->written = thread->depth;
+		thread->range = thread->depth ? thread->ranges[thread->depth - 1].number : 0;
+	}
+}

@@ -1,0 +1,255 @@
+/*
+ * This process's spool file. No descriptor stays open, since programs close them all.
+ * The other half is capture/spool_reader.c.
+ */
+#include "recorder/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define GROW_RETRY_NS (100 * NS_PER_MS)
+
+static char spool_path[PATH_MAX];
+static struct spool_chunk *chunks[SPOOL_MAX_CHUNKS];
+static uint64_t sequence;
+static int64_t next_growth_ns;
+
+static void name_link(char path[PATH_MAX])
+{
+	snprintf(path, PATH_MAX, "%s/%d" SPOOL_LINK_SUFFIX, process.folder, getpid());
+}
+
+/* Space is reserved first, so that a full disk is an error here and not SIGBUS later. */
+static void *map_new_space(int fd, size_t offset, size_t size)
+{
+	struct rlimit limit;
+	int error = 0;
+
+	/* Going past the limit would kill the program with SIGXFSZ. */
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
+		error = EFBIG;
+	else
+		while ((error = posix_fallocate(fd, (off_t)offset, (off_t)size)) == EINTR)
+			;
+	if (error) {
+		errno = error;
+		return NULL;
+	}
+
+	void *space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+
+	return space == MAP_FAILED ? NULL : space;
+}
+
+void spool_mark_predecessor(void)
+{
+	char link[PATH_MAX];
+
+	name_link(link);
+
+	const int fd = open(link, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	/* A spool that is still locked belongs to this pid in another namespace. */
+	if (flock(fd, LOCK_SH | LOCK_NB) == 0) {
+		struct spool_header *old =
+			mmap(NULL, SPOOL_HEADER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+		if (old != MAP_FAILED) {
+			process.correlations = old->correlations;
+			if (old->ending == SPOOL_RUNNING) {
+				old->end_ns = clock_ns();
+				old->ending = SPOOL_REPLACED;
+			}
+			munmap(old, SPOOL_HEADER_SIZE);
+		}
+	}
+	close(fd);
+}
+
+static void describe_process(struct spool_header *header)
+{
+	const int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		const ssize_t size = read(fd, header->command, sizeof(header->command));
+
+		header->command_size = size > 0 ? (uint32_t)size : 0;
+		close(fd);
+	}
+	header->pid = getpid();
+	header->paused_ns = process.paused_ns;
+	header->paused_since_ns = process.paused_since_ns;
+	header->correlations = process.correlations;
+	snprintf(header->losses[0].cause, sizeof(header->losses[0].cause), "spool_full");
+	header->loss_count = 1;
+}
+
+static struct spool_header *create(void)
+{
+	snprintf(spool_path, sizeof(spool_path), "%s/%u" SPOOL_SUFFIX, process.folder,
+		 ++process.session->numbered);
+
+	const int fd = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return NULL;
+
+	struct spool_header *header = map_new_space(fd, 0, SPOOL_HEADER_SIZE);
+	const int error = errno;
+
+	flock(fd, LOCK_EX | LOCK_NB);
+	close(fd);
+	errno = error;
+	return header;
+}
+
+struct spool_header *spool_open(void)
+{
+	if (process.session->closed)
+		process.off |= OFF_FOR_GOOD;
+	if (process.off & OFF_FOR_GOOD)
+		return NULL;
+	if (process.header)
+		return process.header;
+
+	struct spool_header *header = create();
+	char link[PATH_MAX];
+
+	if (!header) {
+		dprintf(STDERR_FILENO,
+			"gpuprof: warning: process %d is not recorded: cannot create %s: %m\n",
+			getpid(), spool_path);
+		process.session->failed++;
+		process.off |= OFF_FOR_GOOD;
+		return NULL;
+	}
+	describe_process(header);
+	header->magic = SPOOL_MAGIC;
+	process.header = header;
+	process.session->announced++;
+	name_link(link);
+	unlink(link);
+	/* Without the link, a later exec is only mistaken for an abrupt end. */
+	(void)!symlink(spool_path, link);
+	return header;
+}
+
+static bool grow(struct spool_header *header, enum chunk_state state)
+{
+	const uint32_t index = header->chunk_count;
+
+	if (index == SPOOL_MAX_CHUNKS || clock_ns() < next_growth_ns)
+		return false;
+
+	const int fd = open(spool_path, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0) {
+		chunks[index] = map_new_space(
+			fd, SPOOL_HEADER_SIZE + (size_t)index * SPOOL_CHUNK_SIZE, SPOOL_CHUNK_SIZE);
+		close(fd);
+	}
+	if (fd < 0 || !chunks[index]) {
+		next_growth_ns = clock_ns() + GROW_RETRY_NS;
+		return false;
+	}
+	header->states[index] = (uint8_t)state;
+	header->chunk_count = index + 1;
+	return true;
+}
+
+struct spool_chunk *spool_claim(enum chunk_state state, uint32_t *index)
+{
+	struct spool_header *header = spool_open();
+
+	if (!header)
+		return NULL;
+
+	const uint32_t count = header->chunk_count;
+	uint32_t found = header->free_count ? 0 : count;
+
+	/* The lowest free one, to keep few pages warm. */
+	while (found < count && header->states[found] != CHUNK_FREE)
+		found++;
+	if (found < count) {
+		header->free_count--;
+		header->states[found] = (uint8_t)state;
+	} else if (!grow(header, state)) {
+		return NULL;
+	}
+	chunks[found]->opened = clock_pair_now(process.tsc);
+	chunks[found]->sequence = ++sequence;
+	*index = found;
+	return chunks[found];
+}
+
+void spool_seal(uint32_t index)
+{
+	struct session *session = process.session;
+
+	process.header->states[index] = CHUNK_SEALED;
+	session->bell++;
+	if (atomic_exchange(&session->packer_asleep, 0))
+		syscall(SYS_futex, &session->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+void spool_count_full(bool message)
+{
+	struct spool_header *header = process.header;
+
+	if (header && message)
+		header->losses[0].messages++;
+	else if (header)
+		header->losses[0].records++;
+}
+
+void spool_count_loss(const char *cause, uint64_t records, uint64_t messages)
+{
+	struct spool_header *header = spool_open();
+
+	if (!header)
+		return;
+
+	struct spool_loss *loss = header->losses;
+	const struct spool_loss *end = loss + header->loss_count;
+
+	while (loss < end && strncmp(loss->cause, cause, sizeof(loss->cause) - 1) != 0)
+		loss++;
+	if (loss == header->losses + SPOOL_MAX_LOSSES) {
+		loss--;
+	} else if (loss == end) {
+		const bool last = header->loss_count == SPOOL_MAX_LOSSES - 1;
+
+		snprintf(loss->cause, sizeof(loss->cause), "%s", last ? "other" : cause);
+		header->loss_count++;
+	}
+	loss->records += records;
+	loss->messages += messages;
+}
+
+/* In a forked child: the spool is the parent's, and so is the lock that its mapping holds. */
+void spool_forget(void)
+{
+	struct spool_header *header = process.header;
+
+	if (!header)
+		return;
+	for (uint32_t i = 0; i < SPOOL_MAX_CHUNKS && chunks[i]; i++) {
+		munmap(chunks[i], SPOOL_CHUNK_SIZE);
+		chunks[i] = NULL;
+	}
+	munmap(header, SPOOL_HEADER_SIZE);
+	process.header = NULL;
+	sequence = 0;
+	next_growth_ns = 0;
+}

@@ -1,0 +1,111 @@
+/* Each thread's state and chunk. A thread that ends leaves both to the next one that starts. */
+#include "recorder/internal.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#define CORRELATION_BLOCK 4096
+
+__thread struct thread *current_thread;
+
+static pthread_key_t exit_key;
+static struct thread *spares;
+
+static void retire(void *state)
+{
+	struct thread *thread = state;
+
+	while (thread->depth)
+		range_pop();
+	thread->track = thread->internal = 0;
+	thread->call = 0;
+	current_thread = NULL;
+	process_lock();
+	thread->next_spare = spares;
+	spares = thread;
+	process_unlock();
+}
+
+bool threads_start(void)
+{
+	return pthread_key_create(&exit_key, retire) == 0;
+}
+
+static uint32_t own_track(void)
+{
+	return recorder_api.thread_track(gettid());
+}
+
+struct thread *thread_adopt(void)
+{
+	if (process.off & OFF_FOR_GOOD)
+		return NULL;
+	process_lock();
+
+	struct thread *thread = spares;
+
+	if (thread) {
+		spares = thread->next_spare;
+	} else {
+		/* On cache lines of its own, since it is written at every call. */
+		thread = aligned_alloc(128, (sizeof(*thread) + 127) & ~(size_t)127);
+		if (thread)
+			*thread = (struct thread){0};
+	}
+	if (thread)
+		pthread_setspecific(exit_key, thread);
+	process_unlock();
+	if (thread)
+		thread->track = own_track();
+	current_thread = thread;
+	return thread;
+}
+
+static void set_chunk(struct thread *thread, struct spool_chunk *chunk)
+{
+	thread->chunk = chunk;
+	thread->cursor = chunk ? (uint8_t *)chunk->data : NULL;
+	thread->limit = chunk ? thread->cursor + SPOOL_CHUNK_ROOM : NULL;
+}
+
+bool thread_refill(struct thread *thread, bool message)
+{
+	if (!thread->track)
+		thread->track = own_track();
+	process_lock();
+	dictionary_flush();
+	if (thread->chunk)
+		spool_seal(thread->chunk_index);
+	set_chunk(thread, spool_claim(CHUNK_OPEN, &thread->chunk_index));
+	process_unlock();
+	if (!thread->chunk)
+		spool_count_full(message);
+	return thread->chunk != NULL;
+}
+
+uint64_t thread_new_correlation(struct thread *thread)
+{
+	if (UNLIKELY(thread->next_correlation == thread->last_correlation)) {
+		process_lock();
+		thread->next_correlation = process.correlations;
+		process.correlations += CORRELATION_BLOCK;
+		thread->last_correlation = process.correlations;
+		if (process.header)
+			process.header->correlations = process.correlations;
+		process_unlock();
+	}
+	return ++thread->next_correlation;
+}
+
+void threads_after_fork(void)
+{
+	struct thread *thread = current_thread;
+
+	for (struct thread *spare = spares; spare; spare = spare->next_spare)
+		set_chunk(spare, NULL);
+	if (!thread)
+		return;
+	set_chunk(thread, NULL);
+	/* The child is inside its parent's ranges, and writes them when it first records. */
+	thread->track = thread->range = thread->written = 0;
+}
