@@ -1,0 +1,284 @@
+#include "capture/packer.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "capture/facts.h"
+#include "capture/spool_reader.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define RETIRE_PERIOD_NS (200 * NS_PER_MS)
+
+struct packer {
+	const char *folder;
+	struct session *session;
+	struct writer *writer;
+	bool live; /* this is the run's own packer, which may change the spool */
+	struct timebase timebase;
+	struct spool_batch batch;
+	VEC(struct spool_reader *) readers;
+	struct map opened; /* by number */
+	uint32_t announced;
+	int64_t next_retire_ns;
+	uint64_t records;
+};
+
+static struct block_header header_for(const struct spool_reader *reader, uint16_t type)
+{
+	return (struct block_header){
+		.type = type, .process = reader->number, .pid = reader->header->pid};
+}
+
+static void add_losses(const struct spool_reader *reader, byte_vec *facts)
+{
+	const struct spool_header *header = reader->header;
+
+	for (uint32_t i = 0; i < header->loss_count && i < SPOOL_MAX_LOSSES; i++) {
+		const struct spool_loss *loss = &header->losses[i];
+
+		if (loss->records || loss->messages)
+			facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " %.*s", loss->records,
+				  loss->messages, (int)sizeof(loss->cause), loss->cause);
+	}
+	if (reader->unreadable)
+		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
+}
+
+/* `ending` is NULL in the block that introduces the process. */
+static void write_process(struct packer *packer, const struct spool_reader *reader,
+			  const char *ending)
+{
+	const struct spool_header *header = reader->header;
+	const size_t size = MIN(header->command_size, sizeof(header->command));
+	struct block_header block = header_for(reader, BLOCK_PROCESS);
+	byte_vec facts = {0};
+
+	facts_add(&facts, "pid", "%d", header->pid);
+	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
+		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
+	if (ending) {
+		facts_add(&facts, "ending", "%s", ending);
+		if (header->end_ns)
+			facts_add(&facts, "end_ns", "%" PRId64, header->end_ns);
+		facts_add(&facts, "paused_ns", "%" PRId64, header->paused_ns);
+		if (header->paused_since_ns)
+			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
+		vec_each (warning, &reader->warnings)
+			facts_add(&facts, "warning", "%s", *warning);
+		add_losses(reader, &facts);
+	}
+	writer_facts(packer->writer, &block, &facts);
+	vec_free(&facts);
+}
+
+static void discover(struct packer *packer)
+{
+	const uint32_t announced = packer->session->announced;
+	DIR *folder = opendir(packer->folder);
+
+	if (!folder)
+		return;
+	packer->announced = announced;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		char *suffix = NULL;
+		const uint32_t number = (uint32_t)strtoul(entry->d_name, &suffix, 10);
+
+		if (strcmp(suffix, SPOOL_SUFFIX) != 0 ||
+		    map_find(&packer->opened, &number, sizeof(number)))
+			continue;
+
+		struct spool_reader *reader =
+			spool_reader_open(packer->folder, number, packer->live);
+
+		if (!reader)
+			continue;
+		map_get(&packer->opened, &number, sizeof(number), 0, NULL);
+		*vec_add(&packer->readers) = reader;
+		write_process(packer, reader, NULL);
+	}
+	closedir(folder);
+}
+
+static void calibrate(struct packer *packer)
+{
+	packer->session->latest = clock_pair_now(packer->session->tsc);
+	timebase_add(&packer->timebase, packer->session->latest);
+}
+
+static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint32_t index)
+{
+	struct spool_batch *batch = &packer->batch;
+	struct block_header block = header_for(reader, BLOCK_RECORDS);
+
+	if (writer_status(packer->writer) || !spool_reader_copy(reader, index, batch))
+		return;
+	/* Both come after the copy, so that they cover every record in it. */
+	spool_reader_sync(reader);
+	if (packer->live)
+		calibrate(packer);
+	spool_reader_parse(reader, &packer->timebase, batch);
+	block.sequence = batch->sequence;
+	writer_records(packer->writer, &block, batch->records.at, batch->records.count);
+	packer->records += batch->records.count;
+}
+
+static void pack_sealed(struct packer *packer, struct spool_reader *reader)
+{
+	spool_reader_sync(reader);
+	for (uint32_t i = 0, count = reader->chunk_count; i < count; i++) {
+		if (reader->header->states[i] != CHUNK_SEALED)
+			continue;
+		pack_chunk(packer, reader, i);
+		if (writer_status(packer->writer))
+			return;
+
+		struct spool_chunk *chunk = spool_reader_chunk(reader, i);
+
+		chunk->sequence = 0;
+		chunk->used = 0;
+		reader->header->free_count++;
+		reader->header->states[i] = CHUNK_FREE;
+	}
+}
+
+/* Packs the rest of a spool, open chunks too, and closes it. */
+static void pack_rest(struct packer *packer, struct spool_reader *reader, bool held)
+{
+	static const char *const endings[] = {
+		[SPOOL_RUNNING] = "abrupt", [SPOOL_EXITED] = "exit", [SPOOL_REPLACED] = "exec"};
+
+	spool_reader_sync(reader);
+	for (uint32_t i = 0, count = reader->chunk_count; i < count; i++) {
+		pack_chunk(packer, reader, i);
+		progress_update(i, count);
+	}
+
+	const uint32_t ending = reader->header->ending % LENGTH(endings);
+
+	write_process(packer, reader, held && ending == SPOOL_RUNNING ? "alive" : endings[ending]);
+	if (packer->live && !writer_status(packer->writer))
+		unlink(reader->path);
+	spool_reader_close(reader);
+}
+
+/* A free lock is not enough: in mid-exec, the new image has yet to mark the old spool. */
+static bool is_gone(const struct spool_reader *reader)
+{
+	if (reader->header->ending == SPOOL_RUNNING &&
+	    (kill(reader->header->pid, 0) == 0 || errno != ESRCH))
+		return false;
+	return !spool_reader_is_held(reader);
+}
+
+void packer_poll(struct packer *packer)
+{
+	const bool retiring = clock_ns() >= packer->next_retire_ns;
+	size_t kept = 0;
+
+	if (packer->announced != packer->session->announced)
+		discover(packer);
+	vec_each (reader, &packer->readers) {
+		if (retiring && is_gone(*reader)) {
+			pack_rest(packer, *reader, false);
+		} else {
+			pack_sealed(packer, *reader);
+			packer->readers.at[kept++] = *reader;
+		}
+	}
+	packer->readers.count = kept;
+	if (retiring) {
+		calibrate(packer);
+		packer->next_retire_ns = clock_ns() + RETIRE_PERIOD_NS;
+	}
+}
+
+static void pack_everything(struct packer *packer)
+{
+	progress_begin("packing");
+	vec_each (reader, &packer->readers)
+		pack_rest(packer, *reader, spool_reader_is_held(*reader));
+	packer->readers.count = 0;
+	progress_end();
+}
+
+uint64_t packer_finish(struct packer *packer)
+{
+	packer->session->closed = 1;
+	discover(packer);
+	pack_everything(packer);
+	return packer->records;
+}
+
+struct packer *packer_new(const char *folder, struct session *session, struct writer *writer)
+{
+	struct packer *packer = xcalloc(1, sizeof(*packer));
+
+	packer->folder = folder;
+	packer->session = session;
+	packer->writer = writer;
+	packer->live = true;
+	timebase_add(&packer->timebase, session->first);
+	return packer;
+}
+
+void packer_free(struct packer *packer)
+{
+	vec_each (reader, &packer->readers)
+		spool_reader_close(*reader);
+	vec_free(&packer->readers);
+	map_free(&packer->opened);
+	spool_batch_free(&packer->batch);
+	timebase_free(&packer->timebase);
+	free(packer);
+}
+
+/* With gpuprof gone, the moments at which chunks were opened are the only later calibration. */
+static void calibrate_from_spools(struct packer *packer)
+{
+	timebase_add(&packer->timebase, packer->session->latest);
+	vec_each (item, &packer->readers) {
+		struct spool_reader *reader = *item;
+
+		spool_reader_sync(reader);
+		for (uint32_t i = 0; i < reader->chunk_count; i++) {
+			const struct spool_chunk *chunk = spool_reader_chunk(reader, i);
+			const uint64_t sequence = chunk->sequence;
+			const struct clock_pair opened = chunk->opened;
+
+			if (sequence && sequence == chunk->sequence)
+				timebase_add(&packer->timebase, opened);
+		}
+	}
+}
+
+bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
+{
+	char *path = xprintf("%s/" SESSION_FILE, folder);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct session session = {0};
+	bool found = fd >= 0 && file_read_at(fd, &session, sizeof(session), 0) == 0 &&
+		     session.magic == SESSION_MAGIC && session.run_id == run_id;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	if (!found)
+		return false;
+
+	struct packer *packer = packer_new(folder, &session, writer);
+
+	packer->live = false;
+	found = packer->timebase.pairs.count > 0;
+	if (found) {
+		discover(packer);
+		calibrate_from_spools(packer);
+		pack_everything(packer);
+	}
+	packer_free(packer);
+	return found;
+}

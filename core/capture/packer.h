@@ -1,0 +1,23 @@
+/* Moves a session's spools into a capture. A failure to write shows in writer_status. */
+#ifndef CAPTURE_PACKER_H
+#define CAPTURE_PACKER_H
+
+#include "capture/writer.h"
+#include "recorder/layout.h"
+
+struct packer;
+
+struct packer *packer_new(const char *folder, struct session *session, struct writer *writer);
+/* Packs sealed chunks and hands them back, and removes the spools of processes that are gone. */
+void packer_poll(struct packer *packer);
+/* Packs all that is left. Returns how many records the capture holds. */
+uint64_t packer_finish(struct packer *packer);
+void packer_free(struct packer *packer);
+
+/*
+ * Writes what the spool of run `run_id` holds now, and changes nothing in it: its processes, and
+ * even its gpuprof, may still be running. False if it is not there.
+ */
+bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer);
+
+#endif

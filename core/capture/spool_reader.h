@@ -1,0 +1,51 @@
+/* Reads one process's spool. The program can write to it, so nothing in it is trusted. */
+#ifndef CAPTURE_SPOOL_READER_H
+#define CAPTURE_SPOOL_READER_H
+
+#include "capture/catalog.h"
+#include "capture/timebase.h"
+#include "recorder/layout.h"
+
+struct spool_meaning {
+	uint32_t kind; /* enum definition_kind */
+	const void *item;
+};
+
+struct spool_reader {
+	char *path;
+	uint32_t number;
+	struct spool_header *header; /* moves in spool_reader_sync */
+	uint32_t chunk_count; /* those that are mapped */
+	struct catalog catalog;
+	VEC(struct spool_meaning) meanings; /* by id - 1 */
+	uint32_t dictionary, dictionary_offset, dictionary_hops;
+	string_vec warnings;
+	uint64_t unreadable; /* records that made no sense */
+};
+
+/* The records of one chunk, and the memory that they point into. */
+struct spool_batch {
+	uint64_t sequence;
+	uint64_t *words;
+	size_t word_count;
+	VEC(struct gpuprof_record) records;
+	VEC(struct gpuprof_attribute) attributes;
+};
+
+/* NULL if the spool is not ready, or not one. */
+struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable);
+/* Maps chunks that have been added, and reads new definitions. */
+void spool_reader_sync(struct spool_reader *reader);
+struct spool_chunk *spool_reader_chunk(const struct spool_reader *reader, uint32_t index);
+/* Copies what a chunk holds now. False if that is nothing, or it was reused meanwhile. */
+bool spool_reader_copy(const struct spool_reader *reader, uint32_t index,
+		       struct spool_batch *batch);
+/* Makes records of the copy. `timebase` must reach past the moment of copying. */
+void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
+			struct spool_batch *batch);
+/* Is the process image that writes it still there? */
+bool spool_reader_is_held(const struct spool_reader *reader);
+void spool_reader_close(struct spool_reader *reader);
+void spool_batch_free(struct spool_batch *batch);
+
+#endif

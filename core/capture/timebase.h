@@ -1,0 +1,34 @@
+/* Turns ticks into ns, by straight lines between moments that were read on both clocks. */
+#ifndef CAPTURE_TIMEBASE_H
+#define CAPTURE_TIMEBASE_H
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+struct timebase {
+	VEC(struct clock_pair) pairs;
+	/* The line last used, and the ticks [low, high) that it serves. */
+	struct clock_pair origin;
+	double ns_per_tick;
+	int64_t low, high;
+};
+
+/* In any order. A pair that would make time run backwards is ignored. */
+void timebase_add(struct timebase *timebase, struct clock_pair pair);
+void timebase_seek(struct timebase *timebase, int64_t ticks);
+void timebase_free(struct timebase *timebase);
+
+/* Needs at least one pair. Returns -1 for ticks that no clock could have given. */
+static inline int64_t timebase_ns(struct timebase *timebase, int64_t ticks)
+{
+	if (ticks < timebase->low || ticks >= timebase->high)
+		timebase_seek(timebase, ticks);
+
+	const double offset =
+		(double)(int64_t)((uint64_t)ticks - (uint64_t)timebase->origin.ticks) *
+		timebase->ns_per_tick;
+
+	return offset > -1e18 && offset < 1e18 ? timebase->origin.ns + (int64_t)offset : -1;
+}
+
+#endif

@@ -1,0 +1,114 @@
+#include "capture/writer.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#define COMPRESSION_LEVEL 1
+#define BREAK_OVERHEAD 16
+
+struct writer {
+	int fd, status;
+	uint64_t offset;
+	ZSTD_CCtx *zstd;
+	struct encoder *encoder;
+	struct payload payload;
+	byte_vec block;
+};
+
+static int append(struct writer *writer, const void *data, size_t size)
+{
+	writer->status = file_write_at(writer->fd, data, size, writer->offset);
+	if (!writer->status)
+		writer->offset += size;
+	return writer->status;
+}
+
+struct writer *writer_new(int fd, uint64_t offset)
+{
+	static const struct preamble preamble = {CAPTURE_MAGIC, CAPTURE_VERSION, ~CAPTURE_VERSION};
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->fd = fd;
+	writer->offset = offset;
+	writer->encoder = encoder_new();
+	writer->zstd = ZSTD_createCCtx();
+	if (!writer->zstd) {
+		writer->status = -ENOMEM;
+		return writer;
+	}
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+	if (!offset)
+		append(writer, &preamble, sizeof(preamble));
+	return writer;
+}
+
+static int write_block(struct writer *writer, struct block_header *header,
+		       const struct payload *payload)
+{
+	const size_t size = payload->bytes.count, breaks = payload->breaks.count;
+
+	if (!writer->status && size > BLOCK_MAX_SIZE)
+		writer->status = -EFBIG;
+	if (writer->status)
+		return writer->status;
+	vec_reserve(&writer->block,
+		    sizeof(*header) + ZSTD_compressBound(size) + (breaks + 1) * BREAK_OVERHEAD);
+
+	ZSTD_inBuffer in = {payload->bytes.at, 0, 0};
+	ZSTD_outBuffer out = {writer->block.at, writer->block.room, sizeof(*header)};
+
+	ZSTD_CCtx_setPledgedSrcSize(writer->zstd, size);
+	/* Each flush ends a zstd block, so that the next plane gets its own Huffman table. */
+	for (size_t i = 0; i <= breaks; i++) {
+		in.size = i < breaks ? payload->breaks.at[i] : size;
+		if (ZSTD_compressStream2(writer->zstd, &out, &in,
+					 i < breaks ? ZSTD_e_flush : ZSTD_e_end) != 0)
+			return writer->status = -ENOMEM;
+	}
+	header->magic = BLOCK_MAGIC;
+	header->size = (uint32_t)size;
+	header->packed_size = (uint32_t)(out.pos - sizeof(*header));
+	header->check = block_header_check(header);
+	memcpy(writer->block.at, header, sizeof(*header));
+	return append(writer, writer->block.at, out.pos);
+}
+
+int writer_facts(struct writer *writer, struct block_header *header, const byte_vec *facts)
+{
+	return write_block(writer, header, &(const struct payload){.bytes = *facts});
+}
+
+int writer_records(struct writer *writer, struct block_header *header,
+		   const struct gpuprof_record *records, size_t count)
+{
+	if (writer->status || !count)
+		return writer->status;
+	header->type = BLOCK_RECORDS;
+	encoder_run(writer->encoder, records, count, header, &writer->payload);
+	return write_block(writer, header, &writer->payload);
+}
+
+uint64_t writer_offset(const struct writer *writer)
+{
+	return writer->offset;
+}
+
+int writer_status(const struct writer *writer)
+{
+	return writer->status;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	ZSTD_freeCCtx(writer->zstd);
+	encoder_free(writer->encoder);
+	vec_free(&writer->payload.bytes);
+	vec_free(&writer->payload.breaks);
+	vec_free(&writer->block);
+	free(writer);
+}

@@ -1,0 +1,20 @@
+/* Appends blocks to a capture. After a failure it writes nothing more, and keeps returning it. */
+#ifndef CAPTURE_WRITER_H
+#define CAPTURE_WRITER_H
+
+#include "capture/encode.h"
+
+struct writer;
+
+/* Writes from `offset`; at 0, it starts with the preamble. `fd` stays the caller's. */
+struct writer *writer_new(int fd, uint64_t offset);
+/* These return 0 or -errno. `header` gives the type or the process, and is completed. */
+int writer_facts(struct writer *writer, struct block_header *header, const byte_vec *facts);
+int writer_records(struct writer *writer, struct block_header *header,
+		   const struct gpuprof_record *records, size_t count);
+/* Where the next block goes. */
+uint64_t writer_offset(const struct writer *writer);
+int writer_status(const struct writer *writer);
+void writer_free(struct writer *writer);
+
+#endif
