@@ -1,0 +1,110 @@
+/*
+ * One pass over the records feeds every analyser; their results are tables.
+ * To add one, write a struct analyser and list it in analysis.c. No sink needs to change.
+ */
+#ifndef ANALYSIS_ANALYSIS_H
+#define ANALYSIS_ANALYSIS_H
+
+#include "pipeline/pipeline.h"
+
+#include <math.h>
+
+/* The length of the union of spans, which must come by start. */
+struct coverage {
+	int64_t total_ns, until_ns;
+};
+
+struct analysis;
+
+/* Makes the rows when they are asked for, from its analyser's state. */
+struct table {
+	struct gpuprof_table public;
+	int (*rows)(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+		    void *context);
+};
+
+/* Its state starts as zeros. Every function is optional. */
+struct analyser {
+	size_t state_size;
+	void (*feed)(void *state, const struct gpuprof_record *const *records, size_t count);
+	void (*finish)(const struct analysis *analysis, void *state);
+	/* For a table whose columns depend on the run: changes this report's copy of it. */
+	void (*adapt)(void *state, struct gpuprof_table *table);
+	void (*free)(void *state);
+	const struct table *tables;
+	size_t table_count;
+};
+
+struct bound_table {
+	struct table table;
+	void *state;
+};
+
+struct analysis {
+	struct pipeline *pipeline;
+	int64_t window_ns; /* the time that the figures cover */
+	struct coverage selection;
+	uint64_t records;
+	VEC(void *) states;
+	VEC(struct bound_table) bound;
+	VEC(const struct gpuprof_table *) tables; /* ends with NULL */
+};
+
+void analysis_run(struct analysis *analysis, struct pipeline *pipeline);
+int analysis_rows(const struct analysis *analysis, const struct gpuprof_table *table,
+		  gpuprof_row_fn each, void *context);
+void analysis_free(struct analysis *analysis);
+/* Ends with NULL. */
+const char *const *analysis_table_names(void);
+
+extern const struct analyser run_analyser, tally_analyser, breakdown_analyser, device_analyser,
+	counter_analyser, error_analyser, health_analyser, listing_analyser;
+
+#define TABLE(name_, title_, flags_, columns_, rows_) \
+	{ \
+		{sizeof(struct gpuprof_table), flags_, name_, title_, columns_, LENGTH(columns_)}, \
+			rows_ \
+	}
+#define TABLES(array) .tables = (array), .table_count = LENGTH(array)
+
+static inline void coverage_add(struct coverage *coverage, const struct gpuprof_record *span)
+{
+	const int64_t end_ns = span->start_ns + span->duration_ns;
+
+	if (end_ns > coverage->until_ns) {
+		coverage->total_ns += end_ns - MAX(span->start_ns, coverage->until_ns);
+		coverage->until_ns = end_ns;
+	}
+}
+
+static inline struct gpuprof_cell cell_text(const char *text)
+{
+	return (struct gpuprof_cell){text != NULL, {.text = text}};
+}
+
+static inline struct gpuprof_cell cell_list(const char *const *list)
+{
+	return (struct gpuprof_cell){list != NULL, {.list = list}};
+}
+
+static inline struct gpuprof_cell cell_real(double value)
+{
+	return (struct gpuprof_cell){isfinite(value) != 0, {.real = value}};
+}
+
+static inline struct gpuprof_cell cell_if(bool present, uint64_t value)
+{
+	return (struct gpuprof_cell){present, {.integer = (int64_t)value}};
+}
+
+static inline struct gpuprof_cell cell_number(uint64_t value)
+{
+	return cell_if(true, value);
+}
+
+static inline struct gpuprof_cell cell_bandwidth(uint64_t bytes, uint64_t ns)
+{
+	return cell_real(bytes && ns ? (double)bytes * 1e9 / (double)ns : NAN);
+}
+
+#endif

@@ -1,0 +1,120 @@
+/* Each device's busy time, and the most commands that it ran at once. */
+#include "analysis/analysis.h"
+
+struct usage {
+	const struct gpuprof_device *device;
+	uint64_t commands, timed;
+	struct coverage busy;
+	VEC(int64_t) ends; /* of the commands in progress: a heap, earliest first */
+	size_t peak;
+};
+
+struct devices {
+	VEC(struct usage) usage; /* by device id */
+};
+
+static void drop_earliest(struct usage *usage)
+{
+	int64_t *ends = usage->ends.at;
+	const size_t count = --usage->ends.count;
+	size_t place = 0;
+
+	for (size_t child = 1; child < count; child = 2 * place + 1) {
+		child += child + 1 < count && ends[child + 1] < ends[child];
+		if (ends[child] >= ends[count])
+			break;
+		ends[place] = ends[child];
+		place = child;
+	}
+	ends[place] = ends[count];
+}
+
+static void add_running(struct usage *usage, const struct gpuprof_record *span)
+{
+	const int64_t end_ns = span->start_ns + span->duration_ns;
+
+	while (usage->ends.count && usage->ends.at[0] <= span->start_ns)
+		drop_earliest(usage);
+
+	size_t place = usage->ends.count;
+
+	*vec_add(&usage->ends) = end_ns;
+	for (; place && end_ns < usage->ends.at[(place - 1) / 2]; place = (place - 1) / 2)
+		usage->ends.at[place] = usage->ends.at[(place - 1) / 2];
+	usage->ends.at[place] = end_ns;
+	usage->peak = MAX(usage->peak, usage->ends.count);
+}
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct devices *devices = state;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+		const struct gpuprof_device *device = span->track->device;
+
+		if (!device || span->kind != GPUPROF_SPAN)
+			continue;
+
+		struct usage *usage = vec_slot(&devices->usage, device->id);
+
+		usage->device = device;
+		usage->commands++;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		usage->timed++;
+		coverage_add(&usage->busy, span);
+		if (span->duration_ns)
+			add_running(usage, span);
+	}
+}
+
+static const struct gpuprof_column columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},	  {"busy_ns", GPUPROF_TYPE_NS},
+	{"idle_ns", GPUPROF_TYPE_NS},	  {"peak_concurrency", GPUPROF_TYPE_COUNT},
+	{"commands", GPUPROF_TYPE_COUNT}, {"host", GPUPROF_TYPE_TEXT},
+};
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct devices *devices = state;
+	int status = 0;
+
+	for (size_t i = 0; i < devices->usage.count && !status; i++) {
+		const struct usage *usage = &devices->usage.at[i];
+
+		if (!usage->device)
+			continue;
+
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_text(usage->device->name),
+			cell_if(usage->timed, (uint64_t)usage->busy.total_ns),
+			cell_if(usage->timed,
+				(uint64_t)MAX(analysis->window_ns - usage->busy.total_ns, 0)),
+			cell_if(usage->timed, usage->peak),
+			cell_number(usage->commands),
+			cell_text(usage->device->host),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct devices *devices = state;
+
+	vec_each (usage, &devices->usage)
+		vec_free(&usage->ends);
+	vec_free(&devices->usage);
+}
+
+static const struct table tables[] = {TABLE("devices", "Devices", 0, columns, rows)};
+
+const struct analyser device_analyser = {
+	sizeof(struct devices),
+	.feed = feed,
+	.free = release,
+	TABLES(tables),
+};

@@ -1,0 +1,88 @@
+/* What was lost, and the warnings. No cut applies to these. */
+#include "analysis/analysis.h"
+
+#include <inttypes.h>
+
+struct health {
+	VEC(struct gpuprof_column) columns; /* the totals, then one for each cause */
+	VEC(struct gpuprof_cell) cells;
+};
+
+static const struct gpuprof_column lost_columns[] = {
+	{"records", GPUPROF_TYPE_COUNT},
+	{"messages", GPUPROF_TYPE_COUNT},
+};
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct health *health = state;
+	struct source *source = analysis->pipeline->source;
+	struct source_loss total = {0};
+
+	for (size_t i = 0; i < LENGTH(lost_columns); i++) {
+		*vec_add(&health->columns) = lost_columns[i];
+		*vec_add(&health->cells) = cell_number(0);
+	}
+	vec_each (item, &source->losses.values) {
+		const struct source_loss *loss = *item;
+		const char *cause = map_key(loss);
+
+		total.records += loss->records;
+		total.messages += loss->messages;
+		*vec_add(&health->columns) = (struct gpuprof_column){cause, GPUPROF_TYPE_COUNT};
+		*vec_add(&health->cells) = cell_number(loss->records + loss->messages);
+		source_warn(source, "%" PRIu64 " records and %" PRIu64 " messages were lost: %s",
+			    loss->records, loss->messages, cause);
+	}
+	health->cells.at[0] = cell_number(total.records);
+	health->cells.at[1] = cell_number(total.messages);
+}
+
+static void adapt(void *state, struct gpuprof_table *table)
+{
+	const struct health *health = state;
+
+	if (table->columns == lost_columns) {
+		table->columns = health->columns.at;
+		table->column_count = (uint32_t)health->columns.count;
+	}
+}
+
+static int lost_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+		     void *context)
+{
+	return each(context, ((const struct health *)state)->cells.at);
+}
+
+static const struct gpuprof_column warning_columns[] = {{"text", GPUPROF_TYPE_TEXT}};
+
+static int warning_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+			void *context)
+{
+	const struct map *warnings = &analysis->pipeline->source->warnings;
+	int status = 0;
+
+	for (size_t i = 0; i < warnings->values.count && !status; i++) {
+		const struct gpuprof_cell cell = cell_text(map_key(warnings->values.at[i]));
+
+		status = each(context, &cell);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct health *health = state;
+
+	vec_free(&health->columns);
+	vec_free(&health->cells);
+}
+
+static const struct table tables[] = {
+	TABLE("lost", "Lost", GPUPROF_TABLE_SINGLE, lost_columns, lost_rows),
+	TABLE("warnings", "Warnings", 0, warning_columns, warning_rows),
+};
+
+const struct analyser health_analyser = {
+	sizeof(struct health), .finish = finish, .adapt = adapt, .free = release, TABLES(tables),
+};

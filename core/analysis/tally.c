@@ -1,0 +1,138 @@
+/* Spans by name, category and backend. The catalog's hash table has given each of those an id. */
+#include "analysis/analysis.h"
+#include "analysis/histogram.h"
+
+struct row {
+	const struct gpuprof_label *label;
+	uint64_t count, timed, total_ns, bytes;
+	/* Of timed spans, whole: */
+	uint64_t whole_ns, min_ns, max_ns, timed_bytes;
+	struct histogram histogram;
+};
+
+struct tally {
+	VEC(struct row) rows; /* by label id, until they are sorted */
+};
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct tally *tally = state;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+
+		if (span->kind != GPUPROF_SPAN)
+			continue;
+
+		struct row *row = vec_slot(&tally->rows, span->label->id);
+		const uint64_t whole_ns = (uint64_t)span->whole_ns;
+
+		row->label = span->label;
+		row->count++;
+		row->bytes += span->bytes;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		row->min_ns = row->timed++ ? MIN(row->min_ns, whole_ns) : whole_ns;
+		row->max_ns = MAX(row->max_ns, whole_ns);
+		row->total_ns += (uint64_t)span->duration_ns;
+		row->whole_ns += whole_ns;
+		row->timed_bytes += span->bytes;
+		histogram_add(&row->histogram, whole_ns);
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (!a->label || !b->label)
+		return !a->label - !b->label;
+	if (a->total_ns != b->total_ns)
+		return COMPARE(b->total_ns, a->total_ns);
+
+	const int by_name = strcmp(a->label->name, b->label->name);
+
+	return by_name ? by_name : strcmp(a->label->category, b->label->category);
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct tally *tally = state;
+
+	vec_sort(&tally->rows, compare_rows);
+	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)
+		tally->rows.count--;
+}
+
+/* By nearest rank. */
+static uint64_t percentile(const struct row *row, uint64_t percent)
+{
+	const uint64_t rank = (row->timed * percent + 99) / 100;
+
+	if (rank <= 1 || rank >= row->timed)
+		return rank <= 1 ? row->min_ns : row->max_ns;
+
+	const uint64_t value = histogram_value(&row->histogram, rank);
+
+	return MIN(MAX(value, row->min_ns), row->max_ns);
+}
+
+static const struct gpuprof_column columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},
+	{"category", GPUPROF_TYPE_TEXT},
+	{"backend", GPUPROF_TYPE_TEXT},
+	{"count", GPUPROF_TYPE_COUNT},
+	{"timed", GPUPROF_TYPE_COUNT},
+	{"total_ns", GPUPROF_TYPE_NS},
+	{"min_ns", GPUPROF_TYPE_NS},
+	{"mean_ns", GPUPROF_TYPE_NS},
+	{"p50_ns", GPUPROF_TYPE_NS},
+	{"p99_ns", GPUPROF_TYPE_NS},
+	{"max_ns", GPUPROF_TYPE_NS},
+	{"bytes", GPUPROF_TYPE_BYTES},
+	{"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+};
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct tally *tally = state;
+	int status = 0;
+
+	for (size_t i = 0; i < tally->rows.count && !status; i++) {
+		const struct row *row = &tally->rows.at[i];
+		const bool timed = row->timed > 0;
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_text(row->label->name),
+			cell_text(row->label->category),
+			cell_text(row->label->backend),
+			cell_number(row->count),
+			cell_number(row->timed),
+			cell_if(timed, row->total_ns),
+			cell_if(timed, row->min_ns),
+			cell_if(timed, timed ? (row->whole_ns + row->timed / 2) / row->timed : 0),
+			cell_if(timed, percentile(row, 50)),
+			cell_if(timed, percentile(row, 99)),
+			cell_if(timed, row->max_ns),
+			cell_number(row->bytes),
+			cell_bandwidth(row->timed_bytes, row->whole_ns),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct tally *tally = state;
+
+	vec_each (row, &tally->rows)
+		histogram_free(&row->histogram);
+	vec_free(&tally->rows);
+}
+
+static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
+
+const struct analyser tally_analyser = {
+	sizeof(struct tally), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+};

@@ -1,0 +1,165 @@
+#include "pipeline/pipeline.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "pipeline/merge.h"
+
+#include <fnmatch.h>
+
+enum verdict {
+	UNJUDGED,
+	MATCHES,
+	DIFFERS,
+};
+
+struct pass {
+	struct pipeline *pipeline;
+	int64_t from_ns, to_ns; /* what the reader asked for, on the run's clock */
+	int64_t selected_until_ns; /* the latest end of the spans that --range has kept */
+	gpuprof_batch_fn each;
+	void *context;
+};
+
+static int select_range(struct pipeline *pipeline, const char *name)
+{
+	VEC(const char *) names = {0};
+	struct map seen = {0};
+	bool found = false;
+
+	vec_each (item, &ranges_scopes(pipeline->ranges)->values) {
+		const struct gpuprof_scope *scope = *item;
+		const bool selected =
+			strcmp(scope->name, name) == 0 ||
+			(scope->outer && pipeline->scope_selected.at[scope->outer->id]);
+		bool added = false;
+
+		*vec_slot(&pipeline->scope_selected, scope->id) = selected;
+		found |= selected;
+		map_get(&seen, scope->name, strlen(scope->name), 0, &added);
+		if (added)
+			*vec_add(&names) = scope->name;
+	}
+	*vec_add(&names) = NULL;
+	if (!found) {
+		char *suggestion = text_suggest(name, names.at);
+
+		log_error("the run has no range named '%s'; %s", name, suggestion);
+		free(suggestion);
+	}
+	map_free(&seen);
+	vec_free(&names);
+	return found ? 0 : -1;
+}
+
+int pipeline_open(struct pipeline *pipeline, struct source *source, const struct cut *cut)
+{
+	*pipeline = (struct pipeline){.source = source, .cut = *cut};
+	pipeline->ranges = ranges_derive(source);
+	if (!pipeline->ranges)
+		return -1;
+	if (cut->from_ns && cut->from_ns >= source->wall_ns)
+		source_warn(source, "the cut starts at %.3f s, after the run's end at %.3f s",
+			    (double)cut->from_ns / NS_PER_S, (double)source->wall_ns / NS_PER_S);
+	return cut->range ? select_range(pipeline, cut->range) : 0;
+}
+
+/* A record without length touches the window if its one moment is in it. */
+static inline bool touches(const struct gpuprof_record *record, int64_t from_ns, int64_t to_ns)
+{
+	return record->start_ns < to_ns &&
+	       (record->start_ns >= from_ns || record->start_ns + record->duration_ns > from_ns);
+}
+
+static bool in_selected_range(struct pass *pass, const struct gpuprof_record *record)
+{
+	/* A sampler knows no ranges: its samples count while a selected span is in progress. */
+	if (!record->scope)
+		return record->kind == GPUPROF_COUNTER &&
+		       record->start_ns < pass->selected_until_ns;
+	if (!pass->pipeline->scope_selected.at[record->scope->id])
+		return false;
+	pass->selected_until_ns =
+		MAX(pass->selected_until_ns, record->start_ns + record->duration_ns);
+	return true;
+}
+
+static bool name_matches(struct pipeline *pipeline, const struct gpuprof_label *label)
+{
+	uint8_t *verdict = vec_slot(&pipeline->label_verdicts, label->id);
+
+	/* A name with brackets in it is found as it stands, too. */
+	if (*verdict == UNJUDGED)
+		*verdict = fnmatch(pipeline->cut.match, label->name, 0) == 0 ||
+					   strcmp(pipeline->cut.match, label->name) == 0
+				   ? MATCHES
+				   : DIFFERS;
+	return *verdict == MATCHES;
+}
+
+static inline void clip(struct gpuprof_record *record, const struct cut *cut)
+{
+	const int64_t start_ns = MAX(record->start_ns, cut->from_ns);
+
+	record->duration_ns = MIN(record->start_ns + record->duration_ns, cut->to_ns) - start_ns;
+	record->start_ns = start_ns - cut->from_ns;
+	if (record->flags & GPUPROF_QUEUED) {
+		record->queued_ns -= cut->from_ns;
+		record->submit_ns -= cut->from_ns;
+	}
+}
+
+static int cut_batch(void *context, struct gpuprof_record **records, size_t count)
+{
+	struct pass *pass = context;
+	struct pipeline *pipeline = pass->pipeline;
+	const struct cut *cut = &pipeline->cut;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct gpuprof_record *record = records[i];
+
+		if (record->kind > GPUPROF_MESSAGE || !touches(record, pass->from_ns, pass->to_ns))
+			continue;
+		if (record->range)
+			record->scope = ranges_scope_of(pipeline->ranges, record);
+		if ((cut->range && !in_selected_range(pass, record)) ||
+		    (cut->match && !name_matches(pipeline, record->label)))
+			continue;
+		clip(record, cut);
+		records[kept++] = record;
+	}
+	return kept ? pass->each(pass->context, (const struct gpuprof_record *const *)records, kept)
+		    : 0;
+}
+
+int pipeline_read(struct pipeline *pipeline, int64_t from_ns, int64_t to_ns, gpuprof_batch_fn each,
+		  void *context)
+{
+	const struct cut *cut = &pipeline->cut;
+	const int64_t length_ns = cut->to_ns - cut->from_ns;
+	struct pass pass = {
+		.pipeline = pipeline,
+		.from_ns = cut->from_ns + MAX(MIN(from_ns, length_ns), 0),
+		.to_ns = cut->from_ns + MAX(MIN(to_ns, length_ns), 0),
+		.each = each,
+		.context = context,
+	};
+
+	if (pass.from_ns >= pass.to_ns)
+		return 0;
+	return merge_read(pipeline->source, pass.from_ns, pass.to_ns, cut_batch, &pass);
+}
+
+int64_t pipeline_window_ns(const struct pipeline *pipeline)
+{
+	return MAX(MIN(pipeline->source->wall_ns, pipeline->cut.to_ns) - pipeline->cut.from_ns, 0);
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+	if (pipeline->ranges)
+		ranges_free(pipeline->ranges);
+	vec_free(&pipeline->scope_selected);
+	vec_free(&pipeline->label_verdicts);
+}

@@ -1,0 +1,121 @@
+#include "pipeline/range_store.h"
+
+#include "base/file.h"
+
+#include <unistd.h>
+
+#define PAGE_RANGES 128U
+#define CACHED_PAGES 1024U
+#define PAGE_SIZE (PAGE_RANGES * sizeof(struct range))
+
+struct page {
+	uint64_t key; /* process << 32 | its first number */
+	uint32_t place; /* in the file; pages share a slot by this too */
+	bool saved;
+};
+
+struct slot {
+	struct page *page;
+	struct range *ranges;
+};
+
+struct range_store {
+	struct map pages;
+	struct slot slots[CACHED_PAGES];
+	struct slot *recent;
+	int fd, status;
+};
+
+struct range_store *range_store_new(void)
+{
+	struct range_store *store = xcalloc(1, sizeof(*store));
+
+	store->fd = -1;
+	return store;
+}
+
+static void evict(struct range_store *store, const struct slot *slot)
+{
+	if (store->fd < 0 && !store->status) {
+		store->fd = file_open_scratch();
+		store->status = MIN(store->fd, 0);
+	}
+	if (!store->status)
+		store->status = file_write_at(store->fd, slot->ranges, PAGE_SIZE,
+					      slot->page->place * PAGE_SIZE);
+	slot->page->saved = true;
+}
+
+static struct slot *load(struct range_store *store, uint64_t key)
+{
+	bool added = false;
+	struct page *page = map_get(&store->pages, &key, sizeof(key), sizeof(*page), &added);
+
+	if (added)
+		*page = (struct page){key, (uint32_t)store->pages.values.count - 1, false};
+
+	struct slot *slot = &store->slots[page->place % CACHED_PAGES];
+
+	if (slot->page == page)
+		return slot;
+	if (slot->page)
+		evict(store, slot);
+	else
+		slot->ranges = xrealloc(NULL, 1, PAGE_SIZE);
+	slot->page = page;
+	memset(slot->ranges, 0, PAGE_SIZE);
+	if (page->saved && !store->status)
+		store->status =
+			file_read_at(store->fd, slot->ranges, PAGE_SIZE, page->place * PAGE_SIZE);
+	return slot;
+}
+
+struct range *range_store_at(struct range_store *store, uint32_t process, uint32_t number)
+{
+	const uint64_t key = (uint64_t)process << 32 | (number - number % PAGE_RANGES);
+
+	if (!store->recent || store->recent->page->key != key)
+		store->recent = load(store, key);
+	return &store->recent->ranges[number % PAGE_RANGES];
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void range_store_each(struct range_store *store, bool reverse,
+		      void (*visit)(void *context, uint32_t process, uint32_t number),
+		      void *context)
+{
+	VEC(uint64_t) keys = {0};
+
+	vec_each (page, &store->pages.values)
+		*vec_add(&keys) = ((const struct page *)*page)->key;
+	vec_sort(&keys, compare_keys);
+
+	const size_t total = keys.count * PAGE_RANGES;
+
+	for (size_t i = 0; i < total; i++) {
+		const size_t position = reverse ? total - 1 - i : i;
+		const uint64_t key = keys.at[position / PAGE_RANGES] + position % PAGE_RANGES;
+
+		visit(context, (uint32_t)(key >> 32), (uint32_t)key);
+	}
+	vec_free(&keys);
+}
+
+int range_store_status(const struct range_store *store)
+{
+	return store->status;
+}
+
+void range_store_free(struct range_store *store)
+{
+	for (size_t i = 0; i < CACHED_PAGES; i++)
+		free(store->slots[i].ranges);
+	if (store->fd >= 0)
+		close(store->fd);
+	map_free(&store->pages);
+	free(store);
+}

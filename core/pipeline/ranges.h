@@ -1,0 +1,23 @@
+/*
+ * Makes `host` and `dual` spans of the begin and end records of marked ranges.
+ *
+ * Both must take their place in the merge at their start, long before their end is read. So a
+ * first pass collects them, and they are added to the source as blocks of their own.
+ */
+#ifndef PIPELINE_RANGES_H
+#define PIPELINE_RANGES_H
+
+#include "capture/source.h"
+
+struct ranges;
+
+/* Returns NULL after saying why. */
+struct ranges *ranges_derive(struct source *source);
+/* The scope of a record that has a range; NULL if the range's own records are lost. */
+const struct gpuprof_scope *ranges_scope_of(struct ranges *ranges,
+					    const struct gpuprof_record *record);
+/* All of them, as struct gpuprof_scope by id. An outer scope comes before its inner ones. */
+const struct map *ranges_scopes(const struct ranges *ranges);
+void ranges_free(struct ranges *ranges);
+
+#endif
