@@ -1,0 +1,119 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <getopt.h>
+
+/* Long options without a letter count from here. */
+enum {
+	PAUSED = 256,
+	TABLE,
+	FROM,
+	TO,
+	RANGE,
+	MATCH,
+};
+
+static const struct flag {
+	const char *name;
+	int code, has_argument;
+	unsigned needs;
+	const char *section, *key; /* the setting that it stands for */
+} flags[] = {
+	{"config", 'c', required_argument, 0, NULL, NULL},
+	{"set", 's', required_argument, 0, NULL, NULL},
+	{"help", 'h', no_argument, 0, NULL, NULL},
+	{"version", 'V', no_argument, 0, NULL, NULL},
+	{"output", 'o', required_argument, TAKES_RUN_OPTIONS, "core", "capture"},
+	{"backends", 'b', required_argument, TAKES_RUN_OPTIONS, "core", "backends"},
+	{"paused", PAUSED, no_argument, TAKES_RUN_OPTIONS, NULL, NULL},
+	{"format", 'f', required_argument, TAKES_REPORT_OPTIONS, NULL, NULL},
+	{"table", TABLE, required_argument, TAKES_REPORT_OPTIONS, NULL, "table"},
+	{"from", FROM, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "from"},
+	{"to", TO, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "to"},
+	{"range", RANGE, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "range"},
+	{"match", MATCH, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "match"},
+};
+
+static void take(struct arguments *arguments, const struct flag *flag)
+{
+	if (flag->key) {
+		char *origin = flag->code < PAUSED ? xprintf("-%c", flag->code)
+						   : xprintf("--%s", flag->name);
+
+		config_set(&arguments->flags, flag->section, flag->key, optarg, origin, NULL);
+		free(origin);
+	} else if (flag->code == 'c') {
+		*vec_add(&arguments->files) = optarg;
+	} else if (flag->code == 's') {
+		*vec_add(&arguments->assignments) = optarg;
+	} else if (flag->code == 'f') {
+		*vec_add(&arguments->formats) = optarg;
+	}
+	arguments->paused |= flag->code == PAUSED;
+	arguments->help |= flag->code == 'h';
+	arguments->version |= flag->code == 'V';
+}
+
+static int refuse(const char *word, const char *const *names)
+{
+	if (optopt && strncmp(word, "--", 2) != 0)
+		return log_error("-%c is not an option here; see gpuprof --help", optopt);
+
+	char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+	const char *nearest = text_nearest(name, names);
+
+	if (strcmp(name, nearest) == 0)
+		log_error("--%s takes no value", name);
+	else if (text_resembles(name, nearest))
+		log_error("--%s is not an option here; did you mean --%s?", name, nearest);
+	else
+		log_error("--%s is not an option here; see gpuprof --help", name);
+	free(name);
+	return -1;
+}
+
+int arguments_parse(struct arguments *arguments, int argc, char **argv, unsigned takes)
+{
+	struct option options[LENGTH(flags) + 1] = {{0}};
+	const char *names[LENGTH(flags) + 1] = {0};
+	char letters[2 * LENGTH(flags) + 3] = "+:", *letter = letters + 2;
+	size_t count = 0;
+
+	for (const struct flag *flag = flags; flag < flags + LENGTH(flags); flag++) {
+		if (flag->needs & ~takes)
+			continue;
+		names[count] = flag->name;
+		options[count++] =
+			(struct option){flag->name, flag->has_argument, NULL, flag->code};
+		if (flag->code < PAUSED)
+			*letter++ = (char)flag->code;
+		if (flag->code < PAUSED && flag->has_argument)
+			*letter++ = ':';
+	}
+	optind = 0;
+	for (int code; (code = getopt_long(argc, argv, letters + !(takes & STOPS_AT_OPERAND),
+					   options, NULL)) != -1;) {
+		if (code == ':')
+			return log_error("%s needs a value", argv[optind - 1]);
+		if (code == '?')
+			return refuse(argv[optind - 1], names);
+
+		const struct flag *flag = flags;
+
+		while (flag->code != code)
+			flag++;
+		take(arguments, flag);
+	}
+	arguments->operands = argv + optind;
+	arguments->operand_count = (size_t)(argc - optind);
+	return 0;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+	vec_free(&arguments->files);
+	vec_free(&arguments->assignments);
+	vec_free(&arguments->formats);
+	config_free(&arguments->flags);
+}

@@ -1,0 +1,58 @@
+/* What the commands share. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "loader/home.h"
+#include "loader/registry.h"
+
+#define EXIT_USAGE 2
+
+/* The options that a command takes, besides -c, -s and --help. */
+enum {
+	TAKES_REPORT_OPTIONS = 1,
+	TAKES_RUN_OPTIONS = 2,
+	STOPS_AT_OPERAND = 4,
+};
+
+struct arguments {
+	VEC(const char *) files, assignments, formats;
+	struct config flags; /* those that stand for a setting */
+	bool paused, help, version;
+	char **operands; /* ends with NULL */
+	size_t operand_count;
+};
+
+struct context {
+	struct arguments arguments;
+	struct home home;
+	struct config config;
+	const struct section *core, *pipeline;
+	string_vec config_files, plugin_folders; /* as searched */
+	plugin_vec plugins;
+};
+
+/* arguments.c: argv[0] is skipped. Returns 0, or -1 after saying why. */
+int arguments_parse(struct arguments *arguments, int argc, char **argv, unsigned takes);
+void arguments_free(struct arguments *arguments);
+
+/* context.c: reads the configuration and loads the plugins. Returns 0 or an exit status. */
+int context_load(struct context *context);
+const char *context_spool_parent(const struct context *context);
+void context_free(struct context *context);
+
+/* help.c */
+void help_print(const plugin_vec *plugins);
+
+/* survey.c: runs a backend's list_devices or doctor in a child. Returns false on a problem. */
+bool survey_run(struct plugin *plugin,
+		int (*ask)(const struct gpuprof_host *host, const struct gpuprof_survey *survey));
+/* Prints one line of `doctor`. Returns false for a problem. */
+bool survey_print(uint32_t verdict, const char *format, ...) GPUPROF_PRINTF(2, 3);
+
+/* Each returns its exit status, or the negative of a signal to die of. */
+int command_run(struct context *context);
+int command_report(struct context *context);
+int command_list(struct context *context);
+int command_doctor(struct context *context);
+
+#endif

@@ -1,0 +1,102 @@
+#include "analysis/analysis.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const struct gpuprof_option core_options[] = {
+	{"plugin_path", GPUPROF_OPTION_PATHS, NULL,
+	 "folders searched before the installed one; relative to the INI file", NULL},
+	{"backends", GPUPROF_OPTION_TEXT, "auto",
+	 "names, none, or auto: every usable backend that only observes (-b)", NULL},
+	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
+	{"capture", GPUPROF_OPTION_TEXT, NULL,
+	 "the file that run writes, with %p, %h, %r or %t; by default a fresh name (-o)", NULL},
+	{"spool_dir", GPUPROF_OPTION_TEXT, NULL,
+	 "a local folder for records on their way to the capture; by default TMPDIR", NULL},
+};
+
+static const struct gpuprof_option pipeline_options[] = {
+	{"from", GPUPROF_OPTION_TIME, NULL, "leave out what is before this time (--from)", NULL},
+	{"to", GPUPROF_OPTION_TIME, NULL, "leave out this time and what is after it (--to)", NULL},
+	{"range", GPUPROF_OPTION_TEXT, NULL,
+	 "keep only this marked range and the work asked for in it (--range)", NULL},
+	{"match", GPUPROF_OPTION_TEXT, NULL, "keep only names that match this glob (--match)",
+	 NULL},
+};
+
+static void list_config_files(struct context *context)
+{
+	const char *xdg = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+
+	strings_add(&context->config_files, xstrdup(context->home.system_config));
+	/* Only absolute ones: a file in the current folder must never be read unasked. */
+	if (xdg && xdg[0] == '/')
+		strings_add(&context->config_files, xprintf("%s/gpuprof/gpuprof.ini", xdg));
+	else if (home && home[0] == '/')
+		strings_add(&context->config_files,
+			    xprintf("%s/.config/gpuprof/gpuprof.ini", home));
+}
+
+static int gather_settings(struct context *context)
+{
+	struct config *config = &context->config;
+	int status = 0;
+
+	list_config_files(context);
+	vec_each (path, &context->config_files)
+		status |= config_read_file(config, *path, true);
+	vec_each (path, &context->arguments.files) {
+		strings_add(&context->config_files, xstrdup(*path));
+		status |= config_read_file(config, *path, false);
+	}
+	vec_each (assignment, &context->arguments.assignments)
+		status |= config_assign(config, *assignment);
+	vec_each (flag, &context->arguments.flags.settings)
+		config_set(config, flag->section, flag->key, flag->text, flag->origin, NULL);
+	return status;
+}
+
+static int load(struct context *context)
+{
+	home_find(&context->home);
+	if (gather_settings(context) < 0)
+		return -1;
+	context->core =
+		config_add_section(&context->config, "core", core_options, LENGTH(core_options));
+	context->pipeline = config_add_section(&context->config, "pipeline", pipeline_options,
+					       LENGTH(pipeline_options));
+	if (!context->core || !context->pipeline)
+		return -1;
+
+	const char *search = section_value(context->core, "plugin_path")->text;
+
+	text_split(search ? search : "", ":", &context->plugin_folders);
+	strings_add(&context->plugin_folders, xstrdup(context->home.plugins));
+	vec_each (folder, &context->plugin_folders)
+		registry_scan(&context->plugins, *folder, analysis_table_names());
+	return registry_configure(&context->plugins, &context->config);
+}
+
+int context_load(struct context *context)
+{
+	if (load(context) == 0)
+		return 0;
+	return context->config.flag_at_fault ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+const char *context_spool_parent(const struct context *context)
+{
+	const char *chosen = section_value(context->core, "spool_dir")->text;
+
+	return chosen ? chosen : file_temporary_folder();
+}
+
+void context_free(struct context *context)
+{
+	registry_free(&context->plugins);
+	strings_free(&context->config_files);
+	strings_free(&context->plugin_folders);
+	config_free(&context->config);
+	home_free(&context->home);
+	arguments_free(&context->arguments);
+}

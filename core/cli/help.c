@@ -1,0 +1,57 @@
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const char commands[] =
+	"Usage: gpuprof [-c FILE] [-s SECTION.KEY=VALUE]... COMMAND\n"
+	"Says where a GPU program's time went, without rebuilding the program.\n"
+	"\n"
+	"Commands:\n"
+	"  run [RUN OPTIONS] [REPORT OPTIONS] [--] PROGRAM [ARG]...\n"
+	"                         profile a program and its descendants, then report\n"
+	"  report [REPORT OPTIONS] CAPTURE...\n"
+	"                         report again; several captures are merged\n"
+	"  list [plugins|devices|options]\n"
+	"  doctor                 check that profiling will work on this machine\n";
+
+static const char options[] =
+	"\n"
+	"Options:\n"
+	"  -c, --config FILE      read an INI file, after the system's and the user's\n"
+	"  -s, --set S.KEY=VALUE  override one key; `list options` shows them all\n"
+	"  -h, --help             -V, --version\n"
+	"Run options:\n"
+	"  -o, --output CAPTURE   may hold %p (pid), %h (host), %r (rank), %t (time)\n"
+	"  -b, --backends A,B     default: auto, every usable one that only observes\n"
+	"      --paused           record nothing until the program calls gpuprof_resume()\n"
+	"Report options:\n"
+	"  -f, --format F[=PATH]  text, csv, json or a plugin's; may be repeated. With no\n"
+	"                         path, or -: stdout for report, stderr for run\n"
+	"      --table NAME       what csv writes: tally (default), ranges, events, ...\n"
+	"      --from TIME, --to TIME\n"
+	"                         a window from the run's start, in ns, us, ms, s or m\n"
+	"      --range NAME       only this marked range and the work asked for in it\n"
+	"      --match GLOB       only names that match\n"
+	"\n"
+	"Examples:\n"
+	"  gpuprof run ./app --size 4096\n"
+	"  gpuprof -c lab.ini run -o app.gpuprof python3 train.py\n"
+	"  gpuprof report --from 2s --match 'gemm*' app.gpuprof\n"
+	"  gpuprof report -f csv=events.csv --table events -f json=run.json app.gpuprof\n"
+	"\n"
+	"run exits as the program did; 125 if gpuprof failed, 126 if the program cannot\n"
+	"be executed, 127 if it is not found. Other commands: 1 failure, 2 wrong usage.\n";
+
+void help_print(const plugin_vec *plugins)
+{
+	fputs(commands, stdout);
+	vec_each (plugin, plugins) {
+		const char *verbs = (*plugin)->backend.command_help;
+		string_vec lines = {0};
+
+		text_split(verbs && !(*plugin)->load_problem ? verbs : "", "\n", &lines);
+		vec_each (line, &lines)
+			printf("  %s %s\n", (*plugin)->name, *line);
+		strings_free(&lines);
+	}
+	fputs(options, stdout);
+}

@@ -1,0 +1,160 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "config.h"
+#include "run/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static const struct command {
+	const char *name;
+	int (*run)(struct context *context);
+	unsigned takes;
+	int own_failure; /* if not 0, it replaces statuses 1 and 2, which could be the program's */
+} commands[] = {
+	{"run", command_run, TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
+	 EXIT_OWN_FAILURE},
+	{"report", command_report, TAKES_REPORT_OPTIONS, 0},
+	{"list", command_list, 0, 0},
+	{"doctor", command_doctor, 0, 0},
+};
+
+/* Keeps our own files off descriptors 0 to 2. The program still finds them closed. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
+static _Noreturn void die_of(int number)
+{
+	sigset_t only;
+
+	/* The program's core dump is the useful one, and ours could overwrite it. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	_exit(128 + number);
+}
+
+static int unknown_command(const struct context *context, const char *name)
+{
+	VEC(const char *) names = {0};
+
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		*vec_add(&names) = commands[i].name;
+	vec_each (plugin, &context->plugins) {
+		if ((*plugin)->backend.command)
+			*vec_add(&names) = (*plugin)->name;
+	}
+	*vec_add(&names) = NULL;
+
+	char *suggestion = strchr(name, '/') ? xprintf("to profile it: gpuprof run %s", name)
+					     : text_suggest(name, names.at);
+
+	log_error("'%s' is not a command; %s", name, suggestion);
+	free(suggestion);
+	vec_free(&names);
+	return EXIT_USAGE;
+}
+
+static int backend_command(struct context *context)
+{
+	char **words = context->arguments.operands;
+	const int status = context_load(context);
+
+	if (status)
+		return status;
+	registry_warn_of_failures(&context->plugins);
+
+	struct plugin *plugin = registry_find(&context->plugins, words[0]);
+
+	if (!plugin || !plugin->backend.command)
+		return unknown_command(context, words[0]);
+	if (!words[1]) {
+		log_error("gpuprof %s needs a verb; see gpuprof --help", words[0]);
+		return EXIT_USAGE;
+	}
+
+	const int result = plugin->backend.command(
+		&plugin->host, (int)context->arguments.operand_count - 1, words + 1);
+
+	if (result < 0 || plugin->failure)
+		log_error("%s: %s", plugin->name, plugin_failure(plugin, result));
+	return result < 0 ? EXIT_FAILURE : result;
+}
+
+static const struct command *find_command(const struct arguments *arguments)
+{
+	for (size_t i = 0; arguments->operand_count && i < LENGTH(commands); i++) {
+		if (strcmp(arguments->operands[0], commands[i].name) == 0)
+			return &commands[i];
+	}
+	return NULL;
+}
+
+static int dispatch(struct context *context, int argc, char **argv)
+{
+	struct arguments *arguments = &context->arguments;
+
+	if (arguments_parse(arguments, argc, argv, STOPS_AT_OPERAND) < 0)
+		return EXIT_USAGE;
+
+	const struct command *command = find_command(arguments);
+	const int own_failure = command ? command->own_failure : 0;
+
+	if (own_failure)
+		log_set_fatal_status(own_failure);
+	if (command && arguments_parse(arguments, (int)arguments->operand_count,
+				       arguments->operands, command->takes) < 0)
+		return own_failure ? own_failure : EXIT_USAGE;
+	if (arguments->version) {
+		printf("gpuprof %s\n", PACKAGE_VERSION);
+		return 0;
+	}
+	if (arguments->help ||
+	    (!command && arguments->operand_count && strcmp(arguments->operands[0], "help") == 0)) {
+		context_load(context);
+		help_print(&context->plugins);
+		return 0;
+	}
+	if (!command && !arguments->operand_count) {
+		log_error("no command was given; try gpuprof run PROGRAM, or gpuprof --help");
+		return EXIT_USAGE;
+	}
+	if (!command)
+		return backend_command(context);
+
+	const int status = context_load(context);
+
+	if (status)
+		return own_failure ? own_failure : status;
+	return command->run(context);
+}
+
+int main(int argc, char **argv)
+{
+	struct context context = {0};
+
+	fill_standard_descriptors();
+
+	int status = dispatch(&context, argc, argv);
+
+	context_free(&context);
+	if (fflush(stdout) != 0 && !status) {
+		log_error("cannot write to standard output: %s", strerror(errno));
+		status = EXIT_FAILURE;
+	}
+	if (status < 0)
+		die_of(-status);
+	return status;
+}

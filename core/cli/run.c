@@ -1,0 +1,59 @@
+/* `gpuprof run`: record, then report. */
+#include "base/log.h"
+#include "cli/report.h"
+#include "run/capture_file.h"
+#include "run/recording.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int record_and_report(const struct recording_plan *recording,
+			     const struct report_plan *report)
+{
+	char *const captures[] = {(char *)recording->capture_path};
+	struct recording_result result = recording_run(recording);
+
+	if (!result.ran)
+		return result.failure;
+	if (report->outputs.count && report_write(report, captures, 1, STDERR_FILENO) < 0) {
+		log_note("the capture is in %s", captures[0]);
+		result.failure = EXIT_OWN_FAILURE;
+	}
+	/* The program's own failure matters more than ours. */
+	if (WIFSIGNALED(result.wait_status))
+		return -WTERMSIG(result.wait_status);
+	return WEXITSTATUS(result.wait_status) ? WEXITSTATUS(result.wait_status) : result.failure;
+}
+
+int command_run(struct context *context)
+{
+	char *const *command = context->arguments.operands;
+
+	if (!command[0]) {
+		log_error("run needs a program: gpuprof run PROGRAM [ARG]...");
+		return EXIT_OWN_FAILURE;
+	}
+	registry_warn_of_failures(&context->plugins);
+
+	char *capture = capture_name(section_value(context->core, "capture")->text, command[0]);
+	struct report_plan report = {0};
+	plugin_vec backends = {0};
+	const struct recording_plan recording = {
+		.command = command,
+		.capture_path = capture,
+		.spool_parent = context_spool_parent(context),
+		.recorder = context->home.recorder,
+		.backends = &backends,
+		.paused = context->arguments.paused,
+	};
+	int status = EXIT_OWN_FAILURE;
+
+	if (capture && report_plan(&report, context, &capture, 1) == 0 &&
+	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
+				     &backends) == 0)
+		status = record_and_report(&recording, &report);
+	vec_free(&backends);
+	report_plan_free(&report);
+	free(capture);
+	return status;
+}

@@ -1,0 +1,35 @@
+/* All the plugins that were found, those that failed to load among them. */
+#ifndef LOADER_REGISTRY_H
+#define LOADER_REGISTRY_H
+
+#include "loader/plugin.h"
+
+/* What stands between the names in a list of plugins, however it was typed. */
+#define NAME_SEPARATORS ", \t\"'"
+
+typedef VEC(struct plugin *) plugin_vec;
+
+enum role {
+	ROLE_BACKEND,
+	ROLE_SINK,
+};
+
+/* Loads every NAME.so but NAME-probe.so. Of two plugins with one name, the first found counts. */
+void registry_scan(plugin_vec *plugins, const char *folder, const char *const *tables);
+/* Gives each plugin its section. Returns 0, or -1 after saying why. */
+int registry_configure(const plugin_vec *plugins, struct config *config);
+/* A plugin that loaded, or NULL. */
+struct plugin *registry_find(const plugin_vec *plugins, const char *name);
+/* A plugin that a user named at `origin`. NULL after saying why. */
+struct plugin *registry_require(const plugin_vec *plugins, enum role role, const char *name,
+				const char *origin);
+void registry_warn_of_failures(const plugin_vec *plugins);
+
+/* NULL if the backend can run here, or else the reason. */
+const char *registry_obstacle(const plugin_vec *plugins, struct plugin *plugin);
+/* The backends that a value of [core] backends stands for, in their order. Returns 0 or -1. */
+int registry_choose_backends(const plugin_vec *plugins, const struct value *wanted,
+			     plugin_vec *chosen);
+void registry_free(plugin_vec *plugins);
+
+#endif

@@ -1,0 +1,128 @@
+#include "run/capture_file.h"
+
+#include "base/file.h"
+#include "base/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+int32_t job_rank(void)
+{
+	static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+						"SLURM_PROCID"};
+
+	for (size_t i = 0; i < LENGTH(variables); i++) {
+		const char *text = getenv(variables[i]);
+		char *end = NULL;
+		const long rank = text && *text ? strtol(text, &end, 10) : -1;
+
+		if (rank >= 0 && rank <= INT32_MAX && !*end)
+			return (int32_t)rank;
+	}
+	return -1;
+}
+
+char *host_name(void)
+{
+	char name[HOST_NAME_MAX + 1] = "";
+
+	gethostname(name, sizeof(name) - 1);
+	return xstrdup(name);
+}
+
+static char *expansion(char letter)
+{
+	const time_t now = time(NULL);
+	struct tm local;
+	char stamp[32];
+
+	switch (letter) {
+	case 'p':
+		return xprintf("%d", getpid());
+	case 'h':
+		return host_name();
+	case 'r':
+		return xprintf("%d", job_rank() < 0 ? 0 : job_rank());
+	case 't':
+		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+		return xstrdup(stamp);
+	case '%':
+		return xstrdup("%");
+	default:
+		return NULL;
+	}
+}
+
+static char *expand(const char *pattern)
+{
+	byte_vec name = {0};
+
+	for (const char *at = pattern; *at; at++) {
+		char *piece = *at == '%' ? expansion(*++at) : xstrndup(at, 1);
+
+		if (!piece) {
+			log_error("%s: a capture's name may hold %%p, %%h, %%r, %%t and %%%%",
+				  pattern);
+			vec_free(&name);
+			return NULL;
+		}
+		bytes_add(&name, piece, strlen(piece));
+		free(piece);
+	}
+	bytes_add(&name, "", 1);
+	return (char *)name.at;
+}
+
+char *capture_name(const char *pattern, const char *program)
+{
+	if (pattern)
+		return expand(pattern);
+
+	const char *base = path_base(program);
+	char *suffix = expand(job_rank() < 0 ? "%t-%p" : "%t-%p.%r");
+	char *name = xprintf("%.100s-%s.gpuprof", base + strspn(base, ".-"), suffix);
+
+	free(suffix);
+	return name;
+}
+
+int capture_file_create(struct capture_file *file, const char *path)
+{
+	struct stat info;
+
+	*file = (struct capture_file){.path = xstrdup(path), .fd = -1};
+	if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+		return log_error("cannot write the capture to %s: it is not a regular file", path);
+	if (lstat(path, &info) == 0) {
+		file->old_path = xprintf("%s.old", path);
+		if (rename(path, file->old_path) != 0)
+			return log_error("cannot move %s to %s: %s", path, file->old_path,
+					 strerror(errno));
+	}
+	file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (file->fd < 0)
+		return log_error("cannot create %s: %s", path, strerror(errno));
+	/* Tells a reader that the capture is still being written. */
+	flock(file->fd, LOCK_EX | LOCK_NB);
+	return 0;
+}
+
+void capture_file_undo(const struct capture_file *file)
+{
+	if (file->fd >= 0 && (!file->old_path || rename(file->old_path, file->path) != 0))
+		unlink(file->path);
+}
+
+void capture_file_close(struct capture_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+	free(file->old_path);
+}

@@ -1,0 +1,27 @@
+/* Naming and creating the file that a run writes. */
+#ifndef RUN_CAPTURE_FILE_H
+#define RUN_CAPTURE_FILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct capture_file {
+	char *path;
+	char *old_path; /* if an earlier capture was moved aside */
+	int fd;
+};
+
+/* This process's rank in a cluster job, or -1. */
+int32_t job_rank(void);
+/* The caller frees it. */
+char *host_name(void);
+
+/* Expands %p, %h, %r, %t and %%. NULL gives a fresh name. Returns NULL after saying why. */
+char *capture_name(const char *pattern, const char *program);
+/* Returns 0, or -1 after saying why. */
+int capture_file_create(struct capture_file *file, const char *path);
+/* For a run that never started: leaves things as they were. */
+void capture_file_undo(const struct capture_file *file);
+void capture_file_close(struct capture_file *file);
+
+#endif

@@ -1,0 +1,19 @@
+/* What the program's environment gains, as the backends ask through struct gpuprof_launch. */
+#ifndef RUN_ENVIRONMENT_H
+#define RUN_ENVIRONMENT_H
+
+#include "loader/registry.h"
+
+struct environment {
+	string_vec changes; /* "NAME=value"; later ones win */
+	string_vec for_samplers; /* what the recorder alone needs */
+};
+
+/* Returns 0, or -1 after saying why. */
+int environment_prepare(struct environment *environment, const char *recorder,
+			const char *spool_folder, const plugin_vec *backends);
+/* For a child process. */
+void environment_apply(const string_vec *changes);
+void environment_free(struct environment *environment);
+
+#endif

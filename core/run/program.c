@@ -1,0 +1,189 @@
+#include "run/program.h"
+
+#include "base/file.h"
+#include "run/environment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int handled[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGINT, SIGQUIT, SIGCHLD};
+
+static struct {
+	struct sigaction before[LENGTH(handled)];
+	struct session *session;
+	_Atomic pid_t pid;
+	_Atomic int64_t end_ns;
+} watch;
+
+static int check_executable(const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info) != 0)
+		return errno;
+	return S_ISREG(info.st_mode) && access(path, X_OK) == 0 ? 0 : EACCES;
+}
+
+char *program_find(const char *name)
+{
+	const char *search = getenv("PATH");
+	int error = ENOENT;
+
+	if (strchr(name, '/')) {
+		errno = error = check_executable(name);
+		return error ? NULL : xstrdup(name);
+	}
+	for (const char *at = search ? search : "/bin:/usr/bin"; at && *name;) {
+		const int length = (int)strcspn(at, ":");
+		char *path = xprintf("%.*s%s%s", length, at, length ? "/" : "", name);
+		const int found = check_executable(path);
+
+		if (!found)
+			return path;
+		if (found == EACCES && access(path, F_OK) == 0)
+			error = EACCES;
+		free(path);
+		at = at[length] ? at + length + 1 : NULL;
+	}
+	errno = error;
+	return NULL;
+}
+
+static const char *inspect(int fd)
+{
+	struct stat info;
+	ElfW(Ehdr) header;
+	ElfW(Phdr) segment;
+
+	if (fstat(fd, &info) == 0 && ((info.st_mode & S_ISUID && info.st_uid != getuid()) ||
+				      (info.st_mode & S_ISGID && info.st_gid != getgid())))
+		return "is set-user-ID or set-group-ID";
+	if (file_read_at(fd, &header, sizeof(header), 0) < 0 ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return NULL;
+	if (header.e_ehsize != sizeof(header))
+		return "has another word size than gpuprof";
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		if (file_read_at(fd, &segment, sizeof(segment),
+				 header.e_phoff + i * sizeof(segment)) < 0 ||
+		    segment.p_type == PT_INTERP)
+			return NULL;
+	}
+	return "is linked statically";
+}
+
+const char *program_preload_obstacle(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	const char *obstacle = inspect(fd);
+
+	close(fd);
+	return obstacle;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	const int saved = errno;
+	const pid_t pid = watch.pid;
+
+	if (number == SIGCHLD) {
+		/* The main loop may be busy packing, and would read the clock late. */
+		if (info->si_pid == pid)
+			watch.end_ns = clock_ns();
+		watch.session->bell++;
+	} else if (pid && number != SIGINT && number != SIGQUIT) {
+		/* The terminal sends those two to the program itself. */
+		kill(pid, number);
+	}
+	errno = saved;
+}
+
+static _Noreturn void be_the_child(int channel, char *const *command, const string_vec *environment)
+{
+	char go = 0;
+
+	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
+		_exit(125);
+	environment_apply(environment);
+	execvp(command[0], command);
+
+	const int error = errno;
+
+	(void)!write(channel, &error, sizeof(error));
+	_exit(127);
+}
+
+int program_hold(struct program *program, char *const *command, const string_vec *environment,
+		 struct session *session)
+{
+	const struct sigaction action = {.sa_sigaction = on_signal,
+					 .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+	sigset_t ours, before;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return -errno;
+	sigemptyset(&ours);
+	for (size_t i = 0; i < LENGTH(handled); i++)
+		sigaddset(&ours, handled[i]);
+	/* Orphans come to us, so that we can tell whether any outlives the program. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	sigprocmask(SIG_BLOCK, &ours, &before);
+	*program = (struct program){.pid = fork(), .channel = ends[0]};
+
+	const int error = errno;
+
+	if (program->pid == 0) {
+		close(ends[0]);
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		be_the_child(ends[1], command, environment);
+	}
+	close(ends[1]);
+	watch.session = session;
+	watch.pid = MAX(program->pid, 0);
+	for (size_t i = 0; i < LENGTH(handled); i++)
+		sigaction(handled[i], &action, &watch.before[i]);
+	sigprocmask(SIG_UNBLOCK, &ours, NULL);
+	return program->pid < 0 ? -error : 0;
+}
+
+int program_release(struct program *program)
+{
+	int error = 0;
+
+	if (send(program->channel, "", 1, MSG_NOSIGNAL) == 1)
+		(void)!TEMP_FAILURE_RETRY(read(program->channel, &error, sizeof(error)));
+	close(program->channel);
+	return error;
+}
+
+pid_t program_reap(struct program *program, int *wait_status)
+{
+	const pid_t pid = waitpid(-1, wait_status, WNOHANG);
+
+	if (pid == program->pid) {
+		watch.pid = 0;
+		program->ended = true;
+		program->wait_status = *wait_status;
+		program->end_ns = watch.end_ns ? watch.end_ns : clock_ns();
+	}
+	return pid;
+}
+
+void program_forget(void)
+{
+	for (size_t i = 0; watch.session && i < LENGTH(handled); i++)
+		sigaction(handled[i], &watch.before[i], NULL);
+	watch.session = NULL;
+}

@@ -1,0 +1,29 @@
+/* Runs a program under the backends, and writes its capture. */
+#ifndef RUN_RECORDING_H
+#define RUN_RECORDING_H
+
+#include "loader/registry.h"
+
+/* As in env(1). */
+enum {
+	EXIT_OWN_FAILURE = 125,
+	EXIT_CANNOT_EXECUTE = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+struct recording_plan {
+	char *const *command;
+	const char *capture_path, *spool_parent, *recorder;
+	const plugin_vec *backends;
+	bool paused;
+};
+
+struct recording_result {
+	bool ran; /* and so there is a capture, and a wait status */
+	int wait_status;
+	int failure; /* 0, or one of the exit statuses above; the cause has been said */
+};
+
+struct recording_result recording_run(const struct recording_plan *plan);
+
+#endif

@@ -1,0 +1,171 @@
+#include "run/samplers.h"
+
+#include "base/clock.h"
+#include "run/environment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gpuprof/recorder.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define START_LIMIT_NS (10 * NS_PER_S)
+#define STOP_LIMIT_NS (2 * NS_PER_S)
+#define CHILD_CHANNEL 3
+
+/* True if the other end has written or gone before the deadline. */
+static bool await(int channel, int64_t deadline_ns)
+{
+	struct pollfd watched = {.fd = channel, .events = POLLIN};
+	int ready = 0;
+
+	do {
+		const int64_t left_ns = deadline_ns - clock_ns();
+		const struct timespec timeout = clock_timespec(MAX(left_ns, 0));
+
+		ready = ppoll(&watched, 1, &timeout, NULL);
+	} while (ready < 0 && errno == EINTR);
+	return ready != 0;
+}
+
+/* The channel ends when gpuprof shuts it or dies, so a sampler never outlives the run. */
+static bool sampler_wait(const struct gpuprof_sampling *sampling, int64_t ns)
+{
+	static _Atomic bool announced;
+
+	if (!announced) {
+		announced = true;
+		send(CHILD_CHANNEL, "", 1, MSG_NOSIGNAL);
+	}
+	return !await(CHILD_CHANNEL, clock_ns() + MIN(ns, INT64_MAX / 2));
+}
+
+static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
+				     const string_vec *environment, pid_t program)
+{
+	static const int meant_for_the_program[] = {SIGINT, SIGQUIT, SIGTERM,
+						    SIGHUP, SIGUSR1, SIGUSR2};
+
+	for (size_t i = 0; i < LENGTH(meant_for_the_program); i++)
+		signal(meant_for_the_program[i], SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	dup3(channel, CHILD_CHANNEL, O_CLOEXEC);
+	closefrom(CHILD_CHANNEL + 1);
+	environment_apply(environment);
+
+	const struct gpuprof_sampling sampling = {sizeof(sampling), program,
+						  gpuprof_recorder_attach(), sampler_wait};
+
+	if (!sampling.recorder)
+		_exit(1);
+	/* --paused is for the program's own marks to undo, and they cannot reach this process. */
+	sampling.recorder->set_paused(false);
+
+	const int status = plugin->backend.sample(&plugin->host, &sampling);
+
+	if (status)
+		sampling.recorder->warn("the %s sampler stopped: %s", plugin->name,
+					plugin_failure(plugin, status));
+	exit(0);
+}
+
+static void start(struct samplers *samplers, struct plugin *plugin, const string_vec *environment,
+		  pid_t program)
+{
+	int ends[2] = {-1, -1};
+	const pid_t pid =
+		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+
+	if (pid == 0)
+		be_the_sampler(plugin, ends[1], environment, program);
+	if (pid < 0) {
+		strings_add(&samplers->warnings, xprintf("the %s sampler could not be started: %s",
+							 plugin->name, strerror(errno)));
+		close(ends[0]);
+	} else {
+		*vec_add(&samplers->all) = (struct sampler){plugin, pid, ends[0]};
+	}
+	close(ends[1]);
+}
+
+void samplers_start(struct samplers *samplers, const plugin_vec *backends,
+		    const string_vec *environment, pid_t program)
+{
+	const int64_t deadline_ns = clock_ns() + START_LIMIT_NS;
+
+	fflush(NULL);
+	vec_each (plugin, backends) {
+		if ((*plugin)->backend.sample)
+			start(samplers, *plugin, environment, program);
+	}
+	vec_each (sampler, &samplers->all) {
+		if (!await(sampler->channel, deadline_ns))
+			strings_add(&samplers->warnings,
+				    xprintf("the %s sampler was not ready when the program started",
+					    sampler->plugin->name));
+	}
+}
+
+void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status)
+{
+	vec_each (sampler, &samplers->all) {
+		if (sampler->pid != pid)
+			continue;
+		sampler->pid = 0;
+		if (WIFSIGNALED(wait_status))
+			strings_add(&samplers->warnings,
+				    xprintf("the %s sampler died: %s", sampler->plugin->name,
+					    strsignal(WTERMSIG(wait_status))));
+		else if (WEXITSTATUS(wait_status))
+			strings_add(&samplers->warnings,
+				    xprintf("the %s sampler exited with status %d",
+					    sampler->plugin->name, WEXITSTATUS(wait_status)));
+	}
+}
+
+static void stop(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)
+{
+	int wait_status = 0;
+	char byte = 0;
+
+	while (await(sampler->channel, deadline_ns)) {
+		if (read(sampler->channel, &byte, 1) == 1)
+			continue;
+		if (waitpid(sampler->pid, &wait_status, 0) == sampler->pid)
+			samplers_reaped(samplers, sampler->pid, wait_status);
+		return;
+	}
+	kill(sampler->pid, SIGKILL);
+	/* One that is stuck in a driver may not die at once, and is then left behind. */
+	while (await(sampler->channel, deadline_ns + STOP_LIMIT_NS)) {
+		if (read(sampler->channel, &byte, 1) != 1) {
+			waitpid(sampler->pid, NULL, 0);
+			break;
+		}
+	}
+	strings_add(&samplers->warnings,
+		    xprintf("the %s sampler did not stop, and was killed", sampler->plugin->name));
+}
+
+void samplers_stop(struct samplers *samplers)
+{
+	const int64_t deadline_ns = clock_ns() + STOP_LIMIT_NS;
+
+	vec_each (sampler, &samplers->all)
+		shutdown(sampler->channel, SHUT_WR);
+	vec_each (sampler, &samplers->all) {
+		if (sampler->pid)
+			stop(samplers, sampler, deadline_ns);
+		close(sampler->channel);
+	}
+	samplers->all.count = 0;
+}
+
+void samplers_free(struct samplers *samplers)
+{
+	vec_free(&samplers->all);
+	strings_free(&samplers->warnings);
+}

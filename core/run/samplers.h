@@ -1,0 +1,28 @@
+/* Runs each backend's sampler in a child process, where a crash or a hang costs nothing else. */
+#ifndef RUN_SAMPLERS_H
+#define RUN_SAMPLERS_H
+
+#include "loader/registry.h"
+
+#include <sys/types.h>
+
+struct sampler {
+	const struct plugin *plugin;
+	pid_t pid; /* 0 once it has ended */
+	int channel;
+};
+
+struct samplers {
+	VEC(struct sampler) all;
+	string_vec warnings;
+};
+
+/* Returns when each has set up, ended, or taken too long. */
+void samplers_start(struct samplers *samplers, const plugin_vec *backends,
+		    const string_vec *environment, pid_t program);
+/* Takes note of a child that has ended, if it was a sampler. */
+void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status);
+void samplers_stop(struct samplers *samplers);
+void samplers_free(struct samplers *samplers);
+
+#endif

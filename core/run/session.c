@@ -1,0 +1,129 @@
+#include "run/session.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "capture/facts.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define WAIT_NS (200 * NS_PER_MS)
+
+/* The kernel uses the counter only if it is steady and the same on all processors. */
+static bool can_use_tsc(void)
+{
+#ifdef __x86_64__
+	char *source =
+		file_first_line("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	const bool usable = strcmp(source, "tsc") == 0;
+
+	free(source);
+	return usable;
+#else
+	return false;
+#endif
+}
+
+static void add_options(byte_vec *contents, const struct section *section)
+{
+	for (size_t i = 0; i < section->options.count; i++) {
+		const struct gpuprof_option *option = &section->options.at[i];
+		const struct value *value = &section->values[i];
+		char *key = xprintf("%s.%s", section->name, option->name);
+
+		if (value->text && option->type >= GPUPROF_OPTION_BOOL &&
+		    option->type <= GPUPROF_OPTION_SIZE)
+			facts_add(contents, key, "%" PRId64, value->number);
+		else if (value->text)
+			facts_add(contents, key, "%s", value->text);
+		free(key);
+	}
+}
+
+static int write_session(struct spool_folder *folder, const byte_vec *options, bool paused)
+{
+	struct session head = {
+		.magic = SESSION_MAGIC,
+		.run_id = (uint64_t)clock_read(CLOCK_REALTIME),
+		.tsc = can_use_tsc(),
+		.start_paused = paused,
+		.options_size = (uint32_t)options->count,
+	};
+	char *path = path_absolute(folder->path, SESSION_FILE);
+	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int status = fd < 0 ? -errno : 0;
+
+	free(path);
+	if (status)
+		return status;
+	/* If it fails, the time stands in. */
+	(void)!getrandom(&head.run_id, sizeof(head.run_id), GRND_NONBLOCK);
+	head.first = head.latest = clock_pair_now(head.tsc);
+	status = file_write_at(fd, &head, sizeof(head), 0);
+	if (!status)
+		status = file_write_at(fd, options->at, options->count,
+				       offsetof(struct session, options));
+	folder->size = sizeof(head) + options->count;
+	if (!status) {
+		void *mapped = mmap(NULL, folder->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+		status = mapped == MAP_FAILED ? -errno : 0;
+		folder->session = status ? NULL : mapped;
+	}
+	close(fd);
+	return status;
+}
+
+int spool_folder_create(struct spool_folder *folder, const char *parent, const plugin_vec *backends,
+			bool paused)
+{
+	char *whole = path_absolute(NULL, parent);
+	char *path = path_absolute(whole, "gpuprof-XXXXXX");
+	int status = mkdtemp(path) ? 0 : -errno;
+	byte_vec options = {0};
+
+	*folder = (struct spool_folder){.path = status ? NULL : xstrdup(path)};
+	vec_each (plugin, backends)
+		add_options(&options, (*plugin)->section);
+	if (!status)
+		status = write_session(folder, &options, paused);
+	if (status)
+		status =
+			log_error("cannot create a spool in %s: %s; set [core] spool_dir or TMPDIR",
+				  parent, strerror(-status));
+	vec_free(&options);
+	free(path);
+	free(whole);
+	return status;
+}
+
+void session_wait(struct session *session, uint32_t heard)
+{
+	const struct timespec timeout = clock_timespec(WAIT_NS);
+
+	session->packer_asleep = 1;
+	syscall(SYS_futex, &session->bell, FUTEX_WAIT, heard, &timeout, NULL, 0);
+	session->packer_asleep = 0;
+}
+
+void spool_folder_close(struct spool_folder *folder, bool keep)
+{
+	DIR *listing = folder->path && !keep ? opendir(folder->path) : NULL;
+
+	if (listing) {
+		for (const struct dirent *entry; (entry = readdir(listing));)
+			unlinkat(dirfd(listing), entry->d_name, 0);
+		closedir(listing);
+		rmdir(folder->path);
+	}
+	if (folder->session)
+		munmap(folder->session, folder->size);
+	free(folder->path);
+}

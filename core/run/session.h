@@ -1,0 +1,21 @@
+/* gpuprof's side of the spool folder; see recorder/layout.h. */
+#ifndef RUN_SESSION_H
+#define RUN_SESSION_H
+
+#include "loader/registry.h"
+#include "recorder/layout.h"
+
+struct spool_folder {
+	char *path;
+	struct session *session;
+	size_t size;
+};
+
+/* Makes a private folder in `parent`. Returns 0, or -1 after saying why. */
+int spool_folder_create(struct spool_folder *folder, const char *parent, const plugin_vec *backends,
+			bool paused);
+/* Sleeps until the bell differs from `heard`, or for a fraction of a second. */
+void session_wait(struct session *session, uint32_t heard);
+void spool_folder_close(struct spool_folder *folder, bool keep);
+
+#endif

@@ -1,0 +1,96 @@
+#include "grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GAP 2
+#define NARROWEST_NAME 16
+
+void grid_row(struct grid *grid)
+{
+	void *rows = reallocarray(grid->rows, grid->row_count + 1, sizeof(*grid->rows));
+
+	grid->failed |= !rows;
+	if (!rows)
+		return;
+	grid->rows = rows;
+	memset(grid->rows[grid->row_count++], 0, sizeof(*grid->rows));
+	grid->column = 0;
+}
+
+void grid_add(struct grid *grid, const char *text)
+{
+	if (grid->failed || grid->column == GRID_COLUMNS)
+		return;
+
+	char *copy = strdup(text);
+
+	grid->failed = !copy;
+	grid->rows[grid->row_count - 1][grid->column++] = copy;
+}
+
+static const char *cell(const struct grid *grid, size_t row, size_t column)
+{
+	return grid->rows[row][column] ? grid->rows[row][column] : "";
+}
+
+static void measure(const struct grid *grid, size_t room, size_t widths[GRID_COLUMNS])
+{
+	size_t others = 0;
+
+	for (size_t column = 0; column < GRID_COLUMNS; column++) {
+		widths[column] = 0;
+		/* The heading comes last, and counts only if the column has something under it. */
+		for (size_t row = grid->row_count; row-- > (widths[column] ? 0 : 1);) {
+			const size_t width = readable_width(cell(grid, row, column));
+
+			widths[column] = width > widths[column] ? width : widths[column];
+		}
+		others += column && widths[column] ? GAP + widths[column] : 0;
+	}
+
+	const size_t most = room > others + NARROWEST_NAME ? room - others : NARROWEST_NAME;
+
+	widths[0] = widths[0] > most ? most : widths[0];
+}
+
+static void print_row(const struct grid *grid, size_t row, const size_t *widths, FILE *out)
+{
+	size_t owed = 0; /* spaces are written late, so that no line ends in them */
+
+	for (size_t column = 0; column < GRID_COLUMNS; column++) {
+		struct words words = {""};
+
+		if (!widths[column])
+			continue;
+		readable_append(&words, cell(grid, row, column));
+		readable_fit(&words, widths[column]);
+
+		const size_t padding = widths[column] - readable_width(words.text);
+
+		owed += grid->left[column] ? 0 : padding;
+		if (*words.text) {
+			fprintf(out, "%*s%s", (int)owed, "", words.text);
+			owed = 0;
+		}
+		owed += GAP + (grid->left[column] ? padding : 0);
+	}
+}
+
+void grid_print(struct grid *grid, const struct screen *screen)
+{
+	size_t widths[GRID_COLUMNS];
+
+	measure(grid, screen->width, widths);
+	for (size_t row = 0; row < grid->row_count && grid->row_count > 1; row++) {
+		fprintf(screen->out, "%s%s", row ? "" : "\n", row ? "" : screen->bold);
+		print_row(grid, row, widths, screen->out);
+		fprintf(screen->out, "%s\n", row ? "" : screen->plain);
+	}
+	for (size_t row = 0; row < grid->row_count; row++) {
+		for (size_t column = 0; column < GRID_COLUMNS; column++)
+			free(grid->rows[row][column]);
+	}
+	free(grid->rows);
+	grid->rows = NULL;
+}
