@@ -1,0 +1,143 @@
+#include "command.h"
+
+#include "probe.h"
+
+struct times {
+	cl_ulong queued, submit, start, end;
+};
+
+void command_hold(struct queue *queue, const struct pending *command)
+{
+	pthread_mutex_lock(&queue->list_lock);
+
+	struct pending *held = queue->spare.first;
+
+	if (held)
+		queue->spare.first = held->next;
+	else
+		held = malloc(sizeof(*held));
+	if (held) {
+		*held = *command;
+		held->serial = queue->added + 1;
+		if (held->serial == 1)
+			queue->first_thread = pthread_self();
+		else if (!queue->shared && !pthread_equal(queue->first_thread, pthread_self()))
+			queue->shared = true;
+		pending_append(&queue->incoming, held);
+		atomic_store_explicit(&queue->added, held->serial, memory_order_release);
+	}
+	pthread_mutex_unlock(&queue->list_lock);
+	if (!held) {
+		command_record_untimed(command, 0);
+		next.clReleaseEvent(command->event);
+	}
+}
+
+static void write_span(const struct pending *command, struct gpuprof_entry *entry)
+{
+	struct gpuprof_entry_attribute attributes[2 * MAX_DIMENSIONS];
+
+	entry->size = sizeof(*entry);
+	entry->kind = GPUPROF_SPAN;
+	entry->label = command->work.label;
+	entry->track = command->track;
+	entry->range = command->range;
+	entry->bytes = entry->status ? 0 : command->work.bytes;
+	entry->correlation = command->correlation;
+	entry->attributes = attributes;
+	entry->attribute_count = work_attributes(&command->work, attributes);
+	recorder->write(entry);
+	entry->attributes = NULL;
+}
+
+void command_record_untimed(const struct pending *command, uint32_t status)
+{
+	write_span(command, &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
+						    .start_ns = command->called_ns,
+						    .status = status});
+}
+
+static bool read_time(cl_event event, cl_profiling_info what, cl_ulong *time)
+{
+	return next.clGetEventProfilingInfo(event, what, sizeof(*time), time, NULL) == CL_SUCCESS;
+}
+
+/* Host minus device, in wrapping arithmetic: a device's clock can start anywhere. */
+static int64_t gap(int64_t host_ns, cl_ulong device_time)
+{
+	return (int64_t)((uint64_t)host_ns - device_time);
+}
+
+static int64_t clock_offset(const struct pending *command, const struct times *times,
+			    bool queued_known, int64_t *now_ns)
+{
+	struct clock_map *map = &command->device->clock;
+	const int64_t least = gap(command->called_ns, queued_known ? times->queued : times->start);
+
+	if (!map->known || gap(*now_ns, times->end) < map->offset ||
+	    gap(*now_ns, times->end) < least)
+		*now_ns = clock_now(CLOCK_MONOTONIC);
+
+	int64_t most = gap(command->finished ? command->returned_ns : *now_ns, times->end);
+
+	if (queued_known && gap(command->returned_ns, times->queued) < most)
+		most = gap(command->returned_ns, times->queued);
+	if (!map->known) {
+		const int64_t likely[] = {0, clock_now(CLOCK_MONOTONIC) -
+						     clock_now(CLOCK_MONOTONIC_RAW)};
+
+		clock_map_start(map, least, most, likely, sizeof(likely) / sizeof(likely[0]));
+	}
+	return clock_map_fit(map, least, most);
+}
+
+static void record_timed(struct queue *queue, const struct pending *command, struct times *times,
+			 int64_t *now_ns)
+{
+	const bool queued_known =
+		read_time(command->event, CL_PROFILING_COMMAND_QUEUED, &times->queued) &&
+		read_time(command->event, CL_PROFILING_COMMAND_SUBMIT, &times->submit) &&
+		times_are_real(times->queued, times->start);
+	const uint64_t offset = (uint64_t)clock_offset(command, times, queued_known, now_ns);
+	struct gpuprof_entry entry = {
+		.start_ns = (int64_t)(times->start + offset),
+		.duration_ns = (int64_t)(times->end - times->start),
+	};
+
+	/* A change of offset must not make commands overlap that did not. */
+	if (times->start >= queue->last_device_end && entry.start_ns < queue->last_host_end_ns)
+		entry.start_ns = queue->last_host_end_ns;
+	queue->last_device_end = times->end;
+	queue->last_host_end_ns = entry.start_ns + entry.duration_ns;
+	if (queued_known) {
+		const cl_ulong submit = times->submit < times->start ? times->submit : times->start;
+
+		entry.flags = GPUPROF_QUEUED;
+		entry.queued_ns = (int64_t)(times->queued + offset);
+		entry.submit_ns =
+			submit > times->queued ? (int64_t)(submit + offset) : entry.queued_ns;
+	}
+	write_span(command, &entry);
+}
+
+void command_record(struct queue *queue, const struct pending *command, cl_int status,
+		    int64_t *now_ns)
+{
+	struct times times = {0};
+	const bool answered = status == CL_COMPLETE &&
+			      read_time(command->event, CL_PROFILING_COMMAND_START, &times.start) &&
+			      read_time(command->event, CL_PROFILING_COMMAND_END, &times.end);
+
+	if (answered && times_are_real(times.start, times.end)) {
+		record_timed(queue, command, &times, now_ns);
+		return;
+	}
+	/* The caller may only have assumed that it succeeded. */
+	if (status == CL_COMPLETE && !answered)
+		next.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+				    sizeof(status), &status, NULL);
+	if (status >= 0 && !atomic_exchange(&command->device->warned, true))
+		recorder->warn("%s gave %s times for commands, so they are counted but not timed",
+			       command->device->identity.name, answered ? "made-up" : "no");
+	command_record_untimed(command, status < 0 ? error_status(status) : 0);
+}

@@ -1,0 +1,19 @@
+/* A device's identity in the capture, and how its clock maps to the host's. */
+#ifndef PROBE_DEVICE_H
+#define PROBE_DEVICE_H
+
+#include "../inventory.h"
+#include "clock_map.h"
+
+struct device {
+	struct identity identity;
+	uint32_t id; /* the recorder's */
+	bool chosen; /* by [opencl] platform and device */
+	_Atomic bool warned;
+	struct clock_map clock;
+};
+
+/* That of its root, for a sub-device. NULL if the handle is not a device. */
+__attribute__((visibility("hidden"))) struct device *device_of(cl_device_id handle);
+
+#endif

@@ -1,0 +1,156 @@
+/*
+ * The two ways in: exported functions, for the preload, and a layer.
+ *
+ * The exports record until the loader takes us as a layer, which some loaders never do. From then
+ * on they only forward, since the layer also sees calls that go past a preload.
+ */
+#include "entrance.h"
+
+#include <CL/cl_layer.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum route {
+	UNBOUND,
+	RECORD,
+	FORWARD,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic enum route route;
+static bool layered;
+static cl_icd_dispatch loader; /* its exported functions */
+static cl_icd_dispatch below_layer;
+/* A call that an export is recording may be the one that makes the loader take the layer. */
+static THREAD_LOCAL uint32_t export_depth;
+
+static void bind_loader(const void *hint)
+{
+	const int saved = errno;
+	const bool recording = chain_load();
+	cl_icd_dispatch found;
+
+	/* Before the lock: a library's constructor may be waiting for it, inside the linker's. */
+	find_loader(hint, &found);
+	pthread_mutex_lock(&lock);
+	if (route == UNBOUND) {
+		table_merge(&loader, &found, &missing);
+		if (recording && !layered)
+			chain_connect(&loader);
+		route = recording && !layered ? RECORD : FORWARD;
+	}
+	pthread_mutex_unlock(&lock);
+	errno = saved;
+}
+
+static void leave_export(const uint32_t *depth)
+{
+	export_depth = *depth;
+}
+
+#define CALL(name, type, ...) \
+	static type record_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		__attribute__((cleanup(leave_export), unused)) const uint32_t depth = \
+			export_depth++; \
+		return outer.name(ARGUMENTS(__VA_ARGS__)); \
+	} \
+	static type export_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		if (__builtin_expect(route == UNBOUND, 0)) \
+			bind_loader(__builtin_return_address(0)); \
+		return (route == RECORD ? record_##name : loader.name)(ARGUMENTS(__VA_ARGS__)); \
+	} \
+	GPUPROF_EXPORT type name(PARAMETERS(__VA_ARGS__)) __attribute__((alias("export_" #name))); \
+	static type layer_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		return (export_depth ? &below_layer : &outer)->name(ARGUMENTS(__VA_ARGS__)); \
+	}
+#include "calls.def"
+
+static const cl_icd_dispatch exports = {
+#define CALL(name, ...) .name = export_##name,
+#include "calls.def"
+};
+
+static const cl_icd_dispatch layer = {
+#define CALL(name, ...) .name = layer_##name,
+#include "calls.def"
+};
+
+static void warn_of_second_loader(const void *address)
+{
+	Dl_info info;
+
+	if (recorder && dladdr(address, &info))
+		recorder->warn(
+			"the program uses two OpenCL libraries; calls through %s may be missing",
+			info.dli_fname);
+}
+
+void *entrance_redirect(enum call_number call, void *address)
+{
+	if (route == UNBOUND)
+		bind_loader(address);
+	if (*table_slot(&loader, call_slots[call]) == address)
+		return *table_slot(&exports, call_slots[call]);
+	if (call == CALL_clGetPlatformIDs)
+		warn_of_second_loader(address);
+	return address;
+}
+
+GPUPROF_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+				     void *param_value, size_t *param_value_size_ret)
+{
+	static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+
+	if (param_name != CL_LAYER_API_VERSION ||
+	    (param_value && param_value_size < sizeof(version)))
+		return CL_INVALID_VALUE;
+	if (param_value)
+		memcpy(param_value, &version, sizeof(version));
+	if (param_value_size_ret)
+		*param_value_size_ret = sizeof(version);
+	return CL_SUCCESS;
+}
+
+GPUPROF_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+				  cl_uint *num_entries_ret,
+				  const cl_icd_dispatch **layer_dispatch_ret)
+{
+	const void *caller = __builtin_return_address(0);
+	/* Loaders differ in the length of their table. */
+	const size_t slots = num_entries < TABLE_SLOTS ? num_entries : TABLE_SLOTS;
+	cl_icd_dispatch target = {0};
+
+	if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret || !chain_load())
+		return CL_INVALID_VALUE;
+	memcpy(&target, target_dispatch, slots * sizeof(void *));
+	/* We keep pointers into it. */
+	pin_library(caller);
+
+	const bool same_loader = route == UNBOUND || export_depth ||
+				 in_same_library(caller, (void *)loader.clGetPlatformIDs);
+
+	pthread_mutex_lock(&lock);
+
+	const bool accepted = same_loader && !layered;
+
+	if (accepted) {
+		layered = true;
+		table_merge(&below_layer, &target, &missing);
+		chain_connect(&below_layer);
+		if (route == RECORD)
+			route = FORWARD;
+	}
+	pthread_mutex_unlock(&lock);
+	if (!accepted) {
+		warn_of_second_loader(caller);
+		return CL_INVALID_VALUE;
+	}
+	*num_entries_ret = (cl_uint)slots;
+	*layer_dispatch_ret = &layer;
+	return CL_SUCCESS;
+}

@@ -1,0 +1,26 @@
+#ifndef PROBE_ENTRANCE_H
+#define PROBE_ENTRANCE_H
+
+#include "probe.h"
+
+#pragma GCC visibility push(hidden)
+
+/* entrance.c: what dlsym should answer for a call that it found at `address`, in a loader. */
+void *entrance_redirect(enum call_number call, void *address);
+
+/* loader.c */
+/* The C library's dlsym, which this library's own stands in front of. */
+void *real_dlsym(void *handle, const char *name);
+/* A handle, never closed, to the library that holds `address`; NULL for the executable. */
+void *pin_library(const void *address);
+bool is_in_loader(const void *address);
+bool in_same_library(const void *a, const void *b);
+/*
+ * Fills `table` with what the program would call without us: from the global scope, or else from
+ * the library at `hint` or one that it depends on.
+ */
+void find_loader(const void *hint, cl_icd_dispatch *table);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,101 @@
+/* Finds the program's own loader. Another one could list other platforms, or in another order. */
+#include "entrance.h"
+
+#include <link.h>
+#include <string.h>
+
+#define LOADER_PREFIX "libOpenCL"
+
+void *pin_library(const void *address)
+{
+	struct link_map *map = NULL;
+	Dl_info info;
+
+	if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map->l_name[0])
+		return NULL;
+	return dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+static bool has_loader_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return strncmp(slash ? slash + 1 : path, LOADER_PREFIX, strlen(LOADER_PREFIX)) == 0;
+}
+
+static const char *soname(const struct link_map *map)
+{
+	ElfW(Addr) strings = 0, offset = 0;
+
+	for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+		if (entry->d_tag == DT_STRTAB)
+			strings = entry->d_un.d_ptr;
+		else if (entry->d_tag == DT_SONAME)
+			offset = entry->d_un.d_val;
+	}
+	/* Some architectures leave the dynamic section unrelocated. */
+	if (strings < map->l_addr)
+		strings += map->l_addr;
+	return offset ? (const char *)(strings + offset) : "";
+}
+
+/* A vendor's runtime may export the same functions, which a loader looks up. Names tell them apart.
+ */
+bool is_in_loader(const void *address)
+{
+	struct link_map *map = NULL;
+	Dl_info info;
+
+	return dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) &&
+	       (has_loader_name(map->l_name) || has_loader_name(soname(map)));
+}
+
+bool in_same_library(const void *a, const void *b)
+{
+	Dl_info first, second;
+
+	return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
+}
+
+/* The library that `handle` takes OpenCL from, if that is not this one. */
+static void *provider(void *handle)
+{
+	void *address = handle ? real_dlsym(handle, "clGetPlatformIDs") : NULL;
+
+	return address && !in_same_library(address, (void *)provider) ? pin_library(address) : NULL;
+}
+
+static int find_loaded(struct dl_phdr_info *info, size_t size, void *found)
+{
+	if (has_loader_name(info->dlpi_name))
+		*(const void **)found = info->dlpi_phdr;
+	return *(const void **)found != NULL;
+}
+
+/* RTLD_NEXT does not see a loader that came in with a module, such as a Python extension. */
+static void *local_loader(const void *hint)
+{
+	void *handle = provider(pin_library(hint));
+	const void *loaded = NULL;
+
+	if (!handle && dl_iterate_phdr(find_loaded, &loaded))
+		handle = provider(pin_library(loaded));
+	/* The program took our exports for a loader, and so did not open one. */
+	return handle ? handle : provider(dlopen(SYSTEM_LOADER, RTLD_LAZY | RTLD_LOCAL));
+}
+
+void find_loader(const void *hint, cl_icd_dispatch *table)
+{
+	void *global = real_dlsym(RTLD_NEXT, "clGetPlatformIDs");
+	void *handle = global ? pin_library(global) : local_loader(hint);
+
+	*table = (cl_icd_dispatch){0};
+	for (size_t call = 0; call < CALL_COUNT; call++) {
+		void *address = real_dlsym(RTLD_NEXT, call_names[call]);
+
+		if (!address && handle)
+			address = real_dlsym(handle, call_names[call]);
+		*table_slot(table, call_slots[call]) = address;
+	}
+	dlerror();
+}

@@ -1,0 +1,62 @@
+/*
+ * A call passes through these tables, each made of the one after it with some entries replaced:
+ *
+ *   entrance -> outer -> timed -> inner -> next (hooks, then the loader)
+ *
+ * `outer` collects finished commands after waits, outside the call's measured time.
+ * `inner` changes what the runtime is asked and what it answers, to keep profiling unseen.
+ */
+#ifndef PROBE_PROBE_H
+#define PROBE_PROBE_H
+
+#include "calls.h"
+
+#include <gpuprof/recorder.h>
+#include <time.h>
+
+#define TABLE_SLOTS (sizeof(cl_icd_dispatch) / sizeof(void *))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#pragma GCC visibility push(hidden)
+
+extern const struct gpuprof_recorder *recorder;
+extern cl_icd_dispatch outer, inner, next;
+extern const cl_icd_dispatch timed;
+/* Entries that fail as the function of a runtime without it would. */
+extern const cl_icd_dispatch missing;
+extern const char *const call_names[CALL_COUNT];
+extern const uint8_t call_slots[CALL_COUNT];
+
+/*
+ * chain.c. chain_load opens the recorder and the hooks, so call it with no lock held; it returns
+ * false outside gpuprof. chain_connect sets the end of the chain, and needs the entrances' lock.
+ */
+bool chain_load(void);
+void chain_connect(const cl_icd_dispatch *runtime);
+/* Gives `table` each entry of `from` that is not NULL, and otherwise that of `fallback`. */
+void table_merge(cl_icd_dispatch *table, const cl_icd_dispatch *from,
+		 const cl_icd_dispatch *fallback);
+
+/* timed.c */
+void timed_start(void);
+/* waits.c and disguise.c: the replaced entries. */
+extern const cl_icd_dispatch outer_overrides, inner_overrides;
+/* errors.c: the recorder's id for the error's name. */
+uint32_t error_status(cl_int error);
+
+#pragma GCC visibility pop
+
+static inline void **table_slot(const cl_icd_dispatch *table, size_t slot)
+{
+	return (void **)table + slot;
+}
+
+static inline int64_t clock_now(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif

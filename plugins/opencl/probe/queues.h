@@ -1,0 +1,87 @@
+/* The program's command queues, each with the commands that have not been recorded yet. */
+#ifndef PROBE_QUEUES_H
+#define PROBE_QUEUES_H
+
+#include "device.h"
+#include "work.h"
+
+#include <pthread.h>
+
+#define MAX_PROPERTIES 32
+
+struct pending {
+	struct pending *next;
+	cl_event event; /* we hold a reference */
+	struct work work;
+	struct device *device;
+	uint64_t serial, correlation;
+	uint32_t track, range;
+	int64_t called_ns, returned_ns;
+	bool finished; /* its call was a blocking one */
+};
+
+struct pending_list {
+	struct pending *first, *last;
+};
+
+/*
+ * An entry outlives its queue, as the queue's events do, and is reused with its handle.
+ */
+struct queue {
+	struct queue *older;
+	struct device *device;
+	_Atomic uint32_t track; /* 0 until it is used */
+	bool out_of_order;
+	bool profiling_added; /* the program did not ask for it, and must not see it */
+	bool properties_changed;
+	size_t property_count; /* as the program gave them, with the final 0 */
+	cl_queue_properties properties[MAX_PROPERTIES];
+
+	_Atomic bool
+		depends; /* it has had a wait list, so waiting for it may end others' commands */
+	_Atomic bool shared; /* by threads, so `waiting` may be a little out of order */
+	_Atomic uint64_t added, removed;
+	_Atomic uint64_t next_sweep; /* of `added` */
+
+	pthread_mutex_t list_lock; /* guards these; never held over a call to the runtime */
+	struct pending_list incoming, spare;
+	pthread_t first_thread;
+
+	pthread_mutex_t sweep_lock; /* guards these */
+	struct pending_list waiting;
+	cl_ulong last_device_end;
+	int64_t last_host_end_ns;
+};
+
+#pragma GCC visibility push(hidden)
+
+/* The list of all entries, newest first. */
+extern struct queue *_Atomic queues;
+
+/* For a queue that the runtime has just made. NULL without memory. */
+struct queue *queue_created(cl_command_queue handle, struct device *device, bool out_of_order);
+struct queue *queue_find(cl_command_queue handle);
+/* Also describes a queue that was made out of our sight. `handle` must be valid. */
+struct queue *queue_adopt(cl_command_queue handle);
+uint32_t queue_track(struct queue *queue);
+void queues_after_fork(void);
+
+#pragma GCC visibility pop
+
+/* Moves all of `from` to the end of `to`. */
+static inline void pending_splice(struct pending_list *to, struct pending_list *from)
+{
+	if (!from->first)
+		return;
+	*(to->first ? &to->last->next : &to->first) = from->first;
+	to->last = from->last;
+	*from = (struct pending_list){0};
+}
+
+static inline void pending_append(struct pending_list *list, struct pending *command)
+{
+	command->next = NULL;
+	pending_splice(list, &(struct pending_list){command, command});
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* A wrapper for every function of calls.def, which times the call and holds its command. */
+#include "command.h"
+#include "memory.h"
+#include "probe.h"
+#include "sweep.h"
+
+#include <errno.h>
+
+static const size_t one_item[] = {1};
+static uint32_t labels[CALL_COUNT];
+
+void timed_start(void)
+{
+	for (size_t call = 0; call < CALL_COUNT; call++)
+		labels[call] = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[call]);
+	work_start();
+}
+
+static inline void end_call(const struct gpuprof_call *call, enum call_number number, cl_int error)
+{
+	recorder->call_end(call, labels[number],
+			   __builtin_expect(error, 0) ? error_status(error) : 0);
+}
+
+struct enqueue {
+	struct gpuprof_call call;
+	bool timing, holding;
+	cl_command_queue handle;
+	struct queue *queue;
+	cl_event *theirs; /* where the program wants the event, if it does */
+	struct pending command;
+	int saved_errno;
+};
+
+/* Returns where the runtime is to put the event. */
+static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, cl_uint wait_count,
+			       cl_event *event)
+{
+	struct queue *queue = queue_find(handle);
+
+	enqueue->handle = handle;
+	enqueue->queue = queue;
+	enqueue->theirs = event;
+	enqueue->command.event = NULL;
+	if (queue && wait_count && !queue->depends)
+		queue->depends = true;
+	enqueue->timing = recorder->call_begin(&enqueue->call);
+	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
+	if (!enqueue->holding)
+		return event;
+	enqueue->command.called_ns = clock_now(CLOCK_MONOTONIC);
+	return event ? event : &enqueue->command.event;
+}
+
+/* Returns whether the runtime accepted the command. */
+static bool enqueue_returned(struct enqueue *enqueue, enum call_number number, cl_int error)
+{
+	if (enqueue->holding && !error) {
+		enqueue->command.returned_ns = clock_now(CLOCK_MONOTONIC);
+		enqueue->command.correlation = recorder->current_call();
+	}
+	if (enqueue->timing)
+		end_call(&enqueue->call, number, error);
+	enqueue->saved_errno = errno;
+	return !error;
+}
+
+static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
+{
+	struct pending *command = &enqueue->command;
+
+	if (!enqueue->queue && (enqueue->queue = queue_adopt(enqueue->handle)))
+		enqueue->queue->depends = true;
+	if (!enqueue->queue || !enqueue->queue->device->chosen) {
+		if (command->event)
+			next.clReleaseEvent(command->event);
+		return;
+	}
+	work_name(&command->work, number);
+	command->device = enqueue->queue->device;
+	command->track = queue_track(enqueue->queue);
+	command->range = recorder->current_range();
+	command->finished = blocks;
+	if (enqueue->theirs && *enqueue->theirs &&
+	    next.clRetainEvent(*enqueue->theirs) == CL_SUCCESS)
+		command->event = *enqueue->theirs;
+	if (command->event)
+		command_hold(enqueue->queue, command);
+	else
+		command_record_untimed(command, 0);
+}
+
+static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct work work,
+			bool blocks)
+{
+	enqueue->command.work = work;
+	if (enqueue->holding)
+		hold(enqueue, number, blocks);
+	if (blocks)
+		sweep_after_wait(enqueue->queue, &enqueue->command.event, 1);
+	else if (enqueue->queue)
+		sweep_if_due(enqueue->queue);
+	errno = enqueue->saved_errno;
+}
+
+#define STATUS(name, ...) \
+	static cl_int timed_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		struct gpuprof_call call; \
+		const bool timing = recorder->call_begin(&call); \
+		const cl_int error = inner.name(ARGUMENTS(__VA_ARGS__)); \
+		if (timing) \
+			end_call(&call, CALL_##name, error); \
+		return error; \
+	}
+
+#define MAKER(name, type, ...) \
+	static type timed_##name(PARAMETERS(__VA_ARGS__), cl_int *error) \
+	{ \
+		struct gpuprof_call call; \
+		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
+		const bool timing = recorder->call_begin(&call); \
+		type result = inner.name(ARGUMENTS(__VA_ARGS__), code); \
+		if (timing) \
+			end_call(&call, CALL_##name, *code); \
+		return result; \
+	}
+
+#define POINTER(name, ...) \
+	static void *timed_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		struct gpuprof_call call; \
+		const bool timing = recorder->call_begin(&call); \
+		void *result = inner.name(ARGUMENTS(__VA_ARGS__)); \
+		if (timing) \
+			end_call(&call, CALL_##name, CL_SUCCESS); \
+		return result; \
+	}
+
+#define PROCEDURE(name, ...) \
+	static void timed_##name(PARAMETERS(__VA_ARGS__)) \
+	{ \
+		struct gpuprof_call call; \
+		const bool timing = recorder->call_begin(&call); \
+		inner.name(ARGUMENTS(__VA_ARGS__)); \
+		if (timing) \
+			end_call(&call, CALL_##name, CL_SUCCESS); \
+	}
+
+#define COMMAND(name, work, blocks, ...) \
+	static cl_int timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__))) \
+	{ \
+		struct enqueue enqueue; \
+		event = enqueue_begin(&enqueue, queue, wait_count, event); \
+		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
+		if (enqueue_returned(&enqueue, CALL_##name, error)) \
+			enqueue_end(&enqueue, CALL_##name, work, blocks); \
+		return error; \
+	}
+
+#define MAP(name, work, blocks, ...) \
+	static void *timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__)), cl_int *error) \
+	{ \
+		struct enqueue enqueue; \
+		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
+		event = enqueue_begin(&enqueue, queue, wait_count, event); \
+		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
+		if (enqueue_returned(&enqueue, CALL_##name, *code)) \
+			enqueue_end(&enqueue, CALL_##name, work, blocks); \
+		return result; \
+	}
+#include "calls.def"
+
+const cl_icd_dispatch timed = {
+#define CALL(name, ...) .name = timed_##name,
+#include "calls.def"
+};

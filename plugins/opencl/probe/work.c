@@ -1,0 +1,93 @@
+#include "work.h"
+
+#include "handles.h"
+#include "probe.h"
+
+static const char *const categories[WORK_KINDS] = {
+	[WORK_KERNEL] = GPUPROF_CATEGORY_KERNEL,
+	[WORK_H2D] = GPUPROF_CATEGORY_H2D,
+	[WORK_D2H] = GPUPROF_CATEGORY_D2H,
+	[WORK_D2D] = GPUPROF_CATEGORY_D2D,
+	[WORK_H2H] = "h2h",
+	[WORK_MAP] = "map",
+	[WORK_FILL] = "fill",
+	[WORK_MIGRATE] = "migrate",
+	[WORK_FREE] = "free",
+	[WORK_INTEROP] = "interop",
+};
+
+static struct handles kernel_labels;
+static _Atomic uint32_t command_labels[CALL_COUNT][WORK_KINDS];
+static uint32_t global_keys[MAX_DIMENSIONS], local_keys[MAX_DIMENSIONS];
+
+void work_start(void)
+{
+	static const char *const globals[] = {"global_x", "global_y", "global_z"};
+	static const char *const locals[] = {"local_x", "local_y", "local_z"};
+
+	for (size_t i = 0; i < MAX_DIMENSIONS; i++) {
+		global_keys[i] = recorder->text(globals[i]);
+		local_keys[i] = recorder->text(locals[i]);
+	}
+}
+
+void kernel_created(cl_kernel kernel)
+{
+	handles_set(&kernel_labels, kernel, 0);
+}
+
+static uint32_t kernel_label(cl_kernel kernel)
+{
+	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
+	size_t size = 0;
+
+	if (label ||
+	    next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)
+		return label;
+
+	char *name = calloc(1, size + 1);
+
+	if (name &&
+	    next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == CL_SUCCESS)
+		label = recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name);
+	free(name);
+	handles_set(&kernel_labels, kernel, label);
+	return label;
+}
+
+struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local)
+{
+	struct work work = {.kind = WORK_KERNEL, .label = kernel_label(kernel)};
+
+	for (; global && work.dimensions < dimensions && work.dimensions < MAX_DIMENSIONS;
+	     work.dimensions++) {
+		work.global[work.dimensions] = global[work.dimensions];
+		work.local[work.dimensions] = local ? local[work.dimensions] : 0;
+	}
+	return work;
+}
+
+void work_name(struct work *work, enum call_number call)
+{
+	_Atomic uint32_t *label = &command_labels[call][work->kind];
+
+	if (work->label)
+		return;
+	if (!*label)
+		*label = recorder->label(BACKEND, categories[work->kind], call_names[call]);
+	work->label = *label;
+}
+
+uint32_t work_attributes(const struct work *work,
+			 struct gpuprof_entry_attribute attributes[2 * MAX_DIMENSIONS])
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < work->dimensions; i++)
+		attributes[count++] = (struct gpuprof_entry_attribute){
+			global_keys[i], GPUPROF_ATTRIBUTE_UINT, work->global[i]};
+	for (size_t i = 0; i < work->dimensions && work->local[0]; i++)
+		attributes[count++] = (struct gpuprof_entry_attribute){
+			local_keys[i], GPUPROF_ATTRIBUTE_UINT, work->local[i]};
+	return count;
+}

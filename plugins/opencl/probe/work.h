@@ -1,0 +1,50 @@
+/* What a command does. The `work` column of calls.def is written with these and memory.h. */
+#ifndef PROBE_WORK_H
+#define PROBE_WORK_H
+
+#include "calls.h"
+
+#include <gpuprof/recorder.h>
+
+enum work_kind {
+	WORK_KERNEL,
+	WORK_H2D,
+	WORK_D2H,
+	WORK_D2D,
+	WORK_H2H,
+	WORK_MAP,
+	WORK_FILL,
+	WORK_MIGRATE,
+	WORK_FREE,
+	WORK_INTEROP,
+	WORK_KINDS,
+};
+
+#define MAX_DIMENSIONS 3
+
+struct work {
+	uint32_t label; /* a kernel's; 0 until work_name gives others that of their call */
+	uint8_t kind, dimensions;
+	uint64_t bytes;
+	size_t global[MAX_DIMENSIONS], local[MAX_DIMENSIONS]; /* local is 0 if the runtime chose */
+};
+
+#pragma GCC visibility push(hidden)
+
+void work_start(void);
+struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local);
+void work_name(struct work *work, enum call_number call);
+/* Returns their number. */
+uint32_t work_attributes(const struct work *work,
+			 struct gpuprof_entry_attribute attributes[2 * MAX_DIMENSIONS]);
+/* The handle now stands for a new kernel. */
+void kernel_created(cl_kernel kernel);
+
+#pragma GCC visibility pop
+
+static inline struct work transfer(enum work_kind kind, uint64_t bytes)
+{
+	return (struct work){.kind = (uint8_t)kind, .bytes = bytes};
+}
+
+#endif
