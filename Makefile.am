@@ -1,0 +1,48 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+# Callbacks have fixed signatures, so unused parameters are normal.
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wvla $(WERROR)
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS) -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes
+MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs
+# What is loaded into programs stays loaded, and binds at once: its first call may come in a
+# thread with little stack, or in a forked child.
+GUEST_LDFLAGS = $(MODULE_LDFLAGS) -Wl,-z,nodelete -Wl,-z,now
+
+plugindir = $(pkglibdir)/plugins
+pkginclude_HEADERS = \
+	include/gpuprof/backend.h \
+	include/gpuprof/mark.h \
+	include/gpuprof/plugin.h \
+	include/gpuprof/record.h \
+	include/gpuprof/recorder.h \
+	include/gpuprof/sink.h
+dist_doc_DATA = README.md LICENSE conf/lab.ini
+
+bin_PROGRAMS = gpuprof
+pkglib_LTLIBRARIES = lib/libgpuprof-recorder.la
+plugin_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+EXTRA_DIST = autogen.sh bench/run.py docs scripts
+
+include core/Makefile.inc
+include plugins/sinks/Makefile.inc
+include plugins/opencl/Makefile.inc
+
+if WITH_OPENCL_PROGRAMS
+noinst_PROGRAMS += examples/heat bench/storm
+examples_heat_LDADD = $(OPENCL_LIBS)
+bench_storm_SOURCES = bench/storm.c tests/programs/rig.c tests/programs/rig.h
+bench_storm_LDADD = $(OPENCL_LIBS)
+endif
+
+# Plugins are loaded by their .so name, and nothing links against them.
+install-data-hook:
+	rm -f "$(DESTDIR)$(plugindir)"/*.la
+install-exec-hook:
+	rm -f "$(DESTDIR)$(pkglibdir)"/*.la
+uninstall-local:
+	for la in $(plugin_LTLIBRARIES); do \
+		rm -f "$(DESTDIR)$(plugindir)/$$(basename $$la .la).so"; done
+	rm -f "$(DESTDIR)$(pkglibdir)/libgpuprof-recorder.so"

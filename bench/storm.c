@@ -1,0 +1,116 @@
+/*
+ * storm calls COUNT THREADS   clSetKernelArg, COUNT times on each thread
+ * storm launches COUNT EVERY  a one-item kernel, with clFinish after every EVERY launches
+ * storm events COUNT EVERY    the same, asking for and reading every event: the floor for timing
+ * all
+ *
+ * Prints the time of the loop alone, for each call or launch, and the device.
+ */
+#include "../tests/programs/rig.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#define MAX_THREADS 64
+
+struct caller {
+	cl_kernel kernel;
+	cl_mem buffer;
+	size_t count;
+};
+
+static double now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static void *call(void *data)
+{
+	const struct caller *caller = data;
+
+	for (size_t i = 0; i < caller->count; i++)
+		OK(clSetKernelArg(caller->kernel, 0, sizeof(cl_mem), &caller->buffer));
+	return NULL;
+}
+
+/* Each thread has a context of its own, so that the runtime shares nothing between them. */
+static double call_storm(size_t count, size_t thread_count)
+{
+	pthread_t threads[MAX_THREADS];
+	struct caller callers[MAX_THREADS];
+
+	for (size_t i = 0; i < thread_count; i++) {
+		const struct rig rig = rig_open(0);
+
+		callers[i] = (struct caller){rig.tick, rig.buffer, count};
+	}
+
+	const double start = now_ns();
+
+	for (size_t i = 0; i < thread_count; i++)
+		OK(pthread_create(&threads[i], NULL, call, &callers[i]));
+	for (size_t i = 0; i < thread_count; i++)
+		pthread_join(threads[i], NULL);
+	return now_ns() - start;
+}
+
+static void read_events(const cl_event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		for (cl_uint what = CL_PROFILING_COMMAND_QUEUED; what <= CL_PROFILING_COMMAND_END;
+		     what++)
+			rig_time(events[i], what);
+		OK(clReleaseEvent(events[i]));
+	}
+}
+
+static double launch_storm(size_t count, size_t every, bool with_events)
+{
+	const struct rig rig = rig_open(with_events ? CL_QUEUE_PROFILING_ENABLE : 0);
+	cl_event *events = calloc(every, sizeof(cl_event));
+
+	OK(events ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY);
+	rig_launch(rig.queue, rig.tick, NULL, NULL);
+	OK(clFinish(rig.queue));
+
+	const double start = now_ns();
+
+	for (size_t done = 0; done < count; done += every) {
+		const size_t batch = count - done < every ? count - done : every;
+
+		for (size_t i = 0; i < batch; i++)
+			rig_launch(rig.queue, rig.tick, NULL, with_events ? &events[i] : NULL);
+		OK(clFinish(rig.queue));
+		read_events(events, with_events ? batch : 0);
+	}
+
+	const double elapsed = now_ns() - start;
+
+	free(events);
+	return elapsed;
+}
+
+int main(int argc, char **argv)
+{
+	const size_t count = argc == 4 ? strtoul(argv[2], NULL, 10) : 0;
+	const size_t number = argc == 4 ? strtoul(argv[3], NULL, 10) : 0;
+	const char *kind = count && number ? argv[1] : "";
+	double elapsed = 0;
+	char name[256] = "";
+
+	if (strcmp(kind, "calls") == 0 && number <= MAX_THREADS) {
+		elapsed = call_storm(count, number);
+	} else if (strcmp(kind, "launches") == 0 || strcmp(kind, "events") == 0) {
+		elapsed = launch_storm(count, number, kind[0] == 'e');
+	} else {
+		fputs("usage: storm calls COUNT THREADS | storm launches|events COUNT EVERY\n",
+		      stderr);
+		return 2;
+	}
+	OK(clGetDeviceInfo(rig_device(), CL_DEVICE_NAME, sizeof(name), name, NULL));
+	printf("storm: %.2f ns on %s\n", elapsed / (double)count, name);
+	return 0;
+}

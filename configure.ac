@@ -1,0 +1,36 @@
+AC_INIT([gpuprof], [0.1.0])
+AC_CONFIG_SRCDIR([core/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([dlopen disable-static])
+AC_SUBST([objdir])
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([INIH], [inih], [], [AC_MSG_ERROR([inih is missing: install libinih-dev])])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [AC_MSG_ERROR([zstd is missing: install libzstd-dev])])
+AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([libltdl is missing: install libltdl-dev])])
+AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([gpuprof needs glibc 2.34 or later])])
+
+GPUPROF_PLUGIN([opencl], [opencl-headers],
+	[AC_CHECK_HEADER([CL/cl_layer.h], [found=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
+
+# The product links no OpenCL library. The example, the benchmarks and the tests do.
+PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader=no])
+AM_CONDITIONAL([WITH_OPENCL_PROGRAMS], [test "$have_loader" != no && test -z "$WITH_OPENCL_TRUE"])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [:])
+AC_ARG_VAR([PYTHON], [a Python 3 with pytest, for make check])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([plugins besides text, csv and json:$gpuprof_summary])
