@@ -24,7 +24,7 @@ pkglib_LTLIBRARIES = lib/libgpuprof-recorder.la
 plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
-EXTRA_DIST = autogen.sh bench/run.py docs scripts
+EXTRA_DIST = autogen.sh bench/compare.py bench/run.py docs scripts
 
 include core/Makefile.inc
 include plugins/sinks/Makefile.inc
@@ -36,6 +36,8 @@ examples_heat_LDADD = $(OPENCL_LIBS)
 bench_storm_SOURCES = bench/storm.c tests/programs/rig.c tests/programs/rig.h
 bench_storm_LDADD = $(OPENCL_LIBS)
 endif
+
+include tests/Makefile.inc
 
 # Plugins are loaded by their .so name, and nothing links against them.
 install-data-hook:

@@ -73,8 +73,11 @@ def show(storm: str, count: int, samples: dict[str, list[Sample]]) -> None:
         loop = statistics.median(run.loop_ns for run in runs)
         whole = statistics.median(run.whole_s for run in runs)
         size = statistics.median(run.capture_bytes for run in runs) / count
-        print(f"{name:24}{loop:10.1f}{added:>28}{ratio:>24}{whole:9.2f} s"
-              + (f"{size:7.1f}" if size else ""), flush=True)
+        print(
+            f"{name:24}{loop:10.1f}{added:>28}{ratio:>24}{whole:9.2f} s"
+            + (f"{size:7.1f}" if size else ""),
+            flush=True,
+        )
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -82,8 +85,13 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpuprof", type=Path, default=build / "gpuprof")
     parser.add_argument("--program", type=Path, default=build / "bench/storm")
-    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND",
-                        help="a command that takes the program after it; may be repeated")
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        metavar="NAME=COMMAND",
+        help="a command that takes the program after it; may be repeated",
+    )
     parser.add_argument("--storm", action="append", choices=list(STORMS), help="default: all")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--scale", type=float, default=1, help="multiplies each storm's length")
@@ -109,12 +117,17 @@ def main() -> None:
     for storm in arguments.storm or STORMS:
         kind, count, number = STORMS[storm]
         count = max(int(count * arguments.scale), 1)
-        commands = {name: [*prefix, program, kind, str(count), str(number)]
-                    for name, prefix in prefixes.items()}
+        commands = {
+            name: [*prefix, program, kind, str(count), str(number)]
+            for name, prefix in prefixes.items()
+        }
         if kind == "launches":
             commands["own events"] = [program, "events", str(count), str(number)]
-        show(storm, count * number if kind == "calls" else count,
-             interleave(commands, arguments.rounds))
+        show(
+            storm,
+            count * number if kind == "calls" else count,
+            interleave(commands, arguments.rounds),
+        )
 
 
 if __name__ == "__main__":

@@ -7,9 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-typedef cl_command_queue (*create_fn)(cl_context, cl_device_id, const cl_queue_properties *,
-				      cl_int *);
-
 static _Atomic bool any_added;
 
 static bool wants_profiling_added(const struct device *device, cl_command_queue_properties flags)
@@ -91,10 +88,10 @@ static cl_command_queue create_through(create_fn create, cl_context context, cl_
 	struct queue *queue = note_queue(made, device, flags, added);
 
 	if (queue && added) {
-		queue->properties_changed = true;
-		queue->property_count = theirs ? length + 1 : 0;
+		queue->create = create;
+		queue->had_list = theirs != NULL;
 		if (theirs)
-			memcpy(queue->properties, theirs, queue->property_count * sizeof(*theirs));
+			memcpy(queue->properties, theirs, (length + 1) * sizeof(*theirs));
 	}
 	return made;
 }
@@ -132,24 +129,28 @@ static void *get_extension(cl_platform_id platform, const char *name)
 	return address && strcmp(name, CREATE_QUEUE_KHR) == 0 ? (void *)create_queue_khr : address;
 }
 
+/*
+ * Runtimes differ in what they report, for an empty list among others. So the answer comes from a
+ * queue made for the moment with the program's own list.
+ */
 static cl_int answer_properties(cl_command_queue handle, const struct queue *queue, size_t size,
 				void *value, size_t *size_ret)
 {
-	const size_t needed = queue->property_count * sizeof(queue->properties[0]);
-	size_t ignored = 0;
-	/* A runtime older than 3.0 refuses the question. */
-	const cl_int error =
-		next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &ignored);
+	cl_context context = NULL;
+	cl_device_id device = NULL;
+	cl_int error = CL_SUCCESS;
 
-	if (error)
+	next.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+	next.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+
+	cl_command_queue twin =
+		queue->create(context, device, queue->had_list ? queue->properties : NULL, &error);
+
+	if (!twin)
 		return error;
-	if (value && size < needed)
-		return CL_INVALID_VALUE;
-	if (value)
-		memcpy(value, queue->properties, needed);
-	if (size_ret)
-		*size_ret = needed;
-	return CL_SUCCESS;
+	error = next.clGetCommandQueueInfo(twin, CL_QUEUE_PROPERTIES_ARRAY, size, value, size_ret);
+	next.clReleaseCommandQueue(twin);
+	return error;
 }
 
 static void hide_profiling(void *value)
@@ -166,7 +167,7 @@ static cl_int get_queue_info(cl_command_queue handle, cl_command_queue_info what
 {
 	const struct queue *queue = queue_find(handle);
 
-	if (queue && queue->properties_changed && what == CL_QUEUE_PROPERTIES_ARRAY)
+	if (queue && queue->create && what == CL_QUEUE_PROPERTIES_ARRAY)
 		return answer_properties(handle, queue, size, value, size_ret);
 
 	const cl_int error = next.clGetCommandQueueInfo(handle, what, size, value, size_ret);

@@ -51,7 +51,8 @@ struct queue *queue_created(cl_command_queue handle, struct device *device, bool
 	queue->device = device;
 	queue->track = 0;
 	queue->out_of_order = out_of_order;
-	queue->profiling_added = queue->properties_changed = false;
+	queue->profiling_added = false;
+	queue->create = NULL;
 	return queue;
 }
 

@@ -9,6 +9,9 @@
 
 #define MAX_PROPERTIES 32
 
+typedef cl_command_queue (*create_fn)(cl_context, cl_device_id, const cl_queue_properties *,
+				      cl_int *);
+
 struct pending {
 	struct pending *next;
 	cl_event event; /* we hold a reference */
@@ -24,17 +27,16 @@ struct pending_list {
 	struct pending *first, *last;
 };
 
-/*
- * An entry outlives its queue, as the queue's events do, and is reused with its handle.
- */
+/* An entry outlives its queue, as the queue's events do, and is reused with its handle. */
 struct queue {
 	struct queue *older;
 	struct device *device;
 	_Atomic uint32_t track; /* 0 until it is used */
 	bool out_of_order;
 	bool profiling_added; /* the program did not ask for it, and must not see it */
-	bool properties_changed;
-	size_t property_count; /* as the program gave them, with the final 0 */
+	/* If we changed its list of properties: how the program had asked for it. */
+	create_fn create;
+	bool had_list;
 	cl_queue_properties properties[MAX_PROPERTIES];
 
 	_Atomic bool

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from harness import BUILD, PLAIN_LOADER
+
+
+@pytest.fixture(autouse=True)
+def clean_room(tmp_path, monkeypatch):
+    """A folder of its own, PoCL alone, and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith(("OCL_ICD", "OPENCL_", "POCL_", "SLURM_", "OMPI_", "PMI", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(BUILD / "tests/cache"))
+    monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
+
+
+@pytest.fixture(params=["ocl-icd", "plain"])
+def loader(request, monkeypatch):
+    """Each entrance in turn: the system's loader takes layers, and the plain one does not."""
+    if request.param == "plain":
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(PLAIN_LOADER))
+    return request.param

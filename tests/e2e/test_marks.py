@@ -1,0 +1,75 @@
+"""<gpuprof/mark.h>, and the recorder behind it."""
+
+import os
+from pathlib import Path
+
+from harness import MARKER, SOURCE, counts, end_of, execute, named, profile, start, table, warned
+
+
+def test_marks_work_from_cxx_and_do_nothing_alone():
+    execute(
+        *os.environ.get("CXX", "c++").split(),
+        "-x",
+        "c++",
+        "-Wall",
+        "-Wextra",
+        "-pedantic",
+        "-Werror",
+        f"-I{SOURCE}/include",
+        SOURCE / "tests/programs/marker.c",
+        "-o",
+        "marker",
+    )
+    words = ["push", "a", "counter", "c", "1", "pause", "resume", "pop"]
+    alone = execute("./marker", *words)
+    assert (alone.stdout, alone.stderr, os.listdir("tmp")) == ("", "", [])
+    assert counts(profile("./marker", *words), "host") == {"a": 1}
+
+
+def test_ranges_nest_and_take_real_time():
+    result = profile(MARKER, *"push a sleep 20 push a sleep 30 pop pop pop".split())
+    outer, inner = table("events")
+    assert outer["start_ns"] + 20e6 <= inner["start_ns"] and end_of(inner) <= end_of(outer)
+    assert 30e6 <= inner["duration_ns"] < outer["duration_ns"] < result["run"]["wall_ns"]
+    assert result["warnings"] == ["a range was popped on a thread that had none open"]
+
+
+def test_counters():
+    result = profile(
+        MARKER, *"counter c 1 counter c 4.5 counter c nan counter c -1 counter d inf".split()
+    )
+    assert [
+        [row[key] for key in ("name", "samples", "min", "mean", "max")]
+        for row in result["counters"]
+    ] == [["c", 4, -1, 1.5, 4.5], ["d", 1, None, None, None]]
+
+
+def test_a_range_pushed_in_a_pause_begins_at_the_resume():
+    words = "push hidden pop push outer sleep 50 resume push inner pop pause counter c 1 pop"
+    result = profile("--paused", MARKER, *words.split())
+    assert counts(result, "host") == {"outer": 1, "inner": 1} and result["counters"] == []
+    assert named(table("events"), "outer")["start_ns"] >= 50e6
+
+
+def test_a_forked_child_records_on_its_own():
+    result = profile(MARKER, *"ranges 2 push around fork ranges 3 pop".split())
+    assert counts(result, "host") == {"a": 8, "b": 8, "around": 2}
+    assert len(result["processes"]) == 2 and not result["warnings"]
+
+
+def test_closing_descriptors_and_changing_folder():
+    result = profile(MARKER, "ranges", 1, "close", "ranges", 100000)
+    assert counts(result, "host") == {"a": 100001, "b": 100001} and result["lost"]["records"] == 0
+
+
+def test_short_threads_share_a_chunk():
+    process = start(MARKER, "threads", 3000, "hang")
+    [spool] = Path("tmp").glob("*/*.spool")
+    size = spool.stat().st_size
+    process.terminate()
+    process.wait(20)
+    assert size <= 2 << 20 and len(table("events")) == 3000
+
+
+def test_many_names():
+    assert len(counts(profile(MARKER, "names", 50000), "host")) == 50000

@@ -1,0 +1,188 @@
+"""`run` as a wrapper: the program's streams, status and signals, and the capture's name."""
+
+import os
+import re
+import resource
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+from harness import (
+    CAPTURE,
+    GPUPROF,
+    MARKER,
+    compile_c,
+    counts,
+    execute,
+    gpuprof,
+    profile,
+    report,
+    start,
+    wait_until,
+    warned,
+)
+
+
+def test_streams_arguments_and_status_pass_through():
+    script = 'cat; printf "<%s>" "$@"; echo oops >&2; exit 3'
+    result = gpuprof("run", "--", "sh", "-c", script, "sh", "-f", "a b", "", input="in", status=3)
+    assert result.stdout == "in<-f><a b><>"
+    assert result.stderr.startswith("oops\ngpuprof: sh -c") and "exit status 3" in result.stderr
+    assert os.listdir("tmp") == []
+
+
+def test_the_program_inherits_nothing_of_ours():
+    def prepare():
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        os.close(0)
+
+    for command in (["grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status"], ["ls", "/proc/self/fd"]):
+        assert (
+            profile(*command, preexec_fn=prepare)["stdout"]
+            == execute(*command, preexec_fn=prepare).stdout
+        )
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2])
+def test_signals_are_passed_on_and_died_of(number):
+    process = start(
+        MARKER, "push", "open", "hang", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    )
+    process.send_signal(number)
+    assert process.wait(20) == -number
+    result = report()
+    assert (result["run"]["signal"], result["run"]["exit_code"]) == (number, None)
+    assert counts(result, "host") == {"open": 1} and warned(result, "left open")
+
+
+def test_a_program_that_cannot_run_leaves_the_old_capture():
+    Path(CAPTURE).write_text("precious")
+    Path("plain").write_text("")
+    Path("script").write_text("#!/no/such/interpreter\n")
+    os.chmod("script", 0o755)
+    for program, status in (("no-such-program", 127), ("./plain", 126), ("./script", 127)):
+        assert (
+            f"cannot run {program}" in gpuprof("run", "-o", CAPTURE, program, status=status).stderr
+        )
+        assert Path(CAPTURE).read_text() == "precious" and os.listdir("tmp") == []
+
+
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        (["-f", "jsno"], "did you mean 'json'"),
+        (["-f", "csv=missing/out.csv"], "No such file"),
+        (["-f", "csv=x", "-f", "json=./x"], "two reports"),
+        (["-o", "x", "-f", "csv=x"], "would overwrite the capture"),
+        (["-o", "tmp"], "not a regular file"),
+        (["-o", "a%z"], "may hold %p"),
+        (["-b", "cuda"], "no backend named 'cuda'"),
+        (["--table", "event"], "did you mean 'events'"),
+        (["--from", "2s", "--to", "1s"], "not after its start"),
+        (["--frm", "1s"], "did you mean --from"),
+        (["-s", "core.spool_dir=missing"], "cannot create a spool in missing"),
+    ],
+)
+def test_mistakes_stop_it_before_the_program_starts(flags, cause):
+    result = gpuprof("run", *flags, "echo", "ran", status=125)
+    assert cause in result.stderr and result.stdout == ""
+    assert os.listdir() == ["tmp"] and os.listdir("tmp") == []
+
+
+def test_capture_names(monkeypatch):
+    gpuprof("run", "true")
+    gpuprof("run", "true")
+    assert len(list(Path().glob("true-*.gpuprof"))) == 2
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "3")
+    gpuprof("run", "-o", "job.%h.%r.%p.%t.%%", MARKER, "ranges", 1)
+    [job] = Path().glob("job.*")
+    assert re.fullmatch(
+        rf"job\.{re.escape(socket.gethostname())}\.3\.\d+\.\d{{8}}-\d{{6}}\.%", job.name
+    )
+    assert report(capture=job)["processes"][0]["rank"] == 3
+
+
+def test_an_earlier_capture_is_kept_as_old():
+    profile(MARKER, "push", "first", "pop")
+    profile(MARKER, "push", "second", "pop")
+    assert counts(report(capture=CAPTURE + ".old"), "host") == {"first": 1}
+
+
+def test_it_returns_with_the_program_and_warns_of_descendants():
+    os.mkfifo("gate")
+    script = f"({MARKER} push early pop; echo >begun; cat gate; {MARKER} ranges 9 && echo >done) >log 2>&1 &"
+    result = profile("sh", "-c", script + " until [ -e begun ]; do sleep 0.01; done")
+    Path("gate").write_text("")
+    wait_until(Path("done").exists)
+    assert warned(result, "descendants") and counts(result, "host") == {"early": 1}
+    assert Path("log").read_text() == "" and os.listdir("tmp") == []
+
+
+def test_silence_is_explained():
+    compile_c("./static", "int main(void) { return 0; }", "-static")
+    assert warned(profile("./static"), "nothing was recorded: ./static is linked statically")
+    assert warned(profile("--paused", MARKER, "ranges", 1), "started paused")
+    assert warned(profile("-b", "none", "true"), "no backend was in use")
+    assert (
+        "nothing was recorded"
+        in gpuprof("run", "-f", "csv", "env", "-i", MARKER, "ranges", 1).stderr
+    )
+
+
+def test_a_program_built_with_asan_runs():
+    compile_c(
+        "./asan",
+        """
+        #include <gpuprof/mark.h>
+        int main(void) { gpuprof_range_push("asan"); gpuprof_range_pop(); }""",
+        "-fsanitize=address",
+    )
+    # Older sanitizers fail at random under wide address randomisation.
+    assert counts(profile("setarch", "-R", "./asan"), "host") == {"asan": 1}
+
+
+def test_a_file_size_limit_costs_records_and_not_the_program():
+    result = profile("sh", "-c", f"ulimit -f 800; {MARKER} ranges 10 && echo alive")
+    assert (
+        result["stdout"] == "alive\n"
+        and result["lost"]["spool_full"] == result["lost"]["records"] == 40
+    )
+    result = profile("sh", "-c", f"ulimit -f 1; {MARKER} ranges 10 && echo alive")
+    assert result["stdout"] == "alive\n" and not result["run"]["complete"]
+
+
+def test_a_capture_that_cannot_be_written_keeps_its_spool():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+
+    result = execute(
+        GPUPROF,
+        "run",
+        "-o",
+        CAPTURE,
+        "sh",
+        "-c",
+        f"ulimit -f unlimited; {MARKER} ranges 50000",
+        preexec_fn=limit,
+        status=125,
+    )
+    assert "the rest of the run is kept in" in result.stderr
+    assert counts(report(), "host") == {"a": 50000, "b": 50000}
+
+
+def test_usage():
+    assert re.fullmatch(r"gpuprof \d+\.\d+\.\d+\n", gpuprof("--version").stdout)
+    assert "Examples:" in gpuprof("--help").stdout == gpuprof("run", "--help").stdout
+    assert "did you mean 'report'" in gpuprof("reprot", status=2).stderr
+    assert "did you mean 'devices'" in gpuprof("list", "device", status=2).stderr
+    for words in (
+        [],
+        ["report"],
+        ["report", "--from"],
+        ["report", "--paused", "x"],
+        ["-s", "x", "list"],
+    ):
+        assert gpuprof(*words, status=2).stderr.startswith("gpuprof: error: ")

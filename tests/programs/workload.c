@@ -1,0 +1,234 @@
+/* workload SCENARIO [WORD]...: OpenCL work with known counts. */
+#include "scenarios.h"
+
+#include <gpuprof/mark.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define THREADS 4
+
+static size_t number(const char *word)
+{
+	return word ? strtoul(word, NULL, 10) : 10;
+}
+
+static void ticks(const struct rig *rig, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		rig_launch(rig->queue, rig->tick, NULL, NULL);
+}
+
+static void launches(char **words)
+{
+	const struct rig rig = rig_open(0);
+	cl_int value = 0;
+
+	OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_FALSE, 0, sizeof(value), &value, 0, NULL,
+				NULL));
+	ticks(&rig, number(words[0]));
+	OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof(value), &value, 0, NULL,
+			       NULL));
+	printf("result %d\n", value);
+}
+
+static void calls(char **words)
+{
+	const struct rig rig = rig_open(0);
+
+	for (size_t i = 1, count = number(words[0]); i < count; i++)
+		OK(clSetKernelArg(rig.tick, 0, sizeof(cl_mem), &rig.buffer));
+}
+
+static void *one_thread(void *data)
+{
+	const struct rig *rig = data;
+	cl_kernel tick = rig_kernel(rig, "tick"), tock = rig_kernel(rig, "tock");
+	cl_command_queue own = rig_queue(rig, 0);
+
+	for (int i = 0; i < 500; i++) {
+		cl_event event = NULL;
+
+		rig_launch(own, tick, NULL, NULL);
+		rig_launch(rig->queue, tock, NULL, &event);
+		if (i % 50 == 49)
+			OK(clWaitForEvents(1, &event));
+		OK(clReleaseEvent(event));
+	}
+	OK(clFinish(own));
+	OK(clReleaseCommandQueue(own));
+	return NULL;
+}
+
+/* Each has a queue of its own, and all share one that is out of order. */
+static void threads(char **words)
+{
+	struct rig rig = rig_open(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	pthread_t all[THREADS];
+
+	for (size_t i = 0; i < THREADS; i++)
+		OK(pthread_create(&all[i], NULL, one_thread, &rig));
+	for (size_t i = 0; i < THREADS; i++)
+		pthread_join(all[i], NULL);
+	OK(clFinish(rig.queue));
+}
+
+/* An upload to every device of every platform, all in flight together. */
+static void platforms(char **words)
+{
+	static const char data[1000];
+	cl_platform_id all[16];
+	struct rig rigs[16];
+	cl_uint count = 0, used = 0;
+
+	OK(clGetPlatformIDs(16, all, &count));
+	for (cl_uint i = 0; i < count; i++) {
+		cl_device_id devices[4];
+		cl_uint found = 0;
+
+		if (clGetDeviceIDs(all[i], CL_DEVICE_TYPE_ALL, 4, devices, &found) != CL_SUCCESS)
+			continue;
+		for (cl_uint j = 0; j < found && j < 4 && used < 16; j++, used++) {
+			rigs[used] = rig_open_bare(devices[j], 0);
+			OK(clEnqueueWriteBuffer(rigs[used].queue, rigs[used].buffer, CL_FALSE, 0,
+						sizeof(data), data, 0, NULL, NULL));
+		}
+	}
+	for (cl_uint i = 0; i < used; i++)
+		OK(clFinish(rigs[i].queue));
+	printf("%u\n", used);
+}
+
+/* The marked launches run only after their ranges have closed. */
+static void marks(char **words)
+{
+	const struct rig rig = rig_open(0);
+	cl_event gate = MADE(clCreateUserEvent(rig.context, &error));
+	cl_kernel tock = rig_kernel(&rig, "tock");
+	cl_int value = 0;
+
+	rig_launch(rig.queue, tock, gate, NULL);
+	for (int i = 0; i < 3; i++) {
+		gpuprof_range_push("outer");
+		OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_FALSE, 0, sizeof(value), &value,
+					0, NULL, NULL));
+		gpuprof_range_push("inner");
+		ticks(&rig, 5);
+		gpuprof_range_pop();
+		gpuprof_range_pop();
+	}
+	OK(clSetUserEventStatus(gate, CL_COMPLETE));
+	OK(clFinish(rig.queue));
+}
+
+static void pauses(char **words)
+{
+	const struct rig rig = rig_open(0);
+
+	ticks(&rig, 1);
+	gpuprof_resume();
+	ticks(&rig, 2);
+	gpuprof_pause();
+	ticks(&rig, 4);
+	OK(clFinish(rig.queue));
+}
+
+/* Of three launches that nobody waits for, two can never run. */
+static void abandons(char **words)
+{
+	const struct rig rig = rig_open(0);
+	cl_event gate = MADE(clCreateUserEvent(rig.context, &error));
+
+	/* First with a wait, so that the kernel is compiled. */
+	ticks(&rig, 1);
+	OK(clFinish(rig.queue));
+	ticks(&rig, 1);
+	OK(clFlush(rig.queue));
+	usleep(300000);
+	rig_launch(rig.queue, rig.tick, gate, NULL);
+	ticks(&rig, 1);
+}
+
+static void fails(char **words)
+{
+	const struct rig rig = rig_open(0);
+	cl_event gate = MADE(clCreateUserEvent(rig.context, &error)), event = NULL;
+
+	rig_launch(rig.queue, rig.tick, gate, &event);
+	OK(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
+	printf("%d\n", clWaitForEvents(1, &event));
+}
+
+/* The child may not use the runtime's threads, but it can make calls. */
+static void forks(char **words)
+{
+	const struct rig rig = rig_open(0);
+
+	ticks(&rig, 5);
+	OK(clFinish(rig.queue));
+	if (fork() == 0) {
+		for (int i = 0; i < 3; i++)
+			OK(clRetainKernel(rig.tick));
+		execv(words[0], words);
+		_exit(1);
+	}
+	wait(NULL);
+	ticks(&rig, 5);
+	OK(clFinish(rig.queue));
+}
+
+/* Learns of progress through mapped memory alone, and prints its peak memory in KiB. */
+static void never_waits(char **words)
+{
+	const struct rig rig = rig_open(0);
+	volatile cl_int *progress =
+		clSVMAlloc(rig.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 64, 0);
+	struct rusage usage;
+
+	*progress = 0;
+	OK(clSetKernelArgSVMPointer(rig.tick, 0, (const void *)progress));
+	for (size_t done = 500, count = number(words[0]); done <= count; done += 500) {
+		ticks(&rig, 500);
+		OK(clFlush(rig.queue));
+		while ((size_t)*progress < done)
+			usleep(100);
+	}
+	getrusage(RUSAGE_SELF, &usage);
+	printf("%ld\n", usage.ru_maxrss);
+}
+
+int workload_main(char **words)
+{
+	static const struct {
+		const char *name;
+		void (*run)(char **words);
+	} scenarios[] = {
+		{"commands", scenario_commands},
+		{"unseen", scenario_unseen},
+		{"crash", scenario_crash},
+		{"launches", launches},
+		{"calls", calls},
+		{"threads", threads},
+		{"platforms", platforms},
+		{"marks", marks},
+		{"pauses", pauses},
+		{"abandons", abandons},
+		{"fails", fails},
+		{"forks", forks},
+		{"never-waits", never_waits},
+	};
+
+	for (size_t i = 0; words[0] && i < sizeof(scenarios) / sizeof(scenarios[0]); i++) {
+		if (strcmp(words[0], scenarios[i].name) == 0) {
+			scenarios[i].run(words + 1);
+			return 0;
+		}
+	}
+	return 2;
+}
+
+int main(int argc, char **argv)
+{
+	return workload_main(argv + 1);
+}
