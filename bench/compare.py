@@ -100,7 +100,8 @@ def compare(
 ) -> tuple[bool, str]:
     with tempfile.TemporaryDirectory(prefix="gpuprof-compare-") as folder:
         profiler = [str(gpuprof), "run", "-f", "json=report.json"]
-        results = [run(prefix + program.command, folder, environment) for prefix in ([], profiler)]
+        commands = [program.command, profiler + program.command]
+        results = [run(command, folder, environment) for command in commands]
         bare, profiled = [(status, re.sub(program.varying, "#", out)) for status, out, _ in results]
         if bare[0] or program.proof not in bare[1]:
             return False, f"it fails without gpuprof: {results[0]}"

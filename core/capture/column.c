@@ -46,7 +46,7 @@ static struct column_code choose(const uint64_t *values, size_t count,
 	/* All are judged on the rows that have a previous one. */
 	unsigned least = estimate(values + 1, NULL, count - 1, &best.base);
 
-	for (uint8_t predictor = FROM_PREVIOUS; predictor < PREDICTOR_COUNT; predictor++) {
+	for (unsigned predictor = FROM_PREVIOUS; predictor < PREDICTOR_COUNT; predictor++) {
 		if (predictor != FROM_PREVIOUS && !references[predictor])
 			continue;
 
@@ -57,7 +57,7 @@ static struct column_code choose(const uint64_t *values, size_t count,
 
 		if (bits < least) {
 			least = bits;
-			best = (struct column_code){predictor, 0, base, values[0] - base};
+			best = (struct column_code){(uint8_t)predictor, 0, base, values[0] - base};
 		}
 	}
 	return best;

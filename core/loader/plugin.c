@@ -175,7 +175,7 @@ struct plugin *plugin_load(const char *path, const char *const *tables)
 
 	if (!problem)
 		problem = open_library(path, &entry);
-	if (!problem)
+	if (entry)
 		problem = adopt(plugin, entry);
 	if (!problem)
 		problem = adopt_options(plugin, tables);

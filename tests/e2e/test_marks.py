@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from harness import MARKER, SOURCE, counts, end_of, execute, named, profile, start, table, warned
+from harness import MARKER, SOURCE, counts, end_of, execute, named, profile, start, table
 
 
 def test_marks_work_from_cxx_and_do_nothing_alone():

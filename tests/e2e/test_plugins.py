@@ -24,8 +24,8 @@ from harness import (
 SINK = """
     #include <gpuprof/sink.h>
     extern int elsewhere(void);
-    static int write(const struct gpuprof_host *h, const struct gpuprof_report *r) { return %s; }
-    static const struct { struct gpuprof_sink known; long newer; } sink = {{sizeof(sink), write}, %d};
+    static int put(const struct gpuprof_host *h, const struct gpuprof_report *r) { return %s; }
+    static const struct { struct gpuprof_sink known; long more; } sink = {{sizeof(sink), put}, %d};
     const struct gpuprof_plugin gpuprof_plugin_entry = {
         GPUPROF_PLUGIN_HEAD, .name = "odd", .sink = &sink.known, %s};
 """

@@ -113,7 +113,8 @@ def test_an_earlier_capture_is_kept_as_old():
 
 def test_it_returns_with_the_program_and_warns_of_descendants():
     os.mkfifo("gate")
-    script = f"({MARKER} push early pop; echo >begun; cat gate; {MARKER} ranges 9 && echo >done) >log 2>&1 &"
+    late = f"cat gate; {MARKER} ranges 9 && echo >done"
+    script = f"({MARKER} push early pop; echo >begun; {late}) >log 2>&1 &"
     result = profile("sh", "-c", script + " until [ -e begun ]; do sleep 0.01; done")
     Path("gate").write_text("")
     wait_until(Path("done").exists)
