@@ -303,6 +303,11 @@ def test_commands_left_at_exit_are_counted_and_do_not_block():
     assert (tick["count"], tick["timed"]) == (4, 2)
 
 
+def test_a_command_waited_for_in_an_exit_handler_is_timed():
+    fill = named(profile(WORKLOAD, "waits-at-exit")["tally"], "clEnqueueFillBuffer", "fill")
+    assert (fill["count"], fill["timed"]) == (1, 1)
+
+
 def test_a_failed_command_is_counted_and_not_timed():
     result = profile(WORKLOAD, "fails")
     assert result["stdout"] == execute(WORKLOAD, "fails").stdout

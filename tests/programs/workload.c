@@ -150,6 +150,27 @@ static void abandons(char **words)
 	ticks(&rig, 1);
 }
 
+static struct rig late_rig;
+static cl_event late_gate;
+
+static void finish_late(void)
+{
+	OK(clSetUserEventStatus(late_gate, CL_COMPLETE));
+	OK(clFinish(late_rig.queue));
+}
+
+/* Waits in an exit handler that is older than any of gpuprof's. */
+static void waits_at_exit(char **words)
+{
+	char data[8] = "";
+
+	late_rig = rig_open_bare(rig_device(), 0);
+	late_gate = MADE(clCreateUserEvent(late_rig.context, &error));
+	OK(atexit(finish_late));
+	OK(clEnqueueFillBuffer(late_rig.queue, late_rig.buffer, data, 4, 0, 64, 1, &late_gate,
+			       NULL));
+}
+
 static void fails(char **words)
 {
 	const struct rig rig = rig_open(0);
@@ -214,6 +235,7 @@ int workload_main(char **words)
 		{"marks", marks},
 		{"pauses", pauses},
 		{"abandons", abandons},
+		{"waits-at-exit", waits_at_exit},
 		{"fails", fails},
 		{"forks", forks},
 		{"never-waits", never_waits},

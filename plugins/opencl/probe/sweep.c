@@ -23,7 +23,7 @@ struct sweep {
 	cl_int status;
 	uint64_t finished_serial;
 	int64_t lock_limit_ns;
-	bool final;
+	bool thorough;
 };
 
 /* In a sweep, or in a callback: rusticl deadlocks if an event's status is asked for in its own. */
@@ -76,7 +76,7 @@ static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
 				struct pending_list *done)
 {
 	const bool ordered = !queue->out_of_order && !queue->shared;
-	const bool thorough = sweep->final || (!ordered && sweep->count > PATIENCE);
+	const bool thorough = sweep->thorough || (!ordered && sweep->count > PATIENCE);
 	struct pending_list kept = {0};
 	struct pending *command = queue->waiting.first;
 	int64_t now_ns = 0;
@@ -92,14 +92,11 @@ static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
 		struct pending *after = command->next;
 		const cl_int status = status_of(sweep, command, may_ask);
 
-		if (status > CL_COMPLETE && !sweep->final) {
+		if (status > CL_COMPLETE) {
 			unfinished++;
 			pending_append(&kept, command);
 		} else {
-			if (status > CL_COMPLETE)
-				command_record_untimed(command, 0);
-			else
-				command_record(queue, command, status, &now_ns);
+			command_record(queue, command, status, &now_ns);
 			next.clReleaseEvent(command->event);
 			pending_append(done, command);
 			count++;
@@ -189,7 +186,28 @@ void sweep_around_callback(event_fn callback, cl_event event, cl_int status, voi
 /* It does not wait: a command may be gated on an event that never comes. */
 void sweep_at_exit(void)
 {
-	run(NULL, true, (struct sweep){.final = true, .lock_limit_ns = LOCK_LIMIT_NS});
+	run(NULL, true, (struct sweep){.thorough = true, .lock_limit_ns = LOCK_LIMIT_NS});
+}
+
+/*
+ * After the program's own exit handlers, which may still wait for commands. The runtime may be
+ * gone by now, so what is left is only counted.
+ */
+__attribute__((destructor)) static void count_unfinished(void)
+{
+	for (struct queue *queue = queues; queue; queue = queue->older) {
+		if (queue->added == queue->removed || !lock_queue(queue, LOCK_LIMIT_NS))
+			continue;
+		while (queue->waiting.first) {
+			struct pending *command = queue->waiting.first;
+
+			queue->waiting.first = command->next;
+			queue->removed++;
+			command_record_untimed(command, 0);
+			free(command);
+		}
+		pthread_mutex_unlock(&queue->sweep_lock);
+	}
 }
 
 bool sweep_holds(cl_event event)
