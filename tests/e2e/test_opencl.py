@@ -1,6 +1,7 @@
 """What the OpenCL backend records, through both entrances."""
 
 import os
+import re
 import signal
 from collections import Counter, defaultdict
 
@@ -170,20 +171,18 @@ def test_platforms_keep_their_order(two_platforms, monkeypatch):
     assert profile(OPENER, "dlsym", "libOpenCL.so.1")["devices"][0]["name"].startswith("llvmpipe")
 
 
-@pytest.mark.parametrize(
-    "settings, expected",
-    [
-        (["platform=rusticl"], ["llvmpipe"]),
-        (["platform=0", "device=1"], ["pthread"]),
-        (["platform=PoCL"], ["basic", "pthread"]),
-        (["device=BASIC, llvm"], ["basic", "llvmpipe"]),
-    ],
-)
-def test_choosing_devices(two_platforms, settings, expected):
-    result = profile(*(f"-sopencl.{setting}" for setting in settings), WORKLOAD, "platforms")
-    names = sorted(device["name"].removeprefix("cpu-minimal") for device in result["devices"])
-    assert len(names) == len(expected) == counts(result, "h2d")["clEnqueueWriteBuffer"]
-    assert all(name.startswith(prefix) for name, prefix in zip(names, expected))
+def test_choosing_devices(two_platforms):
+    listing = gpuprof("list", "devices").stdout
+    first, second, third = re.findall(r"device = \d+ +(.*): ", listing)
+    for settings, expected in (
+        (["platform=rusticl"], [third]),
+        (["platform=0", "device=1"], [second]),
+        (["platform=PoCL"], [first, second]),
+        ([f"device={first.upper()}, llvmpipe"], [first, third]),
+    ):
+        result = profile(*(f"-sopencl.{setting}" for setting in settings), WORKLOAD, "platforms")
+        assert sorted(device["name"] for device in result["devices"]) == sorted(expected)
+        assert counts(result, "h2d") == {"clEnqueueWriteBuffer": len(expected)}
 
 
 def test_a_wrong_index_gets_the_valid_ones(two_platforms):

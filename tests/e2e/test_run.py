@@ -141,8 +141,11 @@ def test_a_program_built_with_asan_runs():
         int main(void) { gpuprof_range_push("asan"); gpuprof_range_pop(); }""",
         "-fsanitize=address",
     )
-    # Older sanitizers fail at random under wide address randomisation.
-    assert counts(profile("setarch", "-R", "./asan"), "host") == {"asan": 1}
+    # Older sanitizers fail at random under wide address randomisation. Containers may refuse this.
+    fixed = (
+        ["setarch", "-R"] if execute("setarch", "-R", "true", status=None).returncode == 0 else []
+    )
+    assert counts(profile(*fixed, "./asan"), "host") == {"asan": 1}
 
 
 def test_a_file_size_limit_costs_records_and_not_the_program():
