@@ -48,7 +48,7 @@ static enum part part_of(struct breakdown *breakdown, const struct gpuprof_recor
 		       strcmp(span->label->category, categories[*part]) != 0)
 			++*part;
 	}
-	return *part == OTHER_COMMAND && !span->track->device ? IGNORED : *part;
+	return *part == OTHER_COMMAND && !gpuprof_is_command(span) ? IGNORED : *part;
 }
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
@@ -126,7 +126,7 @@ static int compare_ranges(const void *left, const void *right)
 }
 
 /*
- * A command counts for every range around it, and once for a name that encloses itself.
+ * A command counts for every range around it. A name that encloses itself counts no time twice.
  * The run's host and dual totals are of the outermost ranges, so that no time counts twice.
  */
 static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *scope,
@@ -143,9 +143,12 @@ static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *s
 		outermost &= !around->of[HOST].count && !around->of[DUAL].count;
 	}
 	row->name = scope->name;
-	add_marks(row, sums);
-	if (!repeated)
+	if (repeated) {
+		row->of[HOST].count += sums->of[HOST].count;
+	} else {
+		add_marks(row, sums);
 		add_commands(row, sums);
+	}
 	if (outermost)
 		add_marks(&breakdown->run, sums);
 	add_commands(scope->outer ? &breakdown->scopes.at[scope->outer->id + 1] : &breakdown->run,
@@ -189,6 +192,18 @@ static const struct gpuprof_column range_columns[] = {
 	{"d2h_ns", GPUPROF_TYPE_NS},  {"d2d_ns", GPUPROF_TYPE_NS},
 };
 
+/* The cut may have taken the range's own spans, or its commands may all be untimed. */
+static bool is_dual_known(const struct sums *row)
+{
+	if (!*row->name || row->of[DUAL].count)
+		return true;
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (part != HOST && row->of[part].count)
+			return false;
+	}
+	return true;
+}
+
 static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 		      void *context)
 {
@@ -197,21 +212,17 @@ static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_
 
 	for (size_t i = 0; i < breakdown->ranges.count && !status; i++) {
 		const struct sums *row = &breakdown->ranges.at[i];
-		struct gpuprof_cell cells[LENGTH(range_columns)] = {
-			cell_text(row->name),	     cell_number(row->of[HOST].count),
-			cell_time(&row->of[HOST]),   cell_time(&row->of[DUAL]),
-			cell_time(&row->of[KERNEL]), cell_time(&row->of[H2D]),
-			cell_time(&row->of[D2H]),    cell_time(&row->of[D2D]),
+		const struct gpuprof_cell cells[LENGTH(range_columns)] = {
+			cell_text(row->name),
+			cell_number(row->of[HOST].count),
+			cell_if(row->of[HOST].timed || !*row->name, row->of[HOST].total_ns),
+			cell_if(is_dual_known(row), row->of[DUAL].total_ns),
+			cell_time(&row->of[KERNEL]),
+			cell_time(&row->of[H2D]),
+			cell_time(&row->of[D2H]),
+			cell_time(&row->of[D2D]),
 		};
-		bool any_timed = false, any_command = false;
 
-		for (enum part part = KERNEL; part <= D2D; part++) {
-			any_timed |= row->of[part].timed > 0;
-			any_command |= row->of[part].count > 0;
-		}
-		/* Without a timed command, it is not known how long the device worked. */
-		if (*row->name && any_command && !any_timed && !row->of[DUAL].count)
-			cells[3].present = false;
 		status = each(context, cells);
 	}
 	return status;

@@ -1,31 +1,28 @@
-/* Each counter's extremes and mean. Samples that cover intervals are weighted by them. */
+/* Each counter's extremes and mean, on each device. Samples are weighted by their intervals. */
 #include "analysis/analysis.h"
 
 struct counter {
 	const struct gpuprof_label *label;
+	const struct gpuprof_device *device;
 	uint64_t samples, finite;
 	double min, max;
-	long double sum, weighted_sum, weight;
+	double sum, weighted_sum, weight;
 	bool estimate;
-};
-
-struct counters {
-	VEC(struct counter) all; /* by label id */
 };
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
-	struct counters *counters = state;
-
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *sample = records[i];
 
 		if (sample->kind != GPUPROF_COUNTER)
 			continue;
 
-		struct counter *counter = vec_slot(&counters->all, sample->label->id);
+		const void *const key[] = {sample->label, sample->track->device};
+		struct counter *counter = map_get(state, key, sizeof(key), sizeof(*counter), NULL);
 
 		counter->label = sample->label;
+		counter->device = sample->track->device;
 		counter->samples++;
 		counter->estimate |= (sample->flags & GPUPROF_ESTIMATE) != 0;
 		if (!isfinite(sample->value))
@@ -34,36 +31,34 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 		counter->max = counter->finite ? MAX(counter->max, sample->value) : sample->value;
 		counter->finite++;
 		counter->sum += sample->value;
-		counter->weighted_sum += sample->value * (long double)sample->duration_ns;
-		counter->weight += (long double)sample->duration_ns;
+		counter->weighted_sum += sample->value * (double)sample->duration_ns;
+		counter->weight += (double)sample->duration_ns;
 	}
 }
 
 static double mean(const struct counter *counter)
 {
 	if (counter->weight > 0)
-		return (double)(counter->weighted_sum / counter->weight);
-	return counter->finite ? (double)(counter->sum / counter->finite) : NAN;
+		return counter->weighted_sum / counter->weight;
+	return counter->finite ? counter->sum / (double)counter->finite : NAN;
 }
 
 static const struct gpuprof_column columns[] = {
-	{"name", GPUPROF_TYPE_TEXT},	 {"unit", GPUPROF_TYPE_TEXT},
-	{"samples", GPUPROF_TYPE_COUNT}, {"min", GPUPROF_TYPE_REAL},
-	{"mean", GPUPROF_TYPE_REAL},	 {"max", GPUPROF_TYPE_REAL},
-	{"estimate", GPUPROF_TYPE_BOOL},
+	{"name", GPUPROF_TYPE_TEXT},	   {"unit", GPUPROF_TYPE_TEXT},
+	{"samples", GPUPROF_TYPE_COUNT},   {"min", GPUPROF_TYPE_REAL},
+	{"mean", GPUPROF_TYPE_REAL},	   {"max", GPUPROF_TYPE_REAL},
+	{"estimate", GPUPROF_TYPE_BOOL},   {"device", GPUPROF_TYPE_TEXT},
+	{"device_key", GPUPROF_TYPE_TEXT}, {"host", GPUPROF_TYPE_TEXT},
 };
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
-	const struct counters *counters = state;
+	const struct map *counters = state;
 	int status = 0;
 
-	for (size_t i = 0; i < counters->all.count && !status; i++) {
-		const struct counter *counter = &counters->all.at[i];
-
-		if (!counter->label)
-			continue;
-
+	for (size_t i = 0; i < counters->values.count && !status; i++) {
+		const struct counter *counter = counters->values.at[i];
+		const struct gpuprof_device *device = counter->device;
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(counter->label->name),
 			cell_text(counter->label->unit),
@@ -72,6 +67,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_real(mean(counter)),
 			cell_real(counter->finite ? counter->max : NAN),
 			cell_number(counter->estimate),
+			cell_text(device ? device->name : NULL),
+			cell_text(device ? device->key : NULL),
+			cell_text(device ? device->host : NULL),
 		};
 
 		status = each(context, cells);
@@ -81,13 +79,13 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 
 static void release(void *state)
 {
-	vec_free(&((struct counters *)state)->all);
+	map_free(state);
 }
 
 static const struct table tables[] = {TABLE("counters", "Counters", 0, columns, rows)};
 
 const struct analyser counter_analyser = {
-	sizeof(struct counters),
+	sizeof(struct map),
 	.feed = feed,
 	.free = release,
 	TABLES(tables),

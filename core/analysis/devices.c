@@ -53,7 +53,7 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 		const struct gpuprof_record *span = records[i];
 		const struct gpuprof_device *device = span->track->device;
 
-		if (!device || span->kind != GPUPROF_SPAN)
+		if (!gpuprof_is_command(span))
 			continue;
 
 		struct usage *usage = vec_slot(&devices->usage, device->id);
@@ -73,6 +73,7 @@ static const struct gpuprof_column columns[] = {
 	{"name", GPUPROF_TYPE_TEXT},	  {"busy_ns", GPUPROF_TYPE_NS},
 	{"idle_ns", GPUPROF_TYPE_NS},	  {"peak_concurrency", GPUPROF_TYPE_COUNT},
 	{"commands", GPUPROF_TYPE_COUNT}, {"host", GPUPROF_TYPE_TEXT},
+	{"key", GPUPROF_TYPE_TEXT},
 };
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
@@ -89,11 +90,13 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(usage->device->name),
 			cell_if(usage->timed, (uint64_t)usage->busy.total_ns),
-			cell_if(usage->timed,
+			/* Commands that do not match kept it busy too. */
+			cell_if(usage->timed && !analysis->pipeline->cut.match,
 				(uint64_t)MAX(analysis->window_ns - usage->busy.total_ns, 0)),
 			cell_if(usage->timed, usage->peak),
 			cell_number(usage->commands),
 			cell_text(usage->device->host),
+			cell_text(usage->device->key),
 		};
 
 		status = each(context, cells);

@@ -44,7 +44,7 @@ static void adapt(void *state, struct gpuprof_table *table)
 
 	if (table->columns == lost_columns) {
 		table->columns = health->columns.at;
-		table->column_count = (uint32_t)health->columns.count;
+		table->column_count = health->columns.count;
 	}
 }
 

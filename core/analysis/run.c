@@ -22,13 +22,16 @@ static const struct gpuprof_column run_columns[] = {
 	{"command", GPUPROF_TYPE_LIST},	  {"exit_code", GPUPROF_TYPE_INTEGER},
 	{"signal", GPUPROF_TYPE_INTEGER}, {"wall_ns", GPUPROF_TYPE_NS},
 	{"complete", GPUPROF_TYPE_BOOL},  {"window_ns", GPUPROF_TYPE_NS},
-	{"captures", GPUPROF_TYPE_LIST},
+	{"captures", GPUPROF_TYPE_LIST},  {"from_ns", GPUPROF_TYPE_NS},
+	{"to_ns", GPUPROF_TYPE_NS},	  {"range", GPUPROF_TYPE_TEXT},
+	{"match", GPUPROF_TYPE_TEXT},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 		    void *context)
 {
 	const struct source *source = analysis->pipeline->source;
+	const struct cut *cut = &analysis->pipeline->cut;
 	const byte_vec *facts = leading_facts(source);
 	const int64_t exit_code = facts_number(facts, "exit_code", -1);
 	const int64_t signal = facts_number(facts, "signal", -1);
@@ -46,6 +49,10 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_number(source->complete),
 		cell_number((uint64_t)analysis->window_ns),
 		cell_list((const char *const *)captures.at),
+		cell_if(cut->from_ns, (uint64_t)cut->from_ns),
+		cell_if(cut->to_ns != INT64_MAX, (uint64_t)cut->to_ns),
+		cell_text(cut->range),
+		cell_text(cut->match),
 	};
 	const int status = each(context, cells);
 

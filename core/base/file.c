@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 int file_read_at(int fd, void *data, size_t size, uint64_t offset)
@@ -64,9 +65,26 @@ char *file_first_line(const char *path)
 	return (char *)contents.at;
 }
 
+bool file_is_locked(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return locked;
+}
+
+static const char *temporary_folder;
+
+void file_set_temporary_folder(const char *folder)
+{
+	temporary_folder = folder;
+}
+
 const char *file_temporary_folder(void)
 {
-	const char *folder = getenv("TMPDIR");
+	const char *folder = temporary_folder ? temporary_folder : getenv("TMPDIR");
 
 	return folder && *folder ? folder : "/tmp";
 }

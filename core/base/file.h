@@ -4,6 +4,8 @@
 
 #include "base/mem.h"
 
+#include <stdbool.h>
+
 /* A short file is -ENODATA. */
 int file_read_at(int fd, void *data, size_t size, uint64_t offset);
 int file_write_at(int fd, const void *data, size_t size, uint64_t offset);
@@ -12,6 +14,11 @@ int file_slurp(const char *path, size_t limit, byte_vec *contents);
 /* The first line of a small file, or an empty string. The caller frees it. */
 char *file_first_line(const char *path);
 
+/* Does anyone hold an exclusive flock() on it? */
+bool file_is_locked(const char *path);
+
+/* The one that was set, or else TMPDIR or /tmp. The string is not copied. */
+void file_set_temporary_folder(const char *folder);
 const char *file_temporary_folder(void);
 /* Opens a file with no name in that folder. */
 int file_open_scratch(void);

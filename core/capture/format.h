@@ -15,6 +15,7 @@
 
 #define BLOCK_MAX_SIZE (32U << 20)
 #define BLOCK_MAX_RECORDS 65536U
+#define SEQUENCE_PART_SHIFT 48
 /* Times are below this, so that sums and differences of a few cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 61)
 

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/file.h>
 
 struct indexer {
 	struct source *source;
@@ -119,7 +118,7 @@ static int recover(struct indexer *indexer, struct scan *scan, size_t first_bloc
 	map_free(&indexer->packed);
 
 	source->complete = false;
-	if (flock(scan->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+	if (file_is_locked(path))
 		source_warn(source, "%s is still being written", path);
 	else if (found)
 		source_warn(source, "gpuprof did not finish %s; the rest was read from %s", path,

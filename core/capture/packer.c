@@ -12,7 +12,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define RETIRE_PERIOD_NS (200 * NS_PER_MS)
+#define RETIRE_PERIOD_NS (50 * NS_PER_MS)
 
 struct packer {
 	const char *folder;
@@ -25,7 +25,8 @@ struct packer {
 	struct map opened; /* by number */
 	uint32_t announced;
 	int64_t next_retire_ns;
-	uint64_t records;
+	int64_t seen_ns; /* the last moment that a process may have lived to */
+	struct map recorded; /* pids */
 };
 
 static struct block_header header_for(const struct spool_reader *reader, uint16_t type)
@@ -63,8 +64,8 @@ static void write_process(struct packer *packer, const struct spool_reader *read
 		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
 	if (ending) {
 		facts_add(&facts, "ending", "%s", ending);
-		if (header->end_ns)
-			facts_add(&facts, "end_ns", "%" PRId64, header->end_ns);
+		facts_add(&facts, "end_ns", "%" PRId64,
+			  header->end_ns ? header->end_ns : packer->seen_ns);
 		facts_add(&facts, "paused_ns", "%" PRId64, header->paused_ns);
 		if (header->paused_since_ns)
 			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
@@ -124,7 +125,8 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	spool_reader_parse(reader, &packer->timebase, batch);
 	block.sequence = batch->sequence;
 	writer_records(packer->writer, &block, batch->records.at, batch->records.count);
-	packer->records += batch->records.count;
+	if (batch->records.count)
+		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
 }
 
 static void pack_sealed(struct packer *packer, struct spool_reader *reader)
@@ -172,12 +174,14 @@ static bool is_gone(const struct spool_reader *reader)
 	if (reader->header->ending == SPOOL_RUNNING &&
 	    (kill(reader->header->pid, 0) == 0 || errno != ESRCH))
 		return false;
-	return !spool_reader_is_held(reader);
+	return !file_is_locked(reader->path);
 }
 
 void packer_poll(struct packer *packer)
 {
-	const bool retiring = clock_ns() >= packer->next_retire_ns;
+	packer->seen_ns = clock_ns();
+
+	const bool retiring = packer->seen_ns >= packer->next_retire_ns;
 	size_t kept = 0;
 
 	if (packer->announced != packer->session->announced)
@@ -201,17 +205,18 @@ static void pack_everything(struct packer *packer)
 {
 	progress_begin("packing");
 	vec_each (reader, &packer->readers)
-		pack_rest(packer, *reader, spool_reader_is_held(*reader));
+		pack_rest(packer, *reader, file_is_locked((*reader)->path));
 	packer->readers.count = 0;
 	progress_end();
 }
 
-uint64_t packer_finish(struct packer *packer)
+const struct map *packer_finish(struct packer *packer, int64_t end_ns)
 {
+	packer->seen_ns = end_ns;
 	packer->session->closed = 1;
 	discover(packer);
 	pack_everything(packer);
-	return packer->records;
+	return &packer->recorded;
 }
 
 struct packer *packer_new(const char *folder, struct session *session, struct writer *writer)
@@ -232,6 +237,7 @@ void packer_free(struct packer *packer)
 		spool_reader_close(*reader);
 	vec_free(&packer->readers);
 	map_free(&packer->opened);
+	map_free(&packer->recorded);
 	spool_batch_free(&packer->batch);
 	timebase_free(&packer->timebase);
 	free(packer);
@@ -273,6 +279,7 @@ bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
 	struct packer *packer = packer_new(folder, &session, writer);
 
 	packer->live = false;
+	packer->seen_ns = session.latest.ns;
 	found = packer->timebase.pairs.count > 0;
 	if (found) {
 		discover(packer);

@@ -2,6 +2,7 @@
 #ifndef CAPTURE_PACKER_H
 #define CAPTURE_PACKER_H
 
+#include "base/map.h"
 #include "capture/writer.h"
 #include "recorder/layout.h"
 
@@ -10,8 +11,8 @@ struct packer;
 struct packer *packer_new(const char *folder, struct session *session, struct writer *writer);
 /* Packs sealed chunks and hands them back, and removes the spools of processes that are gone. */
 void packer_poll(struct packer *packer);
-/* Packs all that is left. Returns how many records the capture holds. */
-uint64_t packer_finish(struct packer *packer);
+/* Packs all that is left of a run that ended then. Returns the pids that have records, as keys. */
+const struct map *packer_finish(struct packer *packer, int64_t end_ns);
 void packer_free(struct packer *packer);
 
 /*

@@ -88,10 +88,10 @@ static void bound_capture(const struct source *source, struct source_capture *ca
 {
 	int64_t first = TIME_LIMIT, last = 0;
 
-	for (size_t i = first_block; i < source->blocks.count; i++) {
+	for (size_t i = first_block; i < source->blocks.count; i++)
 		first = MIN(first, source->blocks.at[i].header.first_ns);
-		last = MAX(last, source->blocks.at[i].header.last_ns);
-	}
+	vec_each (process, &capture->processes.values)
+		last = MAX(last, ((const struct source_process *)*process)->end_ns);
 	capture->start_ns = MAX(facts_number(&capture->facts, "start_ns", MIN(first, last)), 0);
 	capture->end_ns = MAX(facts_number(&capture->facts, "end_ns", last), capture->start_ns);
 }
@@ -115,13 +115,13 @@ static int add_capture(struct source *source, const char *path, struct map *ids)
 		return log_error("%s and %s are the same run, which would be counted twice", *twin,
 				 path);
 	*twin = path;
-	bound_capture(source, capture, first_block);
 	if (facts_next(&capture->facts, "signal", NULL) ||
 	    facts_number(&capture->facts, "unrecorded", 0))
 		source->complete = false;
 	copy_warnings(source, &capture->facts);
 	vec_each (process, &capture->processes.values)
 		describe_process(source, *process);
+	bound_capture(source, capture, first_block);
 	return 0;
 }
 
@@ -180,8 +180,7 @@ static void warn_of_pauses(struct source *source)
 
 	vec_each (item, &source->processes) {
 		const struct source_process *process = *item;
-		const int64_t end =
-			facts_number(&process->facts, "end_ns", process->capture->end_ns);
+		const int64_t end = process->end_ns;
 		const int64_t since = facts_number(&process->facts, "paused_since_ns", end);
 
 		longest = MAX(longest,
@@ -246,8 +245,8 @@ int source_add_records(struct source *source, struct gpuprof_record *records, si
 	if (!scratch)
 		return -1;
 
+	struct scan written = {.fd = source->scratch_fd, .offset = writer_offset(scratch)};
 	struct source_block block = {
-		.offset = writer_offset(scratch),
 		.process = source->processes.at[records[0].track->process->id],
 		.in_scratch = true,
 	};
@@ -257,7 +256,8 @@ int source_add_records(struct source *source, struct gpuprof_record *records, si
 	if (writer_records(scratch, &block.header, records, count) < 0)
 		return log_error("cannot write a temporary file in %s: %s", file_temporary_folder(),
 				 strerror(-writer_status(scratch)));
-	*vec_add(&source->blocks) = block;
+	while (scan_next(&written, &block.header, &block.offset))
+		*vec_add(&source->blocks) = block;
 	return 0;
 }
 

@@ -3,11 +3,9 @@
 
 #include "capture/format.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <gpuprof/recorder.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -299,19 +297,6 @@ void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
 		count++;
 	}
 	batch->records.count = count;
-}
-
-bool spool_reader_is_held(const struct spool_reader *reader)
-{
-	const int fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return errno != ENOENT;
-
-	const bool held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-
-	close(fd);
-	return held;
 }
 
 void spool_reader_close(struct spool_reader *reader)

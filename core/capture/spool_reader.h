@@ -43,8 +43,6 @@ bool spool_reader_copy(const struct spool_reader *reader, uint32_t index,
 /* Makes records of the copy. `timebase` must reach past the moment of copying. */
 void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
 			struct spool_batch *batch);
-/* Is the process image that writes it still there? */
-bool spool_reader_is_held(const struct spool_reader *reader);
 void spool_reader_close(struct spool_reader *reader);
 void spool_batch_free(struct spool_batch *batch);
 

@@ -81,14 +81,29 @@ int writer_facts(struct writer *writer, struct block_header *header, const byte_
 	return write_block(writer, header, &(const struct payload){.bytes = *facts});
 }
 
-int writer_records(struct writer *writer, struct block_header *header,
+/* Very long names can make a payload too large. Then the records go into several blocks. */
+int writer_records(struct writer *writer, const struct block_header *origin,
 		   const struct gpuprof_record *records, size_t count)
 {
-	if (writer->status || !count)
-		return writer->status;
-	header->type = BLOCK_RECORDS;
-	encoder_run(writer->encoder, records, count, header, &writer->payload);
-	return write_block(writer, header, &writer->payload);
+	size_t step = count;
+	uint64_t part = 0;
+
+	for (size_t done = 0; done < count && !writer->status;) {
+		struct block_header header = *origin;
+
+		header.type = BLOCK_RECORDS;
+		header.sequence |= part << SEQUENCE_PART_SHIFT;
+		encoder_run(writer->encoder, records + done, MIN(step, count - done), &header,
+			    &writer->payload);
+		if (writer->payload.bytes.count > BLOCK_MAX_SIZE && step > 1) {
+			step /= 2;
+			continue;
+		}
+		write_block(writer, &header, &writer->payload);
+		done += header.count;
+		part++;
+	}
+	return writer->status;
 }
 
 uint64_t writer_offset(const struct writer *writer)

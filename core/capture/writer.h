@@ -8,9 +8,9 @@ struct writer;
 
 /* Writes from `offset`; at 0, it starts with the preamble. `fd` stays the caller's. */
 struct writer *writer_new(int fd, uint64_t offset);
-/* These return 0 or -errno. `header` gives the type or the process, and is completed. */
+/* These return 0 or -errno. The header gives the process, and for facts the type. */
 int writer_facts(struct writer *writer, struct block_header *header, const byte_vec *facts);
-int writer_records(struct writer *writer, struct block_header *header,
+int writer_records(struct writer *writer, const struct block_header *origin,
 		   const struct gpuprof_record *records, size_t count);
 /* Where the next block goes. */
 uint64_t writer_offset(const struct writer *writer);

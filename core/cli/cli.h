@@ -37,7 +37,6 @@ void arguments_free(struct arguments *arguments);
 
 /* context.c: reads the configuration and loads the plugins. Returns 0 or an exit status. */
 int context_load(struct context *context);
-const char *context_spool_parent(const struct context *context);
 void context_free(struct context *context);
 
 /* help.c */

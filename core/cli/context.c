@@ -9,10 +9,10 @@ static const struct gpuprof_option core_options[] = {
 	{"backends", GPUPROF_OPTION_TEXT, "auto",
 	 "names, none, or auto: every usable backend that only observes (-b)", NULL},
 	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
-	{"capture", GPUPROF_OPTION_TEXT, NULL,
+	{"capture", GPUPROF_OPTION_FILE, NULL,
 	 "the file that run writes, with %p, %h, %r or %t; by default a fresh name (-o)", NULL},
-	{"spool_dir", GPUPROF_OPTION_TEXT, NULL,
-	 "a local folder for records on their way to the capture; by default TMPDIR", NULL},
+	{"spool_dir", GPUPROF_OPTION_FILE, NULL,
+	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
 };
 
 static const struct gpuprof_option pipeline_options[] = {
@@ -68,6 +68,8 @@ static int load(struct context *context)
 	if (!context->core || !context->pipeline)
 		return -1;
 
+	file_set_temporary_folder(section_value(context->core, "spool_dir")->text);
+
 	const char *search = section_value(context->core, "plugin_path")->text;
 
 	text_split(search ? search : "", ":", &context->plugin_folders);
@@ -82,13 +84,6 @@ int context_load(struct context *context)
 	if (load(context) == 0)
 		return 0;
 	return context->config.flag_at_fault ? EXIT_USAGE : EXIT_FAILURE;
-}
-
-const char *context_spool_parent(const struct context *context)
-{
-	const char *chosen = section_value(context->core, "spool_dir")->text;
-
-	return chosen ? chosen : file_temporary_folder();
 }
 
 void context_free(struct context *context)

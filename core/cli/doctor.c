@@ -1,4 +1,5 @@
 /* `gpuprof doctor`: tries what a run would need, and says what would mend each fault. */
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/report.h"
 #include "config.h"
@@ -54,7 +55,7 @@ static bool check_core(const struct context *context)
 			survey_print(GPUPROF_VERDICT_OK, "configuration: %s", *path);
 	}
 	sound &= check_recorder(context->home.recorder);
-	sound &= check_spool(context_spool_parent(context));
+	sound &= check_spool(file_temporary_folder());
 	vec_each (plugin, &context->plugins) {
 		if ((*plugin)->load_problem)
 			sound &= survey_print(GPUPROF_VERDICT_PROBLEM, "cannot load %s: %s",

@@ -150,8 +150,9 @@ int main(int argc, char **argv)
 	int status = dispatch(&context, argc, argv);
 
 	context_free(&context);
-	if (fflush(stdout) != 0 && !status) {
-		log_error("cannot write to standard output: %s", strerror(errno));
+	errno = 0;
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !status) {
+		log_error("cannot write to standard output: %s", strerror(errno ? errno : EIO));
 		status = EXIT_FAILURE;
 	}
 	if (status < 0)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,6 +88,29 @@ bool output_collides(const struct output *output, const char *path)
 	return same;
 }
 
+static const char *_Atomic unfinished;
+
+static void remove_and_die(int number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	raise(number);
+}
+
+static void remove_on_signal(const char *path)
+{
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+	const struct sigaction action = {.sa_handler = remove_and_die,
+					 .sa_flags = (int)SA_RESETHAND};
+	struct sigaction before;
+
+	unfinished = path;
+	for (size_t i = 0; i < LENGTH(fatal); i++) {
+		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, NULL);
+	}
+}
+
 static int open_temporary(struct output *output)
 {
 	const mode_t mask = umask(0);
@@ -99,6 +123,7 @@ static int open_temporary(struct output *output)
 
 	const int fd = mkostemp(output->temporary, O_CLOEXEC);
 
+	remove_on_signal(output->temporary);
 	if (fd >= 0)
 		fchmod(fd, stat(output->target, &info) == 0 ? info.st_mode & 0777 : 0666 & ~mask);
 	return fd;
@@ -138,6 +163,7 @@ int output_close(struct output *output, int status)
 		status = -errno;
 	if (status && output->temporary)
 		unlink(output->temporary);
+	unfinished = NULL;
 	free(output->temporary);
 	output->temporary = NULL;
 	output->file = NULL;

@@ -13,7 +13,7 @@
 struct report {
 	struct gpuprof_report public;
 	struct analysis analysis;
-	bool warnings_shown;
+	bool warnings_read; /* by the sink that is writing */
 };
 
 /* `path` is NULL to take it from the sink's section. */
@@ -51,7 +51,9 @@ static int choose_outputs(struct report_plan *plan, const struct context *contex
 			status |= add_output(plan, context, *name, NULL, sinks->origin);
 	}
 	strings_free(&names);
-	return status ? EXIT_FAILURE : 0;
+	if (!status)
+		return 0;
+	return sinks->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 static int check_output(const struct report_plan *plan, struct output *output,
@@ -114,7 +116,7 @@ static const struct gpuprof_table *find_table(const struct gpuprof_report *publi
 static int read_rows(const struct gpuprof_report *public, const struct gpuprof_table *table,
 		     gpuprof_row_fn each, void *context)
 {
-	report_of(public)->warnings_shown |= strcmp(table->name, "warnings") == 0;
+	report_of(public)->warnings_read |= strcmp(table->name, "warnings") == 0;
 	return analysis_rows(&report_of(public)->analysis, table, each, context);
 }
 
@@ -129,12 +131,13 @@ static void describe_terminal(struct gpuprof_report *public)
 	const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
 	struct winsize size = {0};
 
-	public->terminal_width = 0;
+	public->terminal_width = public->terminal_height = 0;
 	public->colour = false;
 	if (!isatty(fileno(public->out)))
 		return;
 	ioctl(fileno(public->out), TIOCGWINSZ, &size);
 	public->terminal_width = size.ws_col ? size.ws_col : 80;
+	public->terminal_height = size.ws_row;
 	public->colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
@@ -154,30 +157,35 @@ static int write_output(struct report *report, struct output *output, int standa
 	return output_close(output, status);
 }
 
-static int write_outputs(const struct report_plan *plan, struct pipeline *pipeline, int standard_fd)
+static int write_outputs(struct report_plan *plan, struct pipeline *pipeline, int standard_fd)
 {
 	struct report report = {.public = {.size = sizeof(report.public),
 					   .schema = SCHEMA,
 					   .table = find_table,
 					   .rows = read_rows,
 					   .records = read_records}};
+	bool shown = false, missed = false;
 	int status = 0;
 
 	analysis_run(&report.analysis, pipeline);
 	report.public.tables = report.analysis.tables.at;
-	vec_each (output, &plan->outputs)
+	vec_each (output, &plan->outputs) {
+		report.warnings_read = false;
 		status |= write_output(&report, output, standard_fd);
+		shown |= report.warnings_read && !output->target;
+		missed |= !report.warnings_read;
+	}
 	/* A format with no place for warnings must not hide that figures are missing. */
 	vec_each (warning, &pipeline->source->warnings.values) {
-		if (!report.warnings_shown)
+		if (missed && !shown)
 			log_warning("%s", (const char *)map_key(*warning));
 	}
+	plan->warned = shown || missed;
 	analysis_free(&report.analysis);
 	return status;
 }
 
-int report_write(const struct report_plan *plan, char *const *captures, size_t count,
-		 int standard_fd)
+int report_write(struct report_plan *plan, char *const *captures, size_t count, int standard_fd)
 {
 	struct source *source = source_open(captures, count);
 	struct pipeline pipeline;

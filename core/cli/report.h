@@ -9,14 +9,14 @@
 struct report_plan {
 	struct cut cut;
 	VEC(struct output) outputs;
+	bool warned; /* the run's warnings have gone to the user, and not only into files */
 };
 
 /* Checks all that can be checked before there is a capture. Returns 0 or an exit status. */
 int report_plan(struct report_plan *plan, const struct context *context, char *const *captures,
 		size_t count);
 /* Returns 0, or -1 after saying why. */
-int report_write(const struct report_plan *plan, char *const *captures, size_t count,
-		 int standard_fd);
+int report_write(struct report_plan *plan, char *const *captures, size_t count, int standard_fd);
 void report_plan_free(struct report_plan *plan);
 
 #endif

@@ -7,8 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int record_and_report(const struct recording_plan *recording,
-			     const struct report_plan *report)
+static int record_and_report(const struct recording_plan *recording, struct report_plan *report)
 {
 	char *const captures[] = {(char *)recording->capture_path};
 	struct recording_result result = recording_run(recording);
@@ -19,6 +18,8 @@ static int record_and_report(const struct recording_plan *recording,
 		log_note("the capture is in %s", captures[0]);
 		result.failure = EXIT_OWN_FAILURE;
 	}
+	if (result.descendants && !report->warned)
+		log_warning(DESCENDANTS_WARNING);
 	/* The program's own failure matters more than ours. */
 	if (WIFSIGNALED(result.wait_status))
 		return -WTERMSIG(result.wait_status);
@@ -41,7 +42,6 @@ int command_run(struct context *context)
 	const struct recording_plan recording = {
 		.command = command,
 		.capture_path = capture,
-		.spool_parent = context_spool_parent(context),
 		.recorder = context->home.recorder,
 		.backends = &backends,
 		.paused = context->arguments.paused,

@@ -99,6 +99,7 @@ static int apply(struct config *config, struct section *section, const struct se
 		if (problem)
 			return reject(config, setting, problem);
 		section->values[i].origin = setting->origin;
+		section->values[i].from_flag = !setting->folder;
 		known = true;
 	}
 	return known ? 0 : reject(config, setting, unknown_key(section, setting->key));

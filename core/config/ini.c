@@ -42,6 +42,19 @@ static bool ends_value(const char *rest)
 	return !*rest || *rest == ';' || *rest == '#';
 }
 
+/* A list with each item in quotes becomes one quoted list. `quote` closes an item. */
+static bool join_items(char *quote)
+{
+	char *comma = quote + 1 + strspn(quote + 1, " \t");
+	const char *item = *comma == ',' ? comma + 1 + strspn(comma + 1, " \t") : "";
+
+	if (*item != *quote)
+		return false;
+	*quote = ',';
+	memmove(quote + 1, item + 1, strlen(item));
+	return true;
+}
+
 /* `text` is what follows the '='. Returns the value, in place, or NULL if a quote is left open. */
 static char *take_value(char *text)
 {
@@ -49,7 +62,7 @@ static char *take_value(char *text)
 
 	if (*value == '"' || *value == '\'') {
 		for (char *end = value; (end = strchr(end + 1, *value));) {
-			if (ends_value(end + 1)) {
+			if (!join_items(end) && ends_value(end + 1)) {
 				*end = '\0';
 				return value + 1;
 			}

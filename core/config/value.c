@@ -88,18 +88,24 @@ static char *parse_quantity(const char *text, const struct units *units, int64_t
 	return NULL;
 }
 
-static char *resolve_paths(const char *text, const char *folder)
+static char *expand_home(const char *path)
 {
 	const char *home = getenv("HOME");
+
+	return home && strncmp(path, "~/", 2) == 0 ? path_absolute(home, path + 2) : xstrdup(path);
+}
+
+static char *resolve_paths(const char *text, const char *folder)
+{
 	string_vec paths = {0};
 
 	text_split(text, ":", &paths);
 	vec_each (path, &paths) {
-		char *whole = home && strncmp(*path, "~/", 2) == 0 ? path_absolute(home, *path + 2)
-								   : path_absolute(folder, *path);
+		char *expanded = expand_home(*path);
 
 		free(*path);
-		*path = whole;
+		*path = path_absolute(folder, expanded);
+		free(expanded);
 	}
 
 	char *joined = text_join((const char *const *)paths.at, ":");
@@ -137,6 +143,9 @@ char *value_parse(const struct gpuprof_option *option, const char *text, const c
 	case GPUPROF_OPTION_PATHS:
 		resolved = resolve_paths(text, folder);
 		break;
+	case GPUPROF_OPTION_FILE:
+		resolved = expand_home(text);
+		break;
 	default:
 		break;
 	}
@@ -154,6 +163,7 @@ char *value_syntax(const struct gpuprof_option *option)
 		[GPUPROF_OPTION_TEXT] = "TEXT",	    [GPUPROF_OPTION_BOOL] = "yes|no",
 		[GPUPROF_OPTION_NUMBER] = "NUMBER", [GPUPROF_OPTION_TIME] = "TIME",
 		[GPUPROF_OPTION_SIZE] = "SIZE",	    [GPUPROF_OPTION_PATHS] = "PATH[:PATH]...",
+		[GPUPROF_OPTION_FILE] = "PATH",
 	};
 
 	if (option->type == GPUPROF_OPTION_CHOICE || option->type == GPUPROF_OPTION_TABLE)

@@ -3,11 +3,13 @@
 #define CONFIG_VALUE_H
 
 #include <gpuprof/plugin.h>
+#include <stdbool.h>
 
 struct value {
 	char *text; /* NULL if unset */
 	int64_t number;
 	const char *origin;
+	bool from_flag;
 };
 
 /*

@@ -25,15 +25,16 @@ void home_find(struct home *home)
 	home->recorder = path_absolute(folder, "lib/" LIBTOOL_FOLDER "/" RECORDER_FILE);
 	if (access(home->recorder, F_OK) == 0) {
 		home->plugins = path_absolute(folder, "plugins/" LIBTOOL_FOLDER);
+		home->system_config = xstrdup(SYSTEM_CONFIG);
 	} else {
 		char *library = installed(folder, LIBRARY_FOLDER_FROM_BIN, LIBRARY_FOLDER);
 
 		free(home->recorder);
 		home->recorder = path_absolute(library, RECORDER_FILE);
 		home->plugins = path_absolute(library, "plugins");
+		home->system_config = installed(folder, SYSTEM_CONFIG_FROM_BIN, SYSTEM_CONFIG);
 		free(library);
 	}
-	home->system_config = installed(folder, SYSTEM_CONFIG_FROM_BIN, SYSTEM_CONFIG);
 	free(folder);
 	free(executable);
 }

@@ -96,7 +96,7 @@ static char *add_option(struct plugin *plugin, struct gpuprof_option option,
 
 	if (!is_name(option.name))
 		return xstrdup("the name of one of its options is not made of a-z, 0-9, _ and -");
-	if (option.type > GPUPROF_OPTION_TABLE)
+	if (option.type > GPUPROF_OPTION_FILE)
 		return xprintf("its option '%s' has the unknown type %u", option.name, option.type);
 	if (option.type == GPUPROF_OPTION_TABLE)
 		option.choices = tables;
@@ -115,6 +115,7 @@ static char *adopt_options(struct plugin *plugin, const char *const *tables)
 {
 	static const struct gpuprof_option path = {
 		.name = "path",
+		.type = GPUPROF_OPTION_FILE,
 		.help = "the file to write; - is stdout for report, and stderr for run",
 		.fallback = "-",
 	};

@@ -19,6 +19,7 @@ struct plugin {
 	VEC(struct gpuprof_option) options;
 
 	const struct section *section;
+	bool required; /* the user asked for this backend by name */
 	struct gpuprof_host host;
 	char *failure; /* from its last call of host.fail */
 };

@@ -192,6 +192,7 @@ static int choose_by_name(const plugin_vec *plugins, const char *name, const cha
 
 	if (obstacle)
 		return log_error("%s: the backend '%s' cannot run: %s", origin, name, obstacle);
+	plugin->required = true;
 	choose(plugins, plugin, chosen);
 	return 0;
 }

@@ -4,8 +4,7 @@
 
 #include "loader/plugin.h"
 
-/* What stands between the names in a list of plugins, however it was typed. */
-#define NAME_SEPARATORS ", \t\"'"
+#define NAME_SEPARATORS ", \t"
 
 typedef VEC(struct plugin *) plugin_vec;
 

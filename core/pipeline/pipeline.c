@@ -100,8 +100,9 @@ static bool name_matches(struct pipeline *pipeline, const struct gpuprof_label *
 static inline void clip(struct gpuprof_record *record, const struct cut *cut)
 {
 	const int64_t start_ns = MAX(record->start_ns, cut->from_ns);
+	const int64_t end_ns = MIN(record->start_ns + record->duration_ns, cut->to_ns);
 
-	record->duration_ns = MIN(record->start_ns + record->duration_ns, cut->to_ns) - start_ns;
+	record->duration_ns = MAX(end_ns - start_ns, 0);
 	record->start_ns = start_ns - cut->from_ns;
 	if (record->flags & GPUPROF_QUEUED) {
 		record->queued_ns -= cut->from_ns;
@@ -148,6 +149,9 @@ int pipeline_read(struct pipeline *pipeline, int64_t from_ns, int64_t to_ns, gpu
 
 	if (pass.from_ns >= pass.to_ns)
 		return 0;
+	/* A sampler sets up before the run starts. What it wrote then moves to the start. */
+	if (!pass.from_ns)
+		pass.from_ns = INT64_MIN;
 	return merge_read(pipeline->source, pass.from_ns, pass.to_ns, cut_batch, &pass);
 }
 

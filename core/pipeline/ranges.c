@@ -6,6 +6,13 @@
 #include "recorder/layout.h"
 
 #define SPANS_PER_BLOCK 4096
+/* Keeps a program that forgets to pop from making a new scope with every push. */
+#define MAX_DEPTH 256
+
+struct scope {
+	struct gpuprof_scope public;
+	uint32_t depth;
+};
 
 struct ranges {
 	struct source *source;
@@ -14,6 +21,7 @@ struct ranges {
 	VEC(struct gpuprof_record) spans; /* waiting to become a block */
 	VEC(const struct gpuprof_label *) dual_labels; /* by the id of the host label */
 	uint64_t unfinished;
+	bool too_deep;
 	int status;
 };
 
@@ -33,8 +41,7 @@ static struct range *range_of(struct ranges *ranges, const struct gpuprof_record
 
 static void collect(struct ranges *ranges, const struct gpuprof_record *record)
 {
-	if (record->kind == GPUPROF_SPAN && record->track->device &&
-	    !(record->flags & GPUPROF_UNTIMED)) {
+	if (gpuprof_is_command(record) && !(record->flags & GPUPROF_UNTIMED)) {
 		add_work(range_of(ranges, record), record->start_ns,
 			 record->start_ns + record->duration_ns);
 	} else if (record->kind == RECORD_RANGE_BEGIN || record->kind == RECORD_RANGE_END) {
@@ -99,17 +106,24 @@ static const struct gpuprof_scope *scope_numbered(const struct ranges *ranges, u
 	return number ? ranges->scopes.values.at[number - 1] : NULL;
 }
 
-static uint32_t intern_scope(struct ranges *ranges, const char *name, uint32_t outer)
+static uint32_t intern_scope(struct ranges *ranges, const char *name, uint32_t outer_number)
 {
-	const uintptr_t key[] = {(uintptr_t)name, outer};
+	const struct scope *outer = (const struct scope *)scope_numbered(ranges, outer_number);
+
+	if (outer && outer->depth == MAX_DEPTH) {
+		outer = (const struct scope *)outer->public.outer;
+		ranges->too_deep = true;
+	}
+
+	const void *const key[] = {name, outer};
 	bool added = false;
-	struct gpuprof_scope *scope =
-		map_get(&ranges->scopes, key, sizeof(key), sizeof(*scope), &added);
+	struct scope *scope = map_get(&ranges->scopes, key, sizeof(key), sizeof(*scope), &added);
 
 	if (added)
-		*scope = (struct gpuprof_scope){(uint32_t)ranges->scopes.values.count - 1, name,
-						scope_numbered(ranges, outer)};
-	return scope->id + 1;
+		*scope = (struct scope){{(uint32_t)ranges->scopes.values.count - 1, name,
+					 outer ? &outer->public : NULL},
+					outer ? outer->depth + 1 : 1};
+	return scope->public.id + 1;
 }
 
 static void time_host_span(struct ranges *ranges, const struct range *range,
@@ -201,6 +215,11 @@ struct ranges *ranges_derive(struct source *source)
 	if (ranges->unfinished)
 		source_warn(source, "ranges left open, and ended with their process: %zu",
 			    (size_t)ranges->unfinished);
+	if (ranges->too_deep)
+		source_warn(source,
+			    "ranges nest over %d deep, and deeper ones count as siblings; is a pop "
+			    "missing?",
+			    MAX_DEPTH);
 	source_sort(source);
 	return ranges;
 }

@@ -14,8 +14,11 @@ enum {
 
 static inline bool has_room(struct thread *thread, size_t size, bool message)
 {
-	if (UNLIKELY((uintptr_t)thread->limit - (uintptr_t)thread->cursor < size))
-		return thread_refill(thread, message);
+	if (UNLIKELY((uintptr_t)thread->limit - (uintptr_t)thread->cursor < size) &&
+	    !thread_refill(thread)) {
+		spool_count_full(message);
+		return false;
+	}
 	return true;
 }
 
@@ -94,7 +97,7 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 		.flags = entry->flags,
 		.label = entry->label,
 		.track = entry->track ? entry->track : thread->track,
-		.range = entry->range,
+		.range = (uint32_t)entry->range,
 		.start = entry->start_ns,
 		.end = (int64_t)((uint64_t)entry->start_ns + (uint64_t)entry->duration_ns),
 	};
@@ -201,7 +204,7 @@ static uint64_t new_correlation(void)
 	return thread ? thread_new_correlation(thread) : 0;
 }
 
-static uint32_t current_range(void)
+static uint64_t current_range(void)
 {
 	struct thread *thread = current_thread;
 

@@ -75,7 +75,7 @@ void dictionary_forget_spool(void);
 /* thread.c */
 bool threads_start(void);
 struct thread *thread_adopt(void);
-bool thread_refill(struct thread *thread, bool message);
+bool thread_refill(struct thread *thread);
 uint64_t thread_new_correlation(struct thread *thread);
 void threads_after_fork(void);
 

@@ -66,6 +66,9 @@ void range_push(uint32_t label)
 
 	const bool recording = thread_is_recording(thread);
 
+	/* Making the spool takes a while, and is not the range's time. */
+	if (recording && !thread->chunk)
+		thread_refill(thread);
 	if (recording)
 		ranges_catch_up(thread);
 	thread->ranges[thread->depth++].label = label;

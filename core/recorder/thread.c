@@ -68,7 +68,7 @@ static void set_chunk(struct thread *thread, struct spool_chunk *chunk)
 	thread->limit = chunk ? thread->cursor + SPOOL_CHUNK_ROOM : NULL;
 }
 
-bool thread_refill(struct thread *thread, bool message)
+bool thread_refill(struct thread *thread)
 {
 	if (!thread->track)
 		thread->track = own_track();
@@ -78,8 +78,6 @@ bool thread_refill(struct thread *thread, bool message)
 		spool_seal(thread->chunk_index);
 	set_chunk(thread, spool_claim(CHUNK_OPEN, &thread->chunk_index));
 	process_unlock();
-	if (!thread->chunk)
-		spool_count_full(message);
 	return thread->chunk != NULL;
 }
 

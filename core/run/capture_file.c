@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -99,18 +100,39 @@ int capture_file_create(struct capture_file *file, const char *path)
 	*file = (struct capture_file){.path = xstrdup(path), .fd = -1};
 	if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
 		return log_error("cannot write the capture to %s: it is not a regular file", path);
+	if (file_is_locked(path))
+		return log_error("another gpuprof is writing %s; put %%p or %%r in the name", path);
 	if (lstat(path, &info) == 0) {
 		file->old_path = xprintf("%s.old", path);
 		if (rename(path, file->old_path) != 0)
 			return log_error("cannot move %s to %s: %s", path, file->old_path,
 					 strerror(errno));
 	}
-	file->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (file->fd < 0)
 		return log_error("cannot create %s: %s", path, strerror(errno));
 	/* Tells a reader that the capture is still being written. */
 	flock(file->fd, LOCK_EX | LOCK_NB);
 	return 0;
+}
+
+int capture_file_restore(const struct capture_file *file)
+{
+	if (access(file->path, F_OK) == 0)
+		return 0;
+
+	const int copy = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	ssize_t copied = copy;
+
+	for (off_t offset = 0;
+	     copy >= 0 && (copied = sendfile(copy, file->fd, &offset, INT_MAX)) > 0;)
+		;
+	if (copied < 0)
+		log_error("%s was removed during the run, and cannot be written again: %s",
+			  file->path, strerror(errno));
+	if (copy >= 0)
+		close(copy);
+	return copied < 0 ? -1 : 0;
 }
 
 void capture_file_undo(const struct capture_file *file)

@@ -28,6 +28,7 @@ struct recording {
 	struct samplers samplers;
 	struct writer *writer;
 	byte_vec facts;
+	bool descendants;
 };
 
 static int cannot_execute(const char *name, int error)
@@ -43,7 +44,7 @@ static int set_up(struct recording *recording)
 	recording->executable = program_find(plan->command[0]);
 	if (!recording->executable)
 		return cannot_execute(plan->command[0], errno);
-	if (spool_folder_create(&recording->spool, plan->spool_parent, plan->backends,
+	if (spool_folder_create(&recording->spool, file_temporary_folder(), plan->backends,
 				plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
 				plan->backends) ||
@@ -93,15 +94,16 @@ static void describe_run(struct recording *recording)
 
 static int start(struct recording *recording)
 {
-	samplers_start(&recording->samplers, recording->plan->backends,
-		       &recording->environment.for_samplers, recording->program.pid);
+	/* If we fail, the child that is held ends when we do. */
+	if (samplers_start(&recording->samplers, recording->plan->backends,
+			   &recording->environment.for_samplers, recording->program.pid) < 0)
+		return EXIT_OWN_FAILURE;
 	recording->writer = writer_new(recording->file.fd, 0);
 	describe_run(recording);
 
 	const int status = write_facts(recording, BLOCK_RUN);
 
 	if (status) {
-		/* The child is still held, and ends when we do. */
 		log_error("cannot write %s: %s", recording->file.path, strerror(-status));
 		return EXIT_OWN_FAILURE;
 	}
@@ -170,7 +172,16 @@ static char *explain_silence(const struct recording *recording)
 	return reason;
 }
 
-static void describe_ending(struct recording *recording, uint64_t records, bool descendants)
+static bool only_samplers_recorded(const struct recording *recording, const struct map *pids)
+{
+	size_t others = pids->values.count;
+
+	vec_each (sampler, &recording->samplers.all)
+		others -= map_find(pids, &sampler->pid, sizeof(sampler->pid)) != NULL;
+	return !others;
+}
+
+static void describe_ending(struct recording *recording, const struct map *pids)
 {
 	const struct program *program = &recording->program;
 	const uint32_t unrecorded = recording->spool.session->failed;
@@ -181,10 +192,11 @@ static void describe_ending(struct recording *recording, uint64_t records, bool 
 		facts_add(facts, "signal", "%d", WTERMSIG(program->wait_status));
 	else
 		facts_add(facts, "exit_code", "%d", WEXITSTATUS(program->wait_status));
-	if (!records) {
+	if (only_samplers_recorded(recording, pids)) {
 		char *reason = explain_silence(recording);
 
-		facts_add(facts, "warning", "nothing was recorded: %s", reason);
+		facts_add(facts, "warning", "nothing was recorded%s: %s",
+			  pids->values.count ? " inside the program" : "", reason);
 		free(reason);
 	}
 	if (unrecorded) {
@@ -192,10 +204,8 @@ static void describe_ending(struct recording *recording, uint64_t records, bool 
 		facts_add(facts, "warning", "processes that could not create a spool: %u",
 			  unrecorded);
 	}
-	if (descendants)
-		facts_add(
-			facts, "warning",
-			"descendants of the program are still running, and are no longer recorded");
+	if (recording->descendants)
+		facts_add(facts, "warning", DESCENDANTS_WARNING);
 	vec_each (warning, &recording->samplers.warnings)
 		facts_add(facts, "warning", "%s", *warning);
 }
@@ -208,15 +218,14 @@ static int record(struct recording *recording)
 	follow(recording, packer);
 	samplers_stop(&recording->samplers);
 
-	const bool descendants = reap(recording);
-
-	describe_ending(recording, packer_finish(packer), descendants);
+	recording->descendants = reap(recording);
+	describe_ending(recording, packer_finish(packer, recording->program.end_ns));
 	packer_free(packer);
 
 	const int status = write_facts(recording, BLOCK_END);
 
 	if (!status)
-		return 0;
+		return capture_file_restore(&recording->file) < 0 ? EXIT_OWN_FAILURE : 0;
 	log_error("cannot write %s: %s; the rest of the run is kept in %s, where `gpuprof report` "
 		  "finds it",
 		  recording->file.path, strerror(-status), recording->spool.path);
@@ -236,10 +245,11 @@ struct recording_result recording_run(const struct recording_plan *plan)
 	} else {
 		result.ran = true;
 		result.failure = record(&recording);
+		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;
 	}
 	program_forget();
-	spool_folder_close(&recording.spool, result.ran && result.failure);
+	spool_folder_close(&recording.spool, result.ran && writer_status(recording.writer));
 	capture_file_close(&recording.file);
 	writer_free(recording.writer);
 	samplers_free(&recording.samplers);

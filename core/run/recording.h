@@ -11,15 +11,19 @@ enum {
 	EXIT_NOT_FOUND = 127,
 };
 
+#define DESCENDANTS_WARNING \
+	"descendants of the program are still running, and are no longer recorded"
+
 struct recording_plan {
 	char *const *command;
-	const char *capture_path, *spool_parent, *recorder;
+	const char *capture_path, *recorder;
 	const plugin_vec *backends;
 	bool paused;
 };
 
 struct recording_result {
 	bool ran; /* and so there is a capture, and a wait status */
+	bool descendants; /* some outlive the program */
 	int wait_status;
 	int failure; /* 0, or one of the exit statuses above; the cause has been said */
 };

@@ -1,6 +1,7 @@
 #include "run/samplers.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "run/environment.h"
 
 #include <errno.h>
@@ -31,11 +32,12 @@ static bool await(int channel, int64_t deadline_ns)
 	return ready != 0;
 }
 
+/* A sampler sends a NUL when it has set up, or else the reason why it cannot. */
+static _Atomic bool announced;
+
 /* The channel ends when gpuprof shuts it or dies, so a sampler never outlives the run. */
 static bool sampler_wait(const struct gpuprof_sampling *sampling, int64_t ns)
 {
-	static _Atomic bool announced;
-
 	if (!announced) {
 		announced = true;
 		send(CHILD_CHANNEL, "", 1, MSG_NOSIGNAL);
@@ -66,9 +68,12 @@ static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
 
 	const int status = plugin->backend.sample(&plugin->host, &sampling);
 
-	if (status)
-		sampling.recorder->warn("the %s sampler stopped: %s", plugin->name,
-					plugin_failure(plugin, status));
+	const char *cause = plugin_failure(plugin, status);
+
+	if (status && !announced)
+		send(CHILD_CHANNEL, cause, strlen(cause), MSG_NOSIGNAL);
+	else if (status)
+		sampling.recorder->warn("the %s sampler stopped: %s", plugin->name, cause);
 	exit(0);
 }
 
@@ -86,35 +91,52 @@ static void start(struct samplers *samplers, struct plugin *plugin, const string
 							 plugin->name, strerror(errno)));
 		close(ends[0]);
 	} else {
-		*vec_add(&samplers->all) = (struct sampler){plugin, pid, ends[0]};
+		*vec_add(&samplers->all) = (struct sampler){plugin, pid, ends[0], false};
 	}
 	close(ends[1]);
 }
 
-void samplers_start(struct samplers *samplers, const plugin_vec *backends,
-		    const string_vec *environment, pid_t program)
+static int await_set_up(struct samplers *samplers, const struct sampler *sampler,
+			int64_t deadline_ns)
+{
+	const char *name = sampler->plugin->name;
+	char cause[1024] = "";
+
+	if (!await(sampler->channel, deadline_ns)) {
+		strings_add(&samplers->warnings,
+			    xprintf("the %s sampler was not ready when the program started", name));
+		return 0;
+	}
+	if (read(sampler->channel, cause, sizeof(cause) - 1) <= 0 || !*cause)
+		return 0;
+	if (sampler->plugin->required)
+		return log_error("the backend '%s' cannot run: %s", name, cause);
+	strings_add(&samplers->warnings, xprintf("the %s sampler cannot run: %s", name, cause));
+	return 0;
+}
+
+int samplers_start(struct samplers *samplers, const plugin_vec *backends,
+		   const string_vec *environment, pid_t program)
 {
 	const int64_t deadline_ns = clock_ns() + START_LIMIT_NS;
+	int status = 0;
 
 	fflush(NULL);
 	vec_each (plugin, backends) {
 		if ((*plugin)->backend.sample)
 			start(samplers, *plugin, environment, program);
 	}
-	vec_each (sampler, &samplers->all) {
-		if (!await(sampler->channel, deadline_ns))
-			strings_add(&samplers->warnings,
-				    xprintf("the %s sampler was not ready when the program started",
-					    sampler->plugin->name));
-	}
+	vec_each (sampler, &samplers->all)
+		status |= await_set_up(samplers, sampler, deadline_ns);
+	return status;
 }
 
 void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status)
 {
 	vec_each (sampler, &samplers->all) {
-		if (sampler->pid != pid)
+		if (sampler->ended || sampler->pid != pid)
 			continue;
-		sampler->pid = 0;
+		sampler->ended = true;
 		if (WIFSIGNALED(wait_status))
 			strings_add(&samplers->warnings,
 				    xprintf("the %s sampler died: %s", sampler->plugin->name,
@@ -157,11 +179,10 @@ void samplers_stop(struct samplers *samplers)
 	vec_each (sampler, &samplers->all)
 		shutdown(sampler->channel, SHUT_WR);
 	vec_each (sampler, &samplers->all) {
-		if (sampler->pid)
+		if (!sampler->ended)
 			stop(samplers, sampler, deadline_ns);
 		close(sampler->channel);
 	}
-	samplers->all.count = 0;
 }
 
 void samplers_free(struct samplers *samplers)

@@ -8,8 +8,9 @@
 
 struct sampler {
 	const struct plugin *plugin;
-	pid_t pid; /* 0 once it has ended */
+	pid_t pid;
 	int channel;
+	bool ended;
 };
 
 struct samplers {
@@ -17,9 +18,9 @@ struct samplers {
 	string_vec warnings;
 };
 
-/* Returns when each has set up, ended, or taken too long. */
-void samplers_start(struct samplers *samplers, const plugin_vec *backends,
-		    const string_vec *environment, pid_t program);
+/* Returns when each has set up, ended, or taken too long: 0, or -1 if a required one cannot run. */
+int samplers_start(struct samplers *samplers, const plugin_vec *backends,
+		   const string_vec *environment, pid_t program);
 /* Takes note of a child that has ended, if it was a sampler. */
 void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status);
 void samplers_stop(struct samplers *samplers);

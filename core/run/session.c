@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define WAIT_NS (200 * NS_PER_MS)
+#define WAIT_NS (100 * NS_PER_MS)
 
 /* The kernel uses the counter only if it is steady and the same on all processors. */
 static bool can_use_tsc(void)

@@ -2,6 +2,7 @@
  * What every plugin has: a descriptor, its options, and the host that it talks to.
  *
  * A struct that starts with `size` grows only at its end, and a zero member means "the default".
+ * It ends in a pointer or a 64-bit member, so that no padding can be taken for a new one.
  * The core refuses a plugin of another major version, or one that sets a member it does not know.
  * Test a member that the core passes in with GPUPROF_HAS before using one newer than ABI 1.0.
  */
@@ -31,6 +32,7 @@ enum gpuprof_option_type {
 	GPUPROF_OPTION_CHOICE = 5, /* one of `choices`; the number is its index */
 	GPUPROF_OPTION_PATHS = 6, /* joined by ':'; relative to the INI file that names them */
 	GPUPROF_OPTION_TABLE = 7, /* the name of a result table; `--table` sets it too */
+	GPUPROF_OPTION_FILE = 8, /* one path, relative to the current folder; ~/ is the home */
 };
 
 /* One key of the plugin's INI section. Checking and `gpuprof list options` both use it. */

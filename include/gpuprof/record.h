@@ -3,11 +3,13 @@
  *
  * Labels, tracks, devices, processes and scopes are interned: equal ones have one address and a
  * dense `id` from 0, and live as long as the report. Only the core allocates these structs and
- * records, so they may grow at their ends. Strings come from the program and may hold any byte.
+ * records, so they may grow at their ends: test host->abi_minor before using a member newer than
+ * ABI 1.0. Strings come from the program and may hold any byte.
  */
 #ifndef GPUPROF_RECORD_H
 #define GPUPROF_RECORD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -22,9 +24,14 @@ enum gpuprof_kind {
 };
 
 #define GPUPROF_UNTIMED 1U /* the span happened, and its duration was not measured */
-#define GPUPROF_ESTIMATE 2U /* a counter's value is estimated; a span stands for `value` spans */
+#define GPUPROF_ESTIMATE \
+	2U /* of a counter. On a span, it and `value` are reserved for a weight \
+	    */
 #define GPUPROF_QUEUED 4U /* queued_ns and submit_ns are known */
 #define GPUPROF_UNFINISHED 8U /* a range that was still open when its process ended */
+#define GPUPROF_STATE \
+	16U /* the span is a state of its device, such as throttling, and not work \
+	     */
 
 #define GPUPROF_MAX_ATTRIBUTES 32
 
@@ -64,7 +71,7 @@ struct gpuprof_track {
 	int32_t tid; /* 0 unless it is a thread */
 	const char *name;
 	const struct gpuprof_process *process;
-	const struct gpuprof_device *device; /* if not NULL, its spans are device commands */
+	const struct gpuprof_device *device; /* may be NULL */
 };
 
 /* The names of the marked ranges around a record, innermost first. */
@@ -112,6 +119,13 @@ struct gpuprof_record {
 	const char *text;
 	const struct gpuprof_attribute *attributes;
 };
+
+/* Commands are what makes a device busy. */
+static inline bool gpuprof_is_command(const struct gpuprof_record *record)
+{
+	return record->kind == GPUPROF_SPAN && record->track->device &&
+	       !(record->flags & GPUPROF_STATE);
+}
 
 #ifdef __cplusplus
 }

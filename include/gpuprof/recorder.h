@@ -37,14 +37,14 @@ struct gpuprof_entry {
 	uint16_t kind, flags;
 	uint32_t label;
 	uint32_t track; /* 0 for the calling thread */
-	uint32_t range; /* from current_range(), when the work was asked for */
 	uint32_t status; /* from text() */
+	uint32_t attribute_count;
+	uint64_t range; /* from current_range(), when the work was asked for */
 	int64_t start_ns, duration_ns, queued_ns, submit_ns;
 	uint64_t bytes, correlation;
 	double value;
 	const char *text; /* copied, up to 64 KiB */
 	const struct gpuprof_entry_attribute *attributes;
-	uint32_t attribute_count;
 };
 
 struct gpuprof_recorder {
@@ -78,7 +78,7 @@ struct gpuprof_recorder {
 	/* This thread's marked ranges. */
 	void (*range_push)(uint32_t label);
 	void (*range_pop)(void);
-	uint32_t (*current_range)(void);
+	uint64_t (*current_range)(void);
 
 	/* False while the process is paused, or this thread is inside internal_begin. */
 	bool (*recording)(void);

@@ -54,7 +54,7 @@ struct gpuprof_table {
 	const char *name;
 	const char *title; /* for people */
 	const struct gpuprof_column *columns;
-	uint32_t column_count;
+	size_t column_count;
 };
 
 /* What they are given is borrowed for the call. Anything but 0 ends the pass and is returned. */
@@ -69,7 +69,7 @@ struct gpuprof_report {
 
 	/* The core opens it, checks it for errors, and gives a file its name once it is whole. */
 	FILE *out;
-	uint32_t terminal_width; /* 0 if `out` is not a terminal */
+	uint16_t terminal_width, terminal_height; /* 0 if `out` is not a terminal */
 	bool colour;
 
 	const struct gpuprof_table *(*table)(const struct gpuprof_report *report, const char *name);

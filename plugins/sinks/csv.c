@@ -64,7 +64,7 @@ static int put_row(void *context, const struct gpuprof_cell *row)
 {
 	const struct csv *csv = context;
 
-	for (uint32_t i = 0; i < csv->table->column_count; i++) {
+	for (size_t i = 0; i < csv->table->column_count; i++) {
 		if (i)
 			putc_unlocked(',', csv->out);
 		if (row[i].present)
@@ -81,7 +81,7 @@ static int write_csv(const struct gpuprof_host *host, const struct gpuprof_repor
 
 	if (!csv.table)
 		return host->fail(host, ENOENT, "this report has no table '%s'", name);
-	for (uint32_t i = 0; i < csv.table->column_count; i++) {
+	for (size_t i = 0; i < csv.table->column_count; i++) {
 		if (i)
 			putc_unlocked(',', csv.out);
 		put_words(&csv, (const char *const[]){csv.table->columns[i].name, NULL});

@@ -62,7 +62,7 @@ static int put_row(void *context, const struct gpuprof_cell *row)
 	if (!(table->flags & GPUPROF_TABLE_SINGLE))
 		fputs(json->rows ? ",\n    " : "[\n    ", json->out);
 	json->rows++;
-	for (uint32_t i = 0; i < table->column_count; i++) {
+	for (size_t i = 0; i < table->column_count; i++) {
 		if (object) {
 			fputs(i ? ", " : "{", json->out);
 			put_string(json->out, table->columns[i].name);

@@ -7,6 +7,9 @@
 #include <string.h>
 
 #define FILE_WIDTH 100
+#define FILE_HEIGHT 40
+#define USUAL_ROWS 8
+#define FEWEST_ROWS 3
 
 struct page;
 
@@ -43,7 +46,7 @@ static const struct gpuprof_cell *cell(const struct page *page, const char *colu
 {
 	static const struct gpuprof_cell absent;
 
-	for (uint32_t i = 0; i < page->table->column_count; i++) {
+	for (size_t i = 0; i < page->table->column_count; i++) {
 		if (strcmp(page->table->columns[i].name, column) != 0)
 			continue;
 		if (type)
@@ -84,6 +87,23 @@ static void print_ending(const struct page *page)
 		fprintf(screen->out, ", %sincomplete%s", screen->alert, screen->plain);
 }
 
+static void print_cut(const struct page *page)
+{
+	static const char *const cuts[][2] = {
+		{"from_ns", "from"}, {"to_ns", "to"}, {"range", "in range"}, {"match", "matching"}};
+	bool any = false;
+
+	for (size_t i = 0; i < sizeof(cuts) / sizeof(cuts[0]); i++) {
+		if (!cell(page, cuts[i][0], NULL)->present)
+			continue;
+		fprintf(page->screen.out, "%s %s %s", any ? "" : "Only", cuts[i][1],
+			shown(page, cuts[i][0]).text);
+		any = true;
+	}
+	if (any)
+		fprintf(page->screen.out, "; shares are of %s\n", shown(page, "window_ns").text);
+}
+
 static int print_run(void *context, const struct gpuprof_cell *row)
 {
 	struct page *page = context;
@@ -97,10 +117,9 @@ static int print_run(void *context, const struct gpuprof_cell *row)
 	readable_fit(&command, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,
 		screen->plain, screen->bold, shown(page, "wall_ns").text, screen->plain);
-	if (page->window_ns != cell(page, "wall_ns", NULL)->as.integer)
-		fprintf(screen->out, ", cut to %s", shown(page, "window_ns").text);
 	print_ending(page);
 	putc('\n', screen->out);
+	print_cut(page);
 	return 0;
 }
 
@@ -151,7 +170,8 @@ static void add_field(struct page *page, const struct field *field)
 	page->grid.left[field - page->section->fields] = type == GPUPROF_TYPE_TEXT;
 	if (field->how == SHOW_SHARE)
 		grid_add(&page->grid, readable_share(found, page->window_ns).text);
-	else if (field->how == SHOW_IF_ANY && (!found->present || !found->as.integer))
+	else if (field->how == SHOW_IF_ANY &&
+		 (!found->present || (type != GPUPROF_TYPE_TEXT && !found->as.integer)))
 		grid_add(&page->grid, "");
 	else
 		grid_add(&page->grid, readable_cell(type, found).text);
@@ -266,6 +286,7 @@ static const struct section minor_sections[] = {
 	 name_if_marked},
 	{"counters",
 	 {{"Counter", "name", SHOW},
+	  {"Device", "device", SHOW_IF_ANY},
 	  {"Unit", "unit", SHOW},
 	  {"Samples", "samples", SHOW},
 	  {"Min", "min", SHOW},
@@ -273,9 +294,12 @@ static const struct section minor_sections[] = {
 	  {"Max", "max", SHOW},
 	  {"Estimate", "estimate", SHOW_IF_ANY}},
 	 NULL},
-	{"errors",
-	 {{"Failed", "call", SHOW}, {"Error", "error", SHOW}, {"Count", "count", SHOW}},
-	 NULL},
+};
+
+static const struct section errors = {
+	"errors",
+	{{"Failed", "call", SHOW}, {"Error", "error", SHOW}, {"Count", "count", SHOW}},
+	NULL,
 };
 
 static int stop_at_first(void *context, const struct gpuprof_cell *row)
@@ -283,17 +307,10 @@ static int stop_at_first(void *context, const struct gpuprof_cell *row)
 	return 1;
 }
 
-static int write_text(const struct gpuprof_host *host, const struct gpuprof_report *report)
+/* A brief page leaves out ranges and counters. */
+static int print_page(struct page page, size_t rows, bool brief)
 {
-	const size_t rows = (size_t)host->number(host, "rows");
-	struct page page = {.report = report, .screen = {report->out, FILE_WIDTH, "", "", "", ""}};
-
-	if (report->colour)
-		page.screen = (struct screen){report->out,  0,	     "\033[1m", "\033[2m",
-					      "\033[1;33m", "\033[m"};
-	if (report->terminal_width)
-		page.screen.width = report->terminal_width < 40 ? 40 : report->terminal_width;
-
+	const size_t minor_count = brief ? 0 : sizeof(minor_sections) / sizeof(minor_sections[0]);
 	int status = read_table(&page, "run", print_run);
 
 	if (!status)
@@ -302,16 +319,59 @@ static int write_text(const struct gpuprof_host *host, const struct gpuprof_repo
 		status = print_section(&page, &totals, SIZE_MAX);
 	if (!status)
 		status = print_section(&page, &tally, rows);
-	for (size_t i = 0; !status && i < sizeof(minor_sections) / sizeof(minor_sections[0]); i++)
+	for (size_t i = 0; !status && i < minor_count; i++)
 		status = print_section(&page, &minor_sections[i], (rows + 1) / 2);
+	if (!status)
+		status = print_section(&page, &errors, (rows + 1) / 2);
 	if (!status)
 		status = read_table(&page, "warnings", print_warning);
 	return status ? status : read_table(&page, "run", print_captures);
 }
 
+static ssize_t count_lines(void *lines, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		*(size_t *)lines += text[i] == '\n';
+	return (ssize_t)size;
+}
+
+static bool fits(struct page page, size_t rows, bool brief, size_t height)
+{
+	size_t lines = 0;
+
+	page.screen.out = fopencookie(&lines, "w", (cookie_io_functions_t){.write = count_lines});
+	if (page.screen.out) {
+		print_page(page, rows, brief);
+		fclose(page.screen.out);
+	}
+	return lines < height;
+}
+
+static int write_text(const struct gpuprof_host *host, const struct gpuprof_report *report)
+{
+	const size_t height = report->terminal_height ? report->terminal_height : FILE_HEIGHT;
+	struct page page = {.report = report, .screen = {report->out, FILE_WIDTH, "", "", "", ""}};
+
+	if (report->colour)
+		page.screen = (struct screen){report->out,  0,	     "\033[1m", "\033[2m",
+					      "\033[1;33m", "\033[m"};
+	if (report->terminal_width)
+		page.screen.width = report->terminal_width < 40 ? 40 : report->terminal_width;
+	if (host->text(host, "rows"))
+		return print_page(page, (size_t)host->number(host, "rows"), false);
+
+	const bool brief = !fits(page, FEWEST_ROWS, false, height);
+	size_t rows = USUAL_ROWS;
+
+	while (rows > FEWEST_ROWS && !fits(page, rows, brief, height))
+		rows--;
+	return print_page(page, rows, brief);
+}
+
 static const struct gpuprof_option options[] = {
-	{"rows", GPUPROF_OPTION_NUMBER, "8",
-	 "the most rows by time; ranges, counters and errors get half as many", NULL},
+	{"rows", GPUPROF_OPTION_NUMBER, NULL,
+	 "rows by time, with half as many ranges, counters and errors; by default, what fits",
+	 NULL},
 };
 
 static const struct gpuprof_sink sink = {sizeof(sink), write_text};

@@ -46,6 +46,7 @@ def test_saved_files_read_like_a_clean_one(contents):
         ('"a ; b # c"', "a ; b # c"),
         ("a#b;c=d:e", "a#b;c=d:e"),
         ("it's", "it's"),
+        ('"a", "b" ,"c" ; three', "a,b,c"),
         ("y" * 9000, "y" * 9000),
         ("", "hello"),
     ],

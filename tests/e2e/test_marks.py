@@ -3,7 +3,20 @@
 import os
 from pathlib import Path
 
-from harness import MARKER, SOURCE, counts, end_of, execute, named, profile, start, table
+from harness import (
+    MARKER,
+    SOURCE,
+    compile_c,
+    counts,
+    end_of,
+    execute,
+    named,
+    profile,
+    report,
+    start,
+    table,
+    warned,
+)
 
 
 def test_marks_work_from_cxx_and_do_nothing_alone():
@@ -73,3 +86,42 @@ def test_short_threads_share_a_chunk():
 
 def test_many_names():
     assert len(counts(profile(MARKER, "names", 50000), "host")) == 50000
+
+
+def test_a_range_left_open_lasts_until_its_process_is_killed():
+    process = start(MARKER, "push", "stuck", "sleep", 200, "hang")
+    process.terminate()
+    process.wait(20)
+    assert 200e6 <= named(report()["ranges"], "stuck")["host_ns"] < report()["run"]["wall_ns"]
+
+
+def test_a_name_that_encloses_itself_counts_its_time_once():
+    result = profile(MARKER, *"push f push f push f sleep 5 pop pop pop".split())
+    assert [result["ranges"][0][key] for key in ("count", "host_ns")] == [
+        3,
+        result["tally"][0]["max_ns"],
+    ]
+
+
+def test_a_forgotten_pop_is_pointed_out():
+    result = profile(MARKER, *["push", "f"] * 20000)
+    assert counts(result, "host") == {"f": 20000} and warned(result, "is a pop missing")
+
+
+def test_names_too_long_for_one_block():
+    compile_c(
+        "./long",
+        """
+        #include <gpuprof/mark.h>
+        #include <stdio.h>
+        int main(void) {
+            static char name[16001];
+            for (int i = 0; i < 2200; i++) {
+                snprintf(name, sizeof(name), "n%015999d", i);
+                gpuprof_range_push(name);
+                gpuprof_range_pop();
+            }
+        }""",
+    )
+    assert profile("--match", "*2199", "./long")["tally"][0]["count"] == 1
+    assert len(table("events")) == 2200

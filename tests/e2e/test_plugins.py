@@ -9,6 +9,7 @@ from harness import (
     BUILD,
     CAPTURE,
     MARKER,
+    SOURCE,
     STRANGER,
     WORKLOAD,
     compile_c,
@@ -85,12 +86,11 @@ def test_a_sampler_writes_every_kind_of_record():
         *STRANGER, "-s", "stranger.greeting=a, b", "-s", "stranger.period=2ms", "sleep", "0.02"
     )
     assert counts(result, "warp") == {"jump": 3} and result["run"]["complete"]
-    assert [result["counters"][0][key] for key in ("unit", "min", "mean", "max")] == [
-        "W",
-        10,
-        20,
-        50,
-    ]
+    assert [
+        [row[key] for key in ("device", "unit", "min", "mean", "max")] for row in result["counters"]
+    ] == [["Stranger 9000", "W", 10, 20, 50], ["Stranger 1", "W", 50, 50, 50]]
+    assert counts(result, "early") == {"set-up": 1}
+    assert warned(result, "nothing was recorded inside the program")
     assert result["lost"] == {"records": 3, "messages": 4, "ring_overflow": 7}
     assert warned(result, "the period is 2000000 ns")
     [message] = table("messages")
@@ -108,7 +108,7 @@ def test_a_sampler_writes_every_kind_of_record():
     [
         ("crashes", "sampler died"),
         ("hangs", "did not stop"),
-        ("fails", "sampler stopped: counters are denied"),
+        ("fails", "sampler cannot run: counters are denied"),
     ],
 )
 def test_a_bad_sampler_costs_nothing_else(mode, words):
@@ -123,6 +123,21 @@ def test_a_backend_that_cannot_run_is_skipped_unless_it_is_named():
     assert "plug one in" in gpuprof(*absent, "list").stdout
     assert counts(profile(*absent, "true"), "warp") == {}
     assert "plug one in" in gpuprof(*absent, "run", "-b", "stranger", "true", status=125).stderr
+
+
+def test_a_named_sampler_that_cannot_set_up_stops_the_run():
+    result = gpuprof(
+        *STRANGER, "-s", "stranger.mode=fails", "run", "-b", "stranger", "echo", "ran", status=125
+    )
+    assert (
+        "counters are denied" in result.stderr and result.stdout == "" and os.listdir() == ["tmp"]
+    )
+
+
+def test_the_manuals_example_works():
+    source = (SOURCE / "docs/plugins.md").read_text().split("```c")[1].split("```")[0]
+    build(source)
+    assert gpuprof(*HERE, "run", "-f", "count", MARKER, "ranges", 2).stderr == "4 records\n"
 
 
 def test_a_sink_makes_passes_by_window_and_obeys_the_cut():

@@ -1,10 +1,13 @@
 """Cuts, figures and the three sinks."""
 
 import csv
+import fcntl
 import math
 import os
 import pty
+import struct
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -150,3 +153,28 @@ def test_a_failed_write_is_said_and_leaves_the_old_file():
     )
     assert "out of ink" in failed.stderr and Path("out").read_text() == "old"
     assert not list(Path().glob(".gpuprof-*"))
+
+
+def test_match_is_named_and_leaves_idle_time_unknown():
+    profile(*STRANGER, "true")
+    [device] = report("--match", "jump")["devices"]
+    assert (device["busy_ns"], device["idle_ns"]) == (400, None)
+    assert "Only matching jump" in gpuprof("report", "--match", "jump", CAPTURE).stdout
+
+
+def test_warnings_reach_the_user_of_a_format_without_them():
+    profile("true")
+    assert "nothing was" in gpuprof("report", "-f", "text=out", "-f", "csv", CAPTURE).stderr
+    assert gpuprof("report", "-f", "text", "-f", "csv=out", CAPTURE).stderr == ""
+
+
+def test_the_text_fits_a_small_terminal():
+    profile(*STRANGER, MARKER, "names", 30, "counter", "c", 1)
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 26, 80, 0, 0))
+    subprocess.run([GPUPROF, "report", CAPTURE], stdout=theirs, check=True)
+    os.close(theirs)
+    text = b""
+    while b"Capture: " not in text:
+        text += os.read(ours, 65536)
+    assert text.count(b"\n") < 26 < gpuprof("report", CAPTURE).stdout.count("\n")

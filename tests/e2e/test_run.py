@@ -190,3 +190,34 @@ def test_usage():
         ["-s", "x", "list"],
     ):
         assert gpuprof(*words, status=2).stderr.startswith("gpuprof: error: ")
+
+
+def test_a_capture_that_is_being_written_is_left_alone():
+    process = start(MARKER, "push", "first", "hang")
+    refused = gpuprof("run", "-o", CAPTURE, "true", status=None)
+    process.terminate()
+    process.wait(20)
+    assert refused.returncode == 125 and "another gpuprof is writing" in refused.stderr
+    assert counts(report(), "host") == {"first": 1}
+
+
+def test_a_capture_that_the_program_removes_is_put_back():
+    assert counts(profile("sh", "-c", f"{MARKER} ranges 1; rm {CAPTURE}"), "host") == {
+        "a": 1,
+        "b": 1,
+    }
+
+
+def test_spool_dir_serves_every_temporary_file(monkeypatch):
+    monkeypatch.setenv("TMPDIR", "missing")
+    monkeypatch.setenv("HOME", os.getcwd())
+    assert counts(profile("-s", "core.spool_dir=~/tmp", MARKER, "push", "a", "pop"), "host") == {
+        "a": 1
+    }
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["-f", "json=out"], ["-f", "csv=out"], ["-s", "core.sinks=none"]]
+)
+def test_descendants_are_mentioned_once_whatever_is_written(flags):
+    assert gpuprof("run", *flags, "sh", "-c", "sleep 1 >&- 2>&- &").stderr.count("descendants") == 1

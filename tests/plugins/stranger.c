@@ -49,6 +49,11 @@ static void write_script(const struct gpuprof_recorder *recorder, int64_t zero)
 		entry.duration_ns = spans[i][2];
 		recorder->write(&entry);
 	}
+	entry.label = recorder->label("stranger", "state", "throttled");
+	entry.flags = GPUPROF_STATE;
+	entry.start_ns = zero + 300;
+	recorder->write(&entry);
+	entry.flags = 0;
 	entry.kind = 99;
 	recorder->write(&entry);
 	entry.kind = GPUPROF_COUNTER;
@@ -58,6 +63,8 @@ static void write_script(const struct gpuprof_recorder *recorder, int64_t zero)
 		entry.duration_ns = i ? 100 : 300;
 		recorder->write(&entry);
 	}
+	entry.track = recorder->track(recorder->device("card1", "Stranger 1"), "power");
+	recorder->write(&entry);
 	recorder->write(&(struct gpuprof_entry){
 		.size = sizeof(entry),
 		.kind = GPUPROF_MESSAGE,
@@ -78,6 +85,12 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 
 	if (mode == FAILS)
 		return host->fail(host, EACCES, "counters are denied");
+	sampling->recorder->write(&(struct gpuprof_entry){
+		.size = sizeof(struct gpuprof_entry),
+		.kind = GPUPROF_SPAN,
+		.label = sampling->recorder->label("stranger", "early", "set-up"),
+		.start_ns = now_ns(),
+	});
 	while (sampling->wait(sampling, host->number(host, "period"))) {
 		if (mode == CRASHES)
 			__builtin_trap();

@@ -17,8 +17,8 @@ struct pending {
 	cl_event event; /* we hold a reference */
 	struct work work;
 	struct device *device;
-	uint64_t serial, correlation;
-	uint32_t track, range;
+	uint64_t serial, correlation, range;
+	uint32_t track;
 	int64_t called_ns, returned_ns;
 	bool finished; /* its call was a blocking one */
 };
