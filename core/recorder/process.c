@@ -127,6 +127,8 @@ __attribute__((destructor)) static void on_exit_handlers(void)
 
 void process_set_paused(bool paused)
 {
+	if (paused && thread_is_recording(current_thread))
+		ranges_catch_up(current_thread);
 	process_lock();
 	if (paused && !process.paused_since_ns) {
 		process.paused_since_ns = clock_ns();

@@ -22,6 +22,7 @@ static char spool_path[PATH_MAX];
 static struct spool_chunk *chunks[SPOOL_MAX_CHUNKS];
 static uint64_t sequence;
 static int64_t next_growth_ns;
+static bool creation_failed;
 
 static void name_link(char path[PATH_MAX])
 {
@@ -123,15 +124,27 @@ struct spool_header *spool_open(void)
 	if (process.header)
 		return process.header;
 
+	if (clock_ns() < next_growth_ns)
+		return NULL;
+
 	struct spool_header *header = create();
 	char link[PATH_MAX];
 
 	if (!header) {
-		dprintf(STDERR_FILENO,
-			"gpuprof: warning: process %d is not recorded: cannot create %s: %m\n",
-			getpid(), spool_path);
-		process.session->failed++;
-		process.off |= OFF_FOR_GOOD;
+		const bool passing = errno == EMFILE || errno == ENFILE;
+
+		if (!creation_failed) {
+			dprintf(STDERR_FILENO,
+				"gpuprof: warning: process %d is not recorded: cannot create %s: "
+				"%m\n",
+				getpid(), spool_path);
+			process.session->failed++;
+		}
+		creation_failed = true;
+		if (passing)
+			next_growth_ns = clock_ns() + GROW_RETRY_NS;
+		else
+			process.off |= OFF_FOR_GOOD;
 		return NULL;
 	}
 	describe_process(header);

@@ -161,11 +161,11 @@ static char *explain_silence(const struct recording *recording)
 		strings_add(&names, xstrdup((*plugin)->name));
 
 	char *backends = text_join((const char *const *)names.at, ", ");
-	char *reason =
-		xprintf("the program made no call that a backend (%s) traces, or made them "
-			"where no probe gets in: under a cleared environment (env -i, sudo), "
-			"or in a container or server that it did not start itself",
-			backends);
+	char *reason = xprintf("the program made no call that a backend (%s) traces, or made them "
+			       "where no probe gets in: under a cleared environment (env -i, "
+			       "sudo), behind another tool's preload, "
+			       "or in a container or server that it did not start itself",
+			       backends);
 
 	free(backends);
 	strings_free(&names);
@@ -201,8 +201,8 @@ static void describe_ending(struct recording *recording, const struct map *pids)
 	}
 	if (unrecorded) {
 		facts_add(facts, "unrecorded", "%u", unrecorded);
-		facts_add(facts, "warning", "processes that could not create a spool: %u",
-			  unrecorded);
+		facts_add(facts, "warning",
+			  "processes with records missing for want of a spool: %u", unrecorded);
 	}
 	if (recording->descendants)
 		facts_add(facts, "warning", DESCENDANTS_WARNING);

@@ -58,7 +58,8 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 
 	if (!probe)
 		return -ENOENT;
-	launch->preload(launch, probe);
+	if (host->number(host, "preload"))
+		launch->preload(launch, probe);
 	launch->append(launch, "OPENCL_LAYERS", probe);
 	return host->text(host, "platform") || host->text(host, "device") ? check_choices(host) : 0;
 }
@@ -69,6 +70,8 @@ static const struct gpuprof_option options[] = {
 	 NULL},
 	{"device", GPUPROF_OPTION_TEXT, NULL,
 	 "record commands only on these devices; an index counts within its platform", NULL},
+	{"preload", GPUPROF_OPTION_BOOL, "yes",
+	 "no gets in as a layer alone, which some loaders ignore", NULL},
 };
 
 static const struct gpuprof_backend backend = {

@@ -125,3 +125,8 @@ def test_names_too_long_for_one_block():
     )
     assert profile("--match", "*2199", "./long")["tally"][0]["count"] == 1
     assert len(table("events")) == 2200
+
+
+def test_a_range_around_a_resume_and_a_pause_is_kept():
+    result = profile("--paused", MARKER, *"push around resume pause pop".split())
+    assert counts(result, "host") == {"around": 1}

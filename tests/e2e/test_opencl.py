@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 from collections import Counter, defaultdict
 
 import pytest
@@ -399,3 +400,53 @@ def test_the_benchmark_runner_compares_with_a_peer():
         "a peer=env A=b",
     ).stdout
     assert [line[:8] for line in text.splitlines()[-3:]] == ["bare    ", "gpuprof ", "a peer  "]
+
+
+@pytest.fixture(params=["libpocl.so.2", "libRusticlOpenCL.so.1"])
+def runtime(request, two_platforms, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", request.param)
+    monkeypatch.delenv("POCL_DEVICES")
+
+
+def test_callbacks_on_several_queues(runtime):
+    assert counts(profile(WORKLOAD, "calls-back"), "h2d") == {"clEnqueueWriteBuffer": 8000}
+
+
+def test_times_without_profiling_are_given_or_refused_as_the_runtime_does(runtime):
+    assert profile(WORKLOAD, "peeks")["stdout"] == execute(WORKLOAD, "peeks").stdout
+
+
+def test_a_held_event_does_not_keep_a_context_alive():
+    assert (
+        named(profile(WORKLOAD, "destroys")["tally"], "clEnqueueWriteBuffer", "h2d")["timed"] == 1
+    )
+
+
+def test_the_layer_alone():
+    result = profile(
+        "-s", "opencl.preload=no", "sh", "-c", f"echo $LD_PRELOAD; {WORKLOAD} launches 3"
+    )
+    assert "opencl-probe" not in result["stdout"] and counts(result, "kernel") == {"tick": 3}
+
+
+def test_a_module_with_a_loader_of_its_own_keeps_its_platforms(two_platforms, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_FILENAMES", "libpocl.so.2")
+    compile_c(
+        "./libOpenCL-own.so",
+        "",
+        "-shared",
+        "-fPIC",
+        "-D_GNU_SOURCE",
+        "-Wl,-Bsymbolic",
+        SOURCE / "tests/models/plain_loader.c",
+    )
+    source = """
+        int clGetPlatformIDs(unsigned, void *, unsigned *);
+        int count(void) { unsigned n = 0; clGetPlatformIDs(0, 0, &n); return n; }"""
+    compile_c("./system.so", source, "-shared", "-fPIC", "-lOpenCL")
+    compile_c("./wheel.so", source, "-shared", "-fPIC", os.path.abspath("libOpenCL-own.so"))
+    script = (
+        "from ctypes import CDLL; print(CDLL('./system.so').count(), CDLL('./wheel.so').count())"
+    )
+    result = profile(sys.executable, "-c", script)
+    assert result["stdout"] == "2 1\n" and warned(result, "two OpenCL loaders")

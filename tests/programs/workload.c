@@ -3,6 +3,7 @@
 
 #include <gpuprof/mark.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,77 @@ static void waits_at_exit(char **words)
 			       NULL));
 }
 
+static atomic_int callbacks;
+
+static void on_event(cl_event event, cl_int status, void *data)
+{
+	callbacks++;
+}
+
+/* Callbacks that run on several queues at once. */
+static void calls_back(char **words)
+{
+	static const char data[64];
+	struct rig rigs[THREADS];
+
+	alarm(60);
+	for (size_t i = 0; i < THREADS; i++)
+		rigs[i] = rig_open_bare(rig_device(), 0);
+	for (int32_t round = 1; round <= 100; round++) {
+		for (size_t i = 0; i < (size_t)20 * THREADS; i++) {
+			const struct rig *rig = &rigs[i % THREADS];
+			cl_event event = NULL;
+
+			OK(clEnqueueWriteBuffer(rig->queue, rig->buffer, CL_FALSE, 0, sizeof(data),
+						data, 0, NULL, &event));
+			OK(clSetEventCallback(event, CL_COMPLETE, on_event, NULL));
+			OK(clReleaseEvent(event));
+		}
+		for (size_t i = 0; i < THREADS; i++)
+			OK(clFlush(rigs[i].queue));
+		while (callbacks < round * 20 * THREADS)
+			usleep(100);
+	}
+}
+
+static void on_destroyed(cl_context context, void *data)
+{
+	callbacks++;
+}
+
+/* Releases everything with a command in flight, and makes no call after it has ended. */
+static void destroys(char **words)
+{
+	static const char data[64];
+	const struct rig rig = rig_open_bare(rig_device(), 0);
+	cl_event gate = MADE(clCreateUserEvent(rig.context, &error));
+
+	alarm(20);
+	OK(clSetContextDestructorCallback(rig.context, on_destroyed, NULL));
+	OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_FALSE, 0, sizeof(data), data, 1, &gate,
+				NULL));
+	OK(clReleaseMemObject(rig.buffer));
+	OK(clReleaseCommandQueue(rig.queue));
+	OK(clReleaseContext(rig.context));
+	OK(clSetUserEventStatus(gate, CL_COMPLETE));
+	OK(clReleaseEvent(gate));
+	while (!callbacks)
+		usleep(100);
+}
+
+/* Asks for times without profiling, which some runtimes give. */
+static void peeks(char **words)
+{
+	const struct rig rig = rig_open_bare(rig_device(), 0);
+	cl_event event = NULL;
+	cl_ulong time = 0;
+
+	OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof(time), &time, 0, NULL,
+			       &event));
+	printf("%d\n",
+	       clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(time), &time, NULL));
+}
+
 static void fails(char **words)
 {
 	const struct rig rig = rig_open(0);
@@ -237,6 +309,9 @@ int workload_main(char **words)
 		{"abandons", abandons},
 		{"waits-at-exit", waits_at_exit},
 		{"fails", fails},
+		{"calls-back", calls_back},
+		{"destroys", destroys},
+		{"peeks", peeks},
 		{"forks", forks},
 		{"never-waits", never_waits},
 	};

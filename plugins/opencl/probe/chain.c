@@ -22,6 +22,15 @@ const uint8_t call_slots[CALL_COUNT] = {
 #include "calls.def"
 };
 
+enum call_number call_named(const char *name)
+{
+	enum call_number call = 0;
+
+	while (call < CALL_COUNT && strcmp(name, call_names[call]) != 0)
+		call++;
+	return call;
+}
+
 static struct hook {
 	void (*_Atomic start)(const struct gpuprof_opencl_hook *hook);
 	cl_icd_dispatch overrides, next;

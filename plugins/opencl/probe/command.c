@@ -28,7 +28,7 @@ void command_hold(struct queue *queue, const struct pending *command)
 	}
 	pthread_mutex_unlock(&queue->list_lock);
 	if (!held) {
-		command_record_untimed(command, 0);
+		command_record_untimed(command, CL_QUEUED);
 		next.clReleaseEvent(command->event);
 	}
 }
@@ -48,13 +48,6 @@ static void write_span(const struct pending *command, struct gpuprof_entry *entr
 	entry->attribute_count = work_attributes(&command->work, attributes);
 	recorder->write(entry);
 	entry->attributes = NULL;
-}
-
-void command_record_untimed(const struct pending *command, uint32_t status)
-{
-	write_span(command, &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
-						    .start_ns = command->called_ns,
-						    .status = status});
 }
 
 static bool read_time(cl_event event, cl_profiling_info what, cl_ulong *time)
@@ -78,7 +71,7 @@ static int64_t clock_offset(const struct pending *command, const struct times *t
 	    gap(*now_ns, times->end) < least)
 		*now_ns = clock_now(CLOCK_MONOTONIC);
 
-	int64_t most = gap(command->finished ? command->returned_ns : *now_ns, times->end);
+	int64_t most = gap(*now_ns, times->end);
 
 	if (queued_known && gap(command->returned_ns, times->queued) < most)
 		most = gap(command->returned_ns, times->queued);
@@ -91,8 +84,8 @@ static int64_t clock_offset(const struct pending *command, const struct times *t
 	return clock_map_fit(map, least, most);
 }
 
-static void record_timed(struct queue *queue, const struct pending *command, struct times *times,
-			 int64_t *now_ns)
+static void write_timed(struct queue *queue, const struct pending *command, struct times *times,
+			int64_t *now_ns)
 {
 	const bool queued_known =
 		read_time(command->event, CL_PROFILING_COMMAND_QUEUED, &times->queued) &&
@@ -120,24 +113,26 @@ static void record_timed(struct queue *queue, const struct pending *command, str
 	write_span(command, &entry);
 }
 
-void command_record(struct queue *queue, const struct pending *command, cl_int status,
-		    int64_t *now_ns)
+bool command_record_timed(struct queue *queue, const struct pending *command, int64_t *now_ns)
 {
 	struct times times = {0};
-	const bool answered = status == CL_COMPLETE &&
-			      read_time(command->event, CL_PROFILING_COMMAND_START, &times.start) &&
-			      read_time(command->event, CL_PROFILING_COMMAND_END, &times.end);
 
-	if (answered && times_are_real(times.start, times.end)) {
-		record_timed(queue, command, &times, now_ns);
-		return;
-	}
-	/* The caller may only have assumed that it succeeded. */
-	if (status == CL_COMPLETE && !answered)
-		next.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-				    sizeof(status), &status, NULL);
-	if (status >= 0 && !atomic_exchange(&command->device->warned, true))
-		recorder->warn("%s gave %s times for commands, so they are counted but not timed",
-			       command->device->identity.name, answered ? "made-up" : "no");
-	command_record_untimed(command, status < 0 ? error_status(status) : 0);
+	if (!read_time(command->event, CL_PROFILING_COMMAND_END, &times.end) ||
+	    !read_time(command->event, CL_PROFILING_COMMAND_START, &times.start) ||
+	    !times_are_real(times.start, times.end))
+		return false;
+	write_timed(queue, command, &times, now_ns);
+	return true;
+}
+
+void command_record_untimed(const struct pending *command, cl_int status)
+{
+	if (status == CL_COMPLETE && !atomic_exchange(&command->device->warned, true))
+		recorder->warn("%s gave made-up times for commands, or none, so they are counted "
+			       "but not timed",
+			       command->device->identity.name);
+	write_span(command,
+		   &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
+					   .start_ns = command->called_ns,
+					   .status = status < 0 ? error_status(status) : 0});
 }

@@ -9,13 +9,12 @@
 /* Takes over a reference to command->event. */
 void command_hold(struct queue *queue, const struct pending *command);
 /*
- * Writes the span of a command that has ended, with `status` as its event's. The caller holds the
- * queue's sweep lock. *now_ns is a recent reading of the clock, and may be refreshed.
+ * Writes the command's span, if the runtime has real times for it. The caller holds the queue's
+ * sweep lock. *now_ns is a recent reading of the clock, and may be refreshed.
  */
-void command_record(struct queue *queue, const struct pending *command, cl_int status,
-		    int64_t *now_ns);
-/* For one that will not be seen to end. */
-void command_record_untimed(const struct pending *command, uint32_t status);
+bool command_record_timed(struct queue *queue, const struct pending *command, int64_t *now_ns);
+/* `status` is its event's, or CL_QUEUED for a command that will not be seen to end. */
+void command_record_untimed(const struct pending *command, cl_int status);
 
 #pragma GCC visibility pop
 

@@ -72,6 +72,7 @@ static struct device *describe(cl_device_id handle)
 
 	if (!device)
 		return NULL;
+	device->handle = handle;
 	device->identity = device_identity(platform_handle, handle);
 	device->chosen = is_chosen(recorder->option(BACKEND, "platform"), &platform) &&
 			 is_chosen(recorder->option(BACKEND, "device"), &device->identity);

@@ -5,8 +5,17 @@
 #include "../inventory.h"
 #include "clock_map.h"
 
+/* Whether a queue without profiling refuses to give times. */
+enum strictness {
+	UNTRIED,
+	STRICT,
+	LENIENT,
+};
+
 struct device {
+	cl_device_id handle;
 	struct identity identity;
+	_Atomic enum strictness strictness;
 	uint32_t id; /* the recorder's */
 	bool chosen; /* by [opencl] platform and device */
 	_Atomic bool warned;

@@ -122,11 +122,30 @@ static cl_command_queue create_queue_khr(cl_context context, cl_device_id device
 	return NULL;
 }
 
+static void *note_extension(const char *name, void *address)
+{
+	static _Atomic bool warned;
+
+	if (address && strncmp(name, "clEnqueue", strlen("clEnqueue")) == 0 &&
+	    call_named(name) == CALL_COUNT && !atomic_exchange(&warned, true))
+		recorder->warn("the program looked up %s; commands of such extension functions are "
+			       "not recorded",
+			       name);
+	return address;
+}
+
 static void *get_extension(cl_platform_id platform, const char *name)
 {
 	void *address = next.clGetExtensionFunctionAddressForPlatform(platform, name);
 
-	return address && strcmp(name, CREATE_QUEUE_KHR) == 0 ? (void *)create_queue_khr : address;
+	if (address && strcmp(name, CREATE_QUEUE_KHR) == 0)
+		return (void *)create_queue_khr;
+	return note_extension(name, address);
+}
+
+static void *get_any_extension(const char *name)
+{
+	return note_extension(name, next.clGetExtensionFunctionAddress(name));
 }
 
 /*
@@ -201,6 +220,34 @@ static cl_int set_queue_property(cl_command_queue handle, cl_command_queue_prope
 	return CL_SUCCESS;
 }
 
+/*
+ * The specification says "not available", but rusticl and Oclgrind answer all the same, and some
+ * programs rely on that. A marker on a queue without profiling shows which kind this is.
+ */
+static bool times_need_profiling(cl_event event, struct device *device)
+{
+	cl_context context = NULL;
+	cl_event marker = NULL;
+	cl_ulong time = 0;
+
+	if (device->strictness || !sweep_may_block())
+		return device->strictness != LENIENT;
+	next.clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+
+	cl_command_queue plain = next.clCreateCommandQueue(context, device->handle, 0, NULL);
+	const bool lenient = plain && !next.clEnqueueMarkerWithWaitList(plain, 0, NULL, &marker) &&
+			     !next.clFinish(plain) &&
+			     !next.clGetEventProfilingInfo(marker, CL_PROFILING_COMMAND_END,
+							   sizeof(time), &time, NULL);
+
+	if (marker)
+		next.clReleaseEvent(marker);
+	if (plain)
+		next.clReleaseCommandQueue(plain);
+	device->strictness = lenient ? LENIENT : STRICT;
+	return !lenient;
+}
+
 static cl_int get_profiling_info(cl_event event, cl_profiling_info what, size_t size, void *value,
 				 size_t *size_ret)
 {
@@ -212,7 +259,7 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info what, size_t 
 
 	const struct queue *queue = queue_find(handle);
 
-	if (queue && queue->profiling_added)
+	if (queue && queue->profiling_added && times_need_profiling(event, queue->device))
 		return CL_PROFILING_INFO_NOT_AVAILABLE;
 	return next.clGetEventProfilingInfo(event, what, size, value, size_ret);
 }
@@ -276,6 +323,7 @@ const cl_icd_dispatch inner_overrides = {
 	.clCreateCommandQueue = create_queue,
 	.clCreateCommandQueueWithProperties = create_queue_with,
 	.clGetExtensionFunctionAddressForPlatform = get_extension,
+	.clGetExtensionFunctionAddress = get_any_extension,
 	.clGetCommandQueueInfo = get_queue_info,
 	.clSetCommandQueueProperty = set_queue_property,
 	.clGetEventProfilingInfo = get_profiling_info,

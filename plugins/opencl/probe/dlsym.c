@@ -16,7 +16,6 @@
 #include "entrance.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* A sanitizer's runtime calls dlsym before it has set itself up. */
 #define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -50,16 +49,14 @@ void *real_dlsym(void *handle, const char *name)
 __attribute__((noinline)) static void *find_in_handle(void *handle, const char *name)
 {
 	void *address = next_dlsym(handle, name);
-	size_t call = 0;
+	const enum call_number call = call_named(name);
 
-	while (call < CALL_COUNT && strcmp(name, call_names[call]) != 0)
-		call++;
 	if (!address || call == CALL_COUNT || !is_in_loader(address))
 		return address;
 
 	const int saved = errno;
 
-	address = entrance_redirect((enum call_number)call, address);
+	address = entrance_redirect(call, address);
 	dlerror();
 	errno = saved;
 	return address;

@@ -20,7 +20,7 @@ enum route {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum route route;
-static bool layered;
+static bool layered, loader_is_global;
 static cl_icd_dispatch loader; /* its exported functions */
 static cl_icd_dispatch below_layer;
 /* A call that an export is recording may be the one that makes the loader take the layer. */
@@ -33,16 +33,54 @@ static void bind_loader(const void *hint)
 	cl_icd_dispatch found;
 
 	/* Before the lock: a library's constructor may be waiting for it, inside the linker's. */
-	find_loader(hint, &found);
+	const bool global = find_loader(hint, &found);
+
 	pthread_mutex_lock(&lock);
 	if (route == UNBOUND) {
 		table_merge(&loader, &found, &missing);
+		loader_is_global = global;
 		if (recording && !layered)
 			chain_connect(&loader);
 		route = recording && !layered ? RECORD : FORWARD;
 	}
 	pthread_mutex_unlock(&lock);
 	errno = saved;
+}
+
+static void warn_of_second_loader(const void *address)
+{
+	Dl_info info;
+
+	/* If the first is no loader, it is a wrapper around this one. */
+	if (recorder && is_in_loader((void *)loader.clGetPlatformIDs) && dladdr(address, &info))
+		recorder->warn(
+			"the program uses two OpenCL loaders; calls through %s may be missing",
+			info.dli_fname);
+}
+
+/*
+ * A module may have a loader of its own, as Python wheels do, with other platforms. These calls
+ * must go to that one. Any loader serves for the rest, which follow their object to its runtime.
+ */
+static inline void *own_function(enum call_number call, const void *caller)
+{
+	const bool by_platform = call == CALL_clGetPlatformIDs || call == CALL_clGetPlatformInfo ||
+				 call == CALL_clGetDeviceIDs || call == CALL_clCreateContext ||
+				 call == CALL_clCreateContextFromType ||
+				 call == CALL_clGetExtensionFunctionAddress ||
+				 call == CALL_clGetExtensionFunctionAddressForPlatform;
+
+	if (!by_platform || loader_is_global)
+		return NULL;
+
+	const int saved = errno;
+	void *address = find_own_loader(caller, call);
+
+	errno = saved;
+	if (!address || in_same_library(address, (void *)loader.clGetPlatformIDs))
+		return NULL;
+	warn_of_second_loader(address);
+	return address;
 }
 
 static void leave_export(const uint32_t *depth)
@@ -61,6 +99,9 @@ static void leave_export(const uint32_t *depth)
 	{ \
 		if (__builtin_expect(route == UNBOUND, 0)) \
 			bind_loader(__builtin_return_address(0)); \
+		void *own = own_function(CALL_##name, __builtin_return_address(0)); \
+		if (own) \
+			return ((__typeof__(loader.name))own)(ARGUMENTS(__VA_ARGS__)); \
 		return (route == RECORD ? record_##name : loader.name)(ARGUMENTS(__VA_ARGS__)); \
 	} \
 	GPUPROF_EXPORT type name(PARAMETERS(__VA_ARGS__)) __attribute__((alias("export_" #name))); \
@@ -79,16 +120,6 @@ static const cl_icd_dispatch layer = {
 #define CALL(name, ...) .name = layer_##name,
 #include "calls.def"
 };
-
-static void warn_of_second_loader(const void *address)
-{
-	Dl_info info;
-
-	if (recorder && dladdr(address, &info))
-		recorder->warn(
-			"the program uses two OpenCL libraries; calls through %s may be missing",
-			info.dli_fname);
-}
 
 void *entrance_redirect(enum call_number call, void *address)
 {
@@ -132,6 +163,7 @@ GPUPROF_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *ta
 	pin_library(caller);
 
 	const bool same_loader = route == UNBOUND || export_depth ||
+				 !is_in_loader((void *)loader.clGetPlatformIDs) ||
 				 in_same_library(caller, (void *)loader.clGetPlatformIDs);
 
 	pthread_mutex_lock(&lock);

@@ -17,9 +17,11 @@ bool is_in_loader(const void *address);
 bool in_same_library(const void *a, const void *b);
 /*
  * Fills `table` with what the program would call without us: from the global scope, or else from
- * the library at `hint` or one that it depends on.
+ * the library at `hint` or one that it depends on. Returns whether it is the global scope.
  */
-void find_loader(const void *hint, cl_icd_dispatch *table);
+bool find_loader(const void *hint, cl_icd_dispatch *table);
+/* The function in the loader that the library at `caller` is or depends on, or NULL. */
+void *find_own_loader(const void *caller, enum call_number call);
 
 #pragma GCC visibility pop
 

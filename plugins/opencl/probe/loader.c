@@ -75,16 +75,36 @@ static int find_loaded(struct dl_phdr_info *info, size_t size, void *found)
 /* RTLD_NEXT does not see a loader that came in with a module, such as a Python extension. */
 static void *local_loader(const void *hint)
 {
-	void *handle = provider(pin_library(hint));
+	void *handle = provider(pin_library(find_own_loader(hint, CALL_clGetPlatformIDs)));
 	const void *loaded = NULL;
 
+	/* One with an unusual name. */
+	if (!handle)
+		handle = provider(pin_library(hint));
 	if (!handle && dl_iterate_phdr(find_loaded, &loaded))
 		handle = provider(pin_library(loaded));
 	/* The program took our exports for a loader, and so did not open one. */
 	return handle ? handle : provider(dlopen(SYSTEM_LOADER, RTLD_LAZY | RTLD_LOCAL));
 }
 
-void find_loader(const void *hint, cl_icd_dispatch *table)
+void *find_own_loader(const void *caller, enum call_number call)
+{
+	struct link_map *map = NULL;
+	Dl_info info;
+
+	if (!dladdr1(caller, &info, (void **)&map, RTLD_DL_LINKMAP) || !map->l_name[0])
+		return NULL;
+
+	void *module = dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD);
+	void *address = module ? real_dlsym(module, call_names[call]) : NULL;
+
+	if (module)
+		dlclose(module);
+	dlerror();
+	return address && is_in_loader(address) ? address : NULL;
+}
+
+bool find_loader(const void *hint, cl_icd_dispatch *table)
 {
 	void *global = real_dlsym(RTLD_NEXT, "clGetPlatformIDs");
 	void *handle = global ? pin_library(global) : local_loader(hint);
@@ -98,4 +118,5 @@ void find_loader(const void *hint, cl_icd_dispatch *table)
 		*table_slot(table, call_slots[call]) = address;
 	}
 	dlerror();
+	return global != NULL;
 }

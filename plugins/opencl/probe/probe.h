@@ -26,6 +26,8 @@ extern const cl_icd_dispatch timed;
 extern const cl_icd_dispatch missing;
 extern const char *const call_names[CALL_COUNT];
 extern const uint8_t call_slots[CALL_COUNT];
+/* CALL_COUNT if there is none. */
+enum call_number call_named(const char *name);
 
 /*
  * chain.c. chain_load opens the recorder and the hooks, so call it with no lock held; it returns

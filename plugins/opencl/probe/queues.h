@@ -20,7 +20,8 @@ struct pending {
 	uint64_t serial, correlation, range;
 	uint32_t track;
 	int64_t called_ns, returned_ns;
-	bool finished; /* its call was a blocking one */
+	bool finished; /* its call waited for it */
+	bool watched; /* by a callback of ours */
 };
 
 struct pending_list {

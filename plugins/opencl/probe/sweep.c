@@ -19,14 +19,17 @@
 struct sweep {
 	const cl_event *events; /* known to have ended */
 	cl_uint count;
-	bool status_given; /* and `status` is theirs, which must not be asked for again */
+	bool in_callback; /* `status` is that of the one event, and no other may be asked for */
 	cl_int status;
 	uint64_t finished_serial;
 	int64_t lock_limit_ns;
 	bool thorough;
 };
 
-/* In a sweep, or in a callback: rusticl deadlocks if an event's status is asked for in its own. */
+/*
+ * In a sweep, or in a callback. rusticl locks an event while its callbacks run, and to tell its
+ * status, so asking for any status in a callback can deadlock.
+ */
 static THREAD_LOCAL bool busy;
 
 static bool lock_queue(struct queue *queue, int64_t limit_ns)
@@ -53,23 +56,32 @@ static bool is_listed(const struct sweep *sweep, cl_event event)
 	return false;
 }
 
-/* Above CL_COMPLETE if it has not ended, or if finding out is not worth a call. */
-static cl_int status_of(const struct sweep *sweep, const struct pending *command, bool may_ask)
+/* Records the command if it has ended. Unless `may_ask`, only if that is known already. */
+static bool settle(struct queue *queue, const struct sweep *sweep, const struct pending *command,
+		   bool may_ask, int64_t *now_ns)
 {
 	const bool listed = is_listed(sweep, command->event);
-	cl_int status = CL_QUEUED;
+	const bool known = command->finished || command->serial <= sweep->finished_serial;
+	cl_int status = listed && sweep->in_callback ? sweep->status : CL_QUEUED;
 
-	if (listed && sweep->status_given)
-		return sweep->status;
-	if (command->finished || command->serial <= sweep->finished_serial)
-		return CL_COMPLETE;
-	if (!listed && !may_ask)
-		return status;
+	if (!listed && !known && !may_ask)
+		return false;
+	/* Only a command that has ended has times. */
+	if ((known || sweep->in_callback) && status >= 0 &&
+	    command_record_timed(queue, command, now_ns))
+		return true;
+	if (!sweep->in_callback) {
+		const cl_int error =
+			next.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+					    sizeof(status), &status, NULL);
 
-	const cl_int error = next.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-						 sizeof(status), &status, NULL);
-
-	return error ? error : status;
+		status = error ? error : status;
+		if (status == CL_COMPLETE && command_record_timed(queue, command, now_ns))
+			return true;
+	}
+	if (status <= CL_COMPLETE)
+		command_record_untimed(command, status);
+	return status <= CL_COMPLETE;
 }
 
 static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
@@ -90,16 +102,14 @@ static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
 			break;
 
 		struct pending *after = command->next;
-		const cl_int status = status_of(sweep, command, may_ask);
 
-		if (status > CL_COMPLETE) {
-			unfinished++;
-			pending_append(&kept, command);
-		} else {
-			command_record(queue, command, status, &now_ns);
+		if (settle(queue, sweep, command, may_ask, &now_ns)) {
 			next.clReleaseEvent(command->event);
 			pending_append(done, command);
 			count++;
+		} else {
+			unfinished++;
+			pending_append(&kept, command);
 		}
 		command = after;
 	}
@@ -161,13 +171,14 @@ void sweep_if_due(struct queue *queue)
 
 	if (added - queue->removed < SWEEP_INTERVAL || added < queue->next_sweep)
 		return;
-	queue->next_sweep = added + SWEEP_INTERVAL / 2;
-	run(queue, false, (struct sweep){0});
+	/* A thorough sweep looks at every command, so the next is due when there are half as many
+	 * more. */
+	queue->next_sweep = added + (added - queue->removed) / 2;
+	run(queue, false, (struct sweep){.thorough = queue->out_of_order});
 }
 
-void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data)
+static void sweep_in_callback(cl_event event, cl_int status, void *unused)
 {
-	const bool was_busy = busy;
 
 	/* The sweep may drop the last reference but the runtime's own, which lasts for the
 	 * callback. */
@@ -175,12 +186,49 @@ void sweep_around_callback(event_fn callback, cl_event event, cl_int status, voi
 		run(NULL, true,
 		    (struct sweep){.events = &event,
 				   .count = 1,
-				   .status_given = true,
+				   .in_callback = true,
 				   .status = status,
 				   .lock_limit_ns = CALLBACK_LOCK_LIMIT_NS});
+}
+
+void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data)
+{
+	const bool was_busy = busy;
+
+	sweep_in_callback(event, status, NULL);
 	busy = true;
 	callback(event, status, data);
 	busy = was_busy;
+}
+
+bool sweep_may_block(void)
+{
+	return !busy;
+}
+
+void sweep_when_they_end(void)
+{
+	const int saved = errno;
+
+	if (busy)
+		return;
+	busy = true;
+	for (struct queue *queue = queues; queue; queue = queue->older) {
+		if (queue->added == queue->removed || !lock_queue(queue, LOCK_LIMIT_NS))
+			continue;
+		for (struct pending *command = queue->waiting.first; command;
+		     command = command->next) {
+			if (!command->watched)
+				next.clSetEventCallback(command->event, CL_COMPLETE,
+							sweep_in_callback, NULL);
+			command->watched = true;
+		}
+		pthread_mutex_unlock(&queue->sweep_lock);
+	}
+	busy = false;
+	errno = saved;
+	/* For those that ended while the lock was held. */
+	sweep_after_wait(NULL, NULL, 0);
 }
 
 /* It does not wait: a command may be gated on an event that never comes. */
@@ -203,7 +251,7 @@ __attribute__((destructor)) static void count_unfinished(void)
 
 			queue->waiting.first = command->next;
 			queue->removed++;
-			command_record_untimed(command, 0);
+			command_record_untimed(command, CL_QUEUED);
 			free(command);
 		}
 		pthread_mutex_unlock(&queue->sweep_lock);

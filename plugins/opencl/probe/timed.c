@@ -27,6 +27,8 @@ struct enqueue {
 	bool timing, holding;
 	cl_command_queue handle;
 	struct queue *queue;
+	cl_uint wait_count;
+	const cl_event *wait_list;
 	cl_event *theirs; /* where the program wants the event, if it does */
 	struct pending command;
 	int saved_errno;
@@ -34,12 +36,14 @@ struct enqueue {
 
 /* Returns where the runtime is to put the event. */
 static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, cl_uint wait_count,
-			       cl_event *event)
+			       const cl_event *wait_list, cl_event *event)
 {
 	struct queue *queue = queue_find(handle);
 
 	enqueue->handle = handle;
 	enqueue->queue = queue;
+	enqueue->wait_count = wait_count;
+	enqueue->wait_list = wait_list;
 	enqueue->theirs = event;
 	enqueue->command.event = NULL;
 	if (queue && wait_count && !queue->depends)
@@ -80,14 +84,20 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	command->device = enqueue->queue->device;
 	command->track = queue_track(enqueue->queue);
 	command->range = recorder->current_range();
-	command->finished = blocks;
+	command->finished = command->watched = false;
 	if (enqueue->theirs && *enqueue->theirs &&
 	    next.clRetainEvent(*enqueue->theirs) == CL_SUCCESS)
 		command->event = *enqueue->theirs;
+	/*
+	 * A blocking upload may return before it has run. Any other has done its work, but Clover
+	 * says so only once it is waited for.
+	 */
+	if (command->event && blocks && command->work.kind != WORK_H2D && sweep_may_block())
+		command->finished = next.clWaitForEvents(1, &command->event) == CL_SUCCESS;
 	if (command->event)
 		command_hold(enqueue->queue, command);
 	else
-		command_record_untimed(command, 0);
+		command_record_untimed(command, CL_QUEUED);
 }
 
 static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct work work,
@@ -96,7 +106,9 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 	enqueue->command.work = work;
 	if (enqueue->holding)
 		hold(enqueue, number, blocks);
-	if (blocks)
+	if (blocks && enqueue->wait_count && work.kind != WORK_H2D)
+		sweep_after_wait(enqueue->queue, enqueue->wait_list, enqueue->wait_count);
+	else if (blocks)
 		sweep_after_wait(enqueue->queue, &enqueue->command.event, 1);
 	else if (enqueue->queue)
 		sweep_if_due(enqueue->queue);
@@ -151,7 +163,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 	static cl_int timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__))) \
 	{ \
 		struct enqueue enqueue; \
-		event = enqueue_begin(&enqueue, queue, wait_count, event); \
+		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
 		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
 		if (enqueue_returned(&enqueue, CALL_##name, error)) \
 			enqueue_end(&enqueue, CALL_##name, work, blocks); \
@@ -163,7 +175,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 	{ \
 		struct enqueue enqueue; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
-		event = enqueue_begin(&enqueue, queue, wait_count, event); \
+		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
 		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
 		if (enqueue_returned(&enqueue, CALL_##name, *code)) \
 			enqueue_end(&enqueue, CALL_##name, work, blocks); \

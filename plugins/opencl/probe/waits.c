@@ -64,19 +64,47 @@ COUNT_QUERY(get_context_info, clGetContextInfo, cl_context, CL_CONTEXT_REFERENCE
 COUNT_QUERY(get_memory_info, clGetMemObjectInfo, cl_mem, CL_MEM_REFERENCE_COUNT)
 COUNT_QUERY(get_kernel_info, clGetKernelInfo, cl_kernel, CL_KERNEL_REFERENCE_COUNT)
 
-static cl_int release_queue(cl_command_queue handle)
-{
-	struct queue *queue = queue_find(handle);
-	const cl_int error = timed.clReleaseCommandQueue(handle);
+/* A destructor callback cannot come while we hold an event, and the program may wait for it. */
+static _Atomic bool has_destructors;
 
-	if (queue)
-		sweep_after_wait(queue, NULL, 0);
+static cl_int on_context_end(cl_context context, context_fn function, void *data)
+{
+	has_destructors = true;
+	return timed.clSetContextDestructorCallback(context, function, data);
+}
+
+static cl_int on_memory_end(cl_mem memory, memory_fn function, void *data)
+{
+	has_destructors = true;
+	return timed.clSetMemObjectDestructorCallback(memory, function, data);
+}
+
+static cl_int release_memory(cl_mem memory)
+{
+	if (has_destructors)
+		sweep_when_they_end();
+	return timed.clReleaseMemObject(memory);
+}
+
+static void let_go(void)
+{
+	sweep_after_wait(NULL, NULL, 0);
+	if (has_destructors)
+		sweep_when_they_end();
+}
+
+static cl_int release_queue(cl_command_queue queue)
+{
+	/* In this order, since some runtimes finish a queue when it is released. */
+	const cl_int error = timed.clReleaseCommandQueue(queue);
+
+	let_go();
 	return error;
 }
 
 static cl_int release_context(cl_context context)
 {
-	sweep_after_wait(NULL, NULL, 0);
+	let_go();
 	return timed.clReleaseContext(context);
 }
 
@@ -147,6 +175,9 @@ const cl_icd_dispatch outer_overrides = {
 	.clGetKernelInfo = get_kernel_info,
 	.clReleaseCommandQueue = release_queue,
 	.clReleaseContext = release_context,
+	.clReleaseMemObject = release_memory,
+	.clSetContextDestructorCallback = on_context_end,
+	.clSetMemObjectDestructorCallback = on_memory_end,
 	.clEnqueueMarkerWithWaitList = enqueue_marker,
 	.clEnqueueBarrierWithWaitList = enqueue_barrier,
 	.clEnqueueWaitForEvents = enqueue_wait,
