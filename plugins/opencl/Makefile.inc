@@ -36,6 +36,8 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/memory.c \
 	plugins/opencl/probe/memory.h \
 	plugins/opencl/probe/missing.c \
+	plugins/opencl/probe/poller.c \
+	plugins/opencl/probe/poller.h \
 	plugins/opencl/probe/probe.h \
 	plugins/opencl/probe/queues.c \
 	plugins/opencl/probe/queues.h \

@@ -1,5 +1,6 @@
 /* Builds the tables of probe.h, with other backends' hooks between them and the loader. */
 #include "memory.h"
+#include "poller.h"
 #include "probe.h"
 #include "queues.h"
 
@@ -80,6 +81,7 @@ static void after_fork_in_child(void)
 {
 	queues_after_fork();
 	memory_after_fork();
+	poller_after_fork();
 }
 
 static void start(void)

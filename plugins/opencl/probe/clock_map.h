@@ -34,14 +34,20 @@ static inline void clock_map_start(struct clock_map *map, int64_t least, int64_t
 }
 
 /* If the bounds cross, `least` wins: a command never comes before its call. */
+static inline int64_t clock_map_nearest(const struct clock_map *map, int64_t least, int64_t most)
+{
+	const int64_t current = atomic_load_explicit(&map->offset, memory_order_relaxed);
+	const int64_t offset = current < most ? current : most;
+
+	return offset < least ? least : offset;
+}
+
+/* The same, and later commands start from it. */
 static inline int64_t clock_map_fit(struct clock_map *map, int64_t least, int64_t most)
 {
-	const int64_t before = atomic_load_explicit(&map->offset, memory_order_relaxed);
-	int64_t offset = before < most ? before : most;
+	const int64_t offset = clock_map_nearest(map, least, most);
 
-	if (offset < least)
-		offset = least;
-	if (offset != before)
+	if (offset != map->offset)
 		atomic_store_explicit(&map->offset, offset, memory_order_relaxed);
 	return offset;
 }

@@ -81,7 +81,8 @@ static int64_t clock_offset(const struct pending *command, const struct times *t
 
 		clock_map_start(map, least, most, likely, sizeof(likely) / sizeof(likely[0]));
 	}
-	return clock_map_fit(map, least, most);
+	/* NVIDIA gives a command that has nothing to do rough times, which must not move others. */
+	return queued_known ? clock_map_fit(map, least, most) : clock_map_nearest(map, least, most);
 }
 
 static void write_timed(struct queue *queue, const struct pending *command, struct times *times,

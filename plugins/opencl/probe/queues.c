@@ -1,6 +1,7 @@
 #include "queues.h"
 
 #include "handles.h"
+#include "poller.h"
 #include "probe.h"
 #include "sweep.h"
 
@@ -76,6 +77,12 @@ struct queue *queue_adopt(cl_command_queue handle)
 		      : NULL;
 }
 
+static void before_the_runtime_ends(void)
+{
+	poller_stop();
+	sweep_at_exit();
+}
+
 uint32_t queue_track(struct queue *queue)
 {
 	static _Atomic uint32_t numbered;
@@ -89,7 +96,7 @@ uint32_t queue_track(struct queue *queue)
 
 	/* Registered after the runtime's own exit handlers, so that it runs before them. */
 	if (number == 1)
-		atexit(sweep_at_exit);
+		atexit(before_the_runtime_ends);
 	snprintf(name, sizeof(name), "queue %u", number);
 	track = recorder->track(queue->device->id, name);
 	return atomic_compare_exchange_strong(&queue->track, &none, track) ? track : none;

@@ -21,7 +21,6 @@ struct pending {
 	uint32_t track;
 	int64_t called_ns, returned_ns;
 	bool finished; /* its call waited for it */
-	bool watched; /* by a callback of ours */
 };
 
 struct pending_list {

@@ -177,25 +177,18 @@ void sweep_if_due(struct queue *queue)
 	run(queue, false, (struct sweep){.thorough = queue->out_of_order});
 }
 
-static void sweep_in_callback(cl_event event, cl_int status, void *unused)
-{
-
-	/* The sweep may drop the last reference but the runtime's own, which lasts for the
-	 * callback. */
-	if (status <= CL_COMPLETE)
-		run(NULL, true,
-		    (struct sweep){.events = &event,
-				   .count = 1,
-				   .in_callback = true,
-				   .status = status,
-				   .lock_limit_ns = CALLBACK_LOCK_LIMIT_NS});
-}
-
 void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data)
 {
 	const bool was_busy = busy;
+	const struct sweep sweep = {.events = &event,
+				    .count = 1,
+				    .in_callback = true,
+				    .status = status,
+				    .lock_limit_ns = CALLBACK_LOCK_LIMIT_NS};
 
-	sweep_in_callback(event, status, NULL);
+	/* It may drop the last reference but the runtime's own, which lasts for the callback. */
+	if (status <= CL_COMPLETE)
+		run(NULL, true, sweep);
 	busy = true;
 	callback(event, status, data);
 	busy = was_busy;
@@ -204,31 +197,6 @@ void sweep_around_callback(event_fn callback, cl_event event, cl_int status, voi
 bool sweep_may_block(void)
 {
 	return !busy;
-}
-
-void sweep_when_they_end(void)
-{
-	const int saved = errno;
-
-	if (busy)
-		return;
-	busy = true;
-	for (struct queue *queue = queues; queue; queue = queue->older) {
-		if (queue->added == queue->removed || !lock_queue(queue, LOCK_LIMIT_NS))
-			continue;
-		for (struct pending *command = queue->waiting.first; command;
-		     command = command->next) {
-			if (!command->watched)
-				next.clSetEventCallback(command->event, CL_COMPLETE,
-							sweep_in_callback, NULL);
-			command->watched = true;
-		}
-		pthread_mutex_unlock(&queue->sweep_lock);
-	}
-	busy = false;
-	errno = saved;
-	/* For those that ended while the lock was held. */
-	sweep_after_wait(NULL, NULL, 0);
 }
 
 /* It does not wait: a command may be gated on an event that never comes. */

@@ -22,9 +22,6 @@ void sweep_if_due(struct queue *queue);
 void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data);
 /* False inside a callback. */
 bool sweep_may_block(void);
-/* Has the runtime call us when each held command ends, for a program that will make no call then.
- */
-void sweep_when_they_end(void);
 void sweep_at_exit(void);
 /* Do we hold a reference to it? */
 bool sweep_holds(cl_event event);

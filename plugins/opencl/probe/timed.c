@@ -84,7 +84,7 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	command->device = enqueue->queue->device;
 	command->track = queue_track(enqueue->queue);
 	command->range = recorder->current_range();
-	command->finished = command->watched = false;
+	command->finished = false;
 	if (enqueue->theirs && *enqueue->theirs &&
 	    next.clRetainEvent(*enqueue->theirs) == CL_SUCCESS)
 		command->event = *enqueue->theirs;

@@ -1,4 +1,5 @@
 /* The `outer` table: calls that tell the program of a command's end, or depend on one. */
+#include "poller.h"
 #include "probe.h"
 #include "sweep.h"
 
@@ -82,7 +83,7 @@ static cl_int on_memory_end(cl_mem memory, memory_fn function, void *data)
 static cl_int release_memory(cl_mem memory)
 {
 	if (has_destructors)
-		sweep_when_they_end();
+		poller_start();
 	return timed.clReleaseMemObject(memory);
 }
 
@@ -90,7 +91,7 @@ static void let_go(void)
 {
 	sweep_after_wait(NULL, NULL, 0);
 	if (has_destructors)
-		sweep_when_they_end();
+		poller_start();
 }
 
 static cl_int release_queue(cl_command_queue queue)

@@ -1,0 +1,74 @@
+#include "poller.h"
+
+#include "sweep.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define PERIOD_US 1000
+
+/* Held over each sweep. Recursive, since a destructor callback may call exit(). */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool stopped;
+static _Atomic bool running;
+
+static bool any_held(void)
+{
+	const struct queue *queue = queues;
+
+	while (queue && queue->added == queue->removed)
+		queue = queue->older;
+	return queue != NULL;
+}
+
+static void *poll_queues(void *unused)
+{
+	do {
+		usleep(PERIOD_US);
+		pthread_mutex_lock(&lock);
+
+		const bool stopping = stopped;
+
+		if (!stopping)
+			sweep_after_wait(NULL, NULL, 0);
+		pthread_mutex_unlock(&lock);
+		if (stopping)
+			break;
+		/* In this order, so that a start between the two is not missed. */
+		running = false;
+	} while (any_held() && !atomic_exchange(&running, true));
+	return NULL;
+}
+
+void poller_start(void)
+{
+	const int saved = errno;
+	sigset_t all, before;
+	pthread_t thread;
+
+	if (!any_held() || atomic_exchange(&running, true))
+		return;
+	/* The program's signals are not for this thread. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if (pthread_create(&thread, NULL, poll_queues, NULL) == 0)
+		pthread_detach(thread);
+	else
+		running = false;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = saved;
+}
+
+void poller_stop(void)
+{
+	pthread_mutex_lock(&lock);
+	stopped = true;
+	pthread_mutex_unlock(&lock);
+}
+
+void poller_after_fork(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	running = false;
+}
