@@ -51,7 +51,7 @@ static bool join_items(char *quote)
 	if (*item != *quote)
 		return false;
 	*quote = ',';
-	memmove(quote + 1, item + 1, strlen(item));
+	memmove(quote + 1, item + 1, strlen(item + 1) + 1);
 	return true;
 }
 
