@@ -36,3 +36,6 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([plugins besides text, csv and json:$gpuprof_summary])
+
+# On its way out, configure tries to remove a core dump, and complains of the folder core/.
+exec 2>/dev/null

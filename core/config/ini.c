@@ -45,8 +45,12 @@ static bool ends_value(const char *rest)
 /* A list with each item in quotes becomes one quoted list. `quote` closes an item. */
 static bool join_items(char *quote)
 {
-	char *comma = quote + 1 + strspn(quote + 1, " \t");
-	const char *item = *comma == ',' ? comma + 1 + strspn(comma + 1, " \t") : "";
+	const char *comma = quote + 1 + strspn(quote + 1, " \t");
+
+	if (*comma != ',')
+		return false;
+
+	const char *item = comma + 1 + strspn(comma + 1, " \t");
 
 	if (*item != *quote)
 		return false;
