@@ -1,4 +1,14 @@
 AC_INIT([gpuprof], [0.1.0])
+
+# After each check, configure removes a possible core dump, and would complain of the folder core/.
+rm() {
+	for gpuprof_word; do
+		shift
+		test "$gpuprof_word" = core || set -- "$@" "$gpuprof_word"
+	done
+	command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([core/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -36,6 +46,3 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([plugins besides text, csv and json:$gpuprof_summary])
-
-# On its way out, configure tries to remove a core dump, and complains of the folder core/.
-exec 2>/dev/null
