@@ -52,7 +52,7 @@ struct writer *source_scratch(struct source *source)
 		log_error("cannot create a temporary file in %s: %s", file_temporary_folder(),
 			  strerror(-source->scratch_fd));
 	else
-		source->scratch = writer_new(source->scratch_fd, 0);
+		source->scratch = writer_new(source->scratch_fd);
 	return source->scratch;
 }
 

@@ -25,13 +25,12 @@ static int append(struct writer *writer, const void *data, size_t size)
 	return writer->status;
 }
 
-struct writer *writer_new(int fd, uint64_t offset)
+struct writer *writer_new(int fd)
 {
 	static const struct preamble preamble = {CAPTURE_MAGIC, CAPTURE_VERSION, ~CAPTURE_VERSION};
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->fd = fd;
-	writer->offset = offset;
 	writer->encoder = encoder_new();
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd) {
@@ -40,8 +39,7 @@ struct writer *writer_new(int fd, uint64_t offset)
 	}
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
-	if (!offset)
-		append(writer, &preamble, sizeof(preamble));
+	append(writer, &preamble, sizeof(preamble));
 	return writer;
 }
 

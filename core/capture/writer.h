@@ -6,8 +6,8 @@
 
 struct writer;
 
-/* Writes from `offset`; at 0, it starts with the preamble. `fd` stays the caller's. */
-struct writer *writer_new(int fd, uint64_t offset);
+/* Starts an empty file with the preamble. `fd` stays the caller's. */
+struct writer *writer_new(int fd);
 /* These return 0 or -errno. The header gives the process, and for facts the type. */
 int writer_facts(struct writer *writer, struct block_header *header, const byte_vec *facts);
 int writer_records(struct writer *writer, const struct block_header *origin,

@@ -98,7 +98,7 @@ static int start(struct recording *recording)
 	if (samplers_start(&recording->samplers, recording->plan->backends,
 			   &recording->environment.for_samplers, recording->program.pid) < 0)
 		return EXIT_OWN_FAILURE;
-	recording->writer = writer_new(recording->file.fd, 0);
+	recording->writer = writer_new(recording->file.fd);
 	describe_run(recording);
 
 	const int status = write_facts(recording, BLOCK_RUN);

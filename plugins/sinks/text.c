@@ -1,5 +1,4 @@
 /* The report for people: the answer first, on one screen. */
-#include "common.h"
 #include "grid.h"
 
 #include <errno.h>

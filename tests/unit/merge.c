@@ -23,7 +23,7 @@ static void write_capture(int fd)
 {
 	static struct gpuprof_record records[PER_BLOCK];
 	struct catalog catalog = {0};
-	struct writer *writer = writer_new(fd, 0);
+	struct writer *writer = writer_new(fd);
 	byte_vec facts = {0};
 	uint64_t seed = 9;
 

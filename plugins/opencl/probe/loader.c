@@ -6,14 +6,25 @@
 
 #define LOADER_PREFIX "libOpenCL"
 
-void *pin_library(const void *address)
+static const struct link_map *object_at(const void *address)
 {
 	struct link_map *map = NULL;
 	Dl_info info;
 
-	if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) || !map->l_name[0])
-		return NULL;
-	return dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	return dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ? map : NULL;
+}
+
+/* NULL for the executable. */
+static void *open_library_at(const void *address, int flags)
+{
+	const struct link_map *map = object_at(address);
+
+	return map && map->l_name[0] ? dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | flags) : NULL;
+}
+
+void *pin_library(const void *address)
+{
+	return open_library_at(address, RTLD_NODELETE);
 }
 
 static bool has_loader_name(const char *path)
@@ -39,15 +50,12 @@ static const char *soname(const struct link_map *map)
 	return offset ? (const char *)(strings + offset) : "";
 }
 
-/* A vendor's runtime may export the same functions, which a loader looks up. Names tell them apart.
- */
+/* By name, since a vendor's runtime may export the same functions for a loader to look up. */
 bool is_in_loader(const void *address)
 {
-	struct link_map *map = NULL;
-	Dl_info info;
+	const struct link_map *map = object_at(address);
 
-	return dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) &&
-	       (has_loader_name(map->l_name) || has_loader_name(soname(map)));
+	return map && (has_loader_name(map->l_name) || has_loader_name(soname(map)));
 }
 
 bool in_same_library(const void *a, const void *b)
@@ -89,17 +97,14 @@ static void *local_loader(const void *hint)
 
 void *find_own_loader(const void *caller, enum call_number call)
 {
-	struct link_map *map = NULL;
-	Dl_info info;
+	void *module = open_library_at(caller, 0);
 
-	if (!dladdr1(caller, &info, (void **)&map, RTLD_DL_LINKMAP) || !map->l_name[0])
+	if (!module)
 		return NULL;
 
-	void *module = dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD);
-	void *address = module ? real_dlsym(module, call_names[call]) : NULL;
+	void *address = real_dlsym(module, call_names[call]);
 
-	if (module)
-		dlclose(module);
+	dlclose(module);
 	dlerror();
 	return address && is_in_loader(address) ? address : NULL;
 }

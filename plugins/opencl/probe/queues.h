@@ -70,6 +70,13 @@ void queues_after_fork(void);
 
 #pragma GCC visibility pop
 
+/* `queue` may be NULL. It is read first, so that threads do not keep writing a shared line. */
+static inline void queue_note_wait_list(struct queue *queue, cl_uint wait_count)
+{
+	if (queue && wait_count && !queue->depends)
+		queue->depends = true;
+}
+
 /* Moves all of `from` to the end of `to`. */
 static inline void pending_splice(struct pending_list *to, struct pending_list *from)
 {

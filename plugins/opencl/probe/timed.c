@@ -46,8 +46,7 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	enqueue->wait_list = wait_list;
 	enqueue->theirs = event;
 	enqueue->command.event = NULL;
-	if (queue && wait_count && !queue->depends)
-		queue->depends = true;
+	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
 	if (!enqueue->holding)

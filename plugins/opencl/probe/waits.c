@@ -109,31 +109,23 @@ static cl_int release_context(cl_context context)
 	return timed.clReleaseContext(context);
 }
 
-static void note_dependency(cl_command_queue handle, cl_uint wait_count)
-{
-	struct queue *queue = wait_count ? queue_find(handle) : NULL;
-
-	if (queue && !queue->depends)
-		queue->depends = true;
-}
-
 static cl_int enqueue_marker(cl_command_queue queue, cl_uint count, const cl_event *list,
 			     cl_event *event)
 {
-	note_dependency(queue, count);
+	queue_note_wait_list(queue_find(queue), count);
 	return timed.clEnqueueMarkerWithWaitList(queue, count, list, event);
 }
 
 static cl_int enqueue_barrier(cl_command_queue queue, cl_uint count, const cl_event *list,
 			      cl_event *event)
 {
-	note_dependency(queue, count);
+	queue_note_wait_list(queue_find(queue), count);
 	return timed.clEnqueueBarrierWithWaitList(queue, count, list, event);
 }
 
 static cl_int enqueue_wait(cl_command_queue queue, cl_uint count, const cl_event *list)
 {
-	note_dependency(queue, count);
+	queue_note_wait_list(queue_find(queue), count);
 	return timed.clEnqueueWaitForEvents(queue, count, list);
 }
 
