@@ -24,11 +24,21 @@ pkglib_LTLIBRARIES = lib/libgpuprof-recorder.la
 plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
-EXTRA_DIST = autogen.sh bench/compare.py bench/run.py docs scripts
+lib_LTLIBRARIES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh bench docs scripts
 
 include core/Makefile.inc
+include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
+include plugins/viewers/Makefile.inc
 include plugins/opencl/Makefile.inc
+include plugins/printf/Makefile.inc
+include plugins/nvidia/Makefile.inc
+include plugins/i915/Makefile.inc
 
 if WITH_OPENCL_PROGRAMS
 noinst_PROGRAMS += examples/heat bench/storm
@@ -36,8 +46,6 @@ examples_heat_LDADD = $(OPENCL_LIBS)
 bench_storm_SOURCES = bench/storm.c tests/programs/rig.c tests/programs/rig.h
 bench_storm_LDADD = $(OPENCL_LIBS)
 endif
-
-include tests/Makefile.inc
 
 # Plugins are loaded by their .so name, and nothing links against them.
 install-data-hook:
@@ -48,3 +56,8 @@ uninstall-local:
 	for la in $(plugin_LTLIBRARIES); do \
 		rm -f "$(DESTDIR)$(plugindir)/$$(basename $$la .la).so"; done
 	rm -f "$(DESTDIR)$(pkglibdir)/libgpuprof-recorder.so"
+
+.PHONY: lint-flags
+lint-flags:
+	@echo -D_GNU_SOURCE -I$(abs_builddir) -Iinclude -Icore -Iplugins/opencl/include \
+		$(KISSFFT_CFLAGS) $(DRM_CFLAGS) $(CUPTI_CFLAGS)

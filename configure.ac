@@ -27,11 +27,21 @@ PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([INIH], [inih], [], [AC_MSG_ERROR([inih is missing: install libinih-dev])])
 PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [AC_MSG_ERROR([zstd is missing: install libzstd-dev])])
+PKG_CHECK_MODULES([KISSFFT], [kissfft-float], [],
+	[AC_MSG_ERROR([KISS FFT is missing: install libkissfft-dev])])
 AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([libltdl is missing: install libltdl-dev])])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([gpuprof needs glibc 2.34 or later])])
 
 GPUPROF_PLUGIN([opencl], [opencl-headers],
 	[AC_CHECK_HEADER([CL/cl_layer.h], [found=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
+GPUPROF_PLUGIN([printf], [opencl-headers], [AS_IF([test -z "$WITH_OPENCL_TRUE"], [found=yes])])
+GPUPROF_PLUGIN([i915], [libdrm-dev], [PKG_CHECK_MODULES([DRM], [libdrm], [found=yes], [:])])
+GPUPROF_PLUGIN([nvidia], [libc6-dev], [found=yes])
+have_nvidia=$found
+GPUPROF_PLUGIN([cupti], [nvidia-cuda-toolkit], [GPUPROF_FIND_CUPTI])
+GPUPROF_PLUGIN([pcounter], [libpciaccess-dev],
+	[PKG_CHECK_MODULES([PCIACCESS], [pciaccess], [found=$have_nvidia], [:])])
+GPUPROF_PLUGIN([sqlite], [libsqlite3-dev], [PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
 
 # The product links no OpenCL library. The example, the benchmarks and the tests do.
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader=no])

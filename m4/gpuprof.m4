@@ -13,6 +13,22 @@ AS_CASE([$enable_$1:$found],
 	[no:*], [state="no (disabled)"],
 	[state="no (needs $2)"])
 AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$found" = yes])
+AS_IF([test "$found" = yes], [AC_DEFINE([WITH_]m4_toupper([$1]), [1], [Whether $1 is built])])
 gpuprof_summary="$gpuprof_summary
   $1: $state"
+])
+
+# GPUPROF_FIND_CUPTI
+# Only the headers are needed: the library is opened at run time. Sets found and CUPTI_CFLAGS.
+AC_DEFUN([GPUPROF_FIND_CUPTI], [
+AC_ARG_VAR([CUDA_HOME], [the CUDA toolkit's folder (default: /usr/local/cuda, then /usr)])
+for cuda in ${CUDA_HOME:-/usr/local/cuda /usr}; do
+	for cupti in "$cuda/extras/CUPTI" "$cuda"; do
+		AS_IF([test "$found:$have_nvidia" = no:yes && test -f "$cupti/include/cupti_pmsampling.h"], [
+			found=yes
+			test "$cuda" = /usr || CUPTI_CFLAGS="-isystem $cupti/include -isystem $cuda/include"
+			AC_DEFINE_UNQUOTED([CUPTI_HOME], ["$cupti"], [Where CUPTI was at build time])])
+	done
+done
+AC_SUBST([CUPTI_CFLAGS])
 ])

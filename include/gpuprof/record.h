@@ -23,15 +23,21 @@ enum gpuprof_kind {
 	GPUPROF_MESSAGE = 3, /* `text` */
 };
 
-#define GPUPROF_UNTIMED 1U /* the span happened, and its duration was not measured */
-#define GPUPROF_ESTIMATE \
-	2U /* of a counter. On a span, it and `value` are reserved for a weight \
-	    */
-#define GPUPROF_QUEUED 4U /* queued_ns and submit_ns are known */
-#define GPUPROF_UNFINISHED 8U /* a range that was still open when its process ended */
-#define GPUPROF_STATE \
-	16U /* the span is a state of its device, such as throttling, and not work \
-	     */
+/* The span happened, and its duration was not measured. */
+#define GPUPROF_UNTIMED 1U
+/* Of a counter. On a span, it and `value` are reserved for a weight. */
+#define GPUPROF_ESTIMATE 2U
+/* queued_ns and submit_ns are known. */
+#define GPUPROF_QUEUED 4U
+/* A range that was still open when its process ended. */
+#define GPUPROF_UNFINISHED 8U
+/* The span is a state of its device, such as throttling, and not work. */
+#define GPUPROF_STATE 16U
+/*
+ * Since ABI 1.1. The counter is a rate or a share that measures its device's work over its
+ * interval. The tally gets a column of its name, with its mean while each kernel ran.
+ */
+#define GPUPROF_JOINED 32U
 
 #define GPUPROF_MAX_ATTRIBUTES 32
 

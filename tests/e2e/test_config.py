@@ -124,6 +124,6 @@ def test_listed_options_read_back_and_are_all_documented():
     Path("lab.ini").write_text(listing)
     again = gpuprof("-c", "lab.ini", "list", "options").stdout
     assert re.sub(r"lab\.ini:\d+", "the default", again) == listing
-    manual = (SOURCE / "docs/configuration.md").read_text()
+    manual = "".join(page.read_text() for page in SOURCE.glob("docs/*.md"))
     keys = re.findall(r"^(?:; )?(\w+) =", listing, re.MULTILINE)
     assert len(keys) > 10 and [key for key in keys if f"`{key}`" not in manual] == []

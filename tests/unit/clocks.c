@@ -65,7 +65,7 @@ static void a_host_clock_is_recognised_and_kept(void **state)
 	assert_int_equal(clock_map_fit(&map, 140000, 139000), 140000);
 }
 
-int test_clocks(void)
+UNIT_GROUP(test_clocks)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ticks_follow_a_changing_rate),

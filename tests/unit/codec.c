@@ -165,7 +165,7 @@ static void changed_payloads_stay_in_bounds(void **state)
 	free_sample(sample);
 }
 
-int test_codec(void)
+UNIT_GROUP(test_codec)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_back_whole_and_sorted),

@@ -35,7 +35,7 @@ static void every_rank_is_within_one_percent(void **state)
 	histogram_free(&histogram);
 }
 
-int test_histogram(void)
+UNIT_GROUP(test_histogram)
 {
 	const struct CMUnitTest tests[] = {cmocka_unit_test(every_rank_is_within_one_percent)};
 

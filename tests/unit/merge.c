@@ -135,7 +135,7 @@ static void ranges_survive_leaving_memory(void **state)
 	range_store_free(store);
 }
 
-int test_merge(void)
+UNIT_GROUP(test_merge)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_window_matches_brute_force),

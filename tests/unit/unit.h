@@ -9,12 +9,12 @@
 /* cmocka.h needs those first. */
 #include <cmocka.h>
 
-/* Each runs a group, and returns how many of its tests failed. */
-int test_clocks(void);
-int test_codec(void);
-int test_histogram(void);
-int test_merge(void);
-int test_values(void);
+/* Defines a function that runs a group and returns how many of its tests failed. main finds it. */
+#define UNIT_GROUP(name) \
+	static int name(void); \
+	static int (*const name##_entry)(void) __attribute__((used, section("unit_groups"))) = \
+		name; \
+	static int name(void)
 
 /* A seeded xorshift, the same on every machine. */
 static inline uint64_t draw(uint64_t *state)

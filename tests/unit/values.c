@@ -61,7 +61,7 @@ static void bad_values_say_what_would_do(void **state)
 	}
 }
 
-int test_values(void)
+UNIT_GROUP(test_values)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(good_values_give_their_numbers),

@@ -1,0 +1,13 @@
+core_libcore_a_SOURCES += \
+	core/analysis/analysis.c \
+	core/analysis/analysis.h \
+	core/analysis/breakdown.c \
+	core/analysis/counters.c \
+	core/analysis/devices.c \
+	core/analysis/errors.c \
+	core/analysis/health.c \
+	core/analysis/histogram.c \
+	core/analysis/histogram.h \
+	core/analysis/listing.c \
+	core/analysis/run.c \
+	core/analysis/tally.c

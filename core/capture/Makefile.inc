@@ -1,0 +1,26 @@
+core_libcore_a_SOURCES += \
+	core/capture/catalog.c \
+	core/capture/catalog.h \
+	core/capture/column.c \
+	core/capture/column.h \
+	core/capture/decode.c \
+	core/capture/decode.h \
+	core/capture/encode.c \
+	core/capture/encode.h \
+	core/capture/facts.c \
+	core/capture/facts.h \
+	core/capture/format.c \
+	core/capture/format.h \
+	core/capture/index.c \
+	core/capture/packer.c \
+	core/capture/packer.h \
+	core/capture/scan.c \
+	core/capture/scan.h \
+	core/capture/source.c \
+	core/capture/source.h \
+	core/capture/spool_reader.c \
+	core/capture/spool_reader.h \
+	core/capture/timebase.c \
+	core/capture/timebase.h \
+	core/capture/writer.c \
+	core/capture/writer.h

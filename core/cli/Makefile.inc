@@ -1,0 +1,16 @@
+gpuprof_CPPFLAGS = $(CORE_CPPFLAGS)
+gpuprof_LDADD = $(CORE_LIBS)
+gpuprof_SOURCES = \
+	core/cli/arguments.c \
+	core/cli/cli.h \
+	core/cli/context.c \
+	core/cli/doctor.c \
+	core/cli/help.c \
+	core/cli/list.c \
+	core/cli/main.c \
+	core/cli/output.c \
+	core/cli/output.h \
+	core/cli/report.c \
+	core/cli/report.h \
+	core/cli/run.c \
+	core/cli/survey.c

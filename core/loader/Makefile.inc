@@ -1,0 +1,8 @@
+core_libcore_a_SOURCES += \
+	core/loader/home.c \
+	core/loader/home.h \
+	core/loader/host.c \
+	core/loader/plugin.c \
+	core/loader/plugin.h \
+	core/loader/registry.c \
+	core/loader/registry.h

@@ -1,0 +1,9 @@
+core_libcore_a_SOURCES += \
+	core/pipeline/merge.c \
+	core/pipeline/merge.h \
+	core/pipeline/pipeline.c \
+	core/pipeline/pipeline.h \
+	core/pipeline/range_store.c \
+	core/pipeline/range_store.h \
+	core/pipeline/ranges.c \
+	core/pipeline/ranges.h

@@ -1,0 +1,12 @@
+lib_libgpuprof_recorder_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
+lib_libgpuprof_recorder_la_LDFLAGS = $(GUEST_LDFLAGS)
+lib_libgpuprof_recorder_la_SOURCES = \
+	core/recorder/api.c \
+	core/recorder/dictionary.c \
+	core/recorder/internal.h \
+	core/recorder/layout.h \
+	core/recorder/marks.c \
+	core/recorder/process.c \
+	core/recorder/ranges.c \
+	core/recorder/spool.c \
+	core/recorder/thread.c

@@ -1,0 +1,13 @@
+core_libcore_a_SOURCES += \
+	core/run/capture_file.c \
+	core/run/capture_file.h \
+	core/run/environment.c \
+	core/run/environment.h \
+	core/run/program.c \
+	core/run/program.h \
+	core/run/recording.c \
+	core/run/recording.h \
+	core/run/samplers.c \
+	core/run/samplers.h \
+	core/run/session.c \
+	core/run/session.h

@@ -1,0 +1,1 @@
+include plugins/nvidia/pcounter/Makefile.inc

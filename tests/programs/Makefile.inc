@@ -1,0 +1,29 @@
+check_PROGRAMS += tests/programs/marker
+EXTRA_DIST += tests/models/plain_loader.map tests/programs/saxpy.py
+
+if WITH_OPENCL_PROGRAMS
+check_PROGRAMS += tests/programs/workload tests/programs/opener
+check_LTLIBRARIES += tests/programs/module.la tests/models/libOpenCL.la tests/plugins/hook/hook.la
+
+tests_programs_workload_LDADD = $(OPENCL_LIBS)
+tests_programs_workload_SOURCES = \
+	tests/programs/commands.c \
+	tests/programs/crash.c \
+	tests/programs/rig.c \
+	tests/programs/scenarios.h \
+	tests/programs/unseen.c \
+	tests/programs/workload.c
+
+tests_programs_module_la_SOURCES = $(tests_programs_workload_SOURCES)
+tests_programs_module_la_CPPFLAGS = $(AM_CPPFLAGS)
+tests_programs_module_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+tests_programs_module_la_LIBADD = $(OPENCL_LIBS)
+
+tests_models_libOpenCL_la_SOURCES = tests/models/plain_loader.c
+tests_models_libOpenCL_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir) \
+	-Wl,--version-script=$(srcdir)/tests/models/plain_loader.map
+
+tests_plugins_hook_hook_la_SOURCES = tests/plugins/hook.c
+tests_plugins_hook_hook_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
+tests_plugins_hook_hook_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+endif
