@@ -10,4 +10,6 @@ core_libcore_a_SOURCES += \
 	core/run/samplers.c \
 	core/run/samplers.h \
 	core/run/session.c \
-	core/run/session.h
+	core/run/session.h \
+	core/run/vigil.c \
+	core/run/vigil.h

@@ -122,7 +122,7 @@ int environment_prepare(struct environment *environment, const char *recorder,
 		vec_each (change, &environment->changes)
 			strings_add(&environment->for_samplers, xstrdup(*change));
 		preload(&launch.public, library);
-		status = prepare_backends(&launch, backends);
+		status = backends ? prepare_backends(&launch, backends) : 0;
 	}
 
 	/* Ours go first and pass every call on, so the user's own preloads still get them. */

@@ -9,7 +9,7 @@ struct environment {
 	string_vec for_samplers; /* what the recorder alone needs */
 };
 
-/* Returns 0, or -1 after saying why. */
+/* `backends` is NULL when there is no program. Returns 0, or -1 after saying why. */
 int environment_prepare(struct environment *environment, const char *recorder,
 			const char *spool_folder, const plugin_vec *backends);
 /* For a child process. */

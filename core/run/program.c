@@ -172,7 +172,7 @@ pid_t program_reap(struct program *program, int *wait_status)
 {
 	const pid_t pid = waitpid(-1, wait_status, WNOHANG);
 
-	if (pid == program->pid) {
+	if (pid > 0 && pid == program->pid) {
 		watch.pid = 0;
 		program->ended = true;
 		program->wait_status = *wait_status;

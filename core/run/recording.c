@@ -11,12 +11,14 @@
 #include "run/program.h"
 #include "run/samplers.h"
 #include "run/session.h"
+#include "run/vigil.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 struct recording {
 	const struct recording_plan *plan;
@@ -25,9 +27,11 @@ struct recording {
 	struct environment environment;
 	struct capture_file file;
 	struct program program;
+	struct vigil vigil;
 	struct samplers samplers;
 	struct writer *writer;
 	byte_vec facts;
+	int64_t end_ns;
 	bool descendants;
 };
 
@@ -37,27 +41,30 @@ static int cannot_execute(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 }
 
+static int hold_program(struct recording *recording)
+{
+	const int status = program_hold(&recording->program, recording->plan->command,
+					&recording->environment.changes, recording->spool.session);
+
+	return status ? log_error("cannot start a process: %s", strerror(-status)) : 0;
+}
+
 static int set_up(struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;
 
-	recording->executable = program_find(plan->command[0]);
-	if (!recording->executable)
+	recording->executable = plan->command ? program_find(plan->command[0]) : NULL;
+	if (plan->command && !recording->executable)
 		return cannot_execute(plan->command[0], errno);
 	if (spool_folder_create(&recording->spool, file_temporary_folder(), plan->backends,
 				plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
-				plan->backends) ||
-	    capture_file_create(&recording->file, plan->capture_path))
+				plan->command ? plan->backends : NULL) ||
+	    (!plan->command &&
+	     vigil_begin(&recording->vigil, plan->pid, recording->spool.session)) ||
+	    capture_file_create(&recording->file, plan->capture_path) ||
+	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
-
-	const int status = program_hold(&recording->program, plan->command,
-					&recording->environment.changes, recording->spool.session);
-
-	if (status) {
-		log_error("cannot start a process: %s", strerror(-status));
-		return EXIT_OWN_FAILURE;
-	}
 	/* After the fork, so that the program inherits none of this. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -74,6 +81,7 @@ static void describe_run(struct recording *recording)
 {
 	byte_vec *facts = &recording->facts;
 	char *host = host_name(), *boot = file_first_line("/proc/sys/kernel/random/boot_id");
+	string_vec watched = {0};
 
 	facts_add(facts, "id", "%016" PRIx64, recording->spool.session->run_id);
 	facts_add(facts, "version", PACKAGE_VERSION);
@@ -82,21 +90,41 @@ static void describe_run(struct recording *recording)
 	facts_add(facts, "boot", "%s", boot);
 	if (job_rank() >= 0)
 		facts_add(facts, "rank", "%d", job_rank());
-	for (char *const *argument = recording->plan->command; *argument; argument++)
+	if (!recording->plan->command)
+		vigil_command(&recording->vigil, &watched);
+	for (char *const *argument = watched.count ? watched.at : recording->plan->command;
+	     *argument; argument++)
 		facts_add(facts, "argument", "%s", *argument);
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
 	facts_add(facts, "start_ns", "%" PRId64, clock_ns());
 	facts_add(facts, "wall_clock_ns", "%" PRId64, clock_read(CLOCK_REALTIME));
+	strings_free(&watched);
 	free(boot);
 	free(host);
 }
 
+static int start_samplers(struct recording *recording)
+{
+	const struct recording_plan *plan = recording->plan;
+	struct samplers *samplers = &recording->samplers;
+
+	if (samplers_start(samplers, plan->backends, &recording->environment.for_samplers,
+			   plan->command ? recording->program.pid : plan->pid) < 0)
+		return -1;
+	if (plan->command || samplers_working(samplers))
+		return 0;
+	vec_each (warning, &samplers->warnings)
+		log_error("%s", *warning);
+	return -1;
+}
+
 static int start(struct recording *recording)
 {
+	const struct recording_plan *plan = recording->plan;
+
 	/* If we fail, the child that is held ends when we do. */
-	if (samplers_start(&recording->samplers, recording->plan->backends,
-			   &recording->environment.for_samplers, recording->program.pid) < 0)
+	if (start_samplers(recording) < 0)
 		return EXIT_OWN_FAILURE;
 	recording->writer = writer_new(recording->file.fd);
 	describe_run(recording);
@@ -107,10 +135,14 @@ static int start(struct recording *recording)
 		log_error("cannot write %s: %s", recording->file.path, strerror(-status));
 		return EXIT_OWN_FAILURE;
 	}
+	if (plan->duration_ns)
+		recording->vigil.deadline_ns = clock_ns() + plan->duration_ns;
+	if (!plan->command && !plan->duration_ns && !plan->pid && isatty(STDERR_FILENO))
+		log_note("recording; Ctrl-C ends it");
 
-	const int error = program_release(&recording->program);
+	const int error = plan->command ? program_release(&recording->program) : 0;
 
-	return error ? cannot_execute(recording->plan->command[0], error) : 0;
+	return error ? cannot_execute(plan->command[0], error) : 0;
 }
 
 /* Returns whether any child is left. */
@@ -124,6 +156,14 @@ static bool reap(struct recording *recording)
 	return pid == 0;
 }
 
+/* 0 when the run is over. */
+static int64_t time_left_ns(struct recording *recording)
+{
+	if (!reap(recording) || recording->program.ended)
+		return 0;
+	return recording->plan->command ? INT64_MAX : vigil_left_ns(&recording->vigil);
+}
+
 static void follow(struct recording *recording, struct packer *packer)
 {
 	struct session *session = recording->spool.session;
@@ -133,12 +173,14 @@ static void follow(struct recording *recording, struct packer *packer)
 		sched_setscheduler(0, SCHED_BATCH, &(const struct sched_param){0});
 	for (;;) {
 		const uint32_t heard = session->bell;
+		const int64_t left_ns = time_left_ns(recording);
 
-		if (!reap(recording) || recording->program.ended)
-			return;
+		if (!left_ns)
+			break;
 		packer_poll(packer);
-		session_wait(session, heard);
+		session_wait(session, heard, left_ns);
 	}
+	recording->end_ns = recording->program.ended ? recording->program.end_ns : clock_ns();
 }
 
 static char *explain_silence(const struct recording *recording)
@@ -181,13 +223,11 @@ static bool only_samplers_recorded(const struct recording *recording, const stru
 	return !others;
 }
 
-static void describe_ending(struct recording *recording, const struct map *pids)
+static void describe_program_ending(struct recording *recording, const struct map *pids)
 {
 	const struct program *program = &recording->program;
-	const uint32_t unrecorded = recording->spool.session->failed;
 	byte_vec *facts = &recording->facts;
 
-	facts_add(facts, "end_ns", "%" PRId64, program->end_ns);
 	if (WIFSIGNALED(program->wait_status))
 		facts_add(facts, "signal", "%d", WTERMSIG(program->wait_status));
 	else
@@ -199,6 +239,18 @@ static void describe_ending(struct recording *recording, const struct map *pids)
 			  pids->values.count ? " inside the program" : "", reason);
 		free(reason);
 	}
+}
+
+static void describe_ending(struct recording *recording, const struct map *pids)
+{
+	const uint32_t unrecorded = recording->spool.session->failed;
+	byte_vec *facts = &recording->facts;
+
+	facts_add(facts, "end_ns", "%" PRId64, recording->end_ns);
+	if (recording->plan->command)
+		describe_program_ending(recording, pids);
+	else if (!pids->values.count)
+		facts_add(facts, "warning", "nothing was recorded: no sampler wrote a sample");
 	if (unrecorded) {
 		facts_add(facts, "unrecorded", "%u", unrecorded);
 		facts_add(facts, "warning",
@@ -218,8 +270,8 @@ static int record(struct recording *recording)
 	follow(recording, packer);
 	samplers_stop(&recording->samplers);
 
-	recording->descendants = reap(recording);
-	describe_ending(recording, packer_finish(packer, recording->program.end_ns));
+	recording->descendants = reap(recording) && recording->plan->command;
+	describe_ending(recording, packer_finish(packer, recording->end_ns));
 	packer_free(packer);
 
 	const int status = write_facts(recording, BLOCK_END);
@@ -249,6 +301,7 @@ struct recording_result recording_run(const struct recording_plan *plan)
 		result.wait_status = recording.program.wait_status;
 	}
 	program_forget();
+	vigil_end(&recording.vigil);
 	spool_folder_close(&recording.spool, result.ran && writer_status(recording.writer));
 	capture_file_close(&recording.file);
 	writer_free(recording.writer);

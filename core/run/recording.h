@@ -1,8 +1,10 @@
-/* Runs a program under the backends, and writes its capture. */
+/* Runs a program under the backends, or their samplers alone, and writes the capture. */
 #ifndef RUN_RECORDING_H
 #define RUN_RECORDING_H
 
 #include "loader/registry.h"
+
+#include <sys/types.h>
 
 /* As in env(1). */
 enum {
@@ -15,10 +17,13 @@ enum {
 	"descendants of the program are still running, and are no longer recorded"
 
 struct recording_plan {
-	char *const *command;
+	char *const *command; /* NULL for the samplers alone */
 	const char *capture_path, *recorder;
 	const plugin_vec *backends;
 	bool paused;
+	/* What ends a recording without a command; 0 for no such limit. */
+	pid_t pid;
+	int64_t duration_ns;
 };
 
 struct recording_result {

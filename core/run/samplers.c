@@ -91,13 +91,13 @@ static void start(struct samplers *samplers, struct plugin *plugin, const string
 							 plugin->name, strerror(errno)));
 		close(ends[0]);
 	} else {
-		*vec_add(&samplers->all) = (struct sampler){plugin, pid, ends[0], false};
+		*vec_add(&samplers->all) =
+			(struct sampler){.plugin = plugin, .pid = pid, .channel = ends[0]};
 	}
 	close(ends[1]);
 }
 
-static int await_set_up(struct samplers *samplers, const struct sampler *sampler,
-			int64_t deadline_ns)
+static int await_set_up(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)
 {
 	const char *name = sampler->plugin->name;
 	char cause[1024] = "";
@@ -109,6 +109,7 @@ static int await_set_up(struct samplers *samplers, const struct sampler *sampler
 	}
 	if (read(sampler->channel, cause, sizeof(cause) - 1) <= 0 || !*cause)
 		return 0;
+	sampler->refused = true;
 	if (sampler->plugin->required)
 		return log_error("the backend '%s' cannot run: %s", name, cause);
 	strings_add(&samplers->warnings, xprintf("the %s sampler cannot run: %s", name, cause));
@@ -146,6 +147,15 @@ void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status)
 				    xprintf("the %s sampler exited with status %d",
 					    sampler->plugin->name, WEXITSTATUS(wait_status)));
 	}
+}
+
+bool samplers_working(const struct samplers *samplers)
+{
+	vec_each (sampler, &samplers->all) {
+		if (!sampler->ended && !sampler->refused)
+			return true;
+	}
+	return false;
 }
 
 static void stop(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)

@@ -10,7 +10,7 @@ struct sampler {
 	const struct plugin *plugin;
 	pid_t pid;
 	int channel;
-	bool ended;
+	bool ended, refused;
 };
 
 struct samplers {
@@ -23,6 +23,8 @@ int samplers_start(struct samplers *samplers, const plugin_vec *backends,
 		   const string_vec *environment, pid_t program);
 /* Takes note of a child that has ended, if it was a sampler. */
 void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status);
+/* Whether any has set up, or may yet, and has not ended. */
+bool samplers_working(const struct samplers *samplers);
 void samplers_stop(struct samplers *samplers);
 void samplers_free(struct samplers *samplers);
 

@@ -104,9 +104,9 @@ int spool_folder_create(struct spool_folder *folder, const char *parent, const p
 	return status;
 }
 
-void session_wait(struct session *session, uint32_t heard)
+void session_wait(struct session *session, uint32_t heard, int64_t ns)
 {
-	const struct timespec timeout = clock_timespec(WAIT_NS);
+	const struct timespec timeout = clock_timespec(MIN(ns, WAIT_NS));
 
 	session->packer_asleep = 1;
 	syscall(SYS_futex, &session->bell, FUTEX_WAIT, heard, &timeout, NULL, 0);

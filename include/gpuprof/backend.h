@@ -31,7 +31,7 @@ struct gpuprof_launch {
 /* What a sampler works with. It has a process to itself. */
 struct gpuprof_sampling {
 	uint32_t size;
-	int32_t pid; /* the root of the profiled process tree */
+	int32_t pid; /* the root of the profiled process tree; 0 under `record` without -p */
 	const struct gpuprof_recorder *recorder;
 	/*
 	 * Sleeps. Returns false, early, when the run is over: take a last sample and return.
@@ -58,6 +58,11 @@ struct gpuprof_survey {
 
 /* The backend changes what the program does, so `backends = auto` leaves it out. */
 #define GPUPROF_BACKEND_INTRUSIVE 1U
+/*
+ * Since ABI 1.1. The backend keeps within --budget, or costs the program nothing that a budget
+ * could save. Of any other backend with a probe, the report says that it does not.
+ */
+#define GPUPROF_BACKEND_BUDGET 2U
 
 struct gpuprof_backend {
 	uint32_t size;
