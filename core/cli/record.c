@@ -1,0 +1,83 @@
+/* `gpuprof record`: the samplers alone, then a report. */
+#include "base/log.h"
+#include "cli/report.h"
+#include "run/capture_file.h"
+#include "run/recording.h"
+
+#include <unistd.h>
+
+static int read_limits(const struct context *context, struct recording_plan *plan)
+{
+	const struct value *duration = section_value(context->core, "duration");
+	const char *pid = context->arguments.pid;
+	char *end = NULL;
+	const long number = pid ? strtol(pid, &end, 10) : 0;
+
+	if (context->arguments.operand_count)
+		return log_error("record starts no program; to profile one: gpuprof run %s",
+				 context->arguments.operands[0]);
+	if (pid && (*end || number <= 0 || number > INT32_MAX))
+		return log_error("-p: '%s' is not a process id", pid);
+	if (duration->text && !duration->number)
+		return log_error("%s: a duration must be more than 0", duration->origin);
+	plan->pid = (pid_t)number;
+	plan->duration_ns = duration->number;
+	return 0;
+}
+
+static int choose_samplers(const struct context *context, plugin_vec *samplers)
+{
+	const struct value *wanted = section_value(context->core, "backends");
+	size_t kept = 0;
+
+	if (registry_choose_backends(&context->plugins, wanted, samplers) < 0)
+		return -1;
+	vec_each (plugin, samplers) {
+		if ((*plugin)->backend.sample)
+			samplers->at[kept++] = *plugin;
+		else if ((*plugin)->required && wanted->from_flag)
+			return log_error("%s: the backend '%s' works only inside a program; use "
+					 "gpuprof run",
+					 wanted->origin, (*plugin)->name);
+	}
+	samplers->count = kept;
+	return kept ? 0 : log_error("no backend with a sampler is in use; `gpuprof list` says why");
+}
+
+static int record_and_report(const struct recording_plan *recording, struct report_plan *report)
+{
+	char *const captures[] = {(char *)recording->capture_path};
+	const struct recording_result result = recording_run(recording);
+
+	if (result.ran && report->outputs.count &&
+	    report_write(report, captures, 1, STDOUT_FILENO) < 0) {
+		log_note("the capture is in %s", captures[0]);
+		return EXIT_FAILURE;
+	}
+	return result.failure ? EXIT_FAILURE : 0;
+}
+
+int command_record(struct context *context)
+{
+	plugin_vec samplers = {0};
+	struct recording_plan recording = {.recorder = context->home.recorder,
+					   .backends = &samplers};
+	struct report_plan report = {0};
+
+	if (read_limits(context, &recording) < 0)
+		return EXIT_USAGE;
+	registry_warn_of_failures(&context->plugins);
+
+	char *capture = capture_name(section_value(context->core, "capture")->text, "record");
+	int status = capture ? report_plan(&report, context, &capture, 1) : EXIT_USAGE;
+
+	recording.capture_path = capture;
+	if (!status)
+		status = choose_samplers(context, &samplers) < 0
+				 ? EXIT_FAILURE
+				 : record_and_report(&recording, &report);
+	vec_free(&samplers);
+	report_plan_free(&report);
+	free(capture);
+	return status;
+}
