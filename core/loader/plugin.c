@@ -158,7 +158,8 @@ static char *adopt(struct plugin *plugin, const struct gpuprof_plugin *entry)
 	if (descriptor->backend)
 		problem = copy_struct(&plugin->backend, sizeof(plugin->backend),
 				      descriptor->backend, descriptor->backend->size, "backend");
-	if (!problem && plugin->backend.flags & ~GPUPROF_BACKEND_INTRUSIVE)
+	if (!problem &&
+	    plugin->backend.flags & ~(GPUPROF_BACKEND_INTRUSIVE | GPUPROF_BACKEND_BUDGET))
 		return xstrdup("its backend has a flag that this gpuprof does not know");
 	if (!problem && descriptor->sink)
 		problem = copy_struct(&plugin->sink, sizeof(plugin->sink), descriptor->sink,
