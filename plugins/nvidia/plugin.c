@@ -1,0 +1,137 @@
+/* The NVIDIA backend, as gpuprof sees it: passes each request on to the sources. */
+#include "config.h"
+#include "crew.h"
+#include "sources.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define EXIT_USAGE 2
+
+static const struct source *const sources[] = {
+	&telemetry_source,
+};
+
+#define SOURCE_COUNT (sizeof(sources) / sizeof(sources[0]))
+#define each_source(source) \
+	for (const struct source *const *at_ = sources, *(source); \
+	     at_ < sources + SOURCE_COUNT && ((source) = *at_); at_++)
+
+static int check_source(const struct source *source, const struct gpuprof_host *host)
+{
+	return source->check ? source->check(host) : 0;
+}
+
+static bool is_usable(const struct source *source, const struct gpuprof_host *host)
+{
+	struct own_host quiet;
+
+	return source->wanted(host) && check_source(source, own_host_init(&quiet, host)) == 0;
+}
+
+/* What was asked for is checked by `prepare`, where a failure cannot be skipped in silence. */
+static int check(const struct gpuprof_host *host)
+{
+	each_source (source) {
+		if (source->on_request ? source->wanted(host) : is_usable(source, host))
+			return 0;
+	}
+	each_source (source) {
+		if (source->wanted(host))
+			return check_source(source, host);
+	}
+	return host->fail(host, ENODEV, "the [nvidia] settings turn every source off");
+}
+
+static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
+{
+	int status = 0;
+
+	each_source (source) {
+		if (!status && source->on_request && source->wanted(host))
+			status = check_source(source, host);
+		if (!status && source->prepare && is_usable(source, host))
+			status = source->prepare(host, launch);
+	}
+	return status;
+}
+
+static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)
+{
+	const struct source *chosen[SOURCE_COUNT];
+	size_t count = 0;
+
+	each_source (source) {
+		if (source->sample &&
+		    (source->on_request ? source->wanted(host) : is_usable(source, host)))
+			chosen[count++] = source;
+	}
+	return crew_sample(host, sampling, chosen, count);
+}
+
+static void ask(const struct gpuprof_host *host, const struct gpuprof_survey *survey,
+		const struct source *source,
+		int (*question)(const struct gpuprof_host *, const struct gpuprof_survey *))
+{
+	struct own_host own;
+	const int status = question ? question(own_host_init(&own, host), survey) : 0;
+
+	if (status)
+		survey->finding(survey,
+				source->on_request && source->wanted(host) ? GPUPROF_VERDICT_PROBLEM
+									   : GPUPROF_VERDICT_NOTE,
+				"%s: %s", source->name, own_host_failure(&own, status));
+}
+
+static int list_devices(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
+{
+	each_source (source)
+		ask(host, survey, source, source->list_devices);
+	return 0;
+}
+
+static int doctor(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
+{
+	each_source (source)
+		ask(host, survey, source, source->doctor);
+	return 0;
+}
+
+static int command(const struct gpuprof_host *host, int argc, char **argv)
+{
+	each_source (source) {
+		for (const char *const *verb = source->verbs; verb && *verb; verb++) {
+			if (strcmp(*verb, argv[0]) == 0)
+				return source->command(host, argc, argv);
+		}
+	}
+	host->fail(host, EINVAL, "'%s' is not one of its verbs; see gpuprof --help", argv[0]);
+	return EXIT_USAGE;
+}
+
+static const struct gpuprof_option options[] = {
+	{"telemetry", GPUPROF_OPTION_BOOL, "yes",
+	 "sample utilisation, memory, power, clocks, temperature and energy", NULL},
+	{"period", GPUPROF_OPTION_TIME, "50ms", "between two samples of the telemetry", NULL},
+	{"device", GPUPROF_OPTION_TEXT, NULL,
+	 "sample only these cards: the starts of their UUIDs, joined by commas", NULL},
+	{"nvml", GPUPROF_OPTION_FILE, NULL, "the NVML library, if it is not the system's", NULL},
+};
+
+static const struct gpuprof_backend backend = {
+	.size = sizeof(backend),
+	.order = 20,
+	.check = check,
+	.prepare = prepare,
+	.sample = sample,
+	.list_devices = list_devices,
+	.doctor = doctor,
+	.command = command,
+	.command_help = "",
+};
+
+const struct gpuprof_plugin gpuprof_plugin_entry = {
+	GPUPROF_PLUGIN_HEAD,	  .name = BACKEND,     .summary = "NVIDIA cards",
+	GPUPROF_OPTIONS(options), .backend = &backend,
+};

@@ -1,0 +1,8 @@
+#ifndef NVIDIA_SOURCES_H
+#define NVIDIA_SOURCES_H
+
+#include "source.h"
+
+extern const struct source cuda_source, telemetry_source, counters_source, driver_source;
+
+#endif
