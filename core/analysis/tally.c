@@ -1,6 +1,7 @@
 /* Spans by name, category and backend. The catalog's hash table has given each of those an id. */
 #include "analysis/analysis.h"
 #include "analysis/histogram.h"
+#include "analysis/joined.h"
 
 struct row {
 	const struct gpuprof_label *label;
@@ -12,6 +13,9 @@ struct row {
 
 struct tally {
 	VEC(struct row) rows; /* by label id, until they are sorted */
+	struct joined joined;
+	VEC(struct gpuprof_column) columns; /* the fixed ones, then the joined counters */
+	VEC(size_t) counters; /* which of the joined columns those are */
 };
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
@@ -21,6 +25,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
+		if (span->track->device)
+			joined_add(&tally->joined, span);
 		if (span->kind != GPUPROF_SPAN)
 			continue;
 
@@ -93,9 +99,35 @@ static const struct gpuprof_column columns[] = {
 	{"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
 };
 
+static bool is_fixed(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(columns); i++) {
+		if (strcmp(columns[i].name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void adapt(void *state, struct gpuprof_table *table)
+{
+	struct tally *tally = state;
+
+	for (size_t i = 0; i < LENGTH(columns); i++)
+		*vec_add(&tally->columns) = columns[i];
+	for (size_t i = 0; i < tally->joined.columns.count; i++) {
+		if (is_fixed(tally->joined.columns.at[i].name))
+			continue;
+		*vec_add(&tally->columns) = tally->joined.columns.at[i];
+		*vec_add(&tally->counters) = i;
+	}
+	table->columns = tally->columns.at;
+	table->column_count = tally->columns.count;
+}
+
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
 	const struct tally *tally = state;
+	struct gpuprof_cell *all = xcalloc(tally->columns.count, sizeof(*all));
 	int status = 0;
 
 	for (size_t i = 0; i < tally->rows.count && !status; i++) {
@@ -117,8 +149,13 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_bandwidth(row->timed_bytes, row->whole_ns),
 		};
 
-		status = each(context, cells);
+		memcpy(all, cells, sizeof(cells));
+		for (size_t j = 0; j < tally->counters.count; j++)
+			all[LENGTH(columns) + j] = cell_real(
+				joined_mean(&tally->joined, row->label, tally->counters.at[j]));
+		status = each(context, all);
 	}
+	free(all);
 	return status;
 }
 
@@ -129,10 +166,14 @@ static void release(void *state)
 	vec_each (row, &tally->rows)
 		histogram_free(&row->histogram);
 	vec_free(&tally->rows);
+	vec_free(&tally->columns);
+	vec_free(&tally->counters);
+	joined_free(&tally->joined);
 }
 
 static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
 
 const struct analyser tally_analyser = {
-	sizeof(struct tally), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+	sizeof(struct tally), .feed = feed,    .finish = finish,
+	.adapt = adapt,	      .free = release, TABLES(tables),
 };
