@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
-# Callbacks have fixed signatures, so unused parameters are normal.
-WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wvla $(WERROR)
+# Callbacks have fixed signatures, and the members that an ABI struct leaves out mean the default.
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	-Wshadow -Wformat=2 -Wvla $(WERROR)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS) -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes
 MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs
