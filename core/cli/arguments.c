@@ -7,6 +7,8 @@
 /* Long options without a letter count from here. */
 enum {
 	PAUSED = 256,
+	BUDGET,
+	DURATION,
 	TABLE,
 	FROM,
 	TO,
@@ -24,8 +26,11 @@ static const struct flag {
 	{"set", 's', required_argument, 0, NULL, NULL},
 	{"help", 'h', no_argument, 0, NULL, NULL},
 	{"version", 'V', no_argument, 0, NULL, NULL},
-	{"output", 'o', required_argument, TAKES_RUN_OPTIONS, "core", "capture"},
-	{"backends", 'b', required_argument, TAKES_RUN_OPTIONS, "core", "backends"},
+	{"output", 'o', required_argument, TAKES_CAPTURE_OPTIONS, "core", "capture"},
+	{"backends", 'b', required_argument, TAKES_CAPTURE_OPTIONS, "core", "backends"},
+	{"pid", 'p', required_argument, TAKES_RECORD_OPTIONS, NULL, NULL},
+	{"duration", DURATION, required_argument, TAKES_RECORD_OPTIONS, "core", "duration"},
+	{"budget", BUDGET, required_argument, TAKES_RUN_OPTIONS, "core", "budget"},
 	{"paused", PAUSED, no_argument, TAKES_RUN_OPTIONS, NULL, NULL},
 	{"format", 'f', required_argument, TAKES_REPORT_OPTIONS, NULL, NULL},
 	{"table", TABLE, required_argument, TAKES_REPORT_OPTIONS, NULL, "table"},
@@ -47,6 +52,8 @@ static void take(struct arguments *arguments, const struct flag *flag)
 		*vec_add(&arguments->files) = optarg;
 	} else if (flag->code == 's') {
 		*vec_add(&arguments->assignments) = optarg;
+	} else if (flag->code == 'p') {
+		arguments->pid = optarg;
 	} else if (flag->code == 'f') {
 		*vec_add(&arguments->formats) = optarg;
 	}

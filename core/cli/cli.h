@@ -12,11 +12,14 @@ enum {
 	TAKES_REPORT_OPTIONS = 1,
 	TAKES_RUN_OPTIONS = 2,
 	STOPS_AT_OPERAND = 4,
+	TAKES_CAPTURE_OPTIONS = 64,
+	TAKES_RECORD_OPTIONS = 128,
 };
 
 struct arguments {
 	VEC(const char *) files, assignments, formats;
 	struct config flags; /* those that stand for a setting */
+	const char *pid;
 	bool paused, help, version;
 	char **operands; /* ends with NULL */
 	size_t operand_count;
@@ -50,6 +53,7 @@ bool survey_print(uint32_t verdict, const char *format, ...) GPUPROF_PRINTF(2, 3
 
 /* Each returns its exit status, or the negative of a signal to die of. */
 int command_run(struct context *context);
+int command_record(struct context *context);
 int command_report(struct context *context);
 int command_list(struct context *context);
 int command_doctor(struct context *context);

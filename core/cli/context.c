@@ -11,6 +11,13 @@ static const struct gpuprof_option core_options[] = {
 	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
 	{"capture", GPUPROF_OPTION_FILE, NULL,
 	 "the file that run writes, with %p, %h, %r or %t; by default a fresh name (-o)", NULL},
+	{"duration", GPUPROF_OPTION_TIME, NULL, "how long record samples (--duration)", NULL},
+	{"budget", GPUPROF_OPTION_TEXT, NULL,
+	 "the most that timing may slow the program, such as 2%; by default all is timed "
+	 "(--budget)",
+	 NULL},
+	{"pause_signal", GPUPROF_OPTION_TEXT, NULL,
+	 "a signal, such as USR2, that pauses and resumes recording when gpuprof gets it", NULL},
 	{"spool_dir", GPUPROF_OPTION_FILE, NULL,
 	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
 };

@@ -16,8 +16,11 @@ static const struct command {
 	unsigned takes;
 	int own_failure; /* if not 0, it replaces statuses 1 and 2, which could be the program's */
 } commands[] = {
-	{"run", command_run, TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
+	{"run", command_run,
+	 TAKES_CAPTURE_OPTIONS | TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
 	 EXIT_OWN_FAILURE},
+	{"record", command_record,
+	 TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
 	{"report", command_report, TAKES_REPORT_OPTIONS, 0},
 	{"list", command_list, 0, 0},
 	{"doctor", command_doctor, 0, 0},
