@@ -1,0 +1,76 @@
+"""What earlier releases wrote, and what was built against them, keeps working."""
+
+import csv
+import json
+import os
+import shutil
+
+import pytest
+from harness import CAPTURE, SOURCE, execute, gpuprof, report, warned
+
+FROZEN = SOURCE / "tests/frozen"
+
+
+def assert_holds(now, then, where):
+    """New keys may be added. Old ones keep their values, and rows their order."""
+    if isinstance(then, dict):
+        for key in then:
+            assert key in now, f"{where} has lost {key}"
+            assert_holds(now[key], then[key], f"{where}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for index, pair in enumerate(zip(now, then)):
+            assert_holds(*pair, f"{where}[{index}]")
+    else:
+        assert now == then, where
+
+
+@pytest.mark.parametrize("folder", sorted(FROZEN.glob("format-*")), ids=lambda path: path.name)
+def test_an_old_capture_gives_its_old_report(folder):
+    shutil.copy(folder / CAPTURE, CAPTURE)
+    now, then = report(), json.loads((folder / "report.json").read_text())
+    assert set(then.pop("warnings")) <= set(now["warnings"])
+    assert_holds(now, then, "report")
+    for name in ("events", "messages"):
+        rows = gpuprof("report", "-f", "csv", "--table", name, CAPTURE).stdout.splitlines()
+        old = (folder / f"{name}.csv").read_text().splitlines()
+        assert rows[0].startswith(old[0]) and len(old) > 1
+        assert_holds(list(csv.DictReader(rows)), list(csv.DictReader(old)), name)
+
+
+def test_the_format_that_is_written_has_a_frozen_capture():
+    gpuprof("run", "-b", "none", "-o", CAPTURE, "true")
+    with open(CAPTURE, "rb") as file:
+        version = int.from_bytes(file.read(12)[8:], "little")
+    assert (FROZEN / f"format-{version}" / CAPTURE).exists()
+
+
+def test_a_plugin_of_the_first_abi_works():
+    os.mkdir("plugins")
+    compiler = [*os.environ.get("CC", "cc").split(), "-shared", "-fPIC", f"-I{FROZEN}/abi-1.0"]
+    for name in ("old", "old-probe"):
+        execute(*compiler, FROZEN / f"abi-1.0/{name}.c", "-o", f"plugins/{name}.so")
+    os.chmod("plugins", 0o755)
+    old = ["-s", "core.plugin_path=plugins", "-s", "old.word=hi"]
+    shown = gpuprof(*old, "run", "-b", "old", "-o", CAPTURE, "printenv", "OLD_SET", "OLD_LIST")
+    assert shown.stdout == "hi\nlast\n"
+    result = report()
+    assert warned(result, "a warning of ABI 1.0") and result["lost"]["old_age"] == 3
+    assert sorted(gpuprof(*old, "report", "-f", "old", CAPTURE).stdout.splitlines()) == [
+        "record 1 api/oldFail on - in -: 0 0 OLD_ERROR -",
+        "record 1 api/oldLaunch on - in day: 512 0 - -",
+        "record 1 dual/day on - in day: 0 0 - -",
+        "record 1 dual/era on - in era: 0 0 - -",
+        "record 1 host/day on - in day: 0 0 - -",
+        "record 1 host/era on - in era: 0 0 - -",
+        "record 1 kernel/relic on Old card in day: 512 0 - - size=64",
+        "record 2 counter/age on - in era: 0 1.5 - -",
+        "record 2 counter/power on Old card in -: 0 75 - -",
+        "record 3 message/relic on - in day: 512 0 - hi size=64",
+        *[f"row {name} 1" for name in "day day era era oldFail oldLaunch relic".split()],
+    ]
+    assert gpuprof(*old, "old", "greet").stdout == "greet 1, from -s old.word=hi\n"
+    assert "Old card" in gpuprof(*old, "list", "devices").stdout
+    assert "the card is old" in gpuprof(*old, "doctor", status=None).stdout
+    absent = gpuprof(*old, "-s", "old.present=no", "run", "-b", "old", "true", status=125)
+    assert "no old card" in absent.stderr
