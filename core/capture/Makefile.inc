@@ -24,3 +24,8 @@ core_libcore_a_SOURCES += \
 	core/capture/timebase.h \
 	core/capture/writer.c \
 	core/capture/writer.h
+EXTRA_DIST += tests/frozen
+
+noinst_PROGRAMS += bench/generate
+bench_generate_CPPFLAGS = $(CORE_CPPFLAGS)
+bench_generate_LDADD = $(CORE_LIBS)

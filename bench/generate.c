@@ -1,0 +1,245 @@
+/*
+ * generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] CAPTURE
+ *
+ * Writes the capture of a made-up training loop, the same for the same arguments. Each thread has
+ * a queue, and repeats a step: a copy in, 24 launches, a copy out, and a wait. A call and a command
+ * are an event each. -m marks the step and its two halves; their edges count as events.
+ */
+#include "base/clock.h"
+#include "capture/catalog.h"
+#include "capture/facts.h"
+#include "capture/writer.h"
+#include "recorder/layout.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LAUNCHES 24
+#define CHUNK_RECORDS 5000 /* as many as fill a spool chunk */
+#define START_NS (1000 * NS_PER_S)
+
+struct lane {
+	const struct gpuprof_track *thread, *queue;
+	int64_t host_ns, device_ns;
+	uint64_t range;
+	VEC(struct gpuprof_record) chunk;
+};
+
+struct run {
+	uint64_t events, names, threads, rank;
+	bool marks, ranked;
+	uint64_t written, steps, seed, correlations, ranges, chunks;
+	struct catalog catalog;
+	VEC(const struct gpuprof_label *) kernels;
+	struct writer *writer;
+};
+
+static int64_t jittered(struct run *run, int64_t ns)
+{
+	run->seed = run->seed * 6364136223846793005U + 1442695040888963407U;
+	return ns + (int64_t)(run->seed >> 33) % (ns / 8 + 1);
+}
+
+static void flush(struct run *run, struct lane *lane)
+{
+	const struct block_header origin = {.process = 1, .pid = 100, .sequence = ++run->chunks};
+
+	writer_records(run->writer, &origin, lane->chunk.at, lane->chunk.count);
+	lane->chunk.count = 0;
+}
+
+static void add(struct run *run, struct lane *lane, struct gpuprof_record record)
+{
+	*vec_add(&lane->chunk) = record;
+	run->written++;
+	if (lane->chunk.count == CHUNK_RECORDS)
+		flush(run, lane);
+}
+
+static struct gpuprof_record call(struct run *run, struct lane *lane, const char *name, int64_t ns)
+{
+	const struct gpuprof_record record = {
+		.kind = GPUPROF_SPAN,
+		.label = catalog_label(&run->catalog, name, GPUPROF_CATEGORY_API, "opencl", ""),
+		.track = lane->thread,
+		.start_ns = lane->host_ns + jittered(run, 300),
+		.duration_ns = ns,
+		.range = lane->range,
+	};
+
+	lane->host_ns = record.start_ns + ns;
+	return record;
+}
+
+static void enqueue(struct run *run, struct lane *lane, const char *function,
+		    const struct gpuprof_label *label, int64_t ns, uint64_t bytes)
+{
+	static const struct gpuprof_attribute sizes[] = {
+		{"global_x", GPUPROF_ATTRIBUTE_UINT, {1 << 20}},
+		{"local_x", GPUPROF_ATTRIBUTE_UINT, {256}}};
+	struct gpuprof_record record = call(run, lane, function, jittered(run, 3000));
+
+	record.correlation = ++run->correlations;
+	add(run, lane, record);
+	record.flags = GPUPROF_QUEUED;
+	record.label = label;
+	record.track = lane->queue;
+	record.bytes = bytes;
+	record.attributes = sizes;
+	record.attribute_count = bytes ? 0 : LENGTH(sizes);
+	record.queued_ns = record.start_ns + jittered(run, 400);
+	record.submit_ns = record.queued_ns + jittered(run, 1200);
+	record.start_ns = MAX(record.submit_ns, lane->device_ns) + jittered(run, 900);
+	record.duration_ns = jittered(run, ns);
+	lane->device_ns = record.start_ns + record.duration_ns;
+	add(run, lane, record);
+}
+
+static void copy(struct run *run, struct lane *lane, const char *function, const char *category)
+{
+	enqueue(run, lane, function, catalog_label(&run->catalog, function, category, "opencl", ""),
+		40000, 1 << 20);
+}
+
+/* Writes an edge of the lane's current range. */
+static void mark(struct run *run, struct lane *lane, uint16_t kind, const char *name,
+		 uint64_t outer)
+{
+	if (!run->marks)
+		return;
+	if (kind == RECORD_RANGE_BEGIN)
+		lane->range = ++run->ranges;
+	add(run, lane,
+	    (struct gpuprof_record){
+		    .kind = kind,
+		    .label = catalog_label(&run->catalog, name, GPUPROF_CATEGORY_HOST, "marks", ""),
+		    .track = lane->thread,
+		    .start_ns = lane->host_ns += jittered(run, 40),
+		    .range = lane->range,
+		    .correlation = outer,
+	    });
+	if (kind == RECORD_RANGE_END)
+		lane->range = outer;
+}
+
+static void half_step(struct run *run, struct lane *lane, const char *name, uint64_t first)
+{
+	const uint64_t outer = lane->range;
+
+	mark(run, lane, RECORD_RANGE_BEGIN, name, outer);
+	for (uint64_t i = first; i < first + LAUNCHES / 2; i++)
+		enqueue(run, lane, "clEnqueueNDRangeKernel",
+			run->kernels.at[(run->steps * LAUNCHES + i) % run->names],
+			2000 + (int64_t)(i * 7 % LAUNCHES) * 1500, 0);
+	mark(run, lane, RECORD_RANGE_END, name, outer);
+}
+
+static void step(struct run *run, struct lane *lane)
+{
+	mark(run, lane, RECORD_RANGE_BEGIN, "step", 0);
+	copy(run, lane, "clEnqueueWriteBuffer", GPUPROF_CATEGORY_H2D);
+	half_step(run, lane, "forward", 0);
+	half_step(run, lane, "backward", LAUNCHES / 2);
+	copy(run, lane, "clEnqueueReadBuffer", GPUPROF_CATEGORY_D2H);
+	add(run, lane, call(run, lane, "clFinish", lane->device_ns - lane->host_ns + 5000));
+	mark(run, lane, RECORD_RANGE_END, "step", 0);
+	lane->host_ns += jittered(run, 100000);
+	run->steps++;
+}
+
+/* Returns the end of the run. */
+static int64_t write_records(struct run *run)
+{
+	const struct gpuprof_device *device = catalog_device(&run->catalog, "", "0", "Made-up GPU");
+	struct lane *lanes = xcalloc(run->threads, sizeof(*lanes));
+	int64_t end_ns = START_NS;
+	char name[64];
+
+	for (uint64_t i = 0; i < run->names; i++) {
+		snprintf(name, sizeof(name), "layer_%" PRIu64 "_kernel", i);
+		*vec_add(&run->kernels) =
+			catalog_label(&run->catalog, name, GPUPROF_CATEGORY_KERNEL, "opencl", "");
+	}
+	for (uint64_t i = 0; i < run->threads; i++) {
+		snprintf(name, sizeof(name), "thread %" PRIu64, 100 + i);
+		lanes[i].thread = catalog_track(&run->catalog, NULL, NULL, 100 + (int32_t)i, name);
+		snprintf(name, sizeof(name), "queue %" PRIu64, i);
+		lanes[i].queue = catalog_track(&run->catalog, NULL, device, 0, name);
+		lanes[i].host_ns = START_NS;
+	}
+	while (run->written < run->events)
+		step(run, &lanes[run->steps % run->threads]);
+	for (uint64_t i = 0; i < run->threads; i++) {
+		flush(run, &lanes[i]);
+		vec_free(&lanes[i].chunk);
+		end_ns = MAX(end_ns, lanes[i].host_ns);
+	}
+	free(lanes);
+	return end_ns;
+}
+
+/* Eight ranks share a host. */
+static void write_capture(struct run *run)
+{
+	byte_vec facts = {0}, process = {0};
+
+	facts_add(&facts, "id", "%016" PRIx64, run->rank + 1);
+	facts_add(&facts, "host", "node%" PRIu64, run->rank / 8);
+	facts_add(&facts, "boot", "%" PRIu64, run->rank / 8);
+	if (run->ranked)
+		facts_add(&facts, "rank", "%" PRIu64, run->rank);
+	facts_add(&facts, "argument", "made-up");
+	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
+	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
+	writer_facts(run->writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
+	facts_add(&facts, "end_ns", "%" PRId64, write_records(run));
+	facts_add(&facts, "exit_code", "0");
+	facts_add(&process, "argument", "made-up");
+	facts_add(&process, "ending", "exit");
+	writer_facts(run->writer,
+		     &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
+		     &process);
+	writer_facts(run->writer, &(struct block_header){.type = BLOCK_END}, &facts);
+	vec_free(&facts);
+	vec_free(&process);
+}
+
+int main(int argc, char **argv)
+{
+	struct run run = {.events = 1000000, .names = LAUNCHES, .threads = 1};
+	bool wrong = false;
+
+	for (int letter; (letter = getopt(argc, argv, "n:k:t:r:m")) != -1;) {
+		uint64_t *number = letter == 'n'   ? &run.events
+				   : letter == 'k' ? &run.names
+				   : letter == 't' ? &run.threads
+				   : letter == 'r' ? &run.rank
+						   : NULL;
+
+		if (number)
+			*number = (uint64_t)strtod(optarg, NULL);
+		run.marks |= letter == 'm';
+		run.ranked |= letter == 'r';
+		wrong |= letter == '?';
+	}
+	if (wrong || optind != argc - 1 || !run.names || !run.threads)
+		errx(2,
+		     "usage: generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] CAPTURE");
+
+	const int fd = open(argv[optind], O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		err(1, "%s", argv[optind]);
+	run.seed = run.rank;
+	run.writer = writer_new(fd);
+	write_capture(&run);
+	if (writer_status(run.writer))
+		errx(1, "%s: %s", argv[optind], strerror(-writer_status(run.writer)));
+	writer_free(run.writer);
+	catalog_free(&run.catalog);
+	vec_free(&run.kernels);
+	return close(fd) != 0;
+}
