@@ -78,12 +78,31 @@ struct gpuprof_report {
 	/* The records that touch [from_ns, to_ns), by start. 0 and INT64_MAX give all. */
 	int (*records)(const struct gpuprof_report *report, int64_t from_ns, int64_t to_ns,
 		       gpuprof_batch_fn each, void *context);
+
+	/* Since ABI 1.1. */
+	/* The temporary name of `out`, for a library that opens files itself; NULL for a stream. */
+	const char *path;
+	FILE *const *siblings; /* one for each of the sink's, treated like `out` */
+	/* In a diff this report is the new run's, and here is the old run's, with no `out`. */
+	const struct gpuprof_report *baseline;
 };
+
+/* Its output is not for people, so a terminal is refused. */
+#define GPUPROF_SINK_NO_TERMINAL 1U
+/* It needs `path`, so a stream is refused. Having siblings implies this. */
+#define GPUPROF_SINK_NO_STREAM 2U
 
 struct gpuprof_sink {
 	uint32_t size;
 	/* Returns 0 or -errno. The core adds the option `path` to every sink. */
 	int (*write)(const struct gpuprof_host *host, const struct gpuprof_report *report);
+
+	/* Since ABI 1.1. The lists end with NULL, and may be NULL. */
+	/* Such as ".html". `-f PATH` takes the sink with the longest that PATH ends in. */
+	const char *const *extensions;
+	/* The extensions of files that it writes beside `out`, each in place of its own. */
+	const char *const *siblings;
+	uint64_t flags;
 };
 
 #ifdef __cplusplus
