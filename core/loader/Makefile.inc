@@ -5,4 +5,6 @@ core_libcore_a_SOURCES += \
 	core/loader/plugin.c \
 	core/loader/plugin.h \
 	core/loader/registry.c \
-	core/loader/registry.h
+	core/loader/registry.h \
+	core/loader/trust.c \
+	core/loader/trust.h

@@ -1,6 +1,7 @@
 #include "loader/plugin.h"
 
 #include "base/file.h"
+#include "loader/trust.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,12 +27,18 @@ static char *check_file(const char *path)
 
 	if (fd < 0)
 		return xstrdup(strerror(errno));
+
+	char *unsafe = trust_open_to_all(path);
+
 	if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
 		problem = xstrdup("it is not a regular file");
+	else if (unsafe)
+		problem = xprintf("anyone can write to %s", unsafe);
 	else if (file_read_at(fd, &header, sizeof(header), 0) == 0 &&
 		 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
 		 header.e_ehsize == sizeof(header) && header.e_shoff > (uint64_t)info.st_size)
 		problem = xstrdup("the file is cut short");
+	free(unsafe);
 	close(fd);
 	return problem;
 }

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "loader/trust.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
 
 static int is_plugin_file(const struct dirent *entry)
 {
@@ -42,21 +42,22 @@ void registry_scan(plugin_vec *plugins, const char *folder, const char *const *t
 {
 	struct dirent **entries = NULL;
 	const int count = scandir(folder, &entries, is_plugin_file, alphasort);
-	struct stat info;
 
 	if (count < 0 && errno != ENOENT)
 		log_warning("cannot look for plugins in %s: %s", folder, strerror(errno));
 
-	const bool unsafe = count > 0 && stat(folder, &info) == 0 && (info.st_mode & S_IWOTH);
+	char *unsafe = count > 0 ? trust_open_to_all(folder) : NULL;
 
 	if (unsafe)
-		log_warning("no plugin is loaded from %s, since anyone can write to it", folder);
+		log_warning("no plugin is loaded from %s, since anyone can write to %s", folder,
+			    strcmp(unsafe, folder) ? unsafe : "it");
 	for (int i = 0; i < count; i++) {
 		if (!unsafe)
 			load(plugins, folder, entries[i]->d_name, tables);
 		free(entries[i]);
 	}
 	free(entries);
+	free(unsafe);
 }
 
 int registry_configure(const plugin_vec *plugins, struct config *config)

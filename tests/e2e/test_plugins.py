@@ -55,7 +55,7 @@ def cut_short():
         (missing_library, "libgone.so: cannot open shared object file"),
         (cut_short, "cut short"),
         (lambda: build("int unrelated;"), "does not define gpuprof_plugin_entry"),
-        (lambda: build(SINK % ("0", 0, ".abi_major = 2")), "built for plugin ABI 2.0"),
+        (lambda: build(SINK % ("0", 0, ".abi_major = 2")), "built for plugin ABI 2."),
         (lambda: build(SINK % ("0", 1, "")), "feature newer than ABI"),
         (lambda: build(SINK % ("0", 0, ".sink = 0")), "neither a backend nor a sink"),
     ],
@@ -74,11 +74,38 @@ def test_a_newer_plugin_that_uses_nothing_new_loads_and_can_shadow_ours():
     assert gpuprof(*HERE, "run", "-f", "csv=/dev/stdout", "true").stdout == "mine"
 
 
-def test_nothing_is_loaded_from_a_folder_that_anyone_can_write():
+@pytest.mark.parametrize(
+    "path, mode, loads",
+    [
+        ("plugins", 0o777, False),
+        ("plugins", 0o1777, False),
+        ("outer/inner/odd.so", 0o777, False),
+        ("outer/inner", 0o1777, False),
+        ("outer", 0o777, False),
+        ("outer", 0o1777, True),
+    ],
+)
+def test_nothing_is_loaded_that_anyone_could_have_put_there(path, mode, loads):
     build(SINK % ("0", 0, ""))
-    os.chmod("plugins", 0o777)
-    result = gpuprof(*HERE, "list")
-    assert "odd" not in result.stdout.split("Searched")[0] and "anyone can write" in result.stderr
+    os.makedirs("outer/inner")
+    os.rename("plugins/odd.so", "outer/inner/odd.so")
+    os.symlink("../outer/inner/odd.so", "plugins/odd.so")
+    os.chmod(path, mode)
+    result = gpuprof(*HERE, "run", "-b", "none", "-f", "odd", "true", status=0 if loads else 125)
+    assert ("anyone can write" in result.stderr) != loads
+
+
+def test_a_capture_cannot_name_a_plugin():
+    """The run's backends are in its capture, and their file is where a search could find it."""
+    build(SINK % ("0", 0, "") + '__attribute__((constructor)) void hi(void) { puts("loaded"); }')
+    shutil.copy(BUILD / "tests/plugins/stranger/.libs/stranger.so", "plugins")
+    assert (
+        "loaded"
+        in gpuprof(*HERE, "run", "-b", "stranger", "-o", f"plugins/{CAPTURE}", "true").stdout
+    )
+    os.replace("plugins/odd.so", "plugins/stranger.so")
+    result = gpuprof("report", "-f", "csv", CAPTURE, cwd="plugins")
+    assert "jump,warp,stranger" in result.stdout and "loaded" not in result.stdout
 
 
 def test_a_sampler_writes_every_kind_of_record():
