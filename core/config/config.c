@@ -39,13 +39,20 @@ int config_assign(struct config *config, const char *assignment)
 	return status;
 }
 
-/* Frees `problem`. */
+int config_reject(struct config *config, const char *origin, char *problem)
+{
+	if (++config->mistakes <= CONFIG_MAX_MISTAKES)
+		log_error("%s: %s", origin, problem);
+	if (config->mistakes == CONFIG_MAX_MISTAKES)
+		log_note("any further mistakes in the settings are not shown");
+	free(problem);
+	return -1;
+}
+
 static int reject(struct config *config, const struct setting *setting, char *problem)
 {
 	config->flag_at_fault = !setting->folder;
-	log_error("%s: %s", setting->origin, problem);
-	free(problem);
-	return -1;
+	return config_reject(config, setting->origin, problem);
 }
 
 /* An empty value brings back the default. */

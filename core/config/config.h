@@ -11,6 +11,8 @@
 
 #include <stdbool.h>
 
+#define CONFIG_MAX_MISTAKES 20 /* that are shown */
+
 struct setting {
 	char *section; /* NULL for every section: `key` then names the options of type table */
 	char *key, *text;
@@ -27,6 +29,7 @@ struct section {
 struct config {
 	VEC(struct setting) settings; /* later ones win */
 	VEC(struct section *) sections;
+	size_t mistakes;
 	bool flag_at_fault; /* an error was in a flag rather than a file */
 };
 
@@ -35,6 +38,8 @@ void config_set(struct config *config, const char *section, const char *key, con
 		const char *origin, const char *folder);
 /* "SECTION.KEY=VALUE" */
 int config_assign(struct config *config, const char *assignment);
+/* Says what is wrong at `origin`, and frees `problem`. Returns -1. */
+int config_reject(struct config *config, const char *origin, char *problem);
 /* ini.c. A missing file is fine if it is `optional`. */
 int config_read_file(struct config *config, const char *path, bool optional);
 

@@ -15,23 +15,30 @@
 #include <stdio.h>
 
 #define MAX_FILE_MIB 4
+#define MAX_LINE_KIB 64
+#define MAX_SETTINGS 10000
 
 struct reading {
 	struct config *config;
 	const char *path;
 	char *folder;
 	char *rest, *line;
-	int line_number, status;
+	int line_number, settings, status;
 };
 
 static char *next_line(char *buffer, int size, void *stream)
 {
 	struct reading *reading = stream;
 
-	if (!reading->rest)
+	if (!reading->rest || reading->config->mistakes >= CONFIG_MAX_MISTAKES)
 		return NULL;
 	reading->line = text_trim(strsep(&reading->rest, "\n"));
 	reading->line_number++;
+	if (strlen(reading->line) > MAX_LINE_KIB << 10) {
+		reading->status = log_error("%s:%d: the line is over %d KiB long", reading->path,
+					    reading->line_number, MAX_LINE_KIB);
+		return NULL;
+	}
 	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, reading->line);
 	return buffer;
 }
@@ -90,15 +97,20 @@ static int on_setting(void *user, const char *section, const char *key, const ch
 	char *origin = xprintf("%s:%d", reading->path, reading->line_number);
 	char *name = xstrdup(section), *delimiter = strpbrk(reading->line, "=:");
 	const char *value = delimiter ? take_value(delimiter + 1) : cut_value;
+	char *problem = NULL;
 
-	if (!*section)
-		reading->status =
-			log_error("%s: '%s' comes before any section, such as [core]", origin, key);
-	else if (!value)
-		reading->status =
-			log_error("%s: the value of '%s' has no closing quote", origin, key);
-	else
+	if (++reading->settings > MAX_SETTINGS) {
+		problem = xprintf("a file may have at most %d settings", MAX_SETTINGS);
+		reading->rest = NULL;
+	} else if (!*section) {
+		problem = xprintf("'%s' comes before any section, such as [core]", key);
+	} else if (!value) {
+		problem = xprintf("the value of '%s' has no closing quote", key);
+	} else {
 		config_set(reading->config, text_trim(name), key, value, origin, reading->folder);
+	}
+	if (problem)
+		reading->status = config_reject(reading->config, origin, problem);
 	free(name);
 	free(origin);
 	return 1;

@@ -1,0 +1,7 @@
+check_PROGRAMS += tests/fuzz/config tests/fuzz/values
+EXTRA_DIST += tests/fuzz/memory_file.h
+
+tests_fuzz_config_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_fuzz_config_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)
+tests_fuzz_values_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_fuzz_values_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)
