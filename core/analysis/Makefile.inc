@@ -11,3 +11,5 @@ core_libcore_a_SOURCES += \
 	core/analysis/listing.c \
 	core/analysis/run.c \
 	core/analysis/tally.c
+
+include tests/analysis/Makefile.inc

@@ -1,1 +1,25 @@
-SIGNAL_LIBS =
+# gpuprof has the library built in. Other programs get it as a shared one.
+noinst_LTLIBRARIES += core/signal/libsignal.la
+core_signal_libsignal_la_CPPFLAGS = $(AM_CPPFLAGS) $(KISSFFT_CFLAGS)
+core_signal_libsignal_la_LIBADD = $(KISSFFT_LIBS) -lm
+core_signal_libsignal_la_SOURCES = \
+	core/signal/burst.h \
+	core/signal/signal.c \
+	core/signal/sum.c \
+	core/signal/transform.c
+SIGNAL_LIBS = core/signal/libsignal.la
+
+pkginclude_HEADERS += include/gpuprof/signal.h
+lib_LTLIBRARIES += lib/libgpuprof-signal.la
+lib_libgpuprof_signal_la_SOURCES =
+lib_libgpuprof_signal_la_LIBADD = $(SIGNAL_LIBS)
+lib_libgpuprof_signal_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
+
+signal_pcdir = $(libdir)/pkgconfig
+signal_pc_DATA = gpuprof-signal.pc
+CLEANFILES += gpuprof-signal.pc
+
+gpuprof-signal.pc: Makefile
+	$(AM_V_GEN)printf '%s\n' "Name: gpuprof-signal" "Version: $(VERSION)" \
+		"Description: Sums, cuts, resamples and correlates signals" \
+		"Cflags: -I$(includedir)" "Libs: -L$(libdir) -lgpuprof-signal" >$@
