@@ -16,16 +16,15 @@ struct report {
 	bool warnings_read; /* by the sink that is writing */
 };
 
-/* `path` is NULL to take it from the sink's section. */
 static int add_output(struct report_plan *plan, const struct context *context, const char *name,
-		      const char *path, const char *origin)
+		      const char *origin)
 {
 	struct plugin *sink = registry_require(&context->plugins, ROLE_SINK, name, origin);
 
 	if (!sink)
 		return -1;
-	*vec_add(&plan->outputs) = (struct output){
-		.sink = sink, .path = path ? path : section_value(sink->section, "path")->text};
+	*vec_add(&plan->outputs) =
+		(struct output){.sink = sink, .path = section_value(sink->section, "path")->text};
 	return 0;
 }
 
@@ -35,20 +34,14 @@ static int choose_outputs(struct report_plan *plan, const struct context *contex
 	string_vec names = {0};
 	int status = 0;
 
-	vec_each (format, &context->arguments.formats) {
-		const char *equals = strchrnul(*format, '=');
-		char *name = xstrndup(*format, (size_t)(equals - *format));
-
-		status |= add_output(plan, context, name, *equals && equals[1] ? equals + 1 : "-",
-				     "-f");
-		free(name);
-	}
+	vec_each (format, &context->arguments.formats)
+		status |= output_choose(vec_add(&plan->outputs), &context->plugins, *format);
 	if (context->arguments.formats.count)
 		return status ? EXIT_USAGE : 0;
 	text_split(sinks->text, NAME_SEPARATORS, &names);
 	vec_each (name, &names) {
 		if (strcasecmp(*name, "none") != 0)
-			status |= add_output(plan, context, *name, NULL, sinks->origin);
+			status |= add_output(plan, context, *name, sinks->origin);
 	}
 	strings_free(&names);
 	if (!status)
@@ -67,7 +60,8 @@ static int check_output(const struct report_plan *plan, struct output *output,
 					 output->sink->name, captures[i]);
 	}
 	for (const struct output *other = plan->outputs.at; other < output; other++) {
-		if (other->target && output_collides(output, other->target))
+		if ((other->target && output_collides(output, other->target)) ||
+		    (output->target && output_collides(other, output->target)))
 			return log_error("two reports would be written to %s", output->path);
 	}
 	return 0;
@@ -145,7 +139,7 @@ static int write_output(struct report *report, struct output *output, int standa
 {
 	if (output_open(output, standard_fd) < 0)
 		return -1;
-	report->public.out = output->file;
+	output_lend(output, &report->public);
 	describe_terminal(&report->public);
 	/* Not for a pipe either: what reads it may be writing to the terminal. */
 	if (output->target)
@@ -205,7 +199,7 @@ int report_write(struct report_plan *plan, char *const *captures, size_t count, 
 void report_plan_free(struct report_plan *plan)
 {
 	vec_each (output, &plan->outputs)
-		free(output->target);
+		output_free(output);
 	vec_free(&plan->outputs);
 }
 

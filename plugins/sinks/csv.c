@@ -94,7 +94,8 @@ static const struct gpuprof_option options[] = {
 	{"table", GPUPROF_OPTION_TABLE, "tally", "the table to write (--table)", NULL},
 };
 
-static const struct gpuprof_sink sink = {sizeof(sink), write_csv};
+static const char *const extensions[] = {".csv", NULL};
+static const struct gpuprof_sink sink = {sizeof(sink), write_csv, .extensions = extensions};
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,

@@ -106,7 +106,8 @@ static int write_json(const struct gpuprof_host *host, const struct gpuprof_repo
 	return status;
 }
 
-static const struct gpuprof_sink sink = {sizeof(sink), write_json};
+static const char *const extensions[] = {".json", NULL};
+static const struct gpuprof_sink sink = {sizeof(sink), write_json, .extensions = extensions};
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,

@@ -373,7 +373,8 @@ static const struct gpuprof_option options[] = {
 	 NULL},
 };
 
-static const struct gpuprof_sink sink = {sizeof(sink), write_text};
+static const char *const extensions[] = {".txt", NULL};
+static const struct gpuprof_sink sink = {sizeof(sink), write_text, .extensions = extensions};
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,	  .name = "text", .summary = "a summary that fits a screen",
