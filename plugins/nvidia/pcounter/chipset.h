@@ -1,0 +1,18 @@
+/* The chipsets whose counter unit we know. Their ids do not follow their generations. */
+#ifndef PCOUNTER_CHIPSET_H
+#define PCOUNTER_CHIPSET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct chipset {
+	const char *name;
+	uint32_t id, domains;
+	bool swaps_by_pre_op; /* otherwise only PGRAPH can end a counting period */
+};
+
+/* NULL for any other. */
+const struct chipset *chipset_by_id(uint32_t id);
+const struct chipset *chipset_by_name(const char *name);
+
+#endif
