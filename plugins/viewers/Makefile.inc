@@ -42,3 +42,5 @@ endif
 CLEANFILES += plugins/viewers/schema.c
 plugins/viewers/schema.c: $(srcdir)/plugins/viewers/schema.sql plugins/viewers/embed.sh
 	$(EMBED) embedded_schema $(srcdir)/plugins/viewers/schema.sql >$@.new && mv $@.new $@
+
+include tests/viewers/Makefile.inc

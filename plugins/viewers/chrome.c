@@ -33,6 +33,9 @@ static void add_microseconds(struct buffer *json, const char *key, int64_t ns)
 	add(json, key);
 	add_integer(json, ns / 1000);
 	add_bytes(json, fraction, sizeof(fraction));
+	/* Perfetto multiplies a double by 1000 and truncates, which would lose a nanosecond. */
+	if ((int64_t)((double)ns / 1000 * 1000) < ns)
+		add(json, "01");
 }
 
 static void put_name(struct trace *trace, const char *what, uint32_t pid, uint32_t tid)
