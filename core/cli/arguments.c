@@ -14,6 +14,10 @@ enum {
 	TO,
 	RANGE,
 	MATCH,
+	ITERATION,
+	SIGNAL,
+	POINTS,
+	FAIL_ABOVE,
 };
 
 static const struct flag {
@@ -38,6 +42,10 @@ static const struct flag {
 	{"to", TO, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "to"},
 	{"range", RANGE, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "range"},
 	{"match", MATCH, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "match"},
+	{"iteration", ITERATION, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "iteration"},
+	{"signal", SIGNAL, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "signal"},
+	{"points", POINTS, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "points"},
+	{"fail-above", FAIL_ABOVE, required_argument, TAKES_DIFF_OPTIONS, "core", "fail_above"},
 };
 
 static void take(struct arguments *arguments, const struct flag *flag)

@@ -12,6 +12,7 @@ enum {
 	TAKES_REPORT_OPTIONS = 1,
 	TAKES_RUN_OPTIONS = 2,
 	STOPS_AT_OPERAND = 4,
+	TAKES_DIFF_OPTIONS = 64,
 	TAKES_CAPTURE_OPTIONS = 64,
 	TAKES_RECORD_OPTIONS = 128,
 };
@@ -55,6 +56,7 @@ bool survey_print(uint32_t verdict, const char *format, ...) GPUPROF_PRINTF(2, 3
 int command_run(struct context *context);
 int command_record(struct context *context);
 int command_report(struct context *context);
+int command_diff(struct context *context);
 int command_list(struct context *context);
 int command_doctor(struct context *context);
 

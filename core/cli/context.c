@@ -20,6 +20,8 @@ static const struct gpuprof_option core_options[] = {
 	 "a signal, such as USR2, that pauses and resumes recording when gpuprof gets it", NULL},
 	{"spool_dir", GPUPROF_OPTION_FILE, NULL,
 	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
+	{"fail_above", GPUPROF_OPTION_TEXT, NULL,
+	 "diff fails on a regression of more than this, such as 10% (--fail-above)", NULL},
 };
 
 static const struct gpuprof_option pipeline_options[] = {
@@ -29,6 +31,12 @@ static const struct gpuprof_option pipeline_options[] = {
 	 "keep only this marked range and the work asked for in it (--range)", NULL},
 	{"match", GPUPROF_OPTION_TEXT, NULL, "keep only names that match this glob (--match)",
 	 NULL},
+	{"iteration", GPUPROF_OPTION_TEXT, NULL,
+	 "keep only iteration N, or N-M, of the main loop, from 1 (--iteration)", NULL},
+	{"signal", GPUPROF_OPTION_TEXT, NULL,
+	 "what the table signals holds: a name or a glob; by default all (--signal)", NULL},
+	{"points", GPUPROF_OPTION_NUMBER, NULL,
+	 "resample each signal to this many points; by default it is exact (--points)", NULL},
 };
 
 static void list_config_files(struct context *context)

@@ -12,6 +12,8 @@ static const char commands[] =
 	"                         samplers alone: for a time, while PID lives, or to Ctrl-C\n"
 	"  report [REPORT OPTIONS] CAPTURE...\n"
 	"                         report again; several captures are merged\n"
+	"  diff [--fail-above PERCENT] [REPORT OPTIONS] OLD NEW\n"
+	"                         compare two runs; exit 1 on a regression over PERCENT\n"
 	"  list [plugins|devices|options]\n"
 	"  doctor                 check that profiling will work on this machine\n";
 
@@ -34,6 +36,9 @@ static const char options[] =
 	"                         a window from the run's start, in ns, us, ms, s or m\n"
 	"      --range NAME       only this marked range and the work asked for in it\n"
 	"      --match GLOB       only names that match\n"
+	"      --iteration N[-M]  only these iterations of the main loop, from 1\n"
+	"      --signal NAME, --points N\n"
+	"                         what --table signals holds, and resampled to how many\n"
 	"\n"
 	"Examples:\n"
 	"  gpuprof run ./app --size 4096\n"
