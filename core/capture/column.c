@@ -35,29 +35,36 @@ static unsigned estimate(const uint64_t *values, const uint64_t *references, siz
 	return bits;
 }
 
+/* In a short column, the base and the seed are much of the cost. */
 static struct column_code choose(const uint64_t *values, size_t count,
 				 const uint64_t *const references[PREDICTOR_COUNT])
 {
-	struct column_code best = {.predictor = FROM_ZERO, .base = values[0]};
+	/* All are judged on the rows that have a previous one, if there are any. */
+	const size_t first = count > 1, rows = count - first;
+	struct column_code best = {0};
+	size_t least = SIZE_MAX;
 
-	if (count == 1)
-		return best;
+	for (unsigned predictor = FROM_ZERO; predictor < PREDICTOR_COUNT; predictor++) {
+		const bool chained = predictor == FROM_PREVIOUS;
+		const uint64_t *from = references[predictor];
 
-	/* All are judged on the rows that have a previous one. */
-	unsigned least = estimate(values + 1, NULL, count - 1, &best.base);
-
-	for (unsigned predictor = FROM_PREVIOUS; predictor < PREDICTOR_COUNT; predictor++) {
-		if (predictor != FROM_PREVIOUS && !references[predictor])
+		if (predictor != FROM_ZERO && !(chained ? first : from != NULL))
 			continue;
 
-		const uint64_t *from =
-			predictor == FROM_PREVIOUS ? values : references[predictor] + 1;
 		uint64_t base = 0;
-		const unsigned bits = estimate(values + 1, from, count - 1, &base);
+		const unsigned sampled = estimate(values + first,
+						  chained ? values
+						  : from  ? from + first
+							  : NULL,
+						  rows, &base);
+		const uint64_t seed = chained ? values[0] - base : 0;
+		const size_t bits = sampled * count / MIN(rows, SAMPLES) +
+				    bit_length(zigzag(base)) +
+				    (chained ? 8 + bit_length(zigzag(seed)) : 0);
 
 		if (bits < least) {
 			least = bits;
-			best = (struct column_code){(uint8_t)predictor, 0, base, values[0] - base};
+			best = (struct column_code){(uint8_t)predictor, 0, base, seed};
 		}
 	}
 	return best;
@@ -68,11 +75,13 @@ void column_put_planes(const uint64_t *values, size_t count, unsigned width, str
 	vec_reserve(&planes->bytes, planes->bytes.count + count * width);
 	for (unsigned plane = 0; plane < width; plane++) {
 		uint8_t *restrict out = planes->bytes.at + planes->bytes.count;
+		const uint8_t *restrict in = (const uint8_t *)values + plane;
 
 		if (count >= OWN_TABLE_LENGTH && plane < 2)
 			*vec_add(&planes->breaks) = planes->bytes.count;
+#pragma GCC unroll 8
 		for (size_t row = 0; row < count; row++)
-			out[row] = (uint8_t)(values[row] >> (8 * plane));
+			out[row] = in[row * sizeof(*values)];
 		planes->bytes.count += count;
 	}
 }
@@ -83,16 +92,18 @@ struct column_code column_encode(uint64_t *values, size_t count,
 {
 	struct column_code code = choose(values, count, references);
 	const uint64_t *from = references[code.predictor];
-	const bool chained = code.predictor == FROM_PREVIOUS;
-	uint64_t previous = chained ? code.seed : 0, used_bits = 0;
+	const uint64_t base = code.base;
+	uint64_t previous = code.seed, used_bits = 0;
 
-	for (size_t row = 0; row < count; row++) {
+	for (size_t row = 0; from && row < count; row++)
+		used_bits |= values[row] = zigzag(values[row] - from[row] - base);
+	for (size_t row = 0; code.predictor == FROM_ZERO && row < count; row++)
+		used_bits |= values[row] = zigzag(values[row] - base);
+	for (size_t row = 0; code.predictor == FROM_PREVIOUS && row < count; row++) {
 		const uint64_t value = values[row];
 
-		values[row] = zigzag(value - (from ? from[row] : previous) - code.base);
-		used_bits |= values[row];
-		if (chained)
-			previous = value;
+		used_bits |= values[row] = zigzag(value - previous - base);
+		previous = value;
 	}
 	code.width = (uint8_t)((bit_length(used_bits) + 7) / 8);
 	column_put_planes(values, count, code.width, planes);

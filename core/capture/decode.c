@@ -2,19 +2,29 @@
 
 #include "recorder/layout.h"
 
+/*
+ * When a block is opened, each shape's planes are turned into rows. A value is then one load and
+ * a mask, and its prediction one more load, with no branch on either width or predictor.
+ */
 struct column {
-	const uint8_t *planes;
-	uint64_t base, previous;
+	const uint64_t *prediction;
+	uint64_t mask, base, value;
+	uint16_t offset; /* in its shape's row */
+	uint16_t place; /* in the record */
 	uint8_t predictor, width;
 	uint8_t field; /* 0 for one that this version does not know */
-	uint16_t place; /* an offset in the record, or an attribute's index */
+	uint8_t attribute;
 };
 
 struct shape {
 	struct gpuprof_record model; /* with the fields that never vary */
-	size_t first_column, column_count, first_attribute;
-	uint32_t count, done, track;
+	const uint8_t *row;
+	struct column *columns;
+	uint64_t *track_end;
+	size_t first_column, first_attribute;
+	uint32_t column_count, row_size, left;
 	bool known;
+	bool has_details; /* its text or attributes vary */
 };
 
 struct track_state {
@@ -22,18 +32,24 @@ struct track_state {
 	uint64_t end;
 };
 
+struct string {
+	const char *text, *interned;
+};
+
 struct decoder {
 	byte_vec payload;
-	const uint8_t *at, *end;
+	uint8_t *at, *end;
 	bool malformed;
-	VEC(const char *) strings;
+	struct catalog *catalog;
+	VEC(struct string) strings;
 	VEC(struct track_state) tracks;
 	VEC(struct shape) shapes;
 	VEC(struct column) columns;
 	VEC(struct gpuprof_attribute) models, attributes;
 	const uint8_t *order;
-	uint32_t order_width, count, done;
-	int64_t last_start, last_ns, shift_ns;
+	uint32_t order_width, count, done, batch_size;
+	uint64_t last_start;
+	int64_t last_ns, shift_ns;
 	struct gpuprof_record batch[];
 };
 
@@ -54,36 +70,45 @@ static uint64_t get_number(struct decoder *decoder, uint64_t most)
 	return 0;
 }
 
+/* Each is hashed once, however many shapes name it. */
 static const char *get_optional_string(struct decoder *decoder)
 {
-	return decoder->strings.at[get_number(decoder, decoder->strings.count - 1)];
+	struct string *string =
+		&decoder->strings.at[get_number(decoder, decoder->strings.count - 1)];
+
+	if (string->text && !string->interned)
+		string->interned = catalog_text(decoder->catalog, string->text);
+	return string->interned;
 }
 
 static const char *get_string(struct decoder *decoder)
 {
 	const char *text = get_optional_string(decoder);
 
-	return text ? text : "";
+	return text ? text : catalog_text(decoder->catalog, "");
 }
 
 static void get_strings(struct decoder *decoder)
 {
-	*vec_add(&decoder->strings) = NULL;
+	*vec_add(&decoder->strings) = (struct string){0};
 	for (uint64_t left = get_number(decoder, BLOCK_MAX_SIZE / 16); left; left--) {
-		const uint8_t *nul = memchr(decoder->at, 0, (size_t)(decoder->end - decoder->at));
+		uint8_t *nul =
+			memchr(decoder->at, 0,
+			       MIN((size_t)(decoder->end - decoder->at), STRING_MAX_LENGTH + 1));
 
 		if (!nul) {
 			decoder->malformed = true;
 			return;
 		}
-		*vec_add(&decoder->strings) = (const char *)decoder->at;
+		*vec_add(&decoder->strings) = (struct string){(const char *)decoder->at, NULL};
 		decoder->at = nul + 1;
 	}
 }
 
-static void get_tracks(struct decoder *decoder, struct catalog *catalog,
-		       const struct gpuprof_process *process)
+static void get_tracks(struct decoder *decoder, const struct gpuprof_process *process)
 {
+	struct catalog *catalog = decoder->catalog;
+
 	for (uint64_t left = get_number(decoder, decoder->count); left && !decoder->malformed;
 	     left--) {
 		const char *name = get_string(decoder);
@@ -92,16 +117,14 @@ static void get_tracks(struct decoder *decoder, struct catalog *catalog,
 		const struct gpuprof_device *device =
 			key ? catalog_device(catalog, process->host, key, device_name) : NULL;
 
-		*vec_add(&decoder->tracks) =
-			(struct track_state){catalog_track(catalog, process, device, tid, name),
-					     (uint64_t)decoder->last_start};
+		*vec_add(&decoder->tracks) = (struct track_state){
+			catalog_track(catalog, process, device, tid, name), decoder->last_start};
 	}
 }
 
-static void get_attribute(struct decoder *decoder, struct catalog *catalog, struct shape *shape,
-			  struct column *column)
+static void get_attribute(struct decoder *decoder, struct shape *shape, struct column *column)
 {
-	const char *key = catalog_text(catalog, get_string(decoder));
+	const char *key = get_string(decoder);
 	const uint32_t type = (uint32_t)get_number(decoder, UINT32_MAX);
 
 	if (type > GPUPROF_ATTRIBUTE_TEXT ||
@@ -109,58 +132,72 @@ static void get_attribute(struct decoder *decoder, struct catalog *catalog, stru
 		column->field = 0;
 		return;
 	}
-	column->place = (uint16_t)shape->model.attribute_count++;
+	column->attribute = (uint8_t)shape->model.attribute_count++;
 	*vec_add(&decoder->models) = (struct gpuprof_attribute){.key = key, .type = type};
 }
 
 static const char *string_at(struct decoder *decoder, uint64_t number)
 {
 	if (number < decoder->strings.count)
-		return decoder->strings.at[number];
+		return decoder->strings.at[number].text;
 	decoder->malformed = true;
 	return NULL;
 }
 
-static inline void store(struct decoder *decoder, const struct column *column, uint64_t value,
+static void store_detail(struct decoder *decoder, const struct column *column,
 			 struct gpuprof_record *record, struct gpuprof_attribute *attributes)
 {
-	if (column->field >= FIELD_START && column->field <= FIELD_VALUE) {
-		memcpy((char *)record + column->place, &value, sizeof(value));
-	} else if (column->field == FIELD_TEXT) {
-		record->text = string_at(decoder, value);
+	if (column->field == FIELD_TEXT) {
+		record->text = string_at(decoder, column->value);
 	} else if (column->field == FIELD_ATTRIBUTE) {
-		struct gpuprof_attribute *attribute = &attributes[column->place];
+		struct gpuprof_attribute *attribute = &attributes[column->attribute];
 
 		if (attribute->type != GPUPROF_ATTRIBUTE_TEXT)
-			attribute->as.uint = value;
-		else if (!(attribute->as.text = string_at(decoder, value)))
+			attribute->as.uint = column->value;
+		else if (!(attribute->as.text = string_at(decoder, column->value)))
 			attribute->as.text = "";
 	}
 }
 
-static void get_columns(struct decoder *decoder, struct catalog *catalog, struct shape *shape)
+static void add_column(struct decoder *decoder, struct shape *shape, struct column *column)
+{
+	if (column->predictor == FROM_ZERO && !column->width) {
+		column->value = column->base;
+		memcpy((char *)&shape->model + column->place, &column->value,
+		       sizeof(column->value));
+		store_detail(decoder, column, &shape->model,
+			     decoder->models.at + shape->first_attribute);
+		return;
+	}
+	column->mask = column->width ? UINT64_MAX >> (64 - 8 * column->width) : 0;
+	column->offset = (uint16_t)shape->row_size;
+	shape->row_size += column->width;
+	shape->has_details |= column->field >= FIELD_TEXT;
+	*vec_add(&decoder->columns) = *column;
+	decoder->malformed |= ++shape->column_count > UINT8_MAX;
+}
+
+static void get_columns(struct decoder *decoder, struct shape *shape)
 {
 	shape->first_column = decoder->columns.count;
 	shape->first_attribute = decoder->models.count;
 	for (uint64_t field; !decoder->malformed && (field = get_number(decoder, UINT8_MAX));) {
-		struct column column = {.field = field <= FIELD_ATTRIBUTE ? (uint8_t)field : 0};
+		/* What is not a plain number goes to a member that is set last. */
+		struct column column = {
+			.field = field <= FIELD_ATTRIBUTE ? (uint8_t)field : 0,
+			.place = (uint16_t)(field <= FIELD_VALUE
+						    ? field_offset((enum field)field)
+						    : offsetof(struct gpuprof_record, whole_ns)),
+		};
 
 		column.predictor = (uint8_t)get_number(decoder, PREDICTOR_COUNT - 1);
 		column.width = (uint8_t)get_number(decoder, sizeof(uint64_t));
 		column.base = unzigzag(get_number(decoder, UINT64_MAX));
 		if (column.predictor == FROM_PREVIOUS)
-			column.previous = unzigzag(get_number(decoder, UINT64_MAX));
-		if (field <= FIELD_VALUE)
-			column.place = (uint16_t)field_offset((enum field)field);
-		else if (field == FIELD_ATTRIBUTE)
-			get_attribute(decoder, catalog, shape, &column);
-		if (column.predictor == FROM_ZERO && !column.width) {
-			store(decoder, &column, column.base, &shape->model,
-			      decoder->models.at + shape->first_attribute);
-		} else {
-			*vec_add(&decoder->columns) = column;
-			decoder->malformed |= ++shape->column_count > UINT8_MAX;
-		}
+			column.value = unzigzag(get_number(decoder, UINT64_MAX));
+		if (field == FIELD_ATTRIBUTE)
+			get_attribute(decoder, shape, &column);
+		add_column(decoder, shape, &column);
 	}
 }
 
@@ -170,31 +207,34 @@ static bool is_known(uint16_t kind)
 	       kind == RECORD_RANGE_BEGIN || kind == RECORD_RANGE_END;
 }
 
-static void get_shape(struct decoder *decoder, struct catalog *catalog)
+static void get_shape(struct decoder *decoder)
 {
-	struct shape shape = {.count = (uint32_t)get_number(decoder, decoder->count)};
+	struct shape shape = {.left = (uint32_t)get_number(decoder, decoder->count)};
+	const char *texts[4];
 
 	shape.model.kind = (uint16_t)get_number(decoder, UINT16_MAX);
 	shape.model.flags = (uint16_t)get_number(decoder, UINT16_MAX);
-	shape.track = (uint32_t)get_number(decoder, decoder->tracks.count - 1);
-	shape.model.track = decoder->tracks.at[shape.track].track;
 	shape.known = is_known(shape.model.kind);
 
-	const char *name = get_string(decoder), *category = get_string(decoder);
-	const char *backend = get_string(decoder), *unit = get_string(decoder);
-	const char *status = get_optional_string(decoder);
+	struct track_state *track =
+		&decoder->tracks.at[get_number(decoder, decoder->tracks.count - 1)];
 
-	shape.model.label = catalog_label(catalog, name, category, backend, unit);
-	shape.model.status = status ? catalog_text(catalog, status) : NULL;
-	get_columns(decoder, catalog, &shape);
-	vec_reserve(&decoder->attributes,
-		    (size_t)shape.model.attribute_count * MIN(decoder->count, DECODE_BATCH));
+	shape.model.track = track->track;
+	shape.track_end = &track->end;
+	for (size_t i = 0; i < LENGTH(texts); i++)
+		texts[i] = get_string(decoder);
+	shape.model.label = catalog_label_of(decoder->catalog, texts);
+	shape.model.status = get_optional_string(decoder);
+	get_columns(decoder, &shape);
+	if (shape.has_details)
+		vec_reserve(&decoder->attributes,
+			    (size_t)shape.model.attribute_count * decoder->batch_size);
 	*vec_add(&decoder->shapes) = shape;
 }
 
-static const uint8_t *take(struct decoder *decoder, size_t size)
+static uint8_t *take(struct decoder *decoder, size_t size)
 {
-	const uint8_t *taken = decoder->at;
+	uint8_t *taken = decoder->at;
 
 	if (size > (size_t)(decoder->end - decoder->at))
 		decoder->malformed = true;
@@ -203,44 +243,94 @@ static const uint8_t *take(struct decoder *decoder, size_t size)
 	return taken;
 }
 
-static void find_planes(struct decoder *decoder)
+static void planes_to_rows(uint8_t *restrict bytes, size_t rows, size_t row_size, byte_vec *spare)
 {
+	spare->count = 0;
+	bytes_add(spare, bytes, rows * row_size);
+	for (size_t plane = 0; plane < row_size; plane++) {
+		const uint8_t *restrict in = spare->at + plane * rows;
+
+#pragma GCC unroll 8
+		for (size_t row = 0; row < rows; row++)
+			bytes[row * row_size + plane] = in[row];
+	}
+}
+
+static void link_columns(struct decoder *decoder, struct shape *shape)
+{
+	static const uint64_t zero;
+	const uint64_t *predictions[PREDICTOR_COUNT] = {
+		[FROM_ZERO] = &zero,
+		[FROM_START] = (const uint64_t *)&shape->model.start_ns,
+		[FROM_QUEUED] = (const uint64_t *)&shape->model.queued_ns,
+		[FROM_TRACK_END] = shape->track_end,
+		[FROM_LAST_START] = &decoder->last_start,
+	};
+
+	shape->columns = decoder->columns.at + shape->first_column;
+	if (shape->model.attribute_count)
+		shape->model.attributes = decoder->models.at + shape->first_attribute;
+	for (uint32_t i = 0; i < shape->column_count; i++) {
+		struct column *column = &shape->columns[i];
+
+		predictions[FROM_PREVIOUS] = &column->value;
+		column->prediction = predictions[column->predictor];
+		if (column->field == FIELD_START)
+			predictions[FROM_START] = &column->value;
+		else if (column->field == FIELD_QUEUED)
+			predictions[FROM_QUEUED] = &column->value;
+	}
+}
+
+static void find_rows(struct decoder *decoder)
+{
+	byte_vec spare = {0};
+
 	decoder->order_width = order_width(decoder->shapes.count);
 	decoder->order = take(decoder, (size_t)decoder->order_width * decoder->count);
 	vec_each (shape, &decoder->shapes) {
-		for (size_t i = 0; i < shape->column_count; i++) {
-			struct column *column = &decoder->columns.at[shape->first_column + i];
+		uint8_t *planes = take(decoder, (size_t)shape->row_size * shape->left);
 
-			column->planes = take(decoder, (size_t)column->width * shape->count);
-		}
+		if (decoder->malformed)
+			break;
+		if (shape->left > 1)
+			planes_to_rows(planes, shape->left, shape->row_size, &spare);
+		shape->row = planes;
+		link_columns(decoder, shape);
 	}
+	vec_free(&spare);
 }
 
 struct decoder *decoder_open(const struct block_header *header, byte_vec *payload,
 			     struct catalog *catalog, const struct gpuprof_process *process,
 			     int64_t shift_ns)
 {
-	const size_t batch = MIN(header->count, DECODE_BATCH);
-	struct decoder *decoder = xcalloc(1, sizeof(*decoder) + batch * sizeof(decoder->batch[0]));
+	const uint32_t batch_size = MIN(header->count, DECODE_BATCH);
+	struct decoder *decoder =
+		xcalloc(1, sizeof(*decoder) + batch_size * sizeof(decoder->batch[0]));
 
+	vec_reserve(payload, payload->count + PAYLOAD_SLACK);
 	decoder->payload = *payload;
 	*payload = (byte_vec){0};
 	decoder->at = decoder->payload.at;
 	decoder->end = decoder->at + decoder->payload.count;
+	decoder->catalog = catalog;
 	decoder->count = header->count;
-	decoder->last_start = header->first_ns;
+	decoder->batch_size = batch_size;
+	decoder->last_start = (uint64_t)header->first_ns;
 	decoder->last_ns = header->last_ns;
 	decoder->shift_ns = shift_ns;
 	vec_reserve(&decoder->models, 1);
+	vec_reserve(&decoder->attributes, 1);
 	vec_reserve(&decoder->columns, 1);
 
 	get_strings(decoder);
-	get_tracks(decoder, catalog, process);
+	get_tracks(decoder, process);
 	decoder->malformed |= !decoder->tracks.count;
 	for (uint64_t left = get_number(decoder, decoder->count); left && !decoder->malformed;
 	     left--)
-		get_shape(decoder, catalog);
-	find_planes(decoder);
+		get_shape(decoder);
+	find_rows(decoder);
 	if (decoder->malformed) {
 		decoder_close(decoder);
 		return NULL;
@@ -248,72 +338,53 @@ struct decoder *decoder_open(const struct block_header *header, byte_vec *payloa
 	return decoder;
 }
 
-static inline uint64_t gather(const uint8_t *planes, size_t row, size_t rows, unsigned width)
+static inline void decode_row(struct shape *shape, struct gpuprof_record *record)
 {
-	uint64_t value = 0;
-
-	for (unsigned plane = 0; plane < width; plane++)
-		value |= (uint64_t)planes[plane * rows + row] << (8 * plane);
-	return value;
-}
-
-static inline uint64_t predict(const struct decoder *decoder, const struct shape *shape,
-			       const struct column *column, const struct gpuprof_record *record)
-{
-	switch (column->predictor) {
-	case FROM_PREVIOUS:
-		return column->previous;
-	case FROM_START:
-		return (uint64_t)record->start_ns;
-	case FROM_QUEUED:
-		return (uint64_t)record->queued_ns;
-	case FROM_TRACK_END:
-		return decoder->tracks.at[shape->track].end;
-	case FROM_LAST_START:
-		return (uint64_t)decoder->last_start;
-	default:
-		return 0;
-	}
-}
-
-static inline void decode_row(struct decoder *decoder, struct shape *shape,
-			      struct gpuprof_record *record, struct gpuprof_attribute *attributes)
-{
-	struct column *column = decoder->columns.at + shape->first_column;
+	const uint8_t *row = shape->row;
+	struct column *column = shape->columns;
 
 	*record = shape->model;
-	if (record->attribute_count) {
-		memcpy(attributes, decoder->models.at + shape->first_attribute,
-		       record->attribute_count * sizeof(*attributes));
-		record->attributes = attributes;
-	}
+	shape->row = row + shape->row_size;
 	for (const struct column *end = column + shape->column_count; column < end; column++) {
-		const uint64_t rest =
-			gather(column->planes, shape->done, shape->count, column->width);
+		uint64_t value = 0;
 
-		column->previous =
-			predict(decoder, shape, column, record) + column->base + unzigzag(rest);
-		store(decoder, column, column->previous, record, attributes);
+		memcpy(&value, row + column->offset, sizeof(value));
+		value = *column->prediction + column->base + unzigzag(value & column->mask);
+		column->value = value;
+		memcpy((char *)record + column->place, &value, sizeof(value));
 	}
-	shape->done++;
+}
+
+static void decode_details(struct decoder *decoder, const struct shape *shape,
+			   struct gpuprof_record *record, struct gpuprof_attribute *attributes)
+{
+	for (uint32_t i = 0; i < record->attribute_count; i++)
+		attributes[i] = record->attributes[i];
+	if (record->attribute_count)
+		record->attributes = attributes;
+	for (uint32_t i = 0; i < shape->column_count; i++)
+		store_detail(decoder, &shape->columns[i], record, attributes);
 }
 
 /* The merge trusts the order and the header's bounds, so they are checked here. */
 static inline bool place_in_time(struct decoder *decoder, const struct shape *shape,
 				 struct gpuprof_record *record)
 {
-	if (record->start_ns < decoder->last_start || record->start_ns > decoder->last_ns ||
-	    (uint64_t)record->duration_ns > (uint64_t)(decoder->last_ns - record->start_ns))
+	const int64_t start_ns = record->start_ns, duration_ns = record->duration_ns;
+	const int64_t shift_ns = decoder->shift_ns;
+
+	if (start_ns < (int64_t)decoder->last_start || start_ns > decoder->last_ns ||
+	    (uint64_t)duration_ns > (uint64_t)(decoder->last_ns - start_ns))
 		return false;
-	decoder->last_start = record->start_ns;
-	decoder->tracks.at[shape->track].end = (uint64_t)(record->start_ns + record->duration_ns);
-	record->whole_ns = record->duration_ns;
-	record->start_ns += decoder->shift_ns;
-	if (record->flags & GPUPROF_QUEUED) {
+	decoder->last_start = (uint64_t)start_ns;
+	*shape->track_end = (uint64_t)(start_ns + duration_ns);
+	record->whole_ns = duration_ns;
+	record->start_ns = start_ns + shift_ns;
+	if (shape->model.flags & GPUPROF_QUEUED) {
 		if ((uint64_t)(record->queued_ns | record->submit_ns) >= (uint64_t)TIME_LIMIT)
 			return false;
-		record->queued_ns += decoder->shift_ns;
-		record->submit_ns += decoder->shift_ns;
+		record->queued_ns += shift_ns;
+		record->submit_ns += shift_ns;
 	}
 	return true;
 }
@@ -321,30 +392,35 @@ static inline bool place_in_time(struct decoder *decoder, const struct shape *sh
 int decoder_next(struct decoder *decoder, struct gpuprof_record **records)
 {
 	struct gpuprof_attribute *attributes = decoder->attributes.at;
-	int count = 0;
+	struct gpuprof_record *record = decoder->batch, *const end = record + decoder->batch_size;
+	struct shape *const shapes = decoder->shapes.at;
+	const size_t shape_count = decoder->shapes.count, count = decoder->count;
+	const uint8_t *low = decoder->order, *high = low + (decoder->order_width > 1 ? count : 0);
+	const size_t mask = (1U << 8 * decoder->order_width) - 1;
+	size_t done = decoder->done;
 
-	for (; decoder->done < decoder->count && count < DECODE_BATCH; decoder->done++) {
-		const uint64_t index =
-			gather(decoder->order, decoder->done, decoder->count, decoder->order_width);
+	for (; done < count && record < end; done++) {
+		const size_t index = mask ? (low[done] | (size_t)high[done] << 8) & mask : 0;
 
-		if (index >= decoder->shapes.count)
+		if (index >= shape_count || !shapes[index].left--)
 			return -1;
 
-		struct shape *shape = &decoder->shapes.at[index];
-		struct gpuprof_record *record = &decoder->batch[count];
+		struct shape *shape = &shapes[index];
 
-		if (shape->done == shape->count)
-			return -1;
-		decode_row(decoder, shape, record, attributes);
+		decode_row(shape, record);
 		if (!place_in_time(decoder, shape, record))
 			return -1;
-		if (shape->known) {
+		if (!shape->known)
+			continue;
+		if (shape->has_details) {
+			decode_details(decoder, shape, record, attributes);
 			attributes += record->attribute_count;
-			count++;
 		}
+		record++;
 	}
+	decoder->done = (uint32_t)done;
 	*records = decoder->batch;
-	return decoder->malformed ? -1 : count;
+	return decoder->malformed ? -1 : (int)(record - decoder->batch);
 }
 
 void decoder_close(struct decoder *decoder)

@@ -8,31 +8,58 @@
 #include "capture/column.h"
 #include "recorder/layout.h"
 
+#define RECENT_SHAPES 256
+#define SHAPE_STRINGS 5
+#define PLAIN_FIELDS FIELD_TEXT /* those before the attributes */
+/* Upper bounds on the bytes of descriptions. */
+#define SHAPE_COST 64
+#define COLUMN_COST 40
+/* Leaves room for the largest record that there is. */
+#define FULL_SIZE (BLOCK_MAX_SIZE / 4 * 3)
+
+/* Compared as bytes, up to the last attribute that is used. */
+struct shape_key {
+	const struct gpuprof_label *label;
+	const struct gpuprof_track *track;
+	const char *status;
+	uint16_t kind, flags;
+	uint16_t fields; /* a bit for each that has a column */
+	uint16_t attribute_count;
+	struct {
+		const char *key;
+		uint64_t type;
+	} attributes[GPUPROF_MAX_ATTRIBUTES];
+};
+
 struct shape {
+	const struct shape_key *key;
 	uint32_t index, track;
-	uint32_t count, next; /* its rows, and where the next one goes in `members` */
-	const struct gpuprof_record *example;
+	uint32_t strings[SHAPE_STRINGS];
+	uint32_t count, next; /* its rows, and where the next one goes in `places` */
 };
 
 struct track_state {
 	uint32_t index;
-	const struct gpuprof_track *track;
+	uint32_t description[4];
 };
 
 struct row {
 	int64_t start;
-	const struct gpuprof_record *record;
+	uint32_t shape;
+	uint32_t place; /* of its other numbers in `words`, in the order of their columns */
 };
 
 typedef VEC(uint64_t) word_vec;
 
 struct encoder {
 	struct map shapes, tracks, strings;
+	struct shape *recent[RECENT_SHAPES]; /* saves most lookups in `shapes` */
+	size_t described; /* an upper bound on the bytes of strings and descriptions */
 	VEC(struct row) rows, spare;
-	word_vec order; /* each row's shape */
+	word_vec words;
 	word_vec track_ends;
 	/* Rows again, shape after shape, and what the predictors say for each. */
-	VEC(const struct gpuprof_record *) members;
+	VEC(uint32_t) places;
 	word_vec references[PREDICTOR_COUNT];
 	word_vec values;
 	byte_vec descriptions;
@@ -52,16 +79,14 @@ static uint32_t string_number(struct encoder *encoder, const char *text)
 	if (!text)
 		return 0;
 
-	uint32_t *number = map_get(&encoder->strings, text, strlen(text), sizeof(*number), NULL);
+	const size_t length = strlen(text);
+	uint32_t *number = map_get(&encoder->strings, text, length, sizeof(*number), NULL);
 
-	if (!*number)
+	if (!*number) {
 		*number = (uint32_t)encoder->strings.values.count;
+		encoder->described += length + 1;
+	}
 	return *number;
-}
-
-static void put_string(struct encoder *encoder, const char *text)
-{
-	put_number(&encoder->descriptions, string_number(encoder, text));
 }
 
 static size_t run_end(const struct row *rows, size_t from, size_t count)
@@ -99,75 +124,195 @@ static void sort_rows(struct encoder *encoder, size_t count)
 	}
 }
 
-static struct shape *shape_of(struct encoder *encoder, const struct gpuprof_record *record)
+/* Its strings are numbered now, so that the size of the block is known as it fills. */
+static void describe_shape(struct encoder *encoder, struct shape *shape)
 {
-	uintptr_t key[4 + 2 * GPUPROF_MAX_ATTRIBUTES];
-	size_t length = 0;
-
-	key[length++] = (uintptr_t)record->label;
-	key[length++] = (uintptr_t)record->track;
-	key[length++] = (uintptr_t)record->status;
-	key[length++] = (uintptr_t)record->kind << 16 | record->flags;
-	for (uint32_t i = 0; i < record->attribute_count; i++) {
-		key[length++] = (uintptr_t)record->attributes[i].key;
-		key[length++] = record->attributes[i].type;
-	}
-
+	const struct shape_key *key = shape->key = map_key(shape);
+	const struct gpuprof_device *device = key->track->device;
+	const char *const texts[SHAPE_STRINGS] = {
+		key->label->name, key->label->category, key->label->backend,
+		key->label->unit, key->status,
+	};
 	bool added = false;
-	struct shape *shape =
-		map_get(&encoder->shapes, key, length * sizeof(key[0]), sizeof(*shape), &added);
+	struct track_state *state =
+		map_get(&encoder->tracks, &key->track, sizeof(const struct gpuprof_track *),
+			sizeof(*state), &added);
 
-	if (added) {
-		struct track_state *state =
-			map_get(&encoder->tracks, &key[1], sizeof(key[1]), sizeof(*state), &added);
+	if (added)
+		*state = (struct track_state){
+			(uint32_t)encoder->tracks.values.count - 1,
+			{string_number(encoder, key->track->name), (uint32_t)key->track->tid,
+			 string_number(encoder, device ? device->key : NULL),
+			 string_number(encoder, device ? device->name : NULL)}};
+	shape->index = (uint32_t)encoder->shapes.values.count - 1;
+	shape->track = state->index;
+	for (size_t i = 0; i < LENGTH(texts); i++)
+		shape->strings[i] = string_number(encoder, texts[i]);
+	for (size_t i = 0; i < key->attribute_count; i++)
+		string_number(encoder, key->attributes[i].key);
+	encoder->described +=
+		SHAPE_COST + COLUMN_COST * (PLAIN_FIELDS + (size_t)key->attribute_count);
+}
 
-		if (added)
-			*state = (struct track_state){(uint32_t)encoder->tracks.values.count - 1,
-						      record->track};
-		shape->index = (uint32_t)encoder->shapes.values.count - 1;
-		shape->track = state->index;
-		shape->example = record;
+static struct shape *look_up_shape(struct encoder *encoder, const struct gpuprof_record *record,
+				   uint16_t fields)
+{
+	struct shape_key key;
+	bool added = false;
+
+	key.label = record->label;
+	key.track = record->track;
+	key.status = record->status;
+	key.kind = record->kind;
+	key.flags = record->flags;
+	key.fields = fields;
+	key.attribute_count = (uint16_t)record->attribute_count;
+	for (size_t i = 0; i < key.attribute_count; i++) {
+		key.attributes[i].key = record->attributes[i].key;
+		key.attributes[i].type = record->attributes[i].type;
 	}
+
+	const size_t size = offsetof(struct shape_key, attributes) +
+			    key.attribute_count * sizeof(key.attributes[0]);
+	struct shape *shape = map_get(&encoder->shapes, &key, size, sizeof(*shape), &added);
+
+	if (added)
+		describe_shape(encoder, shape);
 	return shape;
 }
 
-static bool same_plain_shape(const struct gpuprof_record *a, const struct gpuprof_record *b)
+static inline bool fits(const struct shape_key *key, const struct gpuprof_record *record,
+			uint16_t fields)
 {
-	return a->label == b->label && a->track == b->track && a->status == b->status &&
-	       a->kind == b->kind && a->flags == b->flags &&
-	       !(a->attribute_count | b->attribute_count);
+	if (key->label != record->label || key->track != record->track ||
+	    key->status != record->status || key->kind != record->kind ||
+	    key->flags != record->flags || key->fields != fields ||
+	    key->attribute_count != record->attribute_count)
+		return false;
+	for (size_t i = 0; i < record->attribute_count; i++) {
+		if (key->attributes[i].key != record->attributes[i].key ||
+		    key->attributes[i].type != record->attributes[i].type)
+			return false;
+	}
+	return true;
 }
 
-/* Finds each row's shape and the block's bounds. Returns the fields that any row uses. */
-static uint32_t classify(struct encoder *encoder, struct block_header *header)
+static inline struct shape *shape_of(struct encoder *encoder, const struct gpuprof_record *record,
+				     uint16_t fields)
 {
-	struct shape *shape = NULL;
-	uint32_t fields = 1U << FIELD_START | 1U << FIELD_DURATION;
+	struct shape **recent =
+		&encoder->recent[(record->label->id * 2 + record->kind) % RECENT_SHAPES];
 
-	header->first_ns = header->last_ns = encoder->rows.at[0].start;
-	for (size_t i = 0; i < header->count; i++) {
-		const struct gpuprof_record *record = encoder->rows.at[i].record;
+	if (!*recent || !fits((*recent)->key, record, fields))
+		*recent = look_up_shape(encoder, record, fields);
+	return *recent;
+}
 
-		if (!shape || !same_plain_shape(shape->example, record))
-			shape = shape_of(encoder, record);
-		shape->count++;
-		encoder->order.at[i] = shape->index;
-		header->last_ns = MAX(header->last_ns, record->start_ns + record->duration_ns);
-		fields |= (record->bytes ? 1U << FIELD_BYTES : 0) |
-			  (record->correlation ? 1U << FIELD_CORRELATION : 0) |
-			  (record->range ? 1U << FIELD_RANGE : 0) |
-			  (record->value != 0 ? 1U << FIELD_VALUE : 0) |
-			  (record->text ? 1U << FIELD_TEXT : 0);
-		if (record->range && (record->track->device || record->kind == RECORD_RANGE_BEGIN ||
-				      record->kind == RECORD_RANGE_END))
-			header->flags |= BLOCK_HAS_RANGES;
+/* Appends the numbers after a record's start, and returns which fields they are. */
+static inline uint16_t put_numbers(struct encoder *encoder, const struct gpuprof_record *record,
+				   uint64_t **cursor)
+{
+	uint64_t *word = *cursor;
+	uint16_t fields = 1 << FIELD_START | 1 << FIELD_DURATION;
+
+	*word++ = (uint64_t)record->duration_ns;
+	if (record->flags & GPUPROF_QUEUED) {
+		fields |= 1 << FIELD_QUEUED | 1 << FIELD_SUBMIT;
+		*word++ = (uint64_t)record->queued_ns;
+		*word++ = (uint64_t)record->submit_ns;
 	}
+	if (record->bytes) {
+		fields |= 1 << FIELD_BYTES;
+		*word++ = record->bytes;
+	}
+	if (record->correlation) {
+		fields |= 1 << FIELD_CORRELATION;
+		*word++ = record->correlation;
+	}
+	if (record->range) {
+		fields |= 1 << FIELD_RANGE;
+		*word++ = record->range;
+	}
+	memcpy(word, &record->value, sizeof(*word));
+	if (*word) {
+		fields |= 1 << FIELD_VALUE;
+		word++;
+	}
+	if (record->text) {
+		fields |= 1 << FIELD_TEXT;
+		*word++ = string_number(encoder, record->text);
+	}
+	for (size_t i = 0; i < record->attribute_count; i++) {
+		const struct gpuprof_attribute *attribute = &record->attributes[i];
+
+		*word++ = attribute->type == GPUPROF_ATTRIBUTE_TEXT
+				  ? string_number(encoder, attribute->as.text)
+				  : attribute->as.uint;
+	}
+	*cursor = word;
 	return fields;
 }
 
-static void group_by_shape(struct encoder *encoder, const struct block_header *header)
+size_t encoder_add(struct encoder *encoder, const struct gpuprof_record *records, size_t count)
 {
-	uint64_t last_start = (uint64_t)header->first_ns;
+	size_t taken = 0;
+
+	count = MIN(count, BLOCK_MAX_RECORDS - encoder->rows.count);
+	vec_reserve(&encoder->rows, encoder->rows.count + count);
+	for (struct row *rows = encoder->rows.at + encoder->rows.count; taken < count; taken++) {
+		const struct gpuprof_record *record = &records[taken];
+		const size_t place = encoder->words.count;
+
+		if (encoder->described + place * sizeof(uint64_t) > FULL_SIZE)
+			break;
+		vec_reserve(&encoder->words, place + PLAIN_FIELDS + GPUPROF_MAX_ATTRIBUTES);
+
+		uint64_t *word = encoder->words.at + place;
+		struct shape *shape =
+			shape_of(encoder, record, put_numbers(encoder, record, &word));
+
+		encoder->words.count = (size_t)(word - encoder->words.at);
+		shape->count++;
+		rows[taken] = (struct row){record->start_ns, shape->index, (uint32_t)place};
+	}
+	encoder->rows.count += taken;
+	return taken;
+}
+
+void encoder_repeat(struct encoder *encoder, const struct repeat *repeats, size_t count)
+{
+	const struct row model = encoder->rows.at[encoder->rows.count - 1];
+	const size_t length = encoder->words.count - model.place;
+
+	vec_reserve(&encoder->rows, encoder->rows.count + count);
+	vec_reserve(&encoder->words, encoder->words.count + count * length);
+
+	struct row *rows = encoder->rows.at + encoder->rows.count;
+	uint64_t *words = encoder->words.at + model.place;
+
+	for (size_t i = 0, at = length; i < count; i++, at += length) {
+		rows[i] =
+			(struct row){repeats[i].start_ns, model.shape, model.place + (uint32_t)at};
+		words[at] = (uint64_t)repeats[i].duration_ns;
+		for (size_t j = 1; j < length; j++)
+			words[at + j] = words[j];
+	}
+	encoder->rows.count += count;
+	encoder->words.count += count * length;
+	((struct shape *)encoder->shapes.values.at[model.shape])->count += (uint32_t)count;
+}
+
+static bool concerns_ranges(const struct shape_key *key)
+{
+	return (key->fields & 1 << FIELD_RANGE) &&
+	       (key->track->device || key->kind == RECORD_RANGE_BEGIN ||
+		key->kind == RECORD_RANGE_END);
+}
+
+/* Also finds the block's bounds and flags, and leaves each row's shape in `values`. */
+static void group_by_shape(struct encoder *encoder, struct block_header *header)
+{
+	int64_t last_start = header->first_ns = encoder->rows.at[0].start, last_end = last_start;
 	uint32_t first = 0;
 
 	vec_each (item, &encoder->shapes.values) {
@@ -175,21 +320,28 @@ static void group_by_shape(struct encoder *encoder, const struct block_header *h
 
 		shape->next = first;
 		first += shape->count;
+		if (concerns_ranges(shape->key))
+			header->flags |= BLOCK_HAS_RANGES;
 	}
 	for (size_t i = 0; i < encoder->tracks.values.count; i++)
-		*vec_slot(&encoder->track_ends, i) = last_start;
-	for (size_t i = 0; i < header->count; i++) {
-		const struct gpuprof_record *record = encoder->rows.at[i].record;
-		struct shape *shape = encoder->shapes.values.at[encoder->order.at[i]];
+		*vec_slot(&encoder->track_ends, i) = (uint64_t)last_start;
+	for (size_t i = 0, count = header->count; i < count; i++) {
+		const struct row row = encoder->rows.at[i];
+		const int64_t end = row.start + (int64_t)encoder->words.at[row.place];
+		struct shape *shape = encoder->shapes.values.at[row.shape];
 		uint64_t *track_end = &encoder->track_ends.at[shape->track];
-		const uint32_t place = shape->next++;
+		const uint32_t member = shape->next++;
 
-		encoder->members.at[place] = record;
-		encoder->references[FROM_TRACK_END].at[place] = *track_end;
-		encoder->references[FROM_LAST_START].at[place] = last_start;
-		encoder->references[FROM_START].at[place] = last_start = (uint64_t)record->start_ns;
-		*track_end = last_start + (uint64_t)record->duration_ns;
+		encoder->values.at[i] = row.shape;
+		encoder->places.at[member] = row.place;
+		encoder->references[FROM_TRACK_END].at[member] = *track_end;
+		encoder->references[FROM_LAST_START].at[member] = (uint64_t)last_start;
+		encoder->references[FROM_START].at[member] = (uint64_t)row.start;
+		last_start = row.start;
+		last_end = MAX(last_end, end);
+		*track_end = (uint64_t)end;
 	}
+	header->last_ns = last_end;
 }
 
 /* Stores encoder->values as a column of `shape`. */
@@ -221,72 +373,52 @@ static void put_column(struct encoder *encoder, const struct shape *shape, enum 
 		put_number(&encoder->descriptions, zigzag(code.seed));
 }
 
-static void put_fields(struct encoder *encoder, const struct shape *shape, uint32_t fields)
+static void gather(struct encoder *encoder, const struct shape *shape, size_t column)
 {
-	const struct gpuprof_record **members = encoder->members.at + shape->next - shape->count;
+	const uint32_t *places = encoder->places.at + shape->next - shape->count;
+	const uint64_t *words = encoder->words.at + column;
 	uint64_t *values = encoder->values.at;
 
-	if (shape->example->flags & GPUPROF_QUEUED)
-		fields |= 1U << FIELD_QUEUED | 1U << FIELD_SUBMIT;
-	for (enum field field = FIELD_START; field <= FIELD_TEXT; field++) {
-		if (!(fields & 1U << field))
-			continue;
-
-		const size_t offset = field == FIELD_TEXT ? 0 : field_offset(field);
-		uint64_t any = field <= FIELD_SUBMIT;
-
-		for (uint32_t i = 0; i < shape->count; i++) {
-			if (field == FIELD_TEXT)
-				values[i] = string_number(encoder, members[i]->text);
-			else
-				memcpy(&values[i], (const char *)members[i] + offset,
-				       sizeof(*values));
-			any |= values[i];
-		}
-		if (any)
-			put_column(encoder, shape, field);
-	}
+	for (size_t i = 0, count = shape->count; i < count; i++)
+		values[i] = words[places[i]];
 }
 
-static void put_attributes(struct encoder *encoder, const struct shape *shape)
+static void put_columns(struct encoder *encoder, const struct shape *shape)
 {
-	const struct gpuprof_record **members = encoder->members.at + shape->next - shape->count;
+	const struct shape_key *key = shape->key;
+	size_t column = 0;
 
-	for (uint32_t which = 0; which < shape->example->attribute_count; which++) {
-		const struct gpuprof_attribute *example = &shape->example->attributes[which];
-
-		for (uint32_t i = 0; i < shape->count; i++) {
-			const struct gpuprof_attribute *attribute = &members[i]->attributes[which];
-
-			encoder->values.at[i] = example->type == GPUPROF_ATTRIBUTE_TEXT
-							? string_number(encoder, attribute->as.text)
-							: attribute->as.uint;
+	memcpy(encoder->values.at, encoder->references[FROM_START].at + shape->next - shape->count,
+	       shape->count * sizeof(uint64_t));
+	put_column(encoder, shape, FIELD_START);
+	for (enum field field = FIELD_DURATION; field <= PLAIN_FIELDS; field++) {
+		if (key->fields & 1 << field) {
+			gather(encoder, shape, column++);
+			put_column(encoder, shape, field);
 		}
-		put_column(encoder, shape, FIELD_ATTRIBUTE);
-		put_string(encoder, example->key);
-		put_number(&encoder->descriptions, example->type);
 	}
+	for (size_t i = 0; i < key->attribute_count; i++) {
+		gather(encoder, shape, column++);
+		put_column(encoder, shape, FIELD_ATTRIBUTE);
+		put_number(&encoder->descriptions, string_number(encoder, key->attributes[i].key));
+		put_number(&encoder->descriptions, key->attributes[i].type);
+	}
+	put_number(&encoder->descriptions, 0);
 }
 
-static void put_shapes(struct encoder *encoder, uint32_t fields)
+static void put_shapes(struct encoder *encoder)
 {
 	put_number(&encoder->descriptions, encoder->shapes.values.count);
 	vec_each (item, &encoder->shapes.values) {
 		const struct shape *shape = *item;
-		const struct gpuprof_record *example = shape->example;
 
 		put_number(&encoder->descriptions, shape->count);
-		put_number(&encoder->descriptions, example->kind);
-		put_number(&encoder->descriptions, example->flags);
+		put_number(&encoder->descriptions, shape->key->kind);
+		put_number(&encoder->descriptions, shape->key->flags);
 		put_number(&encoder->descriptions, shape->track);
-		put_string(encoder, example->label->name);
-		put_string(encoder, example->label->category);
-		put_string(encoder, example->label->backend);
-		put_string(encoder, example->label->unit);
-		put_string(encoder, example->status);
-		put_fields(encoder, shape, fields);
-		put_attributes(encoder, shape);
-		put_number(&encoder->descriptions, 0);
+		for (size_t i = 0; i < SHAPE_STRINGS; i++)
+			put_number(&encoder->descriptions, shape->strings[i]);
+		put_columns(encoder, shape);
 	}
 }
 
@@ -294,12 +426,10 @@ static void put_tracks(struct encoder *encoder)
 {
 	put_number(&encoder->descriptions, encoder->tracks.values.count);
 	vec_each (item, &encoder->tracks.values) {
-		const struct gpuprof_track *track = ((const struct track_state *)*item)->track;
+		const struct track_state *state = *item;
 
-		put_string(encoder, track->name);
-		put_number(&encoder->descriptions, (uint32_t)track->tid);
-		put_string(encoder, track->device ? track->device->key : NULL);
-		put_string(encoder, track->device ? track->device->name : NULL);
+		for (size_t i = 0; i < LENGTH(state->description); i++)
+			put_number(&encoder->descriptions, state->description[i]);
 	}
 }
 
@@ -318,34 +448,38 @@ static void assemble(const struct encoder *encoder, struct payload *payload)
 	bytes_add(&payload->bytes, encoder->planes.bytes.at, encoder->planes.bytes.count);
 }
 
-void encoder_run(struct encoder *encoder, const struct gpuprof_record *records, size_t count,
-		 struct block_header *header, struct payload *payload)
+static void forget(struct encoder *encoder)
 {
-	vec_reserve(&encoder->rows, count);
-	vec_reserve(&encoder->order, count);
-	vec_reserve(&encoder->members, count);
-	vec_reserve(&encoder->values, count);
-	for (size_t predictor = FROM_START; predictor < PREDICTOR_COUNT; predictor++)
-		vec_reserve(&encoder->references[predictor], count);
-	encoder->descriptions.count = encoder->planes.bytes.count = encoder->planes.breaks.count =
-		0;
-
-	for (size_t i = 0; i < count; i++)
-		encoder->rows.at[i] = (struct row){records[i].start_ns, &records[i]};
-	sort_rows(encoder, count);
-	header->count = (uint32_t)count;
-
-	const uint32_t fields = classify(encoder, header);
-
-	group_by_shape(encoder, header);
-	column_put_planes(encoder->order.at, count, order_width(encoder->shapes.values.count),
-			  &encoder->planes);
-	put_tracks(encoder);
-	put_shapes(encoder, fields);
-	assemble(encoder, payload);
 	map_free(&encoder->shapes);
 	map_free(&encoder->tracks);
 	map_free(&encoder->strings);
+	memset(encoder->recent, 0, sizeof(encoder->recent));
+	encoder->described = encoder->rows.count = encoder->words.count = 0;
+	encoder->descriptions.count = 0;
+	encoder->planes.bytes.count = encoder->planes.breaks.count = 0;
+}
+
+bool encoder_finish(struct encoder *encoder, struct block_header *header, struct payload *payload)
+{
+	const size_t count = encoder->rows.count;
+
+	if (!count)
+		return false;
+	vec_reserve(&encoder->places, count);
+	vec_reserve(&encoder->values, count);
+	for (size_t predictor = FROM_START; predictor < PREDICTOR_COUNT; predictor++)
+		vec_reserve(&encoder->references[predictor], count);
+	header->count = (uint32_t)count;
+
+	sort_rows(encoder, count);
+	group_by_shape(encoder, header);
+	column_put_planes(encoder->values.at, count, order_width(encoder->shapes.values.count),
+			  &encoder->planes);
+	put_tracks(encoder);
+	put_shapes(encoder);
+	assemble(encoder, payload);
+	forget(encoder);
+	return true;
 }
 
 struct encoder *encoder_new(void)
@@ -355,11 +489,12 @@ struct encoder *encoder_new(void)
 
 void encoder_free(struct encoder *encoder)
 {
+	forget(encoder);
 	vec_free(&encoder->rows);
 	vec_free(&encoder->spare);
-	vec_free(&encoder->order);
+	vec_free(&encoder->words);
 	vec_free(&encoder->track_ends);
-	vec_free(&encoder->members);
+	vec_free(&encoder->places);
 	for (size_t predictor = 0; predictor < PREDICTOR_COUNT; predictor++)
 		vec_free(&encoder->references[predictor]);
 	vec_free(&encoder->values);

@@ -15,6 +15,9 @@
 
 #define BLOCK_MAX_SIZE (32U << 20)
 #define BLOCK_MAX_RECORDS 65536U
+#define STRING_MAX_LENGTH (64U << 10)
+/* The decoder may load this far past the end of a payload. */
+#define PAYLOAD_SLACK sizeof(uint64_t)
 #define SEQUENCE_PART_SHIFT 48
 /* Times are below this, so that sums and differences of a few cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 61)

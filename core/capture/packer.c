@@ -122,10 +122,13 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	spool_reader_sync(reader);
 	if (packer->live)
 		calibrate(packer);
-	spool_reader_parse(reader, &packer->timebase, batch);
 	block.sequence = batch->sequence;
-	writer_records(packer->writer, &block, batch->records.at, batch->records.count);
-	if (batch->records.count)
+	writer_begin(packer->writer, &block);
+	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
+		writer_add(packer->writer, batch->records, count);
+		writer_repeat(packer->writer, batch->repeats, batch->repeat_count);
+	}
+	if (writer_end(packer->writer).count)
 		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
 }
 

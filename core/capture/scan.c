@@ -74,7 +74,10 @@ int block_read(int fd, uint64_t block_offset, const struct block_header *header,
 	void *packed = xrealloc(NULL, header->packed_size, 1);
 	int status = file_read_at(fd, packed, header->packed_size, block_offset + sizeof(*header));
 
-	vec_reserve(payload, header->size);
+	/* Not zeroed, so that a size which the frame does not bear out costs no memory. */
+	payload->room = header->size + PAYLOAD_SLACK;
+	payload->at = xrealloc(payload->at, payload->room, 1);
+	memset(payload->at + header->size, 0, PAYLOAD_SLACK);
 	payload->count = header->size;
 	if (!status && ZSTD_decompressDCtx(zstd, payload->at, header->size, packed,
 					   header->packed_size) != header->size)

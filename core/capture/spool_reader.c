@@ -11,6 +11,9 @@
 #include <unistd.h>
 
 #define WORD sizeof(uint64_t)
+#define HEAD_WORDS (sizeof(struct spool_record) / WORD)
+_Static_assert(SPOOL_CHUNK_SIZE / sizeof(struct spool_record) <= BLOCK_MAX_RECORDS,
+	       "a chunk fits a block");
 
 static size_t spool_size(uint32_t chunks)
 {
@@ -128,6 +131,8 @@ static uint32_t read_definition(struct spool_reader *reader, const char *data, s
 	strings[0] = memcpy(copy, data + sizeof(definition), definition.size - sizeof(definition));
 	for (size_t i = 1; i < DEFINITION_STRINGS; i++)
 		strings[i] = strings[i - 1] + strlen(strings[i - 1]) + 1;
+	for (size_t i = 0; i < DEFINITION_STRINGS; i++)
+		copy[(size_t)(strings[i] - copy) + strnlen(strings[i], SPOOL_MAX_NAME)] = '\0';
 	define(reader, &definition, strings);
 	free(copy);
 	return definition.size;
@@ -172,6 +177,7 @@ bool spool_reader_copy(const struct spool_reader *reader, uint32_t index, struct
 	if (!batch->words)
 		batch->words = xrealloc(NULL, SPOOL_CHUNK_ROOM, 1);
 	batch->sequence = chunk->sequence;
+	batch->parsed = 0;
 
 	const uint32_t used = chunk->used;
 
@@ -202,7 +208,7 @@ static void parse_attributes(const struct spool_reader *reader, struct cursor *c
 	const uint64_t count = next_word(cursor);
 
 	cursor->overrun |= count > GPUPROF_MAX_ATTRIBUTES;
-	record->attributes = batch->attributes.at + batch->attributes.count;
+	record->attributes = batch->attributes + batch->attribute_count;
 	for (uint64_t i = 0; i < count && !cursor->overrun; i++) {
 		const uint64_t head = next_word(cursor), value = next_word(cursor);
 		struct gpuprof_attribute attribute = {meaning(reader, (uint32_t)head, DEFINE_TEXT),
@@ -212,7 +218,7 @@ static void parse_attributes(const struct spool_reader *reader, struct cursor *c
 		if (attribute.type == GPUPROF_ATTRIBUTE_TEXT)
 			attribute.as.text = meaning(reader, value, DEFINE_TEXT);
 		if (attribute.key) {
-			batch->attributes.at[batch->attributes.count++] = attribute;
+			batch->attributes[batch->attribute_count++] = attribute;
 			record->attribute_count++;
 		}
 	}
@@ -244,7 +250,8 @@ static void parse_parts(const struct spool_reader *reader, struct cursor *cursor
 	if (parts & HAS_TEXT) {
 		const uint64_t length = next_word(cursor);
 
-		if (length / WORD >= (size_t)(cursor->end - cursor->at)) {
+		if (length > SPOOL_MAX_TEXT ||
+		    length / WORD >= (size_t)(cursor->end - cursor->at)) {
 			cursor->overrun = true;
 			return;
 		}
@@ -254,24 +261,49 @@ static void parse_parts(const struct spool_reader *reader, struct cursor *cursor
 	}
 }
 
-void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
-			struct spool_batch *batch)
+/* Takes the records that differ from `model`, a plain call, only in their times. */
+static void parse_repeats(struct cursor *cursor, const struct spool_record *model,
+			  const struct timebase *timebase, struct spool_batch *batch)
 {
-	struct cursor cursor = {batch->words, batch->words + batch->word_count, false};
-	const size_t head_words = sizeof(struct spool_record) / WORD;
+	const struct timebase line = *timebase;
+	const size_t most = MIN((size_t)(cursor->end - cursor->at) / HEAD_WORDS, SPOOL_REPEATS);
 	size_t count = 0;
 
-	/* Room for the most that there could be, so that nothing moves. */
-	vec_reserve(&batch->records, batch->word_count / head_words);
-	vec_reserve(&batch->attributes, batch->word_count / 2);
-	batch->attributes.count = 0;
-	while (!cursor.overrun && (size_t)(cursor.end - cursor.at) >= head_words) {
+	for (; count < most; count++) {
+		struct spool_record head;
+
+		memcpy(&head, cursor->at + count * HEAD_WORDS, sizeof(head));
+		if (memcmp(&head, model, offsetof(struct spool_record, start)) != 0 ||
+		    head.start < line.low || head.end < head.start || head.end >= line.high)
+			break;
+
+		const int64_t start_ns = timebase_on_line(&line, head.start);
+		const int64_t end_ns = timebase_on_line(&line, head.end);
+
+		if ((uint64_t)(start_ns | end_ns) >= (uint64_t)TIME_LIMIT)
+			break;
+		batch->repeats[count] = (struct repeat){start_ns, end_ns - start_ns};
+	}
+	cursor->at += count * HEAD_WORDS;
+	batch->repeat_count = count;
+}
+
+size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
+			  struct spool_batch *batch)
+{
+	struct cursor cursor = {batch->words + batch->parsed, batch->words + batch->word_count,
+				false};
+	size_t count = 0;
+
+	batch->attribute_count = batch->repeat_count = 0;
+	while (count < SPOOL_BATCH && !batch->repeat_count && !cursor.overrun &&
+	       (size_t)(cursor.end - cursor.at) >= HEAD_WORDS) {
 		static const struct gpuprof_record empty;
-		struct gpuprof_record *record = &batch->records.at[count];
+		struct gpuprof_record *record = &batch->records[count];
 		struct spool_record head;
 
 		memcpy(&head, cursor.at, sizeof(head));
-		cursor.at += head_words;
+		cursor.at += HEAD_WORDS;
 		*record = empty;
 		record->kind = head.kind;
 		record->flags = head.flags;
@@ -290,13 +322,17 @@ void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
 		    (uint64_t)(head.start | head.end | record->queued_ns | record->submit_ns) >=
 			    (uint64_t)TIME_LIMIT) {
 			reader->unreadable++;
+			batch->attribute_count -= record->attribute_count;
 			continue;
 		}
 		record->start_ns = head.start;
 		record->duration_ns = head.end - head.start;
 		count++;
+		if (head.parts == IN_TICKS)
+			parse_repeats(&cursor, &head, timebase, batch);
 	}
-	batch->records.count = count;
+	batch->parsed = cursor.overrun ? batch->word_count : (size_t)(cursor.at - batch->words);
+	return count;
 }
 
 void spool_reader_close(struct spool_reader *reader)
@@ -312,6 +348,4 @@ void spool_reader_close(struct spool_reader *reader)
 void spool_batch_free(struct spool_batch *batch)
 {
 	free(batch->words);
-	vec_free(&batch->records);
-	vec_free(&batch->attributes);
 }

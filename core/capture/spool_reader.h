@@ -3,6 +3,7 @@
 #define CAPTURE_SPOOL_READER_H
 
 #include "capture/catalog.h"
+#include "capture/encode.h"
 #include "capture/timebase.h"
 #include "recorder/layout.h"
 
@@ -23,13 +24,20 @@ struct spool_reader {
 	uint64_t unreadable; /* records that made no sense */
 };
 
-/* The records of one chunk, and the memory that they point into. */
+#define SPOOL_BATCH 64
+#define SPOOL_REPEATS 512
+
+/* A copy of one chunk, and the records that were last made of it. */
 struct spool_batch {
 	uint64_t sequence;
 	uint64_t *words;
-	size_t word_count;
-	VEC(struct gpuprof_record) records;
-	VEC(struct gpuprof_attribute) attributes;
+	size_t word_count, parsed;
+	struct gpuprof_record records[SPOOL_BATCH];
+	struct gpuprof_attribute attributes[SPOOL_BATCH * GPUPROF_MAX_ATTRIBUTES];
+	size_t attribute_count;
+	/* These follow the last record. Calls come fastest in runs, such as of arguments set. */
+	struct repeat repeats[SPOOL_REPEATS];
+	size_t repeat_count;
 };
 
 /* NULL if the spool is not ready, or not one. */
@@ -40,9 +48,12 @@ struct spool_chunk *spool_reader_chunk(const struct spool_reader *reader, uint32
 /* Copies what a chunk holds now. False if that is nothing, or it was reused meanwhile. */
 bool spool_reader_copy(const struct spool_reader *reader, uint32_t index,
 		       struct spool_batch *batch);
-/* Makes records of the copy. `timebase` must reach past the moment of copying. */
-void spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
-			struct spool_batch *batch);
+/*
+ * Makes the copy's next records, and returns their number, or 0 at its end. `timebase` must reach
+ * past the moment of copying.
+ */
+size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
+			  struct spool_batch *batch);
 void spool_reader_close(struct spool_reader *reader);
 void spool_batch_free(struct spool_batch *batch);
 

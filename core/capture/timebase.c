@@ -42,7 +42,8 @@ void timebase_add(struct timebase *timebase, struct clock_pair pair)
 	struct clock_pair *pairs = timebase->pairs.at;
 	const size_t count = timebase->pairs.count, place = rank_of(timebase, pair.ticks);
 
-	if (pair.ticks < 0 || pair.ns < 0 || pair.ns >= TIME_LIMIT ||
+	if (pair.ticks < 0 || pair.ticks >= 2 * TIME_LIMIT || pair.ns < 0 ||
+	    pair.ns >= TIME_LIMIT ||
 	    (place && (pairs[place - 1].ticks == pair.ticks || pairs[place - 1].ns >= pair.ns)) ||
 	    (place < count && pairs[place].ns <= pair.ns))
 		return;
@@ -51,7 +52,7 @@ void timebase_add(struct timebase *timebase, struct clock_pair pair)
 	timebase->pairs.count++;
 }
 
-void timebase_seek(struct timebase *timebase, int64_t ticks)
+bool timebase_seek(struct timebase *timebase, int64_t ticks)
 {
 	const struct clock_pair *pairs = timebase->pairs.at;
 	const size_t count = timebase->pairs.count, place = rank_of(timebase, ticks);
@@ -63,8 +64,13 @@ void timebase_seek(struct timebase *timebase, int64_t ticks)
 	timebase->origin = pairs[place ? place - 1 : 0];
 	timebase->ns_per_tick =
 		count > 1 ? (double)(to.ns - from.ns) / (double)(to.ticks - from.ticks) : 1;
-	timebase->low = place ? pairs[place - 1].ticks : INT64_MIN;
-	timebase->high = place < count ? pairs[place].ticks : INT64_MAX;
+
+	/* Outside them, the line ends before its arithmetic could overflow. */
+	const int64_t reach = (int64_t)(1e18 / MAX(timebase->ns_per_tick, 1));
+
+	timebase->low = timebase->origin.ticks - (place ? 0 : reach);
+	timebase->high = place < count ? pairs[place].ticks : timebase->origin.ticks + reach;
+	return ticks >= timebase->low && ticks < timebase->high;
 }
 
 void timebase_free(struct timebase *timebase)

@@ -15,20 +15,23 @@ struct timebase {
 
 /* In any order. A pair that would make time run backwards is ignored. */
 void timebase_add(struct timebase *timebase, struct clock_pair pair);
-void timebase_seek(struct timebase *timebase, int64_t ticks);
+/* Finds the line for these ticks. False if there is none. */
+bool timebase_seek(struct timebase *timebase, int64_t ticks);
 void timebase_free(struct timebase *timebase);
+
+/* For ticks in [low, high). */
+static inline int64_t timebase_on_line(const struct timebase *timebase, int64_t ticks)
+{
+	return timebase->origin.ns +
+	       (int64_t)((double)(ticks - timebase->origin.ticks) * timebase->ns_per_tick);
+}
 
 /* Needs at least one pair. Returns -1 for ticks that no clock could have given. */
 static inline int64_t timebase_ns(struct timebase *timebase, int64_t ticks)
 {
-	if (ticks < timebase->low || ticks >= timebase->high)
-		timebase_seek(timebase, ticks);
-
-	const double offset =
-		(double)(int64_t)((uint64_t)ticks - (uint64_t)timebase->origin.ticks) *
-		timebase->ns_per_tick;
-
-	return offset > -1e18 && offset < 1e18 ? timebase->origin.ns + (int64_t)offset : -1;
+	if ((ticks < timebase->low || ticks >= timebase->high) && !timebase_seek(timebase, ticks))
+		return -1;
+	return timebase_on_line(timebase, ticks);
 }
 
 #endif

@@ -10,7 +10,9 @@
 
 struct writer {
 	int fd, status;
-	uint64_t offset;
+	uint64_t offset, limit;
+	struct block_header origin; /* of the records being added */
+	struct written written;
 	ZSTD_CCtx *zstd;
 	struct encoder *encoder;
 	struct payload payload;
@@ -31,6 +33,7 @@ struct writer *writer_new(int fd)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->fd = fd;
+	writer->limit = UINT64_MAX;
 	writer->encoder = encoder_new();
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd) {
@@ -66,6 +69,11 @@ static int write_block(struct writer *writer, struct block_header *header,
 					 i < breaks ? ZSTD_e_flush : ZSTD_e_end) != 0)
 			return writer->status = -ENOMEM;
 	}
+	if (header->count && writer->offset + out.pos > writer->limit) {
+		writer->written.refused_ns = MIN(writer->written.refused_ns, header->first_ns);
+		return 0;
+	}
+	writer->written.count += header->count;
 	header->magic = BLOCK_MAGIC;
 	header->size = (uint32_t)size;
 	header->packed_size = (uint32_t)(out.pos - sizeof(*header));
@@ -79,29 +87,70 @@ int writer_facts(struct writer *writer, struct block_header *header, const byte_
 	return write_block(writer, header, &(const struct payload){.bytes = *facts});
 }
 
-/* Very long names can make a payload too large. Then the records go into several blocks. */
+int writer_copy(struct writer *writer, int fd, uint64_t offset, const struct block_header *header)
+{
+	const size_t size = sizeof(*header) + header->packed_size;
+
+	vec_reserve(&writer->block, size);
+	if (!writer->status)
+		writer->status = file_read_at(fd, writer->block.at, size, offset);
+	return writer->status ? writer->status : append(writer, writer->block.at, size);
+}
+
+void writer_begin(struct writer *writer, const struct block_header *origin)
+{
+	writer->origin = *origin;
+	if (!origin->type)
+		writer->origin.type = BLOCK_RECORDS;
+	writer->written = (struct written){.refused_ns = INT64_MAX};
+}
+
+static void write_part(struct writer *writer)
+{
+	struct block_header header = writer->origin;
+
+	if (encoder_finish(writer->encoder, &header, &writer->payload))
+		write_block(writer, &header, &writer->payload);
+	writer->origin.sequence += UINT64_C(1) << SEQUENCE_PART_SHIFT;
+}
+
+/* Very long names can fill a payload. Then the records go into several blocks. */
+void writer_add(struct writer *writer, const struct gpuprof_record *records, size_t count)
+{
+	for (size_t done = encoder_add(writer->encoder, records, count); done < count;
+	     done += encoder_add(writer->encoder, records + done, count - done))
+		write_part(writer);
+}
+
+void writer_repeat(struct writer *writer, const struct repeat *repeats, size_t count)
+{
+	if (count)
+		encoder_repeat(writer->encoder, repeats, count);
+}
+
+struct written writer_end(struct writer *writer)
+{
+	write_part(writer);
+	return writer->written;
+}
+
 int writer_records(struct writer *writer, const struct block_header *origin,
 		   const struct gpuprof_record *records, size_t count)
 {
-	size_t step = count;
-	uint64_t part = 0;
-
-	for (size_t done = 0; done < count && !writer->status;) {
-		struct block_header header = *origin;
-
-		header.type = BLOCK_RECORDS;
-		header.sequence |= part << SEQUENCE_PART_SHIFT;
-		encoder_run(writer->encoder, records + done, MIN(step, count - done), &header,
-			    &writer->payload);
-		if (writer->payload.bytes.count > BLOCK_MAX_SIZE && step > 1) {
-			step /= 2;
-			continue;
-		}
-		write_block(writer, &header, &writer->payload);
-		done += header.count;
-		part++;
-	}
+	writer_begin(writer, origin);
+	writer_add(writer, records, count);
+	writer_end(writer);
 	return writer->status;
+}
+
+void writer_limit(struct writer *writer, uint64_t size)
+{
+	writer->limit = size;
+}
+
+void writer_seek(struct writer *writer, uint64_t offset)
+{
+	writer->offset = offset;
 }
 
 uint64_t writer_offset(const struct writer *writer)

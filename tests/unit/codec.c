@@ -63,7 +63,8 @@ static struct sample *encode_sample(uint64_t seed, size_t count, uint64_t names)
 		if (i % 2)
 			add_details(sample, i, &seed);
 	}
-	encoder_run(encoder, sample->records, count, &sample->header, &sample->payload);
+	assert_int_equal(encoder_add(encoder, sample->records, count), count);
+	assert_true(encoder_finish(encoder, &sample->header, &sample->payload));
 	encoder_free(encoder);
 	return sample;
 }
