@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/report.h"
 #include "run/capture_file.h"
+#include "run/pause.h"
 #include "run/recording.h"
 
 #include <unistd.h>
@@ -22,7 +23,8 @@ static int read_limits(const struct context *context, struct recording_plan *pla
 		return log_error("%s: a duration must be more than 0", duration->origin);
 	plan->pid = (pid_t)number;
 	plan->duration_ns = duration->number;
-	return 0;
+	plan->pause_signal = pause_signal_named(section_value(context->core, "pause_signal"));
+	return plan->pause_signal < 0 ? -1 : 0;
 }
 
 static int choose_samplers(const struct context *context, plugin_vec *samplers)

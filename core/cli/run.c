@@ -1,17 +1,29 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
 #include "cli/report.h"
+#include "run/budget.h"
 #include "run/capture_file.h"
+#include "run/pause.h"
 #include "run/recording.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int record_and_report(const struct recording_plan *recording, struct report_plan *report)
+static int record_and_report(struct recording_plan *recording, struct report_plan *report)
 {
 	char *const captures[] = {(char *)recording->capture_path};
+	VEC(const char *) paths = {0};
+
+	vec_each (output, &report->outputs) {
+		if (output->path)
+			*vec_add(&paths) = output->path;
+	}
+	*vec_add(&paths) = NULL;
+	recording->report_paths = paths.at;
+
 	struct recording_result result = recording_run(recording);
 
+	vec_free(&paths);
 	if (!result.ran)
 		return result.failure;
 	if (report->outputs.count && report_write(report, captures, 1, STDERR_FILENO) < 0) {
@@ -39,16 +51,19 @@ int command_run(struct context *context)
 	char *capture = capture_name(section_value(context->core, "capture")->text, command[0]);
 	struct report_plan report = {0};
 	plugin_vec backends = {0};
-	const struct recording_plan recording = {
+	struct recording_plan recording = {
 		.command = command,
 		.capture_path = capture,
 		.recorder = context->home.recorder,
 		.backends = &backends,
 		.paused = context->arguments.paused,
+		.pause_signal = pause_signal_named(section_value(context->core, "pause_signal")),
+		.budget_ppm = budget_parse(section_value(context->core, "budget")),
 	};
 	int status = EXIT_OWN_FAILURE;
 
-	if (capture && report_plan(&report, context, &capture, 1) == 0 &&
+	if (capture && recording.pause_signal >= 0 && recording.budget_ppm >= 0 &&
+	    report_plan(&report, context, &capture, 1) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0)
 		status = record_and_report(&recording, &report);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define SPENDING_LUMP_NS 20000
+
 /* What a struct gpuprof_call holds. */
 enum {
 	CALL_START,
@@ -289,6 +291,22 @@ static void lose(const char *cause, uint64_t records, uint64_t messages)
 	process_unlock();
 }
 
+static double budget(void)
+{
+	return process.session->budget_ppm / 1e6;
+}
+
+static void spend(int64_t ns, bool avoidable)
+{
+	struct thread *thread = thread_get();
+
+	/* In lumps, since every process of the run shares the sum. */
+	if (!thread || (thread->spent_ns[avoidable] += ns) < SPENDING_LUMP_NS)
+		return;
+	process.session->spent_ns[avoidable] += thread->spent_ns[avoidable];
+	thread->spent_ns[avoidable] = 0;
+}
+
 const struct gpuprof_recorder recorder_api = {
 	.size = sizeof(recorder_api),
 	.abi_major = GPUPROF_ABI_MAJOR,
@@ -315,6 +333,8 @@ const struct gpuprof_recorder recorder_api = {
 	.warn = warn,
 	.lose = lose,
 	.option = process_option,
+	.budget = budget,
+	.spend = spend,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

@@ -15,6 +15,7 @@ enum {
 
 struct process {
 	_Atomic uint32_t off;
+	_Atomic uint32_t switches; /* the session's, when it was last followed */
 	bool tsc;
 	struct session *session;
 	const char *folder;
@@ -40,6 +41,7 @@ struct thread {
 	struct open_range *ranges;
 	uint32_t depth, written, room; /* ranges[written..depth) were pushed while paused */
 	uint32_t overflow; /* pushes that found no memory */
+	int64_t spent_ns[2]; /* not yet added to the session's */
 	struct thread *next_spare;
 };
 
@@ -55,6 +57,7 @@ bool process_start(void);
 void process_lock(void);
 void process_unlock(void);
 void process_set_paused(bool paused);
+void process_follow_switches(void);
 const char *process_option(const char *plugin, const char *name);
 
 /* spool.c. All but spool_seal and spool_count_full need the lock. */
@@ -100,8 +103,12 @@ static inline struct thread *thread_get(void)
 
 static inline bool thread_is_recording(const struct thread *thread)
 {
-	return thread &&
-	       !(atomic_load_explicit(&process.off, memory_order_relaxed) | thread->internal);
+	if (UNLIKELY(!thread))
+		return false;
+	if (UNLIKELY(atomic_load_explicit(&process.session->switches, memory_order_relaxed) !=
+		     atomic_load_explicit(&process.switches, memory_order_relaxed)))
+		process_follow_switches();
+	return !(atomic_load_explicit(&process.off, memory_order_relaxed) | thread->internal);
 }
 
 #endif

@@ -51,9 +51,20 @@ struct session {
 	_Atomic uint32_t numbered; /* spools begun */
 	_Atomic uint32_t announced; /* spools ready to read */
 	_Atomic uint32_t failed; /* processes that could not make one */
+	_Atomic int32_t failure; /* the errno of the latest of those */
+	_Atomic uint32_t switches; /* counts pause signals; each reverses start_paused */
+	_Atomic int64_t switched_ns; /* of the latest */
+	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */
+	_Atomic uint64_t lost_records, lost_messages; /* by processes without a spool */
+	uint32_t budget_ppm;
 	uint32_t options_size;
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
+
+static inline bool session_is_paused(const struct session *session, uint32_t switches)
+{
+	return (session->start_paused + switches) % 2;
+}
 
 enum spool_ending {
 	SPOOL_RUNNING, /* once the process is gone: it ended abruptly */

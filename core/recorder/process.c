@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -61,11 +62,41 @@ static struct session *map_session(const char *folder)
 
 	if (fd < 0)
 		return NULL;
-	if (fstat(fd, &info) == 0 && (size_t)info.st_size >= sizeof(*session))
-		session =
-			mmap(NULL, (size_t)info.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	const size_t size = fstat(fd, &info) == 0 ? (size_t)info.st_size : 0;
+
+	errno = EBADMSG;
+	if (size >= sizeof(*session))
+		session = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
-	return session != MAP_FAILED && session->magic == SESSION_MAGIC ? session : NULL;
+	if (session == MAP_FAILED)
+		return NULL;
+	if (session->magic == SESSION_MAGIC && session->options_size <= size - sizeof(*session))
+		return session;
+	munmap(session, size);
+	return NULL;
+}
+
+/*
+ * The recorder's one use of stderr, for when there is no session to tell. It comes before main(),
+ * so descriptor 2 is not yet some file of the program's. A closed pipe must not kill it.
+ */
+static void complain(const char *folder)
+{
+	const int error = errno;
+	sigset_t raised, before, pending;
+
+	sigemptyset(&raised);
+	sigaddset(&raised, SIGPIPE);
+	sigaddset(&raised, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &raised, &before);
+	sigpending(&pending);
+	if (dprintf(STDERR_FILENO,
+		    "gpuprof: warning: process %d is not recorded: cannot open %s: %s\n", getpid(),
+		    folder, strerror(error)) < 0 &&
+	    !sigismember(&pending, SIGPIPE) && !sigismember(&pending, SIGXFSZ))
+		sigtimedwait(&raised, NULL, &(const struct timespec){0});
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void join_session(void)
@@ -80,23 +111,25 @@ static void join_session(void)
 	if (!session) {
 		/* No folder means that the run is over, and this process has outlived it. */
 		if (errno != ENOENT)
-			dprintf(STDERR_FILENO,
-				"gpuprof: warning: process %d is not recorded: cannot open %s: "
-				"%m\n",
-				getpid(), folder);
+			complain(folder);
 		return;
 	}
 	process.folder = strdup(folder);
 	if (!process.folder || !threads_start() ||
 	    pthread_atfork(process_lock, process_unlock, after_fork_in_child) != 0) {
+		session->failure = ENOMEM;
 		session->failed++;
 		return;
 	}
 	process.session = session;
 	process.tsc = session->tsc;
-	process.paused_since_ns = session->start_paused ? clock_ns() : 0;
+	process.switches = session->switches;
+
+	const bool paused = session_is_paused(session, process.switches);
+
+	process.paused_since_ns = paused ? clock_ns() : 0;
 	spool_mark_predecessor();
-	process.off = session->start_paused ? OFF_PAUSED : 0;
+	process.off = paused ? OFF_PAUSED : 0;
 }
 
 bool process_start(void)
@@ -125,16 +158,14 @@ __attribute__((destructor)) static void on_exit_handlers(void)
 	}
 }
 
-void process_set_paused(bool paused)
+static void switch_at(bool paused, int64_t ns)
 {
-	if (paused && thread_is_recording(current_thread))
-		ranges_catch_up(current_thread);
-	process_lock();
 	if (paused && !process.paused_since_ns) {
-		process.paused_since_ns = clock_ns();
+		process.paused_since_ns = ns;
 		process.off |= OFF_PAUSED;
 	} else if (!paused && process.paused_since_ns) {
-		process.paused_ns += clock_ns() - process.paused_since_ns;
+		process.paused_ns +=
+			ns > process.paused_since_ns ? ns - process.paused_since_ns : 0;
 		process.paused_since_ns = 0;
 		process.resumed_ticks = clock_ticks(process.tsc);
 		process.off &= ~(uint32_t)OFF_PAUSED;
@@ -143,6 +174,27 @@ void process_set_paused(bool paused)
 		process.header->paused_since_ns = process.paused_since_ns;
 		process.header->paused_ns = process.paused_ns;
 	}
+}
+
+void process_set_paused(bool paused)
+{
+	/* Asked in either case, so that an earlier pause signal does not undo this later. */
+	if (thread_is_recording(thread_get()) && paused)
+		ranges_catch_up(current_thread);
+	process_lock();
+	switch_at(paused, clock_ns());
+	process_unlock();
+}
+
+void process_follow_switches(void)
+{
+	process_lock();
+
+	const uint32_t switches = process.session->switches;
+
+	if (switches != process.switches)
+		switch_at(session_is_paused(process.session, switches), process.session->switched_ns);
+	process.switches = switches;
 	process_unlock();
 }
 

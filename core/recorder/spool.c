@@ -17,6 +17,8 @@
 #include <unistd.h>
 
 #define GROW_RETRY_NS (100 * NS_PER_MS)
+/* Later chunks are a backlog, and leave the program's resident memory when they are sealed. */
+#define RESIDENT_CHUNKS 32
 
 static char spool_path[PATH_MAX];
 static struct spool_chunk *chunks[SPOOL_MAX_CHUNKS];
@@ -111,6 +113,8 @@ static struct spool_header *create(void)
 
 	flock(fd, LOCK_EX | LOCK_NB);
 	close(fd);
+	if (!header)
+		unlink(spool_path);
 	errno = error;
 	return header;
 }
@@ -131,20 +135,11 @@ struct spool_header *spool_open(void)
 	char link[PATH_MAX];
 
 	if (!header) {
-		const bool passing = errno == EMFILE || errno == ENFILE;
-
-		if (!creation_failed) {
-			dprintf(STDERR_FILENO,
-				"gpuprof: warning: process %d is not recorded: cannot create %s: "
-				"%m\n",
-				getpid(), spool_path);
-			process.session->failed++;
-		}
+		/* gpuprof tells the user: by now, descriptor 2 may be any file of the program's. */
+		process.session->failure = errno;
+		process.session->failed += !creation_failed;
 		creation_failed = true;
-		if (passing)
-			next_growth_ns = clock_ns() + GROW_RETRY_NS;
-		else
-			process.off |= OFF_FOR_GOOD;
+		next_growth_ns = clock_ns() + GROW_RETRY_NS;
 		return NULL;
 	}
 	describe_process(header);
@@ -210,6 +205,8 @@ void spool_seal(uint32_t index)
 {
 	struct session *session = process.session;
 
+	if (index >= RESIDENT_CHUNKS)
+		madvise(chunks[index], SPOOL_CHUNK_SIZE, MADV_DONTNEED);
 	process.header->states[index] = CHUNK_SEALED;
 	session->bell++;
 	if (atomic_exchange(&session->packer_asleep, 0))
@@ -220,18 +217,21 @@ void spool_count_full(bool message)
 {
 	struct spool_header *header = process.header;
 
-	if (header && message)
-		header->losses[0].messages++;
-	else if (header)
-		header->losses[0].records++;
+	if (header)
+		++*(message ? &header->losses[0].messages : &header->losses[0].records);
+	else
+		++*(message ? &process.session->lost_messages : &process.session->lost_records);
 }
 
 void spool_count_loss(const char *cause, uint64_t records, uint64_t messages)
 {
 	struct spool_header *header = spool_open();
 
-	if (!header)
+	if (!header) {
+		process.session->lost_records += records;
+		process.session->lost_messages += messages;
 		return;
+	}
 
 	struct spool_loss *loss = header->losses;
 	const struct spool_loss *end = loss + header->loss_count;
@@ -255,6 +255,8 @@ void spool_forget(void)
 {
 	struct spool_header *header = process.header;
 
+	creation_failed = false;
+	next_growth_ns = 0;
 	if (!header)
 		return;
 	for (uint32_t i = 0; i < SPOOL_MAX_CHUNKS && chunks[i]; i++) {
@@ -264,5 +266,4 @@ void spool_forget(void)
 	munmap(header, SPOOL_HEADER_SIZE);
 	process.header = NULL;
 	sequence = 0;
-	next_growth_ns = 0;
 }

@@ -104,6 +104,7 @@ void threads_after_fork(void)
 	if (!thread)
 		return;
 	set_chunk(thread, NULL);
+	thread->spent_ns[false] = thread->spent_ns[true] = 0;
 	/* The child is inside its parent's ranges, and writes them when it first records. */
 	thread->track = thread->range = thread->written = 0;
 }

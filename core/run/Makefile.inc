@@ -1,8 +1,14 @@
 core_libcore_a_SOURCES += \
+	core/run/budget.c \
+	core/run/budget.h \
 	core/run/capture_file.c \
 	core/run/capture_file.h \
+	core/run/descriptors.c \
+	core/run/descriptors.h \
 	core/run/environment.c \
 	core/run/environment.h \
+	core/run/pause.c \
+	core/run/pause.h \
 	core/run/program.c \
 	core/run/program.h \
 	core/run/recording.c \

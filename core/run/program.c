@@ -92,6 +92,17 @@ const char *program_preload_obstacle(const char *path)
 	return obstacle;
 }
 
+/* The terminal sends INT and QUIT to the program itself, and HUP too unless we lead its session. */
+static bool is_for_the_program(int number, const siginfo_t *info)
+{
+	if (number == SIGINT || number == SIGQUIT)
+		return false;
+	if (info->si_code == SI_KERNEL)
+		return getsid(0) == getpid();
+	/* What it sends to its parent, or to its whole group, must not come back to it. */
+	return info->si_pid != watch.pid;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	const int saved = errno;
@@ -99,11 +110,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 	if (number == SIGCHLD) {
 		/* The main loop may be busy packing, and would read the clock late. */
-		if (info->si_pid == pid)
+		if (info->si_pid == pid && info->si_code != CLD_STOPPED &&
+		    info->si_code != CLD_CONTINUED)
 			watch.end_ns = clock_ns();
 		watch.session->bell++;
-	} else if (pid && number != SIGINT && number != SIGQUIT) {
-		/* The terminal sends those two to the program itself. */
+	} else if (pid && is_for_the_program(number, info)) {
 		kill(pid, number);
 	}
 	errno = saved;
@@ -128,7 +139,7 @@ int program_hold(struct program *program, char *const *command, const string_vec
 		 struct session *session)
 {
 	const struct sigaction action = {.sa_sigaction = on_signal,
-					 .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
+					 .sa_flags = SA_SIGINFO | SA_RESTART};
 	sigset_t ours, before;
 	int ends[2];
 
@@ -168,8 +179,31 @@ int program_release(struct program *program)
 	return error;
 }
 
+static bool is_in_foreground(void)
+{
+	const int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	const bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+
+	if (terminal >= 0)
+		close(terminal);
+	return foreground;
+}
+
+/* The shell waits for us, and would not take the terminal back from a program that stops itself. */
+static void stop_with(const struct program *program)
+{
+	siginfo_t info = {0};
+
+	if (waitid(P_PID, (id_t)program->pid, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid &&
+	    is_in_foreground())
+		raise(info.si_status);
+}
+
 pid_t program_reap(struct program *program, int *wait_status)
 {
+	if (program->pid > 0 && !program->ended)
+		stop_with(program);
+
 	const pid_t pid = waitpid(-1, wait_status, WNOHANG);
 
 	if (pid > 0 && pid == program->pid) {
@@ -181,9 +215,11 @@ pid_t program_reap(struct program *program, int *wait_status)
 	return pid;
 }
 
-void program_forget(void)
+void program_forget(int kept)
 {
-	for (size_t i = 0; watch.session && i < LENGTH(handled); i++)
-		sigaction(handled[i], &watch.before[i], NULL);
+	for (size_t i = 0; watch.session && i < LENGTH(handled); i++) {
+		if (handled[i] != kept)
+			sigaction(handled[i], &watch.before[i], NULL);
+	}
 	watch.session = NULL;
 }

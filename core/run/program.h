@@ -28,7 +28,7 @@ int program_release(struct program *program);
 /* Collects one child that has ended, of any kind. Returns its pid, 0 if none has, -1 if none is
  * left. */
 pid_t program_reap(struct program *program, int *wait_status);
-/* Gives signals their first meanings back. */
-void program_forget(void);
+/* Gives signals their first meanings back, but for `kept`. */
+void program_forget(int kept);
 
 #endif

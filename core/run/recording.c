@@ -6,8 +6,11 @@
 #include "capture/facts.h"
 #include "capture/packer.h"
 #include "config.h"
+#include "run/budget.h"
 #include "run/capture_file.h"
+#include "run/descriptors.h"
 #include "run/environment.h"
+#include "run/pause.h"
 #include "run/program.h"
 #include "run/samplers.h"
 #include "run/session.h"
@@ -68,6 +71,11 @@ static int set_up(struct recording *recording)
 	/* After the fork, so that the program inherits none of this. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	if (plan->command)
+		descriptors_let_go(plan->report_paths);
+	if (plan->pause_signal)
+		pause_listen(plan->pause_signal, recording->spool.session);
+	recording->spool.session->budget_ppm = (uint32_t)plan->budget_ppm;
 	return 0;
 }
 
@@ -97,6 +105,7 @@ static void describe_run(struct recording *recording)
 		facts_add(facts, "argument", "%s", *argument);
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
+	budget_describe_start(facts, recording->spool.session, recording->plan->backends);
 	facts_add(facts, "start_ns", "%" PRId64, clock_ns());
 	facts_add(facts, "wall_clock_ns", "%" PRId64, clock_read(CLOCK_REALTIME));
 	strings_free(&watched);
@@ -137,6 +146,9 @@ static int start(struct recording *recording)
 	}
 	if (plan->duration_ns)
 		recording->vigil.deadline_ns = clock_ns() + plan->duration_ns;
+	if (plan->pause_signal && isatty(STDERR_FILENO))
+		log_note("kill -s %d %d pauses and resumes recording", plan->pause_signal,
+			 getpid());
 	if (!plan->command && !plan->duration_ns && !plan->pid && isatty(STDERR_FILENO))
 		log_note("recording; Ctrl-C ends it");
 
@@ -194,7 +206,7 @@ static char *explain_silence(const struct recording *recording)
 			       obstacle);
 	if (recording->spool.session->failed)
 		return xstrdup("no spool could be created");
-	if (plan->paused)
+	if (plan->paused && !recording->spool.session->switches)
 		return xstrdup(
 			"the run started paused, and nothing happened after a gpuprof_resume()");
 	if (!plan->backends->count)
@@ -228,6 +240,7 @@ static void describe_program_ending(struct recording *recording, const struct ma
 	const struct program *program = &recording->program;
 	byte_vec *facts = &recording->facts;
 
+	budget_describe_end(facts, recording->spool.session);
 	if (WIFSIGNALED(program->wait_status))
 		facts_add(facts, "signal", "%d", WTERMSIG(program->wait_status));
 	else
@@ -243,7 +256,8 @@ static void describe_program_ending(struct recording *recording, const struct ma
 
 static void describe_ending(struct recording *recording, const struct map *pids)
 {
-	const uint32_t unrecorded = recording->spool.session->failed;
+	const struct session *session = recording->spool.session;
+	const uint32_t unrecorded = session->failed;
 	byte_vec *facts = &recording->facts;
 
 	facts_add(facts, "end_ns", "%" PRId64, recording->end_ns);
@@ -254,8 +268,12 @@ static void describe_ending(struct recording *recording, const struct map *pids)
 	if (unrecorded) {
 		facts_add(facts, "unrecorded", "%u", unrecorded);
 		facts_add(facts, "warning",
-			  "processes with records missing for want of a spool: %u", unrecorded);
+			  "processes with records missing for want of a spool: %u (%s)", unrecorded,
+			  strerror(session->failure));
 	}
+	if (session->lost_records || session->lost_messages)
+		facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " no_spool", session->lost_records,
+			  session->lost_messages);
 	if (recording->descendants)
 		facts_add(facts, "warning", DESCENDANTS_WARNING);
 	vec_each (warning, &recording->samplers.warnings)
@@ -300,8 +318,9 @@ struct recording_result recording_run(const struct recording_plan *plan)
 		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;
 	}
-	program_forget();
-	vigil_end(&recording.vigil);
+	pause_forget();
+	program_forget(plan->pause_signal);
+	vigil_end(&recording.vigil, plan->pause_signal);
 	spool_folder_close(&recording.spool, result.ran && writer_status(recording.writer));
 	capture_file_close(&recording.file);
 	writer_free(recording.writer);

@@ -20,7 +20,10 @@ struct recording_plan {
 	char *const *command; /* NULL for the samplers alone */
 	const char *capture_path, *recorder;
 	const plugin_vec *backends;
+	const char *const *report_paths; /* ends with NULL; may be NULL */
 	bool paused;
+	int pause_signal; /* 0 for none */
+	int32_t budget_ppm; /* 0 for none */
 	/* What ends a recording without a command; 0 for no such limit. */
 	pid_t pid;
 	int64_t duration_ns;

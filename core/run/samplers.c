@@ -3,18 +3,21 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "run/environment.h"
+#include "run/pause.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <gpuprof/recorder.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define START_LIMIT_NS (10 * NS_PER_S)
 #define STOP_LIMIT_NS (2 * NS_PER_S)
+#define LOOK_PERIOD_NS (NS_PER_MS / 10)
 #define CHILD_CHANNEL 3
 
 /* True if the other end has written or gone before the deadline. */
@@ -45,6 +48,36 @@ static bool sampler_wait(const struct gpuprof_sampling *sampling, int64_t ns)
 	return !await(CHILD_CHANNEL, clock_ns() + MIN(ns, INT64_MAX / 2));
 }
 
+/* With gpuprof gone, nobody else would end a sampler that hangs. */
+static void on_orphaned(int number)
+{
+	signal(SIGALRM, SIG_DFL);
+	alarm(STOP_LIMIT_NS / NS_PER_S);
+}
+
+static const struct gpuprof_recorder *whole_recorder;
+
+static void write_unless_paused(const struct gpuprof_entry *entry)
+{
+	/* The first lets the recorder count the paused time. It is also false for hidden calls. */
+	if (whole_recorder->recording() || !pause_is_on())
+		whole_recorder->write(entry);
+}
+
+/* --paused is for the program's own marks to undo, so only the pause signal stops samples. */
+static const struct gpuprof_recorder *attach(void)
+{
+	static struct gpuprof_recorder pausing;
+
+	whole_recorder = gpuprof_recorder_attach();
+	if (!whole_recorder)
+		_exit(1);
+	whole_recorder->set_paused(false);
+	pausing = *whole_recorder;
+	pausing.write = write_unless_paused;
+	return &pausing;
+}
+
 static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
 				     const string_vec *environment, pid_t program)
 {
@@ -54,20 +87,18 @@ static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
 	for (size_t i = 0; i < LENGTH(meant_for_the_program); i++)
 		signal(meant_for_the_program[i], SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
+	pause_forget();
+	signal(SIGPWR, on_orphaned);
+	prctl(PR_SET_PDEATHSIG, SIGPWR);
+	/* Standard output is the program's, or the report's. */
+	dup2(STDERR_FILENO, STDOUT_FILENO);
 	dup3(channel, CHILD_CHANNEL, O_CLOEXEC);
 	closefrom(CHILD_CHANNEL + 1);
 	environment_apply(environment);
 
-	const struct gpuprof_sampling sampling = {sizeof(sampling), program,
-						  gpuprof_recorder_attach(), sampler_wait};
-
-	if (!sampling.recorder)
-		_exit(1);
-	/* --paused is for the program's own marks to undo, and they cannot reach this process. */
-	sampling.recorder->set_paused(false);
-
+	const struct gpuprof_sampling sampling = {sizeof(sampling), program, attach(),
+						  sampler_wait};
 	const int status = plugin->backend.sample(&plugin->host, &sampling);
-
 	const char *cause = plugin_failure(plugin, status);
 
 	if (status && !announced)
@@ -158,26 +189,32 @@ bool samplers_working(const struct samplers *samplers)
 	return false;
 }
 
+/* The end of its channel only says when to look: it may have closed that, and hang. */
+static bool collect(const struct sampler *sampler, int64_t deadline_ns, int *wait_status)
+{
+	const struct timespec period = clock_timespec(LOOK_PERIOD_NS);
+	char byte = 0;
+
+	while (waitpid(sampler->pid, wait_status, WNOHANG) == 0) {
+		if (clock_ns() >= deadline_ns)
+			return false;
+		if (await(sampler->channel, deadline_ns) && read(sampler->channel, &byte, 1) != 1)
+			nanosleep(&period, NULL);
+	}
+	return true;
+}
+
 static void stop(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)
 {
 	int wait_status = 0;
-	char byte = 0;
 
-	while (await(sampler->channel, deadline_ns)) {
-		if (read(sampler->channel, &byte, 1) == 1)
-			continue;
-		if (waitpid(sampler->pid, &wait_status, 0) == sampler->pid)
-			samplers_reaped(samplers, sampler->pid, wait_status);
+	if (collect(sampler, deadline_ns, &wait_status)) {
+		samplers_reaped(samplers, sampler->pid, wait_status);
 		return;
 	}
 	kill(sampler->pid, SIGKILL);
 	/* One that is stuck in a driver may not die at once, and is then left behind. */
-	while (await(sampler->channel, deadline_ns + STOP_LIMIT_NS)) {
-		if (read(sampler->channel, &byte, 1) != 1) {
-			waitpid(sampler->pid, NULL, 0);
-			break;
-		}
-	}
+	collect(sampler, deadline_ns + STOP_LIMIT_NS, &wait_status);
 	strings_add(&samplers->warnings,
 		    xprintf("the %s sampler did not stop, and was killed", sampler->plugin->name));
 }

@@ -82,12 +82,14 @@ int64_t vigil_left_ns(const struct vigil *vigil)
 	return vigil->pid ? MIN(left_ns, LOOK_PERIOD_NS) : left_ns;
 }
 
-void vigil_end(struct vigil *vigil)
+void vigil_end(struct vigil *vigil, int kept)
 {
 	if (!watch.session)
 		return;
-	for (size_t i = 0; i < LENGTH(endings); i++)
-		sigaction(endings[i], &watch.before[i], NULL);
+	for (size_t i = 0; i < LENGTH(endings); i++) {
+		if (endings[i] != kept)
+			sigaction(endings[i], &watch.before[i], NULL);
+	}
 	watch.session = NULL;
 	if (vigil->pidfd >= 0)
 		close(vigil->pidfd);

@@ -19,7 +19,7 @@ int vigil_begin(struct vigil *vigil, pid_t pid, struct session *session);
 void vigil_command(const struct vigil *vigil, string_vec *command);
 /* How long to sleep before asking again; 0 when it is over. */
 int64_t vigil_left_ns(const struct vigil *vigil);
-/* Gives signals their first meanings back. */
-void vigil_end(struct vigil *vigil);
+/* Gives signals their first meanings back, but for `kept`. */
+void vigil_end(struct vigil *vigil, int kept);
 
 #endif

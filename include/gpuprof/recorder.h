@@ -93,6 +93,14 @@ struct gpuprof_recorder {
 
 	/* A backend's option, or NULL. Numeric types come as decimal numbers. */
 	const char *(*option)(const char *plugin, const char *name);
+
+	/* Since ABI 1.1. --budget, as a share of the program's time: 0.02 for 2%, 0 for none. */
+	double (*budget)(void);
+	/*
+	 * Since ABI 1.1. Tells the report of time that the probe has cost the program, beyond that
+	 * of writing records. It is `avoidable` if a smaller budget would save it.
+	 */
+	void (*spend)(int64_t ns, bool avoidable);
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */
