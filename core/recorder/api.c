@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SPENDING_LUMP_NS 20000
+#define SPENDING_LUMP_NS 100000
 
 /* What a struct gpuprof_call holds. */
 enum {
@@ -28,6 +28,7 @@ static inline bool has_room(struct thread *thread, size_t size, bool message)
 static inline void publish(struct thread *thread, void *end)
 {
 	thread->cursor = end;
+	thread->records++;
 	atomic_store_explicit(&thread->chunk->used,
 			      (uint32_t)(thread->cursor - (uint8_t *)thread->chunk->data),
 			      memory_order_release);
@@ -301,10 +302,8 @@ static void spend(int64_t ns, bool avoidable)
 	struct thread *thread = thread_get();
 
 	/* In lumps, since every process of the run shares the sum. */
-	if (!thread || (thread->spent_ns[avoidable] += ns) < SPENDING_LUMP_NS)
-		return;
-	process.session->spent_ns[avoidable] += thread->spent_ns[avoidable];
-	thread->spent_ns[avoidable] = 0;
+	if (thread && (thread->spent_ns[avoidable] += ns) >= SPENDING_LUMP_NS)
+		thread_settle(thread);
 }
 
 const struct gpuprof_recorder recorder_api = {

@@ -41,7 +41,9 @@ struct thread {
 	struct open_range *ranges;
 	uint32_t depth, written, room; /* ranges[written..depth) were pushed while paused */
 	uint32_t overflow; /* pushes that found no memory */
-	int64_t spent_ns[2]; /* not yet added to the session's */
+	/* Not yet added to the session's spent_ns: */
+	uint32_t records;
+	int64_t spent_ns[2];
 	struct thread *next_spare;
 };
 
@@ -79,6 +81,8 @@ void dictionary_forget_spool(void);
 bool threads_start(void);
 struct thread *thread_adopt(void);
 bool thread_refill(struct thread *thread);
+/* Adds what the thread has spent to the session's sum. */
+void thread_settle(struct thread *thread);
 uint64_t thread_new_correlation(struct thread *thread);
 void threads_after_fork(void);
 

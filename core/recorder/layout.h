@@ -57,6 +57,7 @@ struct session {
 	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */
 	_Atomic uint64_t lost_records, lost_messages; /* by processes without a spool */
 	uint32_t budget_ppm;
+	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };

@@ -71,7 +71,8 @@ static struct session *map_session(const char *folder)
 	close(fd);
 	if (session == MAP_FAILED)
 		return NULL;
-	if (session->magic == SESSION_MAGIC && session->options_size <= size - sizeof(*session))
+	if (session->magic == SESSION_MAGIC &&
+	    session->options_size <= size - offsetof(struct session, options))
 		return session;
 	munmap(session, size);
 	return NULL;
@@ -152,6 +153,8 @@ __attribute__((destructor)) static void on_exit_handlers(void)
 {
 	struct spool_header *header = process.header;
 
+	if (current_thread)
+		thread_settle(current_thread);
 	if (header) {
 		header->end_ns = clock_ns();
 		header->ending = SPOOL_EXITED;
@@ -193,7 +196,8 @@ void process_follow_switches(void)
 	const uint32_t switches = process.session->switches;
 
 	if (switches != process.switches)
-		switch_at(session_is_paused(process.session, switches), process.session->switched_ns);
+		switch_at(session_is_paused(process.session, switches),
+			  process.session->switched_ns);
 	process.switches = switches;
 	process_unlock();
 }

@@ -11,12 +11,23 @@ __thread struct thread *current_thread;
 static pthread_key_t exit_key;
 static struct thread *spares;
 
+void thread_settle(struct thread *thread)
+{
+	struct session *session = process.session;
+
+	session->spent_ns[false] +=
+		thread->spent_ns[false] + (int64_t)thread->records * session->record_ns;
+	session->spent_ns[true] += thread->spent_ns[true];
+	thread->spent_ns[false] = thread->spent_ns[true] = thread->records = 0;
+}
+
 static void retire(void *state)
 {
 	struct thread *thread = state;
 
 	while (thread->depth)
 		range_pop();
+	thread_settle(thread);
 	thread->track = thread->internal = 0;
 	thread->call = 0;
 	current_thread = NULL;
@@ -72,6 +83,7 @@ bool thread_refill(struct thread *thread)
 {
 	if (!thread->track)
 		thread->track = own_track();
+	thread_settle(thread);
 	process_lock();
 	dictionary_flush();
 	if (thread->chunk)
@@ -104,7 +116,7 @@ void threads_after_fork(void)
 	if (!thread)
 		return;
 	set_chunk(thread, NULL);
-	thread->spent_ns[false] = thread->spent_ns[true] = 0;
+	thread->spent_ns[false] = thread->spent_ns[true] = thread->records = 0;
 	/* The child is inside its parent's ranges, and writes them when it first records. */
 	thread->track = thread->range = thread->written = 0;
 }

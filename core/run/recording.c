@@ -75,7 +75,7 @@ static int set_up(struct recording *recording)
 		descriptors_let_go(plan->report_paths);
 	if (plan->pause_signal)
 		pause_listen(plan->pause_signal, recording->spool.session);
-	recording->spool.session->budget_ppm = (uint32_t)plan->budget_ppm;
+	budget_apply(recording->spool.session, plan->budget_ppm);
 	return 0;
 }
 

@@ -72,10 +72,14 @@ static const struct gpuprof_option options[] = {
 	 "record commands only on these devices; an index counts within its platform", NULL},
 	{"preload", GPUPROF_OPTION_BOOL, "yes",
 	 "no gets in as a layer alone, which some loaders ignore", NULL},
+	{"event_cost", GPUPROF_OPTION_TIME, NULL,
+	 "what the runtime spends on an event, for --budget; by default 8us, or 100ns on a CPU",
+	 NULL},
 };
 
 static const struct gpuprof_backend backend = {
 	.size = sizeof(backend),
+	.flags = GPUPROF_BACKEND_BUDGET,
 	.check = check,
 	.prepare = prepare,
 	.list_devices = survey_devices,

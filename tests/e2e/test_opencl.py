@@ -450,3 +450,14 @@ def test_a_module_with_a_loader_of_its_own_keeps_its_platforms(two_platforms, mo
     )
     result = profile(sys.executable, "-c", script)
     assert result["stdout"] == "2 1\n" and warned(result, "two OpenCL loaders")
+
+
+def test_builds_of_the_same_program_are_marked_alike():
+    script = """
+import pyopencl as cl
+context = cl.create_some_context(False)
+for body, options in [("", ""), ("", ""), ("", "-DX"), (" ", "")]:
+    cl._cl._Program(context, "kernel void k(void) {%s}" % body)._build(options.encode())"""
+    profile("/usr/bin/python3", "-c", script)
+    marks = [event["attributes"] for event in table("events", "--match", "clBuildProgram")]
+    assert marks[0].startswith("program=") and marks[0] == marks[1] and len(set(marks)) == 3

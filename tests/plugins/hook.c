@@ -23,6 +23,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 	cl_int value = 0;
 
 	next->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof(value), &value, 0, NULL, NULL);
+	recorder->write(&(struct gpuprof_entry){.size = sizeof(struct gpuprof_entry),
+						.kind = GPUPROF_SPAN,
+						.flags = GPUPROF_UNTIMED,
+						.label = recorder->label("hook", "check", "read")});
 	recorder->warn("launch %d had a call id: %s", value,
 		       recorder->current_call() ? "yes" : "no");
 	return error;

@@ -111,6 +111,11 @@ static void write_timed(struct queue *queue, const struct pending *command, stru
 		entry.submit_ns =
 			submit > times->queued ? (int64_t)(submit + offset) : entry.queued_ns;
 	}
+	if (command->ticket.weight > 1) {
+		entry.flags |= GPUPROF_ESTIMATE;
+		entry.value = command->ticket.weight;
+	}
+	budget_learn(command->device, command->ticket, entry.duration_ns);
 	write_span(command, &entry);
 }
 
@@ -126,12 +131,19 @@ bool command_record_timed(struct queue *queue, const struct pending *command, in
 	return true;
 }
 
+void command_record_skipped(const struct pending *command)
+{
+	write_span(command, &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED | GPUPROF_ESTIMATE,
+						    .start_ns = command->called_ns});
+}
+
 void command_record_untimed(const struct pending *command, cl_int status)
 {
 	if (status == CL_COMPLETE && !atomic_exchange(&command->device->warned, true))
 		recorder->warn("%s gave made-up times for commands, or none, so they are counted "
 			       "but not timed",
 			       command->device->identity.name);
+	budget_learn(command->device, command->ticket, 0);
 	write_span(command,
 		   &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
 					   .start_ns = command->called_ns,

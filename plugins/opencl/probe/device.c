@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "budget.h"
 #include "handles.h"
 #include "probe.h"
 
@@ -73,6 +74,7 @@ static struct device *describe(cl_device_id handle)
 	if (!device)
 		return NULL;
 	device->handle = handle;
+	device->event_ns = budget_event_cost(handle);
 	device->identity = device_identity(platform_handle, handle);
 	device->chosen = is_chosen(recorder->option(BACKEND, "platform"), &platform) &&
 			 is_chosen(recorder->option(BACKEND, "device"), &device->identity);

@@ -17,6 +17,7 @@ struct device {
 	struct identity identity;
 	_Atomic enum strictness strictness;
 	uint32_t id; /* the recorder's */
+	int64_t event_ns; /* what the runtime spends on an event */
 	bool chosen; /* by [opencl] platform and device */
 	_Atomic bool warned;
 	struct clock_map clock;

@@ -23,8 +23,8 @@
 	static void missing_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 	}
-#define COMMAND(name, work, blocks, ...) STATUS(name, ON_QUEUE(__VA_ARGS__))
-#define MAP(name, work, blocks, ...) MAKER(name, void *, ON_QUEUE(__VA_ARGS__))
+#define COMMAND(name, guess, work, blocks, ...) STATUS(name, ON_QUEUE(__VA_ARGS__))
+#define MAP(name, guess, work, blocks, ...) MAKER(name, void *, ON_QUEUE(__VA_ARGS__))
 #include "calls.def"
 
 const cl_icd_dispatch missing = {

@@ -43,6 +43,12 @@ void table_merge(cl_icd_dispatch *table, const cl_icd_dispatch *from,
 void timed_start(void);
 /* waits.c and disguise.c: the replaced entries. */
 extern const cl_icd_dispatch outer_overrides, inner_overrides;
+/* builds.c: these two of `outer` time the call themselves. */
+cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+		     const char *options, program_fn notify, void *data);
+cl_int compile_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+		       const char *options, cl_uint header_count, const cl_program *headers,
+		       const char **header_names, program_fn notify, void *data);
 /* errors.c: the recorder's id for the error's name. */
 uint32_t error_status(cl_int error);
 

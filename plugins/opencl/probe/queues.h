@@ -2,8 +2,7 @@
 #ifndef PROBE_QUEUES_H
 #define PROBE_QUEUES_H
 
-#include "device.h"
-#include "work.h"
+#include "budget.h"
 
 #include <pthread.h>
 
@@ -17,6 +16,7 @@ struct pending {
 	cl_event event; /* we hold a reference */
 	struct work work;
 	struct device *device;
+	struct ticket ticket;
 	uint64_t serial, correlation, range;
 	uint32_t track;
 	int64_t called_ns, returned_ns;

@@ -8,6 +8,8 @@
 /* How many unfinished commands to look past, where they need not end in order. */
 #define PATIENCE 64
 #define SWEEP_INTERVAL 2048
+/* A budget times every launch of a kernel until it has seen one end. */
+#define BUDGET_SWEEP_INTERVAL 32
 
 /*
  * A sweep calls the runtime with its lock held, and some runtimes run callbacks with theirs held.
@@ -169,7 +171,8 @@ void sweep_if_due(struct queue *queue)
 {
 	const uint64_t added = queue->added;
 
-	if (added - queue->removed < SWEEP_INTERVAL || added < queue->next_sweep)
+	if (added - queue->removed < (budget ? BUDGET_SWEEP_INTERVAL : SWEEP_INTERVAL) ||
+	    added < queue->next_sweep)
 		return;
 	/* A thorough sweep looks at every command, so the next is due when there are half as many
 	 * more. */

@@ -14,6 +14,7 @@ void timed_start(void)
 	for (size_t call = 0; call < CALL_COUNT; call++)
 		labels[call] = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[call]);
 	work_start();
+	budget_start();
 }
 
 static inline void end_call(const struct gpuprof_call *call, enum call_number number, cl_int error)
@@ -46,6 +47,7 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	enqueue->wait_list = wait_list;
 	enqueue->theirs = event;
 	enqueue->command.event = NULL;
+	enqueue->command.ticket = (struct ticket){.weight = 1};
 	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
@@ -55,11 +57,29 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	return event ? event : &enqueue->command.event;
 }
 
+/* Takes our request for an event back, if the budget leaves this command out. */
+static cl_event *enqueue_draw(struct enqueue *enqueue, enum call_number number, struct guess guess,
+			      cl_event *event)
+{
+	if (!enqueue->holding || !enqueue->queue)
+		return event;
+
+	const int saved = errno;
+
+	if (!guess.is_launch)
+		guess.label = labels[number];
+	enqueue->command.ticket = budget_draw(enqueue->queue->device, guess, enqueue->theirs,
+					      enqueue->command.called_ns);
+	errno = saved;
+	return enqueue->command.ticket.weight ? event : enqueue->theirs;
+}
+
 /* Returns whether the runtime accepted the command. */
 static bool enqueue_returned(struct enqueue *enqueue, enum call_number number, cl_int error)
 {
 	if (enqueue->holding && !error) {
-		enqueue->command.returned_ns = clock_now(CLOCK_MONOTONIC);
+		if (enqueue->command.ticket.weight)
+			enqueue->command.returned_ns = clock_now(CLOCK_MONOTONIC);
 		enqueue->command.correlation = recorder->current_call();
 	}
 	if (enqueue->timing)
@@ -84,6 +104,11 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	command->track = queue_track(enqueue->queue);
 	command->range = recorder->current_range();
 	command->finished = false;
+	budget_account(command->device, command->ticket, enqueue->theirs);
+	if (!command->ticket.weight) {
+		command_record_skipped(command);
+		return;
+	}
 	if (enqueue->theirs && *enqueue->theirs &&
 	    next.clRetainEvent(*enqueue->theirs) == CL_SUCCESS)
 		command->event = *enqueue->theirs;
@@ -158,23 +183,27 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 			end_call(&call, CALL_##name, CL_SUCCESS); \
 	}
 
-#define COMMAND(name, work, blocks, ...) \
+#define COMMAND(name, guess, work, blocks, ...) \
 	static cl_int timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__))) \
 	{ \
 		struct enqueue enqueue; \
 		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
+		if (budget) \
+			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
 		if (enqueue_returned(&enqueue, CALL_##name, error)) \
 			enqueue_end(&enqueue, CALL_##name, work, blocks); \
 		return error; \
 	}
 
-#define MAP(name, work, blocks, ...) \
+#define MAP(name, guess, work, blocks, ...) \
 	static void *timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__)), cl_int *error) \
 	{ \
 		struct enqueue enqueue; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
 		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
+		if (budget) \
+			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
 		if (enqueue_returned(&enqueue, CALL_##name, *code)) \
 			enqueue_end(&enqueue, CALL_##name, work, blocks); \

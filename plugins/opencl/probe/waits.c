@@ -158,6 +158,8 @@ static cl_int set_event_callback(cl_event event, cl_int when, event_fn function,
 }
 
 const cl_icd_dispatch outer_overrides = {
+	.clBuildProgram = build_program,
+	.clCompileProgram = compile_program,
 	.clFinish = finish,
 	.clWaitForEvents = wait_for_events,
 	.clGetEventInfo = get_event_info,

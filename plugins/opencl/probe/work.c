@@ -1,7 +1,10 @@
 #include "work.h"
 
+#include "budget.h"
 #include "handles.h"
 #include "probe.h"
+
+#include <errno.h>
 
 static const char *const categories[WORK_KINDS] = {
 	[WORK_KERNEL] = GPUPROF_CATEGORY_KERNEL,
@@ -31,11 +34,6 @@ void work_start(void)
 	}
 }
 
-void kernel_created(cl_kernel kernel)
-{
-	handles_set(&kernel_labels, kernel, 0);
-}
-
 static uint32_t kernel_label(cl_kernel kernel)
 {
 	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
@@ -53,6 +51,26 @@ static uint32_t kernel_label(cl_kernel kernel)
 	free(name);
 	handles_set(&kernel_labels, kernel, label);
 	return label;
+}
+
+void kernel_created(cl_kernel kernel)
+{
+	const int saved = errno;
+
+	handles_set(&kernel_labels, kernel, 0);
+	/* A budget needs the name before a launch, when the handle may be anything. */
+	if (budget && kernel)
+		kernel_label(kernel);
+	errno = saved;
+}
+
+struct guess guess_launch(cl_kernel kernel, cl_uint dimensions, const size_t *global)
+{
+	struct guess guess = {true, (uint32_t)handles_get(&kernel_labels, kernel), 1};
+
+	for (cl_uint i = 0; global && dimensions <= MAX_DIMENSIONS && i < dimensions; i++)
+		guess.size *= global[i];
+	return guess;
 }
 
 struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local)

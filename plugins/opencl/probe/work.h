@@ -29,10 +29,18 @@ struct work {
 	size_t global[MAX_DIMENSIONS], local[MAX_DIMENSIONS]; /* local is 0 if the runtime chose */
 };
 
+/* What is known of a command before the runtime has checked it. */
+struct guess {
+	bool is_launch;
+	uint32_t label; /* of a launch's kernel; 0 if that is not known */
+	uint64_t size; /* in any unit */
+};
+
 #pragma GCC visibility push(hidden)
 
 void work_start(void);
 struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local);
+struct guess guess_launch(cl_kernel kernel, cl_uint dimensions, const size_t *global);
 void work_name(struct work *work, enum call_number call);
 /* Returns their number. */
 uint32_t work_attributes(const struct work *work,
@@ -41,6 +49,11 @@ uint32_t work_attributes(const struct work *work,
 void kernel_created(cl_kernel kernel);
 
 #pragma GCC visibility pop
+
+static inline struct guess guess_size(uint64_t size)
+{
+	return (struct guess){.size = size};
+}
 
 static inline struct work transfer(enum work_kind kind, uint64_t bytes)
 {

@@ -1,0 +1,99 @@
+/* Times builds, with an attribute that is equal for two builds of the same thing. */
+#include "probe.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
+#define FNV_PRIME UINT64_C(0x100000001b3)
+
+struct build {
+	struct gpuprof_call call;
+	bool timing;
+	uint64_t hash; /* 0 for a program without source */
+};
+
+static uint64_t hash_on(uint64_t hash, const void *data, size_t size)
+{
+	for (size_t i = 0; data && i < size; i++)
+		hash = (hash ^ ((const uint8_t *)data)[i]) * FNV_PRIME;
+	return hash;
+}
+
+/* Returns 0 if the answer is empty. */
+static uint64_t hash_answer(uint64_t hash, cl_program program, cl_program_info what)
+{
+	size_t size = 0;
+	char *answer =
+		next.clGetProgramInfo(program, what, 0, NULL, &size) == CL_SUCCESS && size > 1
+			? malloc(size)
+			: NULL;
+	const bool known =
+		answer && next.clGetProgramInfo(program, what, size, answer, NULL) == CL_SUCCESS;
+
+	hash = known ? hash_on(hash, answer, size) : 0;
+	free(answer);
+	return hash;
+}
+
+static void build_begin(struct build *build, cl_program program, cl_uint device_count,
+			const cl_device_id *devices, const char *options)
+{
+	const int saved = errno;
+	uint64_t hash = program && recorder->recording()
+				? hash_answer(FNV_BASIS, program, CL_PROGRAM_SOURCE)
+				: 0;
+
+	if (hash) {
+		hash = hash_on(hash, options, options ? strlen(options) : 0);
+		hash = devices ? hash_on(hash, devices, device_count * sizeof(cl_device_id))
+			       : hash_answer(hash, program, CL_PROGRAM_DEVICES);
+	}
+	errno = saved;
+	/* Short enough for every JSON reader. */
+	build->hash = hash >> 11;
+	build->timing = recorder->call_begin(&build->call);
+}
+
+static cl_int build_end(const struct build *build, enum call_number number, cl_int error)
+{
+	if (!build->timing)
+		return error;
+
+	const struct gpuprof_entry_attribute program = {recorder->text("program"),
+							GPUPROF_ATTRIBUTE_UINT, build->hash};
+	const struct gpuprof_entry details = {
+		.size = sizeof(details),
+		.label = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[number]),
+		.status = error ? error_status(error) : 0,
+		.attributes = &program,
+		.attribute_count = build->hash != 0,
+	};
+
+	recorder->call_end_with(&build->call, &details);
+	return error;
+}
+
+cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+		     const char *options, program_fn notify, void *data)
+{
+	struct build build;
+
+	build_begin(&build, program, device_count, devices, options);
+	return build_end(
+		&build, CALL_clBuildProgram,
+		inner.clBuildProgram(program, device_count, devices, options, notify, data));
+}
+
+cl_int compile_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
+		       const char *options, cl_uint header_count, const cl_program *headers,
+		       const char **header_names, program_fn notify, void *data)
+{
+	struct build build;
+
+	/* With other headers, the same source is another program. */
+	build_begin(&build, header_count ? NULL : program, device_count, devices, options);
+	return build_end(&build, CALL_clCompileProgram,
+			 inner.clCompileProgram(program, device_count, devices, options,
+						header_count, headers, header_names, notify, data));
+}
