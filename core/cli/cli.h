@@ -10,11 +10,11 @@
 /* The options that a command takes, besides -c, -s and --help. */
 enum {
 	TAKES_REPORT_OPTIONS = 1,
-	TAKES_RUN_OPTIONS = 2,
-	STOPS_AT_OPERAND = 4,
-	TAKES_DIFF_OPTIONS = 64,
-	TAKES_CAPTURE_OPTIONS = 64,
-	TAKES_RECORD_OPTIONS = 128,
+	TAKES_CAPTURE_OPTIONS = 2,
+	TAKES_RUN_OPTIONS = 4,
+	TAKES_RECORD_OPTIONS = 8,
+	TAKES_DIFF_OPTIONS = 16,
+	STOPS_AT_OPERAND = 32,
 };
 
 struct arguments {
