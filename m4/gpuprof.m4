@@ -27,6 +27,9 @@ for cuda in ${CUDA_HOME:-/usr/local/cuda /usr}; do
 		AS_IF([test "$found:$have_nvidia" = no:yes && test -f "$cupti/include/cupti_pmsampling.h"], [
 			found=yes
 			test "$cuda" = /usr || CUPTI_CFLAGS="-isystem $cupti/include -isystem $cuda/include"
+			# One of CUPTI's C headers includes C++'s <string>, and uses nothing of it.
+			mkdir -p cupti-stand-in && : >cupti-stand-in/string
+			CUPTI_CFLAGS="$CUPTI_CFLAGS -idirafter $PWD/cupti-stand-in"
 			AC_DEFINE_UNQUOTED([CUPTI_HOME], ["$cupti"], [Where CUPTI was at build time])])
 	done
 done

@@ -6,6 +6,7 @@ plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/card.h \
 	plugins/nvidia/crew.c \
 	plugins/nvidia/crew.h \
+	plugins/nvidia/driver/source.c \
 	plugins/nvidia/plugin.c \
 	plugins/nvidia/source.h \
 	plugins/nvidia/sources.h \
@@ -13,8 +14,50 @@ plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/telemetry/nvml.h \
 	plugins/nvidia/telemetry/telemetry.c
 
+plugins_nvidia_driver_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_nvidia_driver_probe_la_SOURCES = \
+	plugins/nvidia/driver/decode.c \
+	plugins/nvidia/driver/names.c \
+	plugins/nvidia/driver/probe.c \
+	plugins/nvidia/driver/rm.h
+
 if WITH_NVIDIA
-plugin_LTLIBRARIES += plugins/nvidia.la
+plugin_LTLIBRARIES += plugins/nvidia.la plugins/nvidia-driver-probe.la
+endif
+
+if WITH_CUPTI
+plugins_nvidia_la_CPPFLAGS += $(CUPTI_CFLAGS)
+plugins_nvidia_la_SOURCES += \
+	plugins/nvidia/counters/metrics.c \
+	plugins/nvidia/counters/metrics.h \
+	plugins/nvidia/counters/profiler.c \
+	plugins/nvidia/counters/profiler.h \
+	plugins/nvidia/counters/source.c \
+	plugins/nvidia/counters/stream.c \
+	plugins/nvidia/counters/stream.h \
+	plugins/nvidia/cuda/source.c \
+	plugins/nvidia/libraries.c \
+	plugins/nvidia/libraries.h
+
+plugin_LTLIBRARIES += plugins/nvidia-cuda-probe.la
+plugins_nvidia_cuda_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+plugins_nvidia_cuda_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_nvidia_cuda_probe_la_SOURCES = \
+	plugins/nvidia/card.c \
+	plugins/nvidia/cuda/buffers.c \
+	plugins/nvidia/cuda/calls.c \
+	plugins/nvidia/cuda/inject.c \
+	plugins/nvidia/cuda/memory.c \
+	plugins/nvidia/cuda/names.c \
+	plugins/nvidia/cuda/names.h \
+	plugins/nvidia/cuda/nvtx.c \
+	plugins/nvidia/cuda/origins.c \
+	plugins/nvidia/cuda/probe.h \
+	plugins/nvidia/cuda/roles.c \
+	plugins/nvidia/cuda/roles.h \
+	plugins/nvidia/cuda/tracks.c \
+	plugins/nvidia/cuda/work.c \
+	plugins/nvidia/libraries.c
 endif
 
 include plugins/nvidia/pcounter/Makefile.inc

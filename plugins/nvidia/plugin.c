@@ -9,8 +9,29 @@
 
 #define EXIT_USAGE 2
 
+#ifdef WITH_PCOUNTER
+#include "pcounter/pcounter.h"
+#else
+#define PCOUNTER_OPTIONS
+#define PCOUNTER_VERBS ""
+#endif
+
+#ifdef WITH_CUPTI
+#define SUMMARY "CUDA trace, telemetry, hardware counters and driver trace"
+#define CUPTI_VERBS "metrics [GLOB]  the hardware counters that the card can sample\n"
+#else
+#define SUMMARY "telemetry and driver trace; built without the CUDA trace and hardware counters"
+#define CUPTI_VERBS ""
+#endif
+
 static const struct source *const sources[] = {
-	&telemetry_source,
+#ifdef WITH_CUPTI
+	&cuda_source,	   &counters_source,
+#endif
+	&telemetry_source, &driver_source,
+#ifdef WITH_PCOUNTER
+	&pcounter_source,
+#endif
 };
 
 #define SOURCE_COUNT (sizeof(sources) / sizeof(sources[0]))
@@ -111,13 +132,27 @@ static int command(const struct gpuprof_host *host, int argc, char **argv)
 }
 
 static const struct gpuprof_option options[] = {
+	{"cuda", GPUPROF_OPTION_BOOL, "yes", "trace CUDA's calls, kernels and copies", NULL},
+	{"api", GPUPROF_OPTION_CHOICE, "main",
+	 "which calls: main is launch, copy, sync and allocation",
+	 (const char *const[]){"main", "all", NULL}},
+	{"names", GPUPROF_OPTION_CHOICE, "short", "how kernels are named",
+	 (const char *const[]){"short", "full", "mangled", NULL}},
+	{"nvtx", GPUPROF_OPTION_BOOL, "yes", "record NVTX's ranges", NULL},
+	{"cupti", GPUPROF_OPTION_FILE, NULL,
+	 "the CUPTI library, for a program that has not loaded its own", NULL},
+	{"counters", GPUPROF_OPTION_TEXT, NULL,
+	 "hardware counters to sample: default, or names from `gpuprof nvidia metrics`", NULL},
+	{"counter_period", GPUPROF_OPTION_TIME, "1ms", "between two samples of those", NULL},
+	{"driver", GPUPROF_OPTION_BOOL, "no", "trace the requests that reach the kernel's driver",
+	 NULL},
 	{"telemetry", GPUPROF_OPTION_BOOL, "yes",
 	 "sample utilisation, memory, power, clocks, temperature and energy", NULL},
 	{"period", GPUPROF_OPTION_TIME, "50ms", "between two samples of the telemetry", NULL},
 	{"device", GPUPROF_OPTION_TEXT, NULL,
 	 "sample only these cards: the starts of their UUIDs, joined by commas", NULL},
 	{"nvml", GPUPROF_OPTION_FILE, NULL, "the NVML library, if it is not the system's", NULL},
-};
+	PCOUNTER_OPTIONS};
 
 static const struct gpuprof_backend backend = {
 	.size = sizeof(backend),
@@ -128,10 +163,10 @@ static const struct gpuprof_backend backend = {
 	.list_devices = list_devices,
 	.doctor = doctor,
 	.command = command,
-	.command_help = "",
+	.command_help = CUPTI_VERBS PCOUNTER_VERBS,
 };
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
-	GPUPROF_PLUGIN_HEAD,	  .name = BACKEND,     .summary = "NVIDIA cards",
+	GPUPROF_PLUGIN_HEAD,	  .name = BACKEND,     .summary = SUMMARY,
 	GPUPROF_OPTIONS(options), .backend = &backend,
 };

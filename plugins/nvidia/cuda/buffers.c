@@ -1,0 +1,176 @@
+/*
+ * CUPTI's callbacks only move buffers between two lists: it holds its own locks while it calls
+ * them, and reading a record may call the driver.
+ */
+#include "probe.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+
+/*
+ * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
+ * crash. This holds 300 kernels. Each buffer costs the launching thread about 70 us.
+ */
+#define BUFFER_SIZE 65536
+#define FLUSH_PERIOD_NS (50 * NS_PER_MS)
+#define FINISH_LIMIT_NS (10 * NS_PER_S)
+#define MAX_SPARE 64
+
+struct buffer {
+	struct buffer *next;
+	size_t used;
+	uint8_t bytes[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer *spare, *full, **end_of_full = &full;
+static size_t spare_count;
+
+static sem_t asked, answered;
+static _Atomic bool work_expected;
+
+static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
+{
+	pthread_mutex_lock(&lock);
+
+	struct buffer *buffer = spare;
+
+	if (buffer) {
+		spare = buffer->next;
+		spare_count--;
+	}
+	pthread_mutex_unlock(&lock);
+	if (!buffer)
+		buffer = malloc(sizeof(*buffer) + BUFFER_SIZE);
+	*bytes = buffer ? buffer->bytes : NULL;
+	*size = buffer ? BUFFER_SIZE : 0;
+	*most_records = 0;
+}
+
+static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+			       size_t used)
+{
+	if (!bytes)
+		return;
+
+	struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
+
+	*buffer = (struct buffer){.used = used};
+	work_expected = false;
+	pthread_mutex_lock(&lock);
+	*end_of_full = buffer;
+	end_of_full = &buffer->next;
+	pthread_mutex_unlock(&lock);
+}
+
+static void keep_or_free(struct buffer *buffer)
+{
+	pthread_mutex_lock(&lock);
+
+	const bool keep = spare_count < MAX_SPARE;
+
+	if (keep) {
+		buffer->next = spare;
+		spare = buffer;
+		spare_count++;
+	}
+	pthread_mutex_unlock(&lock);
+	if (!keep)
+		free(buffer);
+}
+
+static void read_full(void)
+{
+	pthread_mutex_lock(&lock);
+
+	struct buffer *next = full;
+
+	full = NULL;
+	end_of_full = &full;
+	pthread_mutex_unlock(&lock);
+	for (struct buffer *buffer = next; buffer; buffer = next) {
+		CUpti_Activity *record = NULL;
+
+		next = buffer->next;
+		while (buffer->used &&
+		       !cupti.cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record))
+			work_record(record);
+		keep_or_free(buffer);
+	}
+}
+
+static void flush(bool last)
+{
+	size_t dropped = 0;
+
+	cupti.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+	read_full();
+	work_settle();
+	if (!cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) && dropped)
+		recorder->lose("cupti_dropped", dropped, 0);
+	if (last && work_expected)
+		recorder->warn("CUPTI did not report the last kernels that were launched; if the "
+			       "program has a profiler of its own, that has taken them");
+}
+
+static bool wait_for(sem_t *semaphore, int64_t ns)
+{
+	const int64_t until_ns = now_ns() + ns;
+	const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
+
+	while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) != 0) {
+		if (now_ns() >= until_ns)
+			return false;
+	}
+	return true;
+}
+
+/* It stops at the last flush, since the driver is taken down after that. */
+static void *run(void *context)
+{
+	recorder->internal_begin();
+	while (!wait_for(&asked, FLUSH_PERIOD_NS))
+		flush(false);
+	flush(true);
+	sem_post(&answered);
+	return NULL;
+}
+
+CUptiResult buffers_start(void)
+{
+	const CUptiResult result = cupti.cuptiActivityRegisterCallbacks(lend, take_back);
+	sigset_t all, before;
+	pthread_t thread;
+
+	if (result)
+		return result;
+	sem_init(&asked, 0, 0);
+	sem_init(&answered, 0, 0);
+	/* The program's signals are for its own threads. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	const int error = pthread_create(&thread, NULL, run, NULL);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return CUPTI_ERROR_OUT_OF_MEMORY;
+	pthread_setname_np(thread, "gpuprof-cuda");
+	pthread_detach(thread);
+	return CUPTI_SUCCESS;
+}
+
+void buffers_expect_work(void)
+{
+	if (!work_expected)
+		work_expected = true;
+}
+
+/* The limit is for a caller that was interrupted while it held one of CUPTI's locks. */
+void buffers_finish(void)
+{
+	sem_post(&asked);
+	if (wait_for(&answered, FINISH_LIMIT_NS))
+		sem_post(&answered);
+}

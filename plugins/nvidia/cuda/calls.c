@@ -1,0 +1,145 @@
+/* Runtime and driver calls. One made inside another, as the runtime's are, is not recorded. */
+#include "probe.h"
+#include "roles.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_CALLBACKS 2048
+
+struct call {
+	const char *name;
+	_Atomic uint32_t label; /* made on first use */
+	uint8_t role;
+};
+
+static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
+
+static __thread struct outermost {
+	uint32_t depth;
+	bool timed;
+	struct gpuprof_call timing;
+	struct origin origin; /* its id is 0 until it has been added */
+} outermost __attribute__((tls_model("initial-exec")));
+
+static void remember(uint32_t id)
+{
+	struct origin *origin = &outermost.origin;
+
+	if (origin->id == id)
+		return;
+	origin->id = id;
+	origin->hidden = !outermost.timed;
+	origin->correlation = recorder->current_call();
+	origin->range = recorder->current_range();
+	origins_add(origin);
+}
+
+static void enter(const struct call *call, const CUpti_CallbackData *data)
+{
+	if (!outermost.depth++) {
+		if (call->role & ROLE_RESUMES)
+			recorder->set_paused(false);
+		outermost.origin = (struct origin){.call = call->name};
+		outermost.timed = recorder->call_begin(&outermost.timing);
+	}
+	if (call->role & ROLE_ENQUEUES)
+		remember(data->correlationId);
+}
+
+static uint32_t status_of(bool driver, int code)
+{
+	char number[32];
+
+	/* Both APIs answer a query so while the work runs. */
+	if (!code || code == CUDA_ERROR_NOT_READY)
+		return 0;
+	if (driver)
+		return recorder->text(libraries_driver_error((CUresult)code));
+	snprintf(number, sizeof(number), "cudaError %d", code);
+	return recorder->text(role_runtime_error(code) ? role_runtime_error(code) : number);
+}
+
+static void record(struct call *call, bool driver, const CUpti_CallbackData *data)
+{
+	const int *returned = call->role & ROLE_NO_STATUS ? NULL : data->functionReturnValue;
+	const uint32_t status = returned ? status_of(driver, *returned) : 0;
+
+	if (!call->label)
+		call->label = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call->name);
+	if ((call->role & ROLE_SIZED) && !status && data->functionParams)
+		recorder->call_end_with(&outermost.timing,
+					&(struct gpuprof_entry){
+						.size = sizeof(struct gpuprof_entry),
+						.label = call->label,
+						.bytes = ((const size_t *)data->functionParams)[1],
+					});
+	else
+		recorder->call_end(&outermost.timing, call->label, status);
+	if ((call->role & ROLE_LAUNCHES) && !status)
+		buffers_expect_work();
+}
+
+/* The call from which the driver starts the probe leaves without having entered. */
+static void leave(struct call *call, bool driver, const CUpti_CallbackData *data)
+{
+	if (!outermost.depth)
+		return;
+	if (outermost.depth == 1 && outermost.timed)
+		record(call, driver, data);
+	if (!--outermost.depth && (call->role & ROLE_PAUSES))
+		recorder->set_paused(true);
+}
+
+void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+			     const void *data)
+{
+	const CUpti_CallbackData *site = data;
+	const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+
+	if (!tracing || (!driver && domain != CUPTI_CB_DOMAIN_RUNTIME_API) || id >= MAX_CALLBACKS)
+		return;
+
+	struct call *call = driver ? &driver_calls[id] : &runtime_calls[id];
+
+	if (call->name && site->callbackSite == CUPTI_API_ENTER)
+		enter(call, site);
+	else if (call->name)
+		leave(call, driver, site);
+}
+
+static CUptiResult enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
+				 struct call *calls, bool all)
+{
+	CUptiResult result = CUPTI_SUCCESS;
+
+	for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS && !result; id++) {
+		const char *spelling = NULL;
+
+		if (cupti.cuptiGetCallbackName(domain, id, &spelling) || !spelling ||
+		    strncmp(spelling, "cu", 2) != 0)
+			continue;
+
+		char *name = strndup(spelling, role_name_length(spelling));
+
+		if (!name)
+			return CUPTI_ERROR_OUT_OF_MEMORY;
+		calls[id].role = role_of(name);
+		if (all || (calls[id].role & ROLE_MAIN)) {
+			calls[id].name = name;
+			result = cupti.cuptiEnableCallback(1, subscriber, domain, id);
+		} else {
+			free(name);
+		}
+	}
+	return result;
+}
+
+CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all)
+{
+	const CUptiResult result =
+		enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls, all);
+
+	return result ? result
+		      : enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_calls, all);
+}

@@ -1,0 +1,205 @@
+/* NVTX's ranges, as the recorder's. Each library that has NVTX in it hands over its own table. */
+#include "probe.h"
+
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NAME_SIZE 1024
+
+/* Domains and registered strings are their own text, and live as long as the process. */
+struct name {
+	char text[NAME_SIZE];
+};
+
+struct open_range {
+	uint32_t label;
+	int64_t start_ns;
+};
+
+static __thread int depth;
+
+/* To UTF-8, whatever the program's locale. */
+static const char *narrow(struct name *name, const wchar_t *wide)
+{
+	char *at = name->text;
+
+	for (; wide && *wide && at + 5 <= name->text + NAME_SIZE; wide++) {
+		const uint32_t code = (uint32_t)*wide & 0x1fffff;
+		int more = (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+
+		*at++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
+		while (more--)
+			*at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	}
+	*at = '\0';
+	return name->text;
+}
+
+static uint32_t label_of(const char *domain, const char *message)
+{
+	struct name whole;
+
+	if (!message || !*message)
+		message = "(unnamed)";
+	if (domain)
+		snprintf(whole.text, sizeof(whole.text), "%.200s:%.800s", domain, message);
+	return recorder->label(BACKEND, GPUPROF_CATEGORY_HOST, domain ? whole.text : message);
+}
+
+static uint32_t label_of_event(const char *domain, const nvtxEventAttributes_t *event)
+{
+	const int32_t type = event ? event->messageType : NVTX_MESSAGE_UNKNOWN;
+	struct name name;
+
+	if (type == NVTX_MESSAGE_TYPE_UNICODE)
+		return label_of(domain, narrow(&name, event->message.unicode));
+	if (type == NVTX_MESSAGE_TYPE_REGISTERED)
+		return label_of(domain, (const char *)event->message.registered);
+	return label_of(domain, type == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : NULL);
+}
+
+static int push(uint32_t label)
+{
+	recorder->range_push(label);
+	return depth++;
+}
+
+/* It must not end a range that gpuprof's own marks began. */
+static int pop(void)
+{
+	if (!depth)
+		return -1;
+	recorder->range_pop();
+	return --depth;
+}
+
+/* These may overlap and change threads, so they get a span and enclose no work. */
+static nvtxRangeId_t start(uint32_t label)
+{
+	struct open_range *range = recorder->recording() ? malloc(sizeof(*range)) : NULL;
+
+	if (range)
+		*range = (struct open_range){label, now_ns()};
+	return (uintptr_t)range;
+}
+
+static void end(nvtxRangeId_t id)
+{
+	struct open_range *range = (struct open_range *)(uintptr_t)id;
+
+	if (!range)
+		return;
+	recorder->write(&(struct gpuprof_entry){
+		.size = sizeof(struct gpuprof_entry),
+		.kind = GPUPROF_SPAN,
+		.label = range->label,
+		.start_ns = range->start_ns,
+		.duration_ns = now_ns() - range->start_ns,
+	});
+	free(range);
+}
+
+/* Each way to begin a range comes in four forms. */
+#define FORMS(type, begin) \
+	static type begin##_text(const char *message) \
+	{ \
+		return begin(label_of(NULL, message)); \
+	} \
+	static type begin##_wide(const wchar_t *message) \
+	{ \
+		return begin(label_of(NULL, narrow(&(struct name){0}, message))); \
+	} \
+	static type begin##_event(const nvtxEventAttributes_t *event) \
+	{ \
+		return begin(label_of_event(NULL, event)); \
+	} \
+	static type begin##_in(const char *domain, const nvtxEventAttributes_t *event) \
+	{ \
+		return begin(label_of_event(domain, event)); \
+	}
+
+FORMS(int, push)
+FORMS(nvtxRangeId_t, start)
+
+static int pop_in(const char *domain)
+{
+	return pop();
+}
+
+static void end_in(const char *domain, nvtxRangeId_t id)
+{
+	end(id);
+}
+
+static char *keep(const char *text)
+{
+	return text ? strdup(text) : NULL;
+}
+
+static char *keep_wide(const wchar_t *text)
+{
+	return keep(narrow(&(struct name){0}, text));
+}
+
+static char *keep_in(const char *domain, const char *text)
+{
+	return keep(text);
+}
+
+static char *keep_wide_in(const char *domain, const wchar_t *text)
+{
+	return keep_wide(text);
+}
+
+#define CORE(id, function) \
+	{ \
+		NVTX_CB_MODULE_CORE, NVTX_CBID_CORE_##id, (void *)(function) \
+	}
+#define CORE2(id, function) \
+	{ \
+		NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_##id, (void *)(function) \
+	}
+
+static const struct handler {
+	NvtxCallbackModule module;
+	unsigned id;
+	void *function;
+} handlers[] = {
+	CORE(RangePushA, push_text),
+	CORE(RangePushW, push_wide),
+	CORE(RangePushEx, push_event),
+	CORE(RangePop, pop),
+	CORE(RangeStartA, start_text),
+	CORE(RangeStartW, start_wide),
+	CORE(RangeStartEx, start_event),
+	CORE(RangeEnd, end),
+	CORE2(DomainRangePushEx, push_in),
+	CORE2(DomainRangePop, pop_in),
+	CORE2(DomainRangeStartEx, start_in),
+	CORE2(DomainRangeEnd, end_in),
+	CORE2(DomainCreateA, keep),
+	CORE2(DomainCreateW, keep_wide),
+	CORE2(DomainRegisterStringA, keep_in),
+	CORE2(DomainRegisterStringW, keep_wide_in),
+};
+
+GPUPROF_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
+
+int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
+{
+	const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);
+
+	if (!probe_attach() || !callbacks)
+		return 0;
+	for (const struct handler *each = handlers; each < handlers + LENGTH(handlers); each++) {
+		NvtxFunctionTable table = NULL;
+		unsigned size = 0;
+
+		if (callbacks->GetModuleFunctionTable(each->module, &table, &size) &&
+		    each->id < size && table[each->id])
+			*table[each->id] = (NvtxFunctionPointer)each->function;
+	}
+	return 1;
+}

@@ -1,0 +1,75 @@
+/* A ring, sorted by id. Ids are given in order, so only racing threads arrive out of it. */
+#include "probe.h"
+
+#include <pthread.h>
+
+/* Work that is reported after this many later calls loses the link to its own. */
+#define ROOM (1U << 17)
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static struct origin *ring;
+static uint64_t added, last_found;
+
+static struct origin *at(uint64_t place)
+{
+	return &ring[place % ROOM];
+}
+
+static uint64_t oldest(void)
+{
+	return added > ROOM ? added - ROOM : 0;
+}
+
+/* Ids wrap. */
+static bool is_before(uint32_t a, uint32_t b)
+{
+	return (int32_t)(a - b) < 0;
+}
+
+bool origins_start(void)
+{
+	ring = calloc(ROOM, sizeof(*ring));
+	return ring != NULL;
+}
+
+void origins_add(const struct origin *origin)
+{
+	pthread_mutex_lock(&lock);
+
+	uint64_t place = added++;
+
+	for (; place > oldest() && is_before(origin->id, at(place - 1)->id); place--)
+		*at(place) = *at(place - 1);
+	*at(place) = *origin;
+	pthread_mutex_unlock(&lock);
+}
+
+static uint64_t search(uint32_t id)
+{
+	uint64_t low = oldest(), high = added;
+
+	if (last_found + 1 >= low && last_found + 1 < high && at(last_found + 1)->id == id)
+		return last_found + 1;
+	while (low < high) {
+		const uint64_t middle = low + (high - low) / 2;
+
+		if (is_before(at(middle)->id, id))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool origins_find(uint32_t id, struct origin *origin)
+{
+	pthread_mutex_lock(&lock);
+	last_found = search(id);
+
+	const bool found = last_found < added && at(last_found)->id == id;
+
+	if (found)
+		*origin = *at(last_found);
+	pthread_mutex_unlock(&lock);
+	return found;
+}

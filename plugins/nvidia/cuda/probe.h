@@ -1,0 +1,77 @@
+/*
+ * The CUDA probe. Calls are timed by the recorder, in CUPTI's callbacks, so they are safe at once
+ * and know their ranges. Device work comes later, in CUPTI's buffers, and finds its call by id.
+ */
+#ifndef NVIDIA_CUDA_PROBE_H
+#define NVIDIA_CUDA_PROBE_H
+
+#include "../libraries.h"
+#include "../source.h"
+
+#include <cupti.h>
+#include <gpuprof/recorder.h>
+
+#define CUPTI_FUNCTIONS(X) \
+	X(cuptiSubscribe) \
+	X(cuptiUnsubscribe) \
+	X(cuptiEnableCallback) \
+	X(cuptiGetCallbackName) \
+	X(cuptiGetVersion) \
+	X(cuptiActivityEnable) \
+	X(cuptiActivityFlushAll) \
+	X(cuptiActivityGetNextRecord) \
+	X(cuptiActivityGetNumDroppedRecords) \
+	X(cuptiActivityRegisterCallbacks) \
+	X(cuptiActivityRegisterTimestampCallback)
+
+struct cupti {
+	CUPTI_FUNCTIONS(DECLARE_FUNCTION)
+};
+
+/* inject.c */
+extern const struct gpuprof_recorder *recorder;
+extern struct cupti cupti;
+/* False before CUDA starts, and in a forked child, where CUDA does not work. */
+extern _Atomic bool tracing;
+/* Sets `recorder`. Another library's constructor may start CUDA before the probe's has run. */
+bool probe_attach(void);
+
+/* calls.c */
+void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+			     const void *data);
+CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all);
+
+/* origins.c: the calls that may have asked for device work, by CUPTI's correlation id. */
+struct origin {
+	uint64_t correlation, range;
+	const char *call;
+	uint32_t id;
+	bool hidden; /* it was made during a pause */
+};
+
+bool origins_start(void);
+void origins_add(const struct origin *origin);
+/* False if there was no such call, or too many have come since. */
+bool origins_find(uint32_t id, struct origin *origin);
+
+/* buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
+CUptiResult buffers_start(void);
+/* Tells of a launch, so that one which CUPTI never reports is noticed. */
+void buffers_expect_work(void);
+/* Takes all that CUPTI has, and waits for that. Safe in a signal handler. */
+void buffers_finish(void);
+
+/* work.c: on that thread alone. */
+void work_record(const CUpti_Activity *record);
+/* After each flush. */
+void work_settle(void);
+
+/* memory.c: likewise. */
+void memory_note(const CUpti_ActivityMemory3 *record);
+void memory_settle(void);
+
+/* tracks.c: likewise. */
+uint32_t track_of_stream(uint32_t ordinal, uint32_t stream);
+uint32_t track_of_memory(uint32_t ordinal);
+
+#endif

@@ -1,0 +1,233 @@
+/*
+ * CUPTI's records of device work, as spans. They are read through the structs of CUDA 12.0, which
+ * later releases have only added to.
+ */
+#include "names.h"
+#include "probe.h"
+
+#include <string.h>
+
+/* How far a device's time may lie outside the process's life, for CUPTI's mapping of the clock. */
+#define SLACK_NS NS_PER_S
+
+enum key {
+	GRID_X,
+	GRID_Y,
+	GRID_Z,
+	BLOCK_X,
+	BLOCK_Y,
+	BLOCK_Z,
+	REGISTERS,
+	SHARED_BYTES,
+	SYMBOL,
+	HOST_MEMORY,
+	GRAPH,
+	KEYS,
+};
+
+static const char *const key_names[KEYS] = {
+	"grid_x",    "grid_y",	     "grid_z", "block_x",     "block_y", "block_z",
+	"registers", "shared_bytes", "symbol", "host_memory", "graph",
+};
+
+struct work {
+	struct gpuprof_entry entry;
+	struct gpuprof_entry_attribute attributes[KEYS];
+	struct origin origin;
+};
+
+static int64_t loaded_ns;
+static uint64_t impossible, unfinished;
+
+__attribute__((constructor)) static void note_load(void)
+{
+	loaded_ns = now_ns();
+}
+
+static void add(struct work *work, enum key key, uint32_t type, uint64_t value)
+{
+	static uint32_t keys[KEYS];
+
+	if (!keys[key])
+		keys[key] = recorder->text(key_names[key]);
+	work->attributes[work->entry.attribute_count++] =
+		(struct gpuprof_entry_attribute){keys[key], type, value};
+}
+
+static void add_number(struct work *work, enum key key, int64_t value)
+{
+	add(work, key, GPUPROF_ATTRIBUTE_UINT, (uint64_t)value);
+}
+
+/* The members that every record of work has, each at its own place. */
+struct common {
+	uint64_t start, end;
+	uint32_t device, stream, correlation, graph;
+};
+
+#define COMMON(record) \
+	(&(const struct common){(record)->start, (record)->end, (record)->deviceId, \
+				(record)->streamId, (record)->correlationId, (record)->graphId})
+
+static bool is_possible(const struct common *common)
+{
+	return common->start <= common->end && (int64_t)common->start >= loaded_ns - SLACK_NS &&
+	       common->end <= (uint64_t)(now_ns() + SLACK_NS);
+}
+
+/* Returns whether the work is to be written. */
+static bool begin(struct work *work, const struct common *common)
+{
+	work->origin = (struct origin){0};
+	origins_find(common->correlation, &work->origin);
+	if (work->origin.hidden)
+		return false;
+	if (!is_possible(common)) {
+		++*(common->end ? &impossible : &unfinished);
+		return false;
+	}
+	work->entry = (struct gpuprof_entry){
+		.size = sizeof(work->entry),
+		.kind = GPUPROF_SPAN,
+		.track = track_of_stream(common->device, common->stream),
+		.range = work->origin.range,
+		.correlation = work->origin.correlation,
+		.start_ns = (int64_t)common->start,
+		.duration_ns = (int64_t)(common->end - common->start),
+		.attributes = work->attributes,
+	};
+	if (common->graph)
+		add_number(work, GRAPH, common->graph);
+	return true;
+}
+
+static uint32_t make_kernel_label(const char *symbol)
+{
+	const char *style = recorder->option(BACKEND, "names");
+	char *name = style && strcasecmp(style, "mangled") == 0 ? NULL : name_demangle(symbol);
+
+	if (name && !(style && strcasecmp(style, "full") == 0))
+		name_shorten(name);
+
+	const uint32_t label =
+		recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name ? name : symbol);
+
+	free(name);
+	return label;
+}
+
+static uint32_t kernel_label(uint32_t text, const char *symbol)
+{
+	static struct known {
+		uint32_t text, label;
+	} recent[4096];
+	struct known *known = &recent[text % LENGTH(recent)];
+
+	if (known->text != text)
+		*known = (struct known){text, make_kernel_label(symbol)};
+	return known->label;
+}
+
+static void write_kernel(const CUpti_ActivityKernel9 *kernel)
+{
+	struct work work;
+
+	if (!begin(&work, COMMON(kernel)))
+		return;
+
+	const char *symbol = kernel->name ? kernel->name : "(unnamed)";
+	const uint32_t text = recorder->text(symbol);
+
+	work.entry.label = kernel_label(text, symbol);
+	add_number(&work, GRID_X, kernel->gridX);
+	add_number(&work, GRID_Y, kernel->gridY);
+	add_number(&work, GRID_Z, kernel->gridZ);
+	add_number(&work, BLOCK_X, kernel->blockX);
+	add_number(&work, BLOCK_Y, kernel->blockY);
+	add_number(&work, BLOCK_Z, kernel->blockZ);
+	add_number(&work, REGISTERS, kernel->registersPerThread);
+	add_number(&work, SHARED_BYTES,
+		   (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory);
+	add(&work, SYMBOL, GPUPROF_ATTRIBUTE_TEXT, text);
+	recorder->write(&work.entry);
+}
+
+static void write_transfer(struct work *work, const char *category, const char *fallback,
+			   uint64_t bytes)
+{
+	work->entry.label = recorder->label(BACKEND, category,
+					    work->origin.call ? work->origin.call : fallback);
+	work->entry.bytes = bytes;
+	recorder->write(&work->entry);
+}
+
+static const char *direction(uint8_t kind)
+{
+	switch (kind) {
+	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+		return GPUPROF_CATEGORY_H2D;
+	case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+	case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+		return GPUPROF_CATEGORY_D2H;
+	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
+		return "h2h";
+	default:
+		return GPUPROF_CATEGORY_D2D;
+	}
+}
+
+static void write_copy(const CUpti_ActivityMemcpy5 *copy)
+{
+	struct work work;
+
+	if (!begin(&work, COMMON(copy)))
+		return;
+	if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+	    copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+		add(&work, HOST_MEMORY, GPUPROF_ATTRIBUTE_TEXT, recorder->text("pageable"));
+	else if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED ||
+		 copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
+		add(&work, HOST_MEMORY, GPUPROF_ATTRIBUTE_TEXT, recorder->text("pinned"));
+	write_transfer(&work, direction(copy->copyKind), "memcpy", copy->bytes);
+}
+
+static void write_peer_copy(const CUpti_ActivityMemcpyPtoP4 *copy)
+{
+	struct work work;
+
+	if (begin(&work, COMMON(copy)))
+		write_transfer(&work, GPUPROF_CATEGORY_D2D, "memcpy", copy->bytes);
+}
+
+static void write_fill(const CUpti_ActivityMemset4 *fill)
+{
+	struct work work;
+
+	if (begin(&work, COMMON(fill)))
+		write_transfer(&work, "fill", "memset", fill->bytes);
+}
+
+void work_record(const CUpti_Activity *record)
+{
+	if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+		write_kernel((const CUpti_ActivityKernel9 *)record);
+	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
+		write_copy((const CUpti_ActivityMemcpy5 *)record);
+	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
+		write_peer_copy((const CUpti_ActivityMemcpyPtoP4 *)record);
+	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
+		write_fill((const CUpti_ActivityMemset4 *)record);
+	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2)
+		memory_note((const CUpti_ActivityMemory3 *)record);
+}
+
+void work_settle(void)
+{
+	memory_settle();
+	if (impossible)
+		recorder->lose("impossible_time", impossible, 0);
+	if (unfinished)
+		recorder->lose("unfinished", unfinished, 0);
+	impossible = unfinished = 0;
+}

@@ -1,0 +1,34 @@
+/* CUPTI and the CUDA driver, opened at run time: the backend links neither. */
+#ifndef NVIDIA_LIBRARIES_H
+#define NVIDIA_LIBRARIES_H
+
+#include "card.h"
+
+#include <cuda.h>
+#include <cupti_result.h>
+
+/* Carries [nvidia] cupti into the program, as a whole path. */
+#define CUPTI_VARIABLE "GPUPROF_CUPTI"
+#define CUPTI_MISSING \
+	"no CUPTI library was found; install the CUDA toolkit's, or name one in [nvidia] cupti"
+
+/* For a list of functions that takes a macro: a struct's members, and the code that fills them. */
+#define DECLARE_FUNCTION(name) __typeof__(name) *name;
+#define FIND_FUNCTION(name) functions->name = libraries_find(library, #name, &missing);
+
+/*
+ * The CUPTI that the process has loaded, else `path`, else one beside the process's CUDA runtime,
+ * else the system's. NULL if there is none.
+ */
+void *libraries_open_cupti(const char *path);
+/* Leaves the name in *missing if the library lacks it. */
+void *libraries_find(void *library, const char *name, const char **missing);
+const char *libraries_cupti_error(CUptiResult result);
+
+/* These need libcuda to be loaded and started already, as libraries_start_driver does. */
+bool libraries_describe_card(int ordinal, struct card *card);
+const char *libraries_driver_error(CUresult result);
+/* Returns NULL, or the cause of the failure. */
+const char *libraries_start_driver(void);
+
+#endif
