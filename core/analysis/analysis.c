@@ -4,8 +4,8 @@
 
 /* In the order in which their tables are shown. Health comes late, to have every warning. */
 static const struct analyser *const analysers[] = {
-	&run_analyser,	   &tally_analyser, &breakdown_analyser, &device_analyser,
-	&counter_analyser, &error_analyser, &health_analyser,	 &listing_analyser,
+	&run_analyser,	  &tally_analyser, &breakdown_analyser, &device_analyser, &counter_analyser,
+	&buffer_analyser, &error_analyser, &overhead_analyser,	&health_analyser, &listing_analyser,
 };
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)

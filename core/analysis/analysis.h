@@ -58,7 +58,8 @@ void analysis_free(struct analysis *analysis);
 const char *const *analysis_table_names(void);
 
 extern const struct analyser run_analyser, tally_analyser, breakdown_analyser, device_analyser,
-	counter_analyser, error_analyser, health_analyser, listing_analyser;
+	counter_analyser, buffer_analyser, error_analyser, overhead_analyser, health_analyser,
+	listing_analyser;
 
 #define TABLE(name_, title_, flags_, columns_, rows_) \
 	{ \
