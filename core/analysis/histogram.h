@@ -17,7 +17,7 @@ void histogram_widen(struct histogram *histogram, uint32_t bucket);
 uint64_t histogram_value(const struct histogram *histogram, uint64_t rank);
 void histogram_free(struct histogram *histogram);
 
-static inline void histogram_add(struct histogram *histogram, uint64_t value)
+static inline void histogram_add_many(struct histogram *histogram, uint64_t value, uint64_t count)
 {
 	const uint32_t top = 63 - (uint32_t)__builtin_clzll(value | 1U << HISTOGRAM_OCTAVE_BITS);
 	const uint32_t shift = top - HISTOGRAM_OCTAVE_BITS;
@@ -25,7 +25,12 @@ static inline void histogram_add(struct histogram *histogram, uint64_t value)
 
 	if (bucket - histogram->first >= histogram->length)
 		histogram_widen(histogram, bucket);
-	histogram->counts[bucket - histogram->first]++;
+	histogram->counts[bucket - histogram->first] += count;
+}
+
+static inline void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	histogram_add_many(histogram, value, 1);
 }
 
 #endif
