@@ -9,6 +9,7 @@
 #include "capture/catalog.h"
 #include "capture/facts.h"
 #include "capture/writer.h"
+#include "pipeline/range_index.h"
 #include "recorder/layout.h"
 
 #include <err.h>
@@ -193,6 +194,7 @@ static void write_capture(struct run *run)
 		facts_add(&facts, "rank", "%" PRIu64, run->rank);
 	facts_add(&facts, "argument", "made-up");
 	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
+	facts_add(&facts, "wall_clock_error_ns", "%" PRIu64, 1000000 + run->rank);
 	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
 	writer_facts(run->writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
 	facts_add(&facts, "end_ns", "%" PRId64, write_records(run));
@@ -241,5 +243,6 @@ int main(int argc, char **argv)
 	writer_free(run.writer);
 	catalog_free(&run.catalog);
 	vec_free(&run.kernels);
+	range_index_save(argv[optind], 0);
 	return close(fd) != 0;
 }

@@ -19,6 +19,8 @@ static void finish(const struct analysis *analysis, void *state)
 	struct source *source = analysis->pipeline->source;
 	struct source_loss total = {0};
 
+	if (source->catalog.overflowed)
+		source_warn(source, CATALOG_WARNING);
 	for (size_t i = 0; i < LENGTH(lost_columns); i++) {
 		*vec_add(&health->columns) = lost_columns[i];
 		*vec_add(&health->cells) = cell_number(0);

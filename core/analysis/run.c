@@ -24,7 +24,7 @@ static const struct gpuprof_column run_columns[] = {
 	{"complete", GPUPROF_TYPE_BOOL},  {"window_ns", GPUPROF_TYPE_NS},
 	{"captures", GPUPROF_TYPE_LIST},  {"from_ns", GPUPROF_TYPE_NS},
 	{"to_ns", GPUPROF_TYPE_NS},	  {"range", GPUPROF_TYPE_TEXT},
-	{"match", GPUPROF_TYPE_TEXT},
+	{"match", GPUPROF_TYPE_TEXT},	  {"alignment_ns", GPUPROF_TYPE_NS},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -45,7 +45,7 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_list((const char *const *)command.at),
 		cell_if(exit_code >= 0, (uint64_t)exit_code),
 		cell_if(signal >= 0, (uint64_t)signal),
-		cell_number((uint64_t)source->wall_ns),
+		cell_number((uint64_t)source->run_ns),
 		cell_number(source->complete),
 		cell_number((uint64_t)analysis->window_ns),
 		cell_list((const char *const *)captures.at),
@@ -53,6 +53,7 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_if(cut->to_ns != INT64_MAX, (uint64_t)cut->to_ns),
 		cell_text(cut->range),
 		cell_text(cut->match),
+		cell_if(source->alignment_ns >= 0, (uint64_t)source->alignment_ns),
 	};
 	const int status = each(context, cells);
 

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -63,6 +64,18 @@ char *file_first_line(const char *path)
 	file_slurp(path, 4096, &contents);
 	*strchrnul((char *)contents.at, '\n') = '\0';
 	return (char *)contents.at;
+}
+
+int file_remove_folder(const char *path)
+{
+	DIR *listing = opendir(path);
+
+	if (!listing)
+		return -errno;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		unlinkat(dirfd(listing), entry->d_name, 0);
+	closedir(listing);
+	return rmdir(path) == 0 ? 0 : -errno;
 }
 
 bool file_is_locked(const char *path)

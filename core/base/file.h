@@ -14,6 +14,9 @@ int file_slurp(const char *path, size_t limit, byte_vec *contents);
 /* The first line of a small file, or an empty string. The caller frees it. */
 char *file_first_line(const char *path);
 
+/* Removes the files in a folder, and then the folder. */
+int file_remove_folder(const char *path);
+
 /* Does anyone hold an exclusive flock() on it? */
 bool file_is_locked(const char *path);
 

@@ -1,4 +1,6 @@
 core_libcore_a_SOURCES += \
+	core/capture/align.c \
+	core/capture/blocks.c \
 	core/capture/catalog.c \
 	core/capture/catalog.h \
 	core/capture/column.c \
@@ -14,6 +16,10 @@ core_libcore_a_SOURCES += \
 	core/capture/index.c \
 	core/capture/packer.c \
 	core/capture/packer.h \
+	core/capture/retention.c \
+	core/capture/retention.h \
+	core/capture/salvage.c \
+	core/capture/salvage.h \
 	core/capture/scan.c \
 	core/capture/scan.h \
 	core/capture/source.c \
@@ -22,6 +28,8 @@ core_libcore_a_SOURCES += \
 	core/capture/spool_reader.h \
 	core/capture/timebase.c \
 	core/capture/timebase.h \
+	core/capture/trim.c \
+	core/capture/trim.h \
 	core/capture/writer.c \
 	core/capture/writer.h
 EXTRA_DIST += tests/frozen
@@ -29,3 +37,5 @@ EXTRA_DIST += tests/frozen
 noinst_PROGRAMS += bench/generate
 bench_generate_CPPFLAGS = $(CORE_CPPFLAGS)
 bench_generate_LDADD = $(CORE_LIBS)
+
+check_PROGRAMS += tests/capture/caller

@@ -1,6 +1,10 @@
 #include "capture/facts.h"
 
+#include "base/clock.h"
 #include "capture/format.h"
+
+#include <inttypes.h>
+#include <sys/timex.h>
 
 void facts_add(byte_vec *facts, const char *key, const char *format, ...)
 {
@@ -13,6 +17,20 @@ void facts_add(byte_vec *facts, const char *key, const char *format, ...)
 	bytes_add(facts, "=", 1);
 	bytes_add(facts, value, strlen(value) + 1);
 	free(value);
+}
+
+void facts_add_start(byte_vec *facts)
+{
+	struct timex clock = {0};
+	const int state = adjtimex(&clock);
+
+	if (state >= 0 && state != TIME_ERROR)
+		facts_add(facts, "wall_clock_error_ns", "%" PRId64, (int64_t)clock.maxerror * 1000);
+
+	const int64_t start_ns = clock_ns(), wall_clock_ns = clock_read(CLOCK_REALTIME);
+
+	facts_add(facts, "start_ns", "%" PRId64, start_ns);
+	facts_add(facts, "wall_clock_ns", "%" PRId64, wall_clock_ns);
 }
 
 const char *facts_next(const byte_vec *facts, const char *key, const char *after)

@@ -5,6 +5,8 @@
 #include "base/mem.h"
 
 void facts_add(byte_vec *facts, const char *key, const char *format, ...) GPUPROF_PRINTF(3, 4);
+/* The start of a run: now, on both clocks, and how far the wall clock can be trusted. */
+void facts_add_start(byte_vec *facts);
 /* The next value of `key` after the value `after`, or the first if that is NULL. */
 const char *facts_next(const byte_vec *facts, const char *key, const char *after);
 const char *facts_text(const byte_vec *facts, const char *key, const char *fallback);

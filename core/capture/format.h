@@ -32,9 +32,16 @@ enum block_type {
 	BLOCK_PROCESS = 2,
 	BLOCK_RECORDS = 3,
 	BLOCK_END = 4,
+	BLOCK_BOUNDS = 5, /* the part of the run that was kept */
+	/* The index of ranges, which follows the end block: */
+	BLOCK_RANGE_SPANS = 6,
+	BLOCK_RANGE_SCOPES = 7,
+	BLOCK_SCOPE_NAMES = 8,
 };
 
 #define BLOCK_HAS_RANGES 1U /* holds a range's edge, or a command enqueued in a range */
+#define BLOCK_CARRIED 2U /* holds the edges of ranges that outlive what keep_last dropped */
+#define SCOPES_PER_BLOCK 4096U
 
 struct block_header {
 	uint32_t magic;

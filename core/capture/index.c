@@ -3,18 +3,19 @@
 #include "base/log.h"
 #include "capture/facts.h"
 #include "capture/packer.h"
-#include "capture/scan.h"
 #include "capture/source.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+
+#define MAX_FACTS_MIB 256U
 
 struct indexer {
 	struct source *source;
 	struct source_capture *capture;
 	struct map packed; /* by process and sequence, while recovered blocks are added */
-	uint64_t blocks, damaged_bytes;
-	bool ended;
+	uint64_t blocks, damaged_bytes, facts_size;
 };
 
 static struct source_process *process_of(struct indexer *indexer, const struct block_header *header)
@@ -38,6 +39,9 @@ static bool read_facts(struct indexer *indexer, int fd, uint64_t offset,
 {
 	byte_vec facts = {0};
 
+	indexer->facts_size += header->size;
+	if (indexer->facts_size > MAX_FACTS_MIB << 20)
+		return false;
 	if (block_read(fd, offset, header, indexer->source->zstd, &facts) < 0) {
 		indexer->damaged_bytes += header->packed_size;
 		vec_free(&facts);
@@ -59,8 +63,47 @@ static void add_records(struct indexer *indexer, const struct block_header *head
 	struct source_process *process = process_of(indexer, header);
 
 	process->end_ns = MAX(process->end_ns, header->last_ns);
-	*vec_add(&indexer->source->blocks) = (struct source_block){
-		.header = *header, .offset = offset, .process = process, .in_scratch = in_scratch};
+	*vec_add(&indexer->source->blocks) = (struct source_block){.header = *header,
+								   .offset = offset,
+								   .capture = indexer->capture,
+								   .process = process,
+								   .in_scratch = in_scratch};
+}
+
+void source_add_range_block(struct source_capture *capture, const struct block_header *header,
+			    uint64_t offset, bool in_scratch)
+{
+	struct source_process *process =
+		map_find(&capture->processes, &header->process, sizeof(header->process));
+
+	if (process || header->type == BLOCK_SCOPE_NAMES)
+		*vec_add(&capture->range_blocks) = (struct source_block){.header = *header,
+									 .offset = offset,
+									 .capture = capture,
+									 .process = process,
+									 .in_scratch = in_scratch};
+}
+
+static void add_block(struct indexer *indexer, int fd, const struct block_header *header,
+		      uint64_t offset, bool in_scratch)
+{
+	struct source_capture *capture = indexer->capture;
+
+	if (header->type == BLOCK_RECORDS) {
+		add_records(indexer, header, offset, in_scratch);
+	} else if (header->type == BLOCK_PROCESS) {
+		struct source_process *process = process_of(indexer, header);
+
+		if (!process->ended && read_facts(indexer, fd, offset, header, &process->facts))
+			process->ended = facts_next(&process->facts, "ending", NULL);
+	} else if (header->type == BLOCK_RUN || header->type == BLOCK_END) {
+		if (read_facts(indexer, fd, offset, header, &capture->facts))
+			capture->ended = header->type == BLOCK_END;
+	} else if (header->type == BLOCK_BOUNDS) {
+		read_facts(indexer, fd, offset, header, &capture->bounds);
+	} else if (header->type >= BLOCK_RANGE_SPANS && header->type <= BLOCK_SCOPE_NAMES) {
+		source_add_range_block(capture, header, offset, in_scratch);
+	}
 }
 
 static void add_blocks(struct indexer *indexer, struct scan *scan, bool in_scratch)
@@ -68,29 +111,46 @@ static void add_blocks(struct indexer *indexer, struct scan *scan, bool in_scrat
 	struct block_header header;
 
 	for (uint64_t offset = 0; scan_next(scan, &header, &offset); indexer->blocks++) {
-		if (header.type == BLOCK_RECORDS) {
-			add_records(indexer, &header, offset, in_scratch);
-		} else if (header.type == BLOCK_PROCESS) {
-			byte_vec *facts = &process_of(indexer, &header)->facts;
-
-			if (!facts_next(facts, "ending", NULL))
-				read_facts(indexer, scan->fd, offset, &header, facts);
-		} else if (header.type == BLOCK_RUN || header.type == BLOCK_END) {
-			if (read_facts(indexer, scan->fd, offset, &header,
-				       &indexer->capture->facts))
-				indexer->ended = header.type == BLOCK_END;
-		}
+		if (!in_scratch && !indexer->capture->ended)
+			indexer->capture->run_size = scan->offset;
+		add_block(indexer, scan->fd, &header, offset, in_scratch);
 	}
+}
+
+static void warn_of_recovery(struct source *source, const struct source_capture *capture,
+			     const char *folder)
+{
+	const char *path = capture->path;
+	struct stat info;
+
+	source->complete = false;
+	if (stat(path, &info) == 0 && info.st_ino != capture->inode)
+		source_warn(
+			source,
+			"keep_last trimmed %s while it was read, so late records may be missing",
+			path);
+	if (file_is_locked(path))
+		source_warn(source, "%s is still being written", path);
+	else if (capture->spooled)
+		source_warn(source,
+			    "gpuprof did not finish %s; the rest was read from %s, which `gpuprof "
+			    "pack` "
+			    "moves into it",
+			    path, folder);
+	else
+		source_warn(source,
+			    "%s is cut short, and its spool is gone: the end of the run is missing",
+			    path);
 }
 
 /*
  * The spool is read first and the capture's end again after it. A chunk that a running gpuprof
  * takes from the spool meanwhile is then in the capture.
  */
-static int recover(struct indexer *indexer, struct scan *scan, size_t first_block)
+static int recover(struct indexer *indexer, struct scan *scan)
 {
 	struct source *source = indexer->source;
-	const char *path = indexer->capture->path;
+	struct source_capture *capture = indexer->capture;
 	struct writer *scratch = source_scratch(source);
 
 	if (!scratch)
@@ -98,17 +158,16 @@ static int recover(struct indexer *indexer, struct scan *scan, size_t first_bloc
 
 	struct scan recovered = {.fd = source->scratch_fd, .offset = writer_offset(scratch)};
 	const char *folder =
-		catalog_text(&source->catalog, facts_text(&indexer->capture->facts, "spool", ""));
-	const uint64_t id = strtoull(facts_text(&indexer->capture->facts, "id", ""), NULL, 16);
-	const bool found = *folder && packer_recover(folder, id, scratch);
+		catalog_text(&source->catalog, facts_text(&capture->facts, "spool", ""));
+	const uint64_t id = strtoull(facts_text(&capture->facts, "id", ""), NULL, 16);
 
-	if (writer_status(scratch))
-		return log_error("cannot write a temporary file in %s: %s", file_temporary_folder(),
-				 strerror(-writer_status(scratch)));
+	capture->spooled = *folder && packer_recover(folder, id, scratch);
+	if (source_scratch_status(source) < 0)
+		return -1;
 	add_blocks(indexer, scan, false);
-	if (indexer->ended)
+	if (capture->ended)
 		return 0;
-	for (size_t i = first_block; i < source->blocks.count; i++) {
+	for (size_t i = capture->first_block; i < source->blocks.count; i++) {
 		const struct block_header *header = &source->blocks.at[i].header;
 		const uint64_t key[] = {header->process, header->sequence};
 
@@ -116,17 +175,7 @@ static int recover(struct indexer *indexer, struct scan *scan, size_t first_bloc
 	}
 	add_blocks(indexer, &recovered, true);
 	map_free(&indexer->packed);
-
-	source->complete = false;
-	if (file_is_locked(path))
-		source_warn(source, "%s is still being written", path);
-	else if (found)
-		source_warn(source, "gpuprof did not finish %s; the rest was read from %s", path,
-			    folder);
-	else
-		source_warn(source,
-			    "%s is cut short, and its spool is gone: the end of the run is missing",
-			    path);
+	warn_of_recovery(source, capture, folder);
 	return 0;
 }
 
@@ -134,10 +183,13 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 {
 	struct indexer indexer = {.source = source, .capture = capture};
 	struct scan scan = {.fd = fd, .offset = sizeof(struct preamble)};
-	const size_t first_block = source->blocks.count;
 	struct preamble preamble;
+	struct stat info;
 	const int status = file_read_at(fd, &preamble, sizeof(preamble), 0);
 
+	if (status == -ESPIPE)
+		return log_error("cannot read %s: a capture must be a file, not a pipe",
+				 capture->path);
 	if (status == -ENODATA)
 		return log_error("%s is empty or too short to be a gpuprof capture", capture->path);
 	if (status)
@@ -156,12 +208,17 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 	if (!named || !versioned)
 		indexer.damaged_bytes = sizeof(preamble);
 
+	capture->inode = fstat(fd, &info) == 0 ? info.st_ino : 0;
 	add_blocks(&indexer, &scan, false);
 	if (!indexer.blocks)
 		return log_error("%s is cut short or damaged: it has no intact block",
 				 capture->path);
-	if (!indexer.ended && recover(&indexer, &scan, first_block) < 0)
+	if (!capture->ended && recover(&indexer, &scan) < 0)
 		return -1;
+	if (indexer.facts_size > MAX_FACTS_MIB << 20)
+		return log_error(
+			"%s has over %u MiB of command lines and warnings, too much to read",
+			capture->path, MAX_FACTS_MIB);
 	if (scan.damaged_bytes + indexer.damaged_bytes) {
 		source->complete = false;
 		source_warn(source,

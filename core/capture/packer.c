@@ -14,12 +14,19 @@
 
 #define RETIRE_PERIOD_NS (50 * NS_PER_MS)
 
+struct turn {
+	uint64_t sequence;
+	uint32_t index;
+};
+
 struct packer {
 	const char *folder;
 	struct session *session;
 	struct writer *writer;
 	bool live; /* this is the run's own packer, which may change the spool */
+	struct retention retention;
 	struct timebase timebase;
+	VEC(struct turn) turns;
 	struct spool_batch batch;
 	VEC(struct spool_reader *) readers;
 	struct map opened; /* by number */
@@ -71,6 +78,8 @@ static void write_process(struct packer *packer, const struct spool_reader *read
 			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
 		vec_each (warning, &reader->warnings)
 			facts_add(&facts, "warning", "%s", *warning);
+		if (reader->catalog.overflowed)
+			facts_add(&facts, "warning", CATALOG_WARNING);
 		add_losses(reader, &facts);
 	}
 	writer_facts(packer->writer, &block, &facts);
@@ -111,10 +120,33 @@ static void calibrate(struct packer *packer)
 	timebase_add(&packer->timebase, packer->session->latest);
 }
 
+/* Returns how many records it gave the writer. */
+static uint64_t write_batch(struct packer *packer, size_t count)
+{
+	struct spool_batch *batch = &packer->batch;
+	struct retention *retention = &packer->retention;
+	size_t repeats = batch->repeat_count;
+
+	/* Calls of one thread come by start, so those that are too late are at the end. */
+	if (retention->until_ns) {
+		if (batch->records[count - 1].start_ns >= retention->until_ns)
+			repeats = 0;
+		while (repeats && batch->repeats[repeats - 1].start_ns >= retention->until_ns)
+			repeats--;
+		retention->refused_records += batch->repeat_count - repeats;
+		count = retention_filter(retention, batch->records, count);
+	}
+	writer_add(packer->writer, batch->records, count);
+	writer_repeat(packer->writer, batch->repeats, repeats);
+	return count + repeats;
+}
+
 static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint32_t index)
 {
 	struct spool_batch *batch = &packer->batch;
 	struct block_header block = header_for(reader, BLOCK_RECORDS);
+	uint64_t given = 0;
+	bool any = false;
 
 	if (writer_status(packer->writer) || !spool_reader_copy(reader, index, batch))
 		return;
@@ -125,20 +157,41 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	block.sequence = batch->sequence;
 	writer_begin(packer->writer, &block);
 	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
-		writer_add(packer->writer, batch->records, count);
-		writer_repeat(packer->writer, batch->repeats, batch->repeat_count);
+		given += write_batch(packer, count);
+		any = true;
 	}
-	if (writer_end(packer->writer).count)
+	if (any)
 		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
+	retention_note(&packer->retention, given, writer_end(packer->writer));
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+	return COMPARE(((const struct turn *)left)->sequence,
+		       ((const struct turn *)right)->sequence);
+}
+
+/* Oldest first, so that max_size and keep_last meet the run in its order. */
+static void line_up(struct packer *packer, struct spool_reader *reader, bool sealed_only)
+{
+	spool_reader_sync(reader);
+	packer->turns.count = 0;
+	for (uint32_t i = 0; i < reader->chunk_count; i++) {
+		if (!sealed_only || reader->header->states[i] == CHUNK_SEALED)
+			*vec_add(&packer->turns) =
+				(struct turn){spool_reader_chunk(reader, i)->sequence, i};
+	}
+	vec_sort(&packer->turns, compare_turns);
 }
 
 static void pack_sealed(struct packer *packer, struct spool_reader *reader)
 {
-	spool_reader_sync(reader);
-	for (uint32_t i = 0, count = reader->chunk_count; i < count; i++) {
-		if (reader->header->states[i] != CHUNK_SEALED)
-			continue;
+	line_up(packer, reader, true);
+	vec_each (turn, &packer->turns) {
+		const uint32_t i = turn->index;
+
 		pack_chunk(packer, reader, i);
+		progress_update((size_t)(turn - packer->turns.at), packer->turns.count);
 		if (writer_status(packer->writer))
 			return;
 
@@ -148,6 +201,7 @@ static void pack_sealed(struct packer *packer, struct spool_reader *reader)
 		chunk->used = 0;
 		reader->header->free_count++;
 		reader->header->states[i] = CHUNK_FREE;
+		retention_tend(&packer->retention);
 	}
 }
 
@@ -157,10 +211,12 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 	static const char *const endings[] = {
 		[SPOOL_RUNNING] = "abrupt", [SPOOL_EXITED] = "exit", [SPOOL_REPLACED] = "exec"};
 
-	spool_reader_sync(reader);
-	for (uint32_t i = 0, count = reader->chunk_count; i < count; i++) {
-		pack_chunk(packer, reader, i);
-		progress_update(i, count);
+	if (packer->live)
+		pack_sealed(packer, reader);
+	line_up(packer, reader, false);
+	for (size_t i = 0; i < packer->turns.count; i++) {
+		pack_chunk(packer, reader, packer->turns.at[i].index);
+		progress_update(i, packer->turns.count);
 	}
 
 	const uint32_t ending = reader->header->ending % LENGTH(endings);
@@ -169,6 +225,7 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 	if (packer->live && !writer_status(packer->writer))
 		unlink(reader->path);
 	spool_reader_close(reader);
+	retention_tend(&packer->retention);
 }
 
 /* A free lock is not enough: in mid-exec, the new image has yet to mark the old spool. */
@@ -219,6 +276,7 @@ const struct map *packer_finish(struct packer *packer, int64_t end_ns)
 	packer->session->closed = 1;
 	discover(packer);
 	pack_everything(packer);
+	retention_finish(&packer->retention);
 	return &packer->recorded;
 }
 
@@ -234,11 +292,17 @@ struct packer *packer_new(const char *folder, struct session *session, struct wr
 	return packer;
 }
 
+void packer_limit(struct packer *packer, struct retention_limits limits, const char *path, int fd)
+{
+	retention_start(&packer->retention, limits, path, fd, packer->writer);
+}
+
 void packer_free(struct packer *packer)
 {
 	vec_each (reader, &packer->readers)
 		spool_reader_close(*reader);
 	vec_free(&packer->readers);
+	vec_free(&packer->turns);
 	map_free(&packer->opened);
 	map_free(&packer->recorded);
 	spool_batch_free(&packer->batch);
@@ -265,25 +329,34 @@ static void calibrate_from_spools(struct packer *packer)
 	}
 }
 
-bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
+bool packer_read_session(const char *folder, uint64_t run_id, struct session *session)
 {
 	char *path = xprintf("%s/" SESSION_FILE, folder);
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct session session = {0};
-	bool found = fd >= 0 && file_read_at(fd, &session, sizeof(session), 0) == 0 &&
-		     session.magic == SESSION_MAGIC && session.run_id == run_id;
+	const bool found = fd >= 0 &&
+			   file_read_at(fd, session, offsetof(struct session, closed), 0) == 0 &&
+			   session->magic == SESSION_MAGIC && session->run_id == run_id;
 
 	if (fd >= 0)
 		close(fd);
 	free(path);
-	if (!found)
+	return found;
+}
+
+bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
+{
+	struct session session = {0};
+
+	if (!packer_read_session(folder, run_id, &session))
 		return false;
 
 	struct packer *packer = packer_new(folder, &session, writer);
 
 	packer->live = false;
 	packer->seen_ns = session.latest.ns;
-	found = packer->timebase.pairs.count > 0;
+
+	const bool found = packer->timebase.pairs.count > 0;
+
 	if (found) {
 		discover(packer);
 		calibrate_from_spools(packer);

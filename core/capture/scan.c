@@ -1,6 +1,7 @@
 #include "capture/scan.h"
 
 #include "base/file.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -66,6 +67,15 @@ bool scan_next(struct scan *scan, struct block_header *header, uint64_t *block_o
 		scan->offset = next;
 	}
 	return false;
+}
+
+ZSTD_DCtx *block_unpacker(void)
+{
+	ZSTD_DCtx *zstd = ZSTD_createDCtx();
+
+	if (!zstd)
+		log_fatal("out of memory");
+	return zstd;
 }
 
 int block_read(int fd, uint64_t block_offset, const struct block_header *header, ZSTD_DCtx *zstd,

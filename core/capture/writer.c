@@ -74,6 +74,7 @@ static int write_block(struct writer *writer, struct block_header *header,
 		return 0;
 	}
 	writer->written.count += header->count;
+	writer->written.last_ns = MAX(writer->written.last_ns, header->last_ns);
 	header->magic = BLOCK_MAGIC;
 	header->size = (uint32_t)size;
 	header->packed_size = (uint32_t)(out.pos - sizeof(*header));

@@ -8,6 +8,7 @@ struct writer;
 
 struct written {
 	uint64_t count;
+	int64_t last_ns; /* their latest end */
 	int64_t refused_ns; /* the earliest start of those left out, or INT64_MAX */
 };
 

@@ -3,7 +3,11 @@ core_libcore_a_SOURCES += \
 	core/pipeline/merge.h \
 	core/pipeline/pipeline.c \
 	core/pipeline/pipeline.h \
+	core/pipeline/range_index.c \
+	core/pipeline/range_index.h \
 	core/pipeline/range_store.c \
 	core/pipeline/range_store.h \
 	core/pipeline/ranges.c \
-	core/pipeline/ranges.h
+	core/pipeline/ranges.h \
+	core/pipeline/scopes.c \
+	core/pipeline/scopes.h

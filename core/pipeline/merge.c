@@ -50,12 +50,15 @@ static void flush(struct merge *merge)
 /* False, with the decoder closed, when the block has no more. */
 static bool refill(struct merge *merge, struct cursor *cursor)
 {
-	const size_t count =
-		source_next(merge->source, cursor->block, cursor->decoder, &cursor->at);
+	size_t count = 0;
 
-	if (!count) {
-		decoder_close(cursor->decoder);
-		return false;
+	while (!count) {
+		count = source_next(merge->source, cursor->block, cursor->decoder, &cursor->at);
+		if (!count) {
+			decoder_close(cursor->decoder);
+			return false;
+		}
+		count = source_keep(cursor->block, cursor->at, count);
 	}
 	cursor->end = cursor->at + count;
 	cursor->start_ns = cursor->at->start_ns;

@@ -2,10 +2,14 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #define PAGE_RANGES 128U
 #define CACHED_PAGES 1024U
+/* Numbers are dense but for losses. Scattered ones would cost a page of the file each. */
+#define SPARE_PAGES 16384U
+#define USES_PER_PAGE 8U
 #define PAGE_SIZE (PAGE_RANGES * sizeof(struct range))
 
 struct page {
@@ -23,6 +27,8 @@ struct range_store {
 	struct map pages;
 	struct slot slots[CACHED_PAGES];
 	struct slot *recent;
+	uint64_t uses;
+	uint32_t last_process;
 	int fd, status;
 };
 
@@ -54,6 +60,10 @@ static struct slot *load(struct range_store *store, uint64_t key)
 	if (added)
 		*page = (struct page){key, (uint32_t)store->pages.values.count - 1, false};
 
+	if (store->pages.values.count >
+	    SPARE_PAGES + store->last_process + store->uses / USES_PER_PAGE)
+		store->status = -ERANGE;
+
 	struct slot *slot = &store->slots[page->place % CACHED_PAGES];
 
 	if (slot->page == page)
@@ -74,6 +84,8 @@ struct range *range_store_at(struct range_store *store, uint32_t process, uint32
 {
 	const uint64_t key = (uint64_t)process << 32 | (number - number % PAGE_RANGES);
 
+	store->uses++;
+	store->last_process = MAX(store->last_process, process);
 	if (!store->recent || store->recent->page->key != key)
 		store->recent = load(store, key);
 	return &store->recent->ranges[number % PAGE_RANGES];
@@ -96,7 +108,7 @@ void range_store_each(struct range_store *store, bool reverse,
 
 	const size_t total = keys.count * PAGE_RANGES;
 
-	for (size_t i = 0; i < total; i++) {
+	for (size_t i = 0; i < total && !store->status; i++) {
 		const size_t position = reverse ? total - 1 - i : i;
 		const uint64_t key = keys.at[position / PAGE_RANGES] + position % PAGE_RANGES;
 

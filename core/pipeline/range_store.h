@@ -8,6 +8,7 @@ enum {
 	RANGE_BEGUN = 1,
 	RANGE_ENDED = 2,
 	RANGE_HAS_WORK = 4,
+	RANGE_HAS_UNSAMPLED = 8, /* a command that the budget left untimed */
 };
 
 struct range {
@@ -27,7 +28,7 @@ struct range *range_store_at(struct range_store *store, uint32_t process, uint32
 void range_store_each(struct range_store *store, bool reverse,
 		      void (*visit)(void *context, uint32_t process, uint32_t number),
 		      void *context);
-/* 0, or the -errno of the first failure to use the file. */
+/* 0, or the -errno of the first failure to use the file, or -ERANGE for scattered numbers. */
 int range_store_status(const struct range_store *store);
 void range_store_free(struct range_store *store);
 

@@ -1,243 +1,183 @@
 #include "pipeline/ranges.h"
 
-#include "base/file.h"
 #include "base/log.h"
-#include "pipeline/range_store.h"
-#include "recorder/layout.h"
+#include "capture/facts.h"
+#include "pipeline/range_index.h"
+#include "pipeline/scopes.h"
 
-#define SPANS_PER_BLOCK 4096
-/* Keeps a program that forgets to pop from making a new scope with every push. */
-#define MAX_DEPTH 256
+/* With two more for each process. */
+#define CACHED_PAGES 256
 
-struct scope {
-	struct gpuprof_scope public;
-	uint32_t depth;
+/* One block of scope numbers. */
+struct page {
+	uint32_t first;
+	struct source_block *block;
+	size_t first_name, name_count; /* its capture's part of `numbers` */
+	VEC(uint32_t) scopes; /* numbers in `scopes`, once it is read */
 };
 
 struct ranges {
 	struct source *source;
-	struct range_store *store;
-	struct map scopes;
-	VEC(struct gpuprof_record) spans; /* waiting to become a block */
-	VEC(const struct gpuprof_label *) dual_labels; /* by the id of the host label */
+	struct scopes scopes;
+	VEC(uint32_t) numbers; /* for each capture's scopes, those in `scopes` */
+	struct map pages;
+	VEC(struct page *) loaded;
+	const struct page **recent; /* by process id */
 	uint64_t unfinished;
-	bool too_deep;
-	int status;
 };
 
-static void add_work(struct range *range, int64_t begin_ns, int64_t end_ns)
+static void add_names(struct ranges *ranges, const byte_vec *facts, size_t first)
 {
-	const bool first = !(range->flags & RANGE_HAS_WORK);
+	for (const char *text = NULL; (text = facts_next(facts, "scope", text));) {
+		char *name = NULL;
+		const uint64_t outer = strtoull(text, &name, 10) - 1;
+		const uint32_t number = scopes_intern(
+			&ranges->scopes,
+			catalog_text(&ranges->source->catalog, name + (*name == ' ')),
+			outer < ranges->numbers.count - first ? ranges->numbers.at[first + outer]
+							      : 0);
 
-	range->work_begin_ns = first ? begin_ns : MIN(range->work_begin_ns, begin_ns);
-	range->work_end_ns = first ? end_ns : MAX(range->work_end_ns, end_ns);
-	range->flags |= RANGE_HAS_WORK;
-}
-
-static struct range *range_of(struct ranges *ranges, const struct gpuprof_record *record)
-{
-	return range_store_at(ranges->store, record->track->process->id, (uint32_t)record->range);
-}
-
-static void collect(struct ranges *ranges, const struct gpuprof_record *record)
-{
-	if (gpuprof_is_command(record) && !(record->flags & GPUPROF_UNTIMED)) {
-		add_work(range_of(ranges, record), record->start_ns,
-			 record->start_ns + record->duration_ns);
-	} else if (record->kind == RECORD_RANGE_BEGIN || record->kind == RECORD_RANGE_END) {
-		struct range *range = range_of(ranges, record);
-		const bool begins = record->kind == RECORD_RANGE_BEGIN;
-
-		/* Either edge describes the range, in case the other is lost. */
-		*(begins ? &range->begin_ns : &range->end_ns) = record->start_ns;
-		range->flags |= begins ? RANGE_BEGUN : RANGE_ENDED;
-		range->label = record->label->id;
-		range->track = record->track->id;
-		if (record->correlation < (uint32_t)record->range)
-			range->outer = (uint32_t)record->correlation;
+		*vec_add(&ranges->numbers) = number;
 	}
+	ranges->unfinished += (uint64_t)facts_number(facts, "unfinished", 0);
+	ranges->scopes.too_deep |= facts_number(facts, "too_deep", 0) != 0;
 }
 
-static void collect_block(struct ranges *ranges, struct source_block *block)
+/* After a damaged block, the later names would have the wrong numbers. */
+static void read_names(struct ranges *ranges, const struct source_capture *capture)
 {
-	struct decoder *decoder = source_decode(ranges->source, block);
-	struct gpuprof_record *records = NULL;
+	const size_t first = ranges->numbers.count;
+	byte_vec facts = {0};
 
-	if (!decoder)
-		return;
-	for (size_t count; (count = source_next(ranges->source, block, decoder, &records));) {
-		for (size_t i = 0; i < count; i++) {
-			if (records[i].range)
-				collect(ranges, &records[i]);
-		}
+	vec_each (block, &capture->range_blocks) {
+		if (block->header.type != BLOCK_SCOPE_NAMES)
+			continue;
+		if (!source_read(ranges->source, block, &facts))
+			break;
+		add_names(ranges, &facts, first);
 	}
-	decoder_close(decoder);
+	vec_free(&facts);
 }
 
-/* Inner ranges have the greater numbers, so one sweep downwards reaches every outer one. */
-static void pass_work_outwards(void *context, uint32_t process, uint32_t number)
+static int add_capture(struct ranges *ranges, struct source_capture *capture)
 {
-	struct ranges *ranges = context;
-	const struct range range = *range_store_at(ranges->store, process, number);
+	struct source *source = ranges->source;
+	const size_t first_name = ranges->numbers.count;
 
-	if (range.outer && (range.flags & RANGE_HAS_WORK))
-		add_work(range_store_at(ranges->store, process, range.outer), range.work_begin_ns,
-			 range.work_end_ns);
-}
+	if (!capture->ranges_added && !range_index_is_whole(source, capture) &&
+	    range_index_make(source, capture) < 0)
+		return -1;
+	read_names(ranges, capture);
+	vec_each (block, &capture->range_blocks) {
+		if (block->header.type == BLOCK_RANGE_SPANS && !capture->ranges_added)
+			*vec_add(&source->blocks) = *block;
+		if (block->header.type != BLOCK_RANGE_SCOPES)
+			continue;
 
-static void flush_spans(struct ranges *ranges)
-{
-	if (ranges->spans.count && !ranges->status)
-		ranges->status =
-			source_add_records(ranges->source, ranges->spans.at, ranges->spans.count);
-	ranges->spans.count = 0;
-}
+		const uint32_t key[] = {block->process->public.id,
+					(uint32_t)block->header.sequence};
+		struct page *page = map_get(&ranges->pages, key, sizeof(key), sizeof(*page), NULL);
 
-static void add_span(struct ranges *ranges, const struct gpuprof_record *span)
-{
-	if (ranges->spans.count == SPANS_PER_BLOCK ||
-	    (ranges->spans.count && ranges->spans.at[0].track->process != span->track->process))
-		flush_spans(ranges);
-	*vec_add(&ranges->spans) = *span;
-}
-
-static const struct gpuprof_scope *scope_numbered(const struct ranges *ranges, uint32_t number)
-{
-	return number ? ranges->scopes.values.at[number - 1] : NULL;
-}
-
-static uint32_t intern_scope(struct ranges *ranges, const char *name, uint32_t outer_number)
-{
-	const struct scope *outer = (const struct scope *)scope_numbered(ranges, outer_number);
-
-	if (outer && outer->depth == MAX_DEPTH) {
-		outer = (const struct scope *)outer->public.outer;
-		ranges->too_deep = true;
+		*page = (struct page){
+			key[1], block, first_name, ranges->numbers.count - first_name, {0}};
 	}
-
-	const void *const key[] = {name, outer};
-	bool added = false;
-	struct scope *scope = map_get(&ranges->scopes, key, sizeof(key), sizeof(*scope), &added);
-
-	if (added)
-		*scope = (struct scope){{(uint32_t)ranges->scopes.values.count - 1, name,
-					 outer ? &outer->public : NULL},
-					outer ? outer->depth + 1 : 1};
-	return scope->public.id + 1;
-}
-
-static void time_host_span(struct ranges *ranges, const struct range *range,
-			   struct gpuprof_record *span)
-{
-	const struct source_process *process =
-		ranges->source->processes.at[span->track->process->id];
-	int64_t end_ns = range->end_ns;
-
-	if (!(range->flags & RANGE_BEGUN)) {
-		span->flags = GPUPROF_UNTIMED;
-		span->start_ns = end_ns;
-		return;
-	}
-	if (!(range->flags & RANGE_ENDED)) {
-		span->flags = GPUPROF_UNFINISHED;
-		end_ns = process->end_ns + process->capture->shift_ns;
-		ranges->unfinished++;
-	}
-	span->start_ns = range->begin_ns;
-	span->duration_ns = MAX(end_ns - range->begin_ns, 0);
-}
-
-static void make_spans(void *context, uint32_t process, uint32_t number)
-{
-	struct ranges *ranges = context;
-	struct catalog *catalog = &ranges->source->catalog;
-	const struct range range = *range_store_at(ranges->store, process, number);
-
-	if (!(range.flags & (RANGE_BEGUN | RANGE_ENDED)))
-		return;
-
-	const struct gpuprof_label *label = catalog->labels.values.at[range.label];
-	const uint32_t outer =
-		range.outer ? range_store_at(ranges->store, process, range.outer)->scope : 0;
-	struct gpuprof_record span = {
-		.kind = GPUPROF_SPAN,
-		.label = label,
-		.track = catalog->tracks.values.at[range.track],
-		.range = number,
-	};
-
-	range_store_at(ranges->store, process, number)->scope =
-		intern_scope(ranges, label->name, outer);
-	time_host_span(ranges, &range, &span);
-	add_span(ranges, &span);
-	if (!(range.flags & RANGE_HAS_WORK))
-		return;
-
-	const struct gpuprof_label **dual = vec_slot(&ranges->dual_labels, label->id);
-
-	if (!*dual)
-		*dual = catalog_label(catalog, label->name, GPUPROF_CATEGORY_DUAL, label->backend,
-				      "");
-	span.flags = 0;
-	span.label = *dual;
-	span.track = catalog_track(catalog, span.track->process, NULL, 0, GPUPROF_CATEGORY_DUAL);
-	span.start_ns = range.work_begin_ns;
-	span.duration_ns = range.work_end_ns - range.work_begin_ns;
-	add_span(ranges, &span);
+	capture->ranges_added = true;
+	return 0;
 }
 
 struct ranges *ranges_derive(struct source *source)
 {
 	struct ranges *ranges = xcalloc(1, sizeof(*ranges));
+	int status = 0;
 
 	ranges->source = source;
-	ranges->store = range_store_new();
+	ranges->recent = xcalloc(source->processes.count, sizeof(const struct page *));
 	progress_begin("finding ranges");
-	vec_each (block, &source->blocks) {
-		if (block->header.flags & BLOCK_HAS_RANGES)
-			collect_block(ranges, block);
-		progress_update((size_t)(block - source->blocks.at), source->blocks.count);
-	}
-	range_store_each(ranges->store, true, pass_work_outwards, ranges);
-	range_store_each(ranges->store, false, make_spans, ranges);
-	flush_spans(ranges);
+	for (size_t i = 0; i < source->captures.count && !status; i++)
+		status = add_capture(ranges, source->captures.at[i]);
 	progress_end();
-	vec_free(&ranges->spans);
-	vec_free(&ranges->dual_labels);
-	if (range_store_status(ranges->store))
-		ranges->status =
-			log_error("cannot use a temporary file in %s: %s", file_temporary_folder(),
-				  strerror(-range_store_status(ranges->store)));
-	if (ranges->status) {
+	if (status || source_sort(source) < 0) {
 		ranges_free(ranges);
 		return NULL;
 	}
 	if (ranges->unfinished)
 		source_warn(source, "ranges left open, and ended with their process: %zu",
 			    (size_t)ranges->unfinished);
-	if (ranges->too_deep)
+	if (ranges->scopes.too_deep)
 		source_warn(source,
 			    "ranges nest over %d deep, and deeper ones count as siblings; is a pop "
 			    "missing?",
-			    MAX_DEPTH);
-	source_sort(source);
+			    SCOPES_MAX_DEPTH);
 	return ranges;
+}
+
+static void unload(struct ranges *ranges)
+{
+	vec_each (page, &ranges->loaded)
+		vec_free(&(*page)->scopes);
+	ranges->loaded.count = 0;
+	memset(ranges->recent, 0, ranges->source->processes.count * sizeof(const struct page *));
+}
+
+static void load(struct ranges *ranges, struct page *page)
+{
+	byte_vec bytes = {0};
+
+	if (ranges->loaded.count >= CACHED_PAGES + 2 * ranges->source->processes.count)
+		unload(ranges);
+	*vec_add(&ranges->loaded) = page;
+	if (page->block->header.size <= SCOPES_PER_BLOCK * sizeof(uint32_t))
+		source_read(ranges->source, page->block, &bytes);
+	vec_reserve(&page->scopes, bytes.count / sizeof(uint32_t));
+	for (size_t at = 0; at + sizeof(uint32_t) <= bytes.count; at += sizeof(uint32_t)) {
+		uint32_t number = 0;
+
+		memcpy(&number, bytes.at + at, sizeof(number));
+		*vec_add(&page->scopes) =
+			number - 1 < page->name_count
+				? ranges->numbers.at[page->first_name + number - 1]
+				: 0;
+	}
+	vec_free(&bytes);
+}
+
+static const struct page *find_page(struct ranges *ranges, uint32_t process, uint32_t first)
+{
+	const uint32_t key[] = {process, first};
+	struct page *page = map_find(&ranges->pages, key, sizeof(key));
+
+	if (page && !page->scopes.at)
+		load(ranges, page);
+	return ranges->recent[process] = page;
 }
 
 const struct gpuprof_scope *ranges_scope_of(struct ranges *ranges,
 					    const struct gpuprof_record *record)
 {
-	return scope_numbered(ranges, range_of(ranges, record)->scope);
+	const uint32_t process = record->track->process->id;
+	const uint32_t place = record->range % SCOPES_PER_BLOCK,
+		       first = (uint32_t)record->range - place;
+	const struct page *page = ranges->recent[process];
+
+	if (!page || page->first != first)
+		page = find_page(ranges, process, first);
+	return page && place < page->scopes.count
+		       ? scopes_at(&ranges->scopes, page->scopes.at[place])
+		       : NULL;
 }
 
 const struct map *ranges_scopes(const struct ranges *ranges)
 {
-	return &ranges->scopes;
+	return &ranges->scopes.map;
 }
 
 void ranges_free(struct ranges *ranges)
 {
-	range_store_free(ranges->store);
-	map_free(&ranges->scopes);
+	unload(ranges);
+	vec_free(&ranges->loaded);
+	vec_free(&ranges->numbers);
+	map_free(&ranges->pages);
+	map_free(&ranges->scopes.map);
+	free(ranges->recent);
 	free(ranges);
 }

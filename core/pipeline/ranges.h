@@ -1,9 +1,4 @@
-/*
- * Makes `host` and `dual` spans of the begin and end records of marked ranges.
- *
- * Both must take their place in the merge at their start, long before their end is read. So a
- * first pass collects them, and they are added to the source as blocks of their own.
- */
+/* Adds the `host` and `dual` spans of marked ranges to a source, and knows their scopes. */
 #ifndef PIPELINE_RANGES_H
 #define PIPELINE_RANGES_H
 
@@ -11,7 +6,7 @@
 
 struct ranges;
 
-/* Returns NULL after saying why. */
+/* Also readies the source for a merge. Returns NULL after saying why. */
 struct ranges *ranges_derive(struct source *source);
 /* The scope of a record that has a range; NULL if the range's own records are lost. */
 const struct gpuprof_scope *ranges_scope_of(struct ranges *ranges,
