@@ -10,6 +10,7 @@ gpuprof_SOURCES = \
 	core/cli/main.c \
 	core/cli/output.c \
 	core/cli/output.h \
+	core/cli/pack.c \
 	core/cli/record.c \
 	core/cli/report.c \
 	core/cli/report.h \

@@ -57,6 +57,7 @@ int command_run(struct context *context);
 int command_record(struct context *context);
 int command_report(struct context *context);
 int command_diff(struct context *context);
+int command_pack(struct context *context);
 int command_list(struct context *context);
 int command_doctor(struct context *context);
 

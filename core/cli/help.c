@@ -14,6 +14,7 @@ static const char commands[] =
 	"                         report again; several captures are merged\n"
 	"  diff [--fail-above PERCENT] [REPORT OPTIONS] OLD NEW\n"
 	"                         compare two runs; exit 1 on a regression over PERCENT\n"
+	"  pack CAPTURE...        finish the capture of a killed gpuprof; remove its spool\n"
 	"  list [plugins|devices|options]\n"
 	"  doctor                 check that profiling will work on this machine\n";
 
