@@ -1,0 +1,119 @@
+#include "pool.h"
+
+#define ALLOWED_BYTES (256U << 20)
+#define FEWEST_ALLOWED 4
+#define MOST_ALLOWED 1024
+
+struct pool {
+	struct pool *next;
+	cl_context context;
+	cl_device_id device;
+	cl_command_queue reading;
+	struct buffer *idle;
+};
+
+static _Atomic size_t buffer_count;
+
+size_t buffers_allowed(void)
+{
+	const size_t count = ALLOWED_BYTES / settings.header.capacity;
+
+	if (count < FEWEST_ALLOWED)
+		return FEWEST_ALLOWED;
+	return count < MOST_ALLOWED ? count : MOST_ALLOWED;
+}
+
+static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_id device,
+			     cl_int *error)
+{
+	struct pool *pool = pools->first;
+
+	while (pool && (pool->context != context || pool->device != device))
+		pool = pool->next;
+	if (pool || !(pool = malloc(sizeof(*pool))))
+		return pool;
+	*pool = (struct pool){pools->first, context, device,
+			      .reading = next->clCreateCommandQueue(context, device, 0, error)};
+	if (pool->reading)
+		return pools->first = pool;
+	free(pool);
+	return NULL;
+}
+
+static struct buffer *buffer_new(struct pool *pool, cl_int *error)
+{
+	struct buffer *buffer = malloc(sizeof(*buffer));
+	cl_mem memory = buffer ? next->clCreateBuffer(pool->context, CL_MEM_READ_WRITE,
+						      settings.header.capacity, NULL, error)
+			       : NULL;
+
+	if (!memory) {
+		free(buffer);
+		return NULL;
+	}
+	*buffer = (struct buffer){NULL, pool, memory, pool->reading};
+	buffer_count++;
+	return buffer;
+}
+
+static void buffer_free(struct buffer *buffer)
+{
+	next->clReleaseMemObject(buffer->memory);
+	buffer_count--;
+	free(buffer);
+}
+
+struct buffer *buffer_take(struct pools *pools, cl_command_queue queue, cl_int *error)
+{
+	cl_context context = NULL;
+	cl_device_id device = NULL;
+
+	*error = next->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
+					     NULL);
+	if (*error)
+		return NULL;
+	next->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+	pthread_mutex_lock(&pools->lock);
+
+	struct pool *pool = pool_for(pools, context, device, error);
+	struct buffer *buffer = pool ? pool->idle : NULL;
+
+	if (buffer)
+		pool->idle = buffer->next;
+	pthread_mutex_unlock(&pools->lock);
+	if (pool && !buffer)
+		buffer = buffer_new(pool, error);
+	if (!buffer && !*error)
+		*error = CL_OUT_OF_HOST_MEMORY;
+	return buffer;
+}
+
+void buffer_give(struct pools *pools, struct buffer *buffer, bool reusable)
+{
+	pthread_mutex_lock(&pools->lock);
+	reusable = reusable && (buffer_count <= buffers_allowed() || !buffer->pool->idle);
+	if (reusable) {
+		buffer->next = buffer->pool->idle;
+		buffer->pool->idle = buffer;
+	}
+	pthread_mutex_unlock(&pools->lock);
+	if (!reusable)
+		buffer_free(buffer);
+}
+
+void pools_free(struct pools *pools)
+{
+	while (pools->first) {
+		struct pool *pool = pools->first;
+
+		while (pool->idle) {
+			struct buffer *buffer = pool->idle;
+
+			pool->idle = buffer->next;
+			buffer_free(buffer);
+		}
+		next->clReleaseCommandQueue(pool->reading);
+		pools->first = pool->next;
+		free(pool);
+	}
+}

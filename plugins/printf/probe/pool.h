@@ -1,0 +1,29 @@
+/* The buffers of one program, by device. They go with it, so that its context can end. */
+#ifndef PRINTF_POOL_H
+#define PRINTF_POOL_H
+
+#include "probe.h"
+
+struct pool;
+
+struct pools {
+	pthread_mutex_t lock;
+	struct pool *first;
+};
+
+struct buffer {
+	struct buffer *next;
+	struct pool *pool;
+	cl_mem memory;
+	cl_command_queue reading; /* a queue of our own, so that no read waits for the program */
+};
+
+/* For a launch on `queue`. NULL, with *error set, if there is none. */
+struct buffer *buffer_take(struct pools *pools, cl_command_queue queue, cl_int *error);
+/* It is `reusable` if no command on it may still be under way. */
+void buffer_give(struct pools *pools, struct buffer *buffer, bool reusable);
+void pools_free(struct pools *pools);
+/* How many buffers a process should get by with. */
+size_t buffers_allowed(void);
+
+#endif
