@@ -61,6 +61,17 @@ static void take_incoming(void)
 	pthread_mutex_unlock(&state.lock);
 }
 
+static cl_int status_of(const struct launch *launch)
+{
+	cl_int status = CL_QUEUED;
+	const cl_int error = next->clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+						  sizeof(status), &status, NULL);
+
+	if (launch->buffer->status_lags && (status == CL_SUBMITTED || status == CL_RUNNING))
+		return next->clWaitForEvents(1, &launch->event);
+	return error ? error : status;
+}
+
 /* Oldest first. Asking the newest first means that none overtakes one that it came after. */
 static struct launch *take_ended(void)
 {
@@ -68,11 +79,7 @@ static struct launch *take_ended(void)
 
 	take_incoming();
 	for (struct launch **link = &state.waiting, *launch; (launch = *link);) {
-		const cl_int error =
-			next->clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-					     sizeof(cl_int), &launch->status, NULL);
-
-		launch->status = error ? error : launch->status;
+		launch->status = status_of(launch);
 		if (launch->status > CL_COMPLETE) {
 			link = &launch->next;
 			continue;

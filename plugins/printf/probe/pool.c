@@ -40,6 +40,18 @@ static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_
 	return NULL;
 }
 
+/* Early rusticl calls a command complete once it is waited for, and those before it only later. */
+static bool status_lags(cl_device_id device)
+{
+	cl_platform_id platform = NULL;
+	char name[128] = "", version[128] = "";
+
+	next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+	next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(name) - 1, name, NULL);
+	next->clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof(version) - 1, version, NULL);
+	return strcmp(name, "rusticl") == 0 && strtol(version, NULL, 10) < 24;
+}
+
 static struct buffer *buffer_new(struct pool *pool, cl_int *error)
 {
 	struct buffer *buffer = malloc(sizeof(*buffer));
@@ -51,7 +63,7 @@ static struct buffer *buffer_new(struct pool *pool, cl_int *error)
 		free(buffer);
 		return NULL;
 	}
-	*buffer = (struct buffer){NULL, pool, memory, pool->reading};
+	*buffer = (struct buffer){NULL, pool, memory, pool->reading, status_lags(pool->device)};
 	buffer_count++;
 	return buffer;
 }

@@ -16,6 +16,7 @@ struct buffer {
 	struct pool *pool;
 	cl_mem memory;
 	cl_command_queue reading; /* a queue of our own, so that no read waits for the program */
+	bool status_lags; /* a submitted launch may have ended, for all that its status says */
 };
 
 /* For a launch on `queue`. NULL, with *error set, if there is none. */
