@@ -21,6 +21,7 @@ static int read_limits(const struct context *context, struct recording_plan *pla
 		return log_error("-p: '%s' is not a process id", pid);
 	if (duration->text && !duration->number)
 		return log_error("%s: a duration must be more than 0", duration->origin);
+	plan->limits = retention_limits_of(context->core);
 	plan->pid = (pid_t)number;
 	plan->duration_ns = duration->number;
 	plan->pause_signal = pause_signal_named(section_value(context->core, "pause_signal"));

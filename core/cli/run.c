@@ -56,6 +56,7 @@ int command_run(struct context *context)
 		.capture_path = capture,
 		.recorder = context->home.recorder,
 		.backends = &backends,
+		.limits = retention_limits_of(context->core),
 		.paused = context->arguments.paused,
 		.pause_signal = pause_signal_named(section_value(context->core, "pause_signal")),
 		.budget_ppm = budget_parse(section_value(context->core, "budget")),

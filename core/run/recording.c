@@ -6,6 +6,7 @@
 #include "capture/facts.h"
 #include "capture/packer.h"
 #include "config.h"
+#include "pipeline/range_index.h"
 #include "run/budget.h"
 #include "run/capture_file.h"
 #include "run/descriptors.h"
@@ -106,8 +107,7 @@ static void describe_run(struct recording *recording)
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
 	budget_describe_start(facts, recording->spool.session, recording->plan->backends);
-	facts_add(facts, "start_ns", "%" PRId64, clock_ns());
-	facts_add(facts, "wall_clock_ns", "%" PRId64, clock_read(CLOCK_REALTIME));
+	facts_add_start(facts);
 	strings_free(&watched);
 	free(boot);
 	free(host);
@@ -285,6 +285,7 @@ static int record(struct recording *recording)
 	struct packer *packer =
 		packer_new(recording->spool.path, recording->spool.session, recording->writer);
 
+	packer_limit(packer, recording->plan->limits, recording->file.path, recording->file.fd);
 	follow(recording, packer);
 	samplers_stop(&recording->samplers);
 
@@ -294,8 +295,12 @@ static int record(struct recording *recording)
 
 	const int status = write_facts(recording, BLOCK_END);
 
-	if (!status)
-		return capture_file_restore(&recording->file) < 0 ? EXIT_OWN_FAILURE : 0;
+	if (!status) {
+		if (capture_file_restore(&recording->file) < 0)
+			return EXIT_OWN_FAILURE;
+		range_index_save(recording->file.path, recording->plan->limits.max_size);
+		return 0;
+	}
 	log_error("cannot write %s: %s; the rest of the run is kept in %s, where `gpuprof report` "
 		  "finds it",
 		  recording->file.path, strerror(-status), recording->spool.path);

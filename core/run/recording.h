@@ -2,6 +2,7 @@
 #ifndef RUN_RECORDING_H
 #define RUN_RECORDING_H
 
+#include "capture/retention.h"
 #include "loader/registry.h"
 
 #include <sys/types.h>
@@ -22,6 +23,7 @@ struct recording_plan {
 	const plugin_vec *backends;
 	const char *const *report_paths; /* ends with NULL; may be NULL */
 	bool paused;
+	struct retention_limits limits;
 	int pause_signal; /* 0 for none */
 	int32_t budget_ppm; /* 0 for none */
 	/* What ends a recording without a command; 0 for no such limit. */
