@@ -1,5 +1,5 @@
 /* Time by category: for each marked range, and for the whole run. */
-#include "analysis/analysis.h"
+#include "analysis/estimates.h"
 
 enum part {
 	UNJUDGED,
@@ -24,6 +24,7 @@ static const char *const categories[PARTS] = {
 struct sum {
 	uint64_t count, timed, total_ns, bytes;
 	uint64_t whole_ns, timed_bytes;
+	struct estimate estimate;
 };
 
 struct sums {
@@ -85,6 +86,7 @@ static void add_sum(struct sum *to, const struct sum *from)
 	to->bytes += from->bytes;
 	to->whole_ns += from->whole_ns;
 	to->timed_bytes += from->timed_bytes;
+	estimate_merge(&to->estimate, &from->estimate);
 }
 
 static void add_commands(struct sums *to, const struct sums *from)
@@ -110,12 +112,31 @@ static bool is_empty(const struct sums *sums)
 	return true;
 }
 
+/* No occurrence takes no time. Occurrences that were not timed take an unknown time. */
+static struct gpuprof_cell cell_time(const struct sum *sum)
+{
+	return cell_total(sum->timed || !sum->count, sum->total_ns, &sum->estimate);
+}
+
+static bool has_skipped(const struct sums *sums)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (sums->of[part].estimate.skipped)
+			return true;
+	}
+	return false;
+}
+
 static uint64_t weight(const struct sums *sums)
 {
-	if (sums->of[HOST].count)
-		return MAX(sums->of[HOST].total_ns, sums->of[DUAL].total_ns);
-	return sums->of[KERNEL].total_ns + sums->of[H2D].total_ns + sums->of[D2H].total_ns +
-	       sums->of[D2D].total_ns;
+	uint64_t commands_ns = 0;
+
+	for (enum part part = KERNEL; part <= D2D; part++)
+		commands_ns += (uint64_t)cell_time(&sums->of[part]).as.integer;
+	if (!sums->of[HOST].count)
+		return commands_ns;
+	return MAX(sums->of[HOST].total_ns,
+		   has_skipped(sums) ? commands_ns : sums->of[DUAL].total_ns);
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -155,6 +176,19 @@ static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *s
 		     sums);
 }
 
+static void add_estimates(struct breakdown *breakdown, const struct map *strata)
+{
+	vec_each (item, &strata->values) {
+		const struct stratum *stratum = *item;
+		const enum part part = breakdown->parts.at[stratum->label->id];
+		const size_t index = stratum->scope ? stratum->scope->id + 1 : 0;
+
+		if (part != OTHER_COMMAND || stratum->device)
+			estimate_merge(&breakdown->scopes.at[index].of[part].estimate,
+				       &stratum->estimate);
+	}
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct breakdown *breakdown = state;
@@ -162,6 +196,7 @@ static void finish(const struct analysis *analysis, void *state)
 	struct map by_name = {0};
 
 	(void)vec_slot(&breakdown->scopes, scopes->values.count);
+	add_estimates(breakdown, tally_strata(analysis));
 	for (size_t i = scopes->values.count; i > 0; i--)
 		add_scope(breakdown, scopes->values.at[i - 1], &by_name);
 	vec_each (row, &by_name.values) {
@@ -180,21 +215,26 @@ static void finish(const struct analysis *analysis, void *state)
 	vec_sort(&breakdown->ranges, compare_ranges);
 }
 
-/* No occurrence takes no time. Occurrences that were not timed take an unknown time. */
-static struct gpuprof_cell cell_time(const struct sum *sum)
-{
-	return cell_if(sum->timed || !sum->count, sum->total_ns);
-}
+#define INTERVAL(sum) \
+	cell_low((sum)->total_ns, &(sum)->estimate), cell_high((sum)->total_ns, &(sum)->estimate)
 
 static const struct gpuprof_column range_columns[] = {
-	{"name", GPUPROF_TYPE_TEXT},  {"count", GPUPROF_TYPE_COUNT},  {"host_ns", GPUPROF_TYPE_NS},
-	{"dual_ns", GPUPROF_TYPE_NS}, {"kernel_ns", GPUPROF_TYPE_NS}, {"h2d_ns", GPUPROF_TYPE_NS},
-	{"d2h_ns", GPUPROF_TYPE_NS},  {"d2d_ns", GPUPROF_TYPE_NS},
+	{"name", GPUPROF_TYPE_TEXT},	     {"count", GPUPROF_TYPE_COUNT},
+	{"host_ns", GPUPROF_TYPE_NS},	     {"dual_ns", GPUPROF_TYPE_NS},
+	{"kernel_ns", GPUPROF_TYPE_NS},	     {"h2d_ns", GPUPROF_TYPE_NS},
+	{"d2h_ns", GPUPROF_TYPE_NS},	     {"d2d_ns", GPUPROF_TYPE_NS},
+	{"estimate", GPUPROF_TYPE_BOOL},     {"kernel_low_ns", GPUPROF_TYPE_NS},
+	{"kernel_high_ns", GPUPROF_TYPE_NS}, {"h2d_low_ns", GPUPROF_TYPE_NS},
+	{"h2d_high_ns", GPUPROF_TYPE_NS},    {"d2h_low_ns", GPUPROF_TYPE_NS},
+	{"d2h_high_ns", GPUPROF_TYPE_NS},    {"d2d_low_ns", GPUPROF_TYPE_NS},
+	{"d2d_high_ns", GPUPROF_TYPE_NS},
 };
 
 /* The cut may have taken the range's own spans, or its commands may all be untimed. */
 static bool is_dual_known(const struct sums *row)
 {
+	if (*row->name && has_skipped(row))
+		return false;
 	if (!*row->name || row->of[DUAL].count)
 		return true;
 	for (enum part part = KERNEL; part < PARTS; part++) {
@@ -221,6 +261,11 @@ static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_
 			cell_time(&row->of[H2D]),
 			cell_time(&row->of[D2H]),
 			cell_time(&row->of[D2D]),
+			cell_number(has_skipped(row)),
+			INTERVAL(&row->of[KERNEL]),
+			INTERVAL(&row->of[H2D]),
+			INTERVAL(&row->of[D2H]),
+			INTERVAL(&row->of[D2D]),
 		};
 
 		status = each(context, cells);
@@ -229,9 +274,11 @@ static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_
 }
 
 static const struct gpuprof_column total_columns[] = {
-	{"category", GPUPROF_TYPE_TEXT}, {"count", GPUPROF_TYPE_COUNT},
-	{"timed", GPUPROF_TYPE_COUNT},	 {"total_ns", GPUPROF_TYPE_NS},
-	{"bytes", GPUPROF_TYPE_BYTES},	 {"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+	{"category", GPUPROF_TYPE_TEXT},    {"count", GPUPROF_TYPE_COUNT},
+	{"timed", GPUPROF_TYPE_COUNT},	    {"total_ns", GPUPROF_TYPE_NS},
+	{"bytes", GPUPROF_TYPE_BYTES},	    {"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+	{"estimate", GPUPROF_TYPE_BOOL},    {"total_low_ns", GPUPROF_TYPE_NS},
+	{"total_high_ns", GPUPROF_TYPE_NS},
 };
 
 static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -248,7 +295,9 @@ static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_
 			cell_number(sum->timed),
 			cell_time(sum),
 			cell_number(sum->bytes),
-			cell_bandwidth(sum->timed_bytes, sum->whole_ns),
+			cell_rate(sum->timed_bytes, sum->whole_ns, &sum->estimate),
+			cell_number(sum->estimate.skipped > 0),
+			INTERVAL(sum),
 		};
 
 		status = each(context, cells);

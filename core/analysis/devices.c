@@ -1,5 +1,5 @@
 /* Each device's busy time, and the most commands that it ran at once. */
-#include "analysis/analysis.h"
+#include "analysis/estimates.h"
 
 struct usage {
 	const struct gpuprof_device *device;
@@ -7,6 +7,9 @@ struct usage {
 	struct coverage busy;
 	VEC(int64_t) ends; /* of the commands in progress: a heap, earliest first */
 	size_t peak;
+	const struct gpuprof_track *track;
+	bool several_tracks;
+	struct estimate estimate;
 };
 
 struct devices {
@@ -60,6 +63,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 		usage->device = device;
 		usage->commands++;
+		usage->several_tracks |= usage->track && usage->track != span->track;
+		usage->track = span->track;
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		usage->timed++;
@@ -69,11 +74,29 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct devices *devices = state;
+
+	vec_each (item, &tally_strata(analysis)->values) {
+		const struct stratum *stratum = *item;
+
+		if (stratum->device)
+			estimate_merge(&vec_slot(&devices->usage, stratum->device->id)->estimate,
+				       &stratum->estimate);
+	}
+	/* Times add up to the busy time only if commands never overlap, which a sample cannot show.
+	 */
+	vec_each (usage, &devices->usage)
+		usage->estimate.unknown |= usage->several_tracks || usage->peak > 1;
+}
+
 static const struct gpuprof_column columns[] = {
 	{"name", GPUPROF_TYPE_TEXT},	  {"busy_ns", GPUPROF_TYPE_NS},
 	{"idle_ns", GPUPROF_TYPE_NS},	  {"peak_concurrency", GPUPROF_TYPE_COUNT},
 	{"commands", GPUPROF_TYPE_COUNT}, {"host", GPUPROF_TYPE_TEXT},
-	{"key", GPUPROF_TYPE_TEXT},
+	{"key", GPUPROF_TYPE_TEXT},	  {"estimate", GPUPROF_TYPE_BOOL},
+	{"busy_low_ns", GPUPROF_TYPE_NS}, {"busy_high_ns", GPUPROF_TYPE_NS},
 };
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
@@ -87,16 +110,22 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		if (!usage->device)
 			continue;
 
+		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
+		const struct gpuprof_cell busy =
+			cell_total(usage->timed, measured_ns, &usage->estimate);
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(usage->device->name),
-			cell_if(usage->timed, (uint64_t)usage->busy.total_ns),
+			busy,
 			/* Commands that do not match kept it busy too. */
-			cell_if(usage->timed && !analysis->pipeline->cut.match,
-				(uint64_t)MAX(analysis->window_ns - usage->busy.total_ns, 0)),
-			cell_if(usage->timed, usage->peak),
+			cell_if(busy.present && !analysis->pipeline->cut.match,
+				(uint64_t)MAX(analysis->window_ns - busy.as.integer, 0)),
+			cell_if(usage->timed && !usage->estimate.skipped, usage->peak),
 			cell_number(usage->commands),
 			cell_text(usage->device->host),
 			cell_text(usage->device->key),
+			cell_number(usage->estimate.skipped > 0),
+			cell_low(measured_ns, &usage->estimate),
+			cell_high(measured_ns, &usage->estimate),
 		};
 
 		status = each(context, cells);
@@ -116,8 +145,5 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("devices", "Devices", 0, columns, rows)};
 
 const struct analyser device_analyser = {
-	sizeof(struct devices),
-	.feed = feed,
-	.free = release,
-	TABLES(tables),
+	sizeof(struct devices), .feed = feed, .finish = finish, .free = release, TABLES(tables),
 };

@@ -1,5 +1,5 @@
 /* Spans by name, category and backend. The catalog's hash table has given each of those an id. */
-#include "analysis/analysis.h"
+#include "analysis/estimates.h"
 #include "analysis/histogram.h"
 #include "analysis/joined.h"
 
@@ -8,11 +8,14 @@ struct row {
 	uint64_t count, timed, total_ns, bytes;
 	/* Of timed spans, whole: */
 	uint64_t whole_ns, min_ns, max_ns, timed_bytes;
+	uint64_t represented; /* `timed`, with each pick counted by its weight */
 	struct histogram histogram;
+	struct estimate estimate;
 };
 
 struct tally {
 	VEC(struct row) rows; /* by label id, until they are sorted */
+	struct estimates estimates;
 	struct joined joined;
 	VEC(struct gpuprof_column) columns; /* the fixed ones, then the joined counters */
 	VEC(size_t) counters; /* which of the joined columns those are */
@@ -32,6 +35,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 		struct row *row = vec_slot(&tally->rows, span->label->id);
 		const uint64_t whole_ns = (uint64_t)span->whole_ns;
+		const uint64_t weight =
+			span->flags & GPUPROF_ESTIMATE ? estimates_add(&tally->estimates, span) : 1;
 
 		row->label = span->label;
 		row->count++;
@@ -43,8 +48,14 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 		row->total_ns += (uint64_t)span->duration_ns;
 		row->whole_ns += whole_ns;
 		row->timed_bytes += span->bytes;
-		histogram_add(&row->histogram, whole_ns);
+		row->represented += weight;
+		histogram_add_many(&row->histogram, whole_ns, weight);
 	}
+}
+
+static int64_t total_of(const struct row *row)
+{
+	return cell_total(true, row->total_ns, &row->estimate).as.integer;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -53,8 +64,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (!a->label || !b->label)
 		return !a->label - !b->label;
-	if (a->total_ns != b->total_ns)
-		return COMPARE(b->total_ns, a->total_ns);
+	if (total_of(a) != total_of(b))
+		return COMPARE(total_of(b), total_of(a));
 
 	const int by_name = strcmp(a->label->name, b->label->name);
 
@@ -65,6 +76,15 @@ static void finish(const struct analysis *analysis, void *state)
 {
 	struct tally *tally = state;
 
+	vec_each (item, &tally->estimates.strata.values) {
+		struct stratum *stratum = *item;
+		struct row *row = &tally->rows.at[stratum->label->id];
+
+		estimates_settle(
+			&tally->estimates, stratum,
+			(struct measured){row->timed, row->whole_ns, row->min_ns, row->max_ns});
+		estimate_merge(&row->estimate, &stratum->estimate);
+	}
 	vec_sort(&tally->rows, compare_rows);
 	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)
 		tally->rows.count--;
@@ -73,14 +93,22 @@ static void finish(const struct analysis *analysis, void *state)
 /* By nearest rank. */
 static uint64_t percentile(const struct row *row, uint64_t percent)
 {
-	const uint64_t rank = (row->timed * percent + 99) / 100;
+	const uint64_t rank = (row->represented * percent + 99) / 100;
 
-	if (rank <= 1 || rank >= row->timed)
+	if (rank <= 1 || rank >= row->represented)
 		return rank <= 1 ? row->min_ns : row->max_ns;
 
 	const uint64_t value = histogram_value(&row->histogram, rank);
 
 	return MIN(MAX(value, row->min_ns), row->max_ns);
+}
+
+static struct gpuprof_cell cell_mean(const struct row *row)
+{
+	const uint64_t count = row->timed + row->estimate.skipped;
+	const struct gpuprof_cell sum = cell_total(row->timed, row->whole_ns, &row->estimate);
+
+	return cell_if(sum.present, count ? ((uint64_t)sum.as.integer + count / 2) / count : 0);
 }
 
 static const struct gpuprof_column columns[] = {
@@ -97,6 +125,9 @@ static const struct gpuprof_column columns[] = {
 	{"max_ns", GPUPROF_TYPE_NS},
 	{"bytes", GPUPROF_TYPE_BYTES},
 	{"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+	{"estimate", GPUPROF_TYPE_BOOL},
+	{"total_low_ns", GPUPROF_TYPE_NS},
+	{"total_high_ns", GPUPROF_TYPE_NS},
 };
 
 static bool is_fixed(const char *name)
@@ -139,14 +170,17 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_text(row->label->backend),
 			cell_number(row->count),
 			cell_number(row->timed),
-			cell_if(timed, row->total_ns),
+			cell_total(timed, row->total_ns, &row->estimate),
 			cell_if(timed, row->min_ns),
-			cell_if(timed, timed ? (row->whole_ns + row->timed / 2) / row->timed : 0),
+			cell_mean(row),
 			cell_if(timed, percentile(row, 50)),
 			cell_if(timed, percentile(row, 99)),
 			cell_if(timed, row->max_ns),
 			cell_number(row->bytes),
-			cell_bandwidth(row->timed_bytes, row->whole_ns),
+			cell_rate(row->timed_bytes, row->whole_ns, &row->estimate),
+			cell_number(row->estimate.skipped > 0),
+			cell_low(row->total_ns, &row->estimate),
+			cell_high(row->total_ns, &row->estimate),
 		};
 
 		memcpy(all, cells, sizeof(cells));
@@ -168,10 +202,20 @@ static void release(void *state)
 	vec_free(&tally->rows);
 	vec_free(&tally->columns);
 	vec_free(&tally->counters);
+	estimates_free(&tally->estimates);
 	joined_free(&tally->joined);
 }
 
 static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
+
+const struct map *tally_strata(const struct analysis *analysis)
+{
+	const struct bound_table *bound = analysis->bound.at;
+
+	while (bound->table.rows != rows)
+		bound++;
+	return &((const struct tally *)bound->state)->estimates.strata;
+}
 
 const struct analyser tally_analyser = {
 	sizeof(struct tally), .feed = feed,    .finish = finish,
