@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NOINLINE __attribute__((noinline))
 #define SPENDING_LUMP_NS 100000
 
 /* What a struct gpuprof_call holds. */
@@ -14,10 +15,14 @@ enum {
 	CALL_OUTER,
 };
 
+static inline bool fits(const struct thread *thread, size_t size)
+{
+	return (uintptr_t)thread->limit - (uintptr_t)thread->cursor >= size;
+}
+
 static inline bool has_room(struct thread *thread, size_t size, bool message)
 {
-	if (UNLIKELY((uintptr_t)thread->limit - (uintptr_t)thread->cursor < size) &&
-	    !thread_refill(thread)) {
+	if (UNLIKELY(!fits(thread, size)) && !thread_refill(thread)) {
 		spool_count_full(message);
 		return false;
 	}
@@ -121,24 +126,45 @@ static struct gpuprof_entry whole_entry(const struct gpuprof_entry *entry)
 static void write_entry(const struct gpuprof_entry *entry)
 {
 	struct thread *thread = thread_get();
-	const struct gpuprof_entry whole = whole_entry(entry);
+	struct gpuprof_entry whole;
 
+	/* A copy of what has just been written would stall the processor. */
+	if (UNLIKELY(entry->size < sizeof(whole))) {
+		whole = whole_entry(entry);
+		entry = &whole;
+	}
 	if (thread && !(process.off & OFF_FOR_GOOD))
-		record_write(thread, &whole, 0);
+		record_write(thread, entry, 0);
+}
+
+static inline bool begin_at(struct thread *thread, struct gpuprof_call *call, bool tsc)
+{
+	call->opaque[CALL_OUTER] = thread->call;
+	thread->call = CALL_WITHOUT_ID;
+	call->opaque[CALL_START] = (uint64_t)clock_ticks(tsc);
+	return true;
+}
+
+/* The rare cases are apart, so that call_begin and call_end save no registers. */
+NOINLINE static bool begin_any_call(struct gpuprof_call *call)
+{
+	struct thread *thread = thread_get();
+
+	if (!thread_is_recording(thread))
+		return false;
+	if (thread->written < thread->depth)
+		ranges_catch_up(thread);
+	return begin_at(thread, call, process.tsc);
 }
 
 static bool call_begin(struct gpuprof_call *call)
 {
-	struct thread *thread = thread_get();
+	struct thread *thread = current_thread;
 
-	if (UNLIKELY(!thread_is_recording(thread)))
-		return false;
-	if (UNLIKELY(thread->written < thread->depth))
-		ranges_catch_up(thread);
-	call->opaque[CALL_OUTER] = thread->call;
-	thread->call = CALL_WITHOUT_ID;
-	call->opaque[CALL_START] = (uint64_t)clock_ticks(process.tsc);
-	return true;
+	if (UNLIKELY(!thread || !process.tsc || process_has_switched() || !thread_is_on(thread) ||
+		     thread->written < thread->depth))
+		return begin_any_call(call);
+	return begin_at(thread, call, true);
 }
 
 static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *entry, int64_t end)
@@ -154,31 +180,47 @@ static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *e
 	record_write(thread, entry, IN_TICKS);
 }
 
-static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t status)
+static inline void put_call(struct thread *thread, const struct gpuprof_call *call, uint32_t label,
+			    int64_t end, uint8_t parts)
 {
-	const int64_t end = clock_ticks(process.tsc);
-	struct thread *thread = current_thread;
-
-	if (UNLIKELY(status || thread->call != CALL_WITHOUT_ID)) {
-		finish_call(call, &(struct gpuprof_entry){.label = label, .status = status}, end);
-		return;
-	}
-	thread->call = call->opaque[CALL_OUTER];
-	if (!has_room(thread, sizeof(struct spool_record), false))
-		return;
-
 	struct spool_record *record = (struct spool_record *)thread->cursor;
 
 	*record = (struct spool_record){
 		.kind = GPUPROF_SPAN,
-		.parts = IN_TICKS,
+		.parts = parts,
 		.label = label,
 		.track = thread->track,
 		.range = thread->range,
 		.start = (int64_t)call->opaque[CALL_START],
 		.end = end,
 	};
-	publish(thread, record + 1);
+
+	uint64_t *word = (uint64_t *)(record + 1);
+
+	if (parts & HAS_CORRELATION)
+		*word++ = thread->call;
+	thread->call = call->opaque[CALL_OUTER];
+	publish(thread, word);
+}
+
+NOINLINE static void end_any_call(const struct gpuprof_call *call, uint32_t label, uint32_t status)
+{
+	const int64_t end = clock_ticks(process.tsc);
+
+	finish_call(call, &(struct gpuprof_entry){.label = label, .status = status}, end);
+}
+
+static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t status)
+{
+	struct thread *thread = current_thread;
+
+	if (UNLIKELY(status || !process.tsc ||
+		     !fits(thread, sizeof(struct spool_record) + sizeof(uint64_t))))
+		end_any_call(call, label, status);
+	else if (thread->call == CALL_WITHOUT_ID)
+		put_call(thread, call, label, clock_ticks(true), IN_TICKS);
+	else
+		put_call(thread, call, label, clock_ticks(true), IN_TICKS | HAS_CORRELATION);
 }
 
 static void call_end_with(const struct gpuprof_call *call, const struct gpuprof_entry *details)

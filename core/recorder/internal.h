@@ -105,14 +105,22 @@ static inline struct thread *thread_get(void)
 	return UNLIKELY(!thread) ? thread_adopt() : thread;
 }
 
+static inline bool process_has_switched(void)
+{
+	return atomic_load_explicit(&process.session->switches, memory_order_relaxed) !=
+	       atomic_load_explicit(&process.switches, memory_order_relaxed);
+}
+
+static inline bool thread_is_on(const struct thread *thread)
+{
+	return !(atomic_load_explicit(&process.off, memory_order_relaxed) | thread->internal);
+}
+
 static inline bool thread_is_recording(const struct thread *thread)
 {
-	if (UNLIKELY(!thread))
-		return false;
-	if (UNLIKELY(atomic_load_explicit(&process.session->switches, memory_order_relaxed) !=
-		     atomic_load_explicit(&process.switches, memory_order_relaxed)))
+	if (UNLIKELY(thread && process_has_switched()))
 		process_follow_switches();
-	return !(atomic_load_explicit(&process.off, memory_order_relaxed) | thread->internal);
+	return thread && thread_is_on(thread);
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "capture/facts.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -115,14 +114,8 @@ void session_wait(struct session *session, uint32_t heard, int64_t ns)
 
 void spool_folder_close(struct spool_folder *folder, bool keep)
 {
-	DIR *listing = folder->path && !keep ? opendir(folder->path) : NULL;
-
-	if (listing) {
-		for (const struct dirent *entry; (entry = readdir(listing));)
-			unlinkat(dirfd(listing), entry->d_name, 0);
-		closedir(listing);
-		rmdir(folder->path);
-	}
+	if (folder->path && !keep)
+		file_remove_folder(folder->path);
 	if (folder->session)
 		munmap(folder->session, folder->size);
 	free(folder->path);

@@ -7,7 +7,7 @@
 
 /* Costs, in ns; docs/budget.md has their source. */
 #define RECORDS_NS 70 /* of the call's record and the command's, which the report counts itself */
-#define COUNTING_NS 50
+#define COUNTING_NS 60
 #define READING_NS 200
 #define GPU_EVENT_NS 8000
 #define CPU_EVENT_NS 100

@@ -124,13 +124,11 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 		command_record_untimed(command, CL_QUEUED);
 }
 
-static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct work work,
-			bool blocks)
+static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool blocks)
 {
-	enqueue->command.work = work;
 	if (enqueue->holding)
 		hold(enqueue, number, blocks);
-	if (blocks && enqueue->wait_count && work.kind != WORK_H2D)
+	if (blocks && enqueue->wait_count && enqueue->command.work.kind != WORK_H2D)
 		sweep_after_wait(enqueue->queue, enqueue->wait_list, enqueue->wait_count);
 	else if (blocks)
 		sweep_after_wait(enqueue->queue, &enqueue->command.event, 1);
@@ -183,7 +181,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 			end_call(&call, CALL_##name, CL_SUCCESS); \
 	}
 
-#define COMMAND(name, guess, work, blocks, ...) \
+#define COMMAND(name, guess, does, blocks, ...) \
 	static cl_int timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__))) \
 	{ \
 		struct enqueue enqueue; \
@@ -191,12 +189,14 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 		if (budget) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
-		if (enqueue_returned(&enqueue, CALL_##name, error)) \
-			enqueue_end(&enqueue, CALL_##name, work, blocks); \
+		if (enqueue_returned(&enqueue, CALL_##name, error)) { \
+			enqueue.command.work = does; \
+			enqueue_end(&enqueue, CALL_##name, blocks); \
+		} \
 		return error; \
 	}
 
-#define MAP(name, guess, work, blocks, ...) \
+#define MAP(name, guess, does, blocks, ...) \
 	static void *timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__)), cl_int *error) \
 	{ \
 		struct enqueue enqueue; \
@@ -205,8 +205,10 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, struct
 		if (budget) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
-		if (enqueue_returned(&enqueue, CALL_##name, *code)) \
-			enqueue_end(&enqueue, CALL_##name, work, blocks); \
+		if (enqueue_returned(&enqueue, CALL_##name, *code)) { \
+			enqueue.command.work = does; \
+			enqueue_end(&enqueue, CALL_##name, blocks); \
+		} \
 		return result; \
 	}
 #include "calls.def"

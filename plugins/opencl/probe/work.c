@@ -34,7 +34,7 @@ void work_start(void)
 	}
 }
 
-static uint32_t kernel_label(cl_kernel kernel)
+uint32_t kernel_label(cl_kernel kernel)
 {
 	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
 	size_t size = 0;
@@ -71,18 +71,6 @@ struct guess guess_launch(cl_kernel kernel, cl_uint dimensions, const size_t *gl
 	for (cl_uint i = 0; global && dimensions <= MAX_DIMENSIONS && i < dimensions; i++)
 		guess.size *= global[i];
 	return guess;
-}
-
-struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local)
-{
-	struct work work = {.kind = WORK_KERNEL, .label = kernel_label(kernel)};
-
-	for (; global && work.dimensions < dimensions && work.dimensions < MAX_DIMENSIONS;
-	     work.dimensions++) {
-		work.global[work.dimensions] = global[work.dimensions];
-		work.local[work.dimensions] = local ? local[work.dimensions] : 0;
-	}
-	return work;
 }
 
 void work_name(struct work *work, enum call_number call)

@@ -39,7 +39,8 @@ struct guess {
 #pragma GCC visibility push(hidden)
 
 void work_start(void);
-struct work launch(cl_kernel kernel, cl_uint dimensions, const size_t *global, const size_t *local);
+/* For a kernel that the runtime has accepted. */
+uint32_t kernel_label(cl_kernel kernel);
 struct guess guess_launch(cl_kernel kernel, cl_uint dimensions, const size_t *global);
 void work_name(struct work *work, enum call_number call);
 /* Returns their number. */
@@ -53,6 +54,27 @@ void kernel_created(cl_kernel kernel);
 static inline struct guess guess_size(uint64_t size)
 {
 	return (struct guess){.size = size};
+}
+
+static inline size_t along(const size_t *sizes, cl_uint dimensions, cl_uint axis)
+{
+	return sizes && axis < dimensions ? sizes[axis] : 0;
+}
+
+/* Inline and without a loop, so that it is built where it is kept. */
+static inline struct work launch(cl_kernel kernel, cl_uint count, const size_t *global,
+				 const size_t *local)
+{
+	return (struct work){
+		.label = kernel_label(kernel),
+		.kind = WORK_KERNEL,
+		.dimensions = (uint8_t)(!global			 ? 0
+					: count < MAX_DIMENSIONS ? count
+								 : MAX_DIMENSIONS),
+		.global = {along(global, count, 0), along(global, count, 1),
+			   along(global, count, 2)},
+		.local = {along(local, count, 0), along(local, count, 1), along(local, count, 2)},
+	};
 }
 
 static inline struct work transfer(enum work_kind kind, uint64_t bytes)
