@@ -399,7 +399,7 @@ def test_the_benchmark_runner_compares_with_a_peer():
         "--peer",
         "a peer=env A=b",
     ).stdout
-    assert [line[:8] for line in text.splitlines()[-3:]] == ["bare    ", "gpuprof ", "a peer  "]
+    assert [line[:8] for line in text.splitlines()[-4:-1]] == ["bare    ", "gpuprof ", "a peer  "]
 
 
 @pytest.fixture(params=["libpocl.so.2", "libRusticlOpenCL.so.1"])

@@ -14,6 +14,7 @@ enum mode {
 	CRASHES,
 	HANGS,
 	FAILS,
+	HIDES,
 };
 
 static int check(const struct gpuprof_host *host)
@@ -94,7 +95,9 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 	while (sampling->wait(sampling, host->number(host, "period"))) {
 		if (mode == CRASHES)
 			__builtin_trap();
-		if (mode == HANGS)
+		if (mode == HIDES)
+			closefrom(3);
+		if (mode == HANGS || mode == HIDES)
 			sleep(60);
 	}
 	write_script(sampling->recorder, now_ns() - 1000);
@@ -124,7 +127,7 @@ static int write_count(const struct gpuprof_host *host, const struct gpuprof_rep
 	return host->number(host, "mode") == FAILS ? host->fail(host, EIO, "out of ink") : 0;
 }
 
-static const char *const modes[] = {"works", "absent", "crashes", "hangs", "fails", NULL};
+static const char *const modes[] = {"works", "absent", "crashes", "hangs", "fails", "hides", NULL};
 
 static const struct gpuprof_option options[] = {
 	{"mode", GPUPROF_OPTION_CHOICE, "works", "how to behave", modes},

@@ -8,6 +8,7 @@ check_LTLIBRARIES += tests/models/paced/libpaced.la
 
 tests_programs_workload_LDADD = $(OPENCL_LIBS)
 tests_programs_workload_SOURCES = \
+	tests/programs/awkward.c \
 	tests/programs/commands.c \
 	tests/programs/crash.c \
 	tests/programs/rig.c \

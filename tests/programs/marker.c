@@ -7,12 +7,18 @@
  *   threads COUNT   that many threads in turn, each with one range
  *   fork            the child goes on; the parent waits for it and then goes on too
  *   close           closes every descriptor above 2, and changes folder
+ *   daemon          forks twice into a new session; only the grandchild goes on
+ *   await           prints "ready" and reads a line
+ *   peak            prints its peak resident memory in KiB
+ *   stop            stops itself, as an editor does on Ctrl-Z
  *   hang            prints "ready" and sleeps
  */
 #include <gpuprof/mark.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +68,20 @@ static int act(char **words)
 	} else if (strcmp(verb, "close") == 0) {
 		closefrom(3);
 		return chdir("/") + 1;
+	} else if (strcmp(verb, "daemon") == 0) {
+		if (fork() != 0 || setsid() < 0 || fork() != 0)
+			exit(0);
+	} else if (strcmp(verb, "await") == 0) {
+		puts("ready");
+		fflush(stdout);
+		getchar();
+	} else if (strcmp(verb, "peak") == 0) {
+		struct rusage usage;
+
+		getrusage(RUSAGE_SELF, &usage);
+		printf("%ld\n", usage.ru_maxrss);
+	} else if (strcmp(verb, "stop") == 0) {
+		raise(SIGTSTP);
 	} else if (strcmp(verb, "hang") == 0) {
 		puts("ready");
 		fflush(stdout);

@@ -4,6 +4,7 @@
 
 #include "rig.h"
 
+void scenario_awkward(char **words);
 void scenario_commands(char **words);
 void scenario_unseen(char **words);
 void scenario_crash(char **words);

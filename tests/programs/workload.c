@@ -21,6 +21,14 @@ static void ticks(const struct rig *rig, size_t count)
 		rig_launch(rig->queue, rig->tick, NULL, NULL);
 }
 
+static void print_peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	printf("%ld\n", usage.ru_maxrss);
+}
+
 static void launches(char **words)
 {
 	const struct rig rig = rig_open(0);
@@ -40,6 +48,7 @@ static void calls(char **words)
 
 	for (size_t i = 1, count = number(words[0]); i < count; i++)
 		OK(clSetKernelArg(rig.tick, 0, sizeof(cl_mem), &rig.buffer));
+	print_peak_kib();
 }
 
 static void *one_thread(void *data)
@@ -271,13 +280,31 @@ static void forks(char **words)
 	OK(clFinish(rig.queue));
 }
 
-/* Learns of progress through mapped memory alone, and prints its peak memory in KiB. */
+/* Learns of progress by asking for the status of one launch in 500. */
+static void polls(char **words)
+{
+	const struct rig rig = rig_open(0);
+
+	for (size_t done = 500, count = number(words[0]); done <= count; done += 500) {
+		cl_event last = NULL;
+
+		ticks(&rig, 499);
+		rig_launch(rig.queue, rig.tick, NULL, &last);
+		OK(clFlush(rig.queue));
+		for (cl_int status = CL_QUEUED; status > CL_COMPLETE; usleep(100))
+			OK(clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
+					  &status, NULL));
+		OK(clReleaseEvent(last));
+	}
+	print_peak_kib();
+}
+
+/* Learns of progress through mapped memory alone. */
 static void never_waits(char **words)
 {
 	const struct rig rig = rig_open(0);
 	volatile cl_int *progress =
 		clSVMAlloc(rig.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 64, 0);
-	struct rusage usage;
 
 	*progress = 0;
 	OK(clSetKernelArgSVMPointer(rig.tick, 0, (const void *)progress));
@@ -287,8 +314,7 @@ static void never_waits(char **words)
 		while ((size_t)*progress < done)
 			usleep(100);
 	}
-	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_maxrss);
+	print_peak_kib();
 }
 
 int workload_main(char **words)
@@ -297,6 +323,7 @@ int workload_main(char **words)
 		const char *name;
 		void (*run)(char **words);
 	} scenarios[] = {
+		{"awkward", scenario_awkward},
 		{"commands", scenario_commands},
 		{"unseen", scenario_unseen},
 		{"crash", scenario_crash},
@@ -313,6 +340,7 @@ int workload_main(char **words)
 		{"destroys", destroys},
 		{"peeks", peeks},
 		{"forks", forks},
+		{"polls", polls},
 		{"never-waits", never_waits},
 	};
 
