@@ -65,16 +65,16 @@ def spread(values: list[float], digits: int) -> str:
 def show(storm: str, count: int, samples: dict[str, list[Sample]]) -> None:
     bare = samples["bare"]
     print(f"\n{storm} on {bare[0].device}; median (quartiles) of {len(bare)} rounds")
-    print(f"{'':24}{'ns':>10}{'added ns':>28}{'ratio to bare':>24}{'whole run':>11}{'bytes':>7}")
+    print(f"{'':24}{'ns':>10}{'added ns':>28}{'ratio to bare':>26}{'whole run':>11}{'bytes':>7}")
     for name, runs in samples.items():
         pairs = list(zip(runs, bare))
         added = spread([a.loop_ns - b.loop_ns for a, b in pairs], 0)
-        ratio = spread([a.loop_ns / b.loop_ns for a, b in pairs], 2)
+        ratio = spread([a.loop_ns / b.loop_ns for a, b in pairs], 3)
         loop = statistics.median(run.loop_ns for run in runs)
         whole = statistics.median(run.whole_s for run in runs)
         size = statistics.median(run.capture_bytes for run in runs) / count
         print(
-            f"{name:24}{loop:10.1f}{added:>28}{ratio:>24}{whole:9.2f} s"
+            f"{name:24}{loop:10.1f}{added:>28}{ratio:>26}{whole:9.2f} s"
             + (f"{size:7.1f}" if size else ""),
             flush=True,
         )
@@ -93,6 +93,7 @@ def parse_arguments() -> argparse.Namespace:
         help="a command that takes the program after it; may be repeated",
     )
     parser.add_argument("--storm", action="append", choices=list(STORMS), help="default: all")
+    parser.add_argument("--budget", default="2%", metavar="PERCENT")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--scale", type=float, default=1, help="multiplies each storm's length")
     arguments = parser.parse_args()
@@ -110,6 +111,7 @@ def main() -> None:
         "bare": [],
         "gpuprof": [str(arguments.gpuprof.resolve()), "run", "-o", CAPTURE],
     }
+    budgeted = [*prefixes["gpuprof"], "--budget", arguments.budget]
     for peer in arguments.peer:
         name, command = peer.split("=", 1)
         prefixes[name] = shlex.split(command)
@@ -123,6 +125,9 @@ def main() -> None:
         }
         if kind == "launches":
             commands["own events"] = [program, "events", str(count), str(number)]
+            commands[f"gpuprof --budget {arguments.budget}"] = budgeted + commands["bare"]
+        else:
+            commands["own clock"] = [program, "clocked", str(count), str(number)]
         show(
             storm,
             count * number if kind == "calls" else count,

@@ -1,5 +1,6 @@
 /*
  * storm calls COUNT THREADS   clSetKernelArg, COUNT times on each thread
+ * storm clocked COUNT THREADS the same between two readings of the clock: the floor for timing
  * storm launches COUNT EVERY  a one-item kernel, with clFinish after every EVERY launches
  * storm events COUNT EVERY    the same, asking for and reading every event: the floor for timing
  * all
@@ -27,6 +28,29 @@ static double now_ns(void)
 	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+static uint64_t ticks(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	return (uint64_t)now_ns();
+#endif
+}
+
+static void *call_clocked(void *data)
+{
+	const struct caller *caller = data;
+	volatile uint64_t times[1024][2];
+
+	for (size_t i = 0; i < caller->count; i++) {
+		times[i % 1024][0] = ticks();
+		OK(clSetKernelArg(caller->kernel, 0, sizeof(cl_mem), &caller->buffer));
+		times[i % 1024][1] = ticks();
+	}
+	(void)times;
+	return NULL;
+}
+
 static void *call(void *data)
 {
 	const struct caller *caller = data;
@@ -37,7 +61,7 @@ static void *call(void *data)
 }
 
 /* Each thread has a context of its own, so that the runtime shares nothing between them. */
-static double call_storm(size_t count, size_t thread_count)
+static double call_storm(size_t count, size_t thread_count, bool clocked)
 {
 	pthread_t threads[MAX_THREADS];
 	struct caller callers[MAX_THREADS];
@@ -51,7 +75,7 @@ static double call_storm(size_t count, size_t thread_count)
 	const double start = now_ns();
 
 	for (size_t i = 0; i < thread_count; i++)
-		OK(pthread_create(&threads[i], NULL, call, &callers[i]));
+		OK(pthread_create(&threads[i], NULL, clocked ? call_clocked : call, &callers[i]));
 	for (size_t i = 0; i < thread_count; i++)
 		pthread_join(threads[i], NULL);
 	return now_ns() - start;
@@ -101,12 +125,13 @@ int main(int argc, char **argv)
 	double elapsed = 0;
 	char name[256] = "";
 
-	if (strcmp(kind, "calls") == 0 && number <= MAX_THREADS) {
-		elapsed = call_storm(count, number);
+	if ((strcmp(kind, "calls") == 0 || strcmp(kind, "clocked") == 0) && number <= MAX_THREADS) {
+		elapsed = call_storm(count, number, kind[1] == 'l');
 	} else if (strcmp(kind, "launches") == 0 || strcmp(kind, "events") == 0) {
 		elapsed = launch_storm(count, number, kind[0] == 'e');
 	} else {
-		fputs("usage: storm calls COUNT THREADS | storm launches|events COUNT EVERY\n",
+		fputs("usage: storm calls|clocked COUNT THREADS | storm launches|events COUNT "
+		      "EVERY\n",
 		      stderr);
 		return 2;
 	}
