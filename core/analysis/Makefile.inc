@@ -1,21 +1,51 @@
 core_libcore_a_SOURCES += \
+	core/analysis/activity.c \
+	core/analysis/activity.h \
 	core/analysis/analysis.c \
 	core/analysis/analysis.h \
 	core/analysis/breakdown.c \
 	core/analysis/buffers.c \
 	core/analysis/counters.c \
 	core/analysis/devices.c \
+	core/analysis/diff.c \
+	core/analysis/diff.h \
+	core/analysis/difference.c \
+	core/analysis/difference.h \
 	core/analysis/errors.c \
 	core/analysis/estimates.c \
 	core/analysis/estimates.h \
+	core/analysis/evidence.c \
+	core/analysis/evidence.h \
+	core/analysis/export.c \
+	core/analysis/findings.c \
 	core/analysis/health.c \
 	core/analysis/histogram.c \
 	core/analysis/histogram.h \
+	core/analysis/idle.c \
+	core/analysis/iterations.c \
+	core/analysis/iterations.h \
 	core/analysis/joined.c \
 	core/analysis/joined.h \
 	core/analysis/listing.c \
+	core/analysis/loop.c \
+	core/analysis/loop.h \
+	core/analysis/loops.c \
+	core/analysis/loops.h \
+	core/analysis/meaning.c \
+	core/analysis/meaning.h \
 	core/analysis/overhead.c \
+	core/analysis/pattern.c \
+	core/analysis/pattern.h \
+	core/analysis/rhythm.c \
+	core/analysis/rhythm.h \
 	core/analysis/run.c \
-	core/analysis/tally.c
+	core/analysis/series.c \
+	core/analysis/series.h \
+	core/analysis/signals.c \
+	core/analysis/tally.c \
+	core/analysis/waits.c \
+	core/analysis/waits.h \
+	core/analysis/words.c \
+	core/analysis/words.h
 
 include tests/analysis/Makefile.inc

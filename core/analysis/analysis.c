@@ -1,11 +1,15 @@
 #include "analysis/analysis.h"
 
+#include "analysis/diff.h"
 #include "base/log.h"
 
 /* In the order in which their tables are shown. Health comes late, to have every warning. */
 static const struct analyser *const analysers[] = {
-	&run_analyser,	  &tally_analyser, &breakdown_analyser, &device_analyser, &counter_analyser,
-	&buffer_analyser, &error_analyser, &overhead_analyser,	&health_analyser, &listing_analyser,
+	&run_analyser,	   &tally_analyser,    &breakdown_analyser,
+	&device_analyser,  &idle_analyser,     &finding_analyser,
+	&counter_analyser, &signal_analyser,   &buffer_analyser,
+	&error_analyser,   &overhead_analyser, &iteration_analyser,
+	&health_analyser,  &listing_analyser,  NULL,
 };
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -17,46 +21,85 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 		if (records[i]->kind == GPUPROF_SPAN)
 			coverage_add(&analysis->selection, records[i]);
 	}
-	for (size_t i = 0; i < LENGTH(analysers); i++) {
-		if (analysers[i]->feed)
-			analysers[i]->feed(analysis->states.at[i], records, count);
+	activity_feed(&analysis->activity, records, count);
+	for (size_t i = 0; analysis->analysers[i]; i++) {
+		const struct analyser *analyser = analysis->analysers[i];
+
+		if (analyser->feed)
+			analyser->feed(analysis->states.at[i], records, count);
+		if (analyser->follow)
+			analyser->follow(analysis->states.at[i], &analysis->activity);
 	}
 	return 0;
 }
 
-static void finish(struct analysis *analysis, const struct analyser *analyser, void *state)
+void analysis_add_tables(struct analysis *analysis, const struct table *tables, size_t count,
+			 void *state)
 {
-	if (analyser->finish)
-		analyser->finish(analysis, state);
-	for (size_t i = 0; i < analyser->table_count; i++) {
-		struct bound_table *bound = vec_add(&analysis->bound);
-
-		*bound = (struct bound_table){analyser->tables[i], state};
-		if (analyser->adapt)
-			analyser->adapt(state, &bound->table.public);
-	}
+	for (size_t i = 0; i < count; i++)
+		*vec_add(&analysis->bound) = (struct bound_table){tables[i], state};
+	analysis->tables.count = 0;
+	vec_each (bound, &analysis->bound)
+		*vec_add(&analysis->tables) = &bound->table.public;
+	*vec_add(&analysis->tables) = NULL;
 }
 
-void analysis_run(struct analysis *analysis, struct pipeline *pipeline)
+static void finish(struct analysis *analysis, const struct analyser *analyser, void *state)
+{
+	const size_t first = analysis->bound.count;
+
+	if (analyser->finish)
+		analyser->finish(analysis, state);
+	analysis_add_tables(analysis, analyser->tables, analyser->table_count, state);
+	for (size_t i = first; analyser->adapt && i < analysis->bound.count; i++)
+		analyser->adapt(state, &analysis->bound.at[i].table.public);
+}
+
+void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
+		       const struct analyser *const *chosen)
 {
 	const struct cut *cut = &pipeline->cut;
 
-	*analysis = (struct analysis){.pipeline = pipeline};
-	for (size_t i = 0; i < LENGTH(analysers); i++)
-		*vec_add(&analysis->states) = xcalloc(1, analysers[i]->state_size);
+	*analysis = (struct analysis){.pipeline = pipeline, .analysers = chosen};
+	for (size_t i = 0; chosen[i]; i++) {
+		*vec_add(&analysis->states) = xcalloc(1, chosen[i]->state_size);
+		if (chosen[i]->start)
+			chosen[i]->start(analysis, analysis->states.at[i]);
+	}
 	progress_begin("reading");
 	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
 	progress_end();
 	analysis->window_ns =
 		cut->range ? analysis->selection.total_ns : pipeline_window_ns(pipeline);
-	if (!analysis->records && pipeline->source->blocks.count && cut->match)
+	activity_finish(&analysis->activity, pipeline_window_ns(pipeline));
+	if (!analysis->records && pipeline->source->blocks.count && cut->match &&
+	    !pipeline->narrowed)
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
+	for (size_t i = 0; chosen[i]; i++)
+		finish(analysis, chosen[i], analysis->states.at[i]);
+}
 
-	for (size_t i = 0; i < LENGTH(analysers); i++)
-		finish(analysis, analysers[i], analysis->states.at[i]);
-	vec_each (bound, &analysis->bound)
-		*vec_add(&analysis->tables) = &bound->table.public;
-	*vec_add(&analysis->tables) = NULL;
+void analysis_run(struct analysis *analysis, struct pipeline *pipeline)
+{
+	analysis_run_some(analysis, pipeline, analysers);
+}
+
+const struct gpuprof_table *analysis_table(const struct analysis *analysis, const char *name)
+{
+	const struct gpuprof_table *const *table = analysis->tables.at;
+
+	while (*table && strcmp((*table)->name, name) != 0)
+		table++;
+	return *table;
+}
+
+void *analysis_state(const struct analysis *analysis, const struct analyser *analyser)
+{
+	size_t index = 0;
+
+	while (analysis->analysers[index] != analyser)
+		index++;
+	return analysis->states.at[index];
 }
 
 int analysis_rows(const struct analysis *analysis, const struct gpuprof_table *table,
@@ -71,10 +114,11 @@ int analysis_rows(const struct analysis *analysis, const struct gpuprof_table *t
 void analysis_free(struct analysis *analysis)
 {
 	for (size_t i = 0; i < analysis->states.count; i++) {
-		if (analysers[i]->free)
-			analysers[i]->free(analysis->states.at[i]);
+		if (analysis->analysers[i]->free)
+			analysis->analysers[i]->free(analysis->states.at[i]);
 		free(analysis->states.at[i]);
 	}
+	activity_free(&analysis->activity);
 	vec_free(&analysis->states);
 	vec_free(&analysis->bound);
 	vec_free(&analysis->tables);
@@ -85,10 +129,12 @@ const char *const *analysis_table_names(void)
 	static VEC(const char *) names;
 
 	if (!names.count) {
-		for (size_t i = 0; i < LENGTH(analysers); i++) {
+		for (size_t i = 0; analysers[i]; i++) {
 			for (size_t j = 0; j < analysers[i]->table_count; j++)
 				*vec_add(&names) = analysers[i]->tables[j].public.name;
 		}
+		for (size_t i = 0; i < LENGTH(diff_tables); i++)
+			*vec_add(&names) = diff_tables[i].public.name;
 		*vec_add(&names) = NULL;
 	}
 	return names.at;

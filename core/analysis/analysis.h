@@ -5,6 +5,7 @@
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
+#include "analysis/activity.h"
 #include "pipeline/pipeline.h"
 
 #include <math.h>
@@ -26,7 +27,10 @@ struct table {
 /* Its state starts as zeros. Every function is optional. */
 struct analyser {
 	size_t state_size;
+	void (*start)(const struct analysis *analysis, void *state);
 	void (*feed)(void *state, const struct gpuprof_record *const *records, size_t count);
+	/* Comes after each feed, for the actions of that batch. */
+	void (*follow)(void *state, const struct activity *activity);
 	void (*finish)(const struct analysis *analysis, void *state);
 	/* For a table whose columns depend on the run: changes this report's copy of it. */
 	void (*adapt)(void *state, struct gpuprof_table *table);
@@ -45,12 +49,23 @@ struct analysis {
 	int64_t window_ns; /* the time that the figures cover */
 	struct coverage selection;
 	uint64_t records;
+	struct activity activity;
+	const struct analyser *const *analysers; /* ends with NULL */
 	VEC(void *) states;
 	VEC(struct bound_table) bound;
 	VEC(const struct gpuprof_table *) tables; /* ends with NULL */
 };
 
 void analysis_run(struct analysis *analysis, struct pipeline *pipeline);
+/* `chosen` ends with NULL, and outlives the analysis. */
+void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
+		       const struct analyser *const *chosen);
+/* Moves the tables that it has, so `tables` must be read afresh. */
+void analysis_add_tables(struct analysis *analysis, const struct table *tables, size_t count,
+			 void *state);
+/* NULL if there is none of that name. */
+const struct gpuprof_table *analysis_table(const struct analysis *analysis, const char *name);
+void *analysis_state(const struct analysis *analysis, const struct analyser *analyser);
 int analysis_rows(const struct analysis *analysis, const struct gpuprof_table *table,
 		  gpuprof_row_fn each, void *context);
 void analysis_free(struct analysis *analysis);
@@ -58,8 +73,12 @@ void analysis_free(struct analysis *analysis);
 const char *const *analysis_table_names(void);
 
 extern const struct analyser run_analyser, tally_analyser, breakdown_analyser, device_analyser,
-	counter_analyser, buffer_analyser, error_analyser, overhead_analyser, health_analyser,
-	listing_analyser;
+	counter_analyser, buffer_analyser, error_analyser, site_analyser, overhead_analyser,
+	health_analyser, listing_analyser, iteration_analyser, finding_analyser, idle_analyser,
+	signal_analyser;
+
+/* signals.c: does --signal name one? Returns 0, or -1 after saying why. */
+int signals_check(const struct analysis *analysis);
 
 #define TABLE(name_, title_, flags_, columns_, rows_) \
 	{ \
@@ -67,6 +86,12 @@ extern const struct analyser run_analyser, tally_analyser, breakdown_analyser, d
 			rows_ \
 	}
 #define TABLES(array) .tables = (array), .table_count = LENGTH(array)
+
+/* Under --match or --range, a gap between commands may hold others. */
+static inline bool analysis_sees_all(const struct analysis *analysis)
+{
+	return !analysis->pipeline->cut.match && !analysis->pipeline->cut.range;
+}
 
 static inline void coverage_add(struct coverage *coverage, const struct gpuprof_record *span)
 {

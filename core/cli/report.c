@@ -1,20 +1,17 @@
 #include "cli/report.h"
 
-#include "analysis/analysis.h"
+#include "analysis/iterations.h"
 #include "base/log.h"
 #include "base/text.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #define SCHEMA 1
-
-struct report {
-	struct gpuprof_report public;
-	struct analysis analysis;
-	bool warnings_read; /* by the sink that is writing */
-};
+#define MOST_POINTS 1000000
 
 static int add_output(struct report_plan *plan, const struct context *context, const char *name,
 		      const char *origin)
@@ -67,26 +64,74 @@ static int check_output(const struct report_plan *plan, struct output *output,
 	return 0;
 }
 
-int report_plan(struct report_plan *plan, const struct context *context, char *const *captures,
-		size_t count)
+/* Reads a whole number and the blanks around it. 0 if there is none. */
+static uint64_t take_number(const char **text)
+{
+	char *end = NULL;
+
+	*text += strspn(*text, " ");
+	if (!isdigit((unsigned char)**text))
+		return 0;
+	errno = 0;
+
+	const uint64_t number = strtoull(*text, &end, 10);
+
+	*text = end + strspn(end, " ");
+	return errno ? 0 : number;
+}
+
+static int plan_iterations(struct cut *cut, const struct value *value)
+{
+	const char *text = value->text;
+
+	if (!text)
+		return 0;
+	cut->first_iteration = cut->last_iteration = take_number(&text);
+	if (*text == '-') {
+		text++;
+		cut->last_iteration = take_number(&text);
+	}
+	if (!*text && cut->first_iteration && cut->first_iteration <= cut->last_iteration)
+		return 0;
+	log_error("%s: '%s' is not an iteration; give N or N-M, from 1, such as 5 or 5-8",
+		  value->origin, value->text);
+	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int plan_cut(struct report_plan *plan, const struct context *context)
 {
 	const struct value *from = section_value(context->pipeline, "from");
 	const struct value *to = section_value(context->pipeline, "to");
+	const struct value *points = section_value(context->pipeline, "points");
 
 	plan->cut = (struct cut){
 		.from_ns = from->number,
 		.to_ns = to->text ? to->number : INT64_MAX,
 		.range = section_value(context->pipeline, "range")->text,
 		.match = section_value(context->pipeline, "match")->text,
+		.signal = section_value(context->pipeline, "signal")->text,
+		.points = (size_t)points->number,
 	};
 	if (plan->cut.from_ns >= plan->cut.to_ns) {
 		log_error("%s: the cut ends at %s, which is not after its start at %s", to->origin,
 			  to->text, from->text ? from->text : "0");
 		return EXIT_USAGE;
 	}
+	if (points->text && (points->number < 1 || points->number > MOST_POINTS)) {
+		log_error("%s: %s points are not possible; give 1 to %d", points->origin,
+			  points->text, MOST_POINTS);
+		return points->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	return plan_iterations(&plan->cut, section_value(context->pipeline, "iteration"));
+}
 
-	int status = choose_outputs(plan, context);
+int report_plan(struct report_plan *plan, const struct context *context, char *const *captures,
+		size_t count)
+{
+	int status = plan_cut(plan, context);
 
+	if (!status)
+		status = choose_outputs(plan, context);
 	for (size_t i = 0; i < plan->outputs.count && !status; i++)
 		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
 										   : 0;
@@ -100,11 +145,7 @@ static struct report *report_of(const struct gpuprof_report *public)
 
 static const struct gpuprof_table *find_table(const struct gpuprof_report *public, const char *name)
 {
-	const struct gpuprof_table *const *table = public->tables;
-
-	while (*table && strcmp((*table)->name, name) != 0)
-		table++;
-	return *table;
+	return analysis_table(&report_of(public)->analysis, name);
 }
 
 static int read_rows(const struct gpuprof_report *public, const struct gpuprof_table *table,
@@ -151,48 +192,60 @@ static int write_output(struct report *report, struct output *output, int standa
 	return output_close(output, status);
 }
 
-static int write_outputs(struct report_plan *plan, struct pipeline *pipeline, int standard_fd)
+int report_open(struct report *report, const struct cut *cut, char *const *captures, size_t count)
 {
-	struct report report = {.public = {.size = sizeof(report.public),
-					   .schema = SCHEMA,
-					   .table = find_table,
-					   .rows = read_rows,
-					   .records = read_records}};
+	struct pipeline *pipeline = &report->pipeline;
+
+	*report = (struct report){.public = {.size = sizeof(report->public),
+					     .schema = SCHEMA,
+					     .table = find_table,
+					     .rows = read_rows,
+					     .records = read_records},
+				  .source = source_open(captures, count)};
+	if (!report->source || pipeline_open(pipeline, report->source, cut) < 0 ||
+	    (cut->first_iteration && iterations_cut(pipeline) < 0))
+		return -1;
+	analysis_run(&report->analysis, pipeline);
+	report->public.tables = report->analysis.tables.at;
+	return signals_check(&report->analysis);
+}
+
+int report_deliver(struct report *report, struct report_plan *plan, int standard_fd)
+{
 	bool shown = false, missed = false;
 	int status = 0;
 
-	analysis_run(&report.analysis, pipeline);
-	report.public.tables = report.analysis.tables.at;
 	vec_each (output, &plan->outputs) {
-		report.warnings_read = false;
-		status |= write_output(&report, output, standard_fd);
-		shown |= report.warnings_read && !output->target;
-		missed |= !report.warnings_read;
+		report->warnings_read = false;
+		status |= write_output(report, output, standard_fd);
+		shown |= report->warnings_read && !output->target;
+		missed |= !report->warnings_read;
 	}
 	/* A format with no place for warnings must not hide that figures are missing. */
-	vec_each (warning, &pipeline->source->warnings.values) {
+	vec_each (warning, &report->source->warnings.values) {
 		if (missed && !shown)
 			log_warning("%s", (const char *)map_key(*warning));
 	}
 	plan->warned = shown || missed;
-	analysis_free(&report.analysis);
 	return status;
+}
+
+void report_close(struct report *report)
+{
+	analysis_free(&report->analysis);
+	pipeline_close(&report->pipeline);
+	if (report->source)
+		source_close(report->source);
 }
 
 int report_write(struct report_plan *plan, char *const *captures, size_t count, int standard_fd)
 {
-	struct source *source = source_open(captures, count);
-	struct pipeline pipeline;
-
-	if (!source)
-		return -1;
-
-	int status = pipeline_open(&pipeline, source, &plan->cut);
+	struct report report;
+	int status = report_open(&report, &plan->cut, captures, count);
 
 	if (!status)
-		status = write_outputs(plan, &pipeline, standard_fd);
-	pipeline_close(&pipeline);
-	source_close(source);
+		status = report_deliver(&report, plan, standard_fd);
+	report_close(&report);
 	return status;
 }
 

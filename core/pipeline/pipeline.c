@@ -64,6 +64,18 @@ int pipeline_open(struct pipeline *pipeline, struct source *source, const struct
 	return cut->range ? select_range(pipeline, cut->range) : 0;
 }
 
+void pipeline_narrow(struct pipeline *part, const struct pipeline *whole, int64_t from_ns,
+		     int64_t to_ns)
+{
+	const struct cut *cut = &whole->cut;
+
+	*part = *whole;
+	part->narrowed = true;
+	memset(&part->label_verdicts, 0, sizeof(part->label_verdicts));
+	part->cut.from_ns = cut->from_ns + MIN(from_ns, cut->to_ns - cut->from_ns);
+	part->cut.to_ns = cut->from_ns + MIN(to_ns, cut->to_ns - cut->from_ns);
+}
+
 /* A record without length touches the window if its one moment is in it. */
 static inline bool touches(const struct gpuprof_record *record, int64_t from_ns, int64_t to_ns)
 {
@@ -162,8 +174,10 @@ int64_t pipeline_window_ns(const struct pipeline *pipeline)
 
 void pipeline_close(struct pipeline *pipeline)
 {
+	vec_free(&pipeline->label_verdicts);
+	if (pipeline->narrowed)
+		return;
 	if (pipeline->ranges)
 		ranges_free(pipeline->ranges);
 	vec_free(&pipeline->scope_selected);
-	vec_free(&pipeline->label_verdicts);
 }

@@ -9,6 +9,10 @@
 struct cut {
 	int64_t from_ns, to_ns; /* 0 and INT64_MAX for the whole run */
 	const char *range, *match; /* NULL for all */
+	/* From 1; 0 for all. iterations_cut turns them into times. */
+	uint64_t first_iteration, last_iteration;
+	const char *signal; /* NULL for all */
+	size_t points; /* 0 for exact signals */
 };
 
 struct pipeline {
@@ -17,10 +21,14 @@ struct pipeline {
 	struct cut cut;
 	VEC(bool) scope_selected; /* by id */
 	VEC(uint8_t) label_verdicts; /* by id */
+	bool narrowed; /* `ranges` and `scope_selected` are another's */
 };
 
 /* Returns 0, or -1 after saying why. Close it either way. */
 int pipeline_open(struct pipeline *pipeline, struct source *source, const struct cut *cut);
+/* Opens one for [from_ns, to_ns) of another, which must outlive it. */
+void pipeline_narrow(struct pipeline *part, const struct pipeline *whole, int64_t from_ns,
+		     int64_t to_ns);
 /* Like struct gpuprof_report's `records`. */
 int pipeline_read(struct pipeline *pipeline, int64_t from_ns, int64_t to_ns, gpuprof_batch_fn each,
 		  void *context);

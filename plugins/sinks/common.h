@@ -17,4 +17,9 @@ void put_real(FILE *out, double value);
 /* 0, or the -errno of the stream's failure. */
 int stream_status(FILE *out);
 
+static inline bool is_diff(const struct gpuprof_report *report)
+{
+	return GPUPROF_HAS(report, baseline) && report->baseline;
+}
+
 #endif

@@ -76,7 +76,9 @@ static int put_row(void *context, const struct gpuprof_cell *row)
 
 static int write_csv(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
-	const char *name = host->text(host, "table");
+	/* In a diff, the changes take the place of the tally. */
+	const char *chosen = host->text(host, "table");
+	const char *name = is_diff(report) && strcmp(chosen, "tally") == 0 ? "diff" : chosen;
 	struct csv csv = {report->out, report->table(report, name), report->terminal_width > 0};
 
 	if (!csv.table)

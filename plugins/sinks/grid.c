@@ -5,6 +5,7 @@
 
 #define GAP 2
 #define NARROWEST_NAME 16
+#define ROOMY_NAME 20
 
 void grid_row(struct grid *grid)
 {
@@ -47,6 +48,11 @@ static void measure(const struct grid *grid, size_t room, size_t widths[GRID_COL
 			widths[column] = width > widths[column] ? width : widths[column];
 		}
 		others += column && widths[column] ? GAP + widths[column] : 0;
+	}
+	if (grid->optional && widths[grid->optional] &&
+	    others + (widths[0] < ROOMY_NAME ? widths[0] : ROOMY_NAME) > room) {
+		others -= GAP + widths[grid->optional];
+		widths[grid->optional] = 0;
 	}
 
 	const size_t most = room > others + NARROWEST_NAME ? room - others : NARROWEST_NAME;

@@ -16,6 +16,7 @@ struct grid {
 	char *(*rows)[GRID_COLUMNS];
 	size_t row_count, column;
 	bool left[GRID_COLUMNS]; /* text; numbers go to the right */
+	size_t optional; /* a column that goes if the first would be cramped; 0 for none */
 	bool failed;
 };
 

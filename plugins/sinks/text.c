@@ -1,79 +1,18 @@
 /* The report for people: the answer first, on one screen. */
-#include "grid.h"
+#include "common.h"
+#include "page.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 #define FILE_WIDTH 100
 #define FILE_HEIGHT 40
-#define USUAL_ROWS 8
-#define FEWEST_ROWS 3
-
-struct page;
-
-/* One column of a section. */
-struct field {
-	const char *heading, *column;
-	enum {
-		SHOW,
-		SHOW_IF_ANY, /* blank for zero or absent */
-		SHOW_SHARE, /* of the time that the report covers */
-	} how;
-};
-
-struct section {
-	const char *table;
-	struct field fields[GRID_COLUMNS];
-	/* May rename a row, or return NULL to leave it out. */
-	const char *(*name)(const struct page *page, const char *name);
-};
-
-struct page {
-	const struct gpuprof_report *report;
-	struct screen screen;
-	int64_t window_ns;
-	/* What is being read: */
-	const struct gpuprof_table *table;
-	const struct gpuprof_cell *row;
-	const struct section *section;
-	struct grid grid;
-	size_t seen, most;
-};
-
-static const struct gpuprof_cell *cell(const struct page *page, const char *column, uint32_t *type)
-{
-	static const struct gpuprof_cell absent;
-
-	for (size_t i = 0; i < page->table->column_count; i++) {
-		if (strcmp(page->table->columns[i].name, column) != 0)
-			continue;
-		if (type)
-			*type = page->table->columns[i].type;
-		return &page->row[i];
-	}
-	return &absent;
-}
-
-static struct words shown(const struct page *page, const char *column)
-{
-	uint32_t type = GPUPROF_TYPE_TEXT;
-	const struct gpuprof_cell *found = cell(page, column, &type);
-
-	return readable_cell(type, found);
-}
-
-static int read_table(struct page *page, const char *name, gpuprof_row_fn each)
-{
-	page->table = page->report->table(page->report, name);
-	page->seen = 0;
-	return page->table ? page->report->rows(page->report, page->table, each, page) : 0;
-}
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 static void print_ending(const struct page *page)
 {
-	const struct gpuprof_cell *signal = cell(page, "signal", NULL);
-	const struct gpuprof_cell *exit_code = cell(page, "exit_code", NULL);
+	const struct gpuprof_cell *signal = page_cell(page, "signal");
+	const struct gpuprof_cell *exit_code = page_cell(page, "exit_code");
 	const struct screen *screen = &page->screen;
 
 	if (signal->present)
@@ -82,7 +21,7 @@ static void print_ending(const struct page *page)
 	else if (exit_code->present && exit_code->as.integer)
 		fprintf(screen->out, ", %sexit status %" PRId64 "%s", screen->alert,
 			exit_code->as.integer, screen->plain);
-	if (!cell(page, "complete", NULL)->as.integer)
+	if (!page_cell(page, "complete")->as.integer)
 		fprintf(screen->out, ", %sincomplete%s", screen->alert, screen->plain);
 }
 
@@ -92,142 +31,85 @@ static void print_cut(const struct page *page)
 		{"from_ns", "from"}, {"to_ns", "to"}, {"range", "in range"}, {"match", "matching"}};
 	bool any = false;
 
-	for (size_t i = 0; i < sizeof(cuts) / sizeof(cuts[0]); i++) {
-		if (!cell(page, cuts[i][0], NULL)->present)
+	for (size_t i = 0; i < LENGTH(cuts); i++) {
+		if (!page_cell(page, cuts[i][0])->present)
 			continue;
 		fprintf(page->screen.out, "%s %s %s", any ? "" : "Only", cuts[i][1],
-			shown(page, cuts[i][0]).text);
+			page_shown(page, cuts[i][0]).text);
 		any = true;
 	}
 	if (any)
-		fprintf(page->screen.out, "; shares are of %s\n", shown(page, "window_ns").text);
+		fprintf(page->screen.out, "; shares are of %s\n",
+			page_shown(page, "window_ns").text);
 }
 
-static int print_run(void *context, const struct gpuprof_cell *row)
+static int print_run(struct page *page)
 {
-	struct page *page = context;
 	const struct screen *screen = &page->screen;
+	struct words command = page_shown(page, "command");
 
-	page->row = row;
-	page->window_ns = cell(page, "window_ns", NULL)->as.integer;
-
-	struct words command = shown(page, "command");
-
+	page->window_ns = page_cell(page, "window_ns")->as.integer;
 	readable_fit(&command, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,
-		screen->plain, screen->bold, shown(page, "wall_ns").text, screen->plain);
+		screen->plain, screen->bold, page_shown(page, "wall_ns").text, screen->plain);
 	print_ending(page);
 	putc('\n', screen->out);
 	print_cut(page);
 	return 0;
 }
 
-static int print_captures(void *context, const struct gpuprof_cell *row)
+static int print_overhead(struct page *page)
 {
-	struct page *page = context;
+	const struct gpuprof_cell *cost = page_cell(page, "estimated_percent");
+	const struct gpuprof_cell *budget = page_cell(page, "budget_percent");
+	const char *advice = page_text(page, "advice");
+	char terms[64] = "";
 
-	page->row = row;
+	if (!cost->present)
+		return 0;
+	if (budget->present)
+		snprintf(terms, sizeof(terms), " on a budget of %g%%; ~ marks an estimate",
+			 budget->as.real);
+	page_paragraph(page, "", "Recording", "cost an estimated %.1f%%%s%s%s", cost->as.real,
+		       terms, *advice ? "; " : "", advice);
+	return 0;
+}
 
-	const struct gpuprof_cell *captures = cell(page, "captures", NULL);
-	struct words paths = shown(page, "captures");
+static int print_captures(struct page *page)
+{
+	const struct gpuprof_cell *captures = page_cell(page, "captures");
+	struct words paths = page_shown(page, "captures");
 
 	if (captures->present && captures->as.list[1])
 		readable_fit(&paths, page->screen.width - strlen("Capture: "));
-	fprintf(page->screen.out, "\n%sCapture: %s%s\n", page->screen.dim, paths.text,
+	fprintf(page->screen.out, "%sCapture: %s%s\n", page->screen.dim, paths.text,
 		page->screen.plain);
 	return 0;
 }
 
-static int print_warning(void *context, const struct gpuprof_cell *row)
+static int print_warning(struct page *page)
 {
-	struct page *page = context;
-	const struct screen *screen = &page->screen;
-	struct words text = readable_cell(GPUPROF_TYPE_TEXT, row);
-	size_t used = strlen("warning:");
-
-	fprintf(screen->out, "%s%swarning:%s", page->seen++ ? "" : "\n", screen->alert,
-		screen->plain);
-	for (char *rest = text.text; rest;) {
-		const char *word = strsep(&rest, " ");
-
-		if (used + 1 + readable_width(word) > screen->width) {
-			fputs("\n ", screen->out);
-			used = 1;
-		}
-		fprintf(screen->out, " %s", word);
-		used += 1 + readable_width(word);
-	}
-	putc('\n', screen->out);
+	if (!page->seen++)
+		putc('\n', page->screen.out);
+	page_paragraph(page, page->screen.alert, "warning:", "%s", page_text(page, "text"));
 	return 0;
-}
-
-static void add_field(struct page *page, const struct field *field)
-{
-	uint32_t type = GPUPROF_TYPE_TEXT;
-	const struct gpuprof_cell *found = cell(page, field->column, &type);
-
-	page->grid.left[field - page->section->fields] = type == GPUPROF_TYPE_TEXT;
-	if (field->how == SHOW_SHARE)
-		grid_add(&page->grid, readable_share(found, page->window_ns).text);
-	else if (field->how == SHOW_IF_ANY &&
-		 (!found->present || (type != GPUPROF_TYPE_TEXT && !found->as.integer)))
-		grid_add(&page->grid, "");
-	else
-		grid_add(&page->grid, readable_cell(type, found).text);
-}
-
-static int add_row(void *context, const struct gpuprof_cell *row)
-{
-	struct page *page = context;
-	const struct section *section = page->section;
-
-	page->row = row;
-
-	const struct words first = shown(page, section->fields[0].column);
-	const char *name = section->name ? section->name(page, first.text) : first.text;
-
-	if (!name || ++page->seen > page->most)
-		return 0;
-	grid_row(&page->grid);
-	grid_add(&page->grid, name);
-	for (size_t i = 1; i < GRID_COLUMNS && section->fields[i].column; i++)
-		add_field(page, &section->fields[i]);
-	return page->grid.failed ? -ENOMEM : 0;
-}
-
-static int print_section(struct page *page, const struct section *section, size_t most)
-{
-	page->section = section;
-	page->most = most;
-	page->grid = (struct grid){.left[0] = true};
-	grid_row(&page->grid);
-	for (size_t i = 0; i < GRID_COLUMNS && section->fields[i].column; i++)
-		grid_add(&page->grid, section->fields[i].heading);
-
-	const int status = read_table(page, section->table, add_row);
-
-	grid_print(&page->grid, &page->screen);
-	if (most && page->seen > most)
-		fprintf(page->screen.out, "%s... and %zu more (-f csv --table %s)%s\n",
-			page->screen.dim, page->seen - most, section->table, page->screen.plain);
-	return status;
 }
 
 static const char *name_category(const struct page *page, const char *name)
 {
 	static const char *const titles[] = {"Kernel", "H2D", "D2H", "D2D", "Host", "Dual"};
 
-	for (size_t i = 0; i < sizeof(titles) / sizeof(titles[0]); i++) {
+	for (size_t i = 0; i < LENGTH(titles); i++) {
 		if (strcasecmp(name, titles[i]) == 0)
 			return titles[i];
 	}
-	return cell(page, "count", NULL)->as.integer ? "Other" : NULL;
+	return page_cell(page, "count")->as.integer ? "Other" : NULL;
 }
 
 /* Ranges have a section of their own. */
 static const char *name_unless_range(const struct page *page, const char *name)
 {
-	const char *category = cell(page, "category", NULL)->as.text;
+	const char *category = page_text(page, "category");
 	const bool range = strcmp(category, GPUPROF_CATEGORY_HOST) == 0 ||
 			   strcmp(category, GPUPROF_CATEGORY_DUAL) == 0;
 
@@ -239,20 +121,62 @@ static const char *name_if_marked(const struct page *page, const char *name)
 	return *name ? name : NULL;
 }
 
+static const char *name_if_long(const struct page *page, const char *name)
+{
+	if (page_cell(page, "wait_ns")->as.integer < page->window_ns / 100)
+		return NULL;
+	return page_cell(page, "waited_for")->present ? name : "(no command)";
+}
+
+/* The sums of the signals that have no other place in the report. */
+static const char *name_if_derived(const struct page *page, const char *name)
+{
+	const bool derived = strcmp(name, "concurrency") == 0 || strcmp(name, "queue_depth") == 0 ||
+			     strncmp(name, "bandwidth.", strlen("bandwidth.")) == 0;
+
+	return derived && !strchr(name, '@') ? name : NULL;
+}
+
+static const char *name_if_asked_for(const struct page *page, const char *name)
+{
+	return page_cell(page, "asked_for")->as.integer ? name : NULL;
+}
+
+/* The wider side of an estimated total's 95% interval. */
+static struct words margin(const struct page *page, const char *column)
+{
+	const struct gpuprof_cell *total = page_cell(page, column);
+	const struct gpuprof_cell *low = page_cell(page, "total_low_ns");
+	const struct gpuprof_cell *high = page_cell(page, "total_high_ns");
+	struct words words = {""};
+
+	if (!total->present || !total->as.integer || !low->present || !high->present)
+		return words;
+
+	const int64_t below = total->as.integer - low->as.integer;
+	const int64_t above = high->as.integer - total->as.integer;
+
+	snprintf(words.text, sizeof(words.text), "+-%.1f%%",
+		 100 * (double)(below > above ? below : above) / (double)total->as.integer);
+	return words;
+}
+
 static const struct section devices = {
 	"devices",
 	{{"Device", "name", SHOW},
 	 {"Busy", "busy_ns", SHOW},
 	 {"", "busy_ns", SHOW_SHARE},
 	 {"Idle", "idle_ns", SHOW},
-	 {"", "idle_ns", SHOW_SHARE}},
-	NULL,
+	 {"", "idle_ns", SHOW_SHARE},
+	 {"Busy over time", "key", SHOW, sparkline_of_device}},
+	.last_optional = true,
 };
 
 static const struct section totals = {
 	"totals",
 	{{"Total", "category", SHOW},
 	 {"Time", "total_ns", SHOW},
+	 {"95%", "total_ns", SHOW, margin},
 	 {"", "total_ns", SHOW_SHARE},
 	 {"Count", "count", SHOW},
 	 {"Bytes", "bytes", SHOW_IF_ANY},
@@ -265,6 +189,7 @@ static const struct section tally = {
 	{{"Top by time", "name", SHOW},
 	 {"Kind", "category", SHOW},
 	 {"Time", "total_ns", SHOW},
+	 {"95%", "total_ns", SHOW, margin},
 	 {"", "total_ns", SHOW_SHARE},
 	 {"Count", "count", SHOW},
 	 {"Median", "p50_ns", SHOW},
@@ -272,59 +197,124 @@ static const struct section tally = {
 	name_unless_range,
 };
 
-static const struct section minor_sections[] = {
-	{"ranges",
-	 {{"Range", "name", SHOW},
-	  {"Count", "count", SHOW},
-	  {"Host", "host_ns", SHOW},
-	  {"Dual", "dual_ns", SHOW_IF_ANY},
-	  {"Kernel", "kernel_ns", SHOW_IF_ANY},
-	  {"H2D", "h2d_ns", SHOW_IF_ANY},
-	  {"D2H", "d2h_ns", SHOW_IF_ANY},
-	  {"D2D", "d2d_ns", SHOW_IF_ANY}},
-	 name_if_marked},
-	{"counters",
-	 {{"Counter", "name", SHOW},
-	  {"Device", "device", SHOW_IF_ANY},
-	  {"Unit", "unit", SHOW},
-	  {"Samples", "samples", SHOW},
-	  {"Min", "min", SHOW},
-	  {"Mean", "mean", SHOW},
-	  {"Max", "max", SHOW},
-	  {"Estimate", "estimate", SHOW_IF_ANY}},
-	 NULL},
+static const struct section waits = {
+	"waits",
+	{{"Waited for", "waited_for", SHOW},
+	 {"In", "call", SHOW},
+	 {"Time", "wait_ns", SHOW},
+	 {"", "wait_ns", SHOW_SHARE}},
+	name_if_long,
+};
+
+static const struct section ranges = {
+	"ranges",
+	{{"Range", "name", SHOW},
+	 {"Count", "count", SHOW},
+	 {"Host", "host_ns", SHOW},
+	 {"Dual", "dual_ns", SHOW_IF_ANY},
+	 {"Kernel", "kernel_ns", SHOW_IF_ANY},
+	 {"H2D", "h2d_ns", SHOW_IF_ANY},
+	 {"D2H", "d2h_ns", SHOW_IF_ANY},
+	 {"D2D", "d2d_ns", SHOW_IF_ANY}},
+	name_if_marked,
+};
+
+static const struct section counters = {
+	"counters",
+	{{"Counter", "name", SHOW},
+	 {"Device", "device", SHOW_IF_ANY},
+	 {"Unit", "unit", SHOW},
+	 {"Samples", "samples", SHOW},
+	 {"Min", "min", SHOW},
+	 {"Mean", "mean", SHOW},
+	 {"Max", "max", SHOW},
+	 {"Estimate", "estimate", SHOW_IF_ANY},
+	 {"Over time", "device_key", SHOW, sparkline_of_counter}},
+	.last_optional = true,
+};
+
+#define SIGNAL_FIELDS \
+	{ \
+		{"Signal", "signal", SHOW}, {"Device", "device", SHOW_IF_ANY}, \
+			{"Unit", "unit", SHOW}, {"Mean", "mean", SHOW}, \
+			{"Over time", "shape", SHOW, sparkline}, \
+	}
+
+static const struct section derived_signals = {"signal_list", SIGNAL_FIELDS, name_if_derived};
+static const struct section asked_signals = {"signal_list", SIGNAL_FIELDS, name_if_asked_for};
+
+static const struct section sites = {
+	"sites",
+	{{"First message", "first", SHOW}, {"Printed by", "site", SHOW}, {"Count", "count", SHOW}},
 };
 
 static const struct section errors = {
 	"errors",
 	{{"Failed", "call", SHOW}, {"Error", "error", SHOW}, {"Count", "count", SHOW}},
-	NULL,
 };
 
-static int stop_at_first(void *context, const struct gpuprof_cell *row)
+static int print_tables(struct page *page)
 {
-	return 1;
+	const struct layout *layout = &page->layout;
+	const bool timeline = page_has_rows(*page, "tally");
+	const struct {
+		const struct section *section;
+		size_t rows;
+	} parts[] = {
+		{&totals, timeline ? SIZE_MAX : 0},
+		{&tally, layout->rows},
+		{&waits, layout->waits},
+		{&ranges, layout->minor_rows},
+		/* Samplers alone have the screen to themselves. */
+		{&counters, timeline ? layout->minor_rows : 4 * layout->rows},
+		{&derived_signals, layout->signals},
+		{&asked_signals, layout->rows},
+		{&sites, layout->rows},
+		{&errors, (layout->rows + 1) / 2},
+	};
+	int status = 0;
+
+	for (size_t i = 0; i < LENGTH(parts) && !status; i++)
+		status = parts[i].rows ? page_section(page, parts[i].section, parts[i].rows) : 0;
+	return status;
 }
 
-/* A brief page leaves out ranges and counters. */
-static int print_page(struct page page, size_t rows, bool brief)
+static int print_devices(struct page *page)
 {
-	const size_t minor_count = brief ? 0 : sizeof(minor_sections) / sizeof(minor_sections[0]);
-	int status = read_table(&page, "run", print_run);
+	return page_section(page, &devices, page->layout.rows);
+}
 
-	if (!status)
-		status = print_section(&page, &devices, rows);
-	if (!status && read_table(&page, "tally", stop_at_first))
-		status = print_section(&page, &totals, SIZE_MAX);
-	if (!status)
-		status = print_section(&page, &tally, rows);
-	for (size_t i = 0; !status && i < minor_count; i++)
-		status = print_section(&page, &minor_sections[i], (rows + 1) / 2);
-	if (!status)
-		status = print_section(&page, &errors, (rows + 1) / 2);
-	if (!status)
-		status = read_table(&page, "warnings", print_warning);
-	return status ? status : read_table(&page, "run", print_captures);
+static int print_head(struct page *page)
+{
+	return page_read(page, "run", print_run);
+}
+
+static int print_warnings(struct page *page)
+{
+	return page_read(page, "warnings", print_warning);
+}
+
+static int print_foot(struct page *page)
+{
+	putc('\n', page->screen.out);
+
+	const int status = page_read(page, "overhead", print_overhead);
+
+	return status ? status : page_read(page, "run", print_captures);
+}
+
+static int print_page(struct page page)
+{
+	static int (*const of_run[])(struct page *) = {print_head,     print_loop, print_findings,
+						       print_devices,  print_idle, print_tables,
+						       print_warnings, print_foot, NULL};
+	static int (*const of_diff[])(struct page *) = {print_changes, print_warnings, NULL};
+	int status = 0;
+
+	for (int (*const *part)(struct page *) = is_diff(page.report) ? of_diff : of_run;
+	     *part && !status; part++)
+		status = (*part)(&page);
+	return status;
 }
 
 static ssize_t count_lines(void *lines, const char *text, size_t size)
@@ -334,17 +324,25 @@ static ssize_t count_lines(void *lines, const char *text, size_t size)
 	return (ssize_t)size;
 }
 
-static bool fits(struct page page, size_t rows, bool brief, size_t height)
+static bool fits(struct page page, size_t height)
 {
 	size_t lines = 0;
 
 	page.screen.out = fopencookie(&lines, "w", (cookie_io_functions_t){.write = count_lines});
 	if (page.screen.out) {
-		print_page(page, rows, brief);
+		print_page(page);
 		fclose(page.screen.out);
 	}
 	return lines < height;
 }
+
+/* The first that fits is used. */
+static const struct layout layouts[] = {
+	{8, 4, 5, 3, 3, 5}, {8, 4, 3, 2, 2, 0}, {6, 3, 3, 1, 2, 0}, {6, 3, 3, 1, 0, 0},
+	{5, 3, 2, 1, 0, 0}, {4, 2, 2, 1, 0, 0}, {3, 2, 1, 1, 0, 0}, {3, 2, 1, 0, 0, 0},
+	{3, 1, 1, 0, 0, 0}, {3, 1, 0, 0, 0, 0}, {6, 0, 2, 1, 0, 0}, {3, 0, 1, 0, 0, 0},
+	{3, 0, 0, 0, 0, 0}, {2, 0, 0, 0, 0, 0},
+};
 
 static int write_text(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
@@ -356,21 +354,24 @@ static int write_text(const struct gpuprof_host *host, const struct gpuprof_repo
 					      "\033[1;33m", "\033[m"};
 	if (report->terminal_width)
 		page.screen.width = report->terminal_width < 40 ? 40 : report->terminal_width;
-	if (host->text(host, "rows"))
-		return print_page(page, (size_t)host->number(host, "rows"), false);
+	if (host->text(host, "rows")) {
+		const size_t rows = (size_t)host->number(host, "rows"), half = (rows + 1) / 2;
 
-	const bool brief = !fits(page, FEWEST_ROWS, false, height);
-	size_t rows = USUAL_ROWS;
-
-	while (rows > FEWEST_ROWS && !fits(page, rows, brief, height))
-		rows--;
-	return print_page(page, rows, brief);
+		page.layout = (struct layout){rows, half, SIZE_MAX, half, half, half};
+		return print_page(page);
+	}
+	for (size_t i = 0; i < LENGTH(layouts); i++) {
+		page.layout = layouts[i];
+		page.layout.rows *= is_diff(report) ? 3 : 1;
+		if (fits(page, height))
+			break;
+	}
+	return print_page(page);
 }
 
 static const struct gpuprof_option options[] = {
 	{"rows", GPUPROF_OPTION_NUMBER, NULL,
-	 "rows by time, with half as many ranges, counters and errors; by default, what fits",
-	 NULL},
+	 "rows by time, with half as many in the other sections; by default, what fits", NULL},
 };
 
 static const char *const extensions[] = {".txt", NULL};

@@ -1,0 +1,393 @@
+#include "analysis/activity.h"
+
+/* Calls are remembered in a ring. A command whose call has left it was asked for long ago. */
+#define REQUESTS 8192
+#define RECENT 4
+
+/* The time that a process has spent in each state. Differences give the split of any interval. */
+struct spent {
+	int64_t ns[HOST_STATES];
+};
+
+struct pairing {
+	struct host *host;
+	struct device_time *device;
+	uint32_t number;
+	int64_t idle_from_ns;
+	struct spent spent; /* at idle_from_ns */
+};
+
+struct host {
+	int64_t now_ns, until_ns[HOST_STATES];
+	struct spent spent; /* at now_ns */
+	VEC(struct pairing *) pairings;
+	VEC(struct lane *) calling; /* threads whose call may be in progress */
+	struct awaited recent[RECENT]; /* its latest commands, as a ring */
+	uint32_t commands;
+	int64_t commands_until_ns;
+	bool has_calls;
+};
+
+struct lane {
+	struct host *host;
+	struct pairing *pairing; /* of a device's track */
+	struct waiter waiter; /* the rest is for a thread */
+	uint32_t blocks;
+	uint32_t waits, waits_when_asked;
+	bool listed;
+};
+
+struct request {
+	uint64_t correlation;
+	struct lane *thread;
+	int64_t start_ns;
+	struct spent spent;
+	uint32_t blocks, waits;
+};
+
+/* `time_ns` is not before now_ns. */
+static inline struct spent spent_at(const struct host *host, int64_t time_ns)
+{
+	struct spent spent = host->spent;
+	int64_t from_ns = host->now_ns;
+
+#pragma GCC unroll 3
+	for (size_t state = 0; state < HOST_STATES; state++) {
+		const int64_t to_ns = MAX(MIN(host->until_ns[state], time_ns), from_ns);
+
+		spent.ns[state] += to_ns - from_ns;
+		from_ns = to_ns;
+	}
+	return spent;
+}
+
+static inline void advance(struct host *host, int64_t time_ns)
+{
+	for (size_t i = 0; i < host->pairings.count; i++) {
+		struct pairing *pairing = host->pairings.at[i];
+		const int64_t until_ns = pairing->device->until_ns;
+
+		if (until_ns <= time_ns && until_ns != pairing->idle_from_ns) {
+			pairing->idle_from_ns = until_ns;
+			pairing->spent = spent_at(host, until_ns);
+		}
+	}
+	host->spent = spent_at(host, time_ns);
+	host->now_ns = time_ns;
+}
+
+static struct pairing *find_pairing(struct activity *activity, struct host *host,
+				    const struct gpuprof_device *device)
+{
+	vec_each (pairing, &host->pairings) {
+		if ((*pairing)->device->device == device)
+			return *pairing;
+	}
+
+	struct device_time **time = vec_slot(&activity->devices, device->id);
+	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
+
+	if (!*time)
+		*time = xcalloc(1, sizeof(**time));
+	(*time)->device = device;
+	*pairing = (struct pairing){host, *time, activity->pairings++, (*time)->until_ns, {{0}}};
+	if (pairing->idle_from_ns > host->now_ns)
+		pairing->idle_from_ns = -1;
+	*vec_add(&host->pairings) = pairing;
+	return pairing;
+}
+
+static struct lane *add_lane(struct activity *activity, const struct gpuprof_track *track)
+{
+	struct host **host = vec_slot(&activity->hosts, track->process->id);
+	struct lane *lane = xcalloc(1, sizeof(*lane));
+
+	if (!*host)
+		*host = xcalloc(1, sizeof(**host));
+	if (!activity->requests)
+		activity->requests = xcalloc(REQUESTS, sizeof(*activity->requests));
+	lane->host = *host;
+	lane->blocks = 1;
+	*vec_slot(&activity->lanes, track->id) = lane;
+	return lane;
+}
+
+static inline struct lane *lane_of(struct activity *activity, const struct gpuprof_track *track)
+{
+	struct lane *lane =
+		track->id < activity->lanes.count ? activity->lanes.at[track->id] : NULL;
+
+	return lane ? lane : add_lane(activity, track);
+}
+
+static inline enum meaning judge(struct activity *activity, const struct gpuprof_label *label)
+{
+	if (label->id >= activity->meanings.count || !activity->meanings.at[label->id])
+		*vec_slot(&activity->meanings, label->id) = (uint8_t)meaning_of(label);
+	return activity->meanings.at[label->id];
+}
+
+static inline struct request *request_of(const struct activity *activity,
+					 const struct gpuprof_record *span)
+{
+	return &activity->requests[(span->correlation + span->track->process->id * 1237ULL) %
+				   REQUESTS];
+}
+
+static inline void close_call(struct activity *activity, struct lane *thread)
+{
+	if (thread->waiter.blocking || thread->waiter.unsure.count)
+		thread->blocks += waits_close(&activity->waits, &thread->waiter);
+}
+
+static inline void open_call(struct activity *activity, struct lane *thread,
+			     const struct gpuprof_record *call, enum meaning meaning)
+{
+	struct waiter *waiter = &thread->waiter;
+	struct host *host = thread->host;
+
+	close_call(activity, thread);
+	waiter->call = call->label;
+	waiter->correlation = call->correlation;
+	waiter->start_ns = waiter->covered_until_ns = call->start_ns;
+	waiter->end_ns = call->start_ns + call->duration_ns;
+	waiter->covered_ns = 0;
+	waiter->blocking = meaning == IS_WAIT;
+	thread->waits += meaning == IS_WAIT;
+	if (!thread->listed)
+		*vec_add(&host->calling) = thread;
+	thread->listed = true;
+	if (host->commands_until_ns <= call->start_ns || !waiter_may_block(waiter))
+		return;
+	for (uint32_t i = 0; i < RECENT; i++) {
+		const struct awaited *command = &host->recent[(host->commands + i) % RECENT];
+
+		if (waiter_outlasts(waiter, command))
+			waits_cover(&activity->waits, waiter, command);
+	}
+}
+
+static inline void take_call(struct activity *activity, const struct gpuprof_record *call,
+			     enum meaning meaning)
+{
+	struct lane *thread = lane_of(activity, call->track);
+	struct host *host = thread->host;
+	const enum idle_cause state = meaning == IS_RANGE   ? IDLE_RANGE
+				      : meaning == IS_BUILD ? IDLE_BUILD
+							    : IDLE_CALL;
+
+	advance(host, call->start_ns);
+	if (meaning == IS_BUILD && host->until_ns[state] <= call->start_ns)
+		activity->actions.at[activity->actions.count++] =
+			(struct action){.span = call, .meaning = meaning};
+	host->until_ns[state] = MAX(host->until_ns[state], call->start_ns + call->duration_ns);
+	if (meaning == IS_RANGE)
+		return;
+	host->has_calls = true;
+	if (call->start_ns >= thread->waiter.end_ns)
+		open_call(activity, thread, call, meaning);
+	if (!call->correlation)
+		return;
+
+	struct request *request = request_of(activity, call);
+
+	/* What happens inside a call may carry its id too. */
+	if (request->correlation != call->correlation || request->thread != thread)
+		*request = (struct request){call->correlation, thread,	       call->start_ns,
+					    host->spent,       thread->blocks, thread->waits};
+}
+
+static inline void tell_waiters(struct activity *activity, struct host *host,
+				const struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	struct awaited *command = &host->recent[host->commands++ % RECENT];
+
+	*command =
+		(struct awaited){span->label, action->meaning == IS_KERNEL ? 0 : span->correlation,
+				 span->start_ns, span->start_ns + span->duration_ns};
+	host->commands_until_ns = MAX(host->commands_until_ns, command->end_ns);
+	for (size_t i = host->calling.count; i-- > 0;) {
+		struct lane *thread = host->calling.at[i];
+
+		if (thread->waiter.end_ns <= span->start_ns) {
+			thread->listed = false;
+			host->calling.at[i] = host->calling.at[--host->calling.count];
+		} else if (waiter_outlasts(&thread->waiter, command)) {
+			waits_cover(&activity->waits, &thread->waiter, command);
+		}
+	}
+}
+
+/*
+ * Splits the idle time from the device's last command to the host's now. What follows `asked_ns`
+ * is launch latency, unless it went on a build. Returns the part in calls and latency.
+ */
+static inline int64_t split_idle(struct pairing *pairing, int64_t asked_ns,
+				 const struct spent *when_asked)
+{
+	struct device_time *device = pairing->device;
+	const struct host *host = pairing->host;
+	const int64_t idle_ns = host->now_ns - device->until_ns;
+	const int64_t *before = pairing->spent.ns, *asked = when_asked->ns;
+	const int64_t build_ns = MIN(host->spent.ns[IDLE_BUILD] - before[IDLE_BUILD], idle_ns);
+	int64_t rest_ns = idle_ns - build_ns;
+
+	device->idle_ns[IDLE_BUILD] += build_ns;
+	if (asked_ns <= device->until_ns) {
+		device->idle_ns[IDLE_LAUNCH] += rest_ns;
+		return rest_ns;
+	}
+
+	const int64_t late_build_ns = host->spent.ns[IDLE_BUILD] - asked[IDLE_BUILD];
+	const int64_t launch_ns = MIN(host->now_ns - asked_ns - late_build_ns, rest_ns);
+	const int64_t call_ns = MIN(asked[IDLE_CALL] - before[IDLE_CALL], rest_ns - launch_ns);
+
+	rest_ns -= launch_ns + call_ns;
+
+	const int64_t range_ns = MIN(asked[IDLE_RANGE] - before[IDLE_RANGE], rest_ns);
+
+	device->idle_ns[IDLE_LAUNCH] += launch_ns;
+	device->idle_ns[IDLE_CALL] += call_ns;
+	device->idle_ns[IDLE_RANGE] += range_ns;
+	device->idle_ns[IDLE_HOST] += rest_ns - range_ns;
+	return launch_ns + call_ns;
+}
+
+/* Fills in when and how the command was asked for. Returns its call, or NULL. */
+static inline const struct request *find_request(const struct activity *activity,
+						 const struct host *host, struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	const struct request *request = request_of(activity, span);
+
+	if (!span->correlation || request->correlation != span->correlation ||
+	    request->thread->host != host) {
+		action->asked = span->flags & GPUPROF_QUEUED;
+		action->asked_ns = action->asked ? MAX(MIN(span->queued_ns, span->start_ns), 0)
+						 : span->start_ns;
+		return NULL;
+	}
+
+	struct lane *thread = request->thread;
+
+	action->asked = true;
+	action->asked_ns = request->start_ns;
+	action->blocks = request->blocks;
+	action->after_wait = request->waits > thread->waits_when_asked;
+	thread->waits_when_asked = MAX(thread->waits_when_asked, request->waits);
+	return request;
+}
+
+static inline void take_command(struct activity *activity, struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	struct lane *queue = lane_of(activity, span->track);
+	struct host *host = queue->host;
+
+	if (!queue->pairing)
+		queue->pairing = find_pairing(activity, host, span->track->device);
+
+	struct device_time *device = queue->pairing->device;
+	const struct request *request = find_request(activity, host, action);
+	const bool forgotten = !action->asked && span->correlation && host->has_calls;
+	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
+	const int64_t end_ns = span->start_ns + span->duration_ns;
+
+	activity->sampled |= (span->flags & GPUPROF_ESTIMATE) != 0;
+	action->pairing = queue->pairing->number;
+	action->ready_ns = MIN(MAX(asked_ns, device->until_ns), span->start_ns);
+	action->busy_before_ns = device->busy_ns - MAX(device->until_ns - span->start_ns, 0);
+	device->commands++;
+	device->last = queue->pairing;
+	if (span->flags & GPUPROF_UNTIMED) {
+		device->untimed++;
+		return;
+	}
+	if (span->start_ns > device->until_ns) {
+		const int64_t built_ns = device->idle_ns[IDLE_BUILD];
+
+		advance(host, span->start_ns);
+		action->idle_ns = span->start_ns - device->until_ns;
+		action->overhead_ns = split_idle(queue->pairing, asked_ns,
+						 request ? &request->spent : &host->spent);
+		action->build_ns = device->idle_ns[IDLE_BUILD] - built_ns;
+	}
+	action->busy_ns = MAX(end_ns - MAX(span->start_ns, device->until_ns), 0);
+	device->busy_ns += action->busy_ns;
+	device->until_ns = MAX(device->until_ns, end_ns);
+	tell_waiters(activity, host, action);
+}
+
+void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
+		   size_t count)
+{
+	vec_reserve(&activity->actions, count);
+	activity->actions.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+
+		if (span->kind != GPUPROF_SPAN)
+			continue;
+
+		const enum meaning meaning = judge(activity, span->label);
+		const bool command = gpuprof_is_command(span);
+
+		if (!span->track->device) {
+			if (meaning >= IS_RANGE)
+				take_call(activity, span, meaning);
+		} else if (command || meaning == IS_THROTTLE) {
+			struct action *action = &activity->actions.at[activity->actions.count++];
+
+			*action = (struct action){.span = span,
+						  .meaning = command ? MIN(meaning, IS_OTHER)
+								     : meaning};
+			if (command)
+				take_command(activity, action);
+		}
+	}
+}
+
+void activity_finish(struct activity *activity, int64_t end_ns)
+{
+	vec_each (lane, &activity->lanes) {
+		if (*lane)
+			close_call(activity, *lane);
+	}
+	vec_each (device, &activity->devices) {
+		if (!*device || (*device)->until_ns >= end_ns)
+			continue;
+
+		struct pairing *pairing = (*device)->last;
+
+		advance(pairing->host, end_ns);
+		split_idle(pairing, end_ns, &pairing->host->spent);
+	}
+}
+
+void activity_free(struct activity *activity)
+{
+	vec_each (lane, &activity->lanes) {
+		if (*lane)
+			vec_free(&(*lane)->waiter.unsure);
+		free(*lane);
+	}
+	vec_each (host, &activity->hosts) {
+		if (!*host)
+			continue;
+		vec_each (pairing, &(*host)->pairings)
+			free(*pairing);
+		vec_free(&(*host)->pairings);
+		vec_free(&(*host)->calling);
+		free(*host);
+	}
+	vec_each (device, &activity->devices)
+		free(*device);
+	waits_free(&activity->waits);
+	vec_free(&activity->actions);
+	vec_free(&activity->devices);
+	vec_free(&activity->meanings);
+	vec_free(&activity->lanes);
+	vec_free(&activity->hosts);
+	free(activity->requests);
+}

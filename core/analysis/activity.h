@@ -1,0 +1,72 @@
+/*
+ * Follows hosts and devices together through one pass: it joins each command to its call, and
+ * puts each idle moment of a device down to what the host was doing. All zeros is a new one.
+ */
+#ifndef ANALYSIS_ACTIVITY_H
+#define ANALYSIS_ACTIVITY_H
+
+#include "analysis/meaning.h"
+#include "analysis/waits.h"
+
+/* The first three are states of a process. Of several at once, the earliest here counts. */
+enum idle_cause {
+	IDLE_BUILD,
+	IDLE_CALL,
+	IDLE_RANGE,
+	HOST_STATES,
+	IDLE_HOST = HOST_STATES,
+	IDLE_LAUNCH,
+	IDLE_CAUSES,
+};
+
+struct device_time {
+	const struct gpuprof_device *device;
+	int64_t busy_ns, idle_ns[IDLE_CAUSES];
+	int64_t until_ns; /* the latest end of a command */
+	uint64_t commands, untimed;
+	struct pairing *last; /* of the latest command */
+};
+
+/* A command, a build or a spell of throttling. The figures are for commands. */
+struct action {
+	const struct gpuprof_record *span;
+	enum meaning meaning;
+	bool after_wait; /* it is the first that its thread asked for since a wait */
+	bool asked; /* asked_ns is known */
+	int64_t asked_ns; /* when its call began; failing that, when it was queued or began */
+	int64_t ready_ns; /* from when it was asked for and had the device to itself, or began */
+	int64_t idle_ns; /* of the device, just before it */
+	int64_t overhead_ns; /* the part of that in calls and launch latency */
+	int64_t build_ns; /* the part in builds */
+	int64_t busy_ns; /* what it adds to the device's busy time */
+	int64_t busy_before_ns;
+	uint32_t blocks; /* how often its thread had blocked before; 0 if that is not known */
+	uint32_t pairing; /* a number for its process and device together */
+};
+
+struct activity {
+	VEC(struct action) actions; /* of the latest batch */
+	VEC(struct device_time *) devices; /* by id; NULL for one without commands */
+	struct waits waits;
+	bool sampled; /* a budget left commands untimed */
+
+	VEC(uint8_t) meanings; /* by label id */
+	VEC(struct lane *) lanes; /* by track id */
+	VEC(struct host *) hosts; /* by process id */
+	struct request *requests;
+	uint32_t pairings;
+};
+
+void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
+		   size_t count);
+void activity_finish(struct activity *activity, int64_t end_ns);
+void activity_free(struct activity *activity);
+
+/* Are enough of its commands timed for the gaps between them to mean something? */
+static inline bool activity_knows_gaps(const struct activity *activity,
+				       const struct device_time *time)
+{
+	return !activity->sampled && time->untimed * 2 < time->commands;
+}
+
+#endif

@@ -1,0 +1,330 @@
+#include "analysis/diff.h"
+
+#include "analysis/histogram.h"
+
+enum {
+	OLD,
+	NEW
+};
+
+/* Below this, a median differs between two runs of one program as often as not. */
+#define LEAST_CHANGE_NS 1000
+
+struct side {
+	uint64_t count, timed;
+	double total_ns; /* weighted, if a budget left some untimed */
+	uint64_t min_ns, max_ns;
+	struct histogram histogram;
+};
+
+struct change {
+	const struct gpuprof_label *label;
+	struct side sides[2];
+	double spread_ns;
+	bool significant, slower, regression;
+};
+
+struct reading {
+	struct diff *diff;
+	int side;
+	VEC(struct change *) by_label;
+};
+
+static struct change *change_of(struct diff *diff, const struct gpuprof_label *label)
+{
+	char *key = xprintf("%s %s", label->category, label->name);
+	struct change *change = map_get(&diff->changes, key, strlen(key), sizeof(*change), NULL);
+
+	free(key);
+	change->label = label;
+	return change;
+}
+
+static int read_batch(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct reading *reading = context;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+
+		if (!gpuprof_is_command(span))
+			continue;
+
+		struct change **change = vec_slot(&reading->by_label, span->label->id);
+
+		if (!*change)
+			*change = change_of(reading->diff, span->label);
+
+		struct side *side = &(*change)->sides[reading->side];
+		const uint64_t whole_ns = (uint64_t)span->whole_ns;
+		const double total_ns = (double)span->duration_ns *
+					(span->flags & GPUPROF_ESTIMATE ? span->value : 1);
+
+		side->count++;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		side->min_ns = side->timed++ ? MIN(side->min_ns, whole_ns) : whole_ns;
+		side->max_ns = MAX(side->max_ns, whole_ns);
+		side->total_ns += total_ns;
+		reading->diff->totals_ns[reading->side] += total_ns;
+		histogram_add(&side->histogram, whole_ns);
+	}
+	return 0;
+}
+
+/* As in the tally. NAN if none was timed. */
+static double percentile(const struct side *side, uint64_t percent)
+{
+	const uint64_t rank = (side->timed * percent + 99) / 100;
+
+	if (!side->timed)
+		return NAN;
+	if (rank <= 1 || rank >= side->timed)
+		return (double)(rank <= 1 ? side->min_ns : side->max_ns);
+	return (double)MIN(MAX(histogram_value(&side->histogram, rank), side->min_ns),
+			   side->max_ns);
+}
+
+/*
+ * Half the interquartile range. A few samples show too little of their spread, so they are given
+ * some: more for a transfer, whose time depends on whether its pages were touched before.
+ */
+static double spread_ns(const struct side *side, bool kernel)
+{
+	const double assumed = (kernel ? 0.2 : 1) * percentile(side, 50) / (double)side->timed;
+
+	return MAX((percentile(side, 75) - percentile(side, 25)) / 2, assumed);
+}
+
+/*
+ * How many of the four quantiles moved by `factor` or more. A busy machine stretches the long
+ * launches only, and one kernel run on many sizes has a spread that hides any change.
+ */
+static int quantiles_moved(const struct side *faster, const struct side *slower, double factor)
+{
+	static const uint64_t percents[] = {10, 25, 50, 75};
+	int moved = 0;
+
+	for (size_t i = 0; i < LENGTH(percents); i++)
+		moved +=
+			percentile(slower, percents[i]) >= factor * percentile(faster, percents[i]);
+	return moved;
+}
+
+static bool median_moved(struct change *change)
+{
+	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
+	const bool kernel = meaning_of(change->label) == IS_KERNEL;
+	const bool up = percentile(new, 50) > percentile(old, 50);
+	const struct side *faster = up ? old : new, *slower = up ? new : old;
+	const double shift_ns = percentile(slower, 50) - percentile(faster, 50);
+	const double factor = percentile(slower, 50) / percentile(faster, 50);
+
+	change->spread_ns = spread_ns(old, kernel) + spread_ns(new, kernel);
+	if (!(shift_ns >= LEAST_CHANGE_NS) ||
+	    percentile(slower, 10) < percentile(faster, 10) * (1 + (factor - 1) / 4))
+		return false;
+	return shift_ns > change->spread_ns ||
+	       (MIN(old->timed, new->timed) >= 8 && quantiles_moved(faster, slower, 1.5) >= 3);
+}
+
+/* The total that the median gives, which a few stalled launches do not move. */
+static double typical_ns(const struct side *side, const struct side *timing)
+{
+	return side->count ? (double)side->count * percentile(timing, 50) : 0;
+}
+
+static void judge(struct diff *diff, struct change *change, double added_ns)
+{
+	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
+	const double threshold = isnan(diff->fail_above) ? 0 : diff->fail_above;
+	const bool moved = median_moved(change);
+	const double before_ns = typical_ns(old, old);
+	const double after_ns = typical_ns(new, moved || !old->timed ? new : old);
+	const double gain_ns = after_ns - before_ns;
+	/* A kernel matters by itself once it is too long for the runtime's moods to double it. */
+	const bool matters =
+		gain_ns >= 0.05 * diff->totals_ns[OLD] ||
+		(meaning_of(change->label) == IS_KERNEL &&
+		 gain_ns >= 20000 * (double)MIN(new->count, 50) && percentile(new, 50) >= 20000);
+
+	change->significant = moved || old->count != new->count;
+	change->slower = isnan(gain_ns) ? new->count > old->count : gain_ns > 0;
+	if (old->count)
+		change->regression = matters && gain_ns > threshold * before_ns;
+	else
+		change->regression = matters && added_ns > threshold * diff->totals_ns[OLD];
+	diff->regressions += change->regression;
+}
+
+static double moved_ns(const struct change *change)
+{
+	return fabs(change->sides[NEW].total_ns - change->sides[OLD].total_ns);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = *(void *const *)left, *b = *(void *const *)right;
+
+	if (a->regression != b->regression)
+		return b->regression - a->regression;
+	return moved_ns(a) != moved_ns(b) ? COMPARE(moved_ns(b), moved_ns(a))
+					  : strcmp(map_key(a), map_key(b));
+}
+
+void diff_run(struct diff *diff, const struct analysis *old, struct analysis *new,
+	      double fail_above)
+{
+	double added_ns = 0; /* less what went, so that a renamed kernel is no regression */
+
+	*diff = (struct diff){.old = old, .new = new, .fail_above = fail_above};
+	for (int side = OLD; side <= NEW; side++) {
+		struct reading reading = {diff, side, {0}};
+
+		pipeline_read((side == OLD ? old : new)->pipeline, 0, INT64_MAX, read_batch,
+			      &reading);
+		vec_free(&reading.by_label);
+	}
+	vec_each (item, &diff->changes.values) {
+		const struct side *sides = ((const struct change *)*item)->sides;
+
+		if (!sides[OLD].count || !sides[NEW].count)
+			added_ns += sides[NEW].total_ns - sides[OLD].total_ns;
+	}
+	vec_each (change, &diff->changes.values)
+		judge(diff, *change, added_ns);
+	vec_sort(&diff->changes.values, compare_changes);
+	analysis_add_tables(new, diff_tables, LENGTH(diff_tables), diff);
+}
+
+const char *diff_worst(const struct diff *diff)
+{
+	return ((const struct change *)diff->changes.values.at[0])->label->name;
+}
+
+void diff_free(struct diff *diff)
+{
+	vec_each (item, &diff->changes.values) {
+		struct change *change = *item;
+
+		histogram_free(&change->sides[OLD].histogram);
+		histogram_free(&change->sides[NEW].histogram);
+	}
+	map_free(&diff->changes);
+}
+
+static struct gpuprof_cell cell_ns(double ns)
+{
+	return cell_if(isfinite(ns), isfinite(ns) ? (uint64_t)llround(ns) : 0);
+}
+
+static int take_first_cell(void *cell, const struct gpuprof_cell *row)
+{
+	*(struct gpuprof_cell *)cell = row[0];
+	return 0;
+}
+
+static struct gpuprof_cell cell_period(const struct analysis *analysis)
+{
+	struct gpuprof_cell period = {0};
+
+	analysis_rows(analysis, analysis_table(analysis, "iterations"), take_first_cell, &period);
+	return period;
+}
+
+static const struct gpuprof_column comparison_columns[] = {
+	{"old", GPUPROF_TYPE_TEXT},	    {"new", GPUPROF_TYPE_TEXT},
+	{"old_wall_ns", GPUPROF_TYPE_NS},   {"new_wall_ns", GPUPROF_TYPE_NS},
+	{"old_device_ns", GPUPROF_TYPE_NS}, {"new_device_ns", GPUPROF_TYPE_NS},
+	{"old_period_ns", GPUPROF_TYPE_NS}, {"new_period_ns", GPUPROF_TYPE_NS},
+	{"fail_above", GPUPROF_TYPE_REAL},  {"regressions", GPUPROF_TYPE_COUNT},
+	{"failed", GPUPROF_TYPE_BOOL},
+};
+
+static int comparison_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+			   void *context)
+{
+	const struct diff *diff = state;
+	const struct source *old = diff->old->pipeline->source, *new = diff->new->pipeline->source;
+	const struct gpuprof_cell cells[LENGTH(comparison_columns)] = {
+		cell_text(old->captures.at[0]->path),
+		cell_text(new->captures.at[0]->path),
+		cell_number((uint64_t)diff->old->window_ns),
+		cell_number((uint64_t)diff->new->window_ns),
+		cell_ns(diff->totals_ns[OLD]),
+		cell_ns(diff->totals_ns[NEW]),
+		cell_period(diff->old),
+		cell_period(diff->new),
+		cell_real(diff->fail_above),
+		cell_number(diff->regressions),
+		cell_number(diff->regressions && !isnan(diff->fail_above)),
+	};
+
+	return each(context, cells);
+}
+
+static const char *status_of(const struct change *change)
+{
+	if (!change->sides[OLD].count || !change->sides[NEW].count)
+		return change->sides[NEW].count ? "added" : "removed";
+	if (!change->significant)
+		return "same";
+	return change->slower ? "slower" : "faster";
+}
+
+static double total_ns(const struct side *side)
+{
+	return side->timed || !side->count ? side->total_ns : NAN;
+}
+
+static const struct gpuprof_column change_columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},	     {"category", GPUPROF_TYPE_TEXT},
+	{"status", GPUPROF_TYPE_TEXT},	     {"old_count", GPUPROF_TYPE_COUNT},
+	{"new_count", GPUPROF_TYPE_COUNT},   {"old_total_ns", GPUPROF_TYPE_NS},
+	{"new_total_ns", GPUPROF_TYPE_NS},   {"old_p50_ns", GPUPROF_TYPE_NS},
+	{"new_p50_ns", GPUPROF_TYPE_NS},     {"count_change", GPUPROF_TYPE_REAL},
+	{"total_change", GPUPROF_TYPE_REAL}, {"p50_change", GPUPROF_TYPE_REAL},
+	{"spread_ns", GPUPROF_TYPE_NS},	     {"significant", GPUPROF_TYPE_BOOL},
+	{"regression", GPUPROF_TYPE_BOOL},   {"estimate", GPUPROF_TYPE_BOOL},
+};
+
+static int change_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+		       void *context)
+{
+	const struct diff *diff = state;
+	const bool sampled = diff->old->activity.sampled || diff->new->activity.sampled;
+	int status = 0;
+
+	for (size_t i = 0; i < diff->changes.values.count && !status; i++) {
+		const struct change *change = diff->changes.values.at[i];
+		const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
+		const struct gpuprof_cell cells[LENGTH(change_columns)] = {
+			cell_text(change->label->name),
+			cell_text(change->label->category),
+			cell_text(status_of(change)),
+			cell_number(old->count),
+			cell_number(new->count),
+			cell_ns(total_ns(old)),
+			cell_ns(total_ns(new)),
+			cell_ns(percentile(old, 50)),
+			cell_ns(percentile(new, 50)),
+			cell_real((double)new->count / (double)old->count - 1),
+			cell_real(total_ns(new) / total_ns(old) - 1),
+			cell_real(percentile(new, 50) / percentile(old, 50) - 1),
+			cell_ns(change->spread_ns),
+			cell_number(change->significant),
+			cell_number(change->regression),
+			cell_number(sampled &&
+				    (old->timed < old->count || new->timed < new->count)),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+const struct table diff_tables[] = {
+	TABLE("comparison", "Comparison", GPUPROF_TABLE_SINGLE, comparison_columns,
+	      comparison_rows),
+	TABLE("diff", "Changes by name", 0, change_columns, change_rows),
+};

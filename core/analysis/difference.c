@@ -1,0 +1,138 @@
+#include "analysis/difference.h"
+
+#include "analysis/words.h"
+
+struct sum {
+	const struct gpuprof_label *label;
+	bool command;
+	int64_t count, total_ns;
+};
+
+/* One iteration less another. */
+struct balance {
+	VEC(struct sum) sums; /* by label id */
+	int64_t idle_ns[IDLE_CAUSES];
+	const struct gpuprof_device *device;
+	int64_t sign;
+	struct activity activity;
+};
+
+static int weigh_batch(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct balance *balance = context;
+
+	activity_feed(&balance->activity, records, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+		const bool command = gpuprof_is_command(span);
+
+		if (span->kind != GPUPROF_SPAN ||
+		    (command && span->track->device != balance->device))
+			continue;
+
+		struct sum *sum = vec_slot(&balance->sums, span->label->id);
+
+		*sum = (struct sum){span->label, command, sum->count + balance->sign,
+				    sum->total_ns + balance->sign * span->duration_ns};
+	}
+	return 0;
+}
+
+static void weigh(struct balance *balance, const struct analysis *analysis,
+		  const struct iteration *iteration, int64_t sign)
+{
+	struct activity *activity = &balance->activity;
+	struct pipeline part;
+
+	*activity = (struct activity){0};
+	balance->sign = sign;
+	pipeline_narrow(&part, analysis->pipeline, iteration->start_ns,
+			iteration->start_ns + iteration->duration_ns);
+	pipeline_read(&part, 0, INT64_MAX, weigh_batch, balance);
+	activity_finish(activity, iteration->duration_ns);
+
+	const struct device_time *time = *vec_slot(&activity->devices, balance->device->id);
+
+	for (size_t cause = 0; time && analysis_sees_all(analysis) && cause < IDLE_CAUSES; cause++)
+		balance->idle_ns[cause] += sign * time->idle_ns[cause];
+	activity_free(activity);
+	pipeline_close(&part);
+}
+
+/* What gained most time: of the commands, or else of the spans that have `meaning`. */
+static struct sum largest(const struct balance *balance, bool command, enum meaning meaning)
+{
+	struct sum best = {0};
+
+	vec_each (sum, &balance->sums) {
+		if (sum->total_ns > best.total_ns && sum->command == command &&
+		    (command || meaning_of(sum->label) == meaning))
+			best = *sum;
+	}
+	return best;
+}
+
+static char *describe_commands(const struct balance *balance, int64_t least_ns)
+{
+	const struct sum top = largest(balance, true, IS_OTHER);
+	int64_t count = 0, total_ns = 0;
+
+	vec_each (sum, &balance->sums) {
+		count += sum->command ? sum->count : 0;
+		total_ns += sum->command ? sum->total_ns : 0;
+	}
+	if (!top.label || (total_ns < least_ns && count <= 0))
+		return NULL;
+
+	const struct word name = word_name(top.label->name), time = word_time((double)top.total_ns);
+
+	if (count > MAX(top.count, 0))
+		return xprintf("%s more commands, led by %s (+%s)",
+			       word_count((uint64_t)count).text, name.text, time.text);
+	if (top.count > 0)
+		return xprintf("%s more of %s (+%s)", word_count((uint64_t)top.count).text,
+			       name.text, time.text);
+	return xprintf("%s took %s longer", name.text, time.text);
+}
+
+static char *describe_idle(const struct balance *balance, int64_t least_ns)
+{
+	static const char *const places[IDLE_CAUSES] = {
+		"building programs", "in runtime calls", "in marked ranges",
+		"in the program's own code", "in launch latency"};
+	static const enum meaning meanings[HOST_STATES] = {IS_BUILD, IS_CALL, IS_RANGE};
+	size_t top = 0;
+
+	for (size_t cause = 0; cause < IDLE_CAUSES; cause++)
+		top = balance->idle_ns[cause] > balance->idle_ns[top] ? cause : top;
+	if (balance->idle_ns[top] < least_ns)
+		return NULL;
+
+	const struct sum span =
+		top < HOST_STATES ? largest(balance, false, meanings[top]) : (struct sum){0};
+	const bool named = span.label && span.total_ns >= balance->idle_ns[top] / 2;
+
+	return xprintf("idle %s longer %s%s", word_time((double)balance->idle_ns[top]).text,
+		       named ? "in " : "", named ? word_name(span.label->name).text : places[top]);
+}
+
+char *difference_describe(const struct analysis *analysis, const struct iteration *slow,
+			  const struct iteration *usual, const struct gpuprof_device *device)
+{
+	const int64_t least_ns = MAX((slow->duration_ns - usual->duration_ns) / 5, 1);
+	struct balance balance = {.device = device};
+
+	weigh(&balance, analysis, slow, 1);
+	weigh(&balance, analysis, usual, -1);
+
+	char *commands = describe_commands(&balance, least_ns);
+	char *idle = describe_idle(&balance, least_ns);
+	char *text = commands && idle ? xprintf("%s; %s", idle, commands)
+		     : commands	      ? xstrdup(commands)
+				      : xstrdup(idle ? idle : "nothing stands out");
+
+	free(commands);
+	free(idle);
+	vec_free(&balance.sums);
+	return text;
+}

@@ -1,0 +1,87 @@
+#include "analysis/waits.h"
+
+/* A call as long as this, nearly all of it spent on commands, blocked whatever it is called. */
+#define LONG_CALL_NS 100000
+
+static void add(struct waits *waits, const struct wait *wait)
+{
+	wait_vec *commands = vec_slot(&waits->calls, wait->call->id);
+	const uint32_t index = wait->command ? wait->command->id + 1 : 0;
+	struct wait *sum = vec_slot(commands, index);
+
+	*sum = (struct wait){wait->call, wait->command, sum->count + wait->count,
+			     sum->total_ns + wait->total_ns};
+}
+
+static void add_unsure(wait_vec *unsure, const struct wait *wait)
+{
+	vec_each (sum, unsure) {
+		if (sum->command == wait->command) {
+			sum->count++;
+			sum->total_ns += wait->total_ns;
+			return;
+		}
+	}
+	*vec_add(unsure) = *wait;
+}
+
+/* Where commands overlap, the time goes to the one that started first. */
+void waits_cover(struct waits *waits, struct waiter *waiter, const struct awaited *command)
+{
+	const int64_t from_ns = MAX(command->start_ns, waiter->covered_until_ns);
+	const int64_t to_ns = MIN(command->end_ns, waiter->end_ns);
+	const struct wait wait = {waiter->call, command->label, 1, MAX(to_ns - from_ns, 0)};
+
+	waiter->covered_ns += wait.total_ns;
+	waiter->covered_until_ns = MAX(waiter->covered_until_ns, to_ns);
+	waiter->blocking |= command->correlation && command->correlation == waiter->correlation;
+	if (waiter->blocking)
+		add(waits, &wait);
+	else
+		add_unsure(&waiter->unsure, &wait);
+}
+
+bool waits_close(struct waits *waits, struct waiter *waiter)
+{
+	const int64_t length_ns = waiter->end_ns - waiter->start_ns;
+	const int64_t rest_ns = length_ns - waiter->covered_ns;
+	const bool blocked =
+		waiter->blocking || (length_ns >= LONG_CALL_NS && rest_ns < length_ns / 10);
+
+	if (blocked) {
+		vec_each (wait, &waiter->unsure)
+			add(waits, wait);
+		add(waits, &(struct wait){waiter->call, NULL, 1, rest_ns});
+	}
+	waiter->unsure.count = 0;
+	return blocked;
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+	const struct wait *a = left, *b = right;
+
+	return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
+					  : strcmp(a->call->name, b->call->name);
+}
+
+wait_vec waits_list(const struct waits *waits)
+{
+	wait_vec list = {0};
+
+	vec_each (commands, &waits->calls) {
+		vec_each (wait, commands) {
+			if (wait->count)
+				*vec_add(&list) = *wait;
+		}
+	}
+	vec_sort(&list, compare_waits);
+	return list;
+}
+
+void waits_free(struct waits *waits)
+{
+	vec_each (commands, &waits->calls)
+		vec_free(commands);
+	vec_free(&waits->calls);
+}

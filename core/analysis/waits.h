@@ -1,0 +1,59 @@
+/* What blocking calls waited for: the commands of their process that ended during them. */
+#ifndef ANALYSIS_WAITS_H
+#define ANALYSIS_WAITS_H
+
+#include "base/mem.h"
+
+#include <gpuprof/record.h>
+
+struct wait {
+	const struct gpuprof_label *call, *command; /* no command: the rest of the call's time */
+	uint64_t count;
+	int64_t total_ns;
+};
+
+typedef VEC(struct wait) wait_vec;
+
+struct waits {
+	VEC(wait_vec) calls; /* by the call's label id, then by the command's plus 1 */
+};
+
+/* A thread's latest outermost call. */
+struct waiter {
+	const struct gpuprof_label *call;
+	uint64_t correlation;
+	int64_t start_ns, end_ns;
+	int64_t covered_ns, covered_until_ns; /* by commands */
+	bool blocking;
+	wait_vec unsure; /* until the call proves to be blocking */
+};
+
+/* The part of a command that a waiter needs. */
+struct awaited {
+	const struct gpuprof_label *label;
+	uint64_t correlation; /* 0 for a kernel, whose launch is never taken for blocking by it */
+	int64_t start_ns, end_ns;
+};
+
+void waits_cover(struct waits *waits, struct waiter *waiter, const struct awaited *command);
+/* Returns whether the call blocked. */
+bool waits_close(struct waits *waits, struct waiter *waiter);
+/* Largest first. The caller frees it. */
+wait_vec waits_list(const struct waits *waits);
+void waits_free(struct waits *waits);
+
+/* Spares the quick calls, which are nearly all, a look at the commands in progress. */
+static inline bool waiter_may_block(const struct waiter *waiter)
+{
+	return waiter->blocking || waiter->end_ns - waiter->start_ns >= 10000;
+}
+
+/* Device times can be a few microseconds off the host's, so a command may seem to end late. */
+static inline bool waiter_outlasts(const struct waiter *waiter, const struct awaited *command)
+{
+	return command->end_ns > waiter->start_ns &&
+	       command->end_ns - MIN((command->end_ns - command->start_ns) / 4, 20000) <=
+		       waiter->end_ns;
+}
+
+#endif

@@ -1,0 +1,83 @@
+/* The text of a diff. */
+#include "page.h"
+
+#include <string.h>
+
+static void print_pair(const struct page *page, const char *title, const char *what)
+{
+	char before[32], after[32];
+
+	snprintf(before, sizeof(before), "old_%s_ns", what);
+	snprintf(after, sizeof(after), "new_%s_ns", what);
+
+	const struct gpuprof_cell *old = page_cell(page, before), *new = page_cell(page, after);
+
+	if (!old->present && !new->present)
+		return;
+	fprintf(page->screen.out, "%-12s %8s -> %8s", title, page_shown(page, before).text,
+		page_shown(page, after).text);
+	if (old->present && new->present && old->as.integer)
+		fprintf(page->screen.out, "  %+.1f%%",
+			100 * ((double)new->as.integer / (double)old->as.integer - 1));
+	putc('\n', page->screen.out);
+}
+
+static int print_comparison(struct page *page)
+{
+	const struct screen *screen = &page->screen;
+	const struct gpuprof_cell *threshold = page_cell(page, "fail_above");
+	const int64_t regressions = page_cell(page, "regressions")->as.integer;
+
+	page_paragraph(page, screen->bold, "gpuprof diff:", "%s -> %s", page_text(page, "old"),
+		       page_text(page, "new"));
+	fprintf(screen->out, "%s%s regression%s", regressions ? screen->alert : screen->bold,
+		regressions ? page_shown(page, "regressions").text : "No",
+		regressions > 1 ? "s" : "");
+	if (threshold->present)
+		fprintf(screen->out, " above %g%%", 100 * threshold->as.real);
+	fprintf(screen->out, "%s\n\n", screen->plain);
+	print_pair(page, "Wall time", "wall");
+	print_pair(page, "Device time", "device");
+	print_pair(page, "Iteration", "period");
+	return 0;
+}
+
+static struct words verdict(const struct page *page, const char *column)
+{
+	struct words words = {""};
+
+	readable_append(&words, page_text(page, column));
+	readable_append(&words, page_cell(page, "regression")->as.integer ? " !" : "");
+	return words;
+}
+
+static struct words counts(const struct page *page, const char *column)
+{
+	struct words words = page_shown(page, "old_count");
+
+	if (page_cell(page, "old_count")->as.integer != page_cell(page, column)->as.integer) {
+		readable_append(&words, " -> ");
+		readable_append(&words, page_shown(page, column).text);
+	}
+	return words;
+}
+
+static const struct section changes = {
+	"diff",
+	{{"Name", "name", SHOW},
+	 {"Change", "status", SHOW, verdict},
+	 {"Count", "new_count", SHOW, counts},
+	 {"Total", "new_total_ns", SHOW},
+	 {"", "total_change", SHOW_CHANGE},
+	 {"Median", "new_p50_ns", SHOW},
+	 {"", "p50_change", SHOW_CHANGE},
+	 {"Spread", "spread_ns", SHOW}},
+	.last_optional = true,
+};
+
+int print_changes(struct page *page)
+{
+	const int status = page_read(page, "comparison", print_comparison);
+
+	return status ? status : page_section(page, &changes, page->layout.rows);
+}
