@@ -42,6 +42,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/series.c \
 	core/analysis/series.h \
 	core/analysis/signals.c \
+	core/analysis/sites.c \
+	core/analysis/sites.h \
 	core/analysis/tally.c \
 	core/analysis/waits.c \
 	core/analysis/waits.h \
