@@ -1,5 +1,5 @@
 VIEWER_LIBS = plugins/viewers/libviewers.la plugins/sinks/libcommon.la -lm
-EMBED = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/plugins/viewers/embed.sh
+EMBED = $(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/plugins/viewers/embed.sh
 EXTRA_DIST += plugins/viewers/embed.sh plugins/viewers/schema.sql
 
 noinst_LTLIBRARIES += plugins/viewers/libviewers.la
@@ -41,6 +41,50 @@ endif
 
 CLEANFILES += plugins/viewers/schema.c
 plugins/viewers/schema.c: $(srcdir)/plugins/viewers/schema.sql plugins/viewers/embed.sh
-	$(EMBED) embedded_schema $(srcdir)/plugins/viewers/schema.sql >$@.new && mv $@.new $@
+	$(AM_V_GEN)$(EMBED) embedded_schema $(srcdir)/plugins/viewers/schema.sql >$@.new && mv $@.new $@
+
+plugin_LTLIBRARIES += plugins/html.la
+plugins_html_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_html_la_LIBADD = $(VIEWER_LIBS)
+nodist_plugins_html_la_SOURCES = plugins/viewers/page.c
+plugins_html_la_SOURCES = \
+	plugins/viewers/html/html.c \
+	plugins/viewers/html/names.c \
+	plugins/viewers/html/names.h \
+	plugins/viewers/html/page.c \
+	plugins/viewers/html/page.h \
+	plugins/viewers/html/summary.c \
+	plugins/viewers/html/summary.h \
+	plugins/viewers/html/timeline.c \
+	plugins/viewers/html/timeline.h \
+	plugins/viewers/html/windows.c \
+	plugins/viewers/html/windows.h
+
+PAGE = $(srcdir)/plugins/viewers/page
+# Each comes after those whose values it uses as it loads.
+PAGE_MODULES = \
+	$(PAGE)/types.js \
+	$(PAGE)/dom.js \
+	$(PAGE)/format.js \
+	$(PAGE)/model.js \
+	$(PAGE)/palette.js \
+	$(PAGE)/paint.js \
+	$(PAGE)/ruler.js \
+	$(PAGE)/inspect.js \
+	$(PAGE)/search.js \
+	$(PAGE)/controls.js \
+	$(PAGE)/timeline.js \
+	$(PAGE)/tables.js \
+	$(PAGE)/iterations.js \
+	$(PAGE)/verdict.js \
+	$(PAGE)/compare.js \
+	$(PAGE)/main.js
+EXTRA_DIST += $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES)
+
+CLEANFILES += plugins/viewers/page.c
+plugins/viewers/page.c: $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES) plugins/viewers/embed.sh
+	$(AM_V_GEN)$(EMBED) embedded_markup $(PAGE)/page.html >$@.new
+	@$(EMBED) embedded_style $(PAGE)/page.css >>$@.new
+	@$(EMBED) embedded_script $(PAGE_MODULES) >>$@.new && mv $@.new $@
 
 include tests/viewers/Makefile.inc

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define RECENT_FLOWS 1021
+
 /* JSON that many events repeat, by the number of its lane or label. */
 typedef ARRAY(char *) snippets;
 
@@ -13,6 +15,7 @@ struct trace {
 	struct identities identities;
 	snippets places, labels;
 	struct interner counters; /* their names, and pairs of a pid and a name */
+	uint64_t recent_flows[RECENT_FLOWS];
 	bool begun, warned;
 };
 
@@ -36,6 +39,12 @@ static void add_microseconds(struct buffer *json, const char *key, int64_t ns)
 	/* Perfetto multiplies a double by 1000 and truncates, which would lose a nanosecond. */
 	if ((int64_t)((double)ns / 1000 * 1000) < ns)
 		add(json, "01");
+}
+
+static void add_hexadecimal(struct buffer *json, uint64_t number)
+{
+	for (int shift = (63 - __builtin_clzll(number)) & ~3; shift >= 0; shift -= 4)
+		add_bytes(json, &"0123456789abcdef"[number >> shift & 15], 1);
 }
 
 static void put_name(struct trace *trace, const char *what, uint32_t pid, uint32_t tid)
@@ -102,14 +111,17 @@ static const char *label_members(struct trace *trace, const struct gpuprof_label
 static void put_flow(struct trace *trace, const struct gpuprof_record *span, const char *place)
 {
 	const uint64_t flow = flow_of(span);
+	uint64_t *recent = &trace->recent_flows[flow % RECENT_FLOWS];
 
-	if (!flow)
+	/* Calls within a call may share its correlation, and an arrow starts only once. */
+	if (!flow || (!span->track->device && *recent == flow))
 		return;
+	*recent = flow;
 	begin_event(trace, span->track->device ? "f" : "s");
 	add(&trace->json, place);
 	add_microseconds(&trace->json, ",\"ts\":", span->start_ns);
-	add(&trace->json, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":\"");
-	add_unsigned(&trace->json, flow);
+	add(&trace->json, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":\"0x");
+	add_hexadecimal(&trace->json, flow);
 	add(&trace->json, span->track->device ? "\",\"bp\":\"e\"}" : "\"}");
 }
 

@@ -19,7 +19,7 @@ uint64_t flow_of(const struct gpuprof_record *record)
 	    (!gpuprof_is_command(record) &&
 	     strcmp(record->label->category, GPUPROF_CATEGORY_API) != 0))
 		return 0;
-	return record->correlation + record->track->process->id * 0x9e3779b97f4a7c15U;
+	return (record->correlation ^ (uint64_t)record->track->process->id << 40) & INT64_MAX;
 }
 
 static struct gpuprof_attribute number(const char *key, int64_t value)

@@ -45,6 +45,8 @@ CREATE TABLE raw_spans (
 	attributes TEXT -- a JSON object
 );
 
+CREATE INDEX raw_calls ON raw_spans (correlation) WHERE correlation <> 0 AND command = 0;
+
 CREATE TABLE raw_samples (
 	id INTEGER PRIMARY KEY,
 	start_ns INTEGER NOT NULL,
@@ -101,8 +103,13 @@ SELECT w.name, w.category, w.device, w.start_ns, w.duration_ns, c.name AS "call"
 	CASE WHEN w.duration_ns IS NOT NULL THEN w.start_ns - c.start_ns END AS latency_ns,
 	w.pid, w.correlation
 FROM events AS w
-JOIN events AS c ON c.correlation = w.correlation AND c.process = w.process
-WHERE w.command = 1 AND w.correlation <> 0 AND c.category = 'api';
+JOIN events AS c ON c.id = (
+	SELECT min(s.id) FROM raw_spans AS s
+	JOIN raw_tracks AS t ON t.id = s.track
+	WHERE s.correlation = w.correlation AND s.correlation <> 0 AND s.command = 0
+		AND t.process = w.process AND t.device_id IS NULL
+)
+WHERE w.command = 1;
 
 CREATE VIEW gaps AS
 SELECT device, device_id, busy_until AS start_ns, start_ns - busy_until AS duration_ns,

@@ -54,7 +54,9 @@ class Scene:
             return [len(items), *(field for item in items for field in item)]
 
         fields = counted(self.run) + counted(self.records) + counted(self.process)
-        script = b"".join(os.fsencode(str(field)) + b"\0" for field in [*fields, self.end_ns + 1000])
+        script = b"".join(
+            os.fsencode(str(field)) + b"\0" for field in [*fields, self.end_ns + 1000]
+        )
         subprocess.run([BUILD / "tests/viewers/scene", path], input=script, check=True)
         return path
 
@@ -75,6 +77,7 @@ def awkward(host="here"):
         scene.launch(name, 2_100_000 + i * 10_000, 2_105_000 + i * 10_000, 4001, note=name)
     sizes = {"bytes": 4096, "huge": 2**64 - 1, "below": -5, "share": 0.25, "odd": float("nan")}
     copy = scene.launch("copy", 2_200_000, 2_210_000, 2048, "queue 1", "h2d", **sizes)
+    scene.add("within", "api", 2_200_100, 500, correlation=copy)
     scene.launch("failed", 2_300_000, 2_300_000, 0, flags=UNTIMED, status="CL_OUT_OF_RESOURCES")
     scene.add("hot", "throttle", 0, 500_000, "queue 0", flags=STATE)
     scene.add("k0", "message", 2_215_000, 0, kind=MESSAGE, text=MARKUP + BROKEN, correlation=copy)

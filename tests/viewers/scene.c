@@ -114,7 +114,7 @@ int main(int argc, char **argv)
 {
 	const int fd = argc == 2 ? open(argv[1], O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
 	struct block_header origin = {.process = 1, .pid = 100};
-	byte_vec facts = {0};
+	byte_vec facts = {0}, process = {0};
 
 	if (fd < 0)
 		errx(2, "usage: scene CAPTURE < SCRIPT");
@@ -125,11 +125,10 @@ int main(int argc, char **argv)
 	read_facts(&facts);
 	writer_facts(writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
 	copy_records(writer, &origin);
-	facts.count = 0;
-	read_facts(&facts);
-	writer_facts(writer, &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
-		     &facts);
-	facts.count = 0;
+	read_facts(&process);
+	writer_facts(writer,
+		     &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
+		     &process);
 	facts_add(&facts, "end_ns", "%" PRId64, START_NS + (int64_t)number());
 	facts_add(&facts, "exit_code", "0");
 	writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &facts);
@@ -138,6 +137,7 @@ int main(int argc, char **argv)
 
 	writer_free(writer);
 	vec_free(&facts);
+	vec_free(&process);
 	catalog_free(&catalog);
 	return status || close(fd) != 0;
 }

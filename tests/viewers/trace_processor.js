@@ -1,5 +1,6 @@
 // node trace_processor.js FOLDER: runs the WebAssembly build of Perfetto's trace processor that
 // FOLDER holds. Requests come from stdin, and replies go to stdout, as the bytes of its protocol.
+/* eslint-env node */
 "use strict";
 
 const fs = require("fs");

@@ -1,0 +1,136 @@
+#include "names.h"
+
+#include <math.h>
+
+#define ALL_NAMES_BYTES (1500 << 10)
+#define HISTOGRAM_BINS 32
+/* What a label takes besides its name. */
+#define LABEL_BYTES (60 + 3 * HISTOGRAM_BINS)
+
+static bool is_timed(const struct gpuprof_record *record)
+{
+	return record->kind == GPUPROF_SPAN && !(record->flags & GPUPROF_UNTIMED);
+}
+
+void names_survey(struct names *names, const struct gpuprof_record *record)
+{
+	struct name *name = array_slot(&names->by_id, record->label->id);
+
+	name->label = record->label;
+	if (!is_timed(record))
+		return;
+	name->min_ns = name->timed++ ? MIN(name->min_ns, record->whole_ns) : record->whole_ns;
+	name->max_ns = MAX(name->max_ns, record->whole_ns);
+	name->total_ns += (uint64_t)record->duration_ns;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct name *a = *(const struct name *const *)left;
+	const struct name *b = *(const struct name *const *)right;
+
+	if (a->total_ns != b->total_ns)
+		return a->total_ns > b->total_ns ? -1 : 1;
+	return strcmp(a->label->name, b->label->name);
+}
+
+static float log_of(int64_t ns)
+{
+	return log2f((float)MAX(ns, 1));
+}
+
+static void give_histogram(struct name *name)
+{
+	const float width = log_of(name->max_ns) - log_of(name->min_ns);
+
+	if (width <= 0)
+		return;
+	name->log_min = log_of(name->min_ns);
+	name->bins_per_log = HISTOGRAM_BINS / width;
+	name->histogram = allocate(HISTOGRAM_BINS, sizeof(*name->histogram));
+}
+
+void names_choose(struct names *names, uint32_t runs)
+{
+	size_t bytes = 0, kept = 0;
+
+	for (size_t i = 0; i < names->by_id.count; i++) {
+		if (names->by_id.at[i].label)
+			*array_add(&names->named) = &names->by_id.at[i];
+	}
+	if (names->named.count)
+		qsort(names->named.at, names->named.count, sizeof(*names->named.at), by_time);
+	for (size_t i = 0; i < names->named.count; i++) {
+		struct name *name = &names->by_id.at[names->named.at[i]->label->id];
+		const char *category = name->label->category;
+
+		bytes += LABEL_BYTES + strnlen(name->label->name, NAME_BYTES);
+		if (bytes > ALL_NAMES_BYTES / runs) {
+			name->number = (uint32_t)kept + intern(&names->categories, category,
+							       strlen(category) + 1, NULL);
+			continue;
+		}
+		name->number = (uint32_t)kept++;
+		give_histogram(name);
+	}
+	names->named.count = kept;
+}
+
+uint32_t names_count(struct names *names, const struct gpuprof_record *record)
+{
+	const struct name *name = array_slot(&names->by_id, record->label->id);
+
+	if (name->histogram && is_timed(record)) {
+		const float bin = (log_of(record->whole_ns) - name->log_min) * name->bins_per_log;
+
+		name->histogram[(size_t)MIN(MAX(bin, 0), HISTOGRAM_BINS - 1)]++;
+	}
+	return name->number;
+}
+
+static void add_name(struct buffer *json, const struct name *name)
+{
+	add(json, "{\"name\":");
+	add_json_start(json, name->label->name, NAME_BYTES);
+	add(json, ",\"category\":");
+	add_json_start(json, name->label->category, NAME_BYTES);
+	add(json, ",\"backend\":");
+	add_json_start(json, name->label->backend, NAME_BYTES);
+	add(json, ",\"histogram\":[");
+	for (size_t i = 0; name->histogram && i < HISTOGRAM_BINS; i++) {
+		add_json_comma(json);
+		add_unsigned(json, name->histogram[i]);
+	}
+	if (!name->histogram && name->timed)
+		add_unsigned(json, name->timed);
+	add(json, "]}");
+}
+
+void add_names(struct buffer *json, const struct names *names)
+{
+	add(json, "[");
+	for (size_t i = 0; i < names->named.count; i++) {
+		add_json_comma(json);
+		add_name(json, names->named.at[i]);
+	}
+	for (uint32_t i = 0; i < names->categories.ends.count; i++) {
+		size_t size = 0;
+		const struct gpuprof_label rest = {.name = "(one of the names with least time)",
+						   .category =
+							   interned(&names->categories, i, &size),
+						   .backend = ""};
+
+		add_json_comma(json);
+		add_name(json, &(struct name){&rest});
+	}
+	add(json, "]");
+}
+
+void names_free(struct names *names)
+{
+	for (size_t i = 0; i < names->by_id.count; i++)
+		free(names->by_id.at[i].histogram);
+	free(names->by_id.at);
+	free(names->named.at);
+	interner_free(&names->categories);
+}

@@ -1,0 +1,146 @@
+#include "windows.h"
+
+#include <inttypes.h>
+
+#define MOST_SLOW 8
+/* Jumping to a place shows this much more on each side. */
+#define MARGIN_SHARE 8
+
+enum column {
+	START,
+	DURATION,
+	ITERATION,
+	REPRESENTATIVE,
+};
+
+static const char *const columns[] = {"start_ns", "duration_ns", "iteration", "representative",
+				      NULL};
+
+static void add_window(struct windows *windows, const char *reason, const struct gpuprof_cell *row)
+{
+	const int64_t start_ns = row[START].as.integer, length_ns = row[DURATION].as.integer;
+	const int64_t margin_ns = length_ns / MARGIN_SHARE + 1;
+
+	if (!row[START].present || windows->count == MAX_WINDOWS - 1)
+		return;
+	windows->all[windows->count++] = (struct window){
+		.reason = reason,
+		.iteration = row[ITERATION].as.integer,
+		.start_ns = start_ns,
+		.end_ns = start_ns + length_ns,
+		.from_ns = MAX(start_ns - margin_ns, 0),
+		.to_ns = start_ns + length_ns + margin_ns,
+	};
+}
+
+static int add_if_representative(void *windows, const struct gpuprof_cell *row)
+{
+	if (row[REPRESENTATIVE].as.integer)
+		add_window(windows, "representative", row);
+	return 0;
+}
+
+static int add_slow(void *context, const struct gpuprof_cell *row)
+{
+	struct windows *windows = context;
+
+	if (windows->count <= MOST_SLOW)
+		add_window(windows, "slow", row);
+	return 0;
+}
+
+static int add_finding(void *windows, const struct gpuprof_cell *row)
+{
+	add_window(windows, "finding", row);
+	return 0;
+}
+
+int windows_choose(struct windows *windows, const struct gpuprof_report *run)
+{
+	int status = read_columns(run, "iterations_list", columns, add_if_representative, windows);
+
+	if (!status)
+		status = read_columns(run, "iterations_slow", columns, add_slow, windows);
+	if (!status)
+		status = read_columns(run, "findings", columns, add_finding, windows);
+	return status;
+}
+
+void windows_advance(struct windows *windows, int64_t now_ns)
+{
+	windows->quiet_until_ns = INT64_MAX;
+	for (size_t i = 0; i < windows->count; i++) {
+		if (windows->all[i].to_ns > now_ns &&
+		    windows->all[i].from_ns < windows->quiet_until_ns)
+			windows->quiet_until_ns = windows->all[i].from_ns;
+	}
+}
+
+static bool touches(const struct window *window, const struct gpuprof_record *record)
+{
+	return record->start_ns < window->to_ns &&
+	       record->start_ns + span_ns(record) >= window->from_ns;
+}
+
+static bool is_quiet(const struct windows *windows, const struct gpuprof_record *record)
+{
+	return record->start_ns + span_ns(record) < windows->quiet_until_ns;
+}
+
+void windows_survey(struct windows *windows, const struct gpuprof_record *record)
+{
+	if (is_quiet(windows, record))
+		return;
+	for (size_t i = 0; i < windows->count; i++)
+		windows->all[i].events += touches(&windows->all[i], record);
+}
+
+/* None takes more than half of what is left, and the run's start takes the rest. */
+void windows_share(struct windows *windows, uint64_t events)
+{
+	for (size_t i = 0; i < windows->count; i++) {
+		windows->all[i].events = MIN(windows->all[i].events, events / 2);
+		events -= windows->all[i].events;
+	}
+	windows->all[windows->count++] = (struct window){
+		.reason = "start", .end_ns = INT64_MAX, .to_ns = INT64_MAX, .events = events};
+}
+
+bool windows_take(struct windows *windows, const struct gpuprof_record *record)
+{
+	bool taken = false;
+
+	if (is_quiet(windows, record))
+		return false;
+	for (size_t i = 0; i < windows->count; i++) {
+		struct window *window = &windows->all[i];
+
+		if (!touches(window, record))
+			continue;
+		if (window->events) {
+			window->events--;
+			taken = true;
+		} else {
+			window->to_ns = record->start_ns;
+		}
+	}
+	return taken;
+}
+
+void add_windows(struct buffer *json, const struct windows *windows, int64_t end_ns)
+{
+	add(json, "[");
+	for (const struct window *window = windows->all; window < windows->all + windows->count;
+	     window++) {
+		if (window->to_ns <= window->from_ns)
+			continue;
+		add_json_comma(json);
+		add_format(json,
+			   "{\"reason\":\"%s\",\"iteration\":%" PRId64 ",\"start\":%" PRId64
+			   ",\"end\":%" PRId64 ",\"from\":%" PRId64 ",\"to\":%" PRId64 "}",
+			   window->reason, window->iteration, window->start_ns,
+			   MIN(window->end_ns, end_ns), window->from_ns,
+			   MIN(window->to_ns, end_ns));
+	}
+	add(json, "]");
+}

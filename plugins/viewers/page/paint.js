@@ -1,0 +1,288 @@
+// Draws the lanes of a timeline. The work of a frame depends on its pixels, not on the events.
+import { freshContext } from "./dom.js";
+import { real, shortName } from "./format.js";
+import { detailsOf, firstAbove, linked, summarisedParts } from "./model.js";
+import { Palette } from "./palette.js";
+
+/** @typedef {import("./types.js").Band} Band */
+/** @typedef {import("./types.js").Lane} Lane */
+/** @typedef {import("./types.js").Item} Item */
+/** @typedef {import("./types.js").Span} Span */
+
+/** Narrower events are drawn together, as one column of pixels. */
+const NARROWEST_BOX = 2;
+const DIMMED = 0.16;
+const MOST_LINKS = 200;
+
+/** @type {(lane: Lane) => string} */
+function laneTitle({ family, name, unit, estimate }) {
+  if (family === "counter")
+    return name + (unit ? ` (${unit})` : "") + (estimate ? ", estimate" : "");
+  if (family === "dual") return "ranges on the device";
+  return ["ranges", "states", "messages"].includes(family) ? `${name} ${family}` : name;
+}
+
+/**
+ * Lanes from top to bottom, under a heading for each process and each device.
+ * @type {(lanes: Lane[]) => Band[]}
+ */
+export function layOut(lanes) {
+  /** @type {Band[]} */
+  const bands = [];
+  const programs = new Set(
+    lanes.filter((lane) => lane.family === "spans").map((lane) => lane.process)
+  );
+  let top = 4;
+  let heading = "";
+  for (const lane of lanes) {
+    const owned = lane.device && programs.size > 1 && programs.has(lane.process);
+    const title = owned ? `${lane.device}, used by ${lane.owner}` : lane.device || lane.owner;
+    if (title !== heading) bands.push({ top: (top += 26) - 22, height: 20, lane: null, title });
+    heading = title;
+    const height = lane.family === "counter" ? 30 : 20;
+    bands.push({ top, height, lane, title: lane.depth ? "" : laneTitle(lane) });
+    top += height + 3;
+  }
+  return bands;
+}
+
+export class Painter {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {import("./types.js").Run} run
+   * @param {Span} view
+   * @param {number} gutter the width left for titles
+   */
+  constructor(canvas, run, view, gutter) {
+    this.context = freshContext(canvas);
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    this.run = run;
+    this.view = view;
+    this.gutter = gutter;
+    this.nsPerPixel = (view.to - view.from) / Math.max(this.width - gutter, 1);
+    this.palette = new Palette(run.labels);
+    this.summarised = summarisedParts(run, view);
+    /** @type {import("./types.js").Filter | null} */
+    this.filter = null;
+  }
+
+  /** @param {number} ns */
+  x(ns) {
+    return Math.min(
+      Math.max(this.gutter + (ns - this.view.from) / this.nsPerPixel, this.gutter),
+      this.width
+    );
+  }
+
+  /** @type {(colour: string, alpha: number, x: number, y: number, w: number, h: number) => void} */
+  rectangle(colour, alpha, x, y, w, h) {
+    this.context.fillStyle = colour;
+    this.context.globalAlpha = alpha;
+    this.context.fillRect(x, y, w, h);
+    this.context.globalAlpha = 1;
+  }
+
+  /**
+   * Cuts the text short to fit `room`.
+   * @type {(text: string, colour: string, x: number, y: number, room: number) => void}
+   */
+  text(text, colour, x, y, room) {
+    if (room < 22) return;
+    let shown = text.slice(0, room / 3);
+    for (let width; (width = this.context.measureText(shown).width) > room;) {
+      shown = `${shown.slice(0, Math.min((shown.length * room) / width - 1, shown.length - 2))}…`;
+    }
+    this.context.fillStyle = this.palette.get(colour);
+    this.context.fillText(shown, x, y + 0.5);
+  }
+
+  /**
+   * Something happened in all of it, and the solid part is the share of time that it took.
+   * @type {(band: Band, x: number, w: number, label: number, share: number, lit: boolean) => void}
+   */
+  column({ top, height }, x, w, label, share, lit) {
+    const colour = this.palette.ofCategory(label);
+    const solid = Math.max(Math.min(share, 1) * height, 1.5);
+    this.rectangle(colour, lit ? 0.38 : DIMMED / 2, x, top, w, height - solid);
+    this.rectangle(colour, lit ? 1 : DIMMED, x, top + height - solid, w, solid);
+  }
+
+  /** @type {(band: Band, lane: Lane, index: number) => void} */
+  box({ top, height }, lane, index) {
+    const left = this.x(lane.start[index]);
+    const width = this.x(lane.end[index]) - left;
+    const lit = !this.filter || this.filter.item(lane, index);
+    const failed = detailsOf(this.run, { lane, index }).status;
+    const colour = failed ? this.palette.get("slow") : this.palette.ofLabel(lane.label[index]);
+    this.rectangle(colour, lit ? 1 : DIMMED, left, top, width - (width > 4 ? 1 : 0), height);
+    if (width < 30) return;
+    const label = this.run.labels[lane.label[index]];
+    const kind = label.category === "iteration" ? "" : `, ${label.category}`;
+    const name = lane.family === "iterations" ? `#${lane.value[index]}${kind}` : shortName(label);
+    this.text(name, lit ? "on-span" : "faint", left + 4, top + height / 2, width - 8);
+  }
+
+  /**
+   * Draws the narrow events that start in the same pixel as `first`. Returns the next event.
+   * @type {(band: Band, lane: Lane, first: number) => number}
+   */
+  crowd(band, lane, first) {
+    const left = Math.floor(this.x(lane.start[first]));
+    const limit = this.view.from + (left + 1 - this.gutter) * this.nsPerPixel;
+    let next = Math.max(firstAbove(lane.start, limit), first + 1);
+    if (next > first + 1 && this.isWide(lane, next - 1)) next--;
+    const busy = lane.busyBefore[next] - lane.busyBefore[first];
+    let main = Math.min(firstAbove(lane.busyBefore, lane.busyBefore[first] + busy / 2), next) - 1;
+    let lit = !this.filter;
+    for (let i = first; this.filter && !lit && i < next; i++) {
+      lit = this.filter.item(lane, i);
+      main = lit ? i : main;
+    }
+    // An event alone, or one that was searched for, should be easy to see.
+    const plain = next === first + 1 || !busy || (this.filter && lit);
+    const width = Math.max(Math.round(this.x(lane.end[next - 1])) - left, busy ? 1 : 2);
+    const share = plain ? 1 : busy / this.nsPerPixel / width;
+    this.column(band, left, width, lane.label[main], share, lit);
+    return next;
+  }
+
+  /** @type {(lane: Lane, index: number) => boolean} */
+  isWide(lane, index) {
+    return lane.end[index] - lane.start[index] >= NARROWEST_BOX * this.nsPerPixel;
+  }
+
+  /** @type {(band: Band, lane: Lane) => void} */
+  spans(band, lane) {
+    const level =
+      lane.levels.find(({ binNs }) => binNs >= this.nsPerPixel) || lane.levels.slice(-1)[0];
+    for (const part of level ? this.summarised : []) this.bins(band, level, part);
+    for (let i = firstAbove(lane.end, this.view.from - 0.5); lane.start[i] <= this.view.to;) {
+      if (this.isWide(lane, i)) this.box(band, lane, i++);
+      else i = this.crowd(band, lane, i);
+    }
+  }
+
+  /** @type {(band: Band, level: import("./types.js").Level, part: Span) => void} */
+  bins(band, { binNs, busy, count, label }, { from, to }) {
+    for (let bin = Math.floor(from / binNs); bin * binNs < to && bin < busy.length; bin++) {
+      if (!count[bin] && !busy[bin]) continue;
+      const left = Math.round(this.x(Math.max(bin * binNs, from)));
+      const right = Math.round(this.x(Math.min((bin + 1) * binNs, to)));
+      this.column(
+        band,
+        left,
+        right - left,
+        label[bin],
+        busy[bin],
+        !this.filter || this.filter.label(label[bin])
+      );
+    }
+  }
+
+  /** @type {(band: Band, lane: Lane) => void} */
+  counter({ top, height }, lane) {
+    const least = lane.low.reduce((a, b) => Math.min(a, b), 0);
+    const most = lane.high.reduce((a, b) => Math.max(a, b), least);
+    const bottom = top + height;
+    /** @type {(value: number) => number} */
+    const y = (value) =>
+      bottom - 1 - ((value / 2 - least / 2) / (most / 2 - least / 2 || 1)) * (height - 2);
+    const colour = this.palette.get("counter");
+    for (
+      let i = Math.max(firstAbove(lane.start, this.view.from) - 1, 0);
+      lane.start[i] <= this.view.to;
+    ) {
+      const left = Math.floor(this.x(lane.start[i]));
+      let [low, high] = [lane.low[i], lane.high[i]];
+      while (lane.start[++i] <= this.view.to && this.x(lane.start[i]) < left + 1) {
+        [low, high] = [Math.min(low, lane.low[i]), Math.max(high, lane.high[i])];
+      }
+      // A sample without an interval holds until the next.
+      const until =
+        lane.end[i - 1] > lane.start[i - 1] ? lane.end[i - 1] : lane.start[i] || this.run.end;
+      if (until < this.view.from) continue;
+      const width = Math.max(Math.floor(this.x(until)) - left, 1);
+      this.rectangle(colour, 0.18, left, y(low), width, bottom - y(low));
+      this.rectangle(colour, 0.85, left, y(high) - 0.75, width, y(low) - y(high) + 1.5);
+    }
+    this.context.textAlign = "right";
+    this.text(`peak ${real(most)}`, "faint", this.gutter - 10, top + height - 7, this.gutter);
+    this.context.textAlign = "left";
+  }
+
+  /** @type {(band: Band) => void} */
+  band(band) {
+    const { top, height, lane, title } = band;
+    if (!lane) {
+      this.rectangle(this.palette.get("well"), 1, 0, top, this.width, height);
+      this.context.save();
+      this.context.font = `600 ${this.context.font}`;
+      this.text(title, "text", 10, top + height / 2, this.width - 20);
+      this.context.restore();
+      return;
+    }
+    this.text(title, "muted", 10, top + (lane.family === "counter" ? 9 : 10), this.gutter - 16);
+    if (lane.family === "counter") this.counter(band, lane);
+    else this.spans(band, lane);
+  }
+
+  /** Stripes over what has only a summary, once it is near enough to pass for events. */
+  hatch() {
+    const finest = this.run.lanes.reduce(
+      (most, lane) => (lane.levels.length ? lane.binNs : most),
+      0
+    );
+    for (const { from, to } of finest > 3 * this.nsPerPixel ? this.summarised : []) {
+      const region = new Path2D();
+      const stripes = new Path2D();
+      region.rect(this.x(from), 0, this.x(to) - this.x(from), this.height);
+      for (let x = 0; x < this.width + this.height; x += 7) {
+        stripes.moveTo(x, 0);
+        stripes.lineTo(x - this.height, this.height);
+      }
+      this.context.save();
+      this.context.clip(region);
+      this.context.strokeStyle = this.palette.get("card");
+      this.context.lineWidth = 2;
+      this.context.stroke(stripes);
+      this.context.restore();
+    }
+  }
+
+  /**
+   * Outlines an event and those linked to it, with a line to each.
+   * @type {(item: Item, bandOf: (lane: Lane) => Band) => void}
+   */
+  mark(item, bandOf) {
+    const { context } = this;
+    /** @type {(item: Item) => [number, number, number, number]} */
+    const bounds = ({ lane, index }) => {
+      const left = this.x(lane.start[index]);
+      return [
+        left,
+        bandOf(lane).top,
+        Math.max(this.x(lane.end[index]) - left, 1),
+        bandOf(lane).height,
+      ];
+    };
+    /** @type {(item: Item) => boolean} */
+    const inView = ({ lane, index }) =>
+      lane.end[index] >= this.view.from && lane.start[index] <= this.view.to;
+    const [x, y, , height] = bounds(item);
+    context.strokeStyle = this.palette.get("text");
+    context.lineWidth = 1.5;
+    if (inView(item)) context.strokeRect(...bounds(item));
+    context.lineWidth = 1;
+    for (const other of linked(this.run, item).slice(0, MOST_LINKS)) {
+      const [toX, toY, , toHeight] = bounds(other);
+      const [start, end] = toY > y ? [y + height, toY] : [y, toY + toHeight];
+      if (inView(other)) context.strokeRect(...bounds(other));
+      else if (!inView(item)) continue;
+      context.beginPath();
+      context.moveTo(x, start);
+      context.bezierCurveTo(x, (start + end) / 2, toX, (start + end) / 2, toX, end);
+      context.stroke();
+    }
+  }
+}

@@ -1,0 +1,196 @@
+// The answer, before the evidence: where the time went, the loop, and the findings.
+import { button, card, el, swatch } from "./dom.js";
+import { counted, grouped, percent, time } from "./format.js";
+import { iterationCard } from "./iterations.js";
+import { rowsOf } from "./model.js";
+import { figure } from "./tables.js";
+
+/** @typedef {import("./types.js").Row} Row */
+/** @typedef {import("./types.js").Run} Run */
+/** @typedef {import("./types.js").Navigator} Navigator */
+
+/** Of a device's time: column, words and colour. The last is for when the cause is unknown. */
+const PARTS = [
+  ["busy_ns", "Device busy", "kernel"],
+  ["launch_ns", "Idle: launch latency", "d2d"],
+  ["call_ns", "Idle: in runtime calls", "api"],
+  ["build_ns", "Idle: building programs", "d2h"],
+  ["range_ns", "Idle: in marked ranges", "dual"],
+  ["host_ns", "Idle: in the program's own code", "host"],
+  ["idle_ns", "Idle", "host"],
+];
+const MOST_DEVICES = 8;
+
+/** @type {(row: Row) => number} */
+const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
+/** @type {(row: Row) => string} */
+const busyShare = (row) => (row.estimate ? "about " : "") + percent(row.busy_ns, wholeOf(row));
+
+/**
+ * A row for each device whose time was measured, busiest first.
+ * @type {(run: Run, ...tables: string[]) => Row[]}
+ */
+function splits(run, ...tables) {
+  const measured = tables.map((name) => rowsOf(run, name).filter((row) => row.busy_ns));
+  return (measured.find((rows) => rows.length) || []).sort((a, b) => b.busy_ns - a.busy_ns);
+}
+
+/** @type {(title: string, row: Row) => HTMLElement} */
+function splitBar(title, row) {
+  const whole = wholeOf(row);
+  const parts = PARTS.filter(([key]) => row[key]).map(([key, words, colour]) => {
+    const style = `flex-grow: ${(1000 * row[key]) / whole}; background: var(--${colour})`;
+    const said = `${words}: ${time(row[key])}, ${percent(row[key], whole)}`;
+    return el(
+      "span",
+      { style, title: said, role: "img", "aria-label": said },
+      row[key] > whole / 12 && percent(row[key], whole)
+    );
+  });
+  const heading = el("p", "split-title", el("span", "clipped", title), el("b", "", time(whole)));
+  return el("div", "", heading, el("div", "split", ...parts));
+}
+
+/** @type {(run: Run) => HTMLElement | null} */
+function timeCard(run) {
+  const whole = splits(run, "idle", "devices");
+  const typical = splits(run, "iterations_idle");
+  if (!whole.length) return null;
+  const device = (/** @type {Row} */ row) =>
+    `${row.device || row.name}${row.estimate ? " (estimate)" : ""}`;
+  const used = PARTS.filter(([key]) => [...whole, ...typical].some((row) => row[key]));
+  return card(
+    "Where the time went",
+    ...whole.slice(0, MOST_DEVICES).map((row) => splitBar(`The run, on ${device(row)}`, row)),
+    whole.length > MOST_DEVICES &&
+      el("p", "note", `and ${counted(whole.length - MOST_DEVICES, "less busy device")}`),
+    ...typical
+      .slice(0, 1)
+      .map((row) =>
+        splitBar(
+          `The representative iteration${whole.length > 1 ? `, on ${device(row)}` : ""}`,
+          row
+        )
+      ),
+    el(
+      "p",
+      "legend",
+      ...used.map(([, words, colour]) => el("span", "", swatch(`var(--${colour})`), words))
+    )
+  );
+}
+
+/** @type {(run: Run) => HTMLElement} */
+function headline(run) {
+  const [facts] = rowsOf(run, "run");
+  const [loop] = rowsOf(run, "iterations");
+  const devices = splits(run, "idle", "devices");
+  const subject = devices.length > 1 ? "The busiest device" : "The device";
+  const strong = (/** @type {string} */ text) => el("b", "", text);
+  const span = facts.window_ns === facts.wall_ns ? " run." : " that the cuts leave.";
+  const whole = devices.length
+    ? [
+        `${subject} was busy for `,
+        strong(busyShare(devices[0])),
+        " of the ",
+        strong(time(facts.window_ns)),
+        span,
+      ]
+    : ["No work on a device was timed in the ", strong(time(facts.window_ns)), span];
+  if (!loop) return el("p", "headline", ...whole);
+  const known = devices.length === 1 && !devices[0].estimate && loop.busy_ns && loop.mean_ns;
+  const idle = known
+    ? [
+        ", and the device idles for ",
+        strong(percent(Math.max(loop.mean_ns - loop.busy_ns, 0), loop.mean_ns)),
+        " of it",
+      ]
+    : [];
+  const sentence = [
+    " Its loop of ",
+    counted(loop.count, "iteration"),
+    " takes ",
+    strong(time(loop.period_ns)),
+    " each time",
+  ];
+  return el("p", "headline", ...whole, el("br", ""), ...sentence, ...idle, ".");
+}
+
+/** @type {(run: Run) => HTMLElement | null} */
+export function totals(run) {
+  const table = run.tables.get("totals");
+  const words = new Map([
+    ["kernel", "Kernels"],
+    ["h2d", "Host to device"],
+    ["d2h", "Device to host"],
+    ["d2d", "Copies on the device"],
+    ["other", "Other commands"],
+  ]);
+  const rows = table ? table.rows.filter((row) => row.count && words.has(row.category)) : [];
+  if (!table || !rows.length) return null;
+  const tiles = rows.map((row) => {
+    const moved = row.bytes_per_s
+      ? [" · ", figure(table, row, "bytes"), " at ", figure(table, row, "bytes_per_s")]
+      : [];
+    return el(
+      "div",
+      "card tile",
+      el("p", "note", swatch(`var(--${row.category})`), words.get(row.category)),
+      el("p", "large", figure(table, row, "total_ns")),
+      el("p", "note", counted(row.count, row.category === "kernel" ? "run" : "command"), ...moved)
+    );
+  });
+  return el("div", "tiles", ...tiles);
+}
+
+/** @type {(run: Run, timeline: Navigator) => HTMLElement | null} */
+function findingsCard(run, timeline) {
+  if (!run.tables.has("findings") || !run.records) return null;
+  const [{ window_ns: whole }] = rowsOf(run, "run");
+  const items = rowsOf(run, "findings").map((row) => {
+    const cost =
+      row.cost_ns === null
+        ? []
+        : [el("b", "", time(row.cost_ns)), el("span", "note", percent(row.cost_ns, whole))];
+    const show = () => timeline.show(row.start_ns, row.duration_ns, row.name);
+    return el(
+      "li",
+      "",
+      el("p", "cost", ...cost),
+      el(
+        "div",
+        "",
+        el("p", "", el("code", "", row.id), " ", row.text),
+        el("p", "advice", row.advice)
+      ),
+      typeof row.start_ns === "number" &&
+        button("Show", show, { "aria-label": `Show ${row.id} on the timeline` })
+    );
+  });
+  return card(
+    "Findings",
+    items.length
+      ? el("ol", "findings", ...items)
+      : el("p", "note", "None of the known problems was found.")
+  );
+}
+
+/** @type {(run: Run) => HTMLElement[]} */
+function notices(run) {
+  const [{ signal, exit_code: status, complete }] = rowsOf(run, "run");
+  const failed = rowsOf(run, "errors").reduce((sum, row) => sum + row.count, 0);
+  const texts = [
+    signal && `The program was killed by signal ${signal}.`,
+    status && `The program exited with status ${status}.`,
+    !complete && "The capture is incomplete: a process ended abruptly.",
+    failed && `Failed calls and commands: ${grouped(failed)}. The table of errors names them.`,
+    ...rowsOf(run, "warnings").map((row) => row.text),
+  ];
+  return texts.filter(Boolean).map((text) => el("p", "notice", text));
+}
+
+/** @type {(run: Run, timeline: Navigator) => HTMLElement} */
+export function verdict(run, timeline) {
+  const cards = el("div", "cards", timeCard(run), iterationCard(run, timeline));
+  return el("div", "stack", headline(run), ...notices(run), cards, findingsCard(run, timeline));
+}
