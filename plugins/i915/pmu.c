@@ -1,0 +1,196 @@
+#include "pmu.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PMU_FOLDER "/sys/bus/event_source/devices/"
+
+/* With several GTs, the names of all but the engines' events end in -gt0, -gt1... */
+static const struct kind {
+	const char *pattern, *unit;
+	double scale;
+} kinds[] = {
+	{"*-busy", "%", 100},
+	{"*-frequency*", "MHz", 1e9},
+	{"rc6-residency*", "%", 100},
+	{"interrupts", "1/s", 1e9},
+};
+
+struct source {
+	char folder[128];
+	uint32_t type;
+	int cpu;
+};
+
+static const struct kind *kind_of(const char *name)
+{
+	for (size_t i = 0; !strchr(name, '.') && strlen(name) < NAME_SIZE && i < LENGTH(kinds);
+	     i++) {
+		if (fnmatch(kinds[i].pattern, name, 0) == 0)
+			return &kinds[i];
+	}
+	return NULL;
+}
+
+static bool read_number(const struct source *source, const char *file, uint64_t *number)
+{
+	char text[64];
+
+	read_text(text, sizeof(text), "%s/%s", source->folder, file);
+
+	const char *digits = text + strcspn(text, "0123456789");
+
+	return take_number(&digits, number);
+}
+
+static bool find_source(struct source *source, const struct device *device)
+{
+	const bool integrated = strcmp(device->address, "0000:00:02.0") == 0;
+	uint64_t type = 0, cpu = 0;
+
+	snprintf(source->folder, sizeof(source->folder), PMU_FOLDER "i915%s%s",
+		 integrated ? "" : "_", integrated ? "" : device->address);
+	for (char *colon = source->folder; (colon = strchr(colon, ':'));)
+		*colon = '_';
+	if (!read_number(source, "type", &type))
+		return false;
+	read_number(source, "cpumask", &cpu);
+	source->type = (uint32_t)type;
+	source->cpu = (int)cpu;
+	return true;
+}
+
+/* Returns 0 or -errno. An event that this device lacks is skipped. */
+static int add_event(struct pmu *pmu, const struct source *source, const char *name)
+{
+	const struct kind *kind = kind_of(name);
+	char file[2 * NAME_SIZE];
+	uint64_t config = 0;
+
+	snprintf(file, sizeof(file), "events/%.47s", name);
+	if (!kind || pmu->count == PMU_MAX_EVENTS || !read_number(source, file, &config))
+		return 0;
+
+	const struct perf_event_attr attributes = {
+		.type = source->type,
+		.size = sizeof(attributes),
+		.config = config,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_GROUP,
+	};
+	const int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, source->cpu,
+				    pmu->count ? pmu->events[0].fd : -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ENODEV || errno == ENOENT ? 0 : -errno;
+	pmu->events[pmu->count] =
+		(struct pmu_event){.unit = kind->unit, .scale = kind->scale, .fd = fd};
+	memcpy(pmu->events[pmu->count++].name, name, strlen(name));
+	return 0;
+}
+
+static int add_events(struct pmu *pmu, const struct source *source, bool with_rc6)
+{
+	char path[sizeof(source->folder) + 8];
+	struct dirent **entries = NULL;
+	int status = 0;
+
+	snprintf(path, sizeof(path), "%s/events", source->folder);
+
+	const int count = scandir(path, &entries, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		if (!status && (with_rc6 || strncmp(entries[i]->d_name, "rc6", 3) != 0))
+			status = add_event(pmu, source, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return status;
+}
+
+static int explain(int error, const struct device *device, struct fault *fault)
+{
+	const char *remedy = "the kernel refused its own event; please report this";
+
+	if (error == EACCES)
+		remedy = "it takes CAP_PERFMON, or `sysctl kernel.perf_event_paranoid=0`";
+	else if (error == EPERM || error == ENOSYS)
+		remedy = "perf_event_open is blocked; in a container, add CAP_PERFMON";
+	else if (error == EMFILE)
+		remedy = "raise `ulimit -n`";
+	return FAULT(fault, error, "cannot open the PMU of %s: %s; %s", device->name,
+		     strerror(error), remedy);
+}
+
+static int read_group(struct pmu *pmu, const struct device *device, struct fault *fault)
+{
+	const ssize_t got = read(pmu->events[0].fd, &pmu->last, sizeof(pmu->last));
+	const int error = got < 0 ? errno : EIO;
+
+	pmu->last_ns = now_ns();
+	if (got == (ssize_t)((2 + pmu->count) * sizeof(uint64_t)))
+		return 0;
+	pmu_close(pmu);
+	return FAULT(fault, error,
+		     "cannot read the PMU of %s: %s; see dmesg for what the driver says",
+		     device->name, strerror(error));
+}
+
+int pmu_open(struct pmu *pmu, const struct device *device, bool with_rc6, struct fault *fault)
+{
+	struct source source;
+
+	pmu->count = 0;
+	if (!find_source(&source, device))
+		return FAULT(fault, ENOENT,
+			     "%s has no PMU at %s; it takes Linux 4.16 with CONFIG_PERF_EVENTS",
+			     device->name, source.folder);
+
+	const int status = add_events(pmu, &source, with_rc6);
+
+	if (status) {
+		pmu_close(pmu);
+		return explain(-status, device, fault);
+	}
+	if (!pmu->count)
+		return FAULT(
+			fault, ENODEV,
+			"the PMU of %s has no event that opens; see dmesg for what the driver says",
+			device->name);
+	return read_group(pmu, device, fault);
+}
+
+int pmu_sample(struct pmu *pmu, const struct device *device,
+	       const struct gpuprof_recorder *recorder, struct fault *fault)
+{
+	const struct pmu_reading before = pmu->last;
+	const int64_t start_ns = pmu->last_ns;
+	const int status = read_group(pmu, device, fault);
+
+	if (status || pmu->last.enabled_ns <= before.enabled_ns)
+		return status;
+	for (size_t i = 0; i < pmu->count; i++) {
+		struct pmu_event *event = &pmu->events[i];
+
+		if (!event->series.label) {
+			event->series.track = device_track(device, recorder, "PMU");
+			event->series.label = counter_label(recorder, event->name, "", event->unit);
+		}
+		pmu->last.values[i] = MAX(pmu->last.values[i], before.values[i]);
+		series_write(recorder, &event->series, start_ns, pmu->last_ns,
+			     event->scale * (double)(pmu->last.values[i] - before.values[i]) /
+				     (double)(pmu->last.enabled_ns - before.enabled_ns));
+	}
+	return 0;
+}
+
+void pmu_close(struct pmu *pmu)
+{
+	while (pmu->count)
+		close(pmu->events[--pmu->count].fd);
+}
