@@ -84,6 +84,7 @@ static const struct gpuprof_option options[] = {
 
 static const struct gpuprof_backend backend = {
 	.size = sizeof(backend),
+	.flags = GPUPROF_BACKEND_BUDGET,
 	.check = check,
 	.prepare = prepare,
 	.sample = sample,

@@ -1,6 +1,10 @@
-"""Builds the folder that the model runs from. model/model.h says how the two meet."""
+"""Builds the folder that the model runs from. model/model.h says how the two meet.
+
+As a command, it takes FOLDER BUILD GPU and prints the environment that loads the model.
+"""
 
 import os
+import sys
 from pathlib import Path
 
 # A GPU's settings. The model's sources name the others, which script losses and faults.
@@ -47,9 +51,10 @@ class Machine:
     def __init__(self, root, build):
         self.root = Path(root).resolve()
         self.cards = 0
+        model = Path(build).resolve() / "tests/i915/.libs/model.so"
         self.environment = {
             "I915_MODEL": str(self.root),
-            "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {build}/tests/i915/.libs/model.so",
+            "LD_PRELOAD": ":".join(filter(None, [os.environ.get("LD_PRELOAD"), str(model)])),
         }
         write(self.root / "journal", "")
         self.script(LOAD)
@@ -119,3 +124,9 @@ class Machine:
             write(folder / "events" / f"{event}.unit", "ns\n")
         rates = {f"{config:#x}": rate for config, rate in events.values()}
         write(self.root / f"pmu{20 + self.cards}", as_settings(dict(cpu=3) | changes | rates))
+
+
+if __name__ == "__main__":
+    machine = Machine(*sys.argv[1:3])
+    machine.add(sys.argv[3])
+    print(as_settings(machine.environment), end="")

@@ -46,16 +46,16 @@ static int parse_list(struct oa_config *config, enum oa_list list, const char *t
 		if (!take_register(&text, &pair))
 			return FAULT(
 				fault, EINVAL,
-				"%s: %s takes ADDRESS=VALUE of 32 bits, such as 0xe458=0x5004, "
+				"%.300s: %s takes ADDRESS=VALUE of 32 bits, such as 0xe458=0x5004, "
 				"not '%.*s'",
 				origin, list_options[list], (int)strcspn(item, ","), item);
 		if (list == OA_FLEX && oa_flex_index(pair.address) < 0)
 			return FAULT(fault, EINVAL,
-				     "%s: %#x is not a flex register; they are 0xe458, 0xe558, "
+				     "%.300s: %#x is not a flex register; they are 0xe458, 0xe558, "
 				     "0xe658, 0xe758, 0xe45c, 0xe55c and 0xe65c",
 				     origin, pair.address);
 		if (*count == OA_MAX_REGISTERS)
-			return FAULT(fault, E2BIG, "%s: %s has over %d registers", origin,
+			return FAULT(fault, E2BIG, "%.300s: %s has over %d registers", origin,
 				     list_options[list], OA_MAX_REGISTERS);
 		config->lists[list][(*count)++] = pair;
 	}

@@ -43,6 +43,7 @@ void unit_start(const struct settings *gpu, int fd, const struct config *config,
 	unit.lost_count = setting(gpu, "lost_count", 1);
 	unit.switch_every = setting(gpu, "switch_every", 0);
 	counters_start(&unit.counters, gpu, config, (double)unit.start_ns, WRAP_NS);
+	journal("start %lld", (long long)unit.start_ns);
 }
 
 bool unit_owns(int fd)
@@ -53,7 +54,7 @@ bool unit_owns(int fd)
 void unit_stop(void)
 {
 	unit.fd = -1;
-	journal("close");
+	journal("stop %lld", (long long)model_now());
 }
 
 uint64_t unit_engine_ticks(void)

@@ -1,0 +1,233 @@
+"""Finding the devices, and what they give without OA: fdinfo and the PMU."""
+
+import errno
+import os
+import subprocess
+
+import pytest
+from harness import GPUPROF, gpuprof, profile, report, wait_until, warned
+from i915_rig import EVENTS, RENDER, counters, machine, median, samples, settings, watch  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("machine")
+
+NO_PMU = settings(pmu="no")
+I915 = """\
+drm-total-system0:\t64 MiB
+drm-shared-system0:\t0
+drm-resident-system0:\t2052 KiB
+drm-total-stolen-system0:\t0
+drm-engine-render:\t{*0.3} ns
+drm-engine-copy:\t0 ns
+drm-engine-video:\t{*0.5} ns
+drm-engine-capacity-video:\t2
+drm-engine-video-enhance:\t{*0.1} ns
+"""
+XE = """\
+drm-total-vram0:\t23992 KiB
+drm-resident-vram0:\t4100
+drm-cycles-rcs:\t{*0.006}
+drm-total-cycles-rcs:\t{*0.02}
+drm-cycles-ccs:\t{*0.04}
+drm-total-cycles-ccs:\t{*0.02}
+drm-engine-capacity-ccs:\t4
+"""
+AMDGPU = """\
+pasid:\t32771
+drm-memory-vram:\t2048 KiB
+drm-memory-gtt: \t12 KiB
+amd-requested-vram:\t9000 KiB
+drm-shared-vram:\t4 KiB
+drm-engine-gfx:\t{*0.3} ns
+drm-engine-enc_1:\t{*0.2} ns
+"""
+
+
+def read(machine, times, what="fdinfo"):
+    return lambda: len(machine.journal(what)) >= times
+
+
+def medians(result):
+    return {name: median(name) for name in counters(result)}
+
+
+def test_without_a_supported_device_it_stays_out(machine):
+    assert "/dev/dri has no device" in gpuprof("list", "devices").stdout
+    machine.add("other")
+    assert "no device of the i915, xe or amdgpu driver" in gpuprof("doctor").stdout
+    assert "load the driver" in gpuprof("run", "-b", "i915", "true", status=125).stderr
+    assert not warned(profile("true"), "i915")
+
+
+def test_devices_are_listed(machine):
+    machine.add("dg2", "0000:03:00.0")
+    machine.add("skylake", render_errno=errno.EACCES, last_parameter=4)
+    machine.add("xe", "0000:04:00.0", nodes=[1])
+    machine.add("other", "0000:05:00.0")
+    machine.add("haswell", "0000:06:00.0", render_errno=errno.EACCES, primary_errno=errno.EACCES)
+    lines = gpuprof("list", "devices").stdout.split("[i915]\n")[1].splitlines()
+    assert [line.removeprefix("  device = 0000:") for line in lines[:4]] == [
+        "00:02.0  Intel Skylake [8086:1912]: i915 at /dev/dri/card1, generation 9, 24 EUs, "
+        "timestamps at 12 MHz",
+        "03:00.0  Intel DG2 [8086:56a0]: i915 at /dev/dri/card0, generation 12.55, 512 EUs, "
+        "timestamps at 38.4 MHz",
+        "04:00.0  Intel Battlemage [8086:e20b]: xe at /dev/dri/renderD130, generation 20",
+        "05:00.0  GPU [10de:2330]: nouveau at /dev/dri/card3, not supported",
+    ]
+    assert "generation 7.5; cannot open /dev/dri/renderD132" in lines[4]
+    assert machine.journal("node") == ["node /dev/dri/card1", f"node {RENDER}"]
+
+
+def test_a_device_is_picked(machine):
+    machine.add("skylake")
+    machine.add("dg2", "0000:0a:00.0")
+    machine.add("other", "0000:0b:00.0")
+
+    def pick(selector, status=0):
+        words = [*settings(device=selector), "i915", "perfmon-set", 1, "--test"]
+        return gpuprof(*words, status=status).stderr
+
+    for selector in ["1", "0000:0A:00.0", "0a:00.0", "card1", "/dev/dri/renderD129", "dg2"]:
+        assert "of Intel DG2" in pick(selector)
+    assert "matches several" in pick("intel", 1)
+    assert "has the driver nouveau" in pick("2", 1)
+
+
+@pytest.mark.parametrize("script", ["true", f"exec 5<{RENDER}"])
+def test_a_gpu_that_does_nothing_for_the_program_adds_nothing(machine, script):
+    machine.add("skylake", fdinfo="drm-total-system0:\t4 KiB\ndrm-engine-render:\t0 ns\n")
+    result = watch(read(machine, 0 if script == "true" else 5), script=script)
+    assert result["counters"] == result["devices"] == [] and not warned(result, "Intel")
+    assert not machine.journal("event") and len(machine.journal("node")) == (script != "true")
+
+
+@pytest.mark.parametrize(
+    "kind, text, expected",
+    [
+        ("skylake", I915, dict(render_load=30, video_load=25, video_enhance_load=10, system0_memory=2052 << 10)),
+        ("xe", XE, dict(rcs_load=30, ccs_load=50, vram0_memory=4100)),
+        ("amdgpu", AMDGPU, dict(gfx_load=30, enc_1_load=20, vram_memory=2 << 20, gtt_memory=12 << 10)),
+    ],
+    ids=["i915", "xe", "amdgpu"],
+)
+def test_each_form_of_fdinfo(machine, kind, text, expected):
+    machine.add(kind, fdinfo=text)
+    result = watch(read(machine, 30), *NO_PMU)
+    assert medians(result) == pytest.approx(expected, abs=0.5)
+
+
+def test_lines_that_make_no_sense_are_skipped(machine):
+    junk = [
+        "drm-engine-capacity-render:\t0",
+        "drm-engine-copy:\t5 furlongs",
+        "drm-engine-:\t5 ns",
+        "drm-total-a:\t99999999999999999999999",
+        "drm-total-b:\t18446744073709551615 MiB",
+        "drm-total-c:\t-4",
+        "no colon",
+        "drm-total-d:\t12",
+    ]
+    machine.add("skylake", fdinfo="drm-engine-render:   {*0.3} ns \r\n" + "\n".join(junk))
+    assert medians(watch(read(machine, 30), *NO_PMU)) == pytest.approx({"render_load": 30}, abs=0.5)
+
+
+def test_each_client_of_the_tree_counts_once(machine):
+    machine.add("skylake", fdinfo=I915)
+    stranger = subprocess.Popen(["sh", "-c", f"exec 5<{RENDER}; exec cat"], stdin=subprocess.PIPE)
+    wait_until(read(machine, 1, "node"))
+    # One client in three descriptors of two processes, and another in an orphan.
+    script = f"exec 7<&0; (sh -c 'exec 5<{RENDER}; exec cat <&7' &); exec 5<{RENDER} 6<&5; cat <&7 &"
+    watch(lambda: min(machine.journal().count(f"fdinfo {id}") for id in (2, 3)) >= 40, *NO_PMU, script=script)
+    stranger.communicate()
+    both = [row for row in samples("system0_memory") if row[2] == 2 * 2052 << 10]
+    assert len(both) >= 30 and max(row[2] for row in samples("system0_memory")) == both[0][2]
+    loads = sorted(value for start, _, value in samples("render_load") if start >= both[0][0])
+    assert loads[len(loads) // 2] == pytest.approx(60, abs=1)
+    assert "fdinfo 1" not in machine.journal()
+
+
+@pytest.mark.parametrize(
+    "busy, loads",
+    [
+        ("10,60,20,55,90,100", [50, 0, 0, 30, 10]),
+        ("10,10,260,260,260,260", [0, 100, 100, 50, 0]),
+    ],
+    ids=["drops", "leaps"],
+)
+def test_a_busy_time_that_misbehaves(machine, busy, loads):
+    cycles = "100,200,300,400,500,600"
+    machine.add("xe", fdinfo=f"drm-cycles-rcs:\t{{{busy}}}\ndrm-total-cycles-rcs:\t{{{cycles}}}\n")
+    watch(read(machine, 7))
+    assert [value for _, _, value in samples("rcs_load")][:5] == loads
+
+
+def test_an_engine_that_amdgpu_left_out_counts_from_zero(machine):
+    machine.add("amdgpu", fdinfo="drm-engine-{gfx,gfx,dma}:\t1000 ns\n")
+    watch(read(machine, 6))
+    total_ns = sum(duration * value / 100 for _, duration, value in samples("dma_load"))
+    assert total_ns > 0 and len([row for row in samples("dma_load") if row[2]]) == 1
+
+
+@pytest.mark.parametrize("by_pid", [True, False])
+def test_record(machine, by_pid):
+    machine.add("skylake", fdinfo=I915)
+    holder = subprocess.Popen(["sh", "-c", f"exec 5<{RENDER}; exec cat"], stdin=subprocess.PIPE)
+    words = ["record", "-b", "i915", "-o", "run.gpuprof", *(["-p", str(holder.pid)] * by_pid)]
+    recorder = subprocess.Popen([GPUPROF, *settings(interval="2ms"), *words])
+    wait_until(read(machine, 30))
+    recorder.terminate()
+    recorder.wait()
+    holder.communicate()
+    assert median("render_load") == pytest.approx(30, abs=0.5) and "rcs0_busy" in counters(report())
+
+
+def test_record_of_the_process_of_another_user(machine):
+    machine.add("skylake")
+    machine.hide_descriptors(os.getpid())
+    gpuprof("record", "-b", "i915", "-o", "run.gpuprof", "-p", os.getpid(), "--duration", "1ms")
+    assert warned(report(), "only its own user may see")
+
+
+def test_the_pmu_opens_once_the_program_uses_the_gpu(machine):
+    machine.add("skylake")
+    machine.add("dg2", "0000:03:00.0", fdinfo="drm-engine-compute:\t5 ns\n")
+    result = watch(read(machine, 9, "pmu"), *settings(interval="10ms"), script="exec 5</dev/dri/renderD129")
+    means = {name: row["mean"] for name, row in counters(result).items()}
+    assert means == pytest.approx(
+        dict(rcs0_busy=70, bcs0_busy=5, rc6_residency=20, interrupts=2500, actual_frequency=1100, requested_frequency=1300),
+        rel=0.1,
+    )
+    assert median("rcs0_busy") == pytest.approx(70, abs=0.01)
+    assert {row["device"] for row in result["counters"]} == {"Intel DG2 [8086:56a0]"}
+
+
+def test_events_of_several_gts_and_absent_ones(machine):
+    events = {"rc6-residency-gt1": (1 << 60 | 0x100003, 10**8), "ccs0-busy": (0x4000, -1)}
+    machine.add("meteor lake", pmu={"events": events | {"actual-frequency-gt0": EVENTS["actual-frequency"]}})
+    result = watch(read(machine, 2, "pmu"), *settings(pmu="yes"))
+    assert sorted(counters(result)) == ["actual_frequency_gt0", "rc6_residency_gt1"]
+
+
+def test_rc6_is_left_out_beside_an_oa_stream(machine):
+    machine.add("skylake")
+    found = counters(profile(*settings(oa="yes"), "true"))
+    assert "rcs0_busy" in found and "rc6_residency" not in found
+
+
+@pytest.mark.parametrize(
+    "pmu, paranoid, words",
+    [
+        (None, 2, "CAP_PERFMON, or `sysctl kernel.perf_event_paranoid=0`"),
+        (False, 0, "has no PMU at /sys/bus/event_source/devices/i915;"),
+        ({"open_errno": errno.EPERM}, 0, "perf_event_open is blocked"),
+        ({"open_errno": errno.EMFILE}, 0, "ulimit -n"),
+        ({"cpu": 1}, 0, "Invalid argument; the kernel refused"),
+        ({"open_errno": errno.ENOENT}, 0, "has no event that opens"),
+        ({"read_errno": errno.EIO}, 0, "cannot read the PMU"),
+    ],
+)
+def test_without_the_pmu_fdinfo_goes_on(machine, pmu, paranoid, words):
+    machine.add("skylake", fdinfo=I915, pmu=pmu)
+    machine.sysctl("kernel.perf_event_paranoid", paranoid)
+    result = watch(read(machine, 4))
+    assert warned(result, words) and "render_load" in counters(result)
+    assert words in gpuprof("doctor").stdout
