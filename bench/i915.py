@@ -27,7 +27,9 @@ def run(*words: object, environment: dict[str, str] | None = None) -> str:
 def save_stream(build: Path, folder: Path, kind: str) -> Path:
     """Over 100,000 reports from the model, as the sampler saves them."""
     raw = folder / f"{kind}.oa"
-    exported = run(sys.executable, "-B", SOURCE / "tests/i915/i915_machine.py", folder / kind, build, kind)
+    exported = run(
+        sys.executable, "-B", SOURCE / "tests/i915/i915_machine.py", folder / kind, build, kind
+    )
     environment = dict(os.environ) | dict(line.split("=", 1) for line in exported.splitlines())
     settings = ["-s", "i915.oa=yes", "-s", "i915.period=11us", "-s", f"i915.raw={raw}"]
     words = ["record", "-b", "i915", "-o", folder / "model.gpuprof", "--duration", "1.4s"]
@@ -57,7 +59,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as name:
         folder = Path(name)
         streams = {kind: save_stream(build, folder, kind) for kind in LAYOUTS}
-        recording = [build / "gpuprof", "-s", "core.sinks=none", "run", "-b", "none", "-o", folder / "run.gpuprof"]
+        recording = [
+            build / "gpuprof",
+            "-s",
+            "core.sinks=none",
+            "run",
+            "-b",
+            "none",
+            "-o",
+            folder / "run.gpuprof",
+        ]
         alone: dict[str, list[float]] = {kind: [] for kind in LAYOUTS}
         recorded: dict[str, list[float]] = {kind: [] for kind in LAYOUTS}
         for _ in range(arguments.rounds):

@@ -17,14 +17,16 @@ RENDER = "/dev/dri/renderD128"
 OA = ["-s", "i915.oa=yes", "-s", "i915.pmu=no"]
 
 
-@pytest.fixture
-def machine(tmp_path, monkeypatch):
+@pytest.fixture(name="machine")
+def machine_fixture(tmp_path, monkeypatch):
     if not (BUILD / "plugins/i915.la").exists():
         pytest.skip("the i915 plugin is not built")
     assert (BUILD / "tests/i915/.libs/model.so").exists()
     made = Machine(tmp_path / "machine", BUILD)
     for name, value in made.environment.items():
         monkeypatch.setenv(name, value)
+    # `doctor` would spend most of its time starting PoCL.
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "tmp"))
     return made
 
 

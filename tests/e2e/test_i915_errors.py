@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness import gpuprof, profile, warned
-from i915_rig import OA, counters, machine, settings  # noqa: F401
+from i915_rig import machine_fixture  # noqa: F401
+from i915_rig import OA, counters, settings
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -25,7 +26,11 @@ def refusal(*words):
         ("amdgpu", {}, "has the driver amdgpu"),
         ("skylake", {"chip": 0x0166}, "Ivy Bridge [8086:0166] has no OA unit"),
         ("skylake", {"chip": 0xFFF0}, "does not know the OA reports of Intel GPU [8086:fff0]"),
-        ("skylake", {"render_errno": 13, "primary_errno": 13}, "renderD128: Permission denied; join"),
+        (
+            "skylake",
+            {"render_errno": 13, "primary_errno": 13},
+            "renderD128: Permission denied; join",
+        ),
         ("skylake", {"render_errno": 5, "nodes": [1]}, "Input/output error; see dmesg"),
         ("skylake", {"answers_as": "vgem"}, "does not answer as i915"),
         ("skylake", {"last_parameter": 4, "no_query": 1}, "does not give the number of EUs"),

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from harness import GPUPROF, gpuprof, profile, report, wait_until, warned
-from i915_rig import EVENTS, RENDER, counters, machine, median, samples, settings, watch  # noqa: F401
+from i915_rig import machine_fixture  # noqa: F401
+from i915_rig import EVENTS, RENDER, counters, median, samples, settings, watch
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -103,9 +104,17 @@ def test_a_gpu_that_does_nothing_for_the_program_adds_nothing(machine, script):
 @pytest.mark.parametrize(
     "kind, text, expected",
     [
-        ("skylake", I915, dict(render_load=30, video_load=25, video_enhance_load=10, system0_memory=2052 << 10)),
+        (
+            "skylake",
+            I915,
+            dict(render_load=30, video_load=25, video_enhance_load=10, system0_memory=2052 << 10),
+        ),
         ("xe", XE, dict(rcs_load=30, ccs_load=50, vram0_memory=4100)),
-        ("amdgpu", AMDGPU, dict(gfx_load=30, enc_1_load=20, vram_memory=2 << 20, gtt_memory=12 << 10)),
+        (
+            "amdgpu",
+            AMDGPU,
+            dict(gfx_load=30, enc_1_load=20, vram_memory=2 << 20, gtt_memory=12 << 10),
+        ),
     ],
     ids=["i915", "xe", "amdgpu"],
 )
@@ -135,8 +144,14 @@ def test_each_client_of_the_tree_counts_once(machine):
     stranger = subprocess.Popen(["sh", "-c", f"exec 5<{RENDER}; exec cat"], stdin=subprocess.PIPE)
     wait_until(read(machine, 1, "node"))
     # One client in three descriptors of two processes, and another in an orphan.
-    script = f"exec 7<&0; (sh -c 'exec 5<{RENDER}; exec cat <&7' &); exec 5<{RENDER} 6<&5; cat <&7 &"
-    watch(lambda: min(machine.journal().count(f"fdinfo {id}") for id in (2, 3)) >= 40, *NO_PMU, script=script)
+    script = (
+        f"exec 7<&0; (sh -c 'exec 5<{RENDER}; exec cat <&7' &); exec 5<{RENDER} 6<&5; cat <&7 &"
+    )
+    watch(
+        lambda: min(machine.journal().count(f"fdinfo {id}") for id in (2, 3)) >= 40,
+        *NO_PMU,
+        script=script,
+    )
     stranger.communicate()
     both = [row for row in samples("system0_memory") if row[2] == 2 * 2052 << 10]
     assert len(both) >= 30 and max(row[2] for row in samples("system0_memory")) == both[0][2]
@@ -147,10 +162,7 @@ def test_each_client_of_the_tree_counts_once(machine):
 
 @pytest.mark.parametrize(
     "busy, loads",
-    [
-        ("10,60,20,55,90,100", [50, 0, 0, 30, 10]),
-        ("10,10,260,260,260,260", [0, 100, 100, 50, 0]),
-    ],
+    [("10,60,20,55,90,100", [50, 0, 0, 30, 10]), ("10,10,260,260,260,260", [0, 100, 100, 50, 0])],
     ids=["drops", "leaps"],
 )
 def test_a_busy_time_that_misbehaves(machine, busy, loads):
@@ -190,10 +202,19 @@ def test_record_of_the_process_of_another_user(machine):
 def test_the_pmu_opens_once_the_program_uses_the_gpu(machine):
     machine.add("skylake")
     machine.add("dg2", "0000:03:00.0", fdinfo="drm-engine-compute:\t5 ns\n")
-    result = watch(read(machine, 9, "pmu"), *settings(interval="10ms"), script="exec 5</dev/dri/renderD129")
+    result = watch(
+        read(machine, 9, "pmu"), *settings(interval="10ms"), script="exec 5</dev/dri/renderD129"
+    )
     means = {name: row["mean"] for name, row in counters(result).items()}
     assert means == pytest.approx(
-        dict(rcs0_busy=70, bcs0_busy=5, rc6_residency=20, interrupts=2500, actual_frequency=1100, requested_frequency=1300),
+        dict(
+            rcs0_busy=70,
+            bcs0_busy=5,
+            rc6_residency=20,
+            interrupts=2500,
+            actual_frequency=1100,
+            requested_frequency=1300,
+        ),
         rel=0.1,
     )
     assert median("rcs0_busy") == pytest.approx(70, abs=0.01)
@@ -202,7 +223,9 @@ def test_the_pmu_opens_once_the_program_uses_the_gpu(machine):
 
 def test_events_of_several_gts_and_absent_ones(machine):
     events = {"rc6-residency-gt1": (1 << 60 | 0x100003, 10**8), "ccs0-busy": (0x4000, -1)}
-    machine.add("meteor lake", pmu={"events": events | {"actual-frequency-gt0": EVENTS["actual-frequency"]}})
+    machine.add(
+        "meteor lake", pmu={"events": events | {"actual-frequency-gt0": EVENTS["actual-frequency"]}}
+    )
     result = watch(read(machine, 2, "pmu"), *settings(pmu="yes"))
     assert sorted(counters(result)) == ["actual_frequency_gt0", "rc6_residency_gt1"]
 

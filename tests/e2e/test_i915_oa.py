@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, SOURCE, gpuprof, named, profile, start, wait_until, warned
-from i915_rig import LOAD, OA, counters, machine, settings, watch  # noqa: F401
+from i915_rig import machine_fixture  # noqa: F401
+from i915_rig import LOAD, OA, counters, settings
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -49,8 +50,12 @@ def lost(result):
         ("dg2", 12, "0 bits=32", "7 bits=40"),
     ],
 )
-def test_scripted_load_across_wraps_losses_and_short_reads(machine, kind, layout, busy_wrap, eu_wrap):
-    machine.add(kind, report_lost_at=200, buffer_lost_at=300, lost_count=30, longest_read=7, switch_every=7)
+def test_scripted_load_across_wraps_losses_and_short_reads(
+    machine, kind, layout, busy_wrap, eu_wrap
+):
+    machine.add(
+        kind, report_lost_at=200, buffer_lost_at=300, lost_count=30, longest_read=7, switch_every=7
+    )
     result = sample(0.12)
     assert_scripted(result, [name for name in LOAD if (kind, name) != ("haswell", "eu_occupancy")])
     assert lost(result) == {"oa_report_lost": 30, "oa_buffer_lost": 30}
@@ -85,7 +90,9 @@ def test_a_gap_in_which_a_counter_wraps_is_left_out(machine):
 def test_a_stalled_sampler_counts_what_the_full_buffer_lost(machine):
     machine.add("skylake")
     machine.grant_perfmon()
-    process = start(*OA, *settings(period="5us"), "sh", "-c", "echo ready; sleep 0.1", start_new_session=True)
+    process = start(
+        *OA, *settings(period="5us"), "sh", "-c", "echo ready; sleep 0.1", start_new_session=True
+    )
     os.killpg(process.pid, signal.SIGSTOP)
     time.sleep(0.4)
     os.killpg(process.pid, signal.SIGCONT)
@@ -106,7 +113,9 @@ def test_gpu_time_becomes_host_time(machine, kind):
     wait_until(lambda: time.monotonic_ns() > step_ns + 20_000_000)
     process.communicate()
     [opened_ns] = [int(line.split()[1]) for line in machine.journal("start")]
-    busy_ns = sum(row["gpu_busy"] / LOAD["gpu_busy"] * row["duration_ns"] for row in decoded("raw.oa"))
+    busy_ns = sum(
+        row["gpu_busy"] / LOAD["gpu_busy"] * row["duration_ns"] for row in decoded("raw.oa")
+    )
     assert busy_ns == pytest.approx(step_ns - opened_ns, abs=200_000)
 
 
@@ -115,6 +124,7 @@ def test_counters_join_the_kernels_that_they_measured(machine, monkeypatch):
     if not program.exists():
         pytest.skip("there is no OpenCL")
     machine.add("tiger lake")
+    monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
     monkeypatch.setenv("OPENCL_LAYERS", str(BUILD / "tests/i915/.libs/intel_uuid.so"))
     tally = profile(*OA, program, machine.root / "load")["tally"]
     for kernel, load in {"dense": [100, 90, 5, 80, 1300], "sparse": [95, 15, 70, 30, 900]}.items():
@@ -170,7 +180,9 @@ def test_a_saved_stream_replays_as_it_ran(machine):
     live = counters(sample(0.03, *settings(raw="raw.oa")))
     rows = decoded("raw.oa", *settings(counters="B0"))
     assert len(rows) == live["gpu_busy"]["samples"] and "B0" in rows[0]
-    assert max(row["eu_active"] for row in rows) == pytest.approx(live["eu_active"]["max"], abs=1e-3)
+    assert max(row["eu_active"] for row in rows) == pytest.approx(
+        live["eu_active"]["max"], abs=1e-3
+    )
     assert "9 reports were lost" in gpuprof("i915", "decode", "--csv", "raw.oa").stderr
     with open("raw.oa") as raw:
         assert " 9 lost to a full buffer" in gpuprof("i915", "decode", "-", stdin=raw).stdout
@@ -181,8 +193,8 @@ def test_kept_recordings(recording):
     assert gpuprof("i915", "decode", recording).stdout == recording.with_suffix(".txt").read_text()
 
 
-def patched(offset, layout, *values):
-    return lambda raw: raw[:offset] + struct.pack(layout, *values) + raw[offset + struct.calcsize(layout) :]
+def patched(offset, word):
+    return lambda raw: raw[:offset] + struct.pack("<I", word) + raw[offset:][4:]
 
 
 @pytest.mark.parametrize(
@@ -190,8 +202,8 @@ def patched(offset, layout, *values):
     [
         (lambda raw: b"", "is not an OA stream", False),
         (lambda raw: b"start_ns,duration_ns\n" * 9, "is not an OA stream", False),
-        (patched(16, "<I", 0x1234), "chip 0x1234 have no known layout", False),
-        (patched(20, "<I", 0), "no GPU has 0 EUs", False),
+        (patched(16, 0x1234), "chip 0x1234 have no known layout", False),
+        (patched(20, 0), "no GPU has 0 EUs", False),
         (lambda raw: raw[:-100], "cut short in the record at byte", True),
         (lambda raw: raw + struct.pack("<IHH", 1, 0, 4), "is shorter than its header", True),
         (lambda raw: raw + struct.pack("<IHH", 1, 0, 8), "is not a report of 256 bytes", True),
@@ -201,7 +213,9 @@ def patched(offset, layout, *values):
     ],
 )
 def test_a_damaged_recording_gives_what_it_can(damage, complaint, kept):
-    Path("bad.oa").write_bytes(damage((SOURCE / "tests/i915/recordings/model_tiger_lake.oa").read_bytes()))
+    Path("bad.oa").write_bytes(
+        damage((SOURCE / "tests/i915/recordings/model_tiger_lake.oa").read_bytes())
+    )
     result = gpuprof("i915", "decode", "bad.oa", status=1)
     assert "bad.oa: " in result.stderr and complaint in result.stderr
     assert ("83.00" in result.stdout) == kept
@@ -209,7 +223,9 @@ def test_a_damaged_recording_gives_what_it_can(damage, complaint, kept):
 
 def test_records_of_unknown_types_are_skipped():
     raw = RECORDINGS[0].read_bytes()
-    Path("new.oa").write_bytes(raw[:SETUP_SIZE] + struct.pack("<IHHQ", 99, 0, 16, 1) + raw[SETUP_SIZE:])
+    Path("new.oa").write_bytes(
+        raw[:SETUP_SIZE] + struct.pack("<IHHQ", 99, 0, 16, 1) + raw[SETUP_SIZE:]
+    )
     assert decoded("new.oa") == decoded(RECORDINGS[0])
 
 

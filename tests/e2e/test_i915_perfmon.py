@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 from harness import GPUPROF, gpuprof
-from i915_rig import OA, machine  # noqa: F401
+from i915_rig import machine_fixture  # noqa: F401
+from i915_rig import OA
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -20,7 +21,9 @@ def holding(*words, stdin=subprocess.PIPE):
         stdin=stdin,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: [signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)],
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
+        ],
     )
     assert "is set to 0x5004" in process.stderr.readline()
     return process
@@ -28,7 +31,11 @@ def holding(*words, stdin=subprocess.PIPE):
 
 @pytest.mark.parametrize(
     "kind, value, programmed",
-    [("skylake", "0x5004", "0x5004"), ("tiger lake", "020484", "0x5004"), ("dg2", "4294967295", "0xffffffff")],
+    [
+        ("skylake", "0x5004", "0x5004"),
+        ("tiger lake", "020484", "0x5004"),
+        ("dg2", "4294967295", "0xffffffff"),
+    ],
 )
 def test_sets_and_releases(machine, kind, value, programmed):
     machine.add(kind)
@@ -67,7 +74,9 @@ def test_holds_until_enter_and_keeps_others_out(machine):
     process.stdin.write("no")
     process.stdin.flush()
     assert "another process holds it" in perfmon(1, "--test", status=1).stderr
-    assert "another process holds it" in gpuprof(*OA, "run", "-b", "i915", "true", status=125).stderr
+    assert (
+        "another process holds it" in gpuprof(*OA, "run", "-b", "i915", "true", status=125).stderr
+    )
     process.communicate("\n")
     assert process.returncode == 0 and machine.configs() == []
     perfmon(1, "--test")

@@ -157,10 +157,11 @@ int oa_metrics_add(struct oa_metrics *metrics, enum oa_layout layout, const char
 		struct oa_metric metric;
 
 		if (!take_counter(&list, layout, &metric))
-			return FAULT(fault, EINVAL,
-				     "%.300s: counters takes A0 to A%u, B0 to B7 and C0 to C7, each "
-				     "perhaps after NAME=, not '%.*s'",
-				     origin, a_counters(layout) - 1, (int)strcspn(item, ","), item);
+			return FAULT(
+				fault, EINVAL,
+				"%.300s: counters takes A0 to A%u, B0 to B7 and C0 to C7, each "
+				"perhaps after NAME=, not '%.*s'",
+				origin, a_counters(layout) - 1, (int)strcspn(item, ","), item);
 		for (size_t i = 0; i < metrics->count; i++) {
 			if (strcmp(metrics->at[i].name, metric.name) == 0)
 				return FAULT(fault, EINVAL,
@@ -168,8 +169,8 @@ int oa_metrics_add(struct oa_metrics *metrics, enum oa_layout layout, const char
 					     metric.name);
 		}
 		if (metrics->count == OA_MAX_METRICS)
-			return FAULT(fault, E2BIG, "%.300s: counters names more than a report holds",
-				     origin);
+			return FAULT(fault, E2BIG,
+				     "%.300s: counters names more than a report holds", origin);
 		metrics->at[metrics->count++] = metric;
 	}
 	return 0;

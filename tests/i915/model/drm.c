@@ -57,8 +57,8 @@ static int query(const struct settings *gpu, const struct drm_i915_query *reques
 		return 0;
 	}
 	if (item->length) {
-		*topology = (struct drm_i915_query_topology_info){0, 1,	     subslices,	  8,
-								  1, stride, (uint16_t)(stride + 1), 1};
+		*topology = (struct drm_i915_query_topology_info){
+			0, 1, subslices, 8, 1, stride, (uint16_t)(stride + 1), 1};
 		memset(topology->data, 0xff, stride + 1U);
 		memset(topology->data + topology->eu_offset, 0x3f, subslices);
 	}
