@@ -51,13 +51,11 @@ static void read_client(struct sampler *sampler, const struct descriptor *descri
 /* The PMU counts every program's work, which is noise unless this one uses the device. */
 static bool wants_pmu(const struct sampler *sampler, const struct watch *watch)
 {
-	const struct gpuprof_host *host = sampler->host;
-	const int64_t choice = host->number(host, "pmu");
+	const int64_t choice = sampler->host->number(sampler->host, "pmu");
 
 	if (watch->pmu_tried || choice == PMU_NO || !device_is_i915(watch->load.device))
 		return false;
-	return choice == PMU_YES || watch->load.used || !sampler->tree.root ||
-	       host->text(host, "device") || watch->load.device == sampler->oa_device;
+	return choice == PMU_YES || watch->load.used;
 }
 
 static void sample_pmu(const struct sampler *sampler, struct watch *watch)
@@ -167,20 +165,30 @@ static void run(struct sampler *sampler, const struct gpuprof_sampling *sampling
 
 static int set_up(struct sampler *sampler, struct fault *fault)
 {
+	const struct gpuprof_host *host = sampler->host;
+	const bool oa = host->number(host, "oa");
 	struct devices *devices = &sampler->devices;
 
 	devices_find(devices);
 
-	const int status = devices_choose(devices, sampler->host, fault);
+	const int status = devices_choose(devices, host, fault);
 
 	if (status)
 		return status;
-	for (size_t i = 0; i < devices->count; i++) {
-		if (devices->at[i].chosen)
-			APPEND(sampler->watches, sampler->watch_count)->load = (struct load){
-				.device = &devices->at[i], .recorder = sampler->recorder};
+	for (const struct device *device = devices->at; device < devices->at + devices->count;
+	     device++) {
+		if (!device->chosen)
+			continue;
+
+		struct load *load = &APPEND(sampler->watches, sampler->watch_count)->load;
+
+		load->device = device;
+		load->recorder = sampler->recorder;
+		/* One that was asked for is of interest, whatever the program does. */
+		load->used = !sampler->tree.root || host->text(host, "device") ||
+			     (oa && device == devices_first(devices));
 	}
-	return sampler->host->number(sampler->host, "oa") ? start_oa(sampler, fault) : 0;
+	return oa ? start_oa(sampler, fault) : 0;
 }
 
 int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)

@@ -91,7 +91,7 @@ static void find_members(struct tree *tree)
 {
 	size_t kept = 0;
 
-	if (!tree->members) {
+	if (!tree->next_search_ns) {
 		add_member(tree, tree->root);
 		/* gpuprof adopts the orphans of a program that it started. */
 		if (is_child_of_gpuprof(tree->root))

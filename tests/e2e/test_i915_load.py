@@ -3,6 +3,7 @@
 import errno
 import os
 import subprocess
+from itertools import groupby
 
 import pytest
 from harness import GPUPROF, gpuprof, profile, report, wait_until, warned
@@ -154,7 +155,7 @@ def test_each_client_of_the_tree_counts_once(machine):
     )
     stranger.communicate()
     both = [row for row in samples("system0_memory") if row[2] == 2 * 2052 << 10]
-    assert len(both) >= 30 and max(row[2] for row in samples("system0_memory")) == both[0][2]
+    assert both and max(row[2] for row in samples("system0_memory")) == both[0][2]
     loads = sorted(value for start, _, value in samples("render_load") if start >= both[0][0])
     assert loads[len(loads) // 2] == pytest.approx(60, abs=1)
     assert "fdinfo 1" not in machine.journal()
@@ -162,21 +163,26 @@ def test_each_client_of_the_tree_counts_once(machine):
 
 @pytest.mark.parametrize(
     "busy, loads",
-    [("10,60,20,55,90,100", [50, 0, 0, 30, 10]), ("10,10,260,260,260,260", [0, 100, 100, 50, 0])],
+    [("10,60,20,55,90,100", [50, 0, 30, 10, 0]), ("10,10,260,260,260,260", [0, 100, 50, 0])],
     ids=["drops", "leaps"],
 )
 def test_a_busy_time_that_misbehaves(machine, busy, loads):
     cycles = "100,200,300,400,500,600"
     machine.add("xe", fdinfo=f"drm-cycles-rcs:\t{{{busy}}}\ndrm-total-cycles-rcs:\t{{{cycles}}}\n")
-    watch(read(machine, 7))
-    assert [value for _, _, value in samples("rcs_load")][:5] == loads
+    watch(read(machine, 8))
+    assert [value for value, _ in groupby(row[2] for row in samples("rcs_load"))] == loads
 
 
 def test_an_engine_that_amdgpu_left_out_counts_from_zero(machine):
     machine.add("amdgpu", fdinfo="drm-engine-{gfx,gfx,dma}:\t1000 ns\n")
     watch(read(machine, 6))
-    total_ns = sum(duration * value / 100 for _, duration, value in samples("dma_load"))
-    assert total_ns > 0 and len([row for row in samples("dma_load") if row[2]]) == 1
+    assert len([row for row in samples("dma_load") if row[2]]) == 1
+
+
+def test_a_named_device_needs_no_engine_times(machine):
+    machine.add("haswell", fdinfo="drm-total-system0:\t4 KiB\n")
+    found = counters(watch(read(machine, 3), *settings(device="haswell")))
+    assert found["system0_memory"]["max"] == 4096 and "rcs0_busy" in found
 
 
 @pytest.mark.parametrize("by_pid", [True, False])

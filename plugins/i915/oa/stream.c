@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define KERNEL_BUFFER_SIZE (16 << 20)
+#define KERNEL_BUFFER_SIZE (16L << 20)
 #define BATCH_SIZE (256 << 10)
 /* The kernel looks for new reports every 5 ms, and a read gives only those that it has seen. */
 #define KERNEL_LAG_NS (6 * NS_PER_MS)
@@ -41,8 +41,10 @@ static int choose_period(struct oa_stream *stream, const struct gpuprof_host *ho
 			     "or less",
 			     host->origin(host, "period"), node->device->name,
 			     floor(longest_ns / 1e6));
-	for (; period_ns * M_SQRT2 < wanted_ns; period_ns *= 2)
+	while (period_ns * M_SQRT2 < wanted_ns) {
+		period_ns *= 2;
 		stream->setup.exponent++;
+	}
 	stream->period_ns = (int64_t)period_ns + 1;
 	return 0;
 }

@@ -5,12 +5,11 @@
 #include <i915_drm.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/param.h>
 
 static void copy_field(char *buffer, __kernel_size_t *size, const char *text)
 {
-	if (buffer)
-		memcpy(buffer, text, MIN(*size, strlen(text)));
+	for (size_t i = 0; buffer && i < *size && text[i]; i++)
+		buffer[i] = text[i];
 	*size = strlen(text);
 }
 

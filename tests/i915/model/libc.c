@@ -151,7 +151,8 @@ EXPORT ssize_t readlink(const char *path, char *buffer, size_t size)
 	if (readlinkat(AT_FDCWD, MOVED(path), target, sizeof(target) - 1) < 0)
 		return -1;
 
-	const char *shown = moved_back(target);
+	/* The clients of a real GPU are none of the model's. */
+	const char *shown = starts_with(target, "/dev/dri/") ? "/dev/null" : moved_back(target);
 
 	size = strnlen(shown, size);
 	memcpy(buffer, shown, size);
