@@ -25,8 +25,6 @@ def machine_fixture(tmp_path, monkeypatch):
     made = Machine(tmp_path / "machine", BUILD)
     for name, value in made.environment.items():
         monkeypatch.setenv(name, value)
-    # `doctor` would spend most of its time starting PoCL.
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "tmp"))
     return made
 
 

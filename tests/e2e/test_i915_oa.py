@@ -124,7 +124,6 @@ def test_counters_join_the_kernels_that_they_measured(machine, monkeypatch):
     if not program.exists():
         pytest.skip("there is no OpenCL")
     machine.add("tiger lake")
-    monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
     monkeypatch.setenv("OPENCL_LAYERS", str(BUILD / "tests/i915/.libs/intel_uuid.so"))
     tally = profile(*OA, program, machine.root / "load")["tally"]
     for kernel, load in {"dense": [100, 90, 5, 80, 1300], "sparse": [95, 15, 70, 30, 900]}.items():
