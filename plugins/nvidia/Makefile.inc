@@ -61,3 +61,4 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 endif
 
 include plugins/nvidia/pcounter/Makefile.inc
+include tests/nvidia/Makefile.inc

@@ -161,6 +161,9 @@ static CUptiResult write_sample(struct stream *stream, size_t index, int64_t off
 	const int64_t start_ns = (int64_t)when.startTimestamp + offset_ns;
 	const int64_t end_ns = (int64_t)when.endTimestamp + offset_ns;
 
+	/* The first one reaches back to before the sampling began. */
+	if (!stream->samples++)
+		return CUPTI_SUCCESS;
 	if (start_ns < end_ns && start_ns > 0 && end_ns < now_ns() + NS_PER_S)
 		write_values(stream, start_ns, end_ns - start_ns, values);
 	else

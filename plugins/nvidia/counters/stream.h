@@ -11,7 +11,8 @@ struct stream {
 	const struct gpuprof_recorder *recorder;
 	struct metrics metrics;
 	uint32_t track, labels[MAX_METRICS];
-	int64_t period_ns, last_end_ns;
+	int64_t period_ns;
+	uint64_t samples;
 	CUpti_PmSampling_Object *sampler;
 	bool running;
 	uint8_t *configuration; /* CUPTI goes on reading it */

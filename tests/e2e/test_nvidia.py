@@ -1,0 +1,342 @@
+"""The real NVIDIA plugin, against stand-in libraries that replay tapes from an H200."""
+
+import json
+import os
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import (
+    BUILD,
+    GPUPROF,
+    SOURCE,
+    counts,
+    gpuprof,
+    named,
+    profile,
+    report,
+    start,
+    table,
+    wait_until,
+    warned,
+)
+
+sys.path.append(str(SOURCE / "tests/nvidia"))
+from known import MIB, READ_BYTES, WORK, device_work, large_buffer  # noqa: E402
+
+PLAYER = BUILD / "tests/nvidia/player"
+STANDIN = BUILD / "tests/nvidia/.libs/libcuda.so.1"
+KEY = "ae27e33c3e36e2b081fa3976e2a6b446"
+CARD = f"card {KEY} NVIDIA H200"
+NVIDIA = ["-b", "nvidia", "-s", f"nvidia.cupti={STANDIN}", "-s", f"nvidia.nvml={STANDIN}"]
+COUNTERS = ["-s", "nvidia.counters=default"]
+DRIVER = ["-s", "nvidia.driver=yes"]
+TIMES_AT = 16  # in a kernel's record
+
+pytestmark = pytest.mark.skipif(not PLAYER.exists(), reason="built without the CUDA toolkit")
+
+
+def tape(name):
+    return (SOURCE / f"tests/nvidia/tapes/{name}.tape").read_text().splitlines()
+
+
+def load(*lines):
+    Path("tape").write_text("\n".join([*lines, CARD]))
+
+
+def play(lines, *words, **options):
+    load(*lines)
+    return profile(*NVIDIA, *words, PLAYER, **options)
+
+
+def places(lines, *words):
+    return [i for i, line in enumerate(lines) if all(word in line for word in words)]
+
+
+def attributes(event):
+    return dict(pair.split("=") for pair in event["attributes"].split(" ") if "=" in pair)
+
+
+def answers(query, size):
+    lines = [line.split() for line in tape("read") if line.startswith(f"nvml {query} ")]
+    return [int.from_bytes(bytes.fromhex(words[4])[:size], "little") for words in lines]
+
+
+@pytest.fixture(autouse=True)
+def on_tape(clean_room, monkeypatch):
+    monkeypatch.setenv("TAPE", str(Path("tape").absolute()))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDIN.parent))
+
+
+def test_known_work_is_exact_and_linked_to_its_calls():
+    result = play(tape("work"))
+    assert device_work(result["tally"]) == WORK
+    assert result["lost"]["records"] == 0 and result["run"]["complete"]
+    calls = counts(result, "api")
+    assert calls["cudaLaunchKernel"] == 13 and calls["cudaGraphLaunch"] == 5
+    assert calls["cuMemAlloc"] == 1 and "cuLaunchKernel" not in calls
+    assert named(result["tally"], "cudaMalloc")["bytes"] == 4 * MIB
+    assert result["errors"] == [
+        {"call": "cudaMalloc", "error": "cudaErrorMemoryAllocation", "count": 1}
+    ]
+    assert named(result["counters"], "memory_allocated")["max"] == 5 * MIB
+
+    events = table("events")
+    callers = {event["correlation"]: event["name"] for event in events if not event["device"]}
+    work = [event for event in events if event["device"]]
+    assert {(event["name"], callers[event["correlation"]]) for event in work} == {
+        ("maths::add<float>", "cudaLaunchKernel"),
+        ("in_graph", "cudaGraphLaunch"),
+    } | {(name, name) for name, category in WORK if category != "kernel"}
+    assert len({event["track"] for event in work}) > 1
+
+    add = attributes(next(event for event in work if event["name"] == "maths::add<float>"))
+    assert [add[key] for key in ("grid_x", "grid_y", "block_x", "shared_bytes")] == [
+        "4",
+        "2",
+        "64",
+        "256",
+    ]
+    assert int(add["registers"]) > 0
+    copies = {event["name"]: attributes(event) for event in work if event["category"] == "h2d"}
+    assert copies == {
+        "cudaMemcpy": {"host_memory": "pageable"},
+        "cudaMemcpyAsync": {"host_memory": "pinned"},
+    }
+
+
+@pytest.mark.parametrize(
+    "style, name",
+    [("full", "void maths::add<float>(float*, float)"), ("mangled", "_ZN5maths3addIfEEvPT_S1_")],
+)
+def test_other_styles_of_name(style, name):
+    assert counts(play(tape("work"), "-s", f"nvidia.names={style}"), "kernel")[name] == 10
+
+
+def test_minor_calls_are_recorded_on_request():
+    lines = [f"{site} 1 2 17 cudaGetDevice_v3020 1 0 0" for site in ("enter", "leave")]
+    assert counts(play(lines), "api") == {}
+    assert counts(play(lines, "-s", "nvidia.api=all"), "api") == {"cudaGetDevice": 1}
+
+
+def test_nvtx_ranges_hold_their_work():
+    lines = tape("work")
+    lines.insert(places(lines, "leave", "cudaLaunchKernel")[9] + 1, "pop")
+    lines.insert(places(lines, "enter", "cudaLaunchKernel")[0], "push adding")
+    result = play(lines + ["ranges"])
+    assert counts(result, "host") == {"adding": 1, "solver:step": 1, "été €😀": 1, "overlapping": 1}
+    assert counts(result, "dual") == {"adding": 1}
+    assert counts(report("--range", "adding"), "kernel") == {"maths::add<float>": 10}
+    assert counts(play(lines, "-s", "nvidia.nvtx=no"), "host") == {}
+
+
+def test_a_paused_run_starts_at_cuda_profiler_start():
+    assert counts(play(tape("work"), "--paused"), "kernel") == {"in_graph": 15}
+
+
+def test_work_is_flushed_while_the_program_runs():
+    load(*tape("work"), "wait")
+    process = start(*NVIDIA, PLAYER)
+    wait_until(lambda: device_work(report()["tally"]) == WORK)
+    os.kill(int(process.stdout.readline()), signal.SIGKILL)
+    assert process.wait() == -signal.SIGKILL
+    assert device_work(report()["tally"]) == WORK
+
+
+@pytest.mark.parametrize("ending", ["_exit", "fork"])
+def test_the_last_work_is_taken_however_a_process_ends(ending):
+    result = play(tape("work") + ["fail cuptiActivityFlushAll 1", ending])
+    assert device_work(result["tally"]) == WORK
+
+
+def test_worker_processes_are_followed():
+    load(*tape("work"))
+    result = profile(*NVIDIA, "sh", "-c", f"{PLAYER} & {PLAYER}; wait")
+    assert counts(result, "kernel") == {"maths::add<float>": 20, "in_graph": 30}
+    assert len(result["devices"]) == 1
+
+
+def test_losses_are_counted():
+    lines = tape("work")
+    for place, times in zip(places(lines, "record", "add"), [(0, 0), (9, 5), (1, 1 << 62)]):
+        kind, data, name = lines[place].split()
+        record = bytearray.fromhex(data)
+        struct.pack_into("<QQ", record, TIMES_AT, *times)
+        lines[place] = f"{kind} {record.hex()} {name}"
+    result = play(lines + ["drop 40"])
+    assert counts(result, "kernel")["maths::add<float>"] == 7
+    causes = ("records", "cupti_dropped", "impossible_time", "unfinished")
+    assert [result["lost"][cause] for cause in causes] == [43, 40, 2, 1]
+
+
+def test_launches_that_cupti_never_reports_are_noticed():
+    lines = [line for line in tape("work") if not line.startswith("record")]
+    assert warned(play(lines), "did not report")
+
+
+@pytest.mark.parametrize(
+    "line, words",
+    [("fail cuptiSubscribe 39", "holds CUPTI"), ("fail cuptiGetVersion 1", "older than CUDA 12")],
+)
+def test_the_other_sources_go_on_without_cupti(line, words):
+    result = play([line] + tape("read"))
+    assert warned(result, words) and not result["tally"]
+    assert named(result["counters"], "power")["samples"] > 0
+
+
+def test_another_tools_injection_is_left_alone(monkeypatch):
+    monkeypatch.setenv("CUDA_INJECTION64_PATH", "/opt/other/tool.so")
+    assert warned(play(tape("work")), "another tool holds CUDA_INJECTION64_PATH (/opt/other")
+
+
+def test_the_programs_own_cupti_is_preferred(monkeypatch):
+    shutil.copy(STANDIN, "libcupti.so.13")
+    Path("other.so").write_text("not a library")
+    load(*tape("work"))
+    words = [*NVIDIA, "-s", "nvidia.cupti=other.so", "sh", "-c"]
+    assert warned(profile(*words, PLAYER), "no CUPTI library")
+    own = profile(*words, f'LD_PRELOAD="$LD_PRELOAD:$PWD/libcupti.so.13" exec {PLAYER}')
+    assert device_work(own["tally"]) == WORK
+
+
+def test_telemetry_gives_nvmls_answers_and_the_runs_energy():
+    lines = [line for line in tape("read") if line.startswith("nvml") and "Temper" not in line]
+    load(*lines)
+    words = ["record", *NVIDIA, "-s", "nvidia.period=1ms", "-o", "run.gpuprof"]
+    process = subprocess.Popen([GPUPROF, *words], stdout=subprocess.DEVNULL)
+    power, energy = answers("PowerUsage", 4), answers("TotalEnergyConsumption", 8)
+    wait_until(lambda: samples_of("power") > len(power) and samples_of("energy") >= len(energy))
+    process.terminate()
+    assert process.wait() == 0
+    counters = report()["counters"]
+    assert [named(counters, "power")[key] for key in ("min", "max", "unit")] == [
+        min(power) / 1000,
+        max(power) / 1000,
+        "W",
+    ]
+    assert named(counters, "energy")["max"] == (energy[-1] - energy[0]) / 1000 > 0
+    assert named(counters, "temperature")["mean"] is None
+    assert named(counters, "sm_clock")["max"] == max(answers("ClockInfo 1", 4))
+
+
+def samples_of(name):
+    result = gpuprof("report", "-f", "json", "run.gpuprof", status=None)
+    counters = json.loads(result.stdout)["counters"] if result.returncode == 0 else []
+    return sum(row["samples"] for row in counters if row["name"] == name)
+
+
+def test_throttling_is_a_state_and_not_work():
+    # Idle, chosen clocks and the power cap.
+    result = play(["nvml CurrentClocksEventReasons 0 0 0700000000000000"] + tape("work"))
+    assert counts(result, "throttle") == {"power cap": 1}
+    assert result["devices"][0]["commands"] == sum(count for count, _ in WORK.values())
+
+
+def test_cards_are_matched_and_chosen_by_uuid():
+    other = "0123456789abcdef0123456789abcdef"
+    lines = [f"card {other} NVIDIA L4", *tape("read")]
+    result = play(lines)
+    assert [device["key"] for device in result["devices"]] == [KEY]
+    assert {row["device_key"] for row in result["counters"]} == {KEY, other}
+    result = play(lines, "-s", "nvidia.device=GPU-AE27E33C-3e")
+    assert {row["device_key"] for row in result["counters"]} == {KEY}
+    assert warned(play(lines, "-s", "nvidia.device=77"), "no card's UUID starts with '77'")
+    listing = gpuprof(*NVIDIA[2:], "list", "devices").stdout
+    assert "device = GPU-01234567  NVIDIA L4" in listing
+
+
+def test_a_failing_nvml_leaves_the_trace():
+    result = play(["fail nvmlInit_v2 9"] + tape("work"))
+    assert warned(result, "Driver Not Loaded") and device_work(result["tally"]) == WORK
+
+
+def test_counters_are_joined_with_kernels():
+    result = play(tape("read"), *COUNTERS)
+    assert result["warnings"] == []
+    kernel = named(result["tally"], "read_all")
+    assert kernel["dram_read"] * kernel["total_ns"] / 1e9 == pytest.approx(READ_BYTES, rel=0.05)
+    assert kernel["sm_active"] > 99 and kernel["tensor_active"] == 0
+    assert named(result["tally"], "cudaMalloc")["dram_read"] is None
+    assert named(result["counters"], "sm_active")["mean"] < 50
+
+
+def test_counters_by_name():
+    result = play(tape("read"), "-s", "nvidia.counters=sm_active, dram__bytes_read.sum")
+    assert named(result["counters"], "dram__bytes_read.sum")["unit"] == "B/s"
+    assert "sm_active" in result["tally"][0] and "pcie_read" not in result["tally"][0]
+
+
+@pytest.mark.parametrize(
+    "line, setting, words",
+    [
+        ("fail cuptiPmSamplingEnable 35", "default", "NVreg_RestrictProfilingToAdminUsers=0"),
+        ("fail cuptiPmSamplingSetConfig 26", "default", "holds the counters"),
+        ("fail cuptiProfilerHostGetNumOfPasses 2", "default", "needs 3 passes"),
+        ("fail cuptiPmSamplingDecodeData 1", "default", "samples were lost"),
+        ("fail cuInit 100", "default", "CUDA_ERROR_NO_DEVICE"),
+        ("", "dram_raed", "cannot sample 'dram_raed'"),
+    ],
+)
+def test_counters_that_fail_say_why(line, setting, words):
+    result = play([line] + tape("read"), "-s", f"nvidia.counters={setting}")
+    assert warned(result, words) and counts(result, "kernel") == {"read_all": 10}
+
+
+def test_metrics_are_listed():
+    load(*tape("read"))
+    words = [*NVIDIA[2:], "nvidia", "metrics"]
+    assert "pcie__read_bytes" in gpuprof(*words).stdout
+    assert gpuprof(*words, "dram*").stdout.split() == [
+        "dram__bytes_read.sum",
+        "dram__bytes_write.sum",
+    ]
+    assert "no metric matches" in gpuprof(*words, "x", status=1).stderr
+
+
+def test_a_large_buffer_shows_its_handles_and_place():
+    call = "1 2 31 cudaMemcpy_v3020 1 0 0"
+    result = play([f"enter {call}", *tape("buffer"), f"leave {call}"], *DRIVER)
+    row = large_buffer(result["buffers"])
+    assert (row["memory"], row["call"], row["gpudirect"]) == ("video memory", "cudaMemcpy", False)
+    assert row["freed_ns"] > row["made_ns"]
+    wanted = b"".join(int(row[key], 16).to_bytes(4, "little") for key in ("client", "handle"))
+    assert places(
+        tape("buffer"), "ioctl c030462b " + wanted[:4].hex(), wanted[4:].hex() + "40000000"
+    )
+    assert {row["memory"] for row in result["buffers"]} == {"video memory", "system memory"}
+    spans = counts(result, "driver")
+    assert {"alloc video memory", "free", "map", "control GPU_GET_INFO_V2"} <= spans.keys()
+    assert len({event["correlation"] for event in table("events")}) == 1
+
+
+def test_gpudirect_failures_and_unknown_sizes():
+    def words(*values):
+        return struct.pack(f"<{len(values)}I", *values).hex()
+
+    lines = [
+        f"ioctl c030462b {words(7, 1, 9, 0x40, *[0] * 8)} {words(*[0] * 16, 4096, 0)}",
+        f"ioctl c020462a {words(7, 2, 0x503C0104, 0, 0, 0, 4, 0)} {words(9)}",
+        # None of these may be followed to their parameters, at address 1.
+        f"ioctl c030462b {words(7, 1, 10, 0x40, 1, 0, 0, 0, 0, 0, 0x51, 0)} -",
+        f"ioctl c038462b {words(7, 1, 11, 0x40, 1, *[0] * 9)} -",
+        f"ioctl c030462b {words(7, 1, 12, 0x40, 1, *[0] * 7)} - 14",
+    ]
+    result = play(lines, *DRIVER)
+    [row] = result["buffers"]
+    assert [row[key] for key in ("handle", "bytes", "memory", "gpudirect", "freed_ns")] == [
+        "0x00000009",
+        4096,
+        None,
+        True,
+        None,
+    ]
+    assert {error["error"] for error in result["errors"]} == {"NV_ERR_NO_MEMORY", "EFAULT"}
+    assert table("events")[3]["attributes"] == "undecoded_size=56"
+
+
+def test_the_driver_is_not_traced_unasked():
+    assert play(tape("buffer"))["buffers"] == []

@@ -1,0 +1,24 @@
+EXTRA_DIST += tests/nvidia/hardware.py tests/nvidia/known.py tests/nvidia/programs \
+	tests/nvidia/tapes tests/nvidia/taping
+
+if WITH_CUPTI
+check_LTLIBRARIES += tests/nvidia/libcuda.la
+tests_nvidia_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+tests_nvidia_libcuda_la_CFLAGS = $(AM_CFLAGS) -fvisibility=default
+tests_nvidia_libcuda_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir)
+tests_nvidia_libcuda_la_SOURCES = \
+	tests/nvidia/standin/activity.c \
+	tests/nvidia/standin/cards.c \
+	tests/nvidia/standin/manager.c \
+	tests/nvidia/standin/sampling.c \
+	tests/nvidia/standin/standin.h \
+	tests/nvidia/standin/tape.c
+
+check_PROGRAMS += tests/nvidia/player
+tests_nvidia_player_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+tests_nvidia_player_LDFLAGS = -no-install
+tests_nvidia_player_LDADD = tests/nvidia/libcuda.la
+tests_nvidia_player_SOURCES = tests/nvidia/standin/player.c
+
+tests_unit_run_SOURCES += plugins/nvidia/cuda/names.c tests/unit/kernel_names.c
+endif

@@ -1,0 +1,150 @@
+"""Checks the NVIDIA backend on this machine's card. It needs nvcc; PyTorch adds a check."""
+
+import argparse
+import csv
+import ctypes
+import importlib.util
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from known import READ_BYTES, WORK, device_work, large_buffer
+
+HERE = Path(__file__).resolve().parent
+TRAIN = [sys.executable, HERE.parents[1] / "bench/train.py", "--steps", "100"]
+ON_THE_CARD = {"OCL_ICD_FILENAMES": "libnvidia-opencl.so.1", "OCL_ICD_VENDORS": "/nonexistent"}
+
+
+def execute(*words, check=True, **variables):
+    result = subprocess.run(
+        words, capture_output=True, text=True, timeout=120, env=os.environ | variables
+    )
+    assert not check or result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def profile(*words, **variables):
+    stdout = execute(
+        GPUPROF, "run", "-o", "run.gpuprof", "-f", "json=run.json", *words, **variables
+    )
+    return json.loads(Path("run.json").read_text()) | {"stdout": stdout}
+
+
+def kernels(result):
+    return [row for row in result["tally"] if row["category"] == "kernel"]
+
+
+def known_work():
+    result = profile("./known", "work")
+    assert device_work(result["tally"]) == WORK, device_work(result["tally"])
+    assert result["lost"]["records"] == 0 and len(result["devices"]) == 1, result
+    [marked] = [row for row in result["ranges"] if row["name"] == "adding"]
+    assert marked["kernel_ns"] > 0, marked
+    return f"counts and bytes are exact on {result['devices'][0]['name']}"
+
+
+def every_call():
+    result = profile("-s", "nvidia.api=all", "./known", "work")
+    assert device_work(result["tally"]) == WORK, device_work(result["tally"])
+    names = {row["name"] for row in result["tally"] if row["category"] == "api"}
+    assert "cudaStreamBeginCapture" in names, names
+    return f"{len(names)} different calls"
+
+
+def counters():
+    result = profile("-s", "nvidia.counters=default", "./known", "read")
+    assert not result["warnings"], result["warnings"]
+    signal = execute(
+        GPUPROF, "report", "-f", "csv", "--table", "signals", "--signal", "dram_read", "run.gpuprof"
+    )
+    rows = [row for row in csv.DictReader(io.StringIO(signal)) if row["signal"] == "dram_read"]
+    ratio = sum(float(row["value"]) * int(row["duration_ns"]) for row in rows) / 1e9 / READ_BYTES
+    [kernel] = kernels(result)
+    joined = kernel["dram_read"] * kernel["total_ns"] / 1e9 / READ_BYTES
+    assert abs(ratio - 1) < 0.05 and abs(joined - 1) < 0.05, (ratio, joined)
+    return (
+        f"DRAM bytes are {ratio:.4f} of those read, and {joined:.4f} by the kernel's row: "
+        f"{kernel['dram_read'] / 1e12:.2f} TB/s, SMs {kernel['sm_active']:.1f}% active"
+    )
+
+
+def driver():
+    execute("cc", "-o", "buffer", HERE / "programs/buffer.c", *OPENCL_FLAGS)
+    row = large_buffer(profile("-s", "nvidia.driver=yes", "./buffer", **ON_THE_CARD)["buffers"])
+    assert row["memory"] == "video memory" and row["client"] and row["handle"], row
+    return f"64 MiB is {row['client']}:{row['handle']}, {row['memory']}, from {row['call']}"
+
+
+def crashes():
+    missing = {}
+    for how in ("_exit", "synced", "queued", "before-long", "beside-long"):
+        result = profile("./known", "crash", how, check=False)
+        missing[how] = int(result["stdout"]) - sum(row["timed"] for row in kernels(result))
+    assert missing["_exit"] <= 1 and missing["synced"] <= 200, missing
+    return f"finished kernels of 1 ms that are missing after 1.2 s: {missing}"
+
+
+def pytorch():
+    if not importlib.util.find_spec("torch"):
+        return "skipped: no PyTorch"
+    theirs = json.loads(execute(*TRAIN, "--profiler"))
+    ours = kernels(profile(*TRAIN))
+    ratio = sum(row["total_ns"] for row in ours) / theirs["kernel_ns"]
+    count = sum(row["count"] for row in ours)
+    assert abs(ratio - 1) < 0.03, ratio
+    return f"kernel time is {ratio:.4f} of torch.profiler's; {count} kernels to {theirs['kernels']}"
+
+
+def record_tapes(folder):
+    def taper(name, *flags):
+        source = HERE / f"taping/{name}.c"
+        execute("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", f"{name}.so", source, *flags)
+        return os.path.abspath(f"{name}.so")
+
+    Path("string").touch()
+    libraries = f"{TOOLKIT}/lib64:{TOOLKIT}/extras/CUPTI/lib64"
+    links = [f"-L{folder}" for folder in libraries.split(":")] + [f"-Wl,-rpath,{libraries}"]
+    cupti = [
+        "-s",
+        "nvidia.cupti=" + taper("cupti", "-I.", f"-I{TOOLKIT}/include", *links, "-lcupti"),
+    ]
+    ctypes.CDLL("libnvidia-ml.so.1")
+    [real] = {word for word in Path("/proc/self/maps").read_text().split() if "nvidia-ml" in word}
+    nvml = ["-s", "nvidia.nvml=" + taper("nvml", "-Wl,--no-as-needed", real)]
+    tapes = {name: folder / f"{name}.tape" for name in ("work", "read", "buffer")}
+    for tape in tapes.values():
+        tape.unlink(missing_ok=True)
+    profile(*cupti, "./known", "work", TAPE=tapes["work"])
+    profile(*cupti, *nvml, "-s", "nvidia.counters=default", "./known", "read", TAPE=tapes["read"])
+    variables = ON_THE_CARD | {"TAPE": tapes["buffer"], "LD_PRELOAD": taper("driver")}
+    profile("-s", "nvidia.driver=yes", "-s", "nvidia.telemetry=no", "./buffer", **variables)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument(
+    "--gpuprof", type=os.path.abspath, default=str(HERE.parents[1] / "build/gpuprof")
+)
+parser.add_argument("--tapes", type=os.path.abspath, help="also record the tests' tapes, here")
+options = parser.parse_args()
+GPUPROF = options.gpuprof
+TOOLKIT = os.environ.get("CUDA_HOME", "/usr/local/cuda")
+OPENCL_FLAGS = [f"-I{TOOLKIT}/include", f"-L{TOOLKIT}/lib64", "-l:libOpenCL.so.1"]
+failures = 0
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    print(execute("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"), end="")
+    execute("nvcc", "-arch=native", "-O2", "-o", "known", HERE / "programs/known.cu", "-lcuda")
+    for check in (known_work, every_call, counters, driver, crashes, pytorch):
+        try:
+            print(f"ok      {check.__name__}: {check()}", flush=True)
+        except (AssertionError, LookupError, TypeError, ValueError) as error:
+            failures += 1
+            print(f"FAILED  {check.__name__}: {error!r}", flush=True)
+    if options.tapes:
+        record_tapes(Path(options.tapes))
+sys.exit(failures > 0)

@@ -1,0 +1,29 @@
+"""What programs/known.cu and buffer.c must give, from a card and from its tapes alike."""
+
+KIB, MIB = 1 << 10, 1 << 20
+
+# Name and category: count and bytes. The seven launches of `unseen` come during a pause.
+WORK = {
+    ("maths::add<float>", "kernel"): (10, 0),
+    ("in_graph", "kernel"): (15, 0),
+    ("cudaMemcpy", "h2d"): (1, MIB),
+    ("cudaMemcpyAsync", "h2d"): (1, 2 * MIB),
+    ("cudaMemcpy", "d2h"): (3, 12 * KIB),
+    ("cuMemcpyDtoD", "d2d"): (1, 512 * KIB),
+    ("cudaGraphLaunch", "d2d"): (5, 5 * 256 * KIB),
+    ("cudaMemset", "fill"): (1, 64 * KIB),
+}
+READ_BYTES = 10 * 8 * KIB * MIB
+
+
+def device_work(tally):
+    return {
+        (row["name"], row["category"]): (row["count"], row["bytes"])
+        for row in tally
+        if row["category"] not in ("api", "driver", "host", "dual", "throttle")
+    }
+
+
+def large_buffer(buffers):
+    [row] = [row for row in buffers if row["bytes"] == 64 * MIB]
+    return row

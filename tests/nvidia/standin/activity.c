@@ -1,0 +1,170 @@
+/* CUPTI's callbacks and activity records. As on a card, records wait in a buffer for a flush. */
+#include "standin.h"
+
+#include <cupti.h>
+#include <pthread.h>
+#include <string.h>
+
+#define MAX_CALLBACKS 1024
+#define SLOT 256 /* each record gets this much of a buffer */
+
+static CUpti_CallbackFunc subscribed;
+static bool enabled[3][MAX_CALLBACKS], kinds[CUPTI_ACTIVITY_KIND_COUNT];
+static CUpti_BuffersCallbackRequestFunc borrow;
+static CUpti_BuffersCallbackCompleteFunc give_back;
+static CUpti_TimestampCallbackFunc own_clock;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint8_t *buffer;
+static size_t buffer_size, buffer_used;
+static _Atomic size_t dropped_records;
+
+void standin_call(const struct line *line)
+{
+	const CUpti_CallbackDomain domain = (CUpti_CallbackDomain)tape_number(line->word[2]);
+	const CUpti_CallbackId id = (CUpti_CallbackId)tape_number(line->word[3]);
+	const size_t parameters[] = {0, (size_t)tape_number(line->word[6])};
+	const CUpti_CallbackData data = {
+		.callbackSite = line->word[0][0] == 'e' ? CUPTI_API_ENTER : CUPTI_API_EXIT,
+		.correlationId = (uint32_t)tape_number(line->word[5]),
+		.functionParams = parameters,
+		.functionReturnValue = &(int){(int)tape_number(line->word[7])},
+	};
+
+	if (subscribed && enabled[domain][id])
+		subscribed(NULL, domain, id, &data);
+}
+
+/* Unless it is given a clock, CUPTI uses the wall clock. An unfinished record has no times. */
+#define SHIFT(type, member) \
+	(((type *)record)->member += ((type *)record)->member ? (uint64_t)shift_ns : 0)
+
+static void rebase(CUpti_Activity *record, const char *name, int64_t shift_ns)
+{
+	if (!own_clock)
+		shift_ns += clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+	if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+		((CUpti_ActivityKernel9 *)record)->name = name;
+		SHIFT(CUpti_ActivityKernel9, start);
+		SHIFT(CUpti_ActivityKernel9, end);
+	} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
+		SHIFT(CUpti_ActivityMemory3, timestamp);
+	} else {
+		/* A memset has its times at the same places. */
+		SHIFT(CUpti_ActivityMemcpy5, start);
+		SHIFT(CUpti_ActivityMemcpy5, end);
+	}
+}
+
+static void return_buffer(void)
+{
+	if (buffer)
+		give_back(NULL, 0, buffer, buffer_size, buffer_used);
+	buffer = NULL;
+	buffer_used = 0;
+}
+
+void standin_record(const struct line *line, int64_t shift_ns)
+{
+	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
+	CUpti_Activity *record = (CUpti_Activity *)words;
+
+	tape_bytes(line->word[1], words);
+	if (!kinds[record->kind])
+		return;
+	rebase(record, line->word[2], shift_ns);
+	pthread_mutex_lock(&lock);
+	if (buffer_used + SLOT > buffer_size)
+		return_buffer();
+	if (!buffer)
+		borrow(&buffer, &buffer_size, &(size_t){0});
+	memcpy(buffer + buffer_used, words, SLOT);
+	buffer_used += SLOT;
+	pthread_mutex_unlock(&lock);
+}
+
+void standin_drop(size_t records)
+{
+	dropped_records += records;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+	pthread_mutex_lock(&lock);
+	if (flag || !tape_failure(__func__))
+		return_buffer();
+	pthread_mutex_unlock(&lock);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *bytes, size_t size, CUpti_Activity **record)
+{
+	uint8_t *next = *record ? (uint8_t *)*record + SLOT : bytes;
+
+	*record = (CUpti_Activity *)next;
+	return next < bytes + size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
+{
+	*dropped = dropped_records;
+	dropped_records -= *dropped;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+					   CUpti_BuffersCallbackCompleteFunc complete)
+{
+	borrow = request;
+	give_back = complete;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc function)
+{
+	own_clock = function;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+	kinds[kind] = true;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			   void *context)
+{
+	subscribed = tape_failure(__func__) ? NULL : callback;
+	return (CUptiResult)tape_failure(__func__);
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+	subscribed = NULL;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+				CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	enabled[domain][id] = enable;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+	static const char *names[3][MAX_CALLBACKS];
+	static size_t learnt;
+
+	for (const struct line *line; (line = tape_line("enter", learnt)); learnt++)
+		names[tape_number(line->word[2])][tape_number(line->word[3])] = line->word[4];
+	*name = id < MAX_CALLBACKS ? names[domain][id] : NULL;
+	return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+	*version = CUPTI_API_VERSION;
+	return (CUptiResult)tape_failure(__func__);
+}

@@ -1,0 +1,110 @@
+/*
+ * Plays the tape as the program and the driver did, at its pace. Tests add lines of their own:
+ * drop N, fork, wait (says "ready", and sleeps), _exit, and NVTX's push, pop and others.
+ */
+#include "standin.h"
+
+#include <dlfcn.h>
+#include <err.h>
+#include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int64_t shift_ns;
+
+static void inject(void)
+{
+	const char *path = getenv("CUDA_INJECTION64_PATH");
+	void *tool = path ? dlopen(path, RTLD_NOW) : NULL;
+	int (*start)(void) = tool ? dlsym(tool, "InitializeInjection") : NULL;
+
+	if (start && !start())
+		errx(1, "the tool did not start");
+}
+
+static void await(int64_t taped_ns)
+{
+	if (!shift_ns) {
+		FILE *file = fopen(SHIFT_FILE, "we");
+
+		shift_ns = clock_now(CLOCK_MONOTONIC) - taped_ns;
+		if (!file || fwrite(&shift_ns, sizeof(shift_ns), 1, file) != 1 || fclose(file))
+			err(1, SHIFT_FILE);
+	}
+
+	const int64_t ns = taped_ns + shift_ns;
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+			&(struct timespec){ns / 1000000000, ns % 1000000000}, NULL);
+}
+
+static void use_each_form_of_range(void)
+{
+	nvtxDomainHandle_t domain = nvtxDomainCreateA("solver");
+	const nvtxEventAttributes_t event = {
+		.version = NVTX_VERSION,
+		.size = sizeof(event),
+		.messageType = NVTX_MESSAGE_TYPE_REGISTERED,
+		.message.registered = nvtxDomainRegisterStringA(domain, "step"),
+	};
+	const nvtxRangeId_t id = nvtxRangeStartA("overlapping");
+
+	nvtxRangePop();
+	nvtxRangePushW(L"\u00e9t\u00e9 \u20ac\U0001f600");
+	nvtxDomainRangePushEx(domain, &event);
+	nvtxRangeEnd(id);
+	nvtxDomainRangePop(domain);
+	nvtxRangePop();
+}
+
+static void fork_a_worker(void)
+{
+	const pid_t child = fork();
+
+	if (!child)
+		exit(0);
+	waitpid(child, NULL, 0);
+}
+
+static void play(const struct line *line)
+{
+	const char *kind = line->word[0];
+
+	if (strcmp(kind, "enter") == 0 || strcmp(kind, "leave") == 0) {
+		await(tape_number(line->word[1]));
+		standin_call(line);
+	} else if (strcmp(kind, "record") == 0) {
+		standin_record(line, shift_ns);
+	} else if (strcmp(kind, "ioctl") == 0) {
+		standin_request(line);
+	} else if (strcmp(kind, "drop") == 0) {
+		standin_drop((size_t)tape_number(line->word[1]));
+	} else if (strcmp(kind, "push") == 0) {
+		nvtxRangePushA(line->word[1]);
+	} else if (strcmp(kind, "pop") == 0) {
+		nvtxRangePop();
+	} else if (strcmp(kind, "ranges") == 0) {
+		use_each_form_of_range();
+	} else if (strcmp(kind, "fork") == 0) {
+		fork_a_worker();
+	} else if (strcmp(kind, "wait") == 0) {
+		printf("ready\n%d\n", getpid());
+		fflush(stdout);
+		pause();
+	} else if (strcmp(kind, "_exit") == 0) {
+		_exit(0);
+	}
+}
+
+int main(void)
+{
+	const struct line *line = NULL;
+
+	inject();
+	for (size_t i = 0; (line = tape_line(NULL, i)); i++)
+		play(line);
+	return 0;
+}

@@ -1,0 +1,35 @@
+/*
+ * One library that stands in for CUPTI, the CUDA driver, NVML and the resource manager. It answers
+ * from the tape named in TAPE: lines of words, recorded on a card by ../taping.
+ */
+#ifndef TESTS_NVIDIA_STANDIN_H
+#define TESTS_NVIDIA_STANDIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define MAX_WORDS 16
+/* The player writes here what to add to the tape's times, for the sampler's process to read. */
+#define SHIFT_FILE "shift"
+
+struct line {
+	const char *word[MAX_WORDS]; /* missing ones are empty */
+};
+
+/* The line of that kind with that number, from 0, or NULL. A NULL kind matches every line. */
+const struct line *tape_line(const char *kind, size_t number);
+/* The status that a line "fail FUNCTION STATUS" gives the function, or 0. */
+int tape_failure(const char *function);
+int64_t tape_number(const char *word);
+size_t tape_bytes(const char *word, void *bytes);
+int64_t clock_now(clockid_t clock);
+
+/* For the player. */
+void standin_call(const struct line *line);
+void standin_record(const struct line *line, int64_t shift_ns);
+void standin_drop(size_t records);
+void standin_request(const struct line *line);
+
+#endif
