@@ -94,6 +94,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--storm", action="append", choices=list(STORMS), help="default: all")
     parser.add_argument("--budget", default="2%", metavar="PERCENT")
+    parser.add_argument("--skip", action="append", default=[], help="rows that end in this")
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--scale", type=float, default=1, help="multiplies each storm's length")
     arguments = parser.parse_args()
@@ -128,6 +129,8 @@ def main() -> None:
             commands[f"gpuprof --budget {arguments.budget}"] = budgeted + commands["bare"]
         else:
             commands["own clock"] = [program, "clocked", str(count), str(number)]
+        for name in arguments.skip:
+            commands = {key: words for key, words in commands.items() if not key.endswith(name)}
         show(
             storm,
             count * number if kind == "calls" else count,

@@ -1,14 +1,15 @@
 /*
- * storm calls COUNT THREADS   clSetKernelArg, COUNT times on each thread
- * storm clocked COUNT THREADS the same between two readings of the clock: the floor for timing
- * storm launches COUNT EVERY  a one-item kernel, with clFinish after every EVERY launches
- * storm events COUNT EVERY    the same, asking for and reading every event: the floor for timing
- * all
+ * storm calls COUNT THREADS    clSetKernelArg, COUNT times on each thread
+ * storm clocked COUNT THREADS  the same between two readings of the clock: the floor for a call
+ * storm launches COUNT EVERY   a one-item kernel, with clFinish after every EVERY launches
+ * storm events COUNT EVERY     the same, reading every event: the floor for timing all
+ * storm turns COUNT EVERY      batches of both with gpuprof paused, in turn with recorded ones
  *
  * Prints the time of the loop alone, for each call or launch, and the device.
  */
 #include "../tests/programs/rig.h"
 
+#include <gpuprof/mark.h>
 #include <pthread.h>
 #include <time.h>
 
@@ -91,30 +92,54 @@ static void read_events(const cl_event *events, size_t count)
 	}
 }
 
+/* Returns the time that it took. `events` may be NULL. */
+static double launch_batch(const struct rig *rig, size_t count, cl_event *events)
+{
+	const double start = now_ns();
+
+	for (size_t i = 0; i < count; i++)
+		rig_launch(rig->queue, rig->tick, NULL, events ? &events[i] : NULL);
+	OK(clFinish(rig->queue));
+	read_events(events, events ? count : 0);
+	return now_ns() - start;
+}
+
 static double launch_storm(size_t count, size_t every, bool with_events)
 {
 	const struct rig rig = rig_open(with_events ? CL_QUEUE_PROFILING_ENABLE : 0);
 	cl_event *events = calloc(every, sizeof(cl_event));
+	double elapsed = 0;
 
 	OK(events ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY);
-	rig_launch(rig.queue, rig.tick, NULL, NULL);
-	OK(clFinish(rig.queue));
-
-	const double start = now_ns();
-
-	for (size_t done = 0; done < count; done += every) {
-		const size_t batch = count - done < every ? count - done : every;
-
-		for (size_t i = 0; i < batch; i++)
-			rig_launch(rig.queue, rig.tick, NULL, with_events ? &events[i] : NULL);
-		OK(clFinish(rig.queue));
-		read_events(events, with_events ? batch : 0);
-	}
-
-	const double elapsed = now_ns() - start;
-
+	launch_batch(&rig, 1, NULL);
+	for (size_t done = 0; done < count; done += every)
+		elapsed += launch_batch(&rig, count - done < every ? count - done : every,
+					with_events ? events : NULL);
 	free(events);
 	return elapsed;
+}
+
+/* Processes differ in speed by more than gpuprof costs, and batches of one process far less. */
+static double take_turns(size_t count, size_t every)
+{
+	const struct rig rig = rig_open(CL_QUEUE_PROFILING_ENABLE);
+	cl_event *events = calloc(every, sizeof(cl_event));
+	double paused = 0, own = 0, recorded = 0;
+
+	OK(events ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY);
+	launch_batch(&rig, 1, NULL);
+	for (size_t done = 0; done < count; done += every) {
+		gpuprof_pause();
+		own += launch_batch(&rig, every, events);
+		launch_batch(&rig, every / 10, NULL);
+		paused += launch_batch(&rig, every, NULL);
+		gpuprof_resume();
+		recorded += launch_batch(&rig, every, NULL);
+	}
+	printf("recorded: %.3f of paused, %.3f of paused with own events\n", recorded / paused,
+	       recorded / own);
+	free(events);
+	return recorded;
 }
 
 int main(int argc, char **argv)
@@ -129,8 +154,11 @@ int main(int argc, char **argv)
 		elapsed = call_storm(count, number, kind[1] == 'l');
 	} else if (strcmp(kind, "launches") == 0 || strcmp(kind, "events") == 0) {
 		elapsed = launch_storm(count, number, kind[0] == 'e');
+	} else if (strcmp(kind, "turns") == 0) {
+		elapsed = take_turns(count, number);
 	} else {
-		fputs("usage: storm calls|clocked COUNT THREADS | storm launches|events COUNT "
+		fputs("usage: storm calls|clocked COUNT THREADS | storm launches|events|turns "
+		      "COUNT "
 		      "EVERY\n",
 		      stderr);
 		return 2;

@@ -5,6 +5,7 @@
  *   ranges COUNT    that many ranges, each with another inside
  *   names COUNT     that many ranges, each of its own name
  *   threads COUNT   that many threads in turn, each with one range
+ *   crowd COUNT N   up to 64 busy threads at once, and one that pauses and resumes N times
  *   fork            the child goes on; the parent waits for it and then goes on too
  *   close           closes every descriptor above 2, and changes folder
  *   daemon          forks twice into a new session; only the grandchild goes on
@@ -51,6 +52,36 @@ static void repeat(const char *verb, long count)
 	}
 }
 
+static void *crowd_member(void *data)
+{
+	repeat("names", 1000);
+	repeat("ranges", 5000);
+	repeat("threads", 10);
+	gpuprof_counter("done", 1);
+	return data;
+}
+
+static void *flicker(void *count)
+{
+	for (long i = 0; i < (long)count; i++) {
+		gpuprof_pause();
+		gpuprof_resume();
+	}
+	return NULL;
+}
+
+static void run_crowd(long count, long flickers)
+{
+	pthread_t threads[65];
+
+	for (long i = 0; i <= count && i < 65; i++) {
+		if (pthread_create(&threads[i], NULL, i ? crowd_member : flicker, (void *)flickers))
+			exit(1);
+	}
+	for (long i = 0; i <= count && i < 65; i++)
+		pthread_join(threads[i], NULL);
+}
+
 /* Returns how many words it took. */
 static int act(char **words)
 {
@@ -86,6 +117,9 @@ static int act(char **words)
 		puts("ready");
 		fflush(stdout);
 		sleep(60);
+	} else if (strcmp(verb, "crowd") == 0) {
+		run_crowd(strtol(words[1], NULL, 10), strtol(words[2], NULL, 10));
+		return 3;
 	} else if (strcmp(verb, "counter") == 0) {
 		gpuprof_counter(words[1], strtod(words[2], NULL));
 		return 3;

@@ -7,7 +7,7 @@
 
 /* Costs, in ns; docs/budget.md has their source. */
 #define RECORDS_NS 70 /* of the call's record and the command's, which the report counts itself */
-#define COUNTING_NS 60
+#define COUNTING_NS 100
 #define READING_NS 200
 #define GPU_EVENT_NS 8000
 #define CPU_EVENT_NS 100
@@ -17,7 +17,7 @@
 #define FIRST_LAUNCHES 32
 #define MAX_WEIGHT 256
 /* With credit for this many, every command is timed. It also sets how smoothly chances change. */
-#define RESERVE 512
+#define RESERVE 192
 #define LONG_AT_LEAST_NS 100000
 #define SHORTS_AFTER_LONG 256
 
