@@ -1,7 +1,11 @@
-check_PROGRAMS += tests/fuzz/config tests/fuzz/values
+check_PROGRAMS += tests/fuzz/capture tests/fuzz/config tests/fuzz/spool tests/fuzz/values
 EXTRA_DIST += tests/fuzz/memory_file.h
 
 tests_fuzz_config_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_fuzz_config_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)
 tests_fuzz_values_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_fuzz_values_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)
+tests_fuzz_capture_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_fuzz_capture_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)
+tests_fuzz_spool_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_fuzz_spool_LDADD = $(FUZZ_MAIN) $(CORE_LIBS)

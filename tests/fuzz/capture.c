@@ -1,0 +1,93 @@
+/*
+ * A capture, through the merge, the analysis and every table. Checksums would stop nearly every
+ * change, so an input with a block's magic at its start is taken as headers with plain payloads,
+ * and packed here. Any other is the file itself.
+ */
+#include "analysis/analysis.h"
+#include "fuzz.h"
+#include "memory_file.h"
+
+/* A few bytes can stand for 65,536 records, which would only slow the search. */
+#define MAX_RECORDS 2048
+
+static void pack(const uint8_t *data, size_t size, int fd)
+{
+	struct writer *writer = writer_new(fd);
+	struct block_header header;
+
+	for (size_t at = 0; size - at >= sizeof(header); at += header.size) {
+		memcpy(&header, data + at, sizeof(header));
+		at += sizeof(header);
+		header.count %= MAX_RECORDS;
+		writer_facts(
+			writer, &header,
+			&(const byte_vec){(uint8_t *)data + at, MIN(header.size, size - at), 0});
+	}
+	writer_free(writer);
+}
+
+struct reading {
+	const struct gpuprof_table *table;
+	size_t rows, length;
+};
+
+static int read_row(void *context, const struct gpuprof_cell *row)
+{
+	struct reading *reading = context;
+
+	for (size_t i = 0; i < reading->table->column_count; i++) {
+		if (row[i].present && reading->table->columns[i].type == GPUPROF_TYPE_TEXT)
+			reading->length += strlen(row[i].as.text);
+	}
+	return ++reading->rows > MAX_RECORDS;
+}
+
+static int check_order(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	int64_t *start_ns = context;
+
+	for (size_t i = 0; i < count; i++) {
+		if (records[i]->start_ns < *start_ns || records[i]->duration_ns < 0)
+			abort();
+		*start_ns = records[i]->start_ns;
+	}
+	return 0;
+}
+
+static void analyse(struct pipeline *pipeline)
+{
+	struct analysis analysis;
+
+	pipeline_read(pipeline, 0, INT64_MAX, check_order, &(int64_t){0});
+	analysis_run(&analysis, pipeline);
+	for (const struct gpuprof_table **table = analysis.tables.at; *table; table++)
+		analysis_rows(&analysis, *table, read_row, &(struct reading){.table = *table});
+	analysis_free(&analysis);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct cut cuts[] = {
+		{.to_ns = INT64_MAX},
+		{.from_ns = 1000000, .to_ns = 5000000},
+		{.to_ns = INT64_MAX, .range = "era", .match = "*e*"},
+	};
+	const uint32_t magic = BLOCK_MAGIC;
+	const bool plain = size >= sizeof(magic) && memcmp(data, &magic, sizeof(magic)) == 0;
+	struct memory_file file = memory_file_open(data, plain ? 0 : size);
+
+	if (plain)
+		pack(data, size, file.fd);
+
+	struct source *source = source_open(&file.path, 1);
+	struct pipeline pipeline;
+
+	if (source) {
+		if (pipeline_open(&pipeline, source, &cuts[size % LENGTH(cuts)]) == 0)
+			analyse(&pipeline);
+		pipeline_close(&pipeline);
+		source_close(source);
+	}
+	memory_file_close(file);
+	return 0;
+}

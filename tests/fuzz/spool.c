@@ -1,0 +1,117 @@
+/*
+ * A spool that a program has scribbled on. Whatever the packer makes of it has to read back whole.
+ *
+ * The input is pieces, each after two bytes of length: the start of the spool's header, and then
+ * for each chunk a byte of state and its start. The rest is zeros.
+ */
+#include "capture/packer.h"
+#include "capture/source.h"
+#include "fuzz.h"
+#include "memory_file.h"
+
+#include <fcntl.h>
+
+#define MAX_CHUNKS 6
+
+static void put(int fd, const void *data, size_t size, size_t offset)
+{
+	if (file_write_at(fd, data, size, offset) < 0)
+		abort();
+}
+
+static void write_spool(int fd, const uint8_t *data, size_t size)
+{
+	size_t chunks = 0;
+
+	for (size_t piece = 0; piece <= MAX_CHUNKS && size > 2; piece++) {
+		const size_t length = MIN(data[0] | (size_t)data[1] << 8, size - 2);
+
+		if (!piece) {
+			put(fd, data + 2, length, 0);
+		} else if (length) {
+			put(fd, data + 2, 1, offsetof(struct spool_header, states) + chunks);
+			put(fd, data + 3, length - 1,
+			    SPOOL_HEADER_SIZE + chunks++ * SPOOL_CHUNK_SIZE);
+		}
+		data += 2 + length;
+		size -= 2 + length;
+	}
+	put(fd, &(const uint64_t){SPOOL_MAGIC}, sizeof(uint64_t), 0);
+	/* The packer asks whether that process lives. */
+	put(fd, &(const int32_t){getpid()}, sizeof(int32_t), offsetof(struct spool_header, pid));
+	if (ftruncate(fd, (off_t)(SPOOL_HEADER_SIZE + chunks * SPOOL_CHUNK_SIZE)) != 0)
+		abort();
+}
+
+static void create(const char *folder, const char *name, const void *data, size_t size)
+{
+	char *path = path_absolute(folder, name);
+	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (strcmp(name, SESSION_FILE) == 0)
+		put(fd, data, size, 0);
+	else
+		write_spool(fd, data, size);
+	close(fd);
+	free(path);
+}
+
+static void read_back(char *path)
+{
+	struct source *source = source_open(&path, 1);
+	struct gpuprof_record *records = NULL;
+
+	vec_each (block, &source->blocks) {
+		struct decoder *decoder = source_decode(source, block);
+
+		while (decoder && source_next(source, block, decoder, &records))
+			;
+		if (!decoder || block->damaged)
+			abort();
+		decoder_close(decoder);
+	}
+	source_close(source);
+}
+
+/* As after a crash, or as the run goes on, which may be under a limit. */
+static void pack(const char *folder, struct session *session, struct memory_file file, size_t way)
+{
+	struct writer *writer = writer_new(file.fd);
+
+	if (way) {
+		struct packer *packer = packer_new(folder, session, writer);
+
+		packer_limit(packer, (struct retention_limits){way == 2 ? 4500 : 0, 0}, file.path,
+			     file.fd);
+		packer_poll(packer);
+		packer_finish(packer, session->latest.ns);
+		packer_free(packer);
+	} else if (!packer_recover(folder, session->run_id, writer)) {
+		abort();
+	}
+	if (writer_facts(writer, &(struct block_header){.type = BLOCK_END},
+			 &(const byte_vec){(uint8_t *)"", 1, 0}) < 0)
+		abort();
+	writer_free(writer);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct session session = {.magic = SESSION_MAGIC,
+				  .first = {1000, 1000},
+				  .latest = {3000000, 1000000},
+				  .announced = 1};
+	const struct memory_file file = memory_file_open("", 0);
+	char *folder = xprintf("%s/gpuprof-fuzz-XXXXXX", file_temporary_folder());
+
+	if (!mkdtemp(folder))
+		abort();
+	create(folder, SESSION_FILE, &session, sizeof(session));
+	create(folder, "1" SPOOL_SUFFIX, data, size);
+	pack(folder, &session, file, size % 3);
+	read_back(file.path);
+	file_remove_folder(folder);
+	free(folder);
+	memory_file_close(file);
+	return 0;
+}
