@@ -5,14 +5,20 @@
 #include <stdint.h>
 
 #define HISTOGRAM_OCTAVE_BITS 6
+#define HISTOGRAM_FEW 6
 
 /* All zeros is an empty one. Only the buckets between the extremes take memory. */
 struct histogram {
 	uint64_t *counts;
 	uint32_t first, length;
+	/* The first buckets, in order, until there are more: most of a million names have few. */
+	struct {
+		uint16_t bucket, count;
+	} few[HISTOGRAM_FEW];
 };
 
-void histogram_widen(struct histogram *histogram, uint32_t bucket);
+/* For a bucket that `counts` does not hold yet. */
+void histogram_add_outside(struct histogram *histogram, uint32_t bucket, uint64_t count);
 /* The middle of the bucket that holds the `rank`th smallest value, from 1. */
 uint64_t histogram_value(const struct histogram *histogram, uint64_t rank);
 void histogram_free(struct histogram *histogram);
@@ -23,9 +29,10 @@ static inline void histogram_add_many(struct histogram *histogram, uint64_t valu
 	const uint32_t shift = top - HISTOGRAM_OCTAVE_BITS;
 	const uint32_t bucket = (shift << HISTOGRAM_OCTAVE_BITS) + (uint32_t)(value >> shift);
 
-	if (bucket - histogram->first >= histogram->length)
-		histogram_widen(histogram, bucket);
-	histogram->counts[bucket - histogram->first] += count;
+	if (bucket - histogram->first < histogram->length)
+		histogram->counts[bucket - histogram->first] += count;
+	else
+		histogram_add_outside(histogram, bucket, count);
 }
 
 static inline void histogram_add(struct histogram *histogram, uint64_t value)

@@ -2,49 +2,98 @@
 
 #include "base/hash.h"
 
+#define FIRST_PAGE_SIZE 256U
+#define LARGEST_PAGE_SIZE (256U << 10)
+
 struct map_item {
-	uint64_t hash;
 	uint32_t key_size, value_size;
 	uint64_t data[]; /* the value, then the key */
 };
 
-static char *key_of(const struct map_item *item)
+/* With the hash here, a search touches no item but the one that it finds. */
+struct map_slot {
+	uint32_t hash;
+	uint32_t number; /* in `values`, from 1; 0 if the slot is free */
+};
+
+struct map_page {
+	struct map_page *older;
+	size_t used, size;
+	uint64_t data[];
+};
+
+static size_t padded(size_t size)
 {
-	return (char *)item->data + item->value_size;
+	return (size + 7) & ~(size_t)7;
 }
 
-static struct map_item **probe(const struct map *map, uint64_t hash, const void *key, size_t size)
+const void *map_key(const void *value)
+{
+	return (const char *)value + CONTAINER_OF(value, const struct map_item, data)->value_size;
+}
+
+static struct map_slot *probe(const struct map *map, uint32_t hash, const void *key, size_t size)
 {
 	for (size_t i = hash;; i++) {
-		struct map_item **slot = &map->slots[i & map->mask];
-		const struct map_item *item = *slot;
+		struct map_slot *slot = &map->slots[i & map->mask];
 
-		if (!item || (item->hash == hash && item->key_size == size &&
-			      memcmp(key_of(item), key, size) == 0))
+		if (!slot->number)
+			return slot;
+		if (slot->hash != hash)
+			continue;
+
+		const void *value = map->values.at[slot->number - 1];
+
+		if (CONTAINER_OF(value, const struct map_item, data)->key_size == size &&
+		    memcmp(map_key(value), key, size) == 0)
 			return slot;
 	}
 }
 
 static void grow(struct map *map)
 {
-	free(map->slots);
-	map->mask = map->mask * 2 + 1 < 15 ? 15 : map->mask * 2 + 1;
-	map->slots = xcalloc(map->mask + 1, sizeof(struct map_item *));
-	vec_each (value, &map->values) {
-		struct map_item *item = CONTAINER_OF(*value, struct map_item, data);
+	const size_t mask = MAX(map->mask * 2 + 1, 15);
+	struct map_slot *slots = xcalloc(mask + 1, sizeof(*slots));
 
-		*probe(map, item->hash, key_of(item), item->key_size) = item;
+	for (size_t i = 0; map->slots && i <= map->mask; i++) {
+		size_t place = map->slots[i].hash;
+
+		if (!map->slots[i].number)
+			continue;
+		while (slots[place & mask].number)
+			place++;
+		slots[place & mask] = map->slots[i];
 	}
+	free(map->slots);
+	map->slots = slots;
+	map->mask = mask;
+}
+
+static struct map_item *new_item(struct map *map, size_t size)
+{
+	struct map_page *page = map->page;
+
+	if (!page || page->size - page->used < size) {
+		const size_t room =
+			MAX(size, page ? MIN(page->size * 2, LARGEST_PAGE_SIZE) : FIRST_PAGE_SIZE);
+
+		page = xcalloc(1, sizeof(*page) + room);
+		page->older = map->page;
+		page->size = room;
+		map->page = page;
+	}
+	page->used += size;
+	return (struct map_item *)((char *)page->data + page->used - size);
 }
 
 void *map_find(const struct map *map, const void *key, size_t key_size)
 {
-	if (!map->slots)
-		return NULL;
+	const uint32_t number =
+		map->slots
+			? probe(map, (uint32_t)hash_bytes(0, key, key_size), key, key_size)->number
+			: 0;
 
-	struct map_item *item = *probe(map, hash_bytes(0, key, key_size), key, key_size);
-
-	return item ? item->data : NULL;
+	return number ? map->values.at[number - 1] : NULL;
 }
 
 void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size, bool *added)
@@ -52,34 +101,30 @@ void *map_get(struct map *map, const void *key, size_t key_size, size_t value_si
 	if (!map->slots || map->values.count * 2 > map->mask)
 		grow(map);
 
-	const uint64_t hash = hash_bytes(0, key, key_size);
-	struct map_item **slot = probe(map, hash, key, key_size);
+	const uint32_t hash = (uint32_t)hash_bytes(0, key, key_size);
+	struct map_slot *slot = probe(map, hash, key, key_size);
 
 	if (added)
-		*added = !*slot;
-	if (!*slot) {
-		const size_t padded = (value_size + 7) & ~(size_t)7;
-		struct map_item *item = xcalloc(1, sizeof(*item) + padded + key_size + 1);
+		*added = !slot->number;
+	if (!slot->number) {
+		struct map_item *item =
+			new_item(map, sizeof(*item) + padded(value_size) + padded(key_size + 1));
 
-		item->hash = hash;
 		item->key_size = (uint32_t)key_size;
-		item->value_size = (uint32_t)padded;
-		memcpy(key_of(item), key, key_size);
+		item->value_size = (uint32_t)padded(value_size);
+		memcpy((char *)item->data + item->value_size, key, key_size);
 		*vec_add(&map->values) = item->data;
-		*slot = item;
+		*slot = (struct map_slot){hash, (uint32_t)map->values.count};
 	}
-	return (*slot)->data;
-}
-
-const void *map_key(const void *value)
-{
-	return key_of(CONTAINER_OF(value, const struct map_item, data));
+	return map->values.at[slot->number - 1];
 }
 
 void map_free(struct map *map)
 {
-	vec_each (value, &map->values)
-		free(CONTAINER_OF(*value, struct map_item, data));
+	for (struct map_page *page = map->page, *older = NULL; page; page = older) {
+		older = page->older;
+		free(page);
+	}
 	vec_free(&map->values);
 	free(map->slots);
 	*map = (struct map){0};

@@ -6,10 +6,12 @@
 
 #include <stdbool.h>
 
-struct map_item;
+struct map_slot;
+struct map_page;
 
 struct map {
-	struct map_item **slots;
+	struct map_slot *slots;
+	struct map_page *page; /* the newest of those that hold the items */
 	size_t mask;
 	VEC(void *) values; /* in the order they were added */
 };

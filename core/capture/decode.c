@@ -2,6 +2,8 @@
 
 #include "recorder/layout.h"
 
+#define CACHE_LINE 64
+
 /*
  * When a block is opened, each shape's planes are turned into rows. A value is then one load and
  * a mask, and its prediction one more load, with no branch on either width or predictor.
@@ -50,7 +52,7 @@ struct decoder {
 	uint32_t order_width, count, done, batch_size;
 	uint64_t last_start;
 	int64_t last_ns, shift_ns;
-	struct gpuprof_record batch[];
+	_Alignas(CACHE_LINE) struct gpuprof_record batch[];
 };
 
 static uint64_t get_number(struct decoder *decoder, uint64_t most)
@@ -307,8 +309,9 @@ struct decoder *decoder_open(const struct block_header *header, byte_vec *payloa
 {
 	const uint32_t batch_size = MIN(header->count, DECODE_BATCH);
 	struct decoder *decoder =
-		xcalloc(1, sizeof(*decoder) + batch_size * sizeof(decoder->batch[0]));
+		xaligned(CACHE_LINE, sizeof(*decoder) + batch_size * sizeof(decoder->batch[0]));
 
+	*decoder = (struct decoder){0};
 	vec_reserve(payload, payload->count + PAYLOAD_SLACK);
 	decoder->payload = *payload;
 	*payload = (byte_vec){0};

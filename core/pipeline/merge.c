@@ -3,15 +3,22 @@
 #include "base/log.h"
 
 struct cursor {
-	int64_t start_ns; /* of *at */
-	struct source_block *block; /* also settles ties, the same way in every pass */
-	struct decoder *decoder;
 	struct gpuprof_record *at, *end;
+	struct source_block *block;
+	struct decoder *decoder;
+};
+
+struct node {
+	int64_t start_ns; /* of its cursor's next record */
+	uint32_t block; /* settles ties, the same way in every pass */
+	uint32_t cursor;
 };
 
 struct merge {
 	struct source *source;
-	VEC(struct cursor) heap;
+	VEC(struct node) heap;
+	VEC(struct cursor) cursors;
+	VEC(uint32_t) unused; /* of the cursors */
 	struct gpuprof_record *batch[MERGE_BATCH];
 	size_t count;
 	stage_fn next;
@@ -19,25 +26,33 @@ struct merge {
 	int status;
 };
 
-static inline bool before(const struct cursor *a, const struct cursor *b)
+/* Without a branch, since which is first cannot be foreseen. */
+static inline bool before(const struct node *a, const struct node *b)
 {
-	return a->start_ns < b->start_ns || (a->start_ns == b->start_ns && a->block < b->block);
+	return a->start_ns - (a->block < b->block) < b->start_ns;
 }
 
-static void sift_down(struct merge *merge)
+static inline void sift_up(struct node *heap, size_t place, struct node moving)
 {
-	struct cursor *heap = merge->heap.at;
-	const struct cursor moving = heap[0];
+	for (; place && before(&moving, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+		heap[place] = heap[(place - 1) / 2];
+	heap[place] = moving;
+}
+
+/* The gap goes all the way down first: a stream's next record mostly belongs near the bottom. */
+static inline void replace_top(struct merge *merge, struct node moving)
+{
+	struct node *heap = merge->heap.at;
+	const size_t count = merge->heap.count;
 	size_t place = 0;
 
-	for (size_t child = 1; child < merge->heap.count; child = 2 * place + 1) {
-		child += child + 1 < merge->heap.count && before(&heap[child + 1], &heap[child]);
-		if (!before(&heap[child], &moving))
-			break;
+	for (size_t child = 1; child < count; child = 2 * place + 1) {
+		if (child + 1 < count)
+			child += before(&heap[child + 1], &heap[child]);
 		heap[place] = heap[child];
 		place = child;
 	}
-	heap[place] = moving;
+	sift_up(heap, place, moving);
 }
 
 static void flush(struct merge *merge)
@@ -61,45 +76,55 @@ static bool refill(struct merge *merge, struct cursor *cursor)
 		count = source_keep(cursor->block, cursor->at, count);
 	}
 	cursor->end = cursor->at + count;
-	cursor->start_ns = cursor->at->start_ns;
 	return true;
 }
 
-static void open_block(struct merge *merge, struct source_block *block)
+static void open_block(struct merge *merge, size_t index)
 {
+	struct source_block *block = &merge->source->blocks.at[index];
 	struct cursor cursor = {.block = block, .decoder = source_decode(merge->source, block)};
 
 	if (!cursor.decoder || !refill(merge, &cursor))
 		return;
 
-	size_t place = merge->heap.count;
+	const uint32_t number = merge->unused.count ? merge->unused.at[--merge->unused.count]
+						    : (uint32_t)merge->cursors.count;
 
-	*vec_add(&merge->heap) = cursor;
-	for (; place && before(&cursor, &merge->heap.at[(place - 1) / 2]); place = (place - 1) / 2)
-		merge->heap.at[place] = merge->heap.at[(place - 1) / 2];
-	merge->heap.at[place] = cursor;
+	*vec_slot(&merge->cursors, number) = cursor;
+	vec_reserve(&merge->heap, merge->heap.count + 1);
+	sift_up(merge->heap.at, merge->heap.count++,
+		(struct node){cursor.at->start_ns, (uint32_t)index, number});
 }
 
 /* Takes the top cursor's next record, and those after it that come before all others. */
-static void advance(struct merge *merge, int64_t limit_ns)
+static inline void advance(struct merge *merge, int64_t limit_ns)
 {
-	struct cursor *top = merge->heap.at;
+	struct node top = merge->heap.at[0];
+	struct cursor *cursor = &merge->cursors.at[top.cursor];
+	struct gpuprof_record *at = cursor->at, *const end = cursor->end;
+	size_t count = merge->count;
 
 	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++)
-		limit_ns = MIN(limit_ns, top[child].start_ns);
+		limit_ns = MIN(limit_ns, merge->heap.at[child].start_ns);
 	do {
-		merge->batch[merge->count++] = top->at++;
-	} while (top->at < top->end && top->at->start_ns < limit_ns && merge->count < MERGE_BATCH);
+		merge->batch[count++] = at++;
+	} while (at < end && at->start_ns < limit_ns && count < MERGE_BATCH);
+	merge->count = count;
+	cursor->at = at;
 
 	/* The batch points into the decoders, so it has to go before one is refilled. */
-	if (top->at == top->end || merge->count == MERGE_BATCH)
+	if (at == end || count == MERGE_BATCH)
 		flush(merge);
-	if (top->at < top->end)
-		top->start_ns = top->at->start_ns;
-	else if (!refill(merge, top))
-		*top = merge->heap.at[--merge->heap.count];
-	if (merge->heap.count > 1)
-		sift_down(merge);
+	if (at < end || refill(merge, cursor)) {
+		/* Among many streams, a record has left the cache by its turn. */
+		__builtin_prefetch(&cursor->at->value);
+		__builtin_prefetch(cursor->at + 1);
+		top.start_ns = cursor->at->start_ns;
+	} else {
+		*vec_add(&merge->unused) = top.cursor;
+		top = merge->heap.at[--merge->heap.count];
+	}
+	replace_top(merge, top);
 }
 
 int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn next, void *context)
@@ -119,14 +144,16 @@ int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn n
 			continue;
 		}
 		if (source->blocks.at[opened].last_ns >= from_ns) {
-			open_block(&merge, &source->blocks.at[opened]);
+			open_block(&merge, opened);
 			progress_update(opened, total);
 		}
 		opened++;
 	}
 	flush(&merge);
-	vec_each (cursor, &merge.heap)
-		decoder_close(cursor->decoder);
+	vec_each (node, &merge.heap)
+		decoder_close(merge.cursors.at[node->cursor].decoder);
+	vec_free(&merge.cursors);
+	vec_free(&merge.unused);
 	vec_free(&merge.heap);
 	return merge.status;
 }

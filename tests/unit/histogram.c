@@ -35,9 +35,34 @@ static void every_rank_is_within_one_percent(void **state)
 	histogram_free(&histogram);
 }
 
+static void few_values_take_no_memory(void **state)
+{
+	uint64_t seed = 3;
+
+	for (size_t round = 0; round < 2000; round++) {
+		const size_t count = 1 + round % 12;
+		const uint64_t weight = round % 5 ? 1 : 30000;
+		struct histogram histogram = {0};
+		uint64_t values[12];
+
+		for (size_t i = 0; i < count; i++)
+			histogram_add_many(&histogram, values[i] = draw(&seed) % 10 * 7, weight);
+		qsort(values, count, sizeof(values[0]), compare);
+		for (size_t i = 0; i < count; i++) {
+			assert_int_equal(histogram_value(&histogram, i * weight + 1), values[i]);
+			assert_int_equal(histogram_value(&histogram, (i + 1) * weight), values[i]);
+		}
+		assert_true(count > HISTOGRAM_FEW || weight > 1 || !histogram.counts);
+		histogram_free(&histogram);
+	}
+}
+
 UNIT_GROUP(test_histogram)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(every_rank_is_within_one_percent)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_rank_is_within_one_percent),
+		cmocka_unit_test(few_values_take_no_memory),
+	};
 
 	return cmocka_run_group_tests_name("histogram", tests, NULL, NULL);
 }
