@@ -1,5 +1,6 @@
 """Captures that are unfinished, damaged or foreign."""
 
+import ctypes
 import json
 import os
 import random
@@ -8,6 +9,7 @@ import struct
 import time
 from pathlib import Path
 
+import forge
 from harness import (
     CAPTURE,
     MARKER,
@@ -104,3 +106,40 @@ def test_captures_merge_in_time_order():
     first, second = table("events", "b", capture="a")
     assert (first["name"], second["name"]) == ("a", "b") and len(merged["processes"]) == 2
     assert first["start_ns"] + 10e6 < second["start_ns"] < merged["run"]["wall_ns"]
+
+
+def test_hosts_are_aligned_by_wall_clock_and_the_report_says_how_well():
+    def host(name, wall_clock_ns, **more):
+        span = forge.block(forge.RECORDS, forge.records(1, name.encode()), count=1)
+        forge.write(name, span, host=name, boot=name, wall_clock_ns=wall_clock_ns, **more)
+
+    host("a", 7000, wall_clock_error_ns=2000000)
+    host("b", 5000, wall_clock_error_ns=500000)
+    host("c", 6000, wall_clock_error_ns=1000000)
+    host("loose", 6000)
+    events = table("events", "a", "b", capture="c")
+    assert [(row["name"], row["start_ns"]) for row in events] == [
+        ("b", 0),
+        ("c", 1000),
+        ("a", 2000),
+    ]
+    result = report("a", "b", capture="c")
+    assert result["run"]["alignment_ns"] == 3000000 and warned(result, "within 3.000 ms")
+    result = report("a", capture="loose")
+    assert result["run"]["alignment_ns"] is None and warned(result, "loose is not known to be")
+    assert report(capture="loose")["run"]["alignment_ns"] == 0
+
+
+def test_a_capture_holds_no_environment_variable(monkeypatch):
+    monkeypatch.setenv("SECRET_NAME", "secret value")
+    profile(MARKER, "push", "visible", "pop")
+    zstd = ctypes.CDLL("libzstd.so.1")
+    data, unpacked = Path(CAPTURE).read_bytes(), b""
+    for _, place, length in forge.blocks(CAPTURE):
+        frame, room = data[place:][56:length], ctypes.create_string_buffer(1 << 20)
+        size = zstd.ZSTD_decompress(
+            room, ctypes.c_size_t(len(room)), frame, ctypes.c_size_t(len(frame))
+        )
+        assert size > 0
+        unpacked += room.raw[:size]
+    assert b"visible" in unpacked and b"secret" not in unpacked.lower()
