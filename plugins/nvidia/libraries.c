@@ -14,6 +14,12 @@
 static const char *const cupti_names[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
 
 static __typeof__(cuptiGetResultString) *result_string;
+static struct {
+	__typeof__(cuInit) *start;
+	__typeof__(cuDeviceGetUuid) *get_uuid;
+	__typeof__(cuDeviceGetName) *get_name;
+	__typeof__(cuGetErrorName) *get_error;
+} driver;
 
 struct search {
 	const char *name;
@@ -110,22 +116,26 @@ const char *libraries_cupti_error(CUptiResult result)
 		       : "an unknown error";
 }
 
-static void *driver_function(const char *name)
+bool libraries_find_driver(void)
 {
-	void *driver = dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+	void *library = dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL);
 
-	return driver ? dlsym(driver, name) : NULL;
+	if (!library)
+		return false;
+	driver.start = dlsym(library, "cuInit");
+	/* This first version gives the whole card's UUID, as NVML does, also for a MIG slice. */
+	driver.get_uuid = dlsym(library, "cuDeviceGetUuid");
+	driver.get_name = dlsym(library, "cuDeviceGetName");
+	driver.get_error = dlsym(library, "cuGetErrorName");
+	return driver.start && driver.get_uuid && driver.get_name && driver.get_error;
 }
 
-/* The first cuDeviceGetUuid gives the whole card's UUID, as NVML does, also for a MIG slice. */
 bool libraries_describe_card(int ordinal, struct card *card)
 {
-	CUresult (*get_uuid)(CUuuid *, CUdevice) = driver_function("cuDeviceGetUuid");
-	__typeof__(cuDeviceGetName) *get_name = driver_function("cuDeviceGetName");
 	CUuuid uuid;
 
-	if (!get_uuid || !get_name || get_uuid(&uuid, ordinal) != CUDA_SUCCESS ||
-	    get_name(card->name, sizeof(card->name), ordinal) != CUDA_SUCCESS)
+	if (!driver.get_uuid || !driver.get_name || driver.get_uuid(&uuid, ordinal) ||
+	    driver.get_name(card->name, sizeof(card->name), ordinal))
 		return false;
 	card_key_from_bytes(card, (const uint8_t *)uuid.bytes);
 	return true;
@@ -133,19 +143,17 @@ bool libraries_describe_card(int ordinal, struct card *card)
 
 const char *libraries_driver_error(CUresult result)
 {
-	__typeof__(cuGetErrorName) *get_name = driver_function("cuGetErrorName");
 	const char *name = NULL;
 
-	return get_name && get_name(result, &name) == CUDA_SUCCESS ? name : "CUDA_ERROR_UNKNOWN";
+	return driver.get_error && !driver.get_error(result, &name) ? name : "CUDA_ERROR_UNKNOWN";
 }
 
 const char *libraries_start_driver(void)
 {
-	if (!dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL))
-		return dlerror();
+	if (!libraries_find_driver())
+		return DRIVER " cannot be loaded";
 
-	__typeof__(cuInit) *start = driver_function("cuInit");
-	const CUresult result = start ? start(0) : CUDA_ERROR_NOT_FOUND;
+	const CUresult result = driver.start(0);
 
-	return result == CUDA_SUCCESS ? NULL : libraries_driver_error(result);
+	return result ? libraries_driver_error(result) : NULL;
 }

@@ -25,7 +25,8 @@ void *libraries_open_cupti(const char *path);
 void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);
 
-/* These need libcuda to be loaded and started already, as libraries_start_driver does. */
+bool libraries_find_driver(void);
+/* These two need the driver to have been found and started. */
 bool libraries_describe_card(int ordinal, struct card *card);
 const char *libraries_driver_error(CUresult result);
 /* Returns NULL, or the cause of the failure. */

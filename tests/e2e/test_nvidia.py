@@ -128,7 +128,8 @@ def test_nvtx_ranges_hold_their_work():
     lines.insert(places(lines, "leave", "cudaLaunchKernel")[9] + 1, "pop")
     lines.insert(places(lines, "enter", "cudaLaunchKernel")[0], "push adding")
     result = play(lines + ["ranges"])
-    assert counts(result, "host") == {"adding": 1, "solver:step": 1, "été €😀": 1, "overlapping": 1}
+    assert counts(result, "host") == {"adding": 1, "solver:step": 2, "été €😀": 1, "overlapping": 1}
+    assert not warned(result, "left open")
     assert counts(result, "dual") == {"adding": 1}
     assert counts(report("--range", "adding"), "kernel") == {"maths::add<float>": 10}
     assert counts(play(lines, "-s", "nvidia.nvtx=no"), "host") == {}
@@ -151,6 +152,13 @@ def test_work_is_flushed_while_the_program_runs():
 def test_the_last_work_is_taken_however_a_process_ends(ending):
     result = play(tape("work") + ["fail cuptiActivityFlushAll 1", ending])
     assert device_work(result["tally"]) == WORK
+
+
+def test_work_in_a_late_exit_handler_is_kept():
+    lines = tape("work")
+    waits = [f"{site} 1 2 165 cudaDeviceSynchronize_v3020 999 0 0" for site in ("enter", "leave")]
+    assert device_work(play(["late", *lines, *waits])["tally"]) == WORK
+    assert warned(play(["late", *lines]), "did not report")
 
 
 def test_worker_processes_are_followed():
@@ -284,6 +292,7 @@ def test_counters_by_name():
 def test_counters_that_fail_say_why(line, setting, words):
     result = play([line] + tape("read"), "-s", f"nvidia.counters={setting}")
     assert warned(result, words) and counts(result, "kernel") == {"read_all": 10}
+    assert ("sm_active" in result["tally"][0]) == ("lost" in words)
 
 
 def test_metrics_are_listed():

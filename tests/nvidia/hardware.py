@@ -55,6 +55,13 @@ def every_call():
     return f"{len(names)} different calls"
 
 
+def reset():
+    result = profile("./known", "reset")
+    [allocated] = [row["max"] for row in result["counters"] if row["name"] == "memory_allocated"]
+    assert device_work(result["tally"]) == {("in_graph", "kernel"): (10, 0)}, result["tally"]
+    return f"work before cudaDeviceReset is kept; at most {allocated:.0f} bytes were allocated"
+
+
 def counters():
     result = profile("-s", "nvidia.counters=default", "./known", "read")
     assert not result["warnings"], result["warnings"]
@@ -84,7 +91,8 @@ def crashes():
     for how in ("_exit", "synced", "queued", "before-long", "beside-long"):
         result = profile("./known", "crash", how, check=False)
         missing[how] = int(result["stdout"]) - sum(row["timed"] for row in kernels(result))
-    assert missing["_exit"] <= 1 and missing["synced"] <= 200, missing
+    bounds = {"_exit": 1, "synced": 100, "queued": 400, "before-long": 100}
+    assert all(missing[how] <= bound for how, bound in bounds.items()), missing
     return f"finished kernels of 1 ms that are missing after 1.2 s: {missing}"
 
 
@@ -139,7 +147,7 @@ with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     print(execute("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"), end="")
     execute("nvcc", "-arch=native", "-O2", "-o", "known", HERE / "programs/known.cu", "-lcuda")
-    for check in (known_work, every_call, counters, driver, crashes, pytorch):
+    for check in (known_work, every_call, reset, counters, driver, crashes, pytorch):
         try:
             print(f"ok      {check.__name__}: {check()}", flush=True)
         except (AssertionError, LookupError, TypeError, ValueError) as error:

@@ -32,6 +32,8 @@ static void long_names_lose_namespaces_lambdas_and_then_depth(void **state)
 
 static void only_mangled_names_are_demangled(void **state)
 {
+	name_find_demangler();
+
 	char *name = name_demangle("_ZN5maths3addIfEEvPT_S1_");
 
 	assert_string_equal(name, "void maths::add<float>(float*, float)");

@@ -1,4 +1,5 @@
 /* Hardware counters, through CUPTI's PM sampling. They count the whole card, whoever uses it. */
+#include "../crew.h"
 #include "../sources.h"
 #include "stream.h"
 
@@ -51,13 +52,25 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 
 	if (!streams)
 		return count < 0 ? count : -ENOMEM;
-	for (; opened < count && !status; opened++) {
+	for (int i = 0; i < count; i++) {
+		struct own_host own;
+
 		streams[opened] =
-			(struct stream){.chip = &chips[opened], .recorder = sampling->recorder};
-		status = stream_open(&streams[opened], host);
+			(struct stream){.chip = &chips[i], .recorder = sampling->recorder};
+		status = stream_open(&streams[opened], own_host_init(&own, host));
+		if (!status) {
+			opened++;
+			continue;
+		}
+		stream_close(&streams[opened]);
+		if (opened || i + 1 < count)
+			sampling->recorder->warn("a card's hardware counters are left out: %s",
+						 own_host_failure(&own, status));
+		else
+			host->fail(host, status, "%s", own_host_failure(&own, status));
 	}
-	if (!status)
-		status = follow(host, sampling, streams, count);
+	if (opened)
+		status = follow(host, sampling, streams, opened);
 	while (opened--)
 		stream_close(&streams[opened]);
 	free(streams);

@@ -180,10 +180,12 @@ static CUptiResult decode_some(struct stream *stream, bool *more)
 	CUptiResult result = profiler.cuptiPmSamplingDecodeData(&decode);
 	const int64_t offset_ns = now_ns() - read_clock(CLOCK_REALTIME);
 
-	if (decode.overflow)
+	if (decode.overflow || result == CUPTI_ERROR_OUT_OF_MEMORY) {
+		result = CUPTI_SUCCESS;
 		stream->recorder->warn("%s: hardware counter samples were lost to a full buffer; "
 				       "raise [nvidia] counter_period",
 				       stream->chip->card.name);
+	}
 	if (!result)
 		result = profiler.cuptiPmSamplingGetCounterDataInfo(&info);
 	for (size_t i = 0; !result && i < info.numCompletedSamples; i++)

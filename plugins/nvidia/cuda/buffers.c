@@ -12,15 +12,19 @@
  * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
  * crash. This holds 300 kernels. Each buffer costs the launching thread about 70 us.
  */
-#define BUFFER_SIZE 65536
+#define BUFFER_SIZE (65536 - 64)
 #define FLUSH_PERIOD_NS (50 * NS_PER_MS)
 #define FINISH_LIMIT_NS (10 * NS_PER_S)
 #define MAX_SPARE 64
 
+/*
+ * A program may register callbacks of its own. One that does so later gets our buffers and frees
+ * them, so the bytes come first. From one that did so earlier we get buffers of another size.
+ */
 struct buffer {
+	uint8_t bytes[BUFFER_SIZE];
 	struct buffer *next;
 	size_t used;
-	uint8_t bytes[];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -28,7 +32,7 @@ static struct buffer *spare, *full, **end_of_full = &full;
 static size_t spare_count;
 
 static sem_t asked, answered;
-static _Atomic bool work_expected;
+static _Atomic bool work_expected, ending;
 
 static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
 {
@@ -42,7 +46,7 @@ static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
 	}
 	pthread_mutex_unlock(&lock);
 	if (!buffer)
-		buffer = malloc(sizeof(*buffer) + BUFFER_SIZE);
+		buffer = malloc(sizeof(*buffer));
 	*bytes = buffer ? buffer->bytes : NULL;
 	*size = buffer ? BUFFER_SIZE : 0;
 	*most_records = 0;
@@ -51,12 +55,15 @@ static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
 static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
 			       size_t used)
 {
-	if (!bytes)
+	struct buffer *buffer = (struct buffer *)bytes;
+
+	if (bytes && size != BUFFER_SIZE)
+		recorder->warn("the program uses CUPTI itself, and gpuprof has taken its records; "
+			       "[nvidia] cuda = no leaves them to it");
+	if (!bytes || size != BUFFER_SIZE)
 		return;
-
-	struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
-
-	*buffer = (struct buffer){.used = used};
+	buffer->next = NULL;
+	buffer->used = used;
 	work_expected = false;
 	pthread_mutex_lock(&lock);
 	*end_of_full = buffer;
@@ -109,9 +116,6 @@ static void flush(bool last)
 	work_settle();
 	if (!cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) && dropped)
 		recorder->lose("cupti_dropped", dropped, 0);
-	if (last && work_expected)
-		recorder->warn("CUPTI did not report the last kernels that were launched; if the "
-			       "program has a profiler of its own, that has taken them");
 }
 
 static bool wait_for(sem_t *semaphore, int64_t ns)
@@ -126,14 +130,18 @@ static bool wait_for(sem_t *semaphore, int64_t ns)
 	return true;
 }
 
-/* It stops at the last flush, since the driver is taken down after that. */
+/* After the process has begun to end, the driver may be gone, so it flushes only when asked. */
 static void *run(void *context)
 {
 	recorder->internal_begin();
 	while (!wait_for(&asked, FLUSH_PERIOD_NS))
 		flush(false);
-	flush(true);
-	sem_post(&answered);
+	for (bool first = true;; first = false) {
+		flush(first);
+		sem_post(&answered);
+		while (sem_wait(&asked) != 0)
+			continue;
+	}
 	return NULL;
 }
 
@@ -168,9 +176,31 @@ void buffers_expect_work(void)
 }
 
 /* The limit is for a caller that was interrupted while it held one of CUPTI's locks. */
+static void flush_and_wait(void)
+{
+	static _Atomic bool stuck;
+
+	if (stuck)
+		return;
+	sem_post(&asked);
+	stuck = !wait_for(&answered, FINISH_LIMIT_NS);
+}
+
 void buffers_finish(void)
 {
-	sem_post(&asked);
-	if (wait_for(&answered, FINISH_LIMIT_NS))
-		sem_post(&answered);
+	ending = true;
+	flush_and_wait();
+}
+
+void buffers_catch_up(void)
+{
+	if (ending && work_expected)
+		flush_and_wait();
+}
+
+void buffers_check(void)
+{
+	if (work_expected)
+		recorder->warn("CUPTI did not report the last kernels that a process launched: it "
+			       "did not wait for them as it ended, or its own profiler took them");
 }

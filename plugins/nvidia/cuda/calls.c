@@ -87,8 +87,12 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		return;
 	if (outermost.depth == 1 && outermost.timed)
 		record(call, driver, data);
-	if (!--outermost.depth && (call->role & ROLE_PAUSES))
+	if (--outermost.depth)
+		return;
+	if (call->role & ROLE_PAUSES)
 		recorder->set_paused(true);
+	if (!(call->role & ROLE_LAUNCHES))
+		buffers_catch_up();
 }
 
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -1,4 +1,5 @@
 /* The probe's life: the driver starts it from cuInit, and the process's end stops it. */
+#include "names.h"
 #include "probe.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define CUDA_12_0 18 /* as cuptiGetVersion counts */
+#define CUDA_12_0 19 /* as cuptiGetVersion counts */
 #define LEFT_OUT "CUDA calls and kernels are not recorded: "
 
 const struct gpuprof_recorder *recorder;
@@ -77,10 +78,21 @@ static void stop_in_child(void)
 }
 
 /* A child of vfork shares `tracing` with its parent. */
+static bool is_traced(void)
+{
+	return tracing && getpid() == traced_pid;
+}
+
 static void finish(void)
 {
-	if (tracing && getpid() == traced_pid)
+	if (is_traced())
 		buffers_finish();
+}
+
+__attribute__((destructor)) static void check(void)
+{
+	if (is_traced())
+		buffers_check();
 }
 
 static void start(void)
@@ -89,6 +101,10 @@ static void start(void)
 
 	if (!probe_attach() || !find_cupti(&cupti))
 		return;
+
+	/* Now, since the thread that needs them must never wait for the dynamic linker's lock. */
+	libraries_find_driver();
+	name_find_demangler();
 
 	CUptiResult result = cupti.cuptiSubscribe(&subscriber, calls_callback, NULL);
 
@@ -133,8 +149,14 @@ __attribute__((constructor)) static void on_load(void)
 GPUPROF_EXPORT void _exit(int status) // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 {
 	finish();
+	check();
 	if (next_exit)
 		next_exit(status);
 	for (;;)
 		syscall(SYS_exit_group, status);
+}
+
+GPUPROF_EXPORT void _Exit(int status) // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+{
+	_exit(status);
 }

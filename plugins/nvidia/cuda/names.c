@@ -8,19 +8,22 @@
 #define LONG_NAME 48
 #define LONGEST_NAME 100
 
+static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
+
+void name_find_demangler(void)
+{
+	void *runtime = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_LOCAL);
+
+	demangle = runtime ? dlsym(runtime, "__cxa_demangle") : NULL;
+	dlerror();
+}
+
 char *name_demangle(const char *symbol)
 {
-	static char *(*demangle)(const char *, char *, size_t *, int *);
 	int status = 0;
 
-	if (strncmp(symbol, "_Z", 2) != 0)
-		return NULL;
-	if (!demangle) {
-		void *runtime = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_LOCAL);
-
-		demangle = runtime ? dlsym(runtime, "__cxa_demangle") : NULL;
-	}
-	return demangle ? demangle(symbol, NULL, NULL, &status) : NULL;
+	return demangle && strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol, NULL, NULL, &status)
+							 : NULL;
 }
 
 static void cut(char *from, const char *to)

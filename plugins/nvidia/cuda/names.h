@@ -2,6 +2,7 @@
 #ifndef NVIDIA_CUDA_NAMES_H
 #define NVIDIA_CUDA_NAMES_H
 
+void name_find_demangler(void);
 /* To be freed. NULL if it is not a C++ name, or the C++ runtime is missing. */
 char *name_demangle(const char *symbol);
 /*

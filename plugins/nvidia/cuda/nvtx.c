@@ -3,22 +3,37 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #define NAME_SIZE 1024
+#define MAX_STARTED 4096
+#define KEPT_DEPTH 32
 
 /* Domains and registered strings are their own text, and live as long as the process. */
 struct name {
 	char text[NAME_SIZE];
 };
 
-struct open_range {
+struct started {
+	_Atomic nvtxRangeId_t id; /* 0 if the place is free */
 	uint32_t label;
 	int64_t start_ns;
 };
 
-static __thread int depth;
+static struct started started[MAX_STARTED];
+
+/* Ranges deeper than the array count as the same domain's. */
+static __thread struct {
+	struct pushed {
+		const char *domain;
+		uint32_t label;
+	} at[KEPT_DEPTH];
+	int depth;
+} stack;
 
 /* To UTF-8, whatever the program's locale. */
 static const char *narrow(struct name *name, const wchar_t *wide)
@@ -60,36 +75,66 @@ static uint32_t label_of_event(const char *domain, const nvtxEventAttributes_t *
 	return label_of(domain, type == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : NULL);
 }
 
-static int push(uint32_t label)
+static int push(const char *domain, uint32_t label)
 {
+	if (stack.depth < KEPT_DEPTH)
+		stack.at[stack.depth] = (struct pushed){domain, label};
 	recorder->range_push(label);
-	return depth++;
+	return stack.depth++;
 }
 
-/* It must not end a range that gpuprof's own marks began. */
+/*
+ * Each domain has a stack of its own, and the recorder has one. So a range that another domain's
+ * lie inside ends them, and they begin again.
+ */
+static int pop_in(const char *domain)
+{
+	const int depth = stack.depth;
+	int level = depth - 1;
+
+	while (level >= 0 && depth <= KEPT_DEPTH && stack.at[level].domain != domain)
+		level--;
+	if (level < 0)
+		return -1;
+	for (; stack.depth > level; stack.depth--)
+		recorder->range_pop();
+	for (int i = level + 1; i < depth; i++)
+		push(stack.at[i].domain, stack.at[i].label);
+	return level;
+}
+
 static int pop(void)
 {
-	if (!depth)
-		return -1;
-	recorder->range_pop();
-	return --depth;
+	return pop_in(NULL);
 }
 
 /* These may overlap and change threads, so they get a span and enclose no work. */
-static nvtxRangeId_t start(uint32_t label)
+static nvtxRangeId_t start(const char *domain, uint32_t label)
 {
-	struct open_range *range = recorder->recording() ? malloc(sizeof(*range)) : NULL;
+	static _Atomic nvtxRangeId_t last_id;
 
-	if (range)
-		*range = (struct open_range){label, now_ns()};
-	return (uintptr_t)range;
+	if (!recorder->recording())
+		return 0;
+	for (int tries = 0; tries < MAX_STARTED; tries++) {
+		const nvtxRangeId_t id = ++last_id;
+		struct started *range = &started[id % MAX_STARTED];
+
+		if (atomic_compare_exchange_strong(&range->id, &(nvtxRangeId_t){0}, id)) {
+			range->label = label;
+			range->start_ns = now_ns();
+			return id;
+		}
+	}
+	recorder->lose("too_many_ranges", 1, 0);
+	return 0;
 }
 
+/* An id that has ended already, or never began, is harmless without a tool. */
 static void end(nvtxRangeId_t id)
 {
-	struct open_range *range = (struct open_range *)(uintptr_t)id;
+	struct started *range = &started[id % MAX_STARTED];
 
-	if (!range)
+	if (!id || range->id != id)
 		return;
 	recorder->write(&(struct gpuprof_entry){
 		.size = sizeof(struct gpuprof_entry),
@@ -98,44 +143,58 @@ static void end(nvtxRangeId_t id)
 		.start_ns = range->start_ns,
 		.duration_ns = now_ns() - range->start_ns,
 	});
-	free(range);
+	range->id = 0;
 }
 
 /* Each way to begin a range comes in four forms. */
 #define FORMS(type, begin) \
 	static type begin##_text(const char *message) \
 	{ \
-		return begin(label_of(NULL, message)); \
+		return begin(NULL, label_of(NULL, message)); \
 	} \
 	static type begin##_wide(const wchar_t *message) \
 	{ \
-		return begin(label_of(NULL, narrow(&(struct name){0}, message))); \
+		return begin(NULL, label_of(NULL, narrow(&(struct name){0}, message))); \
 	} \
 	static type begin##_event(const nvtxEventAttributes_t *event) \
 	{ \
-		return begin(label_of_event(NULL, event)); \
+		return begin(NULL, label_of_event(NULL, event)); \
 	} \
 	static type begin##_in(const char *domain, const nvtxEventAttributes_t *event) \
 	{ \
-		return begin(label_of_event(domain, event)); \
+		return begin(domain, label_of_event(domain, event)); \
 	}
 
 FORMS(int, push)
 FORMS(nvtxRangeId_t, start)
-
-static int pop_in(const char *domain)
-{
-	return pop();
-}
 
 static void end_in(const char *domain, nvtxRangeId_t id)
 {
 	end(id);
 }
 
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+/* Equal texts get one copy: libraries that name one domain share it. */
 static char *keep(const char *text)
 {
-	return text ? strdup(text) : NULL;
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static void *tree;
+	char *copy = text ? strdup(text) : NULL;
+
+	if (!copy)
+		return NULL;
+	pthread_mutex_lock(&lock);
+
+	char **node = tsearch(copy, &tree, compare_texts), *kept = node ? *node : copy;
+
+	pthread_mutex_unlock(&lock);
+	if (kept != copy)
+		free(copy);
+	return kept;
 }
 
 static char *keep_wide(const wchar_t *text)

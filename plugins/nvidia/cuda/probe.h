@@ -60,6 +60,10 @@ CUptiResult buffers_start(void);
 void buffers_expect_work(void);
 /* Takes all that CUPTI has, and waits for that. Safe in a signal handler. */
 void buffers_finish(void);
+/* After a call that may have waited: takes the work of exit handlers that run after ours. */
+void buffers_catch_up(void);
+/* At the very end: warns if launches are missing. */
+void buffers_check(void);
 
 /* work.c: on that thread alone. */
 void work_record(const CUpti_Activity *record);

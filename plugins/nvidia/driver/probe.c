@@ -22,6 +22,9 @@ struct span {
 static const struct gpuprof_recorder *recorder;
 static int (*_Atomic next_ioctl)(int fd, unsigned long request, ...);
 
+/* A client, and below it the descriptor through which it last sent a control. */
+static _Atomic uint64_t control_fds[64];
+
 static void attach(void)
 {
 	recorder = gpuprof_recorder_attach();
@@ -43,8 +46,8 @@ static void add_handle(struct span *span, const char *key, uint32_t handle)
 }
 
 /*
- * The only request that gpuprof sends. It reads, and changes nothing. Controls must go to the
- * control device, where most allocations go too; on a card's own descriptor it fails.
+ * The only request that gpuprof sends. It reads, and changes nothing. A control must go to the
+ * client's control device, and some allocations go to a card's own.
  */
 static const char *ask_where(int fd, const struct rm_call *call)
 {
@@ -57,6 +60,10 @@ static const char *ask_where(int fd, const struct rm_call *call)
 				     .parameters = (uintptr_t)&question,
 				     .size = sizeof(question)};
 
+	const uint64_t known = control_fds[call->client % LENGTH(control_fds)];
+
+	if (known >> 32 == call->client)
+		fd = (int)(uint32_t)known;
 	if (next_ioctl(fd, _IOWR(RM_TYPE, RM_CONTROL, control), &control) != 0 || control.status)
 		return NULL;
 	if (question.answer == 1)
@@ -93,12 +100,13 @@ static uint32_t status_of(int error, uint32_t status)
 
 static void record(struct span *span, int fd, uint32_t request, const void *argument, int error)
 {
-	static _Atomic int control_fd = -1;
+
 	struct rm_call call;
 
 	rm_decode(&call, _IOC_NR(request), error ? NULL : argument, _IOC_SIZE(request));
-	if (call.decoded && _IOC_NR(request) == RM_CONTROL)
-		control_fd = fd;
+	if (call.decoded && _IOC_NR(request) == RM_CONTROL && !call.status)
+		control_fds[call.client % LENGTH(control_fds)] =
+			(uint64_t)call.client << 32 | (uint32_t)fd;
 	span->entry.label = recorder->label(BACKEND, "driver", call.name);
 	span->entry.status = status_of(error, call.status);
 	span->entry.bytes = call.bytes;
@@ -106,7 +114,7 @@ static void record(struct span *span, int fd, uint32_t request, const void *argu
 	add_handle(span, "client", call.client);
 	add_handle(span, "parent", call.parent);
 	add_handle(span, "handle", call.handle);
-	add_effect(span, control_fd >= 0 ? control_fd : fd, &call);
+	add_effect(span, fd, &call);
 	if (!call.decoded)
 		span->attributes[span->entry.attribute_count++] = (struct gpuprof_entry_attribute){
 			recorder->text("undecoded_size"), GPUPROF_ATTRIBUTE_UINT,

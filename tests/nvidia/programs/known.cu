@@ -1,4 +1,4 @@
-// CUDA programs whose work is known: known work | read | crash HOW
+// CUDA programs whose work is known: known work | read | reset | crash HOW
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -111,6 +111,18 @@ static void work()
 	CHECK(cudaFree(values));
 }
 
+static void reset_twice()
+{
+	float *values;
+
+	for (int round = 0; round < 2; round++) {
+		CHECK(cudaMalloc(&values, MIB));
+		for (int i = 0; i < 5; i++)
+			in_graph<<<1, 32>>>(values);
+		CHECK(cudaDeviceReset());
+	}
+}
+
 // Ten passes over 8 GiB, far more than any cache holds.
 static void read_memory()
 {
@@ -162,6 +174,8 @@ int main(int argc, char **argv)
 
 	if (mode == "read")
 		read_memory();
+	else if (mode == "reset")
+		reset_twice();
 	else if (mode == "crash" && argc > 2)
 		crash(argv[2]);
 	else

@@ -56,17 +56,23 @@ static void use_each_form_of_range(void)
 	nvtxRangePushW(L"\u00e9t\u00e9 \u20ac\U0001f600");
 	nvtxDomainRangePushEx(domain, &event);
 	nvtxRangeEnd(id);
-	nvtxDomainRangePop(domain);
+	nvtxRangeEnd(id);
 	nvtxRangePop();
+	nvtxDomainRangePop(nvtxDomainCreateA("solver"));
 }
 
+/* The child has no flushing thread, and must not wait for one. */
 static void fork_a_worker(void)
 {
 	const pid_t child = fork();
+	int status = 0;
 
-	if (!child)
+	if (!child) {
+		alarm(8);
 		exit(0);
-	waitpid(child, NULL, 0);
+	}
+	if (waitpid(child, &status, 0) != child || status)
+		errx(1, "the worker did not end well");
 }
 
 static void play(const struct line *line)
@@ -99,12 +105,23 @@ static void play(const struct line *line)
 	}
 }
 
-int main(void)
+static void play_all(void)
 {
 	const struct line *line = NULL;
 
-	inject();
 	for (size_t i = 0; (line = tape_line(NULL, i)); i++)
 		play(line);
+}
+
+/* With a line "late", in an exit handler that runs after the tool's. */
+int main(void)
+{
+	const bool late = tape_line("late", 0);
+
+	if (late)
+		atexit(play_all);
+	inject();
+	if (!late)
+		play_all();
 	return 0;
 }

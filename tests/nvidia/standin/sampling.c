@@ -118,7 +118,7 @@ CALL(PmSamplingDecodeData, PmSampling_DecodeData)
 					    ? CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL
 					    : CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS;
 	pParams->overflow = (uint8_t)tape_failure(__func__);
-	return CUPTI_SUCCESS;
+	return pParams->overflow ? CUPTI_ERROR_OUT_OF_MEMORY : CUPTI_SUCCESS;
 }
 
 CALL(PmSamplingGetCounterDataInfo, PmSampling_GetCounterDataInfo)
