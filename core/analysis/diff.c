@@ -134,6 +134,18 @@ static double typical_ns(const struct side *side, const struct side *timing)
 	return side->count ? (double)side->count * percentile(timing, 50) : 0;
 }
 
+/* A small share of the run still counts if it is a kernel, and the change is beyond any mood. */
+static bool matters(const struct diff *diff, const struct change *change, double gain_ns)
+{
+	const struct side *new = &change->sides[NEW];
+	const double each_ns = gain_ns / (double)new->count;
+
+	if (gain_ns >= 0.05 * diff->totals_ns[OLD])
+		return true;
+	return meaning_of(change->label) == IS_KERNEL &&
+	       (each_ns >= 20000 || (new->timed >= 20 && each_ns >= 5 * change->spread_ns));
+}
+
 static void judge(struct diff *diff, struct change *change, double added_ns)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
@@ -142,18 +154,12 @@ static void judge(struct diff *diff, struct change *change, double added_ns)
 	const double before_ns = typical_ns(old, old);
 	const double after_ns = typical_ns(new, moved || !old->timed ? new : old);
 	const double gain_ns = after_ns - before_ns;
-	/* A kernel matters by itself once it is too long for the runtime's moods to double it. */
-	const bool matters =
-		gain_ns >= 0.05 * diff->totals_ns[OLD] ||
-		(meaning_of(change->label) == IS_KERNEL &&
-		 gain_ns >= 20000 * (double)MIN(new->count, 50) && percentile(new, 50) >= 20000);
 
 	change->significant = moved || old->count != new->count;
 	change->slower = isnan(gain_ns) ? new->count > old->count : gain_ns > 0;
-	if (old->count)
-		change->regression = matters && gain_ns > threshold * before_ns;
-	else
-		change->regression = matters && added_ns > threshold * diff->totals_ns[OLD];
+	change->regression = matters(diff, change, gain_ns) &&
+			     (old->count ? gain_ns > threshold * before_ns
+					 : added_ns > threshold * diff->totals_ns[OLD]);
 	diff->regressions += change->regression;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/difference.h"
 
 #include "analysis/words.h"
+#include "base/text.h"
 
 struct sum {
 	const struct gpuprof_label *label;
@@ -52,8 +53,9 @@ static void weigh(struct balance *balance, const struct analysis *analysis,
 	activity_finish(activity, iteration->duration_ns);
 
 	const struct device_time *time = *vec_slot(&activity->devices, balance->device->id);
+	const bool known = time && analysis_sees_all(analysis);
 
-	for (size_t cause = 0; time && analysis_sees_all(analysis) && cause < IDLE_CAUSES; cause++)
+	for (size_t cause = 0; known && cause < IDLE_CAUSES; cause++)
 		balance->idle_ns[cause] += sign * time->idle_ns[cause];
 	activity_free(activity);
 	pipeline_close(&part);
@@ -72,7 +74,7 @@ static struct sum largest(const struct balance *balance, bool command, enum mean
 	return best;
 }
 
-static char *describe_commands(const struct balance *balance, int64_t least_ns)
+static void describe_commands(const struct balance *balance, int64_t least_ns, string_vec *parts)
 {
 	const struct sum top = largest(balance, true, IS_OTHER);
 	int64_t count = 0, total_ns = 0;
@@ -82,57 +84,56 @@ static char *describe_commands(const struct balance *balance, int64_t least_ns)
 		total_ns += sum->command ? sum->total_ns : 0;
 	}
 	if (!top.label || (total_ns < least_ns && count <= 0))
-		return NULL;
+		return;
 
 	const struct word name = word_name(top.label->name), time = word_time((double)top.total_ns);
 
-	if (count > MAX(top.count, 0))
-		return xprintf("%s more commands, led by %s (+%s)",
-			       word_count((uint64_t)count).text, name.text, time.text);
-	if (top.count > 0)
-		return xprintf("%s more of %s (+%s)", word_count((uint64_t)top.count).text,
-			       name.text, time.text);
-	return xprintf("%s took %s longer", name.text, time.text);
+	if (count > MAX(top.count, 0) || total_ns < least_ns)
+		strings_add(parts, xprintf("%s more command%s (+%s)",
+					   word_count((uint64_t)count).text, count > 1 ? "s" : "",
+					   word_time((double)MAX(total_ns, 0)).text));
+	else if (top.count > 0)
+		strings_add(parts,
+			    xprintf("%s more of %s (+%s)", word_count((uint64_t)top.count).text,
+				    name.text, time.text));
+	else
+		strings_add(parts, xprintf("%s took %s longer", name.text, time.text));
 }
 
-static char *describe_idle(const struct balance *balance, int64_t least_ns)
+static char *describe_idle(const struct balance *balance, size_t cause)
 {
-	static const char *const places[IDLE_CAUSES] = {
-		"building programs", "in runtime calls", "in marked ranges",
-		"in the program's own code", "in launch latency"};
+	static const char *const places[IDLE_CAUSES] = {"builds", "runtime calls", "marked ranges",
+							"the program's own code", "launch latency"};
 	static const enum meaning meanings[HOST_STATES] = {IS_BUILD, IS_CALL, IS_RANGE};
-	size_t top = 0;
-
-	for (size_t cause = 0; cause < IDLE_CAUSES; cause++)
-		top = balance->idle_ns[cause] > balance->idle_ns[top] ? cause : top;
-	if (balance->idle_ns[top] < least_ns)
-		return NULL;
-
 	const struct sum span =
-		top < HOST_STATES ? largest(balance, false, meanings[top]) : (struct sum){0};
-	const bool named = span.label && span.total_ns >= balance->idle_ns[top] / 2;
+		cause < HOST_STATES ? largest(balance, false, meanings[cause]) : (struct sum){0};
+	const bool named = span.label && span.total_ns >= balance->idle_ns[cause] / 2;
 
-	return xprintf("idle %s longer %s%s", word_time((double)balance->idle_ns[top]).text,
-		       named ? "in " : "", named ? word_name(span.label->name).text : places[top]);
+	return xprintf("idle %s longer in %s", word_time((double)balance->idle_ns[cause]).text,
+		       named ? word_name(span.label->name).text : places[cause]);
 }
 
 char *difference_describe(const struct analysis *analysis, const struct iteration *slow,
 			  const struct iteration *usual, const struct gpuprof_device *device)
 {
-	const int64_t least_ns = MAX((slow->duration_ns - usual->duration_ns) / 5, 1);
+	const int64_t least_ns = MAX((slow->duration_ns - usual->duration_ns) / 4, 1);
 	struct balance balance = {.device = device};
+	string_vec parts = {0};
 
+	if (analysis->activity.sampled)
+		return xstrdup("the cause is not known, as a budget left commands untimed");
 	weigh(&balance, analysis, slow, 1);
 	weigh(&balance, analysis, usual, -1);
+	for (size_t cause = 0; cause < IDLE_CAUSES; cause++) {
+		if (balance.idle_ns[cause] >= least_ns)
+			strings_add(&parts, describe_idle(&balance, cause));
+	}
+	describe_commands(&balance, least_ns, &parts);
 
-	char *commands = describe_commands(&balance, least_ns);
-	char *idle = describe_idle(&balance, least_ns);
-	char *text = commands && idle ? xprintf("%s; %s", idle, commands)
-		     : commands	      ? xstrdup(commands)
-				      : xstrdup(idle ? idle : "nothing stands out");
+	char *text = parts.count ? text_join((const char *const *)parts.at, "; ")
+				 : xstrdup("nothing stands out");
 
-	free(commands);
-	free(idle);
+	strings_free(&parts);
 	vec_free(&balance.sums);
 	return text;
 }

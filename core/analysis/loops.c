@@ -300,11 +300,10 @@ static struct sieve busiest(const step_vec *steps, const struct sieve *within)
 		      : (struct sieve){best, 0, false};
 }
 
-static bool any_exact(const struct patterns *patterns, size_t steps)
+static bool any_steady(const struct patterns *patterns, size_t steps, size_t longest_stride)
 {
-	for (size_t i = 0; i < patterns->count; i++) {
-		if (patterns->at[i].exact &&
-		    patterns->at[i].last - patterns->at[i].first >= steps / 2)
+	for (const struct pattern *at = patterns->at; at < patterns->at + patterns->count; at++) {
+		if (at->steady && at->stride <= longest_stride && at->last - at->first >= steps / 2)
 			return true;
 	}
 	return false;
@@ -325,10 +324,10 @@ static struct patterns search(struct loops *loops)
 
 	struct patterns found = find_patterns(steps);
 
-	if (any_exact(&found, steps->count))
+	if (any_steady(&found, steps->count, 1))
 		return found;
 
-	/* Queues that run side by side scramble each other's order. */
+	/* Queues that run side by side scramble each other's order, or beat together. */
 	const struct sieve narrow = busiest(steps, &loops->sieve);
 
 	vec_each (step, steps)
@@ -340,7 +339,7 @@ static struct patterns search(struct loops *loops)
 
 	const struct patterns alone = find_patterns(&track);
 
-	if (any_exact(&alone, track.count) && track.count >= steps->count / 16) {
+	if (any_steady(&alone, track.count, SIZE_MAX) && track.count >= steps->count / 16) {
 		memcpy(steps->at, track.at, track.count * sizeof(*track.at));
 		steps->count = track.count;
 		loops->sieve = narrow;

@@ -29,8 +29,6 @@ static const struct {
 	{GPUPROF_CATEGORY_API, "*LinkAdd*", IS_BUILD},
 	{GPUPROF_CATEGORY_API, "*LinkComplete", IS_BUILD},
 	{GPUPROF_CATEGORY_API, "*", IS_CALL},
-	{"driver", "*load*", IS_BUILD},
-	{"driver", "*compil*", IS_BUILD},
 	{"driver", "*", IS_CALL},
 };
 

@@ -11,7 +11,8 @@
 
 struct candidate {
 	struct pattern pattern;
-	size_t rounds, same, timely;
+	size_t rounds, same, timely, hasty;
+	size_t left_out; /* rounds of its anchor that are not in the loop */
 	size_t example; /* the first step of a usual round */
 	struct extent covered;
 	double squares; /* of the timely rounds' relative deviations */
@@ -149,6 +150,7 @@ static void measure(const struct search *search, const struct rounds *rounds,
 
 		candidate->same += round.content == pattern->content;
 		candidate->timely += timely;
+		candidate->hasty += !timely && deviation < 0;
 		candidate->squares += timely ? deviation * deviation : 0;
 		covered.span_ns += MIN(round.duration_ns, pattern->typical_ns * 3 / 2);
 		covered.steps += MIN(round.end - round.first, most_steps);
@@ -158,6 +160,7 @@ static void measure(const struct search *search, const struct rounds *rounds,
 	candidate->rounds = rounds->count;
 	candidate->covered = covered;
 	candidate->weight = extent_weight(&covered, search->whole);
+	candidate->pattern.steady = candidate->same * 10 >= rounds->count * 9;
 	candidate->pattern.first = rounds->places[0];
 	candidate->pattern.last = rounds->places[rounds->count * rounds->stride];
 }
@@ -175,8 +178,31 @@ static double order_bits(const struct search *search, struct candidate *candidat
 		if (bits < 100)
 			bits += log2((double)search->count / search->occurrences.at[step->label]);
 	}
-	/* Content says nothing of the order within a round. */
-	return bits / 2;
+	/* Content says nothing of the order within a round, and a wait says where it ends. */
+	return MIN(bits,
+		   __builtin_popcountll(pattern->labels) * log2((double)pattern->length + 1)) /
+		       2 +
+	       (pattern->after_wait ? log2((double)pattern->length) / 2 : 0);
+}
+
+/* The same for its rounds' times. A busy machine makes rounds long, but never short. */
+static double timing_bits(const struct candidate *candidate)
+{
+	const double timely = (double)candidate->timely, hasty = (double)candidate->hasty;
+	const double spread = sqrt(candidate->squares / MAX(timely - 1, 1));
+
+	return (timely - 1) * log2(0.66 / MAX(spread, 0.03)) -
+	       2 * ((double)candidate->rounds - timely) - 3 * hasty;
+}
+
+/* The more ways there were to pick its rounds, the more it takes. */
+static double needed_bits(const struct search *search, const struct candidate *candidate)
+{
+	const struct pattern *pattern = &candidate->pattern;
+	const size_t outside = search->count - MIN(candidate->covered.steps, search->count);
+
+	return 5 + log2(1 + (double)outside / (double)pattern->length) +
+	       4 * log2(1 + (double)candidate->left_out) + 2 * log2((double)pattern->stride);
 }
 
 /* Weighs the rounds against commands that come in random order at random times. */
@@ -185,11 +211,7 @@ static bool is_beyond_chance(const struct search *search, struct candidate *cand
 	const struct pattern *pattern = &candidate->pattern;
 	const double rounds = (double)candidate->rounds, timely = (double)candidate->timely;
 	const double order = order_bits(search, candidate) * ((double)candidate->same - 1);
-	const double spread = sqrt(candidate->squares / MAX(timely - 1, 1));
-	const double timing = (timely - 1) * log2(0.66 / MAX(spread, 0.02)) - 2 * (rounds - timely);
-	const double outside =
-		(double)(search->count - MIN(candidate->covered.steps, search->count));
-	const double needed = 4 + 2 * log2(1 + outside / (double)pattern->length);
+	const double timing = timing_bits(candidate), needed = needed_bits(search, candidate);
 	const int64_t span_ns =
 		search->steps[pattern->last].time_ns - search->steps[pattern->first].time_ns;
 
@@ -200,8 +222,8 @@ static bool is_beyond_chance(const struct search *search, struct candidate *cand
 	if (timely < 0.98 * rounds - 2 && candidate->covered.span_ns < span_ns / 5)
 		return false;
 	if (!pattern->exact)
-		return timely >= 0.75 * rounds && timing >= needed + 8;
-	return timely >= 0.6 * rounds && order + timing >= needed;
+		return timely >= 0.75 * rounds && timing >= needed + 14;
+	return MIN(timely, (double)candidate->same) >= 0.6 * rounds && order + timing >= needed;
 }
 
 static bool try_rounds(struct search *search, struct pattern pattern, const struct rounds *rounds)
@@ -222,6 +244,7 @@ static bool try_rounds(struct search *search, struct pattern pattern, const stru
 	if (best.count < 2)
 		return false;
 	measure(search, &best, &candidate);
+	candidate.left_out = rounds->count - best.count;
 	if (candidate.weight < LEAST_WEIGHT || !is_beyond_chance(search, &candidate))
 		return false;
 	*vec_add(&search->candidates) = candidate;
@@ -376,18 +399,29 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 	return a->weight > 1.02 * b->weight;
 }
 
+static size_t anchors_in(const struct search *search, const struct candidate *outer,
+			 const struct pattern *inner)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < outer->pattern.length; i++)
+		count += is_anchor(inner, &search->steps[outer->example + i]);
+	return count;
+}
+
 static void note_inner(const struct search *search, struct candidate *outer)
 {
-	double weight = outer->weight / 4;
+	double weight = 0;
 
 	vec_each (inner, &search->candidates) {
 		if (!is_around(outer, inner) || inner->same * 3 < inner->rounds * 2 ||
-		    inner->rounds < 2 * outer->rounds || inner->weight <= weight)
+		    inner->weight <= weight ||
+		    anchors_in(search, outer, &inner->pattern) < 2 * inner->pattern.stride)
 			continue;
 		weight = inner->weight;
 		outer->pattern.inner_ns = inner->pattern.typical_ns;
 		outer->pattern.inner_count =
-			(size_t)lround((double)(inner->rounds + 1) / (double)(outer->rounds + 1));
+			anchors_in(search, outer, &inner->pattern) / inner->pattern.stride;
 	}
 }
 

@@ -33,6 +33,7 @@ struct pattern {
 	size_t length;
 	int64_t typical_ns;
 	bool exact; /* most rounds have that content; otherwise only their times agree */
+	bool steady; /* nearly all have it */
 
 	int64_t inner_ns; /* the period of a loop inside it, or 0 */
 	size_t inner_count;

@@ -123,7 +123,10 @@ int page_section(struct page *page, const struct section *section, size_t most)
 	page->grid = (struct grid){.left[0] = true};
 	grid_row(&page->grid);
 	for (size_t i = 0; i < GRID_COLUMNS && section->fields[i].column; i++) {
-		grid_add(&page->grid, section->fields[i].heading);
+		struct words heading = {""};
+
+		readable_append(&heading, section->fields[i].heading);
+		grid_add(&page->grid, heading.text);
 		page->grid.optional = section->last_optional ? i : 0;
 	}
 

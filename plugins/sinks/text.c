@@ -7,6 +7,7 @@
 
 #define FILE_WIDTH 100
 #define FILE_HEIGHT 40
+#define JOINED_NAME_WIDTH 30
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 static void print_ending(const struct page *page)
@@ -43,6 +44,26 @@ static void print_cut(const struct page *page)
 			page_shown(page, "window_ns").text);
 }
 
+/* A counter in joules is a running total. */
+static int add_energy(struct page *page)
+{
+	const struct gpuprof_cell *min = page_cell(page, "min"), *max = page_cell(page, "max");
+
+	if (strcmp(page_text(page, "unit"), "J") == 0 && min->present && max->present)
+		*(double *)page->notes += max->as.real - min->as.real;
+	return 0;
+}
+
+static void print_energy(struct page page)
+{
+	double joules = 0;
+
+	page.notes = &joules;
+	page_read(&page, "counters", add_energy);
+	if (joules > 0)
+		fprintf(page.screen.out, ", %.*f J of device energy", joules < 100, joules);
+}
+
 static int print_run(struct page *page)
 {
 	const struct screen *screen = &page->screen;
@@ -52,6 +73,7 @@ static int print_run(struct page *page)
 	readable_fit(&command, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,
 		screen->plain, screen->bold, page_shown(page, "wall_ns").text, screen->plain);
+	print_energy(*page);
 	print_ending(page);
 	putc('\n', screen->out);
 	print_cut(page);
@@ -65,7 +87,7 @@ static int print_overhead(struct page *page)
 	const char *advice = page_text(page, "advice");
 	char terms[64] = "";
 
-	if (!cost->present)
+	if (!cost->present || (cost->as.real < 0.1 && !budget->present))
 		return 0;
 	if (budget->present)
 		snprintf(terms, sizeof(terms), " on a budget of %g%%; ~ marks an estimate",
@@ -161,6 +183,52 @@ static struct words margin(const struct page *page, const char *column)
 	return words;
 }
 
+static struct words in_unit(const struct page *page, const char *column, const char *unit)
+{
+	const struct gpuprof_cell *cell = page_cell(page, column);
+
+	if (!cell->present || cell->as.real < 0 || cell->as.real > 1e18)
+		return page_shown(page, column);
+	if (strcmp(unit, "B") == 0)
+		return readable_cell(
+			GPUPROF_TYPE_BYTES,
+			&(struct gpuprof_cell){true, {.integer = (int64_t)cell->as.real}});
+	if (strcmp(unit, "B/s") == 0)
+		return readable_cell(GPUPROF_TYPE_BYTES_PER_S, cell);
+
+	struct words words = page_shown(page, column);
+
+	if (strcmp(unit, "%") == 0)
+		snprintf(words.text, sizeof(words.text), "%.1f%%", cell->as.real);
+	return words;
+}
+
+static struct words quantity(const struct page *page, const char *column)
+{
+	return in_unit(page, column, page_text(page, "unit"));
+}
+
+static int find_unit(struct page *page)
+{
+	struct words *name_then_unit = page->notes;
+
+	if (strcmp(page_text(page, "name"), name_then_unit->text) != 0)
+		return 0;
+	*name_then_unit = page_shown(page, "unit");
+	return 1;
+}
+
+/* Of a column of the tally that is named for a counter. */
+static struct words joined_quantity(const struct page *page, const char *column)
+{
+	struct page inner = *page;
+	struct words words = {""};
+
+	readable_append(&words, column);
+	inner.notes = &words;
+	return in_unit(page, column, page_read(&inner, "counters", find_unit) ? words.text : "");
+}
+
 static const struct section devices = {
 	"devices",
 	{{"Device", "name", SHOW},
@@ -225,9 +293,9 @@ static const struct section counters = {
 	 {"Device", "device", SHOW_IF_ANY},
 	 {"Unit", "unit", SHOW},
 	 {"Samples", "samples", SHOW},
-	 {"Min", "min", SHOW},
-	 {"Mean", "mean", SHOW},
-	 {"Max", "max", SHOW},
+	 {"Min", "min", SHOW, quantity},
+	 {"Mean", "mean", SHOW, quantity},
+	 {"Max", "max", SHOW, quantity},
 	 {"Estimate", "estimate", SHOW_IF_ANY},
 	 {"Over time", "device_key", SHOW, sparkline_of_counter}},
 	.last_optional = true,
@@ -236,7 +304,7 @@ static const struct section counters = {
 #define SIGNAL_FIELDS \
 	{ \
 		{"Signal", "signal", SHOW}, {"Device", "device", SHOW_IF_ANY}, \
-			{"Unit", "unit", SHOW}, {"Mean", "mean", SHOW}, \
+			{"Unit", "unit", SHOW}, {"Mean", "mean", SHOW, quantity}, \
 			{"Over time", "shape", SHOW, sparkline}, \
 	}
 
@@ -248,14 +316,50 @@ static const struct section sites = {
 	{{"First message", "first", SHOW}, {"Printed by", "site", SHOW}, {"Count", "count", SHOW}},
 };
 
+static const struct section buffers = {
+	"buffers",
+	{{"Buffer", "handle", SHOW},
+	 {"Bytes", "bytes", SHOW},
+	 {"Memory", "memory", SHOW},
+	 {"Made in", "call", SHOW_IF_ANY}},
+};
+
 static const struct section errors = {
 	"errors",
 	{{"Failed", "call", SHOW}, {"Error", "error", SHOW}, {"Count", "count", SHOW}},
 };
 
+static const char *name_if_joined(const struct page *page, const char *name)
+{
+	for (size_t i = 0; i < page->table->column_count; i++) {
+		if (page->table->columns[i].type == GPUPROF_TYPE_REAL && page->row[i].present)
+			return name;
+	}
+	return NULL;
+}
+
+/* The tally's only plain reals are what counters read while each kernel ran. */
+static struct section joined_counters(const struct page *page)
+{
+	const struct gpuprof_table *table = page->report->table(page->report, "tally");
+	struct section section = {"tally", {{"While it ran", "name", SHOW}}, name_if_joined};
+
+	for (size_t used = 1, width = JOINED_NAME_WIDTH, i = 0; i < table->column_count; i++) {
+		const char *name = table->columns[i].name;
+
+		if (table->columns[i].type != GPUPROF_TYPE_REAL)
+			continue;
+		width += 2 + (strlen(name) > 9 ? strlen(name) : 9);
+		if (width <= page->screen.width && used < GRID_COLUMNS)
+			section.fields[used++] = (struct field){name, name, SHOW, joined_quantity};
+	}
+	return section;
+}
+
 static int print_tables(struct page *page)
 {
 	const struct layout *layout = &page->layout;
+	const struct section joined = joined_counters(page);
 	const bool timeline = page_has_rows(*page, "tally");
 	const struct {
 		const struct section *section;
@@ -263,12 +367,14 @@ static int print_tables(struct page *page)
 	} parts[] = {
 		{&totals, timeline ? SIZE_MAX : 0},
 		{&tally, layout->rows},
+		{&joined, joined.fields[1].column ? layout->minor_rows : 0},
 		{&waits, layout->waits},
 		{&ranges, layout->minor_rows},
 		/* Samplers alone have the screen to themselves. */
 		{&counters, timeline ? layout->minor_rows : 4 * layout->rows},
 		{&derived_signals, layout->signals},
 		{&asked_signals, layout->rows},
+		{&buffers, layout->minor_rows},
 		{&sites, layout->rows},
 		{&errors, (layout->rows + 1) / 2},
 	};

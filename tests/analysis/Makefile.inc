@@ -7,3 +7,14 @@ tests_analysis_unit_SOURCES = \
 
 noinst_PROGRAMS += bench/sum
 bench_sum_LDADD = $(SIGNAL_LIBS)
+
+check_PROGRAMS += tests/analysis/scribe
+tests_analysis_scribe_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_analysis_scribe_LDADD = $(CORE_LIBS)
+EXTRA_DIST += tests/analysis/training.gpuprof
+
+if WITH_OPENCL_PROGRAMS
+noinst_PROGRAMS += tests/analysis/habits
+tests_analysis_habits_SOURCES = tests/analysis/habits.c tests/programs/rig.c
+tests_analysis_habits_LDADD = $(OPENCL_LIBS)
+endif
