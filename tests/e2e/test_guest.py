@@ -41,15 +41,22 @@ def same(*command, flags=(), **options):
     return result
 
 
-def state_of(pid):
+def status_of(pid):
+    """Its state and its parent."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
+        return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b") ", 1)[1].decode().split()[:2]
     except (FileNotFoundError, ProcessLookupError):
-        return "Z"
+        return ["Z", "0"]
+
+
+def state_of(pid):
+    return status_of(pid)[0]
 
 
 def children_of(pid):
-    return [int(word) for word in execute("pgrep", "-P", pid).stdout.split()]
+    return [
+        name for name in os.listdir("/proc") if name.isdigit() and status_of(name)[1] == str(pid)
+    ]
 
 
 def step(process, last=False):

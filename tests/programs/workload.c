@@ -4,7 +4,6 @@
 #include <gpuprof/mark.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,12 +20,30 @@ static void ticks(const struct rig *rig, size_t count)
 		rig_launch(rig->queue, rig->tick, NULL, NULL);
 }
 
+/* The compiler's peak would hide the one that follows it. */
+static struct rig open_and_forget_peak(void)
+{
+	const struct rig rig = rig_open(0);
+	FILE *file = fopen("/proc/self/clear_refs", "w");
+
+	if (file) {
+		fputs("5", file);
+		fclose(file);
+	}
+	return rig;
+}
+
 static void print_peak_kib(void)
 {
-	struct rusage usage;
+	FILE *file = fopen("/proc/self/status", "r");
+	char line[256];
 
-	getrusage(RUSAGE_SELF, &usage);
-	printf("%ld\n", usage.ru_maxrss);
+	while (file && fgets(line, sizeof(line), file)) {
+		if (strncmp(line, "VmHWM:", 6) == 0)
+			printf("%ld\n", strtol(line + 6, NULL, 10));
+	}
+	if (file)
+		fclose(file);
 }
 
 static void launches(char **words)
@@ -44,7 +61,7 @@ static void launches(char **words)
 
 static void calls(char **words)
 {
-	const struct rig rig = rig_open(0);
+	const struct rig rig = open_and_forget_peak();
 
 	for (size_t i = 1, count = number(words[0]); i < count; i++)
 		OK(clSetKernelArg(rig.tick, 0, sizeof(cl_mem), &rig.buffer));
@@ -283,7 +300,7 @@ static void forks(char **words)
 /* Learns of progress by asking for the status of one launch in 500. */
 static void polls(char **words)
 {
-	const struct rig rig = rig_open(0);
+	const struct rig rig = open_and_forget_peak();
 
 	for (size_t done = 500, count = number(words[0]); done <= count; done += 500) {
 		cl_event last = NULL;
@@ -302,7 +319,7 @@ static void polls(char **words)
 /* Learns of progress through mapped memory alone. */
 static void never_waits(char **words)
 {
-	const struct rig rig = rig_open(0);
+	const struct rig rig = open_and_forget_peak();
 	volatile cl_int *progress =
 		clSVMAlloc(rig.context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, 64, 0);
 
