@@ -4,6 +4,7 @@ gpuprof_SOURCES = \
 	core/cli/arguments.c \
 	core/cli/cli.h \
 	core/cli/context.c \
+	core/cli/diff.c \
 	core/cli/doctor.c \
 	core/cli/help.c \
 	core/cli/list.c \

@@ -23,6 +23,7 @@ static const struct command {
 	 TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
 	{"report", command_report, TAKES_REPORT_OPTIONS, 0},
 	{"pack", command_pack, 0, 0},
+	{"diff", command_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},
 	{"list", command_list, 0, 0},
 	{"doctor", command_doctor, 0, 0},
 };
