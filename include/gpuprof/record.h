@@ -25,7 +25,10 @@ enum gpuprof_kind {
 
 /* The span happened, and its duration was not measured. */
 #define GPUPROF_UNTIMED 1U
-/* Of a counter. On a span, it and `value` are reserved for a weight. */
+/*
+ * Of a counter. Since ABI 1.1, also of a span under a budget: with GPUPROF_UNTIMED it was left
+ * out, and otherwise it was picked with a chance of 1 in `value`.
+ */
 #define GPUPROF_ESTIMATE 2U
 /* queued_ns and submit_ns are known. */
 #define GPUPROF_QUEUED 4U
