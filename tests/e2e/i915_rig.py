@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, start, table, wait_until
+from harness import BUILD, SOURCE, gpuprof, start, table, wait_until
 
 sys.path.append(str(SOURCE / "tests/i915"))
 
@@ -58,3 +58,9 @@ def median(name):
 
 def counters(result):
     return {row["name"]: row for row in result["counters"]}
+
+
+def findings(verdict, *words):
+    """What `doctor` says of this backend with that verdict."""
+    section = gpuprof(*words, "doctor", status=None).stdout.split("[i915]\n")[1].split("\n[")[0]
+    return "\n".join(line for line in section.splitlines() if line.split()[0] == verdict)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import gpuprof, profile, warned
 from i915_rig import machine_fixture  # noqa: F401
-from i915_rig import OA, counters, settings
+from i915_rig import OA, counters, findings, settings
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -51,7 +51,7 @@ def refusal(*words):
 def test_a_device_that_refuses(machine, kind, changes, words):
     machine.add(kind, **changes)
     assert words in refusal()
-    assert words in gpuprof(*OA, "doctor", status=1).stdout
+    assert words in findings("PROBLEM", *OA)
     assert machine.configs() == [] and not machine.journal("foreign")
 
 
@@ -86,7 +86,7 @@ def test_a_mistake_stops_the_program_under_auto_too(machine):
     machine.add("skylake")
     Path("lab.ini").write_text("[i915]\noa = yes\nflex = e458=5004\n")
     assert "lab.ini:3: flex takes" in gpuprof("-c", "lab.ini", "run", "true", status=125).stderr
-    assert "lab.ini:3: flex takes" in gpuprof("-c", "lab.ini", "doctor", status=1).stdout
+    assert "lab.ini:3: flex takes" in findings("PROBLEM", "-c", "lab.ini")
 
 
 def test_paranoia_yields_to_the_capability(machine):
@@ -94,7 +94,7 @@ def test_paranoia_yields_to_the_capability(machine):
     machine.sysctl("dev.i915.perf_stream_paranoid", 1)
     remedy = "CAP_PERFMON, or `sysctl dev.i915.perf_stream_paranoid=0`"
     assert remedy in refusal()
-    assert remedy in gpuprof("doctor").stdout
+    assert remedy in findings("note")
     assert warned(profile(*OA, "true"), remedy)
     machine.grant_perfmon()
     assert "gpu_busy" in counters(profile(*OA, *settings(period="5us"), "sleep", 0.01))

@@ -8,7 +8,7 @@ from itertools import groupby
 import pytest
 from harness import GPUPROF, gpuprof, profile, report, wait_until, warned
 from i915_rig import machine_fixture  # noqa: F401
-from i915_rig import EVENTS, RENDER, counters, median, samples, settings, watch
+from i915_rig import EVENTS, RENDER, counters, findings, median, samples, settings, watch
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -55,7 +55,7 @@ def medians(result):
 def test_without_a_supported_device_it_stays_out(machine):
     assert "/dev/dri has no device" in gpuprof("list", "devices").stdout
     machine.add("other")
-    assert "no device of the i915, xe or amdgpu driver" in gpuprof("doctor").stdout
+    assert "no device of the i915, xe or amdgpu driver" in findings("note")
     assert "load the driver" in gpuprof("run", "-b", "i915", "true", status=125).stderr
     assert not warned(profile("true"), "i915")
 
@@ -259,4 +259,4 @@ def test_without_the_pmu_fdinfo_goes_on(machine, pmu, paranoid, words):
     machine.sysctl("kernel.perf_event_paranoid", paranoid)
     result = watch(read(machine, 4))
     assert warned(result, words) and "render_load" in counters(result)
-    assert words in gpuprof("doctor").stdout
+    assert words in findings("note")

@@ -5,13 +5,14 @@ import io
 import os
 import signal
 import struct
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, gpuprof, named, profile, start, wait_until, warned
+from harness import BUILD, SOURCE, gpuprof, named, profile, report, start, wait_until, warned
 from i915_rig import machine_fixture  # noqa: F401
-from i915_rig import LOAD, OA, counters, settings
+from i915_rig import LOAD, OA, counters, findings, settings
 
 pytestmark = pytest.mark.usefixtures("machine")
 
@@ -25,6 +26,7 @@ def sample(seconds, *words):
 
 
 def assert_scripted(result, names=tuple(LOAD)):
+    assert not warned(result, "sampler")
     found = counters(result)
     assert sorted(found) == sorted(names)
     for name in names:
@@ -89,34 +91,35 @@ def test_a_gap_in_which_a_counter_wraps_is_left_out(machine):
 
 def test_a_stalled_sampler_counts_what_the_full_buffer_lost(machine):
     machine.add("skylake")
-    machine.grant_perfmon()
-    process = start(
-        *OA, *settings(period="5us"), "sh", "-c", "echo ready; sleep 0.1", start_new_session=True
-    )
+    words = [*OA, *settings(period="10us"), "sh", "-c", "echo ready; cat"]
+    process = start(*words, stdin=subprocess.PIPE, start_new_session=True)
     os.killpg(process.pid, signal.SIGSTOP)
-    time.sleep(0.4)
+    time.sleep(0.8)
     os.killpg(process.pid, signal.SIGCONT)
-    assert process.wait() == 0
-    counts = [int(line.split()[1]) for line in machine.journal("overflow")]
-    report = gpuprof("report", "run.gpuprof").stdout
-    assert counts and "oa_buffer_lost" in report
+    wait_until(lambda: machine.journal("overflow"))
+    process.communicate()
+    assert lost(report())["oa_buffer_lost"] > 50_000
+
+
+def test_a_loss_before_the_first_report_is_counted_whole(machine):
+    machine.add("skylake", buffer_lost_at=0, lost_count=20)
+    assert 10 < lost(sample(0.25, *settings(period="10ms")))["oa_buffer_lost"] <= 20
 
 
 @pytest.mark.parametrize("kind", ["tiger lake", "dg2"])
 def test_gpu_time_becomes_host_time(machine, kind):
-    """The GPU's clock is 0.5% fast, so unmapped times would be 1 ms off by the step."""
+    """The GPU's clock is 0.5% fast, so by it a burst of 200 ms lasts 201."""
     machine.add(kind, drift_ppm=5000)
-    process = start(*OA, *settings(raw="raw.oa"), "sh", "-c", "echo ready; cat", stdin=-1)
-    step_ns = time.monotonic_ns() + 200_000_000
+    machine.script(LOAD | {"gpu_busy": 0})
+    words = [*OA, *settings(raw="raw.oa"), "sh", "-c", "echo ready; cat"]
+    process = start(*words, stdin=subprocess.PIPE)
     with (machine.root / "load").open("a") as script:
-        script.write(f"{step_ns} 0 0 0 0 1150\n")
-    wait_until(lambda: time.monotonic_ns() > step_ns + 20_000_000)
+        from_ns = time.monotonic_ns() + 200_000_000
+        script.write(f"{from_ns} 100 0 0 0 1150\n{from_ns + 200_000_000} 0 0 0 0 1150\n")
+    wait_until(lambda: time.monotonic_ns() > from_ns + 210_000_000)
     process.communicate()
-    [opened_ns] = [int(line.split()[1]) for line in machine.journal("start")]
-    busy_ns = sum(
-        row["gpu_busy"] / LOAD["gpu_busy"] * row["duration_ns"] for row in decoded("raw.oa")
-    )
-    assert busy_ns == pytest.approx(step_ns - opened_ns, abs=200_000)
+    busy_ns = sum(row["gpu_busy"] / 100 * row["duration_ns"] for row in decoded("raw.oa"))
+    assert busy_ns == pytest.approx(200e6, abs=0.3e6)
 
 
 def test_counters_join_the_kernels_that_they_measured(machine, monkeypatch):
@@ -170,7 +173,7 @@ def test_raw_counters_are_found_in_each_layout(machine, kind, last):
 @pytest.mark.parametrize("period, exponent", [("10us", 6), ("1ms", 13), ("900us", 12)])
 def test_the_nearest_period_is_taken(machine, period, exponent):
     machine.add("skylake")
-    gpuprof(*settings(period=period), "doctor")
+    assert "an OA stream opens" in findings("ok", *settings(period=period))
     assert f" exponent={exponent} " in machine.journal("open")[0]
 
 

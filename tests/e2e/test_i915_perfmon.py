@@ -112,7 +112,7 @@ def test_holds_around_a_command(machine):
     result = perfmon(1, "--", "sh", "-c", script, status=7)
     assert "another process holds it" in result.stderr
     assert "stream0" not in result.stdout and "renderD128" not in result.stdout
-    assert "cannot run missing" in perfmon(1, "--", "missing", status=127).stderr
+    assert "cannot run ./missing" in perfmon(1, "--", "./missing", status=127).stderr
     perfmon(1, "--", "/dev/null", status=126)
 
 

@@ -69,6 +69,8 @@ static void start_over(struct oa_decoder *decoder, uint32_t timestamp)
 
 	if (decoder->reports > 1)
 		count_gap(decoder, ticks - decoder->base_ticks);
+	else if (decoder->unplaced)
+		count_gap(decoder, ticks - decoder->timeline.first.ticks);
 	decoder->base_ticks = ticks;
 	decoder->base_ns = oa_timeline_ns(&decoder->timeline, ticks);
 	decoder->restarted = false;

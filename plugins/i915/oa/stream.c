@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define KERNEL_BUFFER_SIZE (16L << 20)
+#define KERNEL_BUFFER_SIZE (16 << 20)
 #define BATCH_SIZE (256 << 10)
 /* The kernel looks for new reports every 5 ms, and a read gives only those that it has seen. */
 #define KERNEL_LAG_NS (6 * NS_PER_MS)
@@ -166,13 +166,13 @@ int64_t oa_stream_patience_ns(const struct oa_stream *stream)
 	return stream->period_ns * (KERNEL_BUFFER_SIZE / OA_REPORT_SIZE / 8);
 }
 
-/* It stops after a buffer's worth, so that reports faster than we are cannot hold us. */
-int oa_stream_read(struct oa_stream *stream, struct fault *fault)
+/* It does not chase what comes later: a starved sampler would never catch up. */
+static int read_until(struct oa_stream *stream, int64_t until_ns, struct fault *fault)
 {
 	static uint8_t batch[BATCH_SIZE];
 	int status = 0;
 
-	for (ssize_t total = 0; !status && total < 2 * KERNEL_BUFFER_SIZE;) {
+	do {
 		const ssize_t got = oa_read(&stream->node, stream->fd, batch, sizeof(batch), fault);
 
 		if (got <= 0)
@@ -180,15 +180,21 @@ int oa_stream_read(struct oa_stream *stream, struct fault *fault)
 		status = take_clocks(stream, fault);
 		if (!status)
 			status = take(stream, batch, (size_t)got, fault);
-		total += got;
-	}
+	} while (!status && stream->decoder.base_ns < until_ns);
 	return status;
+}
+
+int oa_stream_read(struct oa_stream *stream, struct fault *fault)
+{
+	return read_until(stream, now_ns(), fault);
 }
 
 int oa_stream_finish(struct oa_stream *stream, struct fault *fault)
 {
+	const int64_t end_ns = now_ns();
+
 	sleep_ns(MIN(stream->period_ns, LONGEST_FINISH_NS) + KERNEL_LAG_NS);
-	return oa_stream_read(stream, fault);
+	return read_until(stream, end_ns, fault);
 }
 
 void oa_stream_close(struct oa_stream *stream)
