@@ -70,6 +70,7 @@ def test_a_device_that_refuses(machine, kind, changes, words):
         ("haswell", {"period": "100ms"}, "take 35ms or less"),
         ("skylake", {"period": "5us"}, "187500 reports a second are over the limit of 100000"),
         ("skylake", {"counters": "A7, A36"}, "takes A0 to A35, B0 to B7"),
+        ("skylake", {"counters": "=B1"}, "not '=B1'"),
         ("skylake", {"counters": "eu_stall=B1"}, "already a counter named eu_stall"),
         ("skylake", {"counters": " ".join(f"n{i}=B0" for i in range(73))}, "more than a report"),
         ("skylake", {"raw": "missing/raw.oa"}, "cannot save the raw OA stream in"),

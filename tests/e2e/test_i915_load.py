@@ -133,7 +133,10 @@ def test_lines_that_make_no_sense_are_skipped(machine):
         "drm-total-a:\t99999999999999999999999",
         "drm-total-b:\t18446744073709551615 MiB",
         "drm-total-c:\t-4",
+        "drm-total-e:\t4 furlongs",
+        "drm-total-f:",
         "no colon",
+        *(f"drm-total-r{n}:\t0\ndrm-engine-e{n}:\t0 ns" for n in range(20)),
         "drm-total-d:\t12",
     ]
     machine.add("skylake", fdinfo="drm-engine-render:   {*0.3} ns \r\n" + "\n".join(junk))
@@ -260,3 +263,16 @@ def test_without_the_pmu_fdinfo_goes_on(machine, pmu, paranoid, words):
     result = watch(read(machine, 4))
     assert warned(result, words) and "render_load" in counters(result)
     assert words in findings("note")
+
+
+def test_a_pmu_that_fails_later_keeps_what_it_had(machine):
+    machine.add("skylake", fdinfo=I915, pmu={"read_errno": errno.ENODEV, "good_reads": 3})
+    result = watch(read(machine, 9))
+    assert warned(result, "cannot read the PMU") and counters(result)["rcs0_busy"]["samples"] == 2
+
+
+def test_record_of_a_device_that_is_not_there(machine):
+    machine.add("skylake")
+    words = [*settings(device="arc"), "record", "-b", "i915", "--duration", "1ms"]
+    result = gpuprof(*words, status=None)
+    assert result.returncode and "'arc' matches no DRM device" in result.stderr

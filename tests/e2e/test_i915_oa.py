@@ -223,6 +223,22 @@ def test_a_damaged_recording_gives_what_it_can(damage, complaint, kept):
     assert ("83.00" in result.stdout) == kept
 
 
+def test_times_hold_across_a_silence_longer_than_a_wrap():
+    """At 19.2 MHz, timestamps wrap every 224 s."""
+
+    def batch(seconds):
+        ticks = seconds * 19_200_000
+        clock = struct.pack("<IHHqQ", 0x20001, 0, CLOCK_SIZE, seconds * 10**9, ticks)
+        times = [(ticks - 65536 * age) % 2**32 for age in (2, 1)]
+        return clock + b"".join(struct.pack("<IHHII248x", 1, 0, 264, 0, at) for at in times)
+
+    setup = (SOURCE / "tests/i915/recordings/model_tiger_lake.oa").read_bytes()[:SETUP_SIZE]
+    Path("long.oa").write_bytes(setup + batch(1) + struct.pack("<IHH", 3, 0, 8) + batch(601))
+    rows = gpuprof("i915", "decode", "--csv", "long.oa").stdout.splitlines()[1:]
+    assert [int(row.split(",")[0]) for row in rows] == pytest.approx([0, 600e9], abs=10)
+    assert gpuprof("i915", "decode", "long.oa").stdout.count("n/a") == 12
+
+
 def test_records_of_unknown_types_are_skipped():
     raw = RECORDINGS[0].read_bytes()
     Path("new.oa").write_bytes(
@@ -257,3 +273,9 @@ def test_selftest(machine, changes, status, verdict):
     machine.script(LOAD | changes.get("load", {}))
     output = gpuprof("i915", "selftest", "--duration=30ms", status=status).stdout
     assert verdict in output and output.count("FAILED") == status
+
+
+def test_selftest_of_registers_without_eu_events(machine):
+    machine.add("skylake")
+    output = gpuprof(*settings(flex="none"), "i915", "selftest", "--duration=10ms").stdout
+    assert "skipped the EU counters: they were not measured" in output

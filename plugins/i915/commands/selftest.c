@@ -44,6 +44,10 @@ static bool judge_shares(const struct oa_summary *summary)
 		sound &= !summary->decoder->metrics.at[i].per_clock ||
 			 summary->figures[i].max <= 100 + SHARE_SLACK;
 	judge(sound, "no share is over 100%");
+	if (isnan(at_work)) {
+		puts("skipped the EU counters: they were not measured");
+		return sound;
+	}
 	if (busy < LEAST_BUSY) {
 		puts("skipped the EU counters: the GPU was idle. Run this again beside a GPU "
 		     "program");

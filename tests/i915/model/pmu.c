@@ -11,7 +11,7 @@
 
 static struct event {
 	bool open;
-	int fd, leader, read_errno;
+	int fd, leader, read_errno, good_reads;
 	int64_t start_ns, per_second;
 } events[MAX_EVENTS];
 static size_t event_count;
@@ -45,6 +45,7 @@ int pmu_event_open(const void *attributes, pid_t pid, int cpu, int group, unsign
 					       fd,
 					       group == -1 ? fd : group,
 					       (int)setting(&pmu, "read_errno", 0),
+					       (int)setting(&pmu, "good_reads", 0),
 					       model_now(),
 					       setting(&pmu, config, 0)};
 	journal("event %u %s", wanted->type, config);
@@ -67,12 +68,12 @@ bool pmu_owns(int fd)
 
 ssize_t pmu_read(int fd, void *buffer, size_t size)
 {
-	const struct event *leader = event_of(fd);
+	struct event *leader = event_of(fd);
 	const int64_t ns = model_now() - leader->start_ns;
 	uint64_t *words = buffer;
 	size_t count = 0;
 
-	if (leader->read_errno)
+	if (leader->read_errno && leader->good_reads-- <= 0)
 		return -leader->read_errno;
 	for (size_t i = 0; i < event_count; i++) {
 		if (!events[i].open || events[i].leader != fd)
