@@ -67,8 +67,9 @@ static cl_int status_of(const struct launch *launch)
 	const cl_int error = next->clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
 						  sizeof(status), &status, NULL);
 
+	/* The read will wait for it. clWaitForEvents would flush the program's queue. */
 	if (launch->buffer->status_lags && (status == CL_SUBMITTED || status == CL_RUNNING))
-		return next->clWaitForEvents(1, &launch->event);
+		return CL_COMPLETE;
 	return error ? error : status;
 }
 

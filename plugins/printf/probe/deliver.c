@@ -169,8 +169,9 @@ static void pass_all_on(const struct delivery *delivery, struct reader *reader)
 		pass_on(delivery, &kept.records.at[i]);
 }
 
-static void read_until(const struct buffer *buffer, size_t end)
+static void read_until(const struct launch *launch, size_t end)
 {
+	const struct buffer *buffer = launch->buffer;
 	text_list *bytes = &kept.bytes;
 
 	end = end < settings.header.capacity ? end : settings.header.capacity;
@@ -178,9 +179,9 @@ static void read_until(const struct buffer *buffer, size_t end)
 		return;
 	list_reserve(&kept.arena, bytes, end);
 
-	const cl_int error = next->clEnqueueReadBuffer(buffer->reading, buffer->memory, CL_TRUE,
-						       bytes->count, end - bytes->count,
-						       bytes->at + bytes->count, 0, NULL, NULL);
+	const cl_int error = next->clEnqueueReadBuffer(
+		buffer->reading, buffer->memory, CL_TRUE, bytes->count, end - bytes->count,
+		bytes->at + bytes->count, 1, &launch->event, NULL);
 
 	if (error)
 		arena_fail(&kept.arena, "its buffer could not be read: error %d", error);
@@ -196,9 +197,9 @@ static void read_and_pass_on(void *context)
 	if (launch->status != CL_COMPLETE)
 		arena_fail(&kept.arena, "it failed with error %d", launch->status);
 	kept.bytes.count = 0;
-	read_until(launch->buffer, FIRST_READ);
+	read_until(launch, FIRST_READ);
 	memcpy(&header, kept.bytes.at, sizeof(header));
-	read_until(launch->buffer, header.next);
+	read_until(launch, header.next);
 	delivery->was_read = true;
 	if (header.magic != BUFFER_MAGIC)
 		arena_fail(&kept.arena, "its buffer's header was overwritten");

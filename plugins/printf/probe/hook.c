@@ -42,6 +42,7 @@ void gpuprof_opencl_hook_v1(const struct gpuprof_opencl_hook *hook)
 	settings.header.capacity = (uint32_t)number_option("buffer_size") & ~3U;
 	settings.echo = number_option("echo");
 	settings.kernels = recorder->option(BACKEND, "kernels");
+	settings.filters_items = recorder->option(BACKEND, "work_items");
 	items_parse(recorder->option(BACKEND, "work_items"), settings.header.wanted);
 
 	char *formats = recorder->option(BACKEND, "formats") ? getenv(FORMATS_VARIABLE) : NULL;

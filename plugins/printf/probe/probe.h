@@ -21,7 +21,7 @@
 
 struct settings {
 	struct buffer_header header; /* of an empty buffer */
-	bool echo;
+	bool echo, filters_items;
 	const char *kernels; /* NULL for all */
 	struct table formats;
 };

@@ -158,6 +158,8 @@ static void make_twin(void *context)
 
 	refuse_early(job);
 	find_devices(job);
+	if (!settings.filters_items)
+		text_put(&job->arena, &job->prelude, "#define GPUPROF_PRINTF_UNFILTERED\n");
 	for (size_t i = 0; i < LENGTH(prelude_lines); i++)
 		text_put(&job->arena, &job->prelude, prelude_lines[i]);
 	for (size_t i = 0; i < count; i++)

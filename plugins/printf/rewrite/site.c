@@ -170,7 +170,8 @@ static void add_writer(const struct site *site, uint32_t id, text_list *out)
 	for (size_t i = 0; i < count; i++)
 		text_printf(arena, out, ", %s gpuprof_%zu", passings[i].type, i);
 	text_printf(arena, out,
-		    ")\n{\n\tgpuprof_printf_cursor gpuprof_at = gpuprof_printf_begin(" BUFFER_NAME
+		    ")\n{\n\tif (!gpuprof_printf_wanted(" BUFFER_NAME "))\n\t\treturn 0;\n"
+		    "\tgpuprof_printf_cursor gpuprof_at = gpuprof_printf_reserve(" BUFFER_NAME
 		    ", %u, 0",
 		    id);
 	for (size_t i = 0; i < count && passings[i].put; i++) {
@@ -179,8 +180,7 @@ static void add_writer(const struct site *site, uint32_t id, text_list *out)
 		else
 			text_printf(arena, out, " + gpuprof_string_size(gpuprof_%zu)", i);
 	}
-	text_put(arena, out,
-		 ");\n\tif (!gpuprof_at)\n\t\treturn -gpuprof_printf_wanted(" BUFFER_NAME ");\n");
+	text_put(arena, out, ");\n\tif (!gpuprof_at)\n\t\treturn -1;\n");
 	for (size_t i = 0; i < count && passings[i].put; i++)
 		text_printf(arena, out, "\tgpuprof_at = gpuprof_put_%s(gpuprof_at, gpuprof_%zu);\n",
 			    passings[i].put, i);

@@ -23,6 +23,7 @@ typedef __global uint *gpuprof_printf_cursor;
 /* The words of the buffer's header. */
 #define GPUPROF_PRINTF_NEXT 0
 #define GPUPROF_PRINTF_CAPACITY 2
+#define GPUPROF_PRINTF_UNUSED 3
 #define GPUPROF_PRINTF_LOST 4
 #define GPUPROF_PRINTF_WANTED 6
 
@@ -128,36 +129,49 @@ static inline gpuprof_printf_cursor gpuprof_put_string(gpuprof_printf_cursor gpu
 /* Is there a buffer, and does its filter let this work-item through? */
 static inline int gpuprof_printf_wanted(gpuprof_printf_buffer gpuprof_buffer)
 {
+#ifdef GPUPROF_PRINTF_UNFILTERED
+	return gpuprof_buffer != 0;
+#else
 	if (!gpuprof_buffer)
 		return 0;
 
 	const __global ulong *gpuprof_limits =
 		(const __global ulong *)(gpuprof_buffer + GPUPROF_PRINTF_WANTED);
 
-	return get_global_id(0) >= gpuprof_limits[0] && get_global_id(0) <= gpuprof_limits[1] &&
-	       get_global_id(1) >= gpuprof_limits[2] && get_global_id(1) <= gpuprof_limits[3] &&
-	       get_global_id(2) >= gpuprof_limits[4] && get_global_id(2) <= gpuprof_limits[5];
+	return (get_global_id(0) >= gpuprof_limits[0]) & (get_global_id(0) <= gpuprof_limits[1]) &
+	       (get_global_id(1) >= gpuprof_limits[2]) & (get_global_id(1) <= gpuprof_limits[3]) &
+	       (get_global_id(2) >= gpuprof_limits[4]) & (get_global_id(2) <= gpuprof_limits[5]);
+#endif
 }
 
-/* Returns 0 if there is no room, and counts that. */
-static inline uint gpuprof_printf_reserve(gpuprof_printf_buffer gpuprof_buffer, uint gpuprof_size)
+/* gpuprof_printf_begin, for a record that is wanted. It has few branches, as each site inlines it.
+ */
+static inline gpuprof_printf_cursor gpuprof_printf_reserve(gpuprof_printf_buffer gpuprof_buffer,
+							   uint gpuprof_id, uint gpuprof_size)
 {
 	volatile __global uint *gpuprof_words = gpuprof_buffer;
 	const uint gpuprof_capacity = gpuprof_buffer[GPUPROF_PRINTF_CAPACITY];
+	uint gpuprof_offset = gpuprof_capacity;
 
 	/* Nothing is added once it is full, so that the offset cannot wrap. */
-	if (gpuprof_words[GPUPROF_PRINTF_NEXT] < gpuprof_capacity) {
-		const uint gpuprof_offset =
-			atomic_add(gpuprof_words + GPUPROF_PRINTF_NEXT, gpuprof_size);
-
-		if (gpuprof_offset + gpuprof_size <= gpuprof_capacity)
-			return gpuprof_offset;
-		if (gpuprof_offset < gpuprof_capacity)
-			gpuprof_buffer[gpuprof_offset / 4] = 0;
+	if (gpuprof_words[GPUPROF_PRINTF_NEXT] < gpuprof_capacity)
+		gpuprof_offset = atomic_add(gpuprof_words + GPUPROF_PRINTF_NEXT, 32 + gpuprof_size);
+	if (gpuprof_offset + 32 + gpuprof_size > gpuprof_capacity) {
+		/* The first to be refused marks the end with id 0. */
+		gpuprof_buffer[gpuprof_offset < gpuprof_capacity ? gpuprof_offset / 4
+								 : GPUPROF_PRINTF_UNUSED] = 0;
+		atomic_add(gpuprof_words + GPUPROF_PRINTF_LOST + 1,
+			   atomic_inc(gpuprof_words + GPUPROF_PRINTF_LOST) == 0xffffffff);
+		return 0;
 	}
-	if (atomic_inc(gpuprof_words + GPUPROF_PRINTF_LOST) == 0xffffffff)
-		atomic_inc(gpuprof_words + GPUPROF_PRINTF_LOST + 1);
-	return 0;
+
+	const size_t gpuprof_row = get_group_id(2) * get_num_groups(1) + get_group_id(1);
+
+	vstore8((uint8)(gpuprof_id, (uint)(gpuprof_row * get_num_groups(0) + get_group_id(0)),
+			as_uint2((ulong)get_global_id(0)), as_uint2((ulong)get_global_id(1)),
+			as_uint2((ulong)get_global_id(2))),
+		0, gpuprof_buffer + gpuprof_offset / 4);
+	return gpuprof_buffer + gpuprof_offset / 4 + 8;
 }
 
 /*
@@ -167,23 +181,9 @@ static inline uint gpuprof_printf_reserve(gpuprof_printf_buffer gpuprof_buffer, 
 static inline gpuprof_printf_cursor gpuprof_printf_begin(gpuprof_printf_buffer gpuprof_buffer,
 							 uint gpuprof_id, uint gpuprof_size)
 {
-	const uint gpuprof_offset =
-		gpuprof_printf_wanted(gpuprof_buffer)
-			? gpuprof_printf_reserve(gpuprof_buffer, 32 + gpuprof_size)
-			: 0;
-
-	if (!gpuprof_offset)
+	if (!gpuprof_printf_wanted(gpuprof_buffer))
 		return 0;
-
-	gpuprof_printf_cursor gpuprof_at = gpuprof_buffer + gpuprof_offset / 4;
-	const size_t gpuprof_row = get_group_id(2) * get_num_groups(1) + get_group_id(1);
-
-	gpuprof_at = gpuprof_put_uint(gpuprof_at, gpuprof_id);
-	gpuprof_at = gpuprof_put_uint(gpuprof_at,
-				      (uint)(gpuprof_row * get_num_groups(0) + get_group_id(0)));
-	gpuprof_at = gpuprof_put_ulong(gpuprof_at, get_global_id(0));
-	gpuprof_at = gpuprof_put_ulong(gpuprof_at, get_global_id(1));
-	return gpuprof_put_ulong(gpuprof_at, get_global_id(2));
+	return gpuprof_printf_reserve(gpuprof_buffer, gpuprof_id, gpuprof_size);
 }
 
 #endif
