@@ -1,5 +1,6 @@
 /* Tables with a row for each record, read from the source when they are asked for. */
 #include "analysis/analysis.h"
+#include "analysis/sites.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,23 +28,37 @@ static void add_value(byte_vec *text, const struct gpuprof_attribute *attribute)
 	bytes_add(text, value, strlen(value));
 }
 
-/* "key=value key=value", or the one value of `only`. NULL if there is none. */
-static const char *attribute_text(byte_vec *text, const struct gpuprof_record *record,
-				  const char *only)
+/* "key=value key=value". NULL if there is none. */
+static const char *attribute_text(byte_vec *text, const struct gpuprof_record *record)
 {
 	text->count = 0;
 	for (uint32_t i = 0; i < record->attribute_count; i++) {
 		const struct gpuprof_attribute *attribute = &record->attributes[i];
 
-		if (only && strcmp(attribute->key, only) != 0)
-			continue;
 		if (text->count)
 			bytes_add(text, " ", 1);
-		if (!only) {
-			bytes_add(text, attribute->key, strlen(attribute->key));
-			bytes_add(text, "=", 1);
-		}
+		bytes_add(text, attribute->key, strlen(attribute->key));
+		bytes_add(text, "=", 1);
 		add_value(text, attribute);
+	}
+	bytes_add(text, "", 1);
+	return text->count > 1 ? (const char *)text->at : NULL;
+}
+
+/* "x", "x,y" or "x,y,z". NULL if there is none. */
+static const char *work_item_text(byte_vec *text, const struct gpuprof_record *message)
+{
+	static const char *const keys[] = {"work_item", "work_item_y", "work_item_z"};
+
+	text->count = 0;
+	for (size_t key = 0; key < LENGTH(keys); key++) {
+		for (uint32_t i = 0; i < message->attribute_count; i++) {
+			if (strcmp(message->attributes[i].key, keys[key]) != 0)
+				continue;
+			if (text->count)
+				bytes_add(text, ",", 1);
+			add_value(text, &message->attributes[i]);
+		}
 	}
 	bytes_add(text, "", 1);
 	return text->count > 1 ? (const char *)text->at : NULL;
@@ -88,7 +103,7 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 			cell_text(track->device ? track->device->name : NULL),
 			cell_text(span->scope ? span->scope->name : NULL),
 			cell_text(span->status),
-			cell_text(attribute_text(&listing->text, span, NULL)),
+			cell_text(attribute_text(&listing->text, span)),
 		};
 
 		status = listing->each(listing->context, cells);
@@ -100,6 +115,7 @@ static const struct gpuprof_column message_columns[] = {
 	{"time_ns", GPUPROF_TYPE_NS},	  {"pid", GPUPROF_TYPE_INTEGER},
 	{"kernel", GPUPROF_TYPE_TEXT},	  {"launch", GPUPROF_TYPE_INTEGER},
 	{"work_item", GPUPROF_TYPE_TEXT}, {"text", GPUPROF_TYPE_TEXT},
+	{"line", GPUPROF_TYPE_INTEGER},	  {"file", GPUPROF_TYPE_TEXT},
 };
 
 static int list_messages(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -113,13 +129,16 @@ static int list_messages(void *context, const struct gpuprof_record *const *reco
 		if (message->kind != GPUPROF_MESSAGE)
 			continue;
 
+		const struct call_site site = call_site_of(message);
 		const struct gpuprof_cell cells[LENGTH(message_columns)] = {
 			cell_number((uint64_t)message->start_ns),
 			cell_number((uint64_t)message->track->process->pid),
 			cell_text(message->label->name),
 			cell_number(message->correlation),
-			cell_text(attribute_text(&listing->text, message, "work_item")),
+			cell_text(work_item_text(&listing->text, message)),
 			cell_text(message->text),
+			cell_if(site.line, site.line),
+			cell_text(site.file),
 		};
 
 		status = listing->each(listing->context, cells);
