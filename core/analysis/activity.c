@@ -191,6 +191,8 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 
 	struct request *request = request_of(activity, call);
 
+	__builtin_prefetch(
+		&activity->requests[(size_t)(request - activity->requests + 4) % REQUESTS], 1);
 	/* What happens inside a call may carry its id too. */
 	if (request->correlation != call->correlation || request->thread != thread)
 		*request = (struct request){call->correlation, thread,	       call->start_ns,

@@ -9,6 +9,7 @@ enum {
 
 /* Below this, a median differs between two runs of one program as often as not. */
 #define LEAST_CHANGE_NS 1000
+#define CLEAR_FACTOR 1.5
 
 struct side {
 	uint64_t count, timed;
@@ -72,17 +73,20 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 	return 0;
 }
 
-/* As in the tally. NAN if none was timed. */
-static double percentile(const struct side *side, uint64_t percent)
+/* From 1. NAN if none was timed. */
+static double ranked(const struct side *side, uint64_t rank)
 {
-	const uint64_t rank = (side->timed * percent + 99) / 100;
-
 	if (!side->timed)
 		return NAN;
 	if (rank <= 1 || rank >= side->timed)
 		return (double)(rank <= 1 ? side->min_ns : side->max_ns);
 	return (double)MIN(MAX(histogram_value(&side->histogram, rank), side->min_ns),
 			   side->max_ns);
+}
+
+static double percentile(const struct side *side, uint64_t percent)
+{
+	return ranked(side, (side->timed * percent + 99) / 100);
 }
 
 /*
@@ -96,42 +100,59 @@ static double spread_ns(const struct side *side, bool kernel)
 	return MAX((percentile(side, 75) - percentile(side, 25)) / 2, assumed);
 }
 
-/*
- * How many of the four quantiles moved by `factor` or more. A busy machine stretches the long
- * launches only, and one kernel run on many sizes has a spread that hides any change.
- */
-static int quantiles_moved(const struct side *faster, const struct side *slower, double factor)
+/* One kernel run on many sizes has a spread that hides any change, but its quartiles all move. */
+static bool quartiles_moved(const struct side *faster, const struct side *slower)
 {
-	static const uint64_t percents[] = {10, 25, 50, 75};
-	int moved = 0;
-
-	for (size_t i = 0; i < LENGTH(percents); i++)
-		moved +=
-			percentile(slower, percents[i]) >= factor * percentile(faster, percents[i]);
-	return moved;
+	for (uint64_t percent = 25; percent < 100; percent += 25) {
+		if (percentile(slower, percent) < CLEAR_FACTOR * percentile(faster, percent))
+			return false;
+	}
+	return MIN(faster->timed, slower->timed) >= 20;
 }
 
-static bool median_moved(struct change *change)
+/* A busy machine stretches many launches, but the quickest still agree with each other. */
+static bool floor_moved(const struct side *faster, const struct side *slower)
+{
+	const double ceiling_ns = ranked(faster, MAX(faster->timed / 10, 2));
+
+	return MIN(faster->timed, slower->timed) >= 5 &&
+	       ceiling_ns <= 1.1 * percentile(faster, 5) &&
+	       percentile(slower, 5) >=
+		       MAX(CLEAR_FACTOR * ceiling_ns, ceiling_ns + LEAST_CHANGE_NS);
+}
+
+/* By what factor `slower` is slower, as far as noise does not explain it; otherwise 1. */
+static double slowdown(const struct change *change, const struct side *faster,
+		       const struct side *slower)
+{
+	const bool kernel = meaning_of(change->label) == IS_KERNEL;
+	const double shift_ns = percentile(slower, 50) - percentile(faster, 50);
+	const double by_median = percentile(slower, 50) / MAX(percentile(faster, 50), 1);
+	const double by_floor = percentile(slower, 5) / MAX(percentile(faster, 5), 1);
+	const bool beyond = shift_ns > MAX(change->spread_ns, LEAST_CHANGE_NS);
+
+	if (beyond && shift_ns > 4 * change->spread_ns && MIN(faster->timed, slower->timed) >= 20)
+		return by_median;
+	if (!kernel)
+		return beyond && percentile(slower, 5) > percentile(faster, 75) ? by_median : 1;
+	if (beyond || (shift_ns > LEAST_CHANGE_NS && quartiles_moved(faster, slower)))
+		return MAX(MIN(by_median, 2 * by_floor - 1), 1);
+	return floor_moved(faster, slower) ? by_floor : 1;
+}
+
+/* The same from the old run to the new. A change of under 2% is within the percentiles' error. */
+static double factor_of(struct change *change)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
 	const bool kernel = meaning_of(change->label) == IS_KERNEL;
-	const bool up = percentile(new, 50) > percentile(old, 50);
-	const struct side *faster = up ? old : new, *slower = up ? new : old;
-	const double shift_ns = percentile(slower, 50) - percentile(faster, 50);
-	const double factor = percentile(slower, 50) / percentile(faster, 50);
 
 	change->spread_ns = spread_ns(old, kernel) + spread_ns(new, kernel);
-	if (!(shift_ns >= LEAST_CHANGE_NS) ||
-	    percentile(slower, 10) < percentile(faster, 10) * (1 + (factor - 1) / 4))
-		return false;
-	return shift_ns > change->spread_ns ||
-	       (MIN(old->timed, new->timed) >= 8 && quantiles_moved(faster, slower, 1.5) >= 3);
-}
+	if (!old->timed || !new->timed)
+		return 1;
 
-/* The total that the median gives, which a few stalled launches do not move. */
-static double typical_ns(const struct side *side, const struct side *timing)
-{
-	return side->count ? (double)side->count * percentile(timing, 50) : 0;
+	const double factor = slowdown(change, old, new) / slowdown(change, new, old);
+
+	return fabs(factor - 1) < 0.02 ? 1 : factor;
 }
 
 /* A small share of the run still counts if it is a kernel, and the change is beyond any mood. */
@@ -150,12 +171,13 @@ static void judge(struct diff *diff, struct change *change, double added_ns)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
 	const double threshold = isnan(diff->fail_above) ? 0 : diff->fail_above;
-	const bool moved = median_moved(change);
-	const double before_ns = typical_ns(old, old);
-	const double after_ns = typical_ns(new, moved || !old->timed ? new : old);
-	const double gain_ns = after_ns - before_ns;
+	const double factor = factor_of(change);
+	/* Totals by the median, which a few stalled launches do not move. */
+	const double typical_ns = percentile(old->timed ? old : new, 50);
+	const double before_ns = (double)old->count * typical_ns;
+	const double gain_ns = (double)new->count *typical_ns *factor - before_ns;
 
-	change->significant = moved || old->count != new->count;
+	change->significant = factor != 1 || old->count != new->count;
 	change->slower = isnan(gain_ns) ? new->count > old->count : gain_ns > 0;
 	change->regression = matters(diff, change, gain_ns) &&
 			     (old->count ? gain_ns > threshold * before_ns

@@ -7,8 +7,15 @@
 
 #include <inttypes.h>
 
+/* Labels by first use. Their own ids depend on what else was read, and hashes of them would. */
+struct numbering {
+	VEC(uint32_t) numbers; /* by label id, from 1 */
+	VEC(const struct gpuprof_label *) labels;
+};
+
 struct iterations {
 	struct loops loops;
+	struct numbering numbering;
 	const struct gpuprof_device *device;
 	/* The representative iteration, analysed by itself: */
 	struct pipeline window;
@@ -16,7 +23,23 @@ struct iterations {
 	char *differences[LOOP_SLOWEST]; /* made when they are first asked for */
 };
 
-static void gather(struct loops *loops, const struct activity *activity)
+static inline uint32_t number_of(struct numbering *numbering, const struct gpuprof_label *label)
+{
+	if (label->id >= numbering->numbers.count || !numbering->numbers.at[label->id]) {
+		*vec_add(&numbering->labels) = label;
+		*vec_slot(&numbering->numbers, label->id) = (uint32_t)numbering->labels.count;
+	}
+	return numbering->numbers.at[label->id] - 1;
+}
+
+static void numbering_free(struct numbering *numbering)
+{
+	vec_free(&numbering->numbers);
+	vec_free(&numbering->labels);
+}
+
+static void gather(struct loops *loops, struct numbering *numbering,
+		   const struct activity *activity)
 {
 	/* Untimed commands have only the time of their call, so then that orders all of them. */
 	loops->disordered = activity->sampled;
@@ -33,7 +56,7 @@ static void gather(struct loops *loops, const struct activity *activity)
 					 .start_ns = start_ns,
 					 .end_ns = start_ns + span->duration_ns,
 					 .busy_before_ns = action->busy_before_ns,
-					 .label = span->label->id,
+					 .label = number_of(numbering, span->label),
 					 .track = span->track->id,
 					 .pairing = action->pairing,
 					 .kernel = action->meaning == IS_KERNEL,
@@ -45,6 +68,7 @@ static void gather(struct loops *loops, const struct activity *activity)
 struct finder {
 	struct activity activity;
 	struct loops loops;
+	struct numbering numbering;
 };
 
 static int find_in_batch(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -52,7 +76,7 @@ static int find_in_batch(void *context, const struct gpuprof_record *const *reco
 	struct finder *finder = context;
 
 	activity_feed(&finder->activity, records, count);
-	gather(&finder->loops, &finder->activity);
+	gather(&finder->loops, &finder->numbering, &finder->activity);
 	return 0;
 }
 
@@ -81,6 +105,7 @@ int iterations_cut(struct pipeline *pipeline)
 		cut->from_ns += loop->wanted_from_ns;
 	}
 	loops_free(&finder.loops);
+	numbering_free(&finder.numbering);
 	activity_free(&finder.activity);
 	pipeline_close(&all);
 	return status;
@@ -88,7 +113,9 @@ int iterations_cut(struct pipeline *pipeline)
 
 static void follow(void *state, const struct activity *activity)
 {
-	gather(&((struct iterations *)state)->loops, activity);
+	struct iterations *iterations = state;
+
+	gather(&iterations->loops, &iterations->numbering, activity);
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -151,8 +178,7 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 	if (!loop->count)
 		return 0;
 
-	const struct gpuprof_label *opener =
-		analysis->pipeline->source->catalog.labels.values.at[pattern->opener];
+	const struct gpuprof_label *opener = iterations->numbering.labels.at[pattern->opener];
 	const struct gpuprof_cell cells[LENGTH(summary_columns)] = {
 		cell_number((uint64_t)llround(loop_period_ns(loop))),
 		cell_number(loop->count),
@@ -324,6 +350,7 @@ static void release(void *state)
 	analysis_free(&iterations->part);
 	pipeline_close(&iterations->window);
 	loops_free(&iterations->loops);
+	numbering_free(&iterations->numbering);
 }
 
 static const struct table tables[] = {

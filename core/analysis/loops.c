@@ -186,8 +186,8 @@ static void begin_loop(struct loops *loops, const struct pattern *pattern, size_
 				       .wanted_last = loops->wanted_last};
 	loops->following = true;
 	loops->pause_ns = 0;
-	loops->anchor = MAX(pattern->first, earliest);
-	if (pattern->first < earliest || lacks_lead(pattern, steps, earliest))
+	loops->anchor = pattern->first;
+	if (lacks_lead(pattern, steps, earliest))
 		loops->anchor = next_anchor(pattern, steps, loops->anchor, pattern->last, &content);
 
 	const size_t opening = opening_of(pattern, steps, earliest, loops->anchor);

@@ -16,6 +16,11 @@ enum measure {
 	MEASURE_COUNTER,
 };
 
+struct outline {
+	double mean, peak;
+	char shape[SERIES_BINS + 1];
+};
+
 /* The signal of one device or process, or the sum of those. */
 struct series {
 	size_t id;
@@ -31,6 +36,7 @@ struct series {
 	 */
 	double areas[SERIES_BINS], covers[SERIES_BINS];
 	double slopes[SERIES_BINS]; /* changes in what whole bins add to `areas` */
+	struct outline outline; /* made from those */
 
 	/* A counter's latest sample, which lasts at most until the next. */
 	int64_t held_from_ns, held_to_ns;

@@ -28,7 +28,7 @@ static inline void add_area(void *context, struct series *series, int64_t from_n
 	const double to = (double)MIN(to_ns, signals->window_ns) * signals->bins_per_ns;
 	const int first = (int)from, last = (int)to;
 
-	if (first == last) {
+	if (first >= last) {
 		series->areas[first] += value * (to - from);
 		return;
 	}
@@ -96,7 +96,7 @@ static bool is_known(const struct analysis *analysis, const struct series *serie
 	return series->measure == MEASURE_COUNTER || !analysis->activity.sampled;
 }
 
-static void complete_outline(struct series *part)
+static void complete_part(struct series *part)
 {
 	double slope = 0;
 
@@ -110,16 +110,43 @@ static void complete_outline(struct series *part)
 	}
 }
 
+static struct outline outline_of(const struct series *series)
+{
+	struct outline outline = {.peak = -INFINITY};
+	double floor = 0, area = 0, cover = 0;
+
+	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
+		if (series->covers[bin] <= 0)
+			continue;
+		outline.peak = fmax(outline.peak, series->areas[bin] / series->covers[bin]);
+		floor = fmin(floor, series->areas[bin] / series->covers[bin]);
+		area += series->areas[bin];
+		cover += series->covers[bin];
+	}
+	outline.mean = area / cover;
+	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
+		const double share =
+			(series->areas[bin] / series->covers[bin] - floor) / (outline.peak - floor);
+		const int digit = share > 1e-9 ? (int)MAX(lround(9 * MIN(share, 1)), 1) : 0;
+
+		outline.shape[bin] = (char)(series->covers[bin] > 0 ? '0' + digit : ' ');
+	}
+	return outline;
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct signals *signals = state;
 
 	series_release_held(&signals->set, signals->window_ns, add_sample, signals);
+	vec_each (series, &signals->set.all) {
+		if ((*series)->sum)
+			complete_part(*series);
+	}
 	vec_each (item, &signals->set.all) {
 		struct series *series = *item;
 
-		if (series->sum)
-			complete_outline(series);
+		series->outline = outline_of(series);
 		series->selected = is_selected(series, analysis->pipeline->cut.signal) &&
 				   is_known(analysis, series);
 	}
@@ -152,35 +179,6 @@ int signals_check(const struct analysis *analysis)
 	return -1;
 }
 
-struct outline {
-	double mean, peak;
-	char shape[SERIES_BINS + 1];
-};
-
-static struct outline outline_of(const struct series *series)
-{
-	struct outline outline = {.peak = -INFINITY};
-	double floor = 0, area = 0, cover = 0;
-
-	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
-		if (series->covers[bin] <= 0)
-			continue;
-		outline.peak = fmax(outline.peak, series->areas[bin] / series->covers[bin]);
-		floor = fmin(floor, series->areas[bin] / series->covers[bin]);
-		area += series->areas[bin];
-		cover += series->covers[bin];
-	}
-	outline.mean = area / cover;
-	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
-		const double share =
-			(series->areas[bin] / series->covers[bin] - floor) / (outline.peak - floor);
-		const int digit = share > 1e-9 ? (int)MAX(lround(9 * MIN(share, 1)), 1) : 0;
-
-		outline.shape[bin] = (char)(series->covers[bin] > 0 ? '0' + digit : ' ');
-	}
-	return outline;
-}
-
 static const struct gpuprof_column list_columns[] = {
 	{"signal", GPUPROF_TYPE_TEXT},	  {"unit", GPUPROF_TYPE_TEXT},
 	{"device", GPUPROF_TYPE_TEXT},	  {"mean", GPUPROF_TYPE_REAL},
@@ -198,14 +196,13 @@ static int list_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 	for (size_t i = 0; i < set->all.count && !status; i++) {
 		const struct series *series = set->all.at[i];
 		const struct gpuprof_device *device = series->device;
-		const struct outline outline = outline_of(series);
 		const struct gpuprof_cell cells[LENGTH(list_columns)] = {
 			cell_text(series->name),
 			cell_text(series->unit),
 			cell_text(device ? device->name : NULL),
-			cell_real(outline.mean),
-			cell_real(outline.peak),
-			cell_text(outline.shape),
+			cell_real(series->outline.mean),
+			cell_real(series->outline.peak),
+			cell_text(series->outline.shape),
 			cell_text(device ? device->host : NULL),
 			cell_text(device ? device->key : NULL),
 			cell_number(series->selected && analysis->pipeline->cut.signal),

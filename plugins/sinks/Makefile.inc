@@ -14,6 +14,7 @@ plugins_text_la_SOURCES = \
 	plugins/sinks/page.h \
 	plugins/sinks/readable.c \
 	plugins/sinks/readable.h \
+	plugins/sinks/sections.c \
 	plugins/sinks/sparkline.c \
 	plugins/sinks/text.c
 

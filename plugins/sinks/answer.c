@@ -80,7 +80,7 @@ static int print_summary(struct page *page)
 	char nested[128] = "", slow[64] = "";
 
 	if (number(page, "inner_count"))
-		snprintf(nested, sizeof(nested), ", each around %.26s of %.20s",
+		snprintf(nested, sizeof(nested), " (inner loop: %.26s x %.20s)",
 			 page_shown(page, "inner_count").text,
 			 page_shown(page, "inner_period_ns").text);
 	if (number(page, "slow_count"))

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+const char page_passed_over[] = "";
+
 static int visit_row(void *context, const struct gpuprof_cell *row)
 {
 	struct page *page = context;
@@ -107,7 +109,8 @@ static int add_row(struct page *page)
 	const struct words first = page_shown(page, section->fields[0].column);
 	const char *name = section->name ? section->name(page, first.text) : first.text;
 
-	if (!name || ++page->seen > page->most)
+	page->seen += name != NULL;
+	if (!name || name == page_passed_over || page->grid.row_count > page->most)
 		return 0;
 	grid_row(&page->grid);
 	grid_add(&page->grid, name);
@@ -131,11 +134,12 @@ int page_section(struct page *page, const struct section *section, size_t most)
 	}
 
 	const int status = page_read(page, section->table, add_row);
+	const size_t shown = page->grid.row_count - 1;
 
 	grid_print(&page->grid, &page->screen);
-	if (most && page->seen > most)
+	if (shown && page->seen > shown)
 		fprintf(page->screen.out, "%s... and %zu more (-f csv --table %s)%s\n",
-			page->screen.dim, page->seen - most, section->table, page->screen.plain);
+			page->screen.dim, page->seen - shown, section->table, page->screen.plain);
 	return status;
 }
 

@@ -4,7 +4,12 @@
 
 #include "grid.h"
 
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
 struct page;
+
+/* From a section's `name`: the row is left out, but counted among the rest. */
+extern const char page_passed_over[];
 
 /* One column of a section. */
 struct field {
@@ -33,6 +38,7 @@ struct layout {
 	size_t minor_rows; /* of ranges, counters and the like */
 	size_t findings; /* in full; with none, one line names them */
 	size_t slow_iterations, waits, signals;
+	bool cramped; /* only for a terminal that has no room for more */
 };
 
 struct page {
@@ -69,6 +75,9 @@ void page_paragraph(const struct page *page, const char *style, const char *lead
 int print_loop(struct page *page);
 int print_findings(struct page *page);
 int print_idle(struct page *page);
+/* sections.c */
+int print_devices(struct page *page);
+int print_tables(struct page *page);
 /* changes.c */
 int print_changes(struct page *page);
 /* sparkline.c: for struct field. The first is of a row of signal_list; the others look one up. */
