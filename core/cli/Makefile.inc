@@ -3,6 +3,7 @@ gpuprof_LDADD = $(CORE_LIBS)
 gpuprof_SOURCES = \
 	core/cli/arguments.c \
 	core/cli/cli.h \
+	core/cli/complete.c \
 	core/cli/context.c \
 	core/cli/diff.c \
 	core/cli/doctor.c \

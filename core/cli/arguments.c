@@ -20,12 +20,7 @@ enum {
 	FAIL_ABOVE,
 };
 
-static const struct flag {
-	const char *name;
-	int code, has_argument;
-	unsigned needs;
-	const char *section, *key; /* the setting that it stands for */
-} flags[] = {
+const struct flag flags[] = {
 	{"config", 'c', required_argument, 0, NULL, NULL},
 	{"set", 's', required_argument, 0, NULL, NULL},
 	{"help", 'h', no_argument, 0, NULL, NULL},
@@ -47,6 +42,8 @@ static const struct flag {
 	{"points", POINTS, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "points"},
 	{"fail-above", FAIL_ABOVE, required_argument, TAKES_DIFF_OPTIONS, "core", "fail_above"},
 };
+
+const size_t flag_count = LENGTH(flags);
 
 static void take(struct arguments *arguments, const struct flag *flag)
 {

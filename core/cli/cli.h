@@ -15,6 +15,7 @@ enum {
 	TAKES_RECORD_OPTIONS = 8,
 	TAKES_DIFF_OPTIONS = 16,
 	STOPS_AT_OPERAND = 32,
+	LOADS_ITS_CONTEXT = 64,
 };
 
 struct arguments {
@@ -34,6 +35,24 @@ struct context {
 	string_vec config_files, plugin_folders; /* as searched */
 	plugin_vec plugins;
 };
+
+struct flag {
+	const char *name;
+	int code, has_argument;
+	unsigned needs;
+	const char *section, *key; /* the setting that it stands for */
+};
+
+struct command {
+	const char *name;
+	int (*run)(struct context *context);
+	unsigned takes;
+	int own_failure; /* if not 0, it replaces statuses 1 and 2, which could be the program's */
+};
+
+extern const struct flag flags[];
+extern const struct command commands[];
+extern const size_t flag_count, command_count;
 
 /* arguments.c: argv[0] is skipped. Returns 0, or -1 after saying why. */
 int arguments_parse(struct arguments *arguments, int argc, char **argv, unsigned takes);
@@ -60,5 +79,6 @@ int command_diff(struct context *context);
 int command_pack(struct context *context);
 int command_list(struct context *context);
 int command_doctor(struct context *context);
+int command_complete(struct context *context);
 
 #endif

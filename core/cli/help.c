@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const char commands[] =
+static const char synopsis[] =
 	"Usage: gpuprof [-c FILE] [-s SECTION.KEY=VALUE]... COMMAND\n"
 	"Says where a GPU program's time went, without rebuilding the program.\n"
 	"\n"
@@ -16,7 +16,11 @@ static const char commands[] =
 	"                         compare two runs; exit 1 on a regression over PERCENT\n"
 	"  pack CAPTURE...        finish the capture of a killed gpuprof; remove its spool\n"
 	"  list [plugins|devices|options]\n"
-	"  doctor                 check that profiling will work on this machine\n";
+	"  doctor                 check that profiling will work on this machine\n"
+	"  new-plugin backend|sink NAME\n"
+	"                         write a small working plugin into the folder NAME\n"
+	"  check-plugin PATH [PROGRAM [ARG]...]\n"
+	"                         say where a plugin breaks the ABI's contract\n";
 
 static const char options[] =
 	"\n"
@@ -52,7 +56,7 @@ static const char options[] =
 
 void help_print(const plugin_vec *plugins)
 {
-	fputs(commands, stdout);
+	fputs(synopsis, stdout);
 	vec_each (plugin, plugins) {
 		const char *verbs = (*plugin)->backend.command_help;
 		string_vec lines = {0};

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "config.h"
+#include "kit/kit.h"
 #include "run/recording.h"
 
 #include <errno.h>
@@ -10,12 +11,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static const struct command {
-	const char *name;
-	int (*run)(struct context *context);
-	unsigned takes;
-	int own_failure; /* if not 0, it replaces statuses 1 and 2, which could be the program's */
-} commands[] = {
+const struct command commands[] = {
 	{"run", command_run,
 	 TAKES_CAPTURE_OPTIONS | TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
 	 EXIT_OWN_FAILURE},
@@ -26,7 +22,12 @@ static const struct command {
 	{"diff", command_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},
 	{"list", command_list, 0, 0},
 	{"doctor", command_doctor, 0, 0},
+	{"new-plugin", command_new_plugin, LOADS_ITS_CONTEXT, 0},
+	{"check-plugin", command_check_plugin, LOADS_ITS_CONTEXT | STOPS_AT_OPERAND, 0},
+	{"complete", command_complete, STOPS_AT_OPERAND, 0},
 };
+
+const size_t command_count = LENGTH(commands);
 
 /* Keeps our own files off descriptors 0 to 2. The program still finds them closed. */
 static void fill_standard_descriptors(void)
@@ -139,7 +140,7 @@ static int dispatch(struct context *context, int argc, char **argv)
 	if (!command)
 		return backend_command(context);
 
-	const int status = context_load(context);
+	const int status = command->takes & LOADS_ITS_CONTEXT ? 0 : context_load(context);
 
 	if (status)
 		return own_failure ? own_failure : status;
