@@ -5,7 +5,8 @@ WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wshadow -Wformat=2 -Wvla $(WERROR)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS) -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes
-MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs
+SYMBOL_VERSIONS = -Wl,--version-script=$(srcdir)/include/gpuprof.map
+MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs $(SYMBOL_VERSIONS)
 # What is loaded into programs stays loaded, and binds at once: its first call may come in a
 # thread with little stack, or in a forked child.
 GUEST_LDFLAGS = $(MODULE_LDFLAGS) -Wl,-z,nodelete -Wl,-z,now
@@ -20,19 +21,33 @@ pkginclude_HEADERS = \
 	include/gpuprof/sink.h
 dist_doc_DATA = README.md LICENSE conf/lab.ini
 
+# The head of a .pc file. Outside /usr it is relative, since the installed tree can be moved.
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA =
+RELATIVE = realpath --canonicalize-missing --no-symlinks --relative-to
+IN_PREFIX = printf '$${prefix}/' && $(RELATIVE)="$(prefix)"
+PC_PREFIX = $(if $(filter /usr,$(prefix)),/usr,\$${pcfiledir}/$$($(RELATIVE)="$(pkgconfigdir)" "$(prefix)"))
+PC_FOLDERS = "prefix=$(PC_PREFIX)" "libdir=$$($(IN_PREFIX) "$(libdir)")" \
+	"includedir=$$($(IN_PREFIX) "$(includedir)")"
+
 bin_PROGRAMS = gpuprof
 pkglib_LTLIBRARIES = lib/libgpuprof-recorder.la
 plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+noinst_DATA =
 lib_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh bench docs scripts
+EXTRA_DIST = autogen.sh bench docs scripts include/gpuprof.map
 
 include core/Makefile.inc
+include core/cluster/Makefile.inc
+include core/kit/Makefile.inc
+include completion/Makefile.inc
+include man/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
 include plugins/viewers/Makefile.inc

@@ -13,7 +13,7 @@ AC_CONFIG_SRCDIR([core/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -32,16 +32,22 @@ PKG_CHECK_MODULES([KISSFFT], [kissfft-float], [],
 AC_CHECK_HEADER([ltdl.h], [], [AC_MSG_ERROR([libltdl is missing: install libltdl-dev])])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([gpuprof needs glibc 2.34 or later])])
 
-GPUPROF_PLUGIN([opencl], [opencl-headers],
+AC_ARG_ENABLE([everything],
+	[AS_HELP_STRING([--disable-everything], [build no backend or optional sink, but those enabled by name])],
+	[], [enable_everything=auto])
+
+GPUPROF_PLUGIN([opencl], [the OpenCL backend], [opencl-headers],
 	[AC_CHECK_HEADER([CL/cl_layer.h], [found=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
-GPUPROF_PLUGIN([printf], [opencl-headers], [AS_IF([test -z "$WITH_OPENCL_TRUE"], [found=yes])])
-GPUPROF_PLUGIN([i915], [libdrm-dev], [PKG_CHECK_MODULES([DRM], [libdrm], [found=yes], [:])])
-GPUPROF_PLUGIN([nvidia], [libc6-dev], [found=yes])
-have_nvidia=$found
-GPUPROF_PLUGIN([cupti], [nvidia-cuda-toolkit], [GPUPROF_FIND_CUPTI])
-GPUPROF_PLUGIN([pcounter], [libpciaccess-dev],
-	[PKG_CHECK_MODULES([PCIACCESS], [pciaccess], [found=$have_nvidia], [:])])
-GPUPROF_PLUGIN([sqlite], [libsqlite3-dev], [PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
+GPUPROF_PLUGIN([printf], [the device printf backend], [opencl-headers], [found=yes], [opencl])
+GPUPROF_PLUGIN([i915], [the Intel backend], [libdrm-dev],
+	[PKG_CHECK_MODULES([DRM], [libdrm], [found=yes], [:])])
+GPUPROF_PLUGIN([nvidia], [the NVIDIA backend], [libc6-dev], [found=yes])
+GPUPROF_PLUGIN([cupti], [its CUDA trace and PM counters],
+	[nvidia-cuda-toolkit 12.6 or later; see CUDA_HOME], [GPUPROF_FIND_CUPTI], [nvidia])
+GPUPROF_PLUGIN([pcounter], [its counters of old cards], [libpciaccess-dev],
+	[PKG_CHECK_MODULES([PCIACCESS], [pciaccess], [found=yes], [:])], [nvidia])
+GPUPROF_PLUGIN([sqlite], [the SQLite sink], [libsqlite3-dev],
+	[PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
 
 # The product links no OpenCL library. The example, the benchmarks and the tests do.
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader=no])
@@ -53,6 +59,9 @@ AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([plugins besides text, csv and json:$gpuprof_summary])
+AC_MSG_NOTICE([summary
+gpuprof $PACKAGE_VERSION will be installed under $prefix, with:$gpuprof_summary])

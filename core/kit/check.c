@@ -1,0 +1,93 @@
+/* `gpuprof check-plugin`. */
+#include "analysis/analysis.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "kit/kit.h"
+#include "kit/trial.h"
+
+#include <errno.h>
+
+static void try_loading(const struct subject *subject)
+{
+	const struct plugin *plugin = plugin_load(subject->path, analysis_table_names());
+
+	if (plugin->load_problem)
+		trial_says(GPUPROF_VERDICT_PROBLEM, "%s", plugin->load_problem);
+	else
+		trial_says(GPUPROF_VERDICT_OK, "'%s', built for ABI %u.%u", plugin->name,
+			   plugin->descriptor.abi_major, plugin->descriptor.abi_minor);
+	trial_judge_leftovers();
+}
+
+static bool passes(const struct trial *trial, const struct subject *subject)
+{
+	return trial_hold(trial, subject) != GPUPROF_VERDICT_PROBLEM;
+}
+
+static bool all_pass(const struct trial *trials, const struct subject *subject)
+{
+	bool sound = true;
+
+	for (; trials->run; trials++)
+		sound &= passes(trials, subject);
+	return sound;
+}
+
+static bool try_backend(const struct subject *subject)
+{
+	const uint32_t verdict = trial_hold(&check_trial, subject);
+	const bool ran = verdict != GPUPROF_VERDICT_OK || passes(&run_trial, subject);
+
+	return all_pass(survey_trials, subject) && ran && verdict != GPUPROF_VERDICT_PROBLEM;
+}
+
+static int examine(struct context *context, struct subject *subject)
+{
+	static const struct trial loading = {"loading", try_loading};
+
+	if (!passes(&loading, subject))
+		return EXIT_FAILURE;
+	/* As the first, it hides any other of its name. */
+	subject->plugin = *vec_add(&context->plugins) =
+		plugin_load(subject->path, analysis_table_names());
+
+	bool sound = kit_review_descriptor(subject->plugin);
+	const int status = sound ? context_load(context) : EXIT_FAILURE;
+
+	if (status)
+		return status;
+	if (subject->plugin->descriptor.backend)
+		sound &= try_backend(subject);
+	if (subject->plugin->descriptor.sink)
+		sound &= all_pass(sink_trials, subject);
+	return sound ? 0 : EXIT_FAILURE;
+}
+
+int command_check_plugin(struct context *context)
+{
+	char *const *words = context->arguments.operands;
+
+	if (!words[0]) {
+		log_error("check-plugin needs a plugin: gpuprof check-plugin NAME.so [PROGRAM "
+			  "[ARG]...]");
+		return EXIT_USAGE;
+	}
+
+	char *path = path_absolute(NULL, words[0]);
+	char *folder = xprintf("%s/gpuprof-check-XXXXXX", file_temporary_folder());
+	char *const *program = words + 1 + (words[1] && strcmp(words[1], "--") == 0);
+	struct subject subject = {context, path, NULL, *program ? program : NULL, folder};
+	int status = EXIT_FAILURE;
+
+	if (mkdtemp(folder)) {
+		printf("%s\n", words[0]);
+		status = examine(context, &subject);
+		puts(status ? "It does not keep the contract." : "It keeps the contract.");
+		file_remove_folder(folder);
+	} else {
+		log_error("cannot create %s: %s", folder, strerror(errno));
+	}
+	free(folder);
+	free(path);
+	return status;
+}
