@@ -173,23 +173,20 @@ def test_threads_share_a_kernel():
 @on_each_runtime
 def test_the_program_sees_its_own_objects():
     def answers(text):
-        return [line for line in text.splitlines() if not line.startswith(("k ", "linked"))]
+        return [line for line in text.splitlines() if not line.startswith("k ")]
 
     result = capture(PRINTER, "objects")
     assert answers(result["stdout"]) == answers(execute(PRINTER, "objects").stdout)
     assert "source as given" in result["stdout"] and "arguments 2," in result["stdout"]
     clone = ["k 2 1"] if "out 2" in result["stdout"] else []
-    assert texts(result) == [
-        "k 1 1",
-        "k 2 1",
-        "k 3 1",
-        *clone,
-        "k 4 1",
-        "k 5 1",
-        "k 6 2",
-        "linked 7",
-    ]
+    assert texts(result) == ["k 1 1", "k 2 1", "k 3 1", *clone, "k 4 1", "k 5 1", "k 6 2"]
     assert not warned(result, "printf")
+
+
+@on_each_runtime
+def test_units_that_are_linked():
+    result = capture(PRINTER, "link")
+    assert (result["stdout"], texts(result)) == ("linked 7\nout 7\n", ["linked 7"])
 
 
 @on_rusticl
@@ -203,7 +200,10 @@ def test_a_binary_is_the_original_and_prints_natively():
     "body, reason",
     [
         ('printf("native %d\\n", 1);\nif (get_global_id(0)) printf("%d");', "line 4: printf has"),
-        ('printf("native %d\\n", 1);\nif (get_global_id(0)) printf("%v2hld", 1);', ":4:"),
+        (
+            'printf("native %d\\n", 1);\nif (get_global_id(0)) printf("%v2hld", 1);',
+            "once rewritten: .*[: ]4:",
+        ),
     ],
     ids=["not-followed", "does-not-build"],
 )
@@ -213,7 +213,7 @@ def test_what_cannot_be_rewritten_keeps_native_printf(body, reason):
     result = capture(PRINTER, "file", "k.cl", "", "plain")
     assert (result["stdout"], result["messages"]) == ("native 1\n", [])
     assert warned(result, "printf is left to the runtime in the program of plain: ")
-    assert warned(result, reason)
+    assert re.search(reason, "\n".join(result["warnings"]))
 
 
 @on_rusticl

@@ -130,7 +130,7 @@ static void rebuild(struct rig *rig)
 	OK(clReleaseKernel(kernel));
 }
 
-static void link_units(const struct rig *rig)
+void show_link(struct rig *rig, char **arguments)
 {
 	const char *name = "say.h";
 	cl_program header = program_of(rig, "void say(int x);\n");
@@ -175,7 +175,6 @@ void show_objects(struct rig *rig, char **arguments)
 	OK(clReleaseKernel(kernel));
 	OK(clReleaseProgram(rig->program));
 	rebuild(rig);
-	link_units(rig);
 
 	const bool told = !clSetContextDestructorCallback(rig->context, on_context_end, &ended);
 

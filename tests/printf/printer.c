@@ -147,9 +147,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(struct rig *rig, char **arguments);
-	} scenarios[] = {{"file", run_file},	{"binary", run_binary},
-			 {"storm", storm},	{"objects", show_objects},
-			 {"waits", show_waits}, {"threads", show_threads}};
+	} scenarios[] = {{"file", run_file},	    {"binary", run_binary}, {"storm", storm},
+			 {"objects", show_objects}, {"link", show_link},    {"waits", show_waits},
+			 {"threads", show_threads}};
 	struct rig rig = rig_open_bare(rig_device(), 0);
 	char name[256] = "";
 	cl_device_fp_config doubles = 0;

@@ -11,6 +11,7 @@ cl_kernel kernel_of(struct rig *rig, const char *source, const char *options);
 
 /* The scenarios. Each takes the arguments after its name. */
 void show_objects(struct rig *rig, char **arguments);
+void show_link(struct rig *rig, char **arguments);
 void show_waits(struct rig *rig, char **arguments);
 void show_threads(struct rig *rig, char **arguments);
 

@@ -77,6 +77,19 @@ static void other_text_stays_as_it_is_on_its_line(void **state)
 	assert_non_null(strstr(job.result.sources[0], ") \r\n\r\n; x = 2; }\r\n"));
 }
 
+static void find_places(void *unused)
+{
+	static const char text[] = "a\n#line 7\nb\nc\n#line 1 \"x.h\"\nd\n";
+
+	assert_string_equal(place_of_line(&arena, text, 4), "line 8");
+	assert_string_equal(place_of_line(&arena, text, 6), "x.h:1");
+}
+
+static void lines_of_rewritten_text_lead_back(void **state)
+{
+	assert_true(arena_try(&arena, find_places, NULL));
+}
+
 static uint64_t next_random(void)
 {
 	static uint64_t bits = 1;
@@ -130,6 +143,7 @@ int main(void)
 		cmocka_unit_test(refusals_say_where_and_why),
 		cmocka_unit_test(a_program_that_only_mentions_printf_is_left_alone),
 		cmocka_unit_test(other_text_stays_as_it_is_on_its_line),
+		cmocka_unit_test(lines_of_rewritten_text_lead_back),
 		cmocka_unit_test(numbers_are_those_of_libc),
 	};
 

@@ -108,7 +108,8 @@ static void take_parts(void *context)
 	struct build *build = making->build;
 
 	keep_devices(build, request);
-	build->link_options = kept(build, request->options ? request->options : "");
+	build->is_link = true;
+	build->link_options = kept(build, request->options);
 	for (cl_uint i = 0; i < request->input_count; i++) {
 		const struct build *part = making->parts[i];
 

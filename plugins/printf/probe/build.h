@@ -15,7 +15,8 @@ struct build {
 	struct arena arena;
 	LIST(struct unit) units;
 	LIST(cl_device_id) devices; /* none stands for all */
-	const char *link_options; /* NULL unless it is a link */
+	bool is_link;
+	const char *link_options;
 	const char *fault; /* why there can be no twin */
 
 	pthread_mutex_t lock; /* over making the twin */

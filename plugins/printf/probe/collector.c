@@ -68,7 +68,7 @@ static cl_int status_of(const struct launch *launch)
 						  sizeof(status), &status, NULL);
 
 	/* The read will wait for it. clWaitForEvents would flush the program's queue. */
-	if (launch->buffer->status_lags && (status == CL_SUBMITTED || status == CL_RUNNING))
+	if (launch->buffer->pool->status_lags && (status == CL_SUBMITTED || status == CL_RUNNING))
 		return CL_COMPLETE;
 	return error ? error : status;
 }

@@ -20,7 +20,7 @@ struct launch {
 	bool recording;
 	uint32_t label, track;
 	uint64_t correlation, range;
-	int64_t called_ns, returned_ns;
+	int64_t called_ns;
 	char kernel[];
 };
 

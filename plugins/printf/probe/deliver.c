@@ -63,9 +63,13 @@ static bool read_time(cl_event event, cl_profiling_info what, cl_ulong *time)
 	return next->clGetEventProfilingInfo(event, what, sizeof(*time), time, NULL) == CL_SUCCESS;
 }
 
-/* The middle of the kernel's run. It was queued during the call, which ties the two clocks. */
+/*
+ * The middle of the kernel's run. It was queued after the call began, and has ended by now. Those
+ * two bound the offset between the clocks, which the pool keeps from one launch to the next.
+ */
 static bool find_time(const struct launch *launch, int64_t *time_ns)
 {
+	struct pool *pool = launch->buffer->pool;
 	cl_ulong queued = 0, start = 0, end = 0;
 
 	if (!read_time(launch->event, CL_PROFILING_COMMAND_QUEUED, &queued) ||
@@ -75,13 +79,18 @@ static bool find_time(const struct launch *launch, int64_t *time_ns)
 		return false;
 
 	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
-	const int64_t if_raw_ns =
-		(int64_t)(queued + (cl_ulong)(now_ns - clock_now(CLOCK_MONOTONIC_RAW)));
-	const bool raw = if_raw_ns >= launch->called_ns && if_raw_ns <= launch->returned_ns;
+	const int64_t if_raw = now_ns - clock_now(CLOCK_MONOTONIC_RAW);
+	const int64_t least = (int64_t)((cl_ulong)launch->called_ns - queued);
+	const int64_t most = (int64_t)((cl_ulong)now_ns - end);
 
-	*time_ns = (int64_t)((cl_ulong)(raw ? if_raw_ns : launch->called_ns) + (start - queued) +
-			     (end - start) / 2);
-	return *time_ns >= launch->called_ns && *time_ns <= now_ns;
+	if (if_raw >= least && if_raw <= most)
+		pool->clock_offset = if_raw;
+	else if (pool->clock_offset < least)
+		pool->clock_offset = least;
+	if (pool->clock_offset > most)
+		pool->clock_offset = most;
+	*time_ns = (int64_t)((cl_ulong)pool->clock_offset + start + (end - start) / 2);
+	return least <= most;
 }
 
 /* The text from `start` on, without a last line break and without NULs, as from %c. */
@@ -180,7 +189,7 @@ static void read_until(const struct launch *launch, size_t end)
 	list_reserve(&kept.arena, bytes, end);
 
 	const cl_int error = next->clEnqueueReadBuffer(
-		buffer->reading, buffer->memory, CL_TRUE, bytes->count, end - bytes->count,
+		buffer->pool->reading, buffer->memory, CL_TRUE, bytes->count, end - bytes->count,
 		bytes->at + bytes->count, 1, &launch->event, NULL);
 
 	if (error)

@@ -58,7 +58,6 @@ static cl_int enqueue_launch(struct call call, struct kernel *kernel, struct lau
 		call.event = &launch->event;
 		launch->called_ns = clock_now(CLOCK_MONOTONIC);
 		error = enqueue_with(&call, kernel, launch->buffer->memory);
-		launch->returned_ns = clock_now(CLOCK_MONOTONIC);
 		next->clReleaseEvent(waits[0]);
 	}
 	free(waits);

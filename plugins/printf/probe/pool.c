@@ -4,14 +4,6 @@
 #define FEWEST_ALLOWED 4
 #define MOST_ALLOWED 1024
 
-struct pool {
-	struct pool *next;
-	cl_context context;
-	cl_device_id device;
-	cl_command_queue reading;
-	struct buffer *idle;
-};
-
 static _Atomic size_t buffer_count;
 
 size_t buffers_allowed(void)
@@ -21,23 +13,6 @@ size_t buffers_allowed(void)
 	if (count < FEWEST_ALLOWED)
 		return FEWEST_ALLOWED;
 	return count < MOST_ALLOWED ? count : MOST_ALLOWED;
-}
-
-static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_id device,
-			     cl_int *error)
-{
-	struct pool *pool = pools->first;
-
-	while (pool && (pool->context != context || pool->device != device))
-		pool = pool->next;
-	if (pool || !(pool = malloc(sizeof(*pool))))
-		return pool;
-	*pool = (struct pool){pools->first, context, device,
-			      .reading = next->clCreateCommandQueue(context, device, 0, error)};
-	if (pool->reading)
-		return pools->first = pool;
-	free(pool);
-	return NULL;
 }
 
 /* Early rusticl calls a command complete once it is waited for, and those before it only later. */
@@ -52,6 +27,27 @@ static bool status_lags(cl_device_id device)
 	return strcmp(name, "rusticl") == 0 && strtol(version, NULL, 10) < 24;
 }
 
+static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_id device,
+			     cl_int *error)
+{
+	struct pool *pool = pools->first;
+
+	while (pool && (pool->context != context || pool->device != device))
+		pool = pool->next;
+	if (pool || !(pool = malloc(sizeof(*pool))))
+		return pool;
+	*pool = (struct pool){pools->first,
+			      context,
+			      device,
+			      next->clCreateCommandQueue(context, device, 0, error),
+			      status_lags(device),
+			      INT64_MIN};
+	if (pool->reading)
+		return pools->first = pool;
+	free(pool);
+	return NULL;
+}
+
 static struct buffer *buffer_new(struct pool *pool, cl_int *error)
 {
 	struct buffer *buffer = malloc(sizeof(*buffer));
@@ -63,7 +59,7 @@ static struct buffer *buffer_new(struct pool *pool, cl_int *error)
 		free(buffer);
 		return NULL;
 	}
-	*buffer = (struct buffer){NULL, pool, memory, pool->reading, status_lags(pool->device)};
+	*buffer = (struct buffer){NULL, pool, memory};
 	buffer_count++;
 	return buffer;
 }

@@ -4,7 +4,15 @@
 
 #include "probe.h"
 
-struct pool;
+struct pool {
+	struct pool *next;
+	cl_context context;
+	cl_device_id device;
+	cl_command_queue reading; /* a queue of our own, so that no read waits for the program */
+	bool status_lags; /* a submitted launch may have ended, for all that its status says */
+	int64_t clock_offset; /* the host's time less the device's; INT64_MIN at first */
+	struct buffer *idle;
+};
 
 struct pools {
 	pthread_mutex_t lock;
@@ -15,8 +23,6 @@ struct buffer {
 	struct buffer *next;
 	struct pool *pool;
 	cl_mem memory;
-	cl_command_queue reading; /* a queue of our own, so that no read waits for the program */
-	bool status_lags; /* a submitted launch may have ended, for all that its status says */
 };
 
 /* For a launch on `queue`. NULL, with *error set, if there is none. */

@@ -121,37 +121,36 @@ static cl_int compile_program(cl_program handle, cl_uint count, const cl_device_
 						 headers, names, notify, data));
 }
 
-/* A link's callback may come before or after the call returns. The first of the two notes it. */
+/*
+ * A link's callback may come before or after the call returns, and the first of the two notes the
+ * program. Runtimes differ in when and whether they call it, so a link that has one is never freed.
+ */
 struct link {
+	struct link *older;
 	pthread_mutex_t lock;
-	int waiting; /* of those two */
 	struct build *build;
 	program_fn notify;
 	void *data;
 };
 
-static void link_seen(struct link *link, cl_program handle, int count)
+static struct link *_Atomic links_with_callbacks;
+
+static void link_seen(struct link *link, cl_program handle)
 {
 	pthread_mutex_lock(&link->lock);
 	if (link->build)
 		note(handle, false, link->build);
 	link->build = NULL;
-
-	const int waiting = link->waiting -= count;
-
 	pthread_mutex_unlock(&link->lock);
-	if (waiting <= 0)
-		free(link);
 }
 
 static void on_linked(cl_program handle, void *context)
 {
 	struct link *link = context;
-	const program_fn notify = link->notify;
-	void *data = link->data;
 
-	link_seen(link, handle, 1);
-	notify(handle, data);
+	if (handle)
+		link_seen(link, handle);
+	link->notify(handle, link->data);
 }
 
 static struct build *build_of_link(const struct request *request)
@@ -180,15 +179,18 @@ static cl_program link_program(cl_context context, cl_uint count, const cl_devic
 	if (!link)
 		return next->clLinkProgram(context, count, devices, options, input_count, inputs,
 					   notify, data, error);
-	*link = (struct link){PTHREAD_MUTEX_INITIALIZER, notify ? 2 : 1, build_of_link(&request),
-			      notify, data};
+	*link = (struct link){NULL, PTHREAD_MUTEX_INITIALIZER, build_of_link(&request), notify,
+			      data};
 
 	cl_program handle =
 		next->clLinkProgram(context, count, devices, options, input_count, inputs,
 				    notify ? on_linked : NULL, notify ? link : data, error);
 
-	/* Without a program, no callback is still to come. */
-	link_seen(link, handle, handle ? 1 : 2);
+	link_seen(link, handle);
+	if (notify)
+		link->older = atomic_exchange(&links_with_callbacks, link);
+	else
+		free(link);
 	return handle;
 }
 

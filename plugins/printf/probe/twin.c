@@ -49,6 +49,22 @@ static void find_devices(struct job *job)
 	}
 }
 
+/* NVIDIA's compiler gives places in the text that it got, whatever #line says. */
+static const char *with_true_place(struct job *job, cl_program program, const char *complaint)
+{
+	static const char start[] = "<kernel>:";
+	char *rest = NULL;
+
+	if (strncmp(complaint, start, strlen(start)) != 0)
+		return complaint;
+
+	const uint32_t line = (uint32_t)strtoul(complaint + strlen(start), &rest, 10);
+	const char *source = program_text(&job->arena, program, CL_PROGRAM_SOURCE);
+
+	return arena_printf(&job->arena, "%s%s", place_of_line(&job->arena, source, line),
+			    *rest ? strchrnul(rest + 1, ':') : "");
+}
+
 /* The log's first line that tells of an error. */
 static const char *complaint(struct job *job, cl_program program, cl_device_id device)
 {
@@ -64,7 +80,7 @@ static const char *complaint(struct job *job, cl_program program, cl_device_id d
 		const char *line = strsep(&log, "\n");
 
 		if (strcasestr(line, "error"))
-			return line;
+			return with_true_place(job, program, line);
 	}
 	return NULL;
 }
@@ -173,9 +189,8 @@ static void make_twin(void *context)
 	job->table = result.table;
 	if (!arena_try(&build->arena, read_table, job))
 		arena_fail(&job->arena, "%s", build->arena.reason);
-	job->twin = build->link_options
-			    ? link_units(job, result.sources)
-			    : make(job, result.sources[0], build->units.at->options, true);
+	job->twin = build->is_link ? link_units(job, result.sources)
+				   : make(job, result.sources[0], build->units.at->options, true);
 }
 
 static void say_why(void *context)

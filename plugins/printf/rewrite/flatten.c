@@ -39,6 +39,21 @@ bool line_directive(struct arena *arena, const struct token *hash, uint32_t *lin
 	return true;
 }
 
+const char *place_of_line(struct arena *arena, const char *text, uint32_t line)
+{
+	const token_list tokens = lex(symbols_new(arena), text);
+	struct token place = {.line = line};
+
+	for (size_t i = 0; i < tokens.count && tokens.at[i].line < line; i++) {
+		const struct token *token = &tokens.at[i];
+
+		if (token->kind == TOKEN_DIRECTIVE &&
+		    line_directive(arena, token, &place.line, &place.file))
+			place.line += line - (directive_end(token)->line + 1);
+	}
+	return token_place(arena, &place);
+}
+
 static void copy_until(struct flattener *flattener, struct file *file, size_t end)
 {
 	text_add(flattener->arena, &flattener->out, file->text + file->copied, end - file->copied);

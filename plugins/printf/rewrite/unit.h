@@ -41,6 +41,9 @@ struct unit unit_flatten(struct arena *arena, const struct input *input);
 bool line_directive(struct arena *arena, const struct token *hash, uint32_t *line,
 		    const char **file);
 
+/* What the #line directives before it make of a line of the text. */
+const char *place_of_line(struct arena *arena, const char *text, uint32_t line);
+
 /* options.c */
 struct options {
 	LIST(const char *) folders;
