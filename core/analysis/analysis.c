@@ -1,14 +1,28 @@
 #include "analysis/analysis.h"
 
 #include "analysis/diff.h"
+#include "analysis/ranks.h"
 #include "base/log.h"
 
 /* In the order in which their tables are shown. Health comes late, to have every warning. */
 static const struct analyser *const analysers[] = {
-	&run_analyser,	     &tally_analyser,	&breakdown_analyser, &device_analyser,
-	&idle_analyser,	     &finding_analyser, &counter_analyser,   &signal_analyser,
-	&buffer_analyser,    &error_analyser,	&site_analyser,	     &overhead_analyser,
-	&iteration_analyser, &health_analyser,	&listing_analyser,   NULL,
+	&run_analyser,
+	&tally_analyser,
+	&rank_analyser,
+	&breakdown_analyser,
+	&device_analyser,
+	&idle_analyser,
+	&finding_analyser,
+	&counter_analyser,
+	&signal_analyser,
+	&buffer_analyser,
+	&error_analyser,
+	&site_analyser,
+	&overhead_analyser,
+	&iteration_analyser,
+	&health_analyser,
+	&listing_analyser,
+	NULL,
 };
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)

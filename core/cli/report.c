@@ -3,6 +3,7 @@
 #include "analysis/iterations.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/share.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -132,6 +133,8 @@ int report_plan(struct report_plan *plan, const struct context *context, char *c
 
 	if (!status)
 		status = choose_outputs(plan, context);
+	if (!status && plan->of_one_rank && share_outputs(plan, context, &plan->paths) < 0)
+		status = EXIT_USAGE;
 	for (size_t i = 0; i < plan->outputs.count && !status; i++)
 		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
 										   : 0;
@@ -254,6 +257,7 @@ void report_plan_free(struct report_plan *plan)
 	vec_each (output, &plan->outputs)
 		output_free(output);
 	vec_free(&plan->outputs);
+	strings_free(&plan->paths);
 }
 
 int command_report(struct context *context)

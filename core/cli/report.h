@@ -8,7 +8,9 @@
 
 struct report_plan {
 	struct cut cut;
+	bool of_one_rank; /* `run` or `record`, which other ranks of a job may be doing too */
 	VEC(struct output) outputs;
+	string_vec paths; /* those of the outputs that were made for this rank */
 	bool warned; /* the run's warnings have gone to the user, and not only into files */
 };
 

@@ -13,13 +13,12 @@ pkginclude_HEADERS += include/gpuprof/signal.h
 lib_LTLIBRARIES += lib/libgpuprof-signal.la
 lib_libgpuprof_signal_la_SOURCES =
 lib_libgpuprof_signal_la_LIBADD = $(SIGNAL_LIBS)
-lib_libgpuprof_signal_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs
+lib_libgpuprof_signal_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs $(SYMBOL_VERSIONS)
 
-signal_pcdir = $(libdir)/pkgconfig
-signal_pc_DATA = gpuprof-signal.pc
+pkgconfig_DATA += gpuprof-signal.pc
 CLEANFILES += gpuprof-signal.pc
 
 gpuprof-signal.pc: Makefile
-	$(AM_V_GEN)printf '%s\n' "Name: gpuprof-signal" "Version: $(VERSION)" \
+	$(AM_V_GEN)printf '%s\n' $(PC_FOLDERS) "Name: gpuprof-signal" "Version: $(VERSION)" \
 		"Description: Sums, cuts, resamples and correlates signals" \
-		"Cflags: -I$(includedir)" "Libs: -L$(libdir) -lgpuprof-signal" >$@
+		'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lgpuprof-signal' >$@

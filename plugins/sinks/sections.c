@@ -162,6 +162,16 @@ static const struct section tally = {
 	name_unless_range,
 };
 
+static const struct section ranks = {
+	"ranks",
+	{{"Over ranks", "name", SHOW},
+	 {"Kind", "category", SHOW},
+	 {"Min", "min_ns", SHOW},
+	 {"Mean", "mean_ns", SHOW},
+	 {"Max", "max_ns", SHOW},
+	 {"Slowest rank", "slowest_rank", SHOW}},
+};
+
 static const struct section waits = {
 	"waits",
 	{{"Waited for", "waited_for", SHOW},
@@ -291,6 +301,7 @@ int print_tables(struct page *page)
 		{&totals, timeline ? SIZE_MAX : 0},
 		{&tally, layout->rows},
 		{&joined, joined.fields[1].column ? layout->minor_rows : 0},
+		{&ranks, layout->rows},
 		{&waits, layout->waits},
 		{&ranges, layout->minor_rows},
 		/* Samplers alone have the screen to themselves. */
