@@ -19,7 +19,10 @@ pkginclude_HEADERS = \
 	include/gpuprof/record.h \
 	include/gpuprof/recorder.h \
 	include/gpuprof/sink.h
-dist_doc_DATA = README.md LICENSE conf/lab.ini
+# Laid out as here, so that the links between them hold.
+nobase_dist_doc_DATA = README.md LICENSE examples/Makefile $(call sources,conf/*.ini docs/*.md \
+	docs/images/* examples/*.c examples/*/*.c examples/*/*.cpp)
+sources = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
 
 # The head of a .pc file. Outside /usr it is relative, since the installed tree can be moved.
 pkgconfigdir = $(libdir)/pkgconfig
@@ -41,7 +44,9 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh bench docs scripts include/gpuprof.map
+# bench/ and tests/ are named by pattern, since build folders of those names would come along.
+EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 autogen.sh CONTRIBUTING.md debian \
+	include/gpuprof.map scripts $(call sources,bench/*.py bench/*.cu)
 
 include core/Makefile.inc
 include core/cluster/Makefile.inc
