@@ -1,7 +1,7 @@
 /* `gpuprof record`: the samplers alone, then a report. */
 #include "base/log.h"
 #include "cli/report.h"
-#include "run/capture_file.h"
+#include "cluster/share.h"
 #include "run/pause.h"
 #include "run/recording.h"
 
@@ -71,7 +71,7 @@ int command_record(struct context *context)
 		return EXIT_USAGE;
 	registry_warn_of_failures(&context->plugins);
 
-	char *capture = capture_name(section_value(context->core, "capture")->text, "record");
+	char *capture = share_capture_name(section_value(context->core, "capture")->text, "record");
 	int status = capture ? report_plan(&report, context, &capture, 1) : EXIT_USAGE;
 
 	recording.capture_path = capture;

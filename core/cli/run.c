@@ -1,8 +1,8 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
 #include "cli/report.h"
+#include "cluster/share.h"
 #include "run/budget.h"
-#include "run/capture_file.h"
 #include "run/pause.h"
 #include "run/recording.h"
 
@@ -48,7 +48,8 @@ int command_run(struct context *context)
 	}
 	registry_warn_of_failures(&context->plugins);
 
-	char *capture = capture_name(section_value(context->core, "capture")->text, command[0]);
+	char *capture =
+		share_capture_name(section_value(context->core, "capture")->text, command[0]);
 	struct report_plan report = {0};
 	plugin_vec backends = {0};
 	struct recording_plan recording = {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "cluster/job.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,22 +13,6 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-int32_t job_rank(void)
-{
-	static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						"SLURM_PROCID"};
-
-	for (size_t i = 0; i < LENGTH(variables); i++) {
-		const char *text = getenv(variables[i]);
-		char *end = NULL;
-		const long rank = text && *text ? strtol(text, &end, 10) : -1;
-
-		if (rank >= 0 && rank <= INT32_MAX && !*end)
-			return (int32_t)rank;
-	}
-	return -1;
-}
 
 char *host_name(void)
 {
@@ -49,7 +34,7 @@ static char *expansion(char letter)
 	case 'h':
 		return host_name();
 	case 'r':
-		return xprintf("%d", job_rank() < 0 ? 0 : job_rank());
+		return xprintf("%d", MAX(job_find().rank, 0));
 	case 't':
 		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
 		return xstrdup(stamp);
@@ -86,7 +71,7 @@ char *capture_name(const char *pattern, const char *program)
 		return expand(pattern);
 
 	const char *base = path_base(program);
-	char *suffix = expand(job_rank() < 0 ? "%t-%p" : "%t-%p.%r");
+	char *suffix = expand(job_find().rank < 0 ? "%t-%p" : "%t-%p.%r");
 	char *name = xprintf("%.100s-%s.gpuprof", base + strspn(base, ".-"), suffix);
 
 	free(suffix);

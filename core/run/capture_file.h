@@ -11,8 +11,6 @@ struct capture_file {
 	int fd;
 };
 
-/* This process's rank in a cluster job, or -1. */
-int32_t job_rank(void);
 /* The caller frees it. */
 char *host_name(void);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/facts.h"
 #include "capture/packer.h"
+#include "cluster/job.h"
 #include "config.h"
 #include "pipeline/range_index.h"
 #include "run/budget.h"
@@ -90,6 +91,7 @@ static void describe_run(struct recording *recording)
 {
 	byte_vec *facts = &recording->facts;
 	char *host = host_name(), *boot = file_first_line("/proc/sys/kernel/random/boot_id");
+	const struct job job = job_find();
 	string_vec watched = {0};
 
 	facts_add(facts, "id", "%016" PRIx64, recording->spool.session->run_id);
@@ -97,8 +99,10 @@ static void describe_run(struct recording *recording)
 	facts_add(facts, "spool", "%s", recording->spool.path);
 	facts_add(facts, "host", "%s", host);
 	facts_add(facts, "boot", "%s", boot);
-	if (job_rank() >= 0)
-		facts_add(facts, "rank", "%d", job_rank());
+	if (job.rank >= 0)
+		facts_add(facts, "rank", "%d", job.rank);
+	if (job.size)
+		facts_add(facts, "ranks", "%d", job.size);
 	if (!recording->plan->command)
 		vigil_command(&recording->vigil, &watched);
 	for (char *const *argument = watched.count ? watched.at : recording->plan->command;
