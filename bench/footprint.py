@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument(
         "--part", action="append", choices=list(PARTS), help="default: start, memory"
     )
-    parser.add_argument("--rounds", type=int, default=7, help="of clpeak and hashcat; at least 3")
+    parser.add_argument("--rounds", type=int, default=5, help="of clpeak and hashcat; at least 3")
     arguments = parser.parse_args()
     print("medians (quartiles) of interleaved runs")
     for name in arguments.part or ["start", "memory"]:

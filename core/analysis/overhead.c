@@ -34,7 +34,10 @@ static bool has_traced(const struct source *source, const char *backend)
 	vec_each (item, &source->catalog.labels.values) {
 		const struct gpuprof_label *label = *item;
 
-		if (strcmp(label->backend, backend) == 0 && strcmp(label->category, "counter") != 0)
+		if (strcmp(label->backend, backend) == 0 &&
+		    (strcmp(label->category, GPUPROF_CATEGORY_API) == 0 ||
+		     strcmp(label->category, GPUPROF_CATEGORY_KERNEL) == 0 ||
+		     strcmp(label->category, "message") == 0))
 			return true;
 	}
 	return false;
@@ -44,6 +47,7 @@ static void finish(const struct analysis *analysis, void *state)
 {
 	struct overhead *overhead = state;
 	struct source *source = analysis->pipeline->source;
+	bool unaccounted = false; /* a backend without a budget keeps no account of its costs */
 
 	for (size_t i = 0; i < source->captures.count; i++) {
 		const byte_vec *facts = &source->captures.at[i]->facts;
@@ -52,19 +56,25 @@ static void finish(const struct analysis *analysis, void *state)
 		add_capture(overhead, source->captures.at[i]);
 		overhead->budget_percent = MAX(overhead->budget_percent, budget_percent);
 		for (const char *name = NULL; (name = facts_next(facts, "unbudgeted", name));) {
-			if (has_traced(source, name))
+			if (!has_traced(source, name))
+				continue;
+			unaccounted = true;
+			if (budget_percent)
 				source_warn(source,
 					    "the %s backend cannot keep to a budget, and recorded "
 					    "everything",
 					    name);
 		}
 	}
+	overhead->known &= !unaccounted;
 }
 
 static const char *advice(const struct overhead *overhead)
 {
 	const double unavoidable_percent = overhead->cost_percent - overhead->avoidable_percent;
 
+	if (!overhead->known)
+		return NULL;
 	if (overhead->budget_percent)
 		return unavoidable_percent > overhead->budget_percent
 			       ? "calls and counts alone exceed the budget"

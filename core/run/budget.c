@@ -49,16 +49,12 @@ void budget_apply(struct session *session, int32_t ppm)
 	session->record_ns = (uint32_t)record_cost_ns(session->tsc);
 }
 
-void budget_describe_start(byte_vec *facts, const struct session *session,
-			   const plugin_vec *backends)
+void budget_describe_start(byte_vec *facts, const struct session *session, const plugin_vec *probed)
 {
-	if (!session->budget_ppm)
-		return;
-	facts_add(facts, "budget_ppm", "%u", session->budget_ppm);
-	vec_each (plugin, backends) {
-		const struct gpuprof_backend *backend = &(*plugin)->backend;
-
-		if (backend->prepare && !(backend->flags & GPUPROF_BACKEND_BUDGET))
+	if (session->budget_ppm)
+		facts_add(facts, "budget_ppm", "%u", session->budget_ppm);
+	vec_each (plugin, probed) {
+		if (!((*plugin)->backend.flags & GPUPROF_BACKEND_BUDGET))
 			facts_add(facts, "unbudgeted", "%s", (*plugin)->name);
 	}
 }

@@ -10,7 +10,7 @@ int32_t budget_parse(const struct value *setting);
 /* Gives the recorder the budget, and what a record costs on this machine. */
 void budget_apply(struct session *session, int32_t ppm);
 void budget_describe_start(byte_vec *facts, const struct session *session,
-			   const plugin_vec *backends);
+			   const plugin_vec *probed);
 void budget_describe_end(byte_vec *facts, const struct session *session);
 
 #endif

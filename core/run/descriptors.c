@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ void descriptors_let_go(const char *const *kept)
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	DIR *listing = nothing < 0 ? NULL : opendir("/proc/self/fd");
 
+	fflush(stdout);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 		const int fd = (int)strtol(entry->d_name, NULL, 10);
 

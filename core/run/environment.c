@@ -91,16 +91,19 @@ static void append(const struct gpuprof_launch *public, const char *name, const 
 	set_joined(launch_of(public), name, current(launch_of(public), name), value);
 }
 
-static int prepare_backends(struct launch *launch, const plugin_vec *backends)
+static int prepare_backends(struct launch *launch, const plugin_vec *backends, plugin_vec *probed)
 {
 	vec_each (item, backends) {
 		struct plugin *plugin = launch->plugin = *item;
+		const size_t before = launch->changes->count + launch->preloads.count;
 		const int status = plugin->backend.prepare
 					   ? plugin->backend.prepare(&plugin->host, &launch->public)
 					   : 0;
 
 		if (status)
 			return log_error("%s: %s", plugin->name, plugin_failure(plugin, status));
+		if (launch->changes->count + launch->preloads.count > before)
+			*vec_add(probed) = plugin;
 	}
 	return 0;
 }
@@ -122,7 +125,7 @@ int environment_prepare(struct environment *environment, const char *recorder,
 		vec_each (change, &environment->changes)
 			strings_add(&environment->for_samplers, xstrdup(*change));
 		preload(&launch.public, library);
-		status = backends ? prepare_backends(&launch, backends) : 0;
+		status = backends ? prepare_backends(&launch, backends, &environment->probed) : 0;
 	}
 
 	/* Ours go first and pass every call on, so the user's own preloads still get them. */
@@ -147,4 +150,5 @@ void environment_free(struct environment *environment)
 {
 	strings_free(&environment->changes);
 	strings_free(&environment->for_samplers);
+	vec_free(&environment->probed);
 }

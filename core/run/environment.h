@@ -7,6 +7,7 @@
 struct environment {
 	string_vec changes; /* "NAME=value"; later ones win */
 	string_vec for_samplers; /* what the recorder alone needs */
+	plugin_vec probed; /* the backends that put something into it */
 };
 
 /* `backends` is NULL when there is no program. Returns 0, or -1 after saying why. */

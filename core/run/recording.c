@@ -110,7 +110,7 @@ static void describe_run(struct recording *recording)
 		facts_add(facts, "argument", "%s", *argument);
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
-	budget_describe_start(facts, recording->spool.session, recording->plan->backends);
+	budget_describe_start(facts, recording->spool.session, &recording->environment.probed);
 	facts_add_start(facts);
 	strings_free(&watched);
 	free(boot);
@@ -215,7 +215,9 @@ static char *explain_silence(const struct recording *recording)
 			"the run started paused, and nothing happened after a gpuprof_resume()");
 	if (!plan->backends->count)
 		return xstrdup("no backend was in use; `gpuprof list` says why");
-	vec_each (plugin, plan->backends)
+	if (!recording->environment.probed.count)
+		return xstrdup("no sampler wrote a sample, and no backend in use has a probe");
+	vec_each (plugin, &recording->environment.probed)
 		strings_add(&names, xstrdup((*plugin)->name));
 
 	char *backends = text_join((const char *const *)names.at, ", ");
@@ -249,7 +251,8 @@ static void describe_program_ending(struct recording *recording, const struct ma
 		facts_add(facts, "signal", "%d", WTERMSIG(program->wait_status));
 	else
 		facts_add(facts, "exit_code", "%d", WEXITSTATUS(program->wait_status));
-	if (only_samplers_recorded(recording, pids)) {
+	if (!pids->values.count ||
+	    (recording->environment.probed.count && only_samplers_recorded(recording, pids))) {
 		char *reason = explain_silence(recording);
 
 		facts_add(facts, "warning", "nothing was recorded%s: %s",

@@ -59,8 +59,8 @@ struct gpuprof_survey {
 /* The backend changes what the program does, so `backends = auto` leaves it out. */
 #define GPUPROF_BACKEND_INTRUSIVE 1U
 /*
- * Since ABI 1.1. The backend keeps within --budget, or costs the program nothing that a budget
- * could save. Of any other backend with a probe, the report says that it does not.
+ * Since ABI 1.1. The backend keeps within --budget, and tells the recorder what it spends.
+ * If the probe of any other traces the program, the report says that it did not.
  */
 #define GPUPROF_BACKEND_BUDGET 2U
 

@@ -116,7 +116,7 @@ def test_a_real_runtime(loader):
 def test_a_backend_that_cannot_keep_to_it_says_so():
     result = profile(*HOOK, "-b", "hook", "--budget", "2", WORKLOAD, "launches", 2)
     assert warned(result, "the hook backend cannot keep to a budget")
-    assert not warned(result, "opencl backend")
+    assert not warned(result, "opencl backend") and result["overhead"]["estimated_ns"] is None
 
 
 @pytest.mark.parametrize("text", ["0", "101", "-1", "2ms", "nan", "2,5"])

@@ -12,6 +12,7 @@ from harness import (
     CAPTURE,
     GPUPROF,
     MARKER,
+    STRANGER,
     compile_c,
     counts,
     execute,
@@ -221,3 +222,8 @@ def test_spool_dir_serves_every_temporary_file(monkeypatch):
 )
 def test_descendants_are_mentioned_once_whatever_is_written(flags):
     assert gpuprof("run", *flags, "sh", "-c", "sleep 1 >&- 2>&- &").stderr.count("descendants") == 1
+
+
+def test_samplers_alone_are_not_silence():
+    result = profile(*STRANGER, "-b", "stranger", "true")
+    assert counts(result, "warp") == {"jump": 3} and not warned(result, "nothing was recorded")

@@ -26,7 +26,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 	recorder->write(&(struct gpuprof_entry){.size = sizeof(struct gpuprof_entry),
 						.kind = GPUPROF_SPAN,
 						.flags = GPUPROF_UNTIMED,
-						.label = recorder->label("hook", "check", "read")});
+						.label = recorder->label("hook", "api", "read")});
 	recorder->warn("launch %d had a call id: %s", value,
 		       recorder->current_call() ? "yes" : "no");
 	return error;
