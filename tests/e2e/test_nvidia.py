@@ -214,7 +214,7 @@ def test_the_programs_own_cupti_is_preferred(monkeypatch):
 def test_telemetry_gives_nvmls_answers_and_the_runs_energy():
     lines = [line for line in tape("read") if line.startswith("nvml") and "Temper" not in line]
     load(*lines)
-    words = ["record", *NVIDIA, "-s", "nvidia.period=1ms", "-o", "run.gpuprof"]
+    words = ["record", "--duration=1m", *NVIDIA, "-s", "nvidia.period=1ms", "-o", "run.gpuprof"]
     process = subprocess.Popen([GPUPROF, *words], stdout=subprocess.DEVNULL)
     power, energy = answers("PowerUsage", 4), answers("TotalEnergyConsumption", 8)
     wait_until(lambda: samples_of("power") > len(power) and samples_of("energy") >= len(energy))
