@@ -65,7 +65,7 @@ int command_record(struct context *context)
 	plugin_vec samplers = {0};
 	struct recording_plan recording = {.recorder = context->home.recorder,
 					   .backends = &samplers};
-	struct report_plan report = {0};
+	struct report_plan report = {.of_one_rank = true};
 
 	if (read_limits(context, &recording) < 0)
 		return EXIT_USAGE;

@@ -50,7 +50,7 @@ int command_run(struct context *context)
 
 	char *capture =
 		share_capture_name(section_value(context->core, "capture")->text, command[0]);
-	struct report_plan report = {0};
+	struct report_plan report = {.of_one_rank = true};
 	plugin_vec backends = {0};
 	struct recording_plan recording = {
 		.command = command,
