@@ -361,9 +361,7 @@ def test_a_capture_holds_no_environment_variable(monkeypatch):
     zstd = ctypes.CDLL(ctypes.util.find_library("zstd"))
     data, room = Path(CAPTURE).read_bytes(), ctypes.create_string_buffer(1 << 20)
     contents = data
-    for frame in (
-        data[found.start() :] for found in re.finditer(re.escape(b"\x28\xb5\x2f\xfd"), data)
-    ):
+    for frame in re.findall(b"(?s)(?=(" + re.escape(b"\x28\xb5\x2f\xfd") + b".*))", data):
         length = zstd.ZSTD_findFrameCompressedSize(frame, ctypes.c_size_t(len(frame)))
         size = zstd.ZSTD_decompress(room, ctypes.c_size_t(1 << 20), frame, ctypes.c_size_t(length))
         contents += room.raw[: max(size, 0)]
