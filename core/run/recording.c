@@ -2,43 +2,17 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "capture/facts.h"
 #include "capture/packer.h"
-#include "cluster/job.h"
-#include "config.h"
 #include "pipeline/range_index.h"
 #include "run/budget.h"
-#include "run/capture_file.h"
+#include "run/description.h"
 #include "run/descriptors.h"
-#include "run/environment.h"
 #include "run/pause.h"
-#include "run/program.h"
-#include "run/samplers.h"
-#include "run/session.h"
-#include "run/vigil.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-struct recording {
-	const struct recording_plan *plan;
-	char *executable;
-	struct spool_folder spool;
-	struct environment environment;
-	struct capture_file file;
-	struct program program;
-	struct vigil vigil;
-	struct samplers samplers;
-	struct writer *writer;
-	byte_vec facts;
-	int64_t end_ns;
-	bool descendants;
-};
 
 static int cannot_execute(const char *name, int error)
 {
@@ -85,36 +59,6 @@ static int write_facts(struct recording *recording, uint16_t type)
 {
 	return writer_facts(recording->writer, &(struct block_header){.type = type},
 			    &recording->facts);
-}
-
-static void describe_run(struct recording *recording)
-{
-	byte_vec *facts = &recording->facts;
-	char *host = host_name(), *boot = file_first_line("/proc/sys/kernel/random/boot_id");
-	const struct job job = job_find();
-	string_vec watched = {0};
-
-	facts_add(facts, "id", "%016" PRIx64, recording->spool.session->run_id);
-	facts_add(facts, "version", PACKAGE_VERSION);
-	facts_add(facts, "spool", "%s", recording->spool.path);
-	facts_add(facts, "host", "%s", host);
-	facts_add(facts, "boot", "%s", boot);
-	if (job.rank >= 0)
-		facts_add(facts, "rank", "%d", job.rank);
-	if (job.size)
-		facts_add(facts, "ranks", "%d", job.size);
-	if (!recording->plan->command)
-		vigil_command(&recording->vigil, &watched);
-	for (char *const *argument = watched.count ? watched.at : recording->plan->command;
-	     *argument; argument++)
-		facts_add(facts, "argument", "%s", *argument);
-	vec_each (plugin, recording->plan->backends)
-		facts_add(facts, "backend", "%s", (*plugin)->name);
-	budget_describe_start(facts, recording->spool.session, &recording->environment.probed);
-	facts_add_start(facts);
-	strings_free(&watched);
-	free(boot);
-	free(host);
 }
 
 static int start_samplers(struct recording *recording)
@@ -197,94 +141,6 @@ static void follow(struct recording *recording, struct packer *packer)
 		session_wait(session, heard, left_ns);
 	}
 	recording->end_ns = recording->program.ended ? recording->program.end_ns : clock_ns();
-}
-
-static char *explain_silence(const struct recording *recording)
-{
-	const struct recording_plan *plan = recording->plan;
-	const char *obstacle = program_preload_obstacle(recording->executable);
-	string_vec names = {0};
-
-	if (obstacle)
-		return xprintf("%s %s, so no probe can be loaded into it", plan->command[0],
-			       obstacle);
-	if (recording->spool.session->failed)
-		return xstrdup("no spool could be created");
-	if (plan->paused && !recording->spool.session->switches)
-		return xstrdup(
-			"the run started paused, and nothing happened after a gpuprof_resume()");
-	if (!plan->backends->count)
-		return xstrdup("no backend was in use; `gpuprof list` says why");
-	if (!recording->environment.probed.count)
-		return xstrdup("no sampler wrote a sample, and no backend in use has a probe");
-	vec_each (plugin, &recording->environment.probed)
-		strings_add(&names, xstrdup((*plugin)->name));
-
-	char *backends = text_join((const char *const *)names.at, ", ");
-	char *reason = xprintf("the program made no call that a backend (%s) traces, or made them "
-			       "where no probe gets in: under a cleared environment (env -i, "
-			       "sudo), behind another tool's preload, "
-			       "or in a container or server that it did not start itself",
-			       backends);
-
-	free(backends);
-	strings_free(&names);
-	return reason;
-}
-
-static bool only_samplers_recorded(const struct recording *recording, const struct map *pids)
-{
-	size_t others = pids->values.count;
-
-	vec_each (sampler, &recording->samplers.all)
-		others -= map_find(pids, &sampler->pid, sizeof(sampler->pid)) != NULL;
-	return !others;
-}
-
-static void describe_program_ending(struct recording *recording, const struct map *pids)
-{
-	const struct program *program = &recording->program;
-	byte_vec *facts = &recording->facts;
-
-	budget_describe_end(facts, recording->spool.session);
-	if (WIFSIGNALED(program->wait_status))
-		facts_add(facts, "signal", "%d", WTERMSIG(program->wait_status));
-	else
-		facts_add(facts, "exit_code", "%d", WEXITSTATUS(program->wait_status));
-	if (!pids->values.count ||
-	    (recording->environment.probed.count && only_samplers_recorded(recording, pids))) {
-		char *reason = explain_silence(recording);
-
-		facts_add(facts, "warning", "nothing was recorded%s: %s",
-			  pids->values.count ? " inside the program" : "", reason);
-		free(reason);
-	}
-}
-
-static void describe_ending(struct recording *recording, const struct map *pids)
-{
-	const struct session *session = recording->spool.session;
-	const uint32_t unrecorded = session->failed;
-	byte_vec *facts = &recording->facts;
-
-	facts_add(facts, "end_ns", "%" PRId64, recording->end_ns);
-	if (recording->plan->command)
-		describe_program_ending(recording, pids);
-	else if (!pids->values.count)
-		facts_add(facts, "warning", "nothing was recorded: no sampler wrote a sample");
-	if (unrecorded) {
-		facts_add(facts, "unrecorded", "%u", unrecorded);
-		facts_add(facts, "warning",
-			  "processes with records missing for want of a spool: %u (%s)", unrecorded,
-			  strerror(session->failure));
-	}
-	if (session->lost_records || session->lost_messages)
-		facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " no_spool", session->lost_records,
-			  session->lost_messages);
-	if (recording->descendants)
-		facts_add(facts, "warning", DESCENDANTS_WARNING);
-	vec_each (warning, &recording->samplers.warnings)
-		facts_add(facts, "warning", "%s", *warning);
 }
 
 static int record(struct recording *recording)

@@ -1,0 +1,33 @@
+/* A recording in progress, and the facts that its capture gives of it. */
+#ifndef RUN_DESCRIPTION_H
+#define RUN_DESCRIPTION_H
+
+#include "base/map.h"
+#include "run/capture_file.h"
+#include "run/environment.h"
+#include "run/program.h"
+#include "run/recording.h"
+#include "run/samplers.h"
+#include "run/session.h"
+#include "run/vigil.h"
+
+struct recording {
+	const struct recording_plan *plan;
+	char *executable;
+	struct spool_folder spool;
+	struct environment environment;
+	struct capture_file file;
+	struct program program;
+	struct vigil vigil;
+	struct samplers samplers;
+	struct writer *writer;
+	byte_vec facts;
+	int64_t end_ns;
+	bool descendants;
+};
+
+/* Both add to recording->facts. `pids` are those that recorded something. */
+void describe_run(struct recording *recording);
+void describe_ending(struct recording *recording, const struct map *pids);
+
+#endif
