@@ -118,8 +118,9 @@ static void add_integer(struct output out, const struct piece *piece, uint64_t b
 {
 	const uint32_t unmarked = piece->lanes > 1 ? size : 4;
 	const uint32_t asked = piece->length ? piece->length : unmarked;
-	const uint64_t sign = UINT64_C(1) << (8 * (asked < size ? asked : size) - 1);
-	const uint64_t mask = sign | (sign - 1);
+	const uint32_t bytes = asked < size ? asked : size;
+	const uint64_t mask = bytes < 8 ? (UINT64_C(1) << 8 * bytes) - 1 : UINT64_MAX;
+	const uint64_t sign = mask ^ mask >> 1;
 	const bool negative = piece->kind == VALUE_SIGNED && bits & sign;
 	const uint64_t value = negative ? bits | ~mask : bits & mask;
 

@@ -40,9 +40,9 @@ static void count_done(_Atomic size_t *count)
 }
 
 /* With `lock` held. Returns false if nothing was done in time. */
-static bool await_progress(void)
+static bool await_progress(int64_t since_ns)
 {
-	const int64_t end_ns = clock_now(CLOCK_MONOTONIC) + PATIENCE_NS;
+	const int64_t end_ns = since_ns + PATIENCE_NS;
 	const struct timespec end = {end_ns / NS_PER_S, end_ns % NS_PER_S};
 
 	return pthread_cond_clockwait(&state.progress, &state.lock, CLOCK_MONOTONIC, &end) == 0;
@@ -194,12 +194,18 @@ void collector_call(struct callback *callback)
 	free(callback);
 }
 
-/* It does not wait for launches, as the program has not. Its own later waits still collect. */
+/*
+ * A launch that the program never waited for would often have printed while the process ended, so
+ * it gets a moment. The program's own later waits still collect.
+ */
 static void before_the_runtime_ends(void)
 {
+	const int64_t since_ns = clock_now(CLOCK_MONOTONIC);
+
 	collect();
 	pthread_mutex_lock(&state.lock);
-	while (state.callback_count && !is_collector && await_progress())
+	while ((state.launch_count || state.callback_count) && !is_collector &&
+	       await_progress(since_ns))
 		;
 	state.running = false;
 	pthread_mutex_unlock(&state.lock);
@@ -242,7 +248,7 @@ void collector_make_room(cl_command_queue queue)
 	if (!state.allowed)
 		state.allowed = buffers_allowed();
 	while (state.launch_count >= state.allowed) {
-		if (!await_progress())
+		if (!await_progress(clock_now(CLOCK_MONOTONIC)))
 			state.allowed *= 2;
 	}
 	pthread_mutex_unlock(&state.lock);
