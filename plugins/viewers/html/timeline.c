@@ -33,7 +33,7 @@ struct timeline {
 	ARRAY(struct tally) tallies; /* by lane */
 	struct names names;
 	struct windows windows;
-	uint64_t records, written;
+	uint64_t records, samples, written;
 	int64_t end_ns, last_start_ns;
 	struct interner details; /* JSON objects; the first is empty */
 	size_t detail_limit;
@@ -58,30 +58,31 @@ static int survey(void *context, const struct gpuprof_record *const *records, si
 		timeline->records++;
 		timeline->end_ns = MAX(timeline->end_ns, record->start_ns + span_ns(record));
 		windows_survey(&timeline->windows, record);
-		if (record->kind != GPUPROF_COUNTER)
+		if (record->kind == GPUPROF_COUNTER)
+			timeline->samples++;
+		else
 			names_survey(&timeline->names, record);
 	}
 	return 0;
 }
 
-static size_t bins_of(const struct lane *lane, size_t bins)
+/* Counters give way first. Returns the events that are left for the windows. */
+static uint64_t plan_summaries(struct timeline *timeline, size_t all_bins, uint64_t events)
 {
-	return lane->family == FAMILY_COUNTER ? bins / BINS_PER_COUNTER_BIN : bins;
-}
-
-static void plan_summaries(struct timeline *timeline, size_t all_bins)
-{
-	const struct lane *lanes = timeline->lanes.all.at;
 	const size_t counters = timeline->lanes.counter_lanes.count;
-	const size_t shares = timeline->tallies.count - counters / 2;
-	const size_t bins = MIN(all_bins / shares, LANE_BINS);
+	const size_t bins = MIN(all_bins / (timeline->tallies.count - counters / 2), LANE_BINS);
+	const uint64_t spans = timeline->records - timeline->samples;
+	const bool spans_fit = spans <= events - events / 4;
 
 	for (size_t i = 0; i < timeline->tallies.count; i++) {
 		struct tally *tally = &timeline->tallies.at[i];
+		const bool counter = timeline->lanes.all.at[i].family == FAMILY_COUNTER;
 
-		if (tally->records > bins / BINS_PER_EXACT_SPAN)
-			summary_init(&tally->summary, timeline->end_ns, bins_of(&lanes[i], bins));
+		if (tally->records > bins / BINS_PER_EXACT_SPAN && (counter || !spans_fit))
+			summary_init(&tally->summary, timeline->end_ns,
+				     counter ? bins / BINS_PER_COUNTER_BIN : bins);
 	}
+	return spans_fit ? events - spans : events;
 }
 
 static int64_t details_number(struct timeline *timeline, const struct gpuprof_record *record)
@@ -227,9 +228,9 @@ static int put_timeline(struct timeline *timeline, const struct gpuprof_report *
 	if (status)
 		return status;
 	names_choose(&timeline->names, runs);
-	windows_share(&timeline->windows, events);
 	if (timeline->records > events)
-		plan_summaries(timeline, ALL_BINS / runs);
+		events = plan_summaries(timeline, ALL_BINS / runs, events);
+	windows_share(&timeline->windows, events);
 	lanes_rewind(&timeline->lanes);
 	intern(&timeline->details, "{}", 2, NULL);
 	add_format(json, "{\"records\":%" PRIu64 ",\"end\":%" PRId64 ",\"events\":[",

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #define MOST_SLOW 8
-/* Jumping to a place shows this much more on each side. */
+/* Jumping to a place shows a little more on each side, and a short one needs its surroundings. */
 #define MARGIN_SHARE 8
+#define LEAST_MARGIN_NS 1000000
 
 enum column {
 	START,
@@ -19,7 +20,7 @@ static const char *const columns[] = {"start_ns", "duration_ns", "iteration", "r
 static void add_window(struct windows *windows, const char *reason, const struct gpuprof_cell *row)
 {
 	const int64_t start_ns = row[START].as.integer, length_ns = row[DURATION].as.integer;
-	const int64_t margin_ns = length_ns / MARGIN_SHARE + 1;
+	const int64_t margin_ns = MAX(length_ns / MARGIN_SHARE, LEAST_MARGIN_NS);
 
 	if (!row[START].present || windows->count == MAX_WINDOWS - 1)
 		return;
@@ -33,10 +34,19 @@ static void add_window(struct windows *windows, const char *reason, const struct
 	};
 }
 
-static int add_if_representative(void *windows, const struct gpuprof_cell *row)
+struct listing {
+	struct windows *windows;
+	struct gpuprof_cell slowest[REPRESENTATIVE];
+};
+
+static int add_if_representative(void *context, const struct gpuprof_cell *row)
 {
+	struct listing *listing = context;
+
 	if (row[REPRESENTATIVE].as.integer)
-		add_window(windows, "representative", row);
+		add_window(listing->windows, "representative", row);
+	else if (row[DURATION].as.integer > listing->slowest[DURATION].as.integer)
+		memcpy(listing->slowest, row, sizeof(listing->slowest));
 	return 0;
 }
 
@@ -57,10 +67,15 @@ static int add_finding(void *windows, const struct gpuprof_cell *row)
 
 int windows_choose(struct windows *windows, const struct gpuprof_report *run)
 {
-	int status = read_columns(run, "iterations_list", columns, add_if_representative, windows);
+	struct listing listing = {windows};
+	int status = read_columns(run, "iterations_list", columns, add_if_representative, &listing);
 
 	if (!status)
 		status = read_columns(run, "iterations_slow", columns, add_slow, windows);
+	/* None was slow enough to be called so. */
+	if (windows->count == 1 &&
+	    listing.slowest[DURATION].as.integer > windows->all->end_ns - windows->all->start_ns)
+		add_window(windows, "slowest", listing.slowest);
 	if (!status)
 		status = read_columns(run, "findings", columns, add_finding, windows);
 	return status;

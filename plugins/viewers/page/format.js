@@ -39,11 +39,18 @@ export function real(value) {
     : String(Number(value.toPrecision(4)));
 }
 
+/** @type {(value: number, unit?: string) => string} */
+export function quantity(value, unit = "") {
+  if (unit === "B") return size(value);
+  if (unit === "B/s") return rate(value);
+  return `${real(value)}${unit === "%" ? "" : " "}${unit}`.trim();
+}
+
 /** @type {(part: number, whole?: number) => string} */
 export function percent(part, whole = 1) {
   const share = whole ? (100 * part) / whole : 0;
   if (share > 0 && share < 0.05) return "<0.1%";
-  return `${share.toFixed(Math.abs(share) < 9.95 || (share > 99 && share < 100) ? 1 : 0)}%`;
+  return `${share.toFixed(Math.abs(share) < 9.95 || (share > 99 && share < 99.95) ? 1 : 0)}%`;
 }
 
 /** @type {(fraction: number) => string} */

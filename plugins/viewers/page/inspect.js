@@ -1,6 +1,6 @@
 // Says what an event is: in the tooltip, and in the panel under the timeline.
 import { button, el, swatch } from "./dom.js";
-import { counted, moment, percent, rate, real, shortName, size, time } from "./format.js";
+import { counted, moment, percent, quantity, rate, shortName, size, time } from "./format.js";
 import { detailsOf, linked, rowsOf } from "./model.js";
 import { categoryColour } from "./palette.js";
 
@@ -46,10 +46,10 @@ export function describe(run, item) {
     /** @type {Facts} */
     const facts = [["at", moment(lane.start[index], 1)]];
     const several = lane.low[index] !== lane.high[index];
-    const value = `${real(lane.value[index])} ${lane.unit}${lane.estimate ? " (estimate)" : ""}`;
+    const value = `${quantity(lane.value[index], lane.unit)}${lane.estimate ? " (estimate)" : ""}`;
     facts.push([several ? "mean" : "value", value]);
-    if (several)
-      facts.push(["summary", `from ${real(lane.low[index])} to ${real(lane.high[index])}`]);
+    const [low, high] = [lane.low, lane.high].map((all) => quantity(all[index], lane.unit));
+    if (several) facts.push(["summary", `from ${low} to ${high}`]);
     return sheet("var(--counter)", lane.name, facts);
   }
   const { name, category } = run.labels[lane.label[index]];

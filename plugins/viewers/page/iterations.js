@@ -101,9 +101,9 @@ export function iterationCard(run, timeline) {
     );
   };
   const typical = run.windows
-    .filter(({ reason }) => reason === "representative")
-    .map(({ iteration, start, end }) =>
-      entry("representative", iteration, start, end - start, "representative")
+    .filter(({ reason }) => reason === "representative" || reason === "slowest")
+    .map(({ reason, iteration, start, end }) =>
+      entry(reason, iteration, start, end - start, reason)
     );
   const slow = rowsOf(run, "iterations_slow")
     .slice(0, MOST_SLOW)

@@ -111,7 +111,7 @@ function addIterationLane(run) {
   const listed = rowsOf(run, "iterations_list").filter((row) => row.start_ns !== null);
   if (!listed.length) return;
   const [summary = {}] = rowsOf(run, "iterations");
-  const name = summary.count > listed.length ? `Iterations (first ${listed.length})` : "Iterations";
+  const name = summary.count > listed.length ? "Iterations (not all)" : "Iterations";
   const nowhere = { number: -1, process: -1, owner: "", device: "", depth: 0, binNs: 0, bins: [] };
   const lane = emptyLane({ ...nowhere, family: "iterations", name });
   const first = run.labels.length;
@@ -126,7 +126,14 @@ function addIterationLane(run) {
     (a, b) => a.start - b.start
   )) {
     if (iteration > lane.value[lane.value.length - 1]) {
-      addEvent(lane, start, end - start, first + (reason === "slow" ? 2 : 1), iteration, 0);
+      addEvent(
+        lane,
+        start,
+        end - start,
+        first + Math.max(["", "representative", "slow"].indexOf(reason), 0),
+        iteration,
+        0
+      );
     }
   }
   run.lanes.unshift(lane);
@@ -170,7 +177,7 @@ export function loadRun({ tables: rawTables, timeline }) {
     records,
     held,
     end,
-    summarised: held < records,
+    summarised: lanes.some((lane) => lane.levels.length),
   };
   addIterationLane(run);
   return run;

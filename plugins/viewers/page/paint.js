@@ -1,6 +1,6 @@
 // Draws the lanes of a timeline. The work of a frame depends on its pixels, not on the events.
 import { freshContext } from "./dom.js";
-import { real, shortName } from "./format.js";
+import { quantity, shortName } from "./format.js";
 import { detailsOf, firstAbove, linked, summarisedParts } from "./model.js";
 import { Palette } from "./palette.js";
 
@@ -15,9 +15,8 @@ const DIMMED = 0.16;
 const MOST_LINKS = 200;
 
 /** @type {(lane: Lane) => string} */
-function laneTitle({ family, name, unit, estimate }) {
-  if (family === "counter")
-    return name + (unit ? ` (${unit})` : "") + (estimate ? ", estimate" : "");
+function laneTitle({ family, name, estimate }) {
+  if (family === "counter") return estimate ? `${name} (estimate)` : name;
   if (family === "dual") return "ranges on the device";
   return ["ranges", "states", "messages"].includes(family) ? `${name} ${family}` : name;
 }
@@ -39,7 +38,7 @@ export function layOut(lanes) {
     const title = owned ? `${lane.device}, used by ${lane.owner}` : lane.device || lane.owner;
     if (title !== heading) bands.push({ top: (top += 26) - 22, height: 20, lane: null, title });
     heading = title;
-    const height = lane.family === "counter" ? 30 : 20;
+    const height = lane.device && lane.family === "spans" && !lane.depth ? 30 : 20;
     bands.push({ top, height, lane, title: lane.depth ? "" : laneTitle(lane) });
     top += height + 3;
   }
@@ -65,6 +64,8 @@ export class Painter {
     this.summarised = summarisedParts(run, view);
     /** @type {import("./types.js").Filter | null} */
     this.filter = null;
+    /** A box keeps clear of the narrow events before it. */
+    this.crowdedUntil = 0;
   }
 
   /** @param {number} ns */
@@ -110,8 +111,8 @@ export class Painter {
 
   /** @type {(band: Band, lane: Lane, index: number) => void} */
   box({ top, height }, lane, index) {
-    const left = this.x(lane.start[index]);
-    const width = this.x(lane.end[index]) - left;
+    const left = Math.max(this.x(lane.start[index]), this.crowdedUntil);
+    const width = Math.max(this.x(lane.end[index]) - left, 0);
     const lit = !this.filter || this.filter.item(lane, index);
     const failed = detailsOf(this.run, { lane, index }).status;
     const colour = failed ? this.palette.get("slow") : this.palette.ofLabel(lane.label[index]);
@@ -144,6 +145,7 @@ export class Painter {
     const width = Math.max(Math.round(this.x(lane.end[next - 1])) - left, busy ? 1 : 2);
     const share = plain ? 1 : busy / this.nsPerPixel / width;
     this.column(band, left, width, lane.label[main], share, lit);
+    this.crowdedUntil = left + width + 0.5;
     return next;
   }
 
@@ -156,7 +158,11 @@ export class Painter {
   spans(band, lane) {
     const level =
       lane.levels.find(({ binNs }) => binNs >= this.nsPerPixel) || lane.levels.slice(-1)[0];
-    for (const part of level ? this.summarised : []) this.bins(band, level, part);
+    this.crowdedUntil = 0;
+    for (const part of level ? this.summarised : []) {
+      this.bins(band, level, part);
+      if (level.binNs > 3 * this.nsPerPixel) this.hatch(band, part);
+    }
     for (let i = firstAbove(lane.end, this.view.from - 0.5); lane.start[i] <= this.view.to;) {
       if (this.isWide(lane, i)) this.box(band, lane, i++);
       else i = this.crowd(band, lane, i);
@@ -180,8 +186,12 @@ export class Painter {
     }
   }
 
-  /** @type {(band: Band, lane: Lane) => void} */
+  /**
+   * Its scale is the whole run's. Returns its peak in view.
+   * @type {(band: Band, lane: Lane) => number}
+   */
   counter({ top, height }, lane) {
+    let peak = -Infinity;
     const least = lane.low.reduce((a, b) => Math.min(a, b), 0);
     const most = lane.high.reduce((a, b) => Math.max(a, b), least);
     const bottom = top + height;
@@ -203,12 +213,11 @@ export class Painter {
         lane.end[i - 1] > lane.start[i - 1] ? lane.end[i - 1] : lane.start[i] || this.run.end;
       if (until < this.view.from) continue;
       const width = Math.max(Math.floor(this.x(until)) - left, 1);
-      this.rectangle(colour, 0.18, left, y(low), width, bottom - y(low));
-      this.rectangle(colour, 0.85, left, y(high) - 0.75, width, y(low) - y(high) + 1.5);
+      peak = Math.max(peak, high);
+      this.rectangle(colour, 0.11, left, y(low), width, bottom - y(low));
+      this.rectangle(colour, 0.8, left, Math.round(y(high)), width, y(low) - y(high) + 1);
     }
-    this.context.textAlign = "right";
-    this.text(`peak ${real(most)}`, "faint", this.gutter - 10, top + height - 7, this.gutter);
-    this.context.textAlign = "left";
+    return peak;
   }
 
   /** @type {(band: Band) => void} */
@@ -222,32 +231,34 @@ export class Painter {
       this.context.restore();
       return;
     }
-    this.text(title, "muted", 10, top + (lane.family === "counter" ? 9 : 10), this.gutter - 16);
-    if (lane.family === "counter") this.counter(band, lane);
-    else this.spans(band, lane);
+    const peak = lane.family === "counter" ? this.counter(band, lane) : this.spans(band, lane);
+    const figure =
+      typeof peak === "number" && peak > -Infinity
+        ? (lane.estimate ? "≈ " : "") + quantity(peak, lane.unit)
+        : "";
+    const { width } = this.context.measureText(figure);
+    this.text(figure, "text", this.gutter - 10 - width, top + height / 2, this.gutter);
+    this.text(title, "muted", 10, top + height / 2, this.gutter - 24 - width);
   }
 
-  /** Stripes over what has only a summary, once it is near enough to pass for events. */
-  hatch() {
-    const finest = this.run.lanes.reduce(
-      (most, lane) => (lane.levels.length ? lane.binNs : most),
-      0
-    );
-    for (const { from, to } of finest > 3 * this.nsPerPixel ? this.summarised : []) {
-      const region = new Path2D();
-      const stripes = new Path2D();
-      region.rect(this.x(from), 0, this.x(to) - this.x(from), this.height);
-      for (let x = 0; x < this.width + this.height; x += 7) {
-        stripes.moveTo(x, 0);
-        stripes.lineTo(x - this.height, this.height);
-      }
-      this.context.save();
-      this.context.clip(region);
-      this.context.strokeStyle = this.palette.get("card");
-      this.context.lineWidth = 2;
-      this.context.stroke(stripes);
-      this.context.restore();
+  /**
+   * Stripes over a summary, once it is near enough to pass for events.
+   * @type {(band: Band, part: Span) => void}
+   */
+  hatch({ top, height }, { from, to }) {
+    const region = new Path2D();
+    const stripes = new Path2D();
+    region.rect(this.x(from), top, this.x(to) - this.x(from), height);
+    for (let x = this.x(from); x < this.x(to) + height; x += 7) {
+      stripes.moveTo(x, top);
+      stripes.lineTo(x - height, top + height);
     }
+    this.context.save();
+    this.context.clip(region);
+    this.context.strokeStyle = this.palette.get("card");
+    this.context.lineWidth = 2.5;
+    this.context.stroke(stripes);
+    this.context.restore();
   }
 
   /**

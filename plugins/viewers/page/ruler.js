@@ -63,7 +63,7 @@ function busyUntil(lane, ns) {
 }
 
 /**
- * For each pixel, the share of time of the busiest queue, or thread if there is no device.
+ * For each pixel, how busy the busiest queue was, or thread if there is no device. The peak is 1.
  * @type {(painter: Painter) => number[]}
  */
 export function activity({ run, width, gutter, nsPerPixel }) {
@@ -79,7 +79,8 @@ export function activity({ run, width, gutter, nsPerPixel }) {
       shares[x] = Math.max(share, exact, binned || 0);
     });
   }
-  return shares;
+  const most = Math.max(...shares);
+  return shares.map((share) => share && share / most);
 }
 
 /**

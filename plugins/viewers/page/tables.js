@@ -1,6 +1,6 @@
 // Sortable tables: the tally with its histograms, and any other table as it comes.
 import { button, el, fill, hideTooltip, showTooltip, swatch } from "./dom.js";
-import { TYPE, cellText, counted, grouped, percent, shortName, time } from "./format.js";
+import { TYPE, cellText, counted, grouped, percent, quantity, shortName, time } from "./format.js";
 import { rowsOf } from "./model.js";
 import { categoryColour } from "./palette.js";
 
@@ -175,9 +175,16 @@ function tallyTable(run, table, search) {
       ? [{ ...plainColumn(table, name, heading), cell }]
       : [];
   };
-  const joined = [...table.types.keys()].filter(
-    (name) => !TALLY_FIGURES.has(name) && !TALLY_ELSEWHERE.test(name)
-  );
+  const units = new Map(rowsOf(run, "counters").map(({ name, unit }) => [name, unit]));
+  const joined = [...table.types.keys()]
+    .filter((name) => !TALLY_FIGURES.has(name) && !TALLY_ELSEWHERE.test(name))
+    .filter((name) => table.rows.some((row) => row[name] !== null))
+    .map((name) => {
+      const cell = (/** @type {Row} */ row) =>
+        row[name] !== null &&
+        (units.has(name) ? quantity(row[name], units.get(name)) : figure(table, row, name));
+      return { heading: name, key: name, cell };
+    });
   return sortable(table, [
     nameColumn(search),
     KIND_COLUMN,
@@ -191,9 +198,7 @@ function tallyTable(run, table, search) {
     },
     ...ifAny("bytes", "Size"),
     ...ifAny("bytes_per_s", "Bandwidth"),
-    ...joined
-      .map((name) => plainColumn(table, name))
-      .filter((column) => table.rows.some((row) => row[String(column.key)] !== null)),
+    ...joined,
   ]);
 }
 

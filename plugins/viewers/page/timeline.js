@@ -22,6 +22,7 @@ function legend(run) {
   const present = new Set(
     run.labels.map(({ category }) => (CATEGORIES.has(category) ? category : "other"))
   );
+  if (run.lanes.some((lane) => lane.family === "counter")) present.add("counter");
   const entries = [...CATEGORIES, ["other", "Other"]].filter(
     ([name, words]) => words && present.has(name)
   );
@@ -105,15 +106,17 @@ export class Timeline {
 
   makeNote() {
     const { summarised, records, held, windows } = this.run;
-    if (!summarised) return null;
+    if (held === records) return null;
     const places = windows.map((stretch) => {
       const whole = stretch.to >= stretch.end || stretch.reason === "start";
       const action = () =>
         this.show(stretch.start, Math.min(stretch.end, stretch.to) - stretch.start);
       return button((whole ? "" : "part of ") + stretchName(stretch), action, { class: "link" });
     });
-    const words = `Of ${grouped(records)} events this page holds ${grouped(held)} one by one, and a
-      summary of the rest, whose bars show the share of time in use. Every event is there in:`;
+    const words = summarised
+      ? `Of ${grouped(records)} events this page holds ${grouped(held)} one by one, and a summary of
+        the rest, whose bars show the share of time in use. Every event is there in:`
+      : "Counters are summarised by their least, mean and greatest values, except in:";
     return el("p", "note links", words, ...places);
   }
 
@@ -125,7 +128,7 @@ export class Timeline {
   draw() {
     const { run, view, canvas, scroller } = this;
     this.pending = false;
-    this.gutter = Math.round(Math.min(scroller.clientWidth / 4.5, 190));
+    this.gutter = Math.round(Math.min(scroller.clientWidth / 4, 210));
     canvas.style.height = `${scroller.clientHeight}px`;
     this.overview.style.width = this.axis.style.width = `${scroller.clientWidth}px`;
     const whole = new Painter(this.overview, run, { from: 0, to: run.end }, this.gutter);
@@ -159,8 +162,6 @@ export class Timeline {
     for (const item of [this.selected, this.hovered]) {
       if (item && item.lane.family !== "counter") painter.mark(item, (lane) => this.bandOf(lane));
     }
-    painter.context.translate(0, scrollTop);
-    painter.hatch();
   }
 
   /** @param {Lane} lane */
@@ -177,7 +178,12 @@ export class Timeline {
       (sum, part) => sum + part.to - part.from,
       0
     );
-    const how = !summary ? "every event" : summary > 0.99 * length ? "summary" : "partly a summary";
+    const full = this.run.summarised || this.run.held === this.run.records ? "event" : "span";
+    const how = !summary
+      ? `every ${full}`
+      : summary > 0.99 * length
+        ? "summary"
+        : "partly a summary";
     this.status.textContent = `${time(length)} from ${moment(start, length / 100)} · ${how}`;
     Object.assign(this.status.dataset, this.view);
     this.redraw();

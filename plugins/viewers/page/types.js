@@ -43,7 +43,7 @@
  * @property {number[]} histogram equal steps of log(duration), from the least to the greatest
  *
  * @typedef {object} Stretch A part of a summarised run whose events are all there, in [from, to).
- * @property {string} reason representative, slow, finding or start
+ * @property {string} reason representative, slow, slowest, finding or start
  * @property {number} iteration
  * @property {number} start
  * @property {number} end
@@ -88,7 +88,7 @@
  * @property {Label[]} labels
  * @property {Record<string, string | number>[]} details
  * @property {Stretch[]} windows
- * @property {boolean} summarised
+ * @property {boolean} summarised whether anything but counters is
  * @property {number} records
  * @property {number} held the events that are there one by one
  * @property {number} end

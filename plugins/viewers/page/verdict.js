@@ -20,6 +20,7 @@ const PARTS = [
   ["idle_ns", "Idle", "host"],
 ];
 const MOST_DEVICES = 8;
+const MOST_ERRORS = 3;
 
 /** @type {(row: Row) => number} */
 const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
@@ -98,21 +99,21 @@ function headline(run) {
       ]
     : ["No work on a device was timed in the ", strong(time(facts.window_ns)), span];
   if (!loop) return el("p", "headline", ...whole);
-  const known = devices.length === 1 && !devices[0].estimate && loop.busy_ns && loop.mean_ns;
-  const idle = known
+  const [usual] = splits(run, "iterations_idle");
+  const sentence = [
+    "Its loop runs ",
+    grouped(loop.count),
+    " times, at ",
+    strong(time(loop.period_ns)),
+    " an iteration",
+  ];
+  const idle = usual
     ? [
-        ", and the device idles for ",
-        strong(percent(Math.max(loop.mean_ns - loop.busy_ns, 0), loop.mean_ns)),
-        " of it",
+        `. ${subject} idles for `,
+        strong(percent(1 - usual.busy_ns / wholeOf(usual))),
+        " of a usual one",
       ]
     : [];
-  const sentence = [
-    " Its loop of ",
-    counted(loop.count, "iteration"),
-    " takes ",
-    strong(time(loop.period_ns)),
-    " each time",
-  ];
   return el("p", "headline", ...whole, el("br", ""), ...sentence, ...idle, ".");
 }
 
@@ -178,12 +179,15 @@ function findingsCard(run, timeline) {
 /** @type {(run: Run) => HTMLElement[]} */
 function notices(run) {
   const [{ signal, exit_code: status, complete }] = rowsOf(run, "run");
-  const failed = rowsOf(run, "errors").reduce((sum, row) => sum + row.count, 0);
+  const errors = rowsOf(run, "errors").map(
+    (row) => `${row.call} (${row.error}, ${counted(row.count, "time")})`
+  );
+  const more = errors.length > MOST_ERRORS ? `, and ${errors.length - MOST_ERRORS} more` : "";
   const texts = [
     signal && `The program was killed by signal ${signal}.`,
     status && `The program exited with status ${status}.`,
     !complete && "The capture is incomplete: a process ended abruptly.",
-    failed && `Failed calls and commands: ${grouped(failed)}. The table of errors names them.`,
+    errors.length && `Failed: ${errors.slice(0, MOST_ERRORS).join(", ")}${more}.`,
     ...rowsOf(run, "warnings").map((row) => row.text),
   ];
   return texts.filter(Boolean).map((text) => el("p", "notice", text));
