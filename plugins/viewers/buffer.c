@@ -6,20 +6,29 @@
 #include <stdarg.h>
 
 #define EXACT_IN_DOUBLE (INT64_C(1) << 53)
+#define MAX_DIGITS 20
 #define ELLIPSIS "\xe2\x80\xa6"
 
+/* Most of what the text formats write is numbers: in place, and two digits at a time. */
 void add_unsigned(struct buffer *buffer, uint64_t value)
 {
-	char digits[40], *const end = digits + 20, *first = end;
+#define TEN(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6")
+		TEN("7") TEN("8") TEN("9");
+	size_t length = 1;
 
-	do {
-		*--first = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	/* A copy of constant length needs no call. */
-	array_reserve(buffer, buffer->count + 20);
-	memcpy(buffer->at + buffer->count, first, 20);
-	buffer->count += (size_t)(end - first);
+	for (uint64_t limit = 10; length < MAX_DIGITS && value >= limit; limit *= 10)
+		length++;
+	array_reserve(buffer, buffer->count + length);
+	buffer->count += length;
+
+	char *end = buffer->at + buffer->count;
+
+	for (; value >= 10; value /= 100, length -= 2)
+		memcpy(end -= 2, &pairs[2 * (value % 100)], 2);
+	if (length)
+		end[-1] = (char)('0' + value);
 }
 
 void add_integer(struct buffer *buffer, int64_t value)

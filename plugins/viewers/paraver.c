@@ -192,7 +192,7 @@ static void put_labels(struct trace *trace)
 	begin_type(labels, EVENT_BYTES, "Bytes");
 	begin_type(labels, EVENT_CORRELATION, "Correlation");
 	begin_type(labels, EVENT_FAILED, "Failed");
-	begin_type(labels, EVENT_WEIGHT, "Weight of a sample (estimate) x 1e3");
+	begin_type(labels, EVENT_WEIGHT, "Sample weight x 1e3");
 	for (uint32_t i = 0; i < trace->rows.count; i++) {
 		if (trace->lanes.all.at[i].family == FAMILY_COUNTER)
 			label_counter(trace, i);
@@ -286,7 +286,7 @@ static void put_span(struct trace *trace, const struct gpuprof_record *span, uin
 		add_pair(text, EVENT_CORRELATION, (int64_t)span->correlation);
 	if (span->status)
 		add_pair(text, EVENT_FAILED, 1);
-	if (span->flags & GPUPROF_ESTIMATE && fabs(span->value) < 1e15)
+	if (weight_of(span) > 0)
 		add_pair(text, EVENT_WEIGHT, llround(span->value * 1e3));
 	add(text, "\n");
 	push_ending(trace, (struct ending){end_ns, lane});

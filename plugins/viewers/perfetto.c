@@ -48,10 +48,12 @@ enum {
 	ANNOTATION_INT = 4,
 	ANNOTATION_DOUBLE = 5,
 	ANNOTATION_TEXT = 6,
+	ANNOTATION_TEXT_IID = 17,
 
 	INTERNED_CATEGORY = 1,
 	INTERNED_NAME = 2,
 	INTERNED_ANNOTATION_NAME = 3,
+	INTERNED_ANNOTATION_TEXT = 29,
 	ENTRY_IID = 1,
 	ENTRY_TEXT = 2,
 };
@@ -67,7 +69,7 @@ struct trace {
 	struct identities identities;
 	size_t described; /* lanes */
 	ARRAY(bool) labels_interned;
-	struct interner keys;
+	struct interner keys, texts;
 	bool warned;
 };
 
@@ -190,22 +192,44 @@ static uint64_t label_iid(struct trace *trace, const struct gpuprof_label *label
 	return label->id + 1;
 }
 
-static uint64_t key_iid(struct trace *trace, const char *key)
+static uint32_t text_iid(struct buffer *out, struct interner *known, uint32_t kind,
+			 const char *text)
 {
 	bool added = false;
-	const uint64_t iid = intern(&trace->keys, key, strlen(key), &added) + 1;
+	const uint32_t iid = intern(known, text, strlen(text), &added) + 1;
 
 	if (added)
-		define(&trace->packets, INTERNED_ANNOTATION_NAME, iid, key);
+		define(out, kind, iid, text);
 	return iid;
 }
 
-static void put_annotation(struct buffer *out, uint64_t iid, const struct gpuprof_attribute *detail)
+struct annotation {
+	uint32_t key_iid, text_iid;
+};
+
+/* A message's texts seldom repeat, so they are not interned. */
+static struct annotation annotate(struct trace *trace, const struct gpuprof_record *record,
+				  const struct gpuprof_attribute *detail)
+{
+	struct buffer *out = &trace->packets;
+	struct annotation ids = {
+		text_iid(out, &trace->keys, INTERNED_ANNOTATION_NAME, detail->key)};
+
+	if (detail->type == GPUPROF_ATTRIBUTE_TEXT && record->kind == GPUPROF_SPAN)
+		ids.text_iid =
+			text_iid(out, &trace->texts, INTERNED_ANNOTATION_TEXT, detail->as.text);
+	return ids;
+}
+
+static void put_annotation(struct buffer *out, struct annotation ids,
+			   const struct gpuprof_attribute *detail)
 {
 	const size_t annotation = proto_begin(out, EVENT_ANNOTATION);
 
-	proto_number(out, ANNOTATION_NAME_IID, iid);
-	if (detail->type == GPUPROF_ATTRIBUTE_TEXT)
+	proto_number(out, ANNOTATION_NAME_IID, ids.key_iid);
+	if (ids.text_iid)
+		proto_number(out, ANNOTATION_TEXT_IID, ids.text_iid);
+	else if (detail->type == GPUPROF_ATTRIBUTE_TEXT)
 		proto_text(out, ANNOTATION_TEXT, detail->as.text);
 	else if (detail->type == GPUPROF_ATTRIBUTE_REAL)
 		proto_double(out, ANNOTATION_DOUBLE, detail->as.real);
@@ -222,13 +246,13 @@ static void put_slice(struct trace *trace, const struct gpuprof_record *record, 
 {
 	struct buffer *out = &trace->packets;
 	struct gpuprof_attribute details[MAX_DETAILS];
-	uint64_t keys[MAX_DETAILS];
+	struct annotation ids[MAX_DETAILS];
 	const size_t count = details_of(record, true, details);
 	const uint64_t label = label_iid(trace, record->label), flow = flow_of(record);
 	const int64_t length_ns = span_ns(record);
 
 	for (size_t i = 0; i < count; i++)
-		keys[i] = key_iid(trace, details[i].key);
+		ids[i] = annotate(trace, record, &details[i]);
 
 	const struct nest event =
 		begin_event(out, record->start_ns, uuid, length_ns ? TYPE_BEGIN : TYPE_INSTANT);
@@ -238,7 +262,7 @@ static void put_slice(struct trace *trace, const struct gpuprof_record *record, 
 	if (flow)
 		proto_fixed(out, EVENT_FLOW, flow);
 	for (size_t i = 0; i < count; i++)
-		put_annotation(out, keys[i], &details[i]);
+		put_annotation(out, ids[i], &details[i]);
 	end_nest(out, event);
 	if (length_ns)
 		end_nest(out, begin_event(out, record->start_ns + length_ns, uuid, TYPE_END));
@@ -314,6 +338,7 @@ static int write_perfetto(const struct gpuprof_host *host, const struct gpuprof_
 	lanes_free(&trace.lanes);
 	identities_free(&trace.identities);
 	interner_free(&trace.keys);
+	interner_free(&trace.texts);
 	return status;
 }
 

@@ -46,13 +46,15 @@ size_t details_of(const struct gpuprof_record *record, bool vary,
 	if (record->scope)
 		*next++ = word("range", record->scope->name);
 	if (record->flags & GPUPROF_UNTIMED)
-		*next++ = word("duration", "not measured");
+		*next++ = word("duration", record->flags & GPUPROF_ESTIMATE
+						   ? "not measured, to keep to the budget"
+						   : "not measured");
 	else if (record->flags & GPUPROF_UNFINISHED)
 		*next++ = word("duration", "still open when the process ended");
 	if (record->kind == GPUPROF_SPAN && record->duration_ns != record->whole_ns)
 		*next++ = number("uncut_ns", record->whole_ns);
-	if (record->flags & GPUPROF_ESTIMATE && isfinite(record->value))
-		*next++ = (struct gpuprof_attribute){"estimate_weight", GPUPROF_ATTRIBUTE_REAL,
+	if (weight_of(record) > 0)
+		*next++ = (struct gpuprof_attribute){"sample_weight", GPUPROF_ATTRIBUTE_REAL,
 						     .as.real = record->value};
 	if (vary && record->correlation)
 		*next++ = (struct gpuprof_attribute){"correlation", .as.uint = record->correlation};

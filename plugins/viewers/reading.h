@@ -14,6 +14,15 @@ static inline int64_t span_ns(const struct gpuprof_record *record)
 		       : record->duration_ns;
 }
 
+/* How many commands a span stands for, if a budget picked it to be timed; or else 0. */
+static inline double weight_of(const struct gpuprof_record *record)
+{
+	const bool picked =
+		(record->flags & (GPUPROF_ESTIMATE | GPUPROF_UNTIMED)) == GPUPROF_ESTIMATE;
+
+	return picked && record->value > 0 && record->value < 1e15 ? record->value : 0;
+}
+
 /* A kind that we know, with a value that can be written. */
 bool is_drawable(const struct gpuprof_record *record);
 /* Joins a call and its commands, across all processes. 0 for any other record. */

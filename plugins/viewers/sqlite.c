@@ -200,7 +200,7 @@ static void put_span(struct database *db, const struct gpuprof_record *span)
 	put_if(db, span->flags & GPUPROF_QUEUED, span->queued_ns);
 	put_if(db, span->flags & GPUPROF_QUEUED, span->submit_ns);
 	put_number(db, gpuprof_is_command(span));
-	put_real_if(db, span->flags & GPUPROF_ESTIMATE, span->value);
+	put_real_if(db, weight_of(span) > 0, span->value);
 	put_text(db, span->status);
 	put_attributes(db, span);
 }

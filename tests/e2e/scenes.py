@@ -78,6 +78,7 @@ def awkward(host="here"):
     sizes = {"bytes": 4096, "huge": 2**64 - 1, "below": -5, "share": 0.25, "odd": float("nan")}
     copy = scene.launch("copy", 2_200_000, 2_210_000, 2048, "queue 1", "h2d", **sizes)
     scene.add("within", "api", 2_200_100, 500, correlation=copy)
+    scene.launch("picked", 2_250_000, 2_260_000, 500, flags=ESTIMATE, value=2.5)
     scene.launch("failed", 2_300_000, 2_300_000, 0, flags=UNTIMED, status="CL_OUT_OF_RESOURCES")
     scene.add("hot", "throttle", 0, 500_000, "queue 0", flags=STATE)
     scene.add("k0", "message", 2_215_000, 0, kind=MESSAGE, text=MARKUP + BROKEN, correlation=copy)

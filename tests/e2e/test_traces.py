@@ -150,7 +150,10 @@ def test_perfettos_trace_processor_agrees_with_the_capture(path):
     found = perfetto.ask(
         path,
         trouble=("name", "stats WHERE value AND (severity <> 'info' OR name GLOB '*skipped*')"),
-        spans=("ts, dur, replace(coalesce(name, ''), '[No name]', '')", f"slice WHERE category NOT IN {NOT_SPANS}"),
+        spans=(
+            "ts, dur, replace(coalesce(name, ''), '[No name]', '')",
+            f"slice WHERE category NOT IN {NOT_SPANS}",
+        ),
         flows=(
             "b.category, extract_arg(a.arg_set_id, k), extract_arg(b.arg_set_id, k)",
             f"{flows}, (SELECT key AS k FROM args WHERE key GLOB '*.correlation' LIMIT 1)",
@@ -158,15 +161,17 @@ def test_perfettos_trace_processor_agrees_with_the_capture(path):
         nested=("name", "slice WHERE category = 'kernel' AND depth"),
         counters=("name, value", "counter JOIN counter_track t ON t.id = track_id"),
         warnings=("name", "slice WHERE category = 'warning'"),
+        notes=("string_value", "args WHERE key GLOB '*.note'"),
         texts=("string_value", "args WHERE key GLOB '*.text'"),
     )
     assert found["trouble"] == found["nested"] == []
     assert Counter(map(tuple, found["spans"])) == expected(captures[0], capture=captures[1])
-    assert sum(kind == "kernel" for kind, _, _ in found["flows"]) == 2 * 106
+    assert sum(kind == "kernel" for kind, _, _ in found["flows"]) == 2 * 107
     assert all(call and call == command for _, call, command in found["flows"])
     assert sorted(value for _, value in found["counters"]) == [1e-3] * 4 + [10.5] * 4 + [250] * 4
     assert sum("occupancy (estimate)" in name for name, _ in found["counters"]) == 6
     assert ["6 records and 8 messages were lost: ring_overflow"] in found["warnings"]
+    assert {MARKUP, CONTROLS, MENDED} <= {note for [note] in found["notes"]}
     assert found["texts"][0] == [MARKUP + MENDED]
 
 
@@ -186,6 +191,7 @@ def test_chrome_keeps_text_and_numbers_whole():
         "share": 0.25,
         "odd": None,
     }
+    assert named["picked"]["sample_weight"] == 2.5
     assert named["failed"]["duration"] == "not measured" and LOSS in named
     assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", Path("t.trace.json").read_text("utf-8"))
 
@@ -200,6 +206,7 @@ def test_paraver_scales_counters_and_labels_texts():
     assert len(events["Card: occupancy (estimate) x 1e6"]) == 3
     assert (events["huge x 1e-292"], events["whole"]) == ([-(10**8)], [2**40])
     assert (events["Warning"], events["Message"]) == ([LOSS], [MARKUP + MENDED])
+    assert events["Sample weight x 1e3"] == [2500]
     assert (events["Bytes"], events["Failed"]) == ([4096], [1])
 
 
@@ -219,7 +226,7 @@ def test_sqlite_answers_the_common_questions():
     assert ask("SELECT count(*) FROM kernels WHERE range = 'step'") == [(100,)]
     assert ask("SELECT bytes_per_s, attributes ->> 'below' FROM transfers") == [(2e9, -5)]
     assert ask("SELECT call, latency_ns FROM launches WHERE name = 'copy'") == [("launch", 10_000)]
-    assert ask("SELECT count(*), count(latency_ns) FROM launches") == [(107, 106)]
+    assert ask("SELECT count(*), count(latency_ns) FROM launches") == [(108, 107)]
     [(first, last)] = ask(
         "SELECT min(start_ns), max(start_ns + duration_ns) FROM events WHERE command"
     )
@@ -230,6 +237,7 @@ def test_sqlite_answers_the_common_questions():
         ("power", 250, 0),
     ]
     assert ask("SELECT kernel, text FROM messages") == [("k0", MARKUP + MENDED)]
+    assert ask("SELECT name, weight FROM events WHERE weight") == [("picked", 2.5)]
     assert (LOSS,) in ask("SELECT text FROM warnings")
     assert json.loads(ask("SELECT command FROM run")[0][0]) == [MARKUP]
 

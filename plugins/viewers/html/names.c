@@ -83,7 +83,8 @@ uint32_t names_count(struct names *names, const struct gpuprof_record *record)
 	if (name->histogram && is_timed(record)) {
 		const float bin = (log_of(record->whole_ns) - name->log_min) * name->bins_per_log;
 
-		name->histogram[(size_t)MIN(MAX(bin, 0), HISTOGRAM_BINS - 1)]++;
+		name->histogram[(size_t)MIN(MAX(bin, 0), HISTOGRAM_BINS - 1)] +=
+			MAX(weight_of(record), 1);
 	}
 	return name->number;
 }
@@ -99,7 +100,7 @@ static void add_name(struct buffer *json, const struct name *name)
 	add(json, ",\"histogram\":[");
 	for (size_t i = 0; name->histogram && i < HISTOGRAM_BINS; i++) {
 		add_json_comma(json);
-		add_unsigned(json, name->histogram[i]);
+		add_real(json, round(name->histogram[i]));
 	}
 	if (!name->histogram && name->timed)
 		add_unsigned(json, name->timed);

@@ -2,6 +2,7 @@
 #ifndef HTML_NAMES_H
 #define HTML_NAMES_H
 
+#include "../reading.h"
 #include "page.h"
 
 struct name {
@@ -10,7 +11,7 @@ struct name {
 	int64_t min_ns, max_ns;
 	uint32_t number; /* on the page */
 	float log_min, bins_per_log;
-	uint32_t *histogram; /* NULL if it is not known by name, or its spans are all alike */
+	double *histogram; /* NULL if it is not known by name, or its spans are all alike */
 };
 
 struct names {

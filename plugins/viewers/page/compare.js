@@ -16,7 +16,8 @@ export function comparisonSummary(run) {
     ["period_ns", "An iteration"],
   ].map(([key, words]) => {
     const [before, after] = [facts[`old_${key}`], facts[`new_${key}`]];
-    const both = `${cellText(before, TYPE.NS)} → ${cellText(after, TYPE.NS)}`;
+    const about = key === "device_ns" && rowsOf(run, "diff").some((row) => row.estimate);
+    const both = `${cellText(before, TYPE.NS)} → ${cellText(after, TYPE.NS)}${about ? " (estimate)" : ""}`;
     const moved = before && after ? change(after / before - 1) : "n/a";
     return (
       (before || after) &&

@@ -35,7 +35,13 @@ function spanFacts(run, item) {
   if (call && ns)
     facts.push(["after its call", time(lane.start[index] - call.lane.start[call.index])]);
   facts.push(["kind", run.labels[lane.label[index]].category]);
-  for (const [key, value] of Object.entries(rest)) facts.push([key, String(value)]);
+  for (const [key, value] of Object.entries(rest)) {
+    // grid_x, grid_y and grid_z read better as one.
+    const stem = key.replace(/_[xyz]$/, "");
+    const last = facts[facts.length - 1];
+    if (stem !== key && last[0] === stem) last[1] += ` × ${value}`;
+    else facts.push([key.endsWith("_x") ? stem : key, String(value)]);
+  }
   return facts;
 }
 

@@ -22,7 +22,6 @@ function commandOf(run) {
 function cuts(run) {
   const [facts] = rowsOf(run, "run");
   const words = [
-    facts.iterations && `iterations ${facts.iterations}`,
     facts.from_ns && `from ${time(facts.from_ns)}`,
     facts.to_ns && `to ${time(facts.to_ns)}`,
     facts.range && `in range ${facts.range}`,

@@ -1,4 +1,5 @@
 // Turns the page's JSON into tables and lanes, and answers questions about them.
+import { TYPE } from "./format.js";
 import { BIN_FIELDS, EVENT_FIELDS } from "./types.js";
 
 /** @typedef {import("./types.js").Lane} Lane */
@@ -139,6 +140,27 @@ function addIterationLane(run) {
   run.lanes.unshift(lane);
 }
 
+/** @type {(run: Run) => void} */
+function addMessageTable(run) {
+  const rows = run.lanes
+    .filter((lane) => lane.family === "messages")
+    .flatMap((lane) =>
+      lane.start.map((start, index) => {
+        const { text = null, work_item: item = null } = detailsOf(run, { lane, index });
+        return [start, run.labels[lane.label[index]].name, item, text];
+      })
+    );
+  /** @type {[string, number][]} */
+  const columns = [
+    ["time_ns", TYPE.NS],
+    ["kernel", TYPE.TEXT],
+    ["work_item", TYPE.TEXT],
+    ["text", TYPE.TEXT],
+  ];
+  const title = run.summarised ? "Messages outside the summary" : "Messages";
+  run.tables.set("messages", loadTable({ name: "messages", title, columns, rows, leftOut: 0 }));
+}
+
 /** @type {(raw: import("./types.js").RawRun) => Run} */
 export function loadRun({ tables: rawTables, timeline }) {
   const { events, labels, details, windows, records } = timeline;
@@ -180,6 +202,7 @@ export function loadRun({ tables: rawTables, timeline }) {
     summarised: lanes.some((lane) => lane.levels.length),
   };
   addIterationLane(run);
+  addMessageTable(run);
   return run;
 }
 

@@ -140,8 +140,9 @@ export class Painter {
       lit = this.filter.item(lane, i);
       main = lit ? i : main;
     }
-    // An event alone, or one that was searched for, should be easy to see.
-    const plain = next === first + 1 || !busy || (this.filter && lit);
+    // A message, a timed event alone, or one that was searched for should be easy to see.
+    const plain =
+      lane.family === "messages" || (busy && next === first + 1) || (this.filter && lit);
     const width = Math.max(Math.round(this.x(lane.end[next - 1])) - left, busy ? 1 : 2);
     const share = plain ? 1 : busy / this.nsPerPixel / width;
     this.column(band, left, width, lane.label[main], share, lit);

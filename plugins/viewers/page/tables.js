@@ -19,14 +19,15 @@ import { categoryColour } from "./palette.js";
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 
-/**
- * A figure is an estimate if its row says so and has bounds for it.
- * @type {(table: Table, row: Row, key: string) => HTMLElement | string}
- */
+/** What is estimated in a row that says `estimate`. */
+const ESTIMATED =
+  /(total|mean|p50|p99|busy|idle|kernel|h2d|d2h|d2d)_ns$|^(bytes_per_s|min|mean|max)$/;
+
+/** @type {(table: Table, row: Row, key: string) => HTMLElement | string} */
 export function figure(table, row, key) {
   const text = cellText(row[key], table.types.get(key));
   const [low, high] = ["_low_ns", "_high_ns"].map((bound) => key.replace(/_ns$/, "") + bound);
-  if (!row.estimate || row[key] === null || !(low in row || key === "bytes_per_s")) return text;
+  if (!row.estimate || row[key] === null || !ESTIMATED.test(key)) return text;
   const bounds =
     typeof row[low] === "number"
       ? `, from ${time(row[low])} to ${cellText(row[high], TYPE.NS)}`
@@ -61,23 +62,19 @@ function order(key, sign) {
 export function sortable({ rows: all, leftOut, name }, columns) {
   const rows = [...all];
   const body = el("tbody", "");
-  const foot = el("p", "note");
   let shown = FIRST_ROWS;
+  const more = button("", () => {
+    shown += MORE_ROWS;
+    draw();
+  });
+  const missing = ` The page leaves out ${counted(leftOut, "row")}: see -f csv --table ${name}.`;
+  const foot = el("p", "note", rows.length > shown && more, leftOut && missing);
   const draw = () => {
     const cells = (/** @type {Row} */ row) =>
       columns.map((column) => el("td", column.style || "", column.cell(row)));
-    const hidden = rows.length - shown;
-    const more = () => {
-      shown += MORE_ROWS;
-      draw();
-    };
     fill(body, ...rows.slice(0, shown).map((row) => el("tr", "", ...cells(row))));
-    fill(
-      foot,
-      hidden > 0 &&
-        button(`Show ${Math.min(hidden, MORE_ROWS)} more of ${grouped(rows.length)}`, more),
-      leftOut && ` The page leaves out ${counted(leftOut, "row")}; -f csv --table ${name} has them.`
-    );
+    fill(more, `Show ${Math.min(rows.length - shown, MORE_ROWS)} more of ${grouped(rows.length)}`);
+    more.hidden = rows.length <= shown;
   };
   const heads = columns.map(({ heading, key, style }) => {
     const head = el("th", { scope: "col", class: style || "" });
@@ -107,7 +104,10 @@ function histogram(counts, row) {
     // By the square root, so that a few slow ones show beside the many.
     const bar = el("i", { style: `--part: ${count && Math.max(Math.sqrt(count / most), 0.1)}` });
     bar.addEventListener("pointermove", (event) =>
-      showTooltip(event, `${grouped(count)} from ${edge(bin)} to ${edge(bin + 1)}`)
+      showTooltip(
+        event,
+        `${row.estimate ? "≈ " : ""}${grouped(count)} from ${edge(bin)} to ${edge(bin + 1)}`
+      )
     );
     bar.addEventListener("pointerleave", hideTooltip);
     return bar;

@@ -3,7 +3,7 @@ import { bindControls } from "./controls.js";
 import { button, el, fill, keepDrawn, swatch } from "./dom.js";
 import { grouped, moment, time } from "./format.js";
 import { describe, describeBin, links } from "./inspect.js";
-import { linked, nearest, summarisedParts } from "./model.js";
+import { linked, nearest, rowsOf, summarisedParts } from "./model.js";
 import { Painter, layOut } from "./paint.js";
 import { CATEGORIES, categoryColour } from "./palette.js";
 import { activity, drawAxis, drawOverview, stretchName, ticks } from "./ruler.js";
@@ -16,6 +16,8 @@ const NARROWEST_VIEW = 20;
 /** Of the length of what is shown, on each side. The page holds a little more in full. */
 const MARGIN = 1 / 16;
 const REACH_PIXELS = 3;
+const SAMPLED = `To keep to a budget, only a sample of the commands was timed. The others are faint
+  marks at the time of their calls, and figures with ≈ are estimates.`;
 
 /** @type {(run: import("./types.js").Run) => HTMLElement} */
 function legend(run) {
@@ -70,6 +72,7 @@ export class Timeline {
       frame,
       this.panel,
       legend(run),
+      rowsOf(run, "tally").some((row) => row.estimate) && el("p", "note links", SAMPLED),
       this.makeNote()
     );
     bindControls(this);

@@ -89,6 +89,9 @@ function headline(run) {
   const subject = devices.length > 1 ? "The busiest device" : "The device";
   const strong = (/** @type {string} */ text) => el("b", "", text);
   const span = facts.window_ns === facts.wall_ns ? " run." : " that the cuts leave.";
+  const unknown = rowsOf(run, "devices").some((row) => row.commands)
+    ? "How busy the device was is not known for the "
+    : "No work on a device was timed in the ";
   const whole = devices.length
     ? [
         `${subject} was busy for `,
@@ -97,7 +100,7 @@ function headline(run) {
         strong(time(facts.window_ns)),
         span,
       ]
-    : ["No work on a device was timed in the ", strong(time(facts.window_ns)), span];
+    : [unknown, strong(time(facts.window_ns)), span];
   if (!loop) return el("p", "headline", ...whole);
   const [usual] = splits(run, "iterations_idle");
   const sentence = [
