@@ -117,7 +117,7 @@ static int put_model(struct trace *trace, FILE *row_file)
 	for (size_t i = 0; i < trace->rows.count; i++) {
 		const struct lane *lane = &trace->lanes.all.at[order[i]];
 
-		if (lane->track->process != process) {
+		if (!i || lane->track->process != process) {
 			process = lane->track->process;
 			*array_add(&sizes) = 0;
 			add_process_name(&trace->name, process);

@@ -55,7 +55,7 @@ void add_summary(struct buffer *json, const struct summary *summary, bool of_sam
 	size_t next = 0;
 
 	add(json, "\"binNs\":");
-	add_real(json, summary->bins ? bin_ns : 0);
+	add_real(json, summary->count ? bin_ns : 0);
 	add(json, ",\"bins\":[");
 	for (size_t i = 0; i < summary->count; i++) {
 		const struct bin *bin = &summary->bins[i];

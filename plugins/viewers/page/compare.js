@@ -17,7 +17,8 @@ export function comparisonSummary(run) {
   ].map(([key, words]) => {
     const [before, after] = [facts[`old_${key}`], facts[`new_${key}`]];
     const about = key === "device_ns" && rowsOf(run, "diff").some((row) => row.estimate);
-    const both = `${cellText(before, TYPE.NS)} → ${cellText(after, TYPE.NS)}${about ? " (estimate)" : ""}`;
+    const times = [before, after].map((ns) => cellText(ns, TYPE.NS));
+    const both = times.join(" → ") + (about ? " (estimate)" : "");
     const moved = before && after ? change(after / before - 1) : "n/a";
     return (
       (before || after) &&
