@@ -2,15 +2,16 @@
 #include "../embedded.h"
 #include "timeline.h"
 
-/* Of JSON for each run. Past its own limit or the limit of all, a table is cut short. */
+/* Of JSON. Past its own limit or the limit of all, a table is cut short, but not below the least.
+ */
 #define TABLE_BYTES (1200 << 10)
 #define ALL_TABLES_BYTES (3 << 20)
-#define FEWEST_ROWS 20
+#define LEAST_TABLE_BYTES (64 << 10)
 
 struct listing {
 	struct buffer *json;
 	const struct gpuprof_table *table;
-	size_t rows, limit;
+	size_t limit;
 	uint64_t left_out;
 };
 
@@ -32,7 +33,7 @@ static int add_row(void *context, const struct gpuprof_cell *row)
 {
 	struct listing *listing = context;
 
-	if (listing->rows++ >= FEWEST_ROWS && listing->json->count > listing->limit) {
+	if (listing->json->count > listing->limit) {
 		listing->left_out++;
 		return 0;
 	}
@@ -49,7 +50,7 @@ static int add_row(void *context, const struct gpuprof_cell *row)
 static int add_table(struct buffer *json, const struct gpuprof_report *run,
 		     const struct gpuprof_table *table, size_t limit)
 {
-	struct listing listing = {json, table, .limit = limit};
+	struct listing listing = {json, table, MAX(limit, json->count + LEAST_TABLE_BYTES)};
 
 	add_json_comma(json);
 	add(json, "{\"name\":");

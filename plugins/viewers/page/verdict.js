@@ -171,12 +171,8 @@ function findingsCard(run, timeline) {
         button("Show", show, { "aria-label": `Show ${row.id} on the timeline` })
     );
   });
-  return card(
-    "Findings",
-    items.length
-      ? el("ol", "findings", ...items)
-      : el("p", "note", "None of the known problems was found.")
-  );
+  if (items.length) return card("Findings", el("ol", "findings", ...items));
+  return el("p", "card note", el("b", "", "No findings. "), "None of the known problems was seen.");
 }
 
 /** @type {(run: Run) => HTMLElement[]} */
