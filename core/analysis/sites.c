@@ -48,9 +48,9 @@ static char *place_of(const char *kernel, struct call_site call)
 		       call.file ? ":" : " ", call.line);
 }
 
-static struct site *site_for(struct sites *sites, const struct gpuprof_record *message)
+static struct site *site_for(struct sites *sites, const struct gpuprof_record *message,
+			     struct call_site call)
 {
-	const struct call_site call = call_site_of(message);
 	const char *const texts[] = {message->label->name, call.file, call.format};
 	bool added = false;
 
@@ -76,9 +76,21 @@ static struct site *site_for(struct sites *sites, const struct gpuprof_record *m
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
+	struct call_site last = {0};
+	struct site *site = NULL;
+
 	for (size_t i = 0; i < count; i++) {
-		if (records[i]->kind == GPUPROF_MESSAGE)
-			site_for(state, records[i])->count++;
+		if (records[i]->kind != GPUPROF_MESSAGE)
+			continue;
+
+		const struct call_site call = call_site_of(records[i]);
+
+		/* Messages come in runs from one site. */
+		if (!site || site->kernel != records[i]->label->name || call.line != last.line ||
+		    call.file != last.file || call.format != last.format)
+			site = site_for(state, records[i], call);
+		last = call;
+		site->count++;
 	}
 }
 

@@ -4,6 +4,8 @@
 
 #include "table.h"
 
+#include <endian.h>
+
 #define BUFFER_MAGIC 0x31465047U
 #define DIMENSIONS 3
 
@@ -53,14 +55,21 @@ struct reader reader_open(const struct table *table, const void *data, size_t si
 /* Checks the next record in full. Returns false at the end, or with `fault` set. */
 bool reader_next(struct reader *reader, struct printed *printed);
 
+/* `size` is 1, 2, 4 or 8. */
 static inline uint64_t read_unsigned(const uint8_t *at, size_t size, bool big_endian)
 {
-	uint64_t value = 0;
+	uint32_t word = 0;
+	uint64_t wide = 0;
 
-#pragma GCC unroll 8
-	for (size_t i = 0; i < size; i++)
-		value |= (uint64_t)at[big_endian ? size - 1 - i : i] << 8 * i;
-	return value;
+	if (size == sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		return big_endian ? be32toh(word) : le32toh(word);
+	}
+	if (size == sizeof(wide)) {
+		memcpy(&wide, at, sizeof(wide));
+		return big_endian ? be64toh(wide) : le64toh(wide);
+	}
+	return size == 1 ? *at : (uint64_t)at[!big_endian] << 8 | at[big_endian];
 }
 
 /* The bytes that an argument takes in its record. An open-ended string must have its NUL. */

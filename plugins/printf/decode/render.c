@@ -28,12 +28,12 @@ static void add_padded(struct output out, const struct piece *piece, const char 
 		       size_t length)
 {
 	const int padding = (size_t)piece->width > length ? piece->width - (int)length : 0;
-	const bool left = strchr(piece->flags, '-');
+	const bool left = padding && strchr(piece->flags, '-');
 
 	if (padding && !left)
 		text_printf(out.arena, out.text, "%*s", padding, "");
 	text_add(out.arena, out.text, text, length);
-	if (padding && left)
+	if (left)
 		text_printf(out.arena, out.text, "%*s", padding, "");
 }
 
@@ -58,7 +58,7 @@ static bool add_fixed(struct output out, const struct piece *piece, double value
 {
 #ifdef __SIZEOF_INT128__
 	const int32_t decimals = piece->precision < 0 ? 6 : piece->precision;
-	uint64_t bits = 0;
+	uint64_t bits = 0, scale = 1;
 
 	memcpy(&bits, &value, sizeof(bits));
 
@@ -69,7 +69,8 @@ static bool add_fixed(struct output out, const struct piece *piece, double value
 	if (piece->letter != 'f' || *piece->flags || decimals > 19 || shift < 1 || shift > 127)
 		return false;
 	for (int32_t i = 0; i < decimals; i++)
-		scaled *= 10;
+		scale *= 10;
+	scaled *= scale;
 	scaled = (scaled + ((__uint128_t)1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
 	if (scaled > UINT64_MAX)
 		return false;
@@ -151,7 +152,7 @@ static void add_pointer(struct output out, const struct piece *piece, uint64_t a
 static void add_lanes(struct output out, const struct format *format, const struct piece *piece,
 		      const uint8_t *at, bool big_endian)
 {
-	const uint32_t size = piece->size / piece_slots(piece);
+	const uint32_t size = piece->size >> __builtin_ctz(piece_slots(piece));
 
 	for (uint32_t lane = 0; lane < piece->lanes; lane++, at += size) {
 		const uint64_t bits = read_unsigned(at, size, big_endian);

@@ -86,7 +86,7 @@ static bool size_suits(const struct piece *piece)
 	if (piece->is_inline)
 		return piece->kind == VALUE_STRING;
 	if (piece->kind == VALUE_STRING || piece->kind == VALUE_POINTER)
-		return lane == 4 || lane == 8;
+		return piece->size == 4 || piece->size == 8;
 	if (piece->size % piece_slots(piece) ||
 	    (piece->lanes > 1 && piece->length && piece->length != lane))
 		return false;
