@@ -46,7 +46,7 @@ BUILT_SOURCES =
 CLEANFILES =
 # bench/ and tests/ are named by pattern, since build folders of those names would come along.
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 autogen.sh CONTRIBUTING.md debian \
-	include/gpuprof.map scripts $(call sources,bench/*.py bench/*.cu)
+	include/gpuprof.map plugins/viewers/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu)
 
 include core/Makefile.inc
 include core/cluster/Makefile.inc
