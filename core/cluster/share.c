@@ -67,7 +67,7 @@ static void advise(const char *pattern, const struct job *job)
 	}
 	bytes_add(&glob, "", 1);
 	log_note("%d ranks each write a capture; for the job's report: gpuprof report %s",
-		 job->size, (const char *)glob.at);
+		 job->size, strchr(pattern, '%') ? (const char *)glob.at : "CAPTURE...");
 	vec_free(&glob);
 }
 
@@ -95,7 +95,7 @@ char *share_capture_name(const char *pattern, const char *program)
 	char *all = shared ? insert(pattern, "%r") : xstrdup(pattern);
 	char *name = capture_name(own, program);
 
-	if (name && strchr(all, '%'))
+	if (name)
 		advise(all, &job);
 	free(all);
 	free(own);

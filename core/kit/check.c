@@ -41,18 +41,27 @@ static bool try_backend(const struct subject *subject)
 	return all_pass(survey_trials, subject) && ran && verdict != GPUPROF_VERDICT_PROBLEM;
 }
 
+static int conclude(bool sound)
+{
+	puts(sound ? "It keeps the contract." : "It does not keep the contract.");
+	return sound ? 0 : EXIT_FAILURE;
+}
+
 static int examine(struct context *context, struct subject *subject)
 {
 	static const struct trial loading = {"loading", try_loading};
 
 	if (!passes(&loading, subject))
-		return EXIT_FAILURE;
+		return conclude(false);
 	/* As the first, it hides any other of its name. */
 	subject->plugin = *vec_add(&context->plugins) =
 		plugin_load(subject->path, analysis_table_names());
 
-	bool sound = kit_review_descriptor(subject->plugin);
-	const int status = sound ? context_load(context) : EXIT_FAILURE;
+	if (!kit_review_descriptor(subject->plugin))
+		return conclude(false);
+
+	const int status = context_load(context);
+	bool sound = true;
 
 	if (status)
 		return status;
@@ -60,7 +69,7 @@ static int examine(struct context *context, struct subject *subject)
 		sound &= try_backend(subject);
 	if (subject->plugin->descriptor.sink)
 		sound &= all_pass(sink_trials, subject);
-	return sound ? 0 : EXIT_FAILURE;
+	return conclude(sound);
 }
 
 int command_check_plugin(struct context *context)
@@ -82,7 +91,6 @@ int command_check_plugin(struct context *context)
 	if (mkdtemp(folder)) {
 		printf("%s\n", words[0]);
 		status = examine(context, &subject);
-		puts(status ? "It does not keep the contract." : "It keeps the contract.");
 		file_remove_folder(folder);
 	} else {
 		log_error("cannot create %s: %s", folder, strerror(errno));
