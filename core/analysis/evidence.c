@@ -1,7 +1,7 @@
 #include "analysis/evidence.h"
 
 /* A longer gap before a command has another cause than the command's being small. */
-#define MOST_OVERHEAD_NS 200000
+#define MOST_OVERHEAD_NS INT64_C(200000)
 #define LEAST_STREAK 16
 
 static inline struct example example_of(const struct action *action)

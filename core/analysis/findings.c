@@ -3,7 +3,8 @@
 #include "analysis/words.h"
 
 #define LEAST_COST_NS 100000
-#define LEAST_OCCURRENCES 50
+#define LEAST_KERNELS 100
+#define LEAST_TRANSFERS 50
 
 struct finding {
 	const struct rule *rule;
@@ -31,8 +32,6 @@ struct findings {
 	VEC(struct finding) found;
 };
 
-static const struct finding none;
-
 static bool matters(int64_t cost_ns, int64_t whole_ns, int64_t percent)
 {
 	return cost_ns >= LEAST_COST_NS && cost_ns >= whole_ns / 100 * percent;
@@ -55,8 +54,8 @@ static struct finding sync_every_launch(const struct subject *device)
 	const int64_t cost_ns =
 		alone->cost_ns + MIN(device->evidence->alone_host_ns, alone->total_ns);
 
-	if (!alone->count || !matters(cost_ns, device->active_ns, 5))
-		return none;
+	if (!alone->count || !matters(cost_ns, device->active_ns, 3))
+		return (struct finding){0};
 	return finding(
 		cost_ns, alone,
 		xprintf("The host waited for the device before each of %s launches in a row, "
@@ -69,8 +68,8 @@ static struct finding tiny_kernels(const struct subject *device)
 {
 	const struct pile *tiny = &device->evidence->tiny;
 
-	if (tiny->count < 2 * LEAST_OCCURRENCES || !matters(tiny->cost_ns, device->active_ns, 10))
-		return none;
+	if (tiny->count < LEAST_KERNELS || !matters(tiny->cost_ns, device->active_ns, 10))
+		return (struct finding){0};
 	return finding(tiny->cost_ns, tiny,
 		       xprintf("%s of %s kernels ran for under %s: on average %s of work, after %s "
 			       "of launch overhead.",
@@ -84,8 +83,8 @@ static struct finding small_transfers(const struct subject *device)
 {
 	const struct pile *small = &device->evidence->small;
 
-	if (small->count < LEAST_OCCURRENCES || !matters(small->cost_ns, device->active_ns, 10))
-		return none;
+	if (small->count < LEAST_TRANSFERS || !matters(small->cost_ns, device->active_ns, 10))
+		return (struct finding){0};
 	return finding(small->cost_ns, small,
 		       xprintf("%s of %s transfers were small: on average %s, for %s each with "
 			       "its overhead.",
@@ -100,7 +99,7 @@ static struct finding pageable_copies(const struct subject *device)
 	const struct pile *pageable = &device->evidence->pageable;
 
 	if (!matters(pageable->cost_ns, device->active_ns, 5))
-		return none;
+		return (struct finding){0};
 	return finding(
 		pageable->cost_ns, pageable,
 		xprintf("%s went to or from pageable host memory, in %s copies at %.3g GB/s.",
@@ -117,7 +116,7 @@ static struct finding no_overlap(const struct subject *device)
 
 	if (evidence->turns < 3 || evidence->overtakings * 4 >= evidence->turns ||
 	    hidden_ns > shorter_ns / 10 || !matters(shorter_ns - hidden_ns, device->active_ns, 10))
-		return none;
+		return (struct finding){0};
 	return finding(shorter_ns - hidden_ns, serial,
 		       xprintf("Kernels (%s) and transfers (%s) took turns %s times, and did not "
 			       "run together.",
@@ -133,7 +132,7 @@ static struct finding throttled(const struct subject *device)
 		evidence->throttling.total_ns + device->busy_ns - evidence->either.total_ns;
 
 	if (!evidence->throttled.count || !matters(both_ns, device->busy_ns, 5))
-		return none;
+		return (struct finding){0};
 	return finding(both_ns, &evidence->throttled,
 		       xprintf("The device was throttled (%s) for %.0f%% of its busy time.",
 			       word_name(evidence->throttled.example.label->name).text,
@@ -150,7 +149,7 @@ static struct finding repeated_build(const struct analysis *analysis,
 			worst = process->rebuilt;
 	}
 	if (!matters(worst.cost_ns, analysis->window_ns, 2))
-		return none;
+		return (struct finding){0};
 	return finding(worst.cost_ns, &worst,
 		       xprintf("%s builds made nothing that the process did not have, at %s each.",
 			       word_count(worst.count).text,
@@ -185,7 +184,7 @@ static struct finding first_launch(const struct analysis *analysis, const struct
 		worst = !worst || excess_ns > first_excess_ns(worst) ? kernel : worst;
 	}
 	if (!worst || cost_ns < 10000000 || !matters(cost_ns, analysis->window_ns, 5))
-		return none;
+		return (struct finding){0};
 
 	char *others =
 		count > 1 ? xprintf(" %s kernels began so.", word_count(count).text) : xstrdup("");
@@ -233,7 +232,7 @@ static struct finding rank_imbalance(const struct analysis *analysis,
 	map_free(&ranks);
 	if (analysis->activity.sampled || !matters(cost_ns, most.work.total_ns, 15) ||
 	    !matters(cost_ns, analysis->window_ns, 1))
-		return none;
+		return (struct finding){0};
 	return finding(cost_ns, &most.work,
 		       xprintf("Rank %d kept its device busy for %s; the mean of %s ranks is %s.",
 			       most.number, word_time((double)most.work.total_ns).text,
@@ -266,7 +265,7 @@ static struct finding worst_device(const struct analysis *analysis, const struct
 				   const struct rule *rule)
 {
 	const struct activity *activity = &analysis->activity;
-	struct finding worst = none;
+	struct finding worst = {0};
 
 	vec_each (device, &evidence->devices) {
 		const struct device_time *time =
@@ -279,9 +278,13 @@ static struct finding worst_device(const struct analysis *analysis, const struct
 		struct finding found = rule->of_device(
 			&(struct subject){device, time->busy_ns, MAX(active_ns, time->busy_ns)});
 
-		found.device = device->device;
-		free(found.cost_ns > worst.cost_ns ? worst.text : found.text);
-		worst = found.cost_ns > worst.cost_ns ? found : worst;
+		if (found.cost_ns <= worst.cost_ns) {
+			free(found.text);
+			continue;
+		}
+		free(worst.text);
+		worst = found;
+		worst.device = device->device;
 	}
 	return worst;
 }

@@ -72,13 +72,21 @@ static inline struct iteration sum_up(struct loop *loop, const struct step *step
 static inline void end_iteration(struct loops *loops, size_t end)
 {
 	const struct step *steps = loops->steps.at;
-	const struct iteration iteration = sum_up(&loops->current, steps, loops->opening, end,
+	const struct pattern *pattern = &loops->current.pattern;
+	const size_t first = loops->opening;
+
+	loops->opening = end;
+	/* A warm-up that lacks the loop's pauses is part of the set-up. */
+	if (!loops->current.count &&
+	    steps[end].time_ns - steps[first].time_ns < pattern->typical_ns / 2)
+		return;
+
+	const struct iteration iteration = sum_up(&loops->current, steps, first, end,
 						  steps[end].time_ns, steps[end].busy_before_ns);
 
 	loop_add(&loops->current, &iteration);
-	if (is_timely(&loops->current.pattern, iteration.duration_ns))
+	if (is_timely(pattern, iteration.duration_ns))
 		loops->pause_ns = MAX(steps[end].time_ns - steps[end - 1].end_ns, 0);
-	loops->opening = end;
 }
 
 /* Takes the iterations up to the one around the anchor `last`. */
@@ -97,7 +105,7 @@ static void take_rounds(struct loops *loops, size_t last)
 }
 
 /* The anchor up to which the current loop is best extended. */
-static size_t reach(const struct loops *loops)
+static size_t reach(const struct loops *loops, size_t limit)
 {
 	const struct pattern *pattern = &loops->current.pattern;
 	const struct step *steps = loops->steps.at;
@@ -106,10 +114,9 @@ static size_t reach(const struct loops *loops)
 	uint64_t content = 0;
 
 	for (size_t anchor = best;;) {
-		const size_t next =
-			next_anchor(pattern, steps, anchor, loops->steps.count, &content);
+		const size_t next = next_anchor(pattern, steps, anchor, limit, &content);
 
-		if (next == loops->steps.count)
+		if (next >= limit)
 			return best;
 		total += round_score(pattern, content, steps[next].time_ns - steps[anchor].time_ns);
 		if (total >= 0) {
@@ -142,12 +149,8 @@ static size_t odd_first(const struct pattern *pattern, const struct step *steps,
 
 	for (size_t i = 1; i <= MIN(length, room); i++)
 		content += step_hash(&steps[opening - i]);
-	if (content == pattern->content) {
-		const int64_t duration_ns =
-			steps[opening].time_ns - steps[opening - length].time_ns;
-
-		return duration_ns >= pattern->typical_ns / 2 ? opening - length : opening;
-	}
+	if (content == pattern->content)
+		return opening - length;
 	if (length < 8 || pattern->stride > 1)
 		return opening;
 	for (size_t back = 1; back <= MIN(2 * length, room); back++) {
@@ -167,12 +170,12 @@ static size_t odd_first(const struct pattern *pattern, const struct step *steps,
 /* Does the loop begin in the middle of the iteration around its first anchor? */
 static bool lacks_lead(const struct pattern *pattern, const struct step *steps, size_t earliest)
 {
-	if (pattern->first - earliest < (pattern->lead + 1) / 2)
-		return true;
+	size_t present = 0;
 
-	const size_t opening = opening_of(pattern, steps, earliest, pattern->first);
-
-	return steps[opening].label != pattern->opener;
+	for (size_t back = 1; back <= MIN(pattern->lead, pattern->first - earliest); back++)
+		present += (step_bit(&steps[pattern->first - back]) & pattern->labels) != 0;
+	return 4 * present < 3 * pattern->lead ||
+	       steps[opening_of(pattern, steps, earliest, pattern->first)].label != pattern->opener;
 }
 
 static void begin_loop(struct loops *loops, const struct pattern *pattern, size_t earliest)
@@ -256,6 +259,12 @@ static size_t end_loop(struct loops *loops, size_t limit, int64_t end_ns)
 	return whole ? end : loops->opening;
 }
 
+/* Leaves room for the start of its first iteration, and for an odd one before that. */
+static size_t clear_of(const struct pattern *pattern)
+{
+	return pattern->first - MIN(pattern->lead + pattern->length, pattern->first);
+}
+
 /* The main pattern of the steps, then those in the gaps that are left, while there is room. */
 static struct patterns find_patterns(const step_vec *steps)
 {
@@ -265,7 +274,7 @@ static struct patterns find_patterns(const step_vec *steps)
 	for (size_t gap = 0; gap <= found.count && found.count < MOST_PER_BUFFER;) {
 		const struct pattern *before = gap ? &found.at[gap - 1] : NULL;
 		const size_t first = before ? before->last + before->length - before->lead : 0;
-		const size_t end = gap < found.count ? found.at[gap].first : steps->count;
+		const size_t end = gap < found.count ? clear_of(&found.at[gap]) : steps->count;
 		struct pattern pattern;
 
 		if (first >= end ||
@@ -369,8 +378,10 @@ static void take_loops(struct loops *loops)
 	for (size_t earliest = 0, i = 0; i < found.count; i++) {
 		const struct pattern *pattern = &found.at[i];
 
-		if (i)
-			earliest = end_loop(loops, pattern->first, 0);
+		if (i) {
+			take_rounds(loops, reach(loops, pattern->first - pattern->lead));
+			earliest = end_loop(loops, pattern->first - pattern->lead, 0);
+		}
 		begin_loop(loops, pattern, earliest);
 		take_rounds(loops, pattern->last);
 	}
@@ -414,7 +425,7 @@ void loops_digest(struct loops *loops)
 
 	prepare(loops);
 	if (loops->following)
-		take_rounds(loops, reach(loops));
+		take_rounds(loops, reach(loops, steps->count));
 	else
 		search_or_skip(loops);
 	if (!loops->following)
@@ -449,7 +460,7 @@ void loops_finish(struct loops *loops, int64_t end_ns)
 	if (steps->count)
 		prepare(loops);
 	if (loops->following) {
-		take_rounds(loops, reach(loops));
+		take_rounds(loops, reach(loops, steps->count));
 		drop(loops, end_loop(loops, steps->count, end_ns));
 	}
 	if (steps->count) {

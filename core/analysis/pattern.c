@@ -201,8 +201,8 @@ static double needed_bits(const struct search *search, const struct candidate *c
 	const struct pattern *pattern = &candidate->pattern;
 	const size_t outside = search->count - MIN(candidate->covered.steps, search->count);
 
-	return 5 + log2(1 + (double)outside / (double)pattern->length) +
-	       4 * log2(1 + (double)candidate->left_out) + 2 * log2((double)pattern->stride);
+	return 3 + log2(1 + (double)outside / (double)pattern->length) +
+	       4.5 * log2((double)MAX(candidate->left_out, 1)) + 3 * log2((double)pattern->stride);
 }
 
 /* Weighs the rounds against commands that come in random order at random times. */
@@ -226,40 +226,14 @@ static bool is_beyond_chance(const struct search *search, struct candidate *cand
 	return MIN(timely, (double)candidate->same) >= 0.6 * rounds && order + timing >= needed;
 }
 
-static bool try_rounds(struct search *search, struct pattern pattern, const struct rounds *rounds)
-{
-	const struct rounds local = regional(search, *rounds);
-	struct candidate candidate = {.pattern = pattern};
-
-	if (local.count < 2)
-		return false;
-	candidate.pattern.stride = rounds->stride;
-	learn(search, &local, &candidate);
-	/* Any rounds look regular when enough of them are taken together. */
-	if (candidate.pattern.typical_ns <= 0 || (rounds->stride > 1 && !candidate.pattern.exact))
-		return false;
-
-	const struct rounds best = best_stretch(search, rounds, &candidate.pattern);
-
-	if (best.count < 2)
-		return false;
-	measure(search, &best, &candidate);
-	candidate.left_out = rounds->count - best.count;
-	if (candidate.weight < LEAST_WEIGHT || !is_beyond_chance(search, &candidate))
-		return false;
-	*vec_add(&search->candidates) = candidate;
-	return true;
-}
-
 /* After how many rounds their contents repeat, or else their pauses. 0 if neither does. */
-static size_t find_cycle(const struct search *search, const struct rounds *rounds, bool by_time)
+static size_t find_cycle(const struct search *search, struct rounds rounds, bool by_time)
 {
-	const struct rounds local = regional(search, *rounds);
-	const size_t count = MIN(local.count, RHYTHM_VALUES), first = (local.count - count) / 2;
+	const size_t count = MIN(rounds.count, RHYTHM_VALUES), first = (rounds.count - count) / 2;
 	double values[RHYTHM_VALUES];
 
 	for (size_t i = 0; i < count; i++) {
-		const struct round round = round_at(search, &local, first + i);
+		const struct round round = round_at(search, &rounds, first + i);
 
 		values[i] = by_time ? log((double)MAX(round.duration_ns, 1))
 				    : (double)(hash_word(round.content, 0) >> 40);
@@ -267,27 +241,52 @@ static size_t find_cycle(const struct search *search, const struct rounds *round
 	return by_time ? rhythm_pauses(values, count) : rhythm_lag(values, count);
 }
 
-static struct rounds grouped(const struct rounds *rounds, size_t cycle)
+/* Takes the rounds `cycle` at a time. */
+static bool try_rounds(struct search *search, struct pattern pattern, const struct rounds *single,
+		       size_t cycle, bool by_time)
 {
-	return (struct rounds){rounds->places, rounds->count / cycle, rounds->stride * cycle};
+	const struct rounds rounds = {single->places, single->count / cycle,
+				      single->stride * cycle};
+	const struct rounds local = regional(search, rounds);
+	struct candidate candidate = {.pattern = pattern};
+
+	if (local.count < 2)
+		return false;
+	candidate.pattern.stride = rounds.stride;
+	learn(search, &local, &candidate);
+	if (candidate.pattern.typical_ns <= 0)
+		return false;
+
+	const struct rounds best = best_stretch(search, &rounds, &candidate.pattern);
+	const struct rounds inside = {best.places, best.count * cycle, single->stride};
+
+	if (best.count < 2)
+		return false;
+	measure(search, &best, &candidate);
+	candidate.left_out = rounds.count - best.count;
+	if (candidate.weight < LEAST_WEIGHT || !is_beyond_chance(search, &candidate))
+		return false;
+	/* Any rounds look regular when enough are taken together, so the loop must show the cycle.
+	 */
+	if (cycle > 1 && (candidate.same < best.count - best.count / 5 ||
+			  find_cycle(search, inside, by_time) != cycle))
+		return false;
+	*vec_add(&search->candidates) = candidate;
+	return true;
 }
 
 static bool try_anchor(struct search *search, struct pattern pattern, const uint32_t *places,
 		       size_t count)
 {
 	struct rounds rounds = {places, count - 1, 1};
-	bool found = try_rounds(search, pattern, &rounds);
+	bool found = try_rounds(search, pattern, &rounds, 1, false);
 
 	for (int by_time = 0; by_time <= 1; by_time++) {
-		const size_t cycle = find_cycle(search, &rounds, by_time);
+		const size_t cycle = find_cycle(search, regional(search, rounds), by_time);
 
-		if (!cycle)
-			continue;
-
-		const struct rounds outer = grouped(&rounds, cycle);
-
-		if (try_rounds(search, pattern, &outer)) {
-			rounds = outer;
+		if (cycle && try_rounds(search, pattern, &rounds, cycle, by_time)) {
+			rounds = (struct rounds){places, rounds.count / cycle,
+						 rounds.stride * cycle};
 			found = true;
 		}
 	}
@@ -380,9 +379,11 @@ static bool only_looks_on(const struct candidate *outer, const struct candidate 
 
 static bool outranks(const struct candidate *outer, const struct candidate *inner)
 {
-	const bool exact = outer->pattern.exact && outer->same * 4 >= outer->rounds * 3;
+	/* A few groups of uneven rounds can add up alike by chance. */
+	const bool sure = outer->pattern.exact && outer->same * 4 >= outer->rounds * 3 &&
+			  (outer->pattern.stride == 1 || inner->pattern.exact);
 
-	return outer->rounds >= (exact ? 3 : 7) && !only_looks_on(outer, inner);
+	return outer->rounds >= (sure ? 3 : 6) && !only_looks_on(outer, inner);
 }
 
 static bool is_better(const struct candidate *a, const struct candidate *b)

@@ -62,9 +62,10 @@ static inline double extent_weight(const struct extent *part, const struct exten
 	return part->kernels ? time + (double)part->kernels / (double)whole->kernels : time / 2;
 }
 
+/* Never 0, which would not count. */
 static inline uint64_t step_hash(const struct step *step)
 {
-	return hash_word(hash_word(1, step->label), 0);
+	return hash_word(hash_word(UINT64_MAX, step->label), 0);
 }
 
 static inline uint64_t step_bit(const struct step *step)

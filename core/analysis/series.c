@@ -15,7 +15,8 @@ static struct series *add_series(struct series_set *set, char *name, const char 
 
 /* A counter that a program named like a derived signal keeps its name, and is not added to it. */
 static struct series *add_part(struct series_set *set, const char *name, const char *unit,
-			       enum measure measure, const struct gpuprof_track *track)
+			       enum measure measure, const struct gpuprof_device *device,
+			       uint32_t process)
 {
 	char *key = xprintf("%d %s %s", measure, unit, name);
 	struct series **sum = map_get(&set->sums, key, strlen(key), sizeof(*sum), NULL);
@@ -24,13 +25,11 @@ static struct series *add_part(struct series_set *set, const char *name, const c
 	if (!*sum)
 		*sum = add_series(set, xstrdup(name), unit, measure);
 
-	struct series *part =
-		add_series(set,
-			   track->device ? xprintf("%s@%u", name, track->device->id)
-					 : xprintf("%s@p%u", name, track->process->id),
-			   unit, measure);
+	struct series *part = add_series(
+		set, xprintf("%s@%s%u", name, device ? "" : "p", device ? device->id : process),
+		unit, measure);
 
-	part->device = track->device;
+	part->device = device;
 	part->sum = *sum;
 	*vec_add(&(*sum)->parts) = part;
 	return part;
@@ -43,8 +42,8 @@ struct series *series_add_measure(struct series_set *set, const struct gpuprof_d
 		{"busy", "devices"},	  {"concurrency", "commands"}, {"queue_depth", "commands"},
 		{"bandwidth.h2d", "B/s"}, {"bandwidth.d2h", "B/s"},    {"bandwidth.d2d", "B/s"},
 	};
-	struct series *series = add_part(set, words[measure][0], words[measure][1], measure,
-					 &(struct gpuprof_track){.device = device});
+	struct series *series =
+		add_part(set, words[measure][0], words[measure][1], measure, device, 0);
 
 	vec_slot(&set->devices, device->id)->of[measure] = series;
 	return series;
@@ -70,7 +69,7 @@ void series_take_sample(struct series_set *set, const struct gpuprof_record *sam
 
 	if (!*found)
 		*found = add_part(set, sample->label->name, sample->label->unit, MEASURE_COUNTER,
-				  track);
+				  track->device, track->process->id);
 
 	struct series *series = *found;
 

@@ -148,7 +148,8 @@ def test_a_program_without_a_loop():
 @pytest.mark.parametrize("body", [one_kernel, round_trip, same_kernel_thrice, nested])
 def test_a_few_long_iterations_are_enough(body):
     program = Program()
-    program.write(MS)
+    for _ in range(6):
+        program.write(MS)
     run_loop(program, body, 2 * S, 6, 0.2, random.Random(1))
     assert program.report()["iterations"]["count"] == 6
 
