@@ -85,7 +85,9 @@ JOIN raw_tracks AS t ON t.id = s.track;
 
 CREATE VIEW messages AS
 SELECT m.time_ns, t.pid, l.name AS kernel, m.correlation AS launch,
-	CAST(json_extract(m.attributes, '$.work_item') AS TEXT) AS work_item, m.text, t.process
+	CAST(json_extract(m.attributes, '$.work_item') AS TEXT) AS work_item, m.text,
+	json_extract(m.attributes, '$.line') AS line, json_extract(m.attributes, '$.file') AS file,
+	t.process
 FROM raw_messages AS m
 JOIN raw_labels AS l ON l.id = m.label
 JOIN raw_tracks AS t ON t.id = m.track;
