@@ -95,6 +95,7 @@ static struct client *client_of(struct load *load, const struct fdinfo *info, in
 void load_take(struct load *load, const struct fdinfo *info, int64_t read_ns)
 {
 	struct client *client = client_of(load, info, read_ns);
+	const bool amdgpu = strcmp(info->driver, "amdgpu") == 0;
 
 	if (client->shown)
 		return;
@@ -105,8 +106,14 @@ void load_take(struct load *load, const struct fdinfo *info, int64_t read_ns)
 		if (before)
 			add(load, engine->name, false,
 			    advance(before, engine, read_ns - client->read_ns));
+		/* Its time never leaps: an excess is that of jobs which overlapped. */
+		if (before && amdgpu)
+			before->busy = MAX(before->busy, engine->busy);
 		load->used |= engine->busy > 0;
 	}
+	/* The others list idle engines too, so without any, no one can tell. */
+	if (!info->engine_count && !amdgpu)
+		load->used = load->untimed = true;
 	for (size_t i = 0; i < info->region_count; i++)
 		add(load, info->regions[i].name, true, (double)info->regions[i].bytes);
 	load->measured |= read_ns > client->read_ns;

@@ -15,6 +15,7 @@ struct load {
 	int64_t written_ns; /* the end of the last interval */
 	bool measured; /* a client was there at both ends of this interval */
 	bool used; /* set when a client has had work on an engine */
+	bool untimed; /* the kernel gives no engine times */
 };
 
 /* Takes a client's state as of `read_ns`. It counts once in an interval, however often shown. */

@@ -6,11 +6,14 @@
 #include <errno.h>
 #include <string.h>
 
+/* With `oa`, it is for the sampler to fail, as `auto` passes over a failed check in silence. */
 static int check(const struct gpuprof_host *host)
 {
 	struct devices devices;
 	struct fault fault;
 
+	if (host->number(host, "oa"))
+		return 0;
 	devices_find(&devices);
 	return devices_require_one(&devices, &fault) ? host->fail(host, ENODEV, "%s", fault.text)
 						     : 0;
@@ -25,6 +28,8 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 	if (!host->text(host, "device") && !host->number(host, "oa"))
 		return 0;
 	devices_find(&devices);
+	if (devices_require_one(&devices, &fault) != 0)
+		return 0;
 
 	int status = devices_choose(&devices, host, &fault);
 

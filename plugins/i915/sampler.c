@@ -138,6 +138,23 @@ static void sample_oa(struct sampler *sampler, bool is_last)
 	}
 }
 
+static void warn_of_gaps(const struct sampler *sampler)
+{
+	if (sampler->tree.denied)
+		sampler->recorder->warn(
+			"the engine load and memory of process %d are left out: only "
+			"its own user may see its descriptors",
+			sampler->tree.root);
+	for (size_t i = 0; i < sampler->watch_count; i++) {
+		const struct load *load = &sampler->watches[i].load;
+
+		if (load->untimed)
+			sampler->recorder->warn("the engine load of the program is left out: this "
+						"kernel gives no engine times for %s",
+						load->device->name);
+	}
+}
+
 static void run(struct sampler *sampler, const struct gpuprof_sampling *sampling)
 {
 	const int64_t wanted_ns = sampler->host->number(sampler->host, "interval");
@@ -145,11 +162,6 @@ static void run(struct sampler *sampler, const struct gpuprof_sampling *sampling
 	int64_t wait_ns = interval_ns, sampled_ns = now_ns();
 
 	sample_slow_sources(sampler);
-	if (sampler->tree.denied)
-		sampler->recorder->warn(
-			"the engine load and memory of process %d are left out: only "
-			"its own user may see its descriptors",
-			sampling->pid);
 	if (sampler->oa_device)
 		wait_ns = MIN(wait_ns, oa_stream_patience_ns(&sampler->stream));
 	while (sampling->wait(sampling, wait_ns)) {
@@ -161,6 +173,7 @@ static void run(struct sampler *sampler, const struct gpuprof_sampling *sampling
 	}
 	sample_slow_sources(sampler);
 	sample_oa(sampler, true);
+	warn_of_gaps(sampler);
 }
 
 static int set_up(struct sampler *sampler, struct fault *fault)

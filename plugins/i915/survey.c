@@ -91,7 +91,7 @@ int doctor(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
 
 	devices_find(&devices);
 	/* The core has shown what `check` says. */
-	if (devices_require_one(&devices, &fault) != 0)
+	if (!host->number(host, "oa") && devices_require_one(&devices, &fault) != 0)
 		return 0;
 
 	int status = devices_choose(&devices, host, &fault);

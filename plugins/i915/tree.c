@@ -86,6 +86,14 @@ static bool is_child_of_gpuprof(pid_t pid)
 	return name_end && strlen(name_end) > 3 && strtol(name_end + 3, NULL, 10) == getppid();
 }
 
+/* One that is ending has none, and the kernel then gives its descriptor folder to root. */
+static bool has_memory(pid_t pid)
+{
+	char text[32];
+
+	return read_text(text, sizeof(text), "/proc/%d/statm", pid) > 0 && *text != '0';
+}
+
 /* Members stay until they end, as one whose parent ends leaves the kernel's tree. */
 static void find_members(struct tree *tree)
 {
@@ -124,7 +132,7 @@ void tree_refresh(struct tree *tree)
 	tree->descriptor_count = 0;
 	for (size_t i = 0; i < tree->member_count; i++) {
 		if (list_numbers(tree, tree->members[i], "fd", add_if_drm) == -EACCES)
-			tree->denied |= tree->members[i] == tree->root;
+			tree->denied |= tree->members[i] == tree->root && has_memory(tree->root);
 	}
 	tree->next_search_ns = now_ns() + REST_PER_SEARCH * (processor_ns() - before_ns);
 }

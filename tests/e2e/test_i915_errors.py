@@ -101,6 +101,12 @@ def test_paranoia_yields_to_the_capability(machine):
     assert "gpu_busy" in counters(profile(*OA, *settings(period="5us"), "sleep", 0.01))
 
 
+def test_oa_without_any_device_is_not_passed_over():
+    assert warned(profile(*OA, "true"), "/dev/dri has no device")
+    assert "/dev/dri has no device" in refusal()
+    assert "/dev/dri has no device" in findings("PROBLEM", *OA)
+
+
 def test_no_metrics_folder(machine):
     machine.add("skylake")
     shutil.rmtree(machine.metrics())

@@ -182,10 +182,24 @@ def test_an_engine_that_amdgpu_left_out_counts_from_zero(machine):
     assert len([row for row in samples("dma_load") if row[2]]) == 1
 
 
-def test_a_named_device_needs_no_engine_times(machine):
+def test_the_overlapping_jobs_of_amdgpu_leave_no_load_behind(machine):
+    machine.add("amdgpu", fdinfo=f"drm-engine-gfx:\t{{1,1,{10**12}}} ns\n")
+    watch(read(machine, 8))
+    assert [value for value, _ in groupby(row[2] for row in samples("gfx_load"))] == [0, 100, 0]
+
+
+def test_a_kernel_without_engine_times_gives_the_rest(machine):
     machine.add("haswell", fdinfo="drm-total-system0:\t4 KiB\n")
-    found = counters(watch(read(machine, 3), *settings(device="haswell")))
-    assert found["system0_memory"]["max"] == 4096 and "rcs0_busy" in found
+    result = watch(read(machine, 3))
+    assert counters(result)["system0_memory"]["max"] == 4096 and "rcs0_busy" in counters(result)
+    assert warned(result, "gives no engine times")
+
+
+def test_amdgpu_without_engine_times_is_recorded_only_if_named(machine):
+    machine.add("amdgpu", fdinfo="drm-memory-vram:\t4 KiB\n")
+    assert watch(read(machine, 3))["counters"] == []
+    result = watch(read(machine, len(machine.journal("fdinfo")) + 3), *settings(device="amd"))
+    assert list(counters(result)) == ["vram_memory"] and not warned(result, "engine times")
 
 
 @pytest.mark.parametrize("by_pid", [True, False])
@@ -206,6 +220,25 @@ def test_record_of_the_process_of_another_user(machine):
     machine.hide_descriptors(os.getpid())
     gpuprof("record", "-b", "i915", "-o", "run.gpuprof", "-p", os.getpid(), "--duration", "1ms")
     assert warned(report(), "only its own user may see")
+
+
+def test_a_program_that_becomes_another_users(machine):
+    """As sudo does. Its child's client shows that a search has come since."""
+    machine.add("skylake", fdinfo=I915)
+    hide = f"printf /proc/$$/fd >{machine.root}/hidden"
+    child = f"exec 7<&0; {hide}; sh -c 'exec 5<{RENDER}; exec cat <&7' &"
+    assert warned(watch(read(machine, 3), script=child), "only its own user may see")
+
+
+def test_a_process_that_has_ended_is_not_called_another_users(machine):
+    """The kernel gives the descriptor folder of a zombie to root."""
+    machine.add("skylake")
+    zombie = subprocess.Popen(["true"])
+    os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+    machine.hide_descriptors(zombie.pid)
+    gpuprof("record", "-b", "i915", "-o", "run.gpuprof", "-p", zombie.pid, "--duration", "1ms")
+    zombie.wait()
+    assert not warned(report(), "only its own user may see")
 
 
 def test_the_pmu_opens_once_the_program_uses_the_gpu(machine):
