@@ -101,6 +101,13 @@ def test_a_stalled_sampler_counts_what_the_full_buffer_lost(machine):
     assert lost(report())["oa_buffer_lost"] > 50_000
 
 
+def test_a_full_buffer_at_the_last_read_is_counted_whole(machine):
+    machine.add("skylake", buffer_lost_at=0, lost_count=0)
+    result = sample(0.05, *settings(period="10ms", interval="100s"))
+    [overflow] = machine.journal("overflow")
+    assert 2 < lost(result)["oa_buffer_lost"] <= int(overflow.split()[1])
+
+
 def test_a_loss_before_the_first_report_is_counted_whole(machine):
     machine.add("skylake", buffer_lost_at=0, lost_count=20)
     assert 10 < lost(sample(0.25, *settings(period="10ms")))["oa_buffer_lost"] <= 20

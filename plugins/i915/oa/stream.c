@@ -189,12 +189,20 @@ int oa_stream_read(struct oa_stream *stream, struct fault *fault)
 	return read_until(stream, now_ns(), fault);
 }
 
-int oa_stream_finish(struct oa_stream *stream, struct fault *fault)
+static int await_next_report(struct oa_stream *stream, struct fault *fault)
 {
 	const int64_t end_ns = now_ns();
 
 	sleep_ns(MIN(stream->period_ns, LONGEST_FINISH_NS) + KERNEL_LAG_NS);
 	return read_until(stream, end_ns, fault);
+}
+
+/* A buffer that was full is empty, and only a later report tells how much it lost. */
+int oa_stream_finish(struct oa_stream *stream, struct fault *fault)
+{
+	const int status = await_next_report(stream, fault);
+
+	return !status && stream->decoder.restarted ? await_next_report(stream, fault) : status;
 }
 
 void oa_stream_close(struct oa_stream *stream)

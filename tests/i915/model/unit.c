@@ -113,13 +113,13 @@ static size_t overflow(uint8_t *to, int64_t count)
 	return put_header(to, DRM_I915_PERF_RECORD_OA_BUFFER_LOST, 8);
 }
 
-/* Loss records come before the samples of their read. */
+/* Loss records come before the samples of their read. A `lost_count` of 0 empties the buffer. */
 static size_t put_losses(uint8_t *to, int64_t end)
 {
 	size_t used = 0;
 
 	if (unit.next == unit.buffer_lost_at)
-		used = overflow(to, unit.lost_count);
+		used = overflow(to, unit.lost_count ?: end - unit.next);
 	else if (end - unit.next > BUFFER_REPORTS)
 		used = overflow(to, end - unit.next);
 	if (unit.report_lost_at >= 0 && unit.report_lost_at < end && !unit.told_of_lost_report) {
