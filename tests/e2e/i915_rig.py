@@ -32,8 +32,11 @@ def settings(**values):
     return [word for key, value in values.items() for word in ("-s", f"i915.{key}={value}")]
 
 
-def watch(condition, *words, script=f"exec 5<{RENDER}"):
-    """Profiles a shell that runs `script`, and then stays until the condition holds."""
+def watch(condition, *words, script=f"exec 3<{RENDER}"):
+    """Profiles a shell that runs `script`, and then stays until the condition holds.
+
+    3 is the first free descriptor. With another, a search could come while the shell moves it.
+    """
     program = ["sh", "-c", f"{script}\necho ready; exec cat"]
     process = start(*settings(interval="2ms"), *words, *program, stdin=subprocess.PIPE)
     try:

@@ -61,6 +61,11 @@ int client_fdinfo(const char *path)
 					setting_text(&gpu, "address", address)));
 
 	const int64_t id = strtoll(real.text + strlen("\npos:"), NULL, 10);
+
+	/* It is still being opened. */
+	if (!id)
+		return -1;
+
 	const int out = memfd_create("fdinfo", MFD_CLOEXEC);
 
 	journal("fdinfo %" PRId64, id);
