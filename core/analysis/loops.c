@@ -149,7 +149,7 @@ static size_t odd_first(const struct pattern *pattern, const struct step *steps,
 
 	for (size_t i = 1; i <= MIN(length, room); i++)
 		content += step_hash(&steps[opening - i]);
-	if (content == pattern->content)
+	if (room >= length && content == pattern->content)
 		return opening - length;
 	if (length < 8 || pattern->stride > 1)
 		return opening;
@@ -379,8 +379,12 @@ static void take_loops(struct loops *loops)
 		const struct pattern *pattern = &found.at[i];
 
 		if (i) {
-			take_rounds(loops, reach(loops, pattern->first - pattern->lead));
-			earliest = end_loop(loops, pattern->first - pattern->lead, 0);
+			const size_t limit =
+				MAX(pattern->first - MIN(pattern->lead, pattern->first),
+				    loops->anchor + 1);
+
+			take_rounds(loops, reach(loops, limit));
+			earliest = end_loop(loops, limit, 0);
 		}
 		begin_loop(loops, pattern, earliest);
 		take_rounds(loops, pattern->last);

@@ -28,9 +28,17 @@ static void print_cut(const struct page *page)
 {
 	static const char *const cuts[][2] = {
 		{"from_ns", "from"}, {"to_ns", "to"}, {"range", "in range"}, {"match", "matching"}};
-	bool any = false;
+	const struct gpuprof_cell *first = page_cell(page, "first_iteration");
+	const struct gpuprof_cell *last = page_cell(page, "last_iteration");
+	bool any = first->present;
 
+	if (any)
+		fprintf(page->screen.out, "Only iteration %" PRId64, first->as.integer);
+	if (any && last->as.integer > first->as.integer)
+		fprintf(page->screen.out, " to %" PRId64, last->as.integer);
 	for (size_t i = 0; i < LENGTH(cuts); i++) {
+		if (first->present && strcmp(cuts[i][0], "to_ns") == 0)
+			continue;
 		if (!page_cell(page, cuts[i][0])->present)
 			continue;
 		fprintf(page->screen.out, "%s %s %s", any ? "" : "Only", cuts[i][1],
