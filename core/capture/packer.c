@@ -205,6 +205,17 @@ static void pack_sealed(struct packer *packer, struct spool_reader *reader)
 	}
 }
 
+/* After an exec, the link is the new image's. */
+static void remove_spool(const struct packer *packer, const struct spool_reader *reader)
+{
+	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, packer->folder, reader->header->pid);
+
+	unlink(reader->path);
+	if (reader->header->ending == SPOOL_EXITED && access(link, F_OK) != 0)
+		unlink(link);
+	free(link);
+}
+
 /* Packs the rest of a spool, open chunks too, and closes it. */
 static void pack_rest(struct packer *packer, struct spool_reader *reader, bool held)
 {
@@ -223,7 +234,7 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 
 	write_process(packer, reader, held && ending == SPOOL_RUNNING ? "alive" : endings[ending]);
 	if (packer->live && !writer_status(packer->writer))
-		unlink(reader->path);
+		remove_spool(packer, reader);
 	spool_reader_close(reader);
 	retention_tend(&packer->retention);
 }
