@@ -97,7 +97,9 @@ def test_nothing_is_loaded_that_anyone_could_have_put_there(path, mode, loads):
 
 def test_a_capture_cannot_name_a_plugin():
     """The run's backends are in its capture, and their file is where a search could find it."""
-    build(SINK % ("0", 0, "") + '__attribute__((constructor)) void hi(void) { puts("loaded"); }')
+    build(
+        SINK % ("0", 0, "") + '__attribute__((constructor)) void hi(void) { dprintf(1, "loaded"); }'
+    )
     shutil.copy(BUILD / "tests/plugins/stranger/.libs/stranger.so", "plugins")
     assert (
         "loaded"
