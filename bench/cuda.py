@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 import signal
+import socket
 import statistics
 import subprocess
 import sys
@@ -20,28 +21,27 @@ class Trainer:
 
     def __init__(self, command: list[str]) -> None:
         self.folder = tempfile.TemporaryDirectory()
+        self.listener = socket.socket(socket.AF_UNIX)
+        self.listener.bind(f"{self.folder.name}/turns")
+        self.listener.listen()
         self.process = subprocess.Popen(
-            command,
+            command + ["--paced", f"{self.folder.name}/turns"],
             cwd=self.folder.name,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            text=True,
             start_new_session=True,
         )
 
-    def read(self) -> float:
-        assert self.process.stdout
-        for line in self.process.stdout:
-            if line.startswith("step "):
-                os.killpg(self.process.pid, signal.SIGSTOP)
-                return float(line.split()[1])
-        sys.exit(f"{self.process.args!r} ended early")
+    def await_start(self) -> None:
+        self.turns = self.listener.accept()[0]
+        os.killpg(self.process.pid, signal.SIGSTOP)
 
     def take_turn(self) -> float:
         os.killpg(self.process.pid, signal.SIGCONT)
-        print(file=self.process.stdin, flush=True)
-        return self.read()
+        self.turns.send(b"!")
+        step_s = float(self.turns.recv(64))
+        os.killpg(self.process.pid, signal.SIGSTOP)
+        return step_s
 
     def close(self) -> None:
         os.killpg(self.process.pid, signal.SIGCONT)
@@ -58,14 +58,14 @@ def show(title: str, unit: str, results: dict[str, list[float]]) -> None:
 
 def train(tools: Commands, copies: int, rounds: int) -> None:
     """Processes differ in speed for no reason, so each tool gets several."""
-    program = [sys.executable, str(HERE / "train.py"), "--paced", "--steps", "30"]
+    program = [sys.executable, str(HERE / "train.py"), "--steps", "30"]
     commands = {name: prefix + program for name, prefix in tools.items()}
     commands["torch.profiler"] = program + ["--profiler"]
     trainers = [(name, Trainer(words)) for _ in range(copies) for name, words in commands.items()]
     results: dict[str, list[float]] = {name: [] for name in commands}
     try:
         for _, trainer in trainers:
-            trainer.read()
+            trainer.await_start()
         for _ in range(rounds):
             for name, trainer in trainers:
                 results[name].append(trainer.take_turn() * 1e3)
@@ -98,10 +98,11 @@ def main() -> None:
     parser.add_argument(
         "--peer", action="append", default=[], metavar="NAME=COMMAND", help="may be repeated"
     )
-    parser.add_argument("--copies", type=int, default=3)
+    parser.add_argument("--copies", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=["storm", "train"])
     options = parser.parse_args()
+    socket.setdefaulttimeout(120)
     tools: Commands = {"bare": [], "gpuprof": [options.gpuprof, "run"]}
     for peer in options.peer:
         name, _, command = peer.partition("=")

@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import json
-import sys
+import socket
 import time
 
 import torch  # type: ignore[import]
@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--marks", action="store_true", help="put NVTX ranges in each step")
     parser.add_argument("--profiler", action="store_true", help="run under torch.profiler")
-    parser.add_argument("--paced", action="store_true", help="repeat for each line of stdin")
+    parser.add_argument("--paced", metavar="SOCKET", help="repeat for each byte that comes there")
     options = parser.parse_args()
     mark = torch.cuda.nvtx.range if options.marks else lambda name: contextlib.nullcontext()
 
@@ -44,10 +44,12 @@ def main() -> None:
     profiler = torch.profiler.profile(activities=activities) if options.profiler else None
     with profiler or contextlib.nullcontext():
         train(WARM_UP)
-        while options.paced:
-            print("step", train(options.steps), flush=True)
-            if not sys.stdin.readline():
-                return
+        if options.paced:
+            with socket.socket(socket.AF_UNIX) as turns:
+                turns.connect(options.paced)
+                while turns.recv(1):
+                    turns.send(str(train(options.steps)).encode())
+            return
         result = {"device": torch.cuda.get_device_name(), "step_s": train(options.steps)}
     if profiler:
         kernels = [
