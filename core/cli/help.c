@@ -8,7 +8,7 @@ static const char synopsis[] =
 	"Commands:\n"
 	"  run [RUN OPTIONS] [REPORT OPTIONS] [--] PROGRAM [ARG]...\n"
 	"                         profile a program and its descendants, then report\n"
-	"  record [-o CAPTURE] [-b A,B] [-p PID] [--duration TIME] [REPORT OPTIONS]\n"
+	"  record [-o CAPTURE] [-b A,B] [-p|--pid PID] [--duration TIME] [REPORT OPTIONS]\n"
 	"                         samplers alone: for a time, while PID lives, or to Ctrl-C\n"
 	"  report [REPORT OPTIONS] CAPTURE...\n"
 	"                         report again; several captures are merged\n"
