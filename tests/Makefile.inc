@@ -35,4 +35,4 @@ test-programs: all
 check-local:
 	tests/unit/run
 	GPUPROF_BUILD="$(abs_builddir)" CC="$(CC)" CXX="$(CXX)" PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS) "$(abs_srcdir)/tests/e2e"
+		$(PYTHON) -m pytest -q -p no:cacheprovider -n auto $(PYTEST_FLAGS) "$(abs_srcdir)/tests/e2e"
