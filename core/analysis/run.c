@@ -19,12 +19,20 @@ static const byte_vec *leading_facts(const struct source *source)
 }
 
 static const struct gpuprof_column run_columns[] = {
-	{"command", GPUPROF_TYPE_LIST},	  {"exit_code", GPUPROF_TYPE_INTEGER},
-	{"signal", GPUPROF_TYPE_INTEGER}, {"wall_ns", GPUPROF_TYPE_NS},
-	{"complete", GPUPROF_TYPE_BOOL},  {"window_ns", GPUPROF_TYPE_NS},
-	{"captures", GPUPROF_TYPE_LIST},  {"from_ns", GPUPROF_TYPE_NS},
-	{"to_ns", GPUPROF_TYPE_NS},	  {"range", GPUPROF_TYPE_TEXT},
-	{"match", GPUPROF_TYPE_TEXT},	  {"alignment_ns", GPUPROF_TYPE_NS},
+	{"command", GPUPROF_TYPE_LIST},
+	{"exit_code", GPUPROF_TYPE_INTEGER},
+	{"signal", GPUPROF_TYPE_INTEGER},
+	{"wall_ns", GPUPROF_TYPE_NS},
+	{"complete", GPUPROF_TYPE_BOOL},
+	{"window_ns", GPUPROF_TYPE_NS},
+	{"captures", GPUPROF_TYPE_LIST},
+	{"from_ns", GPUPROF_TYPE_NS},
+	{"to_ns", GPUPROF_TYPE_NS},
+	{"range", GPUPROF_TYPE_TEXT},
+	{"match", GPUPROF_TYPE_TEXT},
+	{"first_iteration", GPUPROF_TYPE_INTEGER},
+	{"last_iteration", GPUPROF_TYPE_INTEGER},
+	{"alignment_ns", GPUPROF_TYPE_NS},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -53,6 +61,8 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_if(cut->to_ns != INT64_MAX, (uint64_t)cut->to_ns),
 		cell_text(cut->range),
 		cell_text(cut->match),
+		cell_if(cut->first_iteration, cut->first_iteration),
+		cell_if(cut->first_iteration, cut->last_iteration),
 		cell_if(source->alignment_ns >= 0, (uint64_t)source->alignment_ns),
 	};
 	const int status = each(context, cells);
