@@ -40,9 +40,10 @@ CREATE TABLE raw_spans (
 	queued_ns INTEGER,
 	submit_ns INTEGER,
 	command INTEGER NOT NULL, -- 1 if it is a device's work
-	weight REAL, -- of a sample that stands for others
+	weight REAL, -- of a sample that stands for others; 0 if a budget left it out
 	status TEXT,
-	attributes TEXT -- a JSON object
+	attributes TEXT, -- a JSON object
+	uncut_ns INTEGER -- the whole duration, if a cut shortened it
 );
 
 CREATE INDEX raw_calls ON raw_spans (correlation) WHERE correlation <> 0 AND command = 0;
@@ -70,7 +71,7 @@ CREATE TABLE raw_messages (
 CREATE VIEW events AS
 SELECT s.start_ns, s.duration_ns, l.category, l.name, l.backend, t.pid, t.name AS track, s.bytes,
 	s.correlation, s.queued_ns, s.submit_ns, t.device, r.name AS "range", s.status,
-	s.attributes, s.weight, s.command, t.process, t.rank, t.device_id, s.id
+	s.attributes, s.weight, s.command, t.process, t.rank, t.device_id, s.id, s.uncut_ns
 FROM raw_spans AS s
 JOIN raw_labels AS l ON l.id = s.label
 JOIN raw_tracks AS t ON t.id = s.track
@@ -96,21 +97,25 @@ CREATE VIEW kernels AS
 SELECT * FROM events WHERE category = 'kernel';
 
 CREATE VIEW transfers AS
-SELECT *, bytes * 1e9 / nullif(duration_ns, 0) AS bytes_per_s
+SELECT *, bytes * 1e9 / nullif(coalesce(uncut_ns, duration_ns), 0) AS bytes_per_s
 FROM events WHERE category IN ('h2d', 'd2h', 'd2d');
 
 CREATE VIEW launches AS
-SELECT w.name, w.category, w.device, w.start_ns, w.duration_ns, c.name AS "call",
+SELECT w.name, w.category, w.device, w.start_ns, w.duration_ns, l.name AS "call",
 	c.start_ns AS call_start_ns, c.duration_ns AS call_duration_ns,
-	CASE WHEN w.duration_ns IS NOT NULL THEN w.start_ns - c.start_ns END AS latency_ns,
+	CASE WHEN w.duration_ns IS NOT NULL
+		-- What began before a cut has lost its start.
+		AND (w.start_ns > 0 OR w.uncut_ns IS NULL) AND (c.start_ns > 0 OR c.uncut_ns IS NULL)
+	THEN w.start_ns - c.start_ns END AS latency_ns,
 	w.pid, w.correlation
 FROM events AS w
-JOIN events AS c ON c.id = (
+LEFT JOIN raw_spans AS c ON c.id = (
 	SELECT min(s.id) FROM raw_spans AS s
 	JOIN raw_tracks AS t ON t.id = s.track
 	WHERE s.correlation = w.correlation AND s.correlation <> 0 AND s.command = 0
 		AND t.process = w.process AND t.device_id IS NULL
 )
+LEFT JOIN raw_labels AS l ON l.id = c.label
 WHERE w.command = 1;
 
 CREATE VIEW gaps AS
@@ -122,5 +127,7 @@ FROM (
 		ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
 	) AS busy_until
 	FROM events WHERE command = 1 AND duration_ns IS NOT NULL
+		-- Where a budget left commands out, they ran in what would pass for gaps.
+		AND device_id NOT IN (SELECT device_id FROM events WHERE command = 1 AND weight = 0)
 ) AS commands
 WHERE commands.start_ns > busy_until;

@@ -189,6 +189,8 @@ static void define_scopes(struct database *db, const struct gpuprof_scope *scope
 
 static void put_span(struct database *db, const struct gpuprof_record *span)
 {
+	const bool left_out = span->flags & GPUPROF_ESTIMATE && span->flags & GPUPROF_UNTIMED;
+
 	begin_row(db, SPANS);
 	put_number(db, span->start_ns);
 	put_if(db, !(span->flags & GPUPROF_UNTIMED), span->duration_ns);
@@ -200,9 +202,10 @@ static void put_span(struct database *db, const struct gpuprof_record *span)
 	put_if(db, span->flags & GPUPROF_QUEUED, span->queued_ns);
 	put_if(db, span->flags & GPUPROF_QUEUED, span->submit_ns);
 	put_number(db, gpuprof_is_command(span));
-	put_real_if(db, weight_of(span) > 0, span->value);
+	put_real_if(db, left_out || weight_of(span) > 0, weight_of(span));
 	put_text(db, span->status);
 	put_attributes(db, span);
+	put_if(db, span->duration_ns != span->whole_ns, span->whole_ns);
 }
 
 static void put_sample(struct database *db, const struct gpuprof_record *sample)
@@ -323,7 +326,7 @@ static int fill(struct database *db, const struct gpuprof_report *report)
 	prepare(db, LABELS, "raw_labels", 5, false);
 	prepare(db, TRACKS, "raw_tracks", 10, false);
 	prepare(db, SCOPES, "raw_scopes", 3, false);
-	prepare(db, SPANS, "raw_spans", 13, true);
+	prepare(db, SPANS, "raw_spans", 14, true);
 	prepare(db, SAMPLES, "raw_samples", 6, true);
 	prepare(db, MESSAGES, "raw_messages", 6, true);
 
