@@ -201,20 +201,29 @@ bool output_collides(const struct output *output, const char *path)
 static const char *_Atomic unfinished[MAX_FILES];
 static size_t unfinished_count;
 
-static void remove_and_die(int number)
+static void remove_unfinished(void)
 {
 	for (size_t i = 0; i < MAX_FILES && unfinished[i]; i++)
 		unlink(unfinished[i]);
+}
+
+static void remove_and_die(int number)
+{
+	remove_unfinished();
 	raise(number);
 }
 
-static void remove_on_signal(const char *path)
+/* By a signal, a sink's crash, or the exit that running out of memory brings. */
+static void remove_on_death(const char *path)
 {
-	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGSEGV, SIGBUS};
+	static bool registered;
 	const struct sigaction action = {.sa_handler = remove_and_die,
 					 .sa_flags = (int)SA_RESETHAND};
 	struct sigaction before;
 
+	if (!registered)
+		registered = !atexit(remove_unfinished) && !at_quick_exit(remove_unfinished);
 	unfinished[unfinished_count++] = path;
 	for (size_t i = 0; i < LENGTH(fatal); i++) {
 		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
@@ -234,7 +243,7 @@ static int open_temporary(struct output *output)
 
 	const int fd = mkostemp(output->temporary, O_CLOEXEC);
 
-	remove_on_signal(output->temporary);
+	remove_on_death(output->temporary);
 	if (fd >= 0)
 		fchmod(fd, stat(output->target, &info) == 0 ? info.st_mode & 0777 : 0666 & ~mask);
 	return fd;
