@@ -263,14 +263,39 @@ def test_what_a_budget_estimates_is_marked(page):
     for i in range(400):
         sample = {"flags": ESTIMATE | UNTIMED} if i % 10 else {"flags": ESTIMATE, "value": 10}
         scene.launch("tick", i * 10_000, i * 10_000 + 4000, 0 if i % 10 else 2000 + i, **sample)
+    scene.add("tock", "kernel", 5000, 1000, "queue", device="Other")
     page.open("report", scene.write())
+    assert len(page.all(".split")) == 2
+    assert "not looked for" in page.texts("#verdict")[0]
     assert "about" in page.one(".headline").text and "only a sample" in page.one(".timeline").text
-    launch, tick = page.texts(".tally tbody tr")
+    launch, tick, _ = page.texts(".tally tbody tr")
     assert "≈" not in launch and "≈ 878 µs" in tick
     [histogram] = [
         label["histogram"] for label in timeline_of("0.html")["labels"] if label["name"] == "tick"
     ]
     assert sum(histogram) == 400
+
+
+def test_a_cut_by_name_is_not_the_whole_run(page):
+    page.open("report", "--match", "gemm", loop(20).write())
+    share = report("--match", "gemm")["devices"][0]["busy_ns"] / report()["run"]["wall_ns"]
+    assert f"busy for {share:.0%} of" in page.texts(".headline")[0] and share < 0.5
+    assert "not looked for" in page.texts("#verdict")[0]
+
+
+def test_the_page_owns_up_to_what_did_not_fit(page):
+    scene = Scene()
+    for i in range(40):
+        scene.add("k", "message", i, 0, kind=MESSAGE, text=f"text {i} " + "x" * 30_000)
+    scene.add("copy", "h2d", 100, 900, "queue", status="CL_FAILED")
+    for i in range(4):
+        scene.add("y" * 3000 + str(i % 2), "api", 1000 * i, 10**i)
+    page.open("-s", "html.events=1000", "report", scene.write())
+    assert len(page.all(".histogram")) == 1
+    page.one(".search input").send_keys("text 39")
+    assert page.texts(".matches") == ["0 matches; the page lacks the text of 13 messages"]
+    page.click(".tally td.name button", "copy")
+    assert "CL_FAILED" in page.texts(".chosen dd")
 
 
 def test_a_run_with_nothing_in_it_opens(page):

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import resource
+import signal
 import sqlite3
 import struct
 import subprocess
@@ -14,8 +15,8 @@ from pathlib import Path
 
 import perfetto
 import pytest
-from harness import BUILD, CAPTURE, GPUPROF, MARKER, gpuprof, report, table
-from scenes import CONTROLS, COUNTER, LOSS, MARKUP, MENDED, Scene, awkward
+from harness import BUILD, CAPTURE, GPUPROF, MARKER, compile_c, execute, gpuprof, report, table
+from scenes import CONTROLS, COUNTER, ESTIMATE, LOSS, MARKUP, MENDED, UNTIMED, Scene, awkward
 
 HAS_SQLITE = (BUILD / "plugins/.libs/sqlite.so").exists()
 needs_sqlite = pytest.mark.skipif(not HAS_SQLITE, reason="the sqlite sink is not built")
@@ -176,7 +177,7 @@ def test_perfettos_trace_processor_agrees_with_the_capture(path):
 
 
 def test_chrome_keeps_text_and_numbers_whole():
-    gpuprof("report", "-f", "t.trace.json", awkward().write(), env=os.environ | {"LC_ALL": "de_DE"})
+    gpuprof("report", "-f", "t.trace.json", awkward().write())
     events = read_chrome("t.trace.json")[1]
     named = {event["name"]: event.get("args") for event in events}
     assert [named[name]["note"] for name in (MARKUP, CONTROLS, MENDED)] == [
@@ -194,6 +195,18 @@ def test_chrome_keeps_text_and_numbers_whole():
     assert named["picked"]["sample_weight"] == 2.5
     assert named["failed"]["duration"] == "not measured" and LOSS in named
     assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", Path("t.trace.json").read_text("utf-8"))
+
+
+def test_a_comma_locale_changes_nothing():
+    """The locale is made here, since one that is not installed is silently ignored."""
+    Path("charmap").write_text("CHARMAP\n<U002C> \\x2c\nEND CHARMAP\n")
+    numbers = 'decimal_point "<U002C>"\nthousands_sep ""\ngrouping -1'
+    Path("source").write_text(f"LC_NUMERIC\n{numbers}\nEND LC_NUMERIC\n")
+    execute("localedef", "-c", "-f", "./charmap", "-i", "./source", "./comma", status=None)
+    comma = os.environ | {"LOCPATH": os.getcwd(), "LANG": "C", "LC_ALL": "", "LC_NUMERIC": "comma"}
+    assert execute("printf", "%.1f", 1, env=comma).stdout == "1,0"
+    words = ["report", "-f", "chrome", "-f", "html", awkward().write()]
+    assert gpuprof(*words, env=comma).stdout == gpuprof(*words).stdout
 
 
 def test_paraver_scales_counters_and_labels_texts():
@@ -240,6 +253,27 @@ def test_sqlite_answers_the_common_questions():
     assert ask("SELECT name, weight FROM events WHERE weight") == [("picked", 2.5)]
     assert (LOSS,) in ask("SELECT text FROM warnings")
     assert json.loads(ask("SELECT command FROM run")[0][0]) == [MARKUP]
+
+
+@needs_sqlite
+def test_sqlites_views_are_not_misled_by_a_cut_or_a_budget():
+    scene = Scene()
+    scene.launch("copy", 0, 10_000, 10**6, category="h2d", bytes=10**6)
+    scene.launch("late", 2_000_000, 2_010_000, 1000)
+    for i in range(3):
+        sample = {"flags": ESTIMATE | UNTIMED} if i == 1 else {"flags": ESTIMATE, "value": 1.5}
+        scene.add("tick", "kernel", i * 1000, 1000 * (i != 1), "q", device="Other", **sample)
+    scene.write()
+
+    def ask(sql, *cut):
+        gpuprof("report", "-f", "t.db", *cut, CAPTURE)
+        return sqlite3.connect("t.db").execute(sql).fetchall()
+
+    launches = "SELECT name, call, latency_ns FROM launches WHERE name <> 'tick' ORDER BY name"
+    assert ask("SELECT bytes_per_s FROM transfers", "--from", "900us") == [(1e9,)]
+    assert ask(launches, "--from", "2us") == [("copy", "launch", None), ("late", "launch", 10_000)]
+    assert ask(launches, "--match", "late") == [("late", None, None)]
+    assert ask("SELECT device, duration_ns FROM gaps") == [("Card", 10**6)]
 
 
 @needs_sqlite
@@ -316,6 +350,31 @@ def test_a_full_disk_leaves_the_old_files(path):
     assert f"cannot write {path}: File too large" in result.stderr
     assert [file.read_text() for file in old] == ["old"] * 3
     assert not list(Path().glob(".gpuprof*"))
+
+
+DYING_SINK = """
+#include <gpuprof/sink.h>
+#include <stdlib.h>
+static int die(const struct gpuprof_host *host, const struct gpuprof_report *report)
+{
+    if (getenv("BY_ABORT"))
+        abort();
+    exit(7);
+}
+static const struct gpuprof_sink sink = {sizeof(sink), die};
+const struct gpuprof_plugin gpuprof_plugin_entry = {
+    GPUPROF_PLUGIN_HEAD, .name = "dying", .summary = "", .sink = &sink};
+"""
+
+
+def test_a_sink_that_dies_leaves_no_file():
+    """Running out of memory is an exit."""
+    compile_c("plugins/dying.so", DYING_SINK, "-shared", "-fPIC")
+    words = ["-s", "core.plugin_path=plugins", "report", "-f", "dying=out/a", Scene().write()]
+    Path("out").mkdir()
+    gpuprof(*words, status=7)
+    gpuprof(*words, status=-signal.SIGABRT, env=os.environ | {"BY_ABORT": "1"})
+    assert not os.listdir("out")
 
 
 @pytest.mark.parametrize("name", ["perfetto", "chrome", "html"])

@@ -90,10 +90,12 @@ static int64_t details_number(struct timeline *timeline, const struct gpuprof_re
 	struct gpuprof_attribute details[MAX_DETAILS];
 	struct buffer *json = &timeline->scratch;
 	const size_t count = details_of(record, false, details);
+	/* A flood of messages must leave room for the spans' sizes and failures. */
+	const size_t kept = record->kind == GPUPROF_MESSAGE ? timeline->detail_limit / 4 : 0;
 
 	if (!count)
 		return 0;
-	if (timeline->details.keys.count > timeline->detail_limit)
+	if (timeline->details.keys.count > timeline->detail_limit - kept)
 		return DETAILS_LEFT_OUT;
 	json->count = 0;
 	add_json_attributes(json, details, count);

@@ -142,14 +142,16 @@ function addIterationLane(run) {
 
 /** @type {(run: Run) => void} */
 function addMessageTable(run) {
-  const rows = run.lanes
+  const all = run.lanes
     .filter((lane) => lane.family === "messages")
-    .flatMap((lane) =>
-      lane.start.map((start, index) => {
-        const { text = null, work_item: item = null } = detailsOf(run, { lane, index });
-        return [start, run.labels[lane.label[index]].name, item, text];
-      })
-    );
+    .flatMap((lane) => lane.start.map((_, index) => ({ lane, index })));
+  const rows = all
+    .filter(({ lane, index }) => lane.value[index] >= 0)
+    .map(({ lane, index }) => {
+      const { text = null, work_item: item = null } = detailsOf(run, { lane, index });
+      return [lane.start[index], run.labels[lane.label[index]].name, item, text];
+    });
+  const leftOut = all.length - rows.length;
   /** @type {[string, number][]} */
   const columns = [
     ["time_ns", TYPE.NS],
@@ -158,7 +160,7 @@ function addMessageTable(run) {
     ["text", TYPE.TEXT],
   ];
   const title = run.summarised ? "Messages outside the summary" : "Messages";
-  run.tables.set("messages", loadTable({ name: "messages", title, columns, rows, leftOut: 0 }));
+  run.tables.set("messages", loadTable({ name: "messages", title, columns, rows, leftOut }));
 }
 
 /** @type {(raw: import("./types.js").RawRun) => Run} */

@@ -1,6 +1,6 @@
 // Finds events by a part of their name, or of a message's text.
 import { button, el } from "./dom.js";
-import { grouped, shortName } from "./format.js";
+import { counted, grouped, shortName } from "./format.js";
 
 /** @typedef {import("./types.js").Item} Item */
 
@@ -90,8 +90,10 @@ export class Search {
     const { length } = this.matches;
     const total = `${grouped(length)} match${length === 1 ? "" : "es"}`;
     const where = this.run.summarised ? " outside the summary" : "";
+    const { leftOut = 0 } = this.run.tables.get("messages") || {};
+    const unread = leftOut ? `; the page lacks the text of ${counted(leftOut, "message")}` : "";
     const place = this.place < 0 ? "" : `${grouped(this.place + 1)} of `;
-    this.count.textContent = this.filter ? place + total + where : "";
+    this.count.textContent = this.filter ? place + total + where + unread : "";
     this.steps.hidden = !length;
   }
 }

@@ -94,8 +94,9 @@ export function sortable({ rows: all, leftOut, name }, columns) {
   return el("div", "", el("div", { class: "sideways", tabindex: "0" }, table), foot);
 }
 
-/** @type {(counts: number[], row: Row) => HTMLElement} */
+/** @type {(counts: number[], row: Row) => HTMLElement | null} */
 function histogram(counts, row) {
+  if (!counts.length) return null;
   const most = Math.max(...counts);
   const least = Math.max(row.min_ns, 1);
   /** @type {(bin: number) => string} */
@@ -158,7 +159,12 @@ const TALLY_ELSEWHERE =
 function tallyTable(run, table, search) {
   const key = (/** @type {Row} */ { name, category, backend }) =>
     JSON.stringify([name, category, backend]);
-  const histograms = new Map(run.labels.map((label) => [key(label), label.histogram]));
+  /** @type {Map<string, number[]>} */
+  const histograms = new Map();
+  // Long names that were cut short may read alike, and then nothing tells whose is whose.
+  for (const label of run.labels) {
+    histograms.set(key(label), histograms.has(key(label)) ? [] : label.histogram);
+  }
   const most = table.rows.reduce((largest, row) => Math.max(largest, row.total_ns), 1);
   const [{ window_ns: whole }] = rowsOf(run, "run");
   /** @type {(row: Row) => HTMLElement | null} */

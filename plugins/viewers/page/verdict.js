@@ -9,7 +9,7 @@ import { figure } from "./tables.js";
 /** @typedef {import("./types.js").Run} Run */
 /** @typedef {import("./types.js").Navigator} Navigator */
 
-/** Of a device's time: column, words and colour. The last is for when the cause is unknown. */
+/** Of a device's time: column, words and colour. The last two are for unknown causes. */
 const PARTS = [
   ["busy_ns", "Device busy", "kernel"],
   ["launch_ns", "Idle: launch latency", "d2d"],
@@ -18,6 +18,7 @@ const PARTS = [
   ["range_ns", "Idle: in marked ranges", "dual"],
   ["host_ns", "Idle: in the program's own code", "host"],
   ["idle_ns", "Idle", "host"],
+  ["rest_ns", "Idle, or work that the cuts leave out", "host"],
 ];
 const MOST_DEVICES = 8;
 const MOST_ERRORS = 3;
@@ -27,13 +28,24 @@ const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
 /** @type {(row: Row) => string} */
 const busyShare = (row) => (row.estimate ? "about " : "") + percent(row.busy_ns, wholeOf(row));
 
+/** @type {(rows: Row[]) => Row[]} */
+const busiestFirst = (rows) =>
+  rows.filter((row) => row.busy_ns).sort((a, b) => b.busy_ns - a.busy_ns);
+
 /**
- * A row for each device whose time was measured, busiest first.
- * @type {(run: Run, ...tables: string[]) => Row[]}
+ * A row for each device whose time was measured, with the causes of its idling if they are known.
+ * @type {(run: Run) => Row[]}
  */
-function splits(run, ...tables) {
-  const measured = tables.map((name) => rowsOf(run, name).filter((row) => row.busy_ns));
-  return (measured.find((rows) => rows.length) || []).sort((a, b) => b.busy_ns - a.busy_ns);
+function splits(run) {
+  const [{ window_ns: whole }] = rowsOf(run, "run");
+  const causes = busiestFirst(rowsOf(run, "idle"));
+  return busiestFirst(rowsOf(run, "devices")).map(
+    (device) =>
+      causes.find(({ host, key }) => host === device.host && key === device.key) || {
+        ...device,
+        rest_ns: device.idle_ns === null ? Math.max(whole - device.busy_ns, 0) : 0,
+      }
+  );
 }
 
 /** @type {(title: string, row: Row) => HTMLElement} */
@@ -54,8 +66,8 @@ function splitBar(title, row) {
 
 /** @type {(run: Run) => HTMLElement | null} */
 function timeCard(run) {
-  const whole = splits(run, "idle", "devices");
-  const typical = splits(run, "iterations_idle");
+  const whole = splits(run);
+  const typical = busiestFirst(rowsOf(run, "iterations_idle"));
   if (!whole.length) return null;
   const device = (/** @type {Row} */ row) =>
     `${row.device || row.name}${row.estimate ? " (estimate)" : ""}`;
@@ -85,7 +97,7 @@ function timeCard(run) {
 function headline(run) {
   const [facts] = rowsOf(run, "run");
   const [loop] = rowsOf(run, "iterations");
-  const devices = splits(run, "idle", "devices");
+  const devices = splits(run);
   const subject = devices.length > 1 ? "The busiest device" : "The device";
   const strong = (/** @type {string} */ text) => el("b", "", text);
   const span = facts.window_ns === facts.wall_ns ? " run." : " that the cuts leave.";
@@ -102,7 +114,7 @@ function headline(run) {
       ]
     : [unknown, strong(time(facts.window_ns)), span];
   if (!loop) return el("p", "headline", ...whole);
-  const [usual] = splits(run, "iterations_idle");
+  const [usual] = busiestFirst(rowsOf(run, "iterations_idle"));
   const sentence = [
     "Its loop runs ",
     grouped(loop.count),
@@ -150,7 +162,7 @@ export function totals(run) {
 /** @type {(run: Run, timeline: Navigator) => HTMLElement | null} */
 function findingsCard(run, timeline) {
   if (!run.tables.has("findings") || !run.records) return null;
-  const [{ window_ns: whole }] = rowsOf(run, "run");
+  const [{ window_ns: whole, match, range }] = rowsOf(run, "run");
   const items = rowsOf(run, "findings").map((row) => {
     const cost =
       row.cost_ns === null
@@ -172,7 +184,13 @@ function findingsCard(run, timeline) {
     );
   });
   if (items.length) return card("Findings", el("ol", "findings", ...items));
-  return el("p", "card note", el("b", "", "No findings. "), "None of the known problems was seen.");
+  const why =
+    match || range
+      ? "They are not looked for under --match or --range."
+      : rowsOf(run, "tally").some((row) => row.estimate)
+        ? "Most are not looked for under --budget."
+        : "None of the known problems was seen.";
+  return el("p", "card note", el("b", "", "No findings. "), why);
 }
 
 /** @type {(run: Run) => HTMLElement[]} */
@@ -185,7 +203,7 @@ function notices(run) {
   const texts = [
     signal && `The program was killed by signal ${signal}.`,
     status && `The program exited with status ${status}.`,
-    !complete && "The capture is incomplete: a process ended abruptly.",
+    !complete && "The capture is incomplete.",
     errors.length && `Failed: ${errors.slice(0, MOST_ERRORS).join(", ")}${more}.`,
     ...rowsOf(run, "warnings").map((row) => row.text),
   ];
