@@ -62,7 +62,7 @@ void log_fatal(const char *message)
 {
 	erase_progress();
 	fprintf(stderr, "gpuprof: error: %s\n", message);
-	_exit(fatal_status);
+	quick_exit(fatal_status);
 }
 
 void log_set_fatal_status(int status)
