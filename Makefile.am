@@ -78,6 +78,11 @@ uninstall-local:
 		rm -f "$(DESTDIR)$(plugindir)/$$(basename $$la .la).so"; done
 	rm -f "$(DESTDIR)$(pkglibdir)/libgpuprof-recorder.so"
 
+# The OpenCL runtime's compiled kernels.
+clean-local:
+	rm -rf tests/cache
+DISTCLEANFILES = cupti-stand-in/string
+
 .PHONY: lint-flags
 lint-flags:
 	@echo -D_GNU_SOURCE -I$(abs_builddir) -Iinclude -Icore -Iplugins/opencl/include \

@@ -28,7 +28,7 @@ def test_the_man_page_has_every_command_and_flag():
     for command in offered(""):
         assert re.search(rf"^ +{command}\b", page, re.MULTILINE), command
         for flag in offered(command, "-"):
-            assert not flag.startswith("--") or flag in page or flag == "--pid", flag
+            assert not flag.startswith("--") or flag in page, flag
 
 
 def test_the_man_page_of_the_ini_file_has_every_key():
