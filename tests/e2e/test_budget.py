@@ -102,9 +102,12 @@ def test_the_cost_is_estimated_and_the_option_suggested():
 
 
 def test_a_real_runtime(loader):
-    result = profile("--budget", "0.01", WORKLOAD, "launches", 5000)
-    tick = named(result["tally"], "tick")
-    assert result["stdout"] == "result 5000\n" and 32 <= tick["timed"] < tick["count"] == 5000
+    # At this cost, no launch counts as long on a busy machine.
+    flags = ["--budget", "0.01", "-s", "opencl.event_cost=1s"]
+    tick = named(profile(*flags, WORKLOAD, "polls", 3000)["tally"], "tick")
+    assert 32 <= tick["timed"] < 1000 and tick["count"] == 3000
+    result = profile(*flags, WORKLOAD, "launches", 3000)
+    assert result["stdout"] == "result 3000\n" and counts(result, "kernel") == {"tick": 3000}
     assert counts(result, "d2h") == {"clEnqueueReadBuffer": 1} and not result["warnings"]
     assert (
         profile("--budget", "1", WORKLOAD, "unseen")["stdout"] == execute(WORKLOAD, "unseen").stdout
