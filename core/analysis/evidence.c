@@ -79,7 +79,12 @@ static inline void note_launch(struct evidence *evidence, struct device_evidence
 		kernel->later_ns += launch.end_ns - launch.start_ns;
 		return;
 	}
+
+	/* It may have waited for its process's work on another device. */
+	const int64_t free_ns = evidence->processes.at[span->track->process->id].busy.until_ns;
+
 	kernel->first = launch;
+	kernel->latency_ns = device->skipped ? 0 : span->start_ns - MAX(launch.start_ns, free_ns);
 	kernel->device = device->device;
 	if (device->kernels + device->transfers)
 		device->stalled_ns += MAX(span->start_ns - launch.start_ns - action->build_ns, 0);
@@ -235,6 +240,8 @@ void evidence_add(struct evidence *evidence, const struct activity *activity)
 			take_throttle(device, action);
 		else if (!(action->span->flags & GPUPROF_UNTIMED))
 			take_command(evidence, device, process, action);
+		else if (action->span->flags & GPUPROF_ESTIMATE)
+			device->skipped = true;
 	}
 }
 

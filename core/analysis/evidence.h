@@ -28,6 +28,7 @@ struct device_evidence {
 	 */
 	int64_t stalled_ns, pauses_ns[PAUSES];
 	uint64_t kernels, transfers;
+	bool skipped; /* a budget left a command untimed, so it may be busy in any gap since */
 	struct pile tiny, small, pageable;
 
 	/* Kernels with the host blocking between each two. cost_ns is the idle time in calls. */
@@ -49,6 +50,7 @@ struct device_evidence {
 
 struct kernel_evidence {
 	struct example first; /* from when it could have started */
+	int64_t latency_ns; /* of the first */
 	const struct gpuprof_device *device;
 	uint64_t later;
 	int64_t later_ns;

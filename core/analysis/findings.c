@@ -161,13 +161,16 @@ static int64_t length_ns(const struct example *example)
 	return example->end_ns - example->start_ns;
 }
 
+/* Only its latency counts: a first launch that runs for longer may just have more work. */
 static int64_t first_excess_ns(const struct kernel_evidence *kernel)
 {
 	const int64_t first_ns = length_ns(&kernel->first);
 	const int64_t later_ns =
 		kernel->later ? kernel->later_ns / (int64_t)kernel->later : first_ns;
 
-	return first_ns >= 10 * later_ns && first_ns >= 1000000 ? first_ns - later_ns : 0;
+	if (first_ns < 10 * later_ns || kernel->latency_ns < 1000000)
+		return 0;
+	return MIN(first_ns - later_ns, kernel->latency_ns);
 }
 
 static struct finding first_launch(const struct analysis *analysis, const struct evidence *evidence)
@@ -176,6 +179,9 @@ static struct finding first_launch(const struct analysis *analysis, const struct
 	int64_t cost_ns = 0;
 	uint64_t count = 0;
 
+	/* The first launch in a cut need not be the kernel's first. */
+	if (analysis->pipeline->cut.from_ns)
+		return (struct finding){0};
 	vec_each (kernel, &evidence->kernels) {
 		const int64_t excess_ns = first_excess_ns(kernel);
 

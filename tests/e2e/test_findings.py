@@ -4,7 +4,7 @@ import random
 
 import pytest
 from harness import BUILD, CAPTURE, execute, gpuprof, profile, report
-from model import CALL, LATENCY, MS, S, STATE, US, Program
+from model import CALL, ESTIMATE, LATENCY, MS, QUEUED, S, STATE, UNTIMED, US, Program
 
 HABITS = BUILD / "tests/analysis/habits"
 PARTS = ("busy_ns", "build_ns", "call_ns", "range_ns", "host_ns", "launch_ns")
@@ -196,6 +196,38 @@ def test_waiting_for_long_kernels_is_healthy():
     for _ in range(200):
         program.launch("k", 5 * MS)
         program.read(US, 4, blocking=True)
+    assert ids(program.report()) == []
+
+
+def test_a_first_launch_with_more_work_is_healthy():
+    program = Program()
+    for length in (50 * MS, 200 * US, 20 * US):
+        program.launch("reduce", length)
+    assert ids(program.report()) == []
+
+
+def test_a_first_launch_that_waits_for_another_device_is_healthy():
+    program = Program()
+    program.launch("producer", 80 * MS, device="other")
+    first_launch(program, True)
+    assert ids(program.report()) == []
+
+
+def test_the_first_launch_of_a_cut_is_not_the_first():
+    program = Program()
+    program.launch("k", MS)
+    program.work(5 * MS)
+    first_launch(program, True)
+    program.save()
+    assert ids(report("--from", "3ms")) == []
+
+
+def test_a_launch_that_waits_for_untimed_commands_is_no_slow_start():
+    program = Program()
+    program.record("kernel", "skipped", 0, 0, "q", "gpu", flags=ESTIMATE | UNTIMED)
+    for number in range(20):
+        program.record("kernel", "k", (80 + number) * MS, MS, "q", "gpu", flags=QUEUED, queued=US)
+    program.work(100 * MS)
     assert ids(program.report()) == []
 
 
