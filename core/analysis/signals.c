@@ -137,6 +137,8 @@ static struct outline outline_of(const struct series *series)
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct signals *signals = state;
+	const struct cut *cut = &analysis->pipeline->cut;
+	const bool by_time = cut->from_ns || cut->to_ns < analysis->pipeline->source->wall_ns;
 
 	series_release_held(&signals->set, signals->window_ns, add_sample, signals);
 	vec_each (series, &signals->set.all) {
@@ -147,8 +149,12 @@ static void finish(const struct analysis *analysis, void *state)
 		struct series *series = *item;
 
 		series->outline = outline_of(series);
-		series->selected = is_selected(series, analysis->pipeline->cut.signal) &&
-				   is_known(analysis, series);
+		series->selected = is_selected(series, cut->signal) && is_known(analysis, series);
+		if (by_time && cut->signal && series->selected &&
+		    series->measure == MEASURE_QUEUE_DEPTH)
+			source_warn(analysis->pipeline->source,
+				    "queue_depth may be too low: it lacks commands that wait "
+				    "across an end of the cut");
 	}
 }
 

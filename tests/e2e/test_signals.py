@@ -116,6 +116,8 @@ def test_choosing_signals():
         ("busy@*", {"busy@0"}),
     ):
         assert {row["signal"] for row in table("signals", "--signal", pattern)} == names
+    for cut, warned in (([], False), (["--to", "1ms"], True)):
+        assert bool(report("--signal", "queue_depth", *cut)["warnings"]) == warned
     assert "did you mean 'busy'" in gpuprof("report", "--signal", "bsy", CAPTURE, status=1).stderr
     assert "give 1 to" in gpuprof("report", "--points", 0, CAPTURE, status=2).stderr
     header = gpuprof("report", "-f", "csv", "--table", "signals", CAPTURE).stdout
