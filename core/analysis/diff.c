@@ -1,5 +1,6 @@
 #include "analysis/diff.h"
 
+#include "analysis/estimates.h"
 #include "analysis/histogram.h"
 
 enum {
@@ -10,10 +11,12 @@ enum {
 /* Below this, a median differs between two runs of one program as often as not. */
 #define LEAST_CHANGE_NS 1000
 #define CLEAR_FACTOR 1.5
+#define MAX_WEIGHT 1e9
 
 struct side {
 	uint64_t count, timed;
-	double total_ns; /* weighted, if a budget left some untimed */
+	uint64_t represented; /* `timed`, with each of a budget's picks counted by its weight */
+	double total_ns;
 	uint64_t min_ns, max_ns;
 	struct histogram histogram;
 };
@@ -58,19 +61,34 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 
 		struct side *side = &(*change)->sides[reading->side];
 		const uint64_t whole_ns = (uint64_t)span->whole_ns;
-		const double total_ns = (double)span->duration_ns *
-					(span->flags & GPUPROF_ESTIMATE ? span->value : 1);
+		const bool picked = span->flags & GPUPROF_ESTIMATE && span->value > 1;
+		const uint64_t weight =
+			picked ? (uint64_t)llround(MIN(span->value, MAX_WEIGHT)) : 1;
 
 		side->count++;
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		side->min_ns = side->timed++ ? MIN(side->min_ns, whole_ns) : whole_ns;
 		side->max_ns = MAX(side->max_ns, whole_ns);
-		side->total_ns += total_ns;
-		reading->diff->totals_ns[reading->side] += total_ns;
-		histogram_add(&side->histogram, whole_ns);
+		side->total_ns += (double)span->duration_ns;
+		reading->diff->totals_ns[reading->side] += (double)span->duration_ns;
+		side->represented += weight;
+		histogram_add_many(&side->histogram, whole_ns, weight);
 	}
 	return 0;
+}
+
+/* What a budget left untimed, as the run's own report has it. */
+static void add_estimates(struct diff *diff, int side)
+{
+	vec_each (item, &tally_strata(side == OLD ? diff->old : diff->new)->values) {
+		const struct stratum *stratum = *item;
+
+		if (!stratum->device || !stratum->estimate.ns)
+			continue;
+		change_of(diff, stratum->label)->sides[side].total_ns += stratum->estimate.ns;
+		diff->totals_ns[side] += stratum->estimate.ns;
+	}
 }
 
 /* From 1. NAN if none was timed. */
@@ -78,7 +96,7 @@ static double ranked(const struct side *side, uint64_t rank)
 {
 	if (!side->timed)
 		return NAN;
-	if (rank <= 1 || rank >= side->timed)
+	if (rank <= 1 || rank >= side->represented)
 		return (double)(rank <= 1 ? side->min_ns : side->max_ns);
 	return (double)MIN(MAX(histogram_value(&side->histogram, rank), side->min_ns),
 			   side->max_ns);
@@ -86,7 +104,7 @@ static double ranked(const struct side *side, uint64_t rank)
 
 static double percentile(const struct side *side, uint64_t percent)
 {
-	return ranked(side, (side->timed * percent + 99) / 100);
+	return ranked(side, (side->represented * percent + 99) / 100);
 }
 
 /*
@@ -113,12 +131,34 @@ static bool quartiles_moved(const struct side *faster, const struct side *slower
 /* A busy machine stretches many launches, but the quickest still agree with each other. */
 static bool floor_moved(const struct side *faster, const struct side *slower)
 {
-	const double ceiling_ns = ranked(faster, MAX(faster->timed / 10, 2));
+	const double ceiling_ns = ranked(faster, MAX(faster->represented / 10, 2));
 
 	return MIN(faster->timed, slower->timed) >= 5 &&
 	       ceiling_ns <= 1.1 * percentile(faster, 5) &&
 	       percentile(slower, 5) >=
 		       MAX(CLEAR_FACTOR * ceiling_ns, ceiling_ns + LEAST_CHANGE_NS);
+}
+
+static double mean_ns(const struct side *side)
+{
+	return side->total_ns / (double)side->count;
+}
+
+/*
+ * The median misses a kernel whose time is in a few long launches, as a reduction's is. Unlike
+ * stalls, those all grow alike, and the mean with them.
+ */
+static bool long_ones_moved(const struct side *faster, const struct side *slower)
+{
+	const double by_mean = mean_ns(slower) / mean_ns(faster);
+
+	for (uint64_t percent = 90; percent <= 95; percent += 5) {
+		if (fabs(percentile(slower, percent) / percentile(faster, percent) / by_mean - 1) >
+		    0.1)
+			return false;
+	}
+	return MIN(faster->timed, slower->timed) >= 20 && by_mean >= CLEAR_FACTOR &&
+	       percentile(faster, 90) > 4 * percentile(faster, 50);
 }
 
 /* By what factor `slower` is slower, as far as noise does not explain it; otherwise 1. */
@@ -135,9 +175,12 @@ static double slowdown(const struct change *change, const struct side *faster,
 		return by_median;
 	if (!kernel)
 		return beyond && percentile(slower, 5) > percentile(faster, 75) ? by_median : 1;
+
+	const double least = floor_moved(faster, slower) ? by_floor : 1;
+
 	if (beyond || (shift_ns > LEAST_CHANGE_NS && quartiles_moved(faster, slower)))
-		return MAX(MIN(by_median, 2 * by_floor - 1), 1);
-	return floor_moved(faster, slower) ? by_floor : 1;
+		return MAX(MIN(by_median, 2 * by_floor - 1), least);
+	return least;
 }
 
 /* The same from the old run to the new. A change of under 2% is within the percentiles' error. */
@@ -171,9 +214,12 @@ static void judge(struct diff *diff, struct change *change, double added_ns)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
 	const double threshold = isnan(diff->fail_above) ? 0 : diff->fail_above;
-	const double factor = factor_of(change);
-	/* Totals by the median, which a few stalled launches do not move. */
-	const double typical_ns = percentile(old->timed ? old : new, 50);
+	const bool by_mean = meaning_of(change->label) == IS_KERNEL &&
+			     (long_ones_moved(old, new) || long_ones_moved(new, old));
+	const double by_median = factor_of(change);
+	const double factor = by_mean ? mean_ns(new) / mean_ns(old) : by_median;
+	/* Otherwise totals go by the median, which a few stalled launches do not move. */
+	const double typical_ns = by_mean ? mean_ns(old) : percentile(old->timed ? old : new, 50);
 	const double before_ns = (double)old->count * typical_ns;
 	const double gain_ns = (double)new->count *typical_ns *factor - before_ns;
 
@@ -212,6 +258,7 @@ void diff_run(struct diff *diff, const struct analysis *old, struct analysis *ne
 		pipeline_read((side == OLD ? old : new)->pipeline, 0, INT64_MAX, read_batch,
 			      &reading);
 		vec_free(&reading.by_label);
+		add_estimates(diff, side);
 	}
 	vec_each (item, &diff->changes.values) {
 		const struct side *sides = ((const struct change *)*item)->sides;
@@ -228,6 +275,12 @@ void diff_run(struct diff *diff, const struct analysis *old, struct analysis *ne
 const char *diff_worst(const struct diff *diff)
 {
 	return ((const struct change *)diff->changes.values.at[0])->label->name;
+}
+
+bool diff_failed(const struct diff *diff)
+{
+	return !isnan(diff->fail_above) &&
+	       (diff->regressions || !diff->totals_ns[OLD] || !diff->totals_ns[NEW]);
 }
 
 void diff_free(struct diff *diff)
@@ -285,7 +338,7 @@ static int comparison_rows(const struct analysis *analysis, void *state, gpuprof
 		cell_period(diff->new),
 		cell_real(diff->fail_above),
 		cell_number(diff->regressions),
-		cell_number(diff->regressions && !isnan(diff->fail_above)),
+		cell_number(diff_failed(diff)),
 	};
 
 	return each(context, cells);

@@ -17,6 +17,8 @@ void diff_run(struct diff *diff, const struct analysis *old, struct analysis *ne
 	      double fail_above);
 /* The name of the largest regression, if there is one. */
 const char *diff_worst(const struct diff *diff);
+/* Does the gate fail? One that has nothing to compare must not stay open. */
+bool diff_failed(const struct diff *diff);
 void diff_free(struct diff *diff);
 
 extern const struct table diff_tables[2];

@@ -86,6 +86,8 @@ int iterations_cut(struct pipeline *pipeline)
 	struct cut *cut = &pipeline->cut;
 	struct finder finder = {.loops = {cut->first_iteration, cut->last_iteration}};
 	const struct loop *loop = &finder.loops.main;
+	const struct source *source = pipeline->source;
+	const char *run = source->captures.count == 1 ? source->captures.at[0]->path : "the run";
 	struct pipeline all;
 	int status = 0;
 
@@ -96,10 +98,11 @@ int iterations_cut(struct pipeline *pipeline)
 	progress_end();
 	loops_finish(&finder.loops, pipeline_window_ns(&all));
 	if (!loop->count) {
-		status = log_error("--iteration needs a loop, and the run is not periodic");
+		status = log_error("--iteration needs a loop, and %s is not periodic", run);
 	} else if (cut->last_iteration > loop->count) {
-		status = log_error("there is no iteration %" PRIu64 ": the loop has %" PRIu64,
-				   cut->last_iteration, loop->count);
+		status = log_error("there is no iteration %" PRIu64 ": the loop has %" PRIu64
+				   " in %s",
+				   cut->last_iteration, loop->count, run);
 	} else {
 		cut->to_ns = cut->from_ns + loop->wanted_to_ns;
 		cut->from_ns += loop->wanted_from_ns;

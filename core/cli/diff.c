@@ -47,12 +47,11 @@ static int compare(struct report_plan *plan, struct report *old, struct report *
 
 	int status = report_deliver(new, plan, STDOUT_FILENO);
 
-	if (!isnan(fail_above) && diff.regressions)
+	if (diff_failed(&diff) && diff.regressions)
 		status = log_error("%s%s regressed by more than %g%%",
 				   word_name(diff_worst(&diff)).text,
 				   diff.regressions > 1 ? " and others" : "", 100 * fail_above);
-	/* A gate that has nothing to compare must not stay open. */
-	else if (!isnan(fail_above) && (!diff.totals_ns[0] || !diff.totals_ns[1]))
+	else if (diff_failed(&diff))
 		status = log_error(
 			"--fail-above has nothing to judge: the %s run has no timed command",
 			diff.totals_ns[0] ? "new" : "old");

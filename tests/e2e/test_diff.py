@@ -5,8 +5,8 @@ import json
 import random
 
 import pytest
-from harness import gpuprof, named
-from model import MS, US, Program
+from harness import gpuprof, named, report
+from model import ESTIMATE, MS, UNTIMED, US, Program
 
 
 def save(path, seed, kernels, noise=0.1):
@@ -61,6 +61,39 @@ def test_the_gate_passes_noise_and_fails_twice_as_slow(count, noise):
         assert [row["name"] for row in result["diff"] if row["regression"]] == ["minor"]
 
 
+def judge(old, new, status):
+    """Of two runs of one kernel, given by the length of each launch."""
+    for path, lengths in (("old", old), ("new", new)):
+        program = Program()
+        for length in lengths:
+            program.launch("k", length)
+        program.save(path)
+    gpuprof("diff", "--fail-above", "25%", "old", "new", status=status)
+
+
+def test_a_kernel_whose_time_is_in_a_few_long_launches():
+    judge([5 * MS, 4 * US, 3 * US] * 10, [10 * MS, 4 * US, 3 * US] * 10, 1)
+    judge([5 * MS, 4 * US, 3 * US] * 10, [10 * MS, 8 * US, 3 * US] * 10, 1)
+    judge([40 * US] * 26 + [4 * MS] * 4, [40 * US] * 26 + [4 * MS, 4 * MS, 8 * MS, 24 * MS], 0)
+
+
+def test_a_stalled_median_does_not_hide_the_quickest_launches():
+    judge([2 * MS] * 2 + [6 * MS] * 10, [4 * MS] * 2 + [7 * MS] * 10, 1)
+
+
+def test_a_budget_gives_the_figures_of_the_report():
+    program = Program()
+    for number in range(400):
+        timed = number < 32 or number % 20 == 0
+        more = {"flags": ESTIMATE if timed else ESTIMATE | UNTIMED, "value": 1 + 15 * (number > 31)}
+        length = timed * (90 if number < 32 else 30) * US
+        program.record("kernel", "k", program.now, length, "q", "gpu", **more)
+        program.work(100 * US)
+    [tally] = report(capture=program.save("old"))["tally"]
+    [row] = json.loads(gpuprof("diff", "-f", "json", "old", "old").stdout)["diff"]
+    assert (row["old_total_ns"], row["new_p50_ns"]) == (tally["total_ns"], tally["p50_ns"])
+
+
 def test_what_is_not_a_regression():
     gate = ("--fail-above", "10")
     assert not compare({"k": (99, MS)}, {"k": (99, 1.15 * MS)}, *gate, noise=0.6)["diff"][0][
@@ -80,7 +113,7 @@ def test_cuts_apply_to_both_runs():
 
 
 def test_mistakes():
-    save("old", 0, {"k": (5, MS)})
+    save("old", 0, {"k": (50, MS)})
     Program().save("empty")
     assert "two captures" in gpuprof("diff", "old", status=2).stderr
     assert "missing" in gpuprof("diff", "old", "missing", status=1).stderr
@@ -89,5 +122,7 @@ def test_mistakes():
             "not a percentage"
             in gpuprof("diff", "--fail-above", wrong, "old", "old", status=2).stderr
         )
-    assert "nothing to judge" in gpuprof("diff", "--fail-above", 5, "old", "empty", status=1).stderr
+    result = gpuprof("diff", "-f", "json", "--fail-above", 5, "old", "empty", status=1)
+    assert "nothing to judge" in result.stderr and json.loads(result.stdout)["comparison"]["failed"]
+    assert "empty" in gpuprof("diff", "--iteration", 1, "old", "empty", status=1).stderr
     assert "overwrite" in gpuprof("diff", "-f", "csv=old", "old", "empty", status=1).stderr
