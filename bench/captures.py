@@ -56,7 +56,8 @@ class Bench:
         pairs = [
             (self.measure(first).seconds, self.measure(second).seconds) for _ in range(self.rounds)
         ]
-        one, other = (statistics.median(side) for side in zip(*pairs))
+        one = statistics.median(a for a, _ in pairs)
+        other = statistics.median(b for _, b in pairs)
         return one, other, [a / b for a, b in pairs]
 
     def report(self, *words: str) -> list[str]:
@@ -80,8 +81,8 @@ class Bench:
             print(f"bytes a launch, {names} kernels in turn, made up: {size / (1e6 * 26 / 53):.1f}")
 
     def window(self) -> None:
-        for title, flags in (("without marks", []), ("with marks", ["-m"])):
-            capture = self.capture(self.events, *flags)
+        for title in ("without marks", "with marks"):
+            capture = self.capture(self.events, *["-m"] * (title == "with marks"))
             output = subprocess.check_output(self.report("-f", "json", "--to", "1ns", capture))
             wall_ns = json.loads(output)["run"]["wall_ns"]
             cut = ["--from", f"{wall_ns * 50 // 100}ns", "--to", f"{wall_ns * 51 // 100}ns"]

@@ -171,8 +171,8 @@ static int64_t write_records(struct run *run)
 		lanes[i].queue = catalog_track(&run->catalog, NULL, device, 0, name);
 		lanes[i].host_ns = START_NS;
 	}
-	while (run->written < run->events)
-		step(run, &lanes[run->steps % run->threads]);
+	for (uint64_t i = 0; run->written < run->events; i = i + 1 < run->threads ? i + 1 : 0)
+		step(run, &lanes[i]);
 	for (uint64_t i = 0; i < run->threads; i++) {
 		flush(run, &lanes[i]);
 		vec_free(&lanes[i].chunk);

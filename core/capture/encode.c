@@ -15,7 +15,7 @@
 #define SHAPE_COST 64
 #define COLUMN_COST 40
 /* Leaves room for the largest record that there is. */
-#define FULL_SIZE (BLOCK_MAX_SIZE / 4 * 3)
+#define FULL_SIZE ((size_t)BLOCK_MAX_SIZE / 4 * 3)
 
 /* Compared as bytes, up to the last attribute that is used. */
 struct shape_key {
