@@ -13,13 +13,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int handled[] = {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGINT, SIGQUIT, SIGCHLD};
+/* suspend() needs SIGTSTP to be the first. */
+static const int handled[] = {SIGTSTP, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGINT, SIGQUIT, SIGCHLD};
 
 static struct {
 	struct sigaction before[LENGTH(handled)];
 	struct session *session;
 	_Atomic pid_t pid;
 	_Atomic int64_t end_ns;
+	_Atomic bool suspending; /* Ctrl-Z has come, and the program has yet to stop */
 } watch;
 
 static int check_executable(const char *path)
@@ -103,6 +105,35 @@ static bool is_for_the_program(int number, const siginfo_t *info)
 	return info->si_pid != watch.pid;
 }
 
+/* Only then is there a shell that will see us stop, and continue us. */
+static bool leads_foreground_job(void)
+{
+	if (getpgrp() != getpid() || getsid(0) == getpid())
+		return false;
+
+	const int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	const bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+
+	if (terminal >= 0)
+		close(terminal);
+	return foreground;
+}
+
+/* Does what the signal would have done if we had no handler for it. */
+static void suspend(void)
+{
+	struct sigaction ours;
+	sigset_t only, before;
+
+	sigemptyset(&only);
+	sigaddset(&only, SIGTSTP);
+	sigaction(SIGTSTP, &watch.before[0], &ours);
+	sigprocmask(SIG_UNBLOCK, &only, &before);
+	raise(SIGTSTP);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	sigaction(SIGTSTP, &ours, NULL);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	const int saved = errno;
@@ -114,6 +145,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		    info->si_code != CLD_CONTINUED)
 			watch.end_ns = clock_ns();
 		watch.session->bell++;
+	} else if (number == SIGTSTP) {
+		/* The shell must not prompt while the program still uses the terminal. */
+		if (pid && info->si_code == SI_KERNEL && leads_foreground_job())
+			watch.suspending = true;
+		else
+			suspend();
 	} else if (pid && is_for_the_program(number, info)) {
 		kill(pid, number);
 	}
@@ -179,24 +216,19 @@ int program_release(struct program *program)
 	return error;
 }
 
-static bool is_in_foreground(void)
-{
-	const int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-	const bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
-
-	if (terminal >= 0)
-		close(terminal);
-	return foreground;
-}
-
-/* The shell waits for us, and would not take the terminal back from a program that stops itself. */
+/*
+ * The shell waits for us, and would not take the terminal back from a program that stops itself.
+ * Whoever sends SIGSTOP, as a throttle or a watchdog does, will continue the program alone.
+ */
 static void stop_with(const struct program *program)
 {
 	siginfo_t info = {0};
 
-	if (waitid(P_PID, (id_t)program->pid, &info, WSTOPPED | WNOHANG) == 0 && info.si_pid &&
-	    is_in_foreground())
-		raise(info.si_status);
+	if (waitid(P_PID, (id_t)program->pid, &info, WSTOPPED | WNOHANG) != 0 || !info.si_pid)
+		return;
+	if (atomic_exchange(&watch.suspending, false) ||
+	    (info.si_status != SIGSTOP && leads_foreground_job()))
+		suspend();
 }
 
 pid_t program_reap(struct program *program, int *wait_status)

@@ -81,7 +81,7 @@ static const struct gpuprof_recorder *attach(void)
 static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
 				     const string_vec *environment, pid_t program)
 {
-	static const int meant_for_the_program[] = {SIGINT, SIGQUIT, SIGTERM,
+	static const int meant_for_the_program[] = {SIGINT, SIGQUIT, SIGTERM, SIGTSTP,
 						    SIGHUP, SIGUSR1, SIGUSR2};
 
 	for (size_t i = 0; i < LENGTH(meant_for_the_program); i++)

@@ -225,6 +225,9 @@ def test_terminal_and_job_control():
     try:
         terminal.type("", "prompt>")
         terminal.type(f"{run} sh -c 'test -t 0 -a -t 1 -a -t 2'; echo is $?\n", "is 0", "prompt>")
+        terminal.type(f"{run} env --ignore-signal=TSTP {MARKER} await; echo is $?\n", "ready")
+        terminal.type("\x1a", "^Z")
+        terminal.type("\n", "is 0", "prompt>")
         terminal.type(f"{run} {MARKER} push a await stop pop await hang\n", "ready")
         terminal.type("\x1a", "Stopped", "prompt>")
         terminal.type("fg\n", "await hang")
@@ -238,6 +241,27 @@ def test_terminal_and_job_control():
         terminal.shell.wait(20)
     result = report()
     assert counts(result, "host") == {"a": 1} and result["run"]["signal"] == signal.SIGINT
+
+
+@pytest.mark.parametrize(
+    "line, number", [("{}", signal.SIGSTOP), ("sh -c '{}; exit $?'", signal.SIGTSTP)]
+)
+def test_a_program_that_is_stopped_and_continued_by_its_pid(line, number):
+    Path("script").write_text(f"echo $$ >pid; exec {MARKER} await")
+    terminal = Terminal()
+    try:
+        terminal.type("", "prompt>")
+        command = line.format(f"{GPUPROF} run -s core.sinks=none sh script")
+        terminal.type(f"{command}; echo is $?\n", "ready")
+        pid = int(Path("pid").read_text())
+        parent = status_of(pid)[1]
+        os.kill(pid, number)
+        wait_until(lambda: state_of(pid) == "T" and state_of(parent) in "ST")
+        os.kill(pid, signal.SIGCONT)
+        terminal.type("\n", "is 0")
+    finally:
+        os.close(terminal.fd)
+        terminal.shell.wait(20)
 
 
 @pytest.mark.parametrize("flags", [[], ["--paused"]])
