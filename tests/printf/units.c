@@ -12,16 +12,19 @@ static struct arena arena;
 
 struct rewriting {
 	const char *source;
+	const char *options;
 	struct rewritten result;
+	bool names_printf;
 };
 
 static void rewrite_source(void *context)
 {
 	struct rewriting *job = context;
-	const struct input input = {job->source, ""};
+	const struct input input = {job->source, job->options ? job->options : ""};
 	const struct unit unit = unit_flatten(&arena, &input);
 	const bool *taken = memset(arena_alloc(&arena, unit.branches), true, unit.branches);
 
+	job->names_printf = unit.names_printf;
 	job->result = rewrite(&arena, &unit, &taken, 1, "");
 }
 
@@ -61,6 +64,24 @@ static void a_program_that_only_mentions_printf_is_left_alone(void **state)
 
 	assert_true(arena_try(&arena, rewrite_source, &job));
 	assert_null(job.result.sources);
+}
+
+static void printf_is_noticed_in_options(void **state)
+{
+	static const char *const quoted[] = {"-DP=\"printf\"", "-D 'P(...)=printf(__VA_ARGS__)'",
+					     "-D\"printf(...)=\""};
+	struct rewriting job = {"void f() { P(\"x\"); }", "-DP=(void)printf"};
+
+	assert_true(arena_try(&arena, rewrite_source, &job));
+	assert_true(job.names_printf);
+	job.options = "-I \"my printf\" -DQ=\"no_printf\"";
+	assert_true(arena_try(&arena, rewrite_source, &job));
+	assert_false(job.names_printf);
+	for (size_t i = 0; i < LENGTH(quoted); i++) {
+		job.options = quoted[i];
+		assert_false(arena_try(&arena, rewrite_source, &job));
+		assert_non_null(strstr(arena.reason, "a -D option names printf"));
+	}
 }
 
 static void other_text_stays_as_it_is_on_its_line(void **state)
@@ -142,6 +163,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(refusals_say_where_and_why),
 		cmocka_unit_test(a_program_that_only_mentions_printf_is_left_alone),
+		cmocka_unit_test(printf_is_noticed_in_options),
 		cmocka_unit_test(other_text_stays_as_it_is_on_its_line),
 		cmocka_unit_test(lines_of_rewritten_text_lead_back),
 		cmocka_unit_test(numbers_are_those_of_libc),

@@ -200,8 +200,13 @@ struct unit unit_flatten(struct arena *arena, const struct input *input)
 {
 	struct flattener flattener = {arena, symbols_new(arena), input,
 				      .options = options_parse(arena, input->options)};
+	const token_list plain = lex(flattener.symbols, flattener.options.directives.at);
+	const token_list quoted = lex(flattener.symbols, flattener.options.quoted.at);
 
-	flattener.unit.names_printf = strstr(input->options, "=printf");
+	if (names_printf(&quoted))
+		arena_fail(arena, "a -D option names printf and has quotes or a backslash, which "
+				  "runtimes differ on");
+	flattener.unit.names_printf = names_printf(&plain);
 	add_file(&flattener, NULL, (struct header){NULL, input->source});
 	flattener.unit.text = flattener.out.at;
 	flattener.unit.options = input->options;

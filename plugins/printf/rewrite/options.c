@@ -32,6 +32,7 @@ struct options options_parse(struct arena *arena, const char *text)
 	struct options options = {0};
 
 	text_put(arena, &options.directives, "");
+	text_put(arena, &options.quoted, "");
 	while (*text) {
 		struct word word = next_word(arena, &text);
 
@@ -52,7 +53,9 @@ struct options options_parse(struct arena *arena, const char *text)
 		else if (letter == 'D' && word.plain)
 			text_printf(arena, &options.directives, "#define %.*s %s\n", name,
 				    word.text, word.text[name] ? word.text + name + 1 : "1");
-		else if (letter == 'U' && word.plain)
+		else if (letter == 'D')
+			text_printf(arena, &options.quoted, "%s\n", word.text);
+		else if (word.plain)
 			text_printf(arena, &options.directives, "#undef %s\n", word.text);
 	}
 	return options;
