@@ -147,6 +147,32 @@ def test_lines_made_of_several_calls_stay_whole():
     assert sorted(lines) == sorted(f"{item}: {numbers}." for item in range(1031))
 
 
+@on_rusticl
+def test_work_groups_that_took_turns_are_put_in_order():
+    """No runtime can be made to interleave its groups, so one work-item writes their numbers."""
+    Path("k.cl").write_text(
+        """#include <gpuprof/printf-device.h>
+        kernel void turns(gpuprof_printf_buffer out) {
+            for (uint i = 0; i < 4; i++) {
+                gpuprof_printf_cursor at = gpuprof_printf_begin(out, 1 + i / 2, 4);
+                at[-7] = 1 - i % 2;
+                gpuprof_put_uint(at, i);
+            }
+        }
+        kernel void last_group(gpuprof_printf_buffer out) {
+            if (get_global_id(0) == 4098) {
+                gpuprof_printf_cursor at = gpuprof_printf_begin(out, 2, 4);
+                gpuprof_put_uint(at, at[-7]);
+            }
+        }"""
+    )
+    Path("formats").write_text('kernel *\n1 4 "%d "\n2 4 "%d\\n"\n')
+    words = [PRINTER, "file", "k.cl", f"-I {SOURCE}/plugins/printf/include", "turns"]
+    # A prime above the largest work-group makes each work-item a group of its own.
+    result = capture(*words, "last_group,4099", formats="formats")
+    assert result["stdout"] == "1 3\n0 2\n4098\n"
+
+
 @on_each_runtime
 def test_text_is_out_when_each_wait_returns():
     command = [GPUPROF, *RUN, PRINTER, "waits"]
