@@ -1,5 +1,7 @@
 #include "analysis/estimates.h"
 
+#include "capture/facts.h"
+
 #define Z_95 1.96
 /* With fewer, a stratum borrows from the others of its name. */
 #define ENOUGH_PICKS 8
@@ -33,6 +35,16 @@ static void add_pick(struct picks *picks, double rest, double ns)
 	picks->spread[2] += rest * (rest + 1) * ns * ns;
 }
 
+static void add_to_window(struct estimate *estimate, double rest, const struct gpuprof_record *span)
+{
+	const double ns = (double)span->duration_ns;
+
+	estimate->bytes += (uint64_t)rest * span->bytes;
+	estimate->ns += rest * ns;
+	estimate->variance += rest * (rest + 1) * ns * ns;
+	estimate->up_ns = MAX(estimate->up_ns, rest * ns);
+}
+
 uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record *span)
 {
 	struct stratum *stratum = stratum_of(estimates, span);
@@ -42,6 +54,7 @@ uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record 
 		stratum->estimate.skipped++;
 		stratum->estimate.bytes += span->bytes;
 	} else if (weight > 1) {
+		add_to_window(&stratum->in_window, weight - 1, span);
 		add_pick(&stratum->picks, weight - 1, (double)span->whole_ns);
 		add_pick(&estimates->picks.at[span->label->id], weight - 1, (double)span->whole_ns);
 	}
@@ -76,12 +89,60 @@ static void estimate_from(struct estimate *estimate, const struct picks *picks)
 	estimate->down_ns = one_pick * (picks->mean - picks->least);
 }
 
-/* A range's commands may all be unlike the others of their name, and in the same way. */
-static void borrow(struct estimate *estimate, const struct picks *picks)
+/*
+ * A range's commands may all be unlike the others of their name, and in the same way. So its own
+ * picks give the mean, however few, and those of the name only say how far off that may be.
+ */
+static void borrow(struct estimate *estimate, const struct picks *own, const struct picks *of_name)
 {
-	estimate_from(estimate, picks);
+	const double skipped = (double)estimate->skipped;
+
+	estimate_from(estimate, of_name);
 	estimate->shared_ns = sqrt(estimate->variance) + estimate->up_ns / Z_95;
-	estimate->variance *= effective_count(picks);
+	estimate->variance *= effective_count(of_name);
+	if (own->rest) {
+		const double span_ns = skipped * (own->most - own->least);
+
+		estimate->ns = skipped * own->mean;
+		estimate->variance =
+			(estimate->variance + span_ns * span_ns) / effective_count(own);
+	}
+	/* With these steps, margin() reaches the extremes of the name. */
+	estimate->up_ns = MAX(skipped * of_name->most - estimate->ns, 0) / (1 + Z_95);
+	estimate->down_ns = MAX(estimate->ns - skipped * of_name->least, 0) / (1 + Z_95);
+}
+
+/*
+ * A skipped command lies at its call, and may have run long after. So in a window their number
+ * means nothing, and the picks, which lie where they ran, must stand for them alone.
+ */
+static void estimate_window(struct stratum *stratum)
+{
+	struct estimate *estimate = &stratum->estimate;
+
+	if (!estimate->skipped && !stratum->picks.rest)
+		return;
+	*estimate = stratum->in_window;
+	estimate->skipped = (uint64_t)MAX(stratum->picks.rest + 0.5, 1);
+	estimate->unknown = !stratum->picks.rest || !stratum->device;
+}
+
+void estimates_close(struct estimates *estimates, const struct pipeline *pipeline)
+{
+	struct source *source = pipeline->source;
+	const bool cut = pipeline->cut.from_ns > 0 || pipeline->cut.to_ns != INT64_MAX;
+
+	for (size_t i = 0; i < source->captures.count; i++) {
+		const struct source_capture *capture = source->captures.at[i];
+
+		estimates->windowed |= facts_number(&capture->facts, "budget_ppm", 0) &&
+				       (cut || capture->from_ns || capture->until_ns != TIME_LIMIT);
+	}
+	if (estimates->windowed && !pipeline->narrowed)
+		source_warn(
+			source,
+			"in a part of a run with a budget, untimed commands count where they were "
+			"asked for, not where they ran, and work with no timed command is missing");
 }
 
 /* The variance is the largest that these extremes and this mean allow. */
@@ -102,7 +163,9 @@ void estimates_settle(const struct estimates *estimates, struct stratum *stratum
 	const struct picks *of_name = &estimates->picks.at[stratum->label->id];
 	struct estimate *estimate = &stratum->estimate;
 
-	if (!estimate->skipped)
+	if (estimates->windowed)
+		estimate_window(stratum);
+	if (estimates->windowed || !estimate->skipped)
 		return;
 	/* Without a device it is a range's dual span, and those that were timed are no sample. */
 	if (!measured.count || !stratum->device)
@@ -110,7 +173,7 @@ void estimates_settle(const struct estimates *estimates, struct stratum *stratum
 	else if (effective_count(&stratum->picks) >= ENOUGH_PICKS)
 		estimate_from(estimate, &stratum->picks);
 	else if (effective_count(of_name) >= ENOUGH_PICKS)
-		borrow(estimate, of_name);
+		borrow(estimate, &stratum->picks, of_name);
 	else
 		guess(estimate, measured);
 }

@@ -31,6 +31,7 @@ struct stratum {
 	const struct gpuprof_scope *scope;
 	const struct gpuprof_device *device;
 	struct picks picks;
+	struct estimate in_window; /* from the picks alone, clipped to the cut */
 	struct estimate estimate;
 };
 
@@ -38,6 +39,7 @@ struct estimates {
 	struct map strata;
 	struct stratum *latest;
 	VEC(struct picks) picks; /* by label id */
+	bool windowed; /* only a stretch of the run is read */
 };
 
 /* Of all timed spans of a name. */
@@ -47,7 +49,9 @@ struct measured {
 
 /* For a span with GPUPROF_ESTIMATE. Returns how many it stands for, if it was timed. */
 uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record *span);
-/* Fills in the stratum's estimate, once all spans are in. */
+/* Once all spans are in. Warns if they are from only a stretch of a run with a budget. */
+void estimates_close(struct estimates *estimates, const struct pipeline *pipeline);
+/* Fills in the stratum's estimate, after that. */
 void estimates_settle(const struct estimates *estimates, struct stratum *stratum,
 		      struct measured measured);
 void estimates_free(struct estimates *estimates);

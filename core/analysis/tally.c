@@ -76,6 +76,7 @@ static void finish(const struct analysis *analysis, void *state)
 {
 	struct tally *tally = state;
 
+	estimates_close(&tally->estimates, analysis->pipeline);
 	vec_each (item, &tally->estimates.strata.values) {
 		struct stratum *stratum = *item;
 		struct row *row = &tally->rows.at[stratum->label->id];

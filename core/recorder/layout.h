@@ -53,7 +53,7 @@ struct session {
 	_Atomic uint32_t failed; /* processes that could not make one */
 	_Atomic int32_t failure; /* the errno of the latest of those */
 	_Atomic uint32_t switches; /* counts pause signals; each reverses start_paused */
-	_Atomic int64_t switched_ns; /* of the latest */
+	_Atomic int64_t switched_ns, switched_ticks; /* of the latest */
 	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */
 	_Atomic uint64_t lost_records, lost_messages; /* by processes without a spool */
 	uint32_t budget_ppm;

@@ -161,7 +161,7 @@ __attribute__((destructor)) static void on_exit_handlers(void)
 	}
 }
 
-static void switch_at(bool paused, int64_t ns)
+static void switch_at(bool paused, int64_t ns, int64_t ticks)
 {
 	if (paused && !process.paused_since_ns) {
 		process.paused_since_ns = ns;
@@ -170,7 +170,7 @@ static void switch_at(bool paused, int64_t ns)
 		process.paused_ns +=
 			ns > process.paused_since_ns ? ns - process.paused_since_ns : 0;
 		process.paused_since_ns = 0;
-		process.resumed_ticks = clock_ticks(process.tsc);
+		process.resumed_ticks = ticks;
 		process.off &= ~(uint32_t)OFF_PAUSED;
 	}
 	if (process.header) {
@@ -185,7 +185,7 @@ void process_set_paused(bool paused)
 	if (thread_is_recording(thread_get()) && paused)
 		ranges_catch_up(current_thread);
 	process_lock();
-	switch_at(paused, clock_ns());
+	switch_at(paused, clock_ns(), clock_ticks(process.tsc));
 	process_unlock();
 }
 
@@ -197,7 +197,7 @@ void process_follow_switches(void)
 
 	if (switches != process.switches)
 		switch_at(session_is_paused(process.session, switches),
-			  process.session->switched_ns);
+			  process.session->switched_ns, process.session->switched_ticks);
 	process.switches = switches;
 	process_unlock();
 }

@@ -55,6 +55,7 @@ static void on_signal(int number)
 
 	if (listening) {
 		session->switched_ns = clock_ns();
+		session->switched_ticks = clock_ticks(session->tsc);
 		session->switches++;
 	}
 	errno = saved;

@@ -86,6 +86,26 @@ def test_ranges_and_devices():
     assert holds(named(report("--range", "odd")["ranges"], "odd"), truth["odd"], "kernel", 3)
 
 
+def test_a_rare_range_is_estimated_from_its_own_picks():
+    ranges = names = 0
+    for _ in range(10):
+        result, truth, [row] = paced("steady", 1, 20000, "rare")
+        ranges += holds(named(result["ranges"], "odd"), truth["odd"], "kernel")
+        names += holds(row, truth["k0"])
+    assert ranges >= 7 and names >= 7
+
+
+def test_a_window_is_estimated_from_what_ran_in_it():
+    _, truth, _ = paced("steady", 1, 200000)
+    picks = [e for e in table("events", "--match", "k0") if e["duration_ns"]]
+    middle = picks[len(picks) // 2]["start_ns"]
+    early, late = report("--to", f"{middle}ns"), report("--from", f"{middle}ns")
+    rows = [named(part["tally"], "k0") for part in (early, late)]
+    assert all(row["estimate"] for row in rows) and warned(late, "not where they ran")
+    assert all(0.2 < row["total_ns"] / truth["k0"] < 0.8 for row in rows)
+    assert late["devices"][0]["estimate"] and late["devices"][0]["peak_concurrency"] is None
+
+
 def test_busy_time_is_unknown_where_commands_may_overlap():
     [device] = paced("steady", 1, 5000, "queues")[0]["devices"]
     assert (device["busy_ns"], device["idle_ns"], device["busy_low_ns"]) == (None, None, None)

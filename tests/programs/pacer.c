@@ -1,9 +1,10 @@
 /*
- * pacer SHAPE KERNELS LAUNCHES [ranges|queues|slowly]
+ * pacer SHAPE KERNELS LAUNCHES [ranges|rare|queues|slowly]
  *
  * Launches each kernel LAUNCHES times on tests/models/paced.c, with durations of that shape, and
  * prints the true total of each kernel and range. Odd rounds may be put in a range, where they take
- * three times as long, or on a second queue. Or each round may be followed by a sleep.
+ * three times as long, or on a second queue. Or one in 20 may be in the range, or each
+ * round may be followed by a sleep.
  */
 #include "../../plugins/opencl/opencl.h"
 
@@ -51,7 +52,9 @@ int main(int argc, char **argv)
 		kernels[i] = clCreateKernel(NULL, name, NULL);
 	}
 	for (long round = 0; round < rounds; round++) {
-		const bool marked = round % 2 && strcmp(mode, "ranges") == 0;
+		const bool marked = strcmp(mode, "rare") == 0
+					    ? round % 20 == 7
+					    : round % 2 && strcmp(mode, "ranges") == 0;
 		cl_command_queue queue = queues[round % 2 && strcmp(mode, "queues") == 0];
 
 		if (marked)
