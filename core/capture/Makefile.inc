@@ -14,6 +14,8 @@ core_libcore_a_SOURCES += \
 	core/capture/format.c \
 	core/capture/format.h \
 	core/capture/index.c \
+	core/capture/ledger.c \
+	core/capture/ledger.h \
 	core/capture/packer.c \
 	core/capture/packer.h \
 	core/capture/retention.c \

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/facts.h"
+#include "capture/ledger.h"
 #include "capture/packer.h"
 #include "capture/source.h"
 
@@ -129,8 +130,18 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 			source,
 			"keep_last trimmed %s while it was read, so late records may be missing",
 			path);
+	else if (capture->outdated)
+		source_warn(source,
+			    "%s is an earlier copy of a capture, or is cut short: records between "
+			    "its end "
+			    "and those in its spool are missing",
+			    path);
 	if (file_is_locked(path))
 		source_warn(source, "%s is still being written", path);
+	else if (capture->outdated)
+		return;
+	else if (capture->spooled && ledger_is_held(folder))
+		source_warn(source, "%s is a copy from a run that is still going on", path);
 	else if (capture->spooled)
 		source_warn(source,
 			    "gpuprof did not finish %s; the rest was read from %s, which `gpuprof "
@@ -164,9 +175,17 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	capture->spooled = *folder && packer_recover(folder, id, scratch);
 	if (source_scratch_status(source) < 0)
 		return -1;
+
+	const struct ledger_entry packed =
+		capture->spooled ? ledger_read(folder) : (struct ledger_entry){0};
+
 	add_blocks(indexer, scan, false);
 	if (capture->ended)
 		return 0;
+
+	const uint64_t trims = (uint64_t)facts_number(&capture->bounds, "trims", 0);
+
+	capture->outdated = trims != packed.trims ? trims < packed.trims : scan->size < packed.size;
 	for (size_t i = capture->first_block; i < source->blocks.count; i++) {
 		const struct block_header *header = &source->blocks.at[i].header;
 		const uint64_t key[] = {header->process, header->sequence};

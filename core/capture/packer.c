@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/facts.h"
+#include "capture/ledger.h"
 #include "capture/spool_reader.h"
 
 #include <dirent.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #define RETIRE_PERIOD_NS (50 * NS_PER_MS)
+#define BISECTIONS 8
 
 struct turn {
 	uint64_t sequence;
@@ -24,6 +26,7 @@ struct packer {
 	struct session *session;
 	struct writer *writer;
 	bool live; /* this is the run's own packer, which may change the spool */
+	int ledger;
 	struct retention retention;
 	struct timebase timebase;
 	VEC(struct turn) turns;
@@ -32,6 +35,7 @@ struct packer {
 	struct map opened; /* by number */
 	uint32_t announced;
 	int64_t next_retire_ns;
+	int64_t fitted_ns; /* all that was recorded by then fits under max_size */
 	int64_t seen_ns; /* the last moment that a process may have lived to */
 	struct map recorded; /* pids */
 };
@@ -58,14 +62,17 @@ static void add_losses(const struct spool_reader *reader, byte_vec *facts)
 }
 
 /* `ending` is NULL in the block that introduces the process. */
-static void write_process(struct packer *packer, const struct spool_reader *reader,
-			  const char *ending)
+static void write_process(struct packer *packer, struct spool_reader *reader, const char *ending)
 {
 	const struct spool_header *header = reader->header;
 	const size_t size = MIN(header->command_size, sizeof(header->command));
 	struct block_header block = header_for(reader, BLOCK_PROCESS);
 	byte_vec facts = {0};
 
+	/* One that begins after max_size would only make the file grow. */
+	if (packer->retention.until_ns && !reader->listed)
+		return;
+	reader->listed = true;
 	facts_add(&facts, "pid", "%d", header->pid);
 	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
 		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
@@ -121,10 +128,9 @@ static void calibrate(struct packer *packer)
 }
 
 /* Returns how many records it gave the writer. */
-static uint64_t write_batch(struct packer *packer, size_t count)
+static uint64_t write_batch(struct writer *writer, struct retention *retention,
+			    struct spool_batch *batch, size_t count)
 {
-	struct spool_batch *batch = &packer->batch;
-	struct retention *retention = &packer->retention;
 	size_t repeats = batch->repeat_count;
 
 	/* Calls of one thread come by start, so those that are too late are at the end. */
@@ -136,8 +142,8 @@ static uint64_t write_batch(struct packer *packer, size_t count)
 		retention->refused_records += batch->repeat_count - repeats;
 		count = retention_filter(retention, batch->records, count);
 	}
-	writer_add(packer->writer, batch->records, count);
-	writer_repeat(packer->writer, batch->repeats, repeats);
+	writer_add(writer, batch->records, count);
+	writer_repeat(writer, batch->repeats, repeats);
 	return count + repeats;
 }
 
@@ -157,12 +163,86 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	block.sequence = batch->sequence;
 	writer_begin(packer->writer, &block);
 	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
-		given += write_batch(packer, count);
+		given += write_batch(packer->writer, &packer->retention, batch, count);
 		any = true;
 	}
 	if (any)
 		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
+	reader->listed |= given > 0;
 	retention_note(&packer->retention, given, writer_end(packer->writer));
+	ledger_note(packer->ledger,
+		    (struct ledger_entry){packer->retention.trims, writer_offset(packer->writer)});
+}
+
+/* The bytes of the chunks in that state: as they are, or as `trial` would keep and pack them. */
+static uint64_t weigh(struct packer *packer, enum chunk_state state, struct retention *trial)
+{
+	struct spool_batch *batch = &packer->batch;
+	const uint64_t before = trial ? writer_offset(trial->writer) : 0;
+	uint64_t size = 0;
+
+	vec_each (item, &packer->readers) {
+		struct spool_reader *reader = *item;
+		const uint64_t unreadable = reader->unreadable;
+
+		spool_reader_sync(reader);
+		for (uint32_t i = 0; i < reader->chunk_count; i++) {
+			if (reader->header->states[i] != state)
+				continue;
+			size += spool_reader_chunk(reader, i)->used;
+			if (!trial || !spool_reader_copy(reader, i, batch))
+				continue;
+			writer_begin(trial->writer, &(struct block_header){0});
+			for (size_t count;
+			     (count = spool_reader_parse(reader, &packer->timebase, batch));)
+				write_batch(trial->writer, trial, batch, count);
+			writer_end(trial->writer);
+		}
+		reader->unreadable = unreadable;
+	}
+	return trial ? writer_offset(trial->writer) - before : size;
+}
+
+/* A chunk may be sealed meanwhile. In this order it is then weighed twice, and not missed. */
+static bool fits(struct packer *packer, struct retention *trial)
+{
+	const uint64_t open_size = weigh(packer, CHUNK_OPEN, trial);
+
+	packer->retention.open_size = trial ? open_size : 0;
+	return !retention_is_tight(&packer->retention,
+				   open_size + weigh(packer, CHUNK_SEALED, trial));
+}
+
+/*
+ * The open chunks of slow threads reach far back. Were they not to fit under max_size at the end,
+ * no time at all would be whole. So near the limit the spool is packed on trial, to find when to
+ * stop.
+ */
+static void forecast(struct packer *packer)
+{
+	if (!retention_is_tight(&packer->retention, INT64_MAX) || fits(packer, NULL)) {
+		packer->fitted_ns = packer->seen_ns;
+		return;
+	}
+
+	const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct retention trial = {.writer = writer_new(nowhere)};
+	int64_t early_ns = MAX(packer->fitted_ns, packer->session->first.ns),
+		late_ns = packer->seen_ns;
+
+	calibrate(packer);
+	if (fits(packer, &trial)) {
+		packer->fitted_ns = late_ns;
+	} else {
+		for (int i = 0; i < BISECTIONS; i++) {
+			trial.until_ns = early_ns + (late_ns - early_ns) / 2;
+			*(fits(packer, &trial) ? &early_ns : &late_ns) = trial.until_ns;
+		}
+		retention_stop(&packer->retention, early_ns);
+	}
+	writer_free(trial.writer);
+	if (nowhere >= 0)
+		close(nowhere);
 }
 
 static int compare_turns(const void *left, const void *right)
@@ -257,6 +337,8 @@ void packer_poll(struct packer *packer)
 
 	if (packer->announced != packer->session->announced)
 		discover(packer);
+	if (retiring)
+		forecast(packer);
 	vec_each (reader, &packer->readers) {
 		if (retiring && is_gone(*reader)) {
 			pack_rest(packer, *reader, false);
@@ -286,20 +368,31 @@ const struct map *packer_finish(struct packer *packer, int64_t end_ns)
 	packer->seen_ns = end_ns;
 	packer->session->closed = 1;
 	discover(packer);
+	forecast(packer);
 	pack_everything(packer);
+	packer->retention.spool_removed = ledger_was_removed(packer->ledger);
 	retention_finish(&packer->retention);
 	return &packer->recorded;
 }
 
-struct packer *packer_new(const char *folder, struct session *session, struct writer *writer)
+static struct packer *create(const char *folder, struct session *session, struct writer *writer)
 {
 	struct packer *packer = xcalloc(1, sizeof(*packer));
 
 	packer->folder = folder;
 	packer->session = session;
 	packer->writer = writer;
-	packer->live = true;
+	packer->ledger = -1;
 	timebase_add(&packer->timebase, session->first);
+	return packer;
+}
+
+struct packer *packer_new(const char *folder, struct session *session, struct writer *writer)
+{
+	struct packer *packer = create(folder, session, writer);
+
+	packer->live = true;
+	packer->ledger = ledger_open(folder);
 	return packer;
 }
 
@@ -318,6 +411,8 @@ void packer_free(struct packer *packer)
 	map_free(&packer->recorded);
 	spool_batch_free(&packer->batch);
 	timebase_free(&packer->timebase);
+	if (packer->ledger >= 0)
+		close(packer->ledger);
 	free(packer);
 }
 
@@ -361,9 +456,8 @@ bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
 	if (!packer_read_session(folder, run_id, &session))
 		return false;
 
-	struct packer *packer = packer_new(folder, &session, writer);
+	struct packer *packer = create(folder, &session, writer);
 
-	packer->live = false;
 	packer->seen_ns = session.latest.ns;
 
 	const bool found = packer->timebase.pairs.count > 0;

@@ -30,13 +30,23 @@ void retention_start(struct retention *retention, struct retention_limits limits
 		writer_limit(writer, limits.max_size - MIN(limits.max_size, CLOSING_ROOM));
 }
 
-/* Leaves room for what is still in the spool, such as the open chunk of a slow sampler. */
-static bool is_nearly_full(const struct retention *retention)
+/* Leaves room for the errors of a forecast. */
+static uint64_t target_size(const struct retention *retention)
 {
 	const uint64_t most = retention->limits.max_size;
 
-	return most && writer_offset(retention->writer) >=
-			       most - MAX(most / 16, MIN(most / 2, LEAST_GROWTH));
+	return most ? most - MAX(most / 16, MIN(most / 2, LEAST_GROWTH)) : UINT64_MAX;
+}
+
+static bool is_nearly_full(const struct retention *retention)
+{
+	return writer_offset(retention->writer) + retention->open_size >= target_size(retention);
+}
+
+bool retention_is_tight(const struct retention *retention, uint64_t size)
+{
+	return retention->writer && !retention->limits.keep_last_ns && !retention->until_ns &&
+	       writer_offset(retention->writer) + size >= target_size(retention);
 }
 
 static void write_bounds(const struct retention *retention, struct writer *writer)
@@ -47,6 +57,14 @@ static void write_bounds(const struct retention *retention, struct writer *write
 		facts_add(&facts, "from_ns", "%" PRId64, retention->from_ns);
 	if (retention->until_ns)
 		facts_add(&facts, "until_ns", "%" PRId64, retention->until_ns);
+	if (retention->trims)
+		facts_add(&facts, "trims", "%" PRIu64, retention->trims);
+	if (retention->spool_removed) {
+		facts_add(&facts, "unrecorded", "1");
+		facts_add(&facts, "warning",
+			  "the spool was removed during the run, so later records are missing; set "
+			  "[core] spool_dir to a folder that nothing cleans");
+	}
 	if (retention->dropped)
 		facts_add(&facts, "lost", "%" PRIu64 " 0 keep_last", retention->dropped);
 	if (retention->refused_records || retention->refused_messages)
@@ -75,6 +93,12 @@ size_t retention_filter(struct retention *retention, struct gpuprof_record *reco
 	return kept;
 }
 
+void retention_stop(struct retention *retention, int64_t until_ns)
+{
+	retention->until_ns = MAX(until_ns, 1);
+	write_bounds(retention, retention->writer);
+}
+
 void retention_note(struct retention *retention, uint64_t count, struct written written)
 {
 	if (!retention->writer || writer_status(retention->writer))
@@ -86,10 +110,8 @@ void retention_note(struct retention *retention, uint64_t count, struct written 
 	retention->latest_ns = MAX(retention->latest_ns, MIN(written.last_ns, clock_ns()));
 	if (!retention->limits.keep_last_ns && !retention->until_ns && is_nearly_full(retention))
 		until_ns = MIN(until_ns, retention->latest_ns + 1);
-	if (until_ns < (retention->until_ns ? retention->until_ns : INT64_MAX)) {
-		retention->until_ns = MAX(until_ns, 1);
-		write_bounds(retention, retention->writer);
-	}
+	if (until_ns < (retention->until_ns ? retention->until_ns : INT64_MAX))
+		retention_stop(retention, until_ns);
 }
 
 struct piece {
@@ -138,6 +160,7 @@ static int replace(struct retention *retention, const char *copy, int fd, int64_
 	struct stat info;
 
 	after.from_ns = from_ns;
+	after.trims++;
 	after.dropped += trim_copy(retention->fd, drop_ns, writer);
 	write_bounds(&after, writer);
 

@@ -23,7 +23,10 @@ struct retention {
 	int64_t from_ns, until_ns; /* the bounds; 0 for none */
 	int64_t latest_ns; /* the latest end of a record that was written */
 	uint64_t dropped, refused_records, refused_messages;
-	uint64_t next_trim_size;
+	uint64_t trims, next_trim_size;
+	uint64_t
+		open_size; /* what the open chunks of the spool last packed to, if that was tried */
+	bool spool_removed;
 	int trim_error;
 };
 
@@ -35,6 +38,9 @@ void retention_start(struct retention *retention, struct retention_limits limits
 size_t retention_filter(struct retention *retention, struct gpuprof_record *records, size_t count);
 /* Takes the outcome of writing `count` records. */
 void retention_note(struct retention *retention, uint64_t count, struct written written);
+/* Could `size` more bytes bring a capture that is still growing to its max_size? */
+bool retention_is_tight(const struct retention *retention, uint64_t size);
+void retention_stop(struct retention *retention, int64_t until_ns);
 /* Trims the file if it is due. Every chunk that has been written must have left the spool. */
 void retention_tend(struct retention *retention);
 void retention_finish(struct retention *retention);

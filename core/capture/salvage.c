@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/facts.h"
+#include "capture/ledger.h"
 #include "capture/packer.h"
 #include "capture/source.h"
 #include "capture/trim.h"
@@ -73,8 +74,15 @@ static int finish(struct source *source, int fd)
 {
 	struct source_capture *capture = source->captures.at[0];
 
+	if (ledger_is_held(facts_text(&capture->facts, "spool", "")))
+		return log_error("%s is a copy from a run that is still going on", capture->path);
 	if (capture->ended)
 		return remove_spool(capture);
+	if (capture->outdated)
+		return log_error(
+			"%s is an earlier copy of a capture, or is cut short; pack the one that "
+			"gpuprof wrote",
+			capture->path);
 	if (!capture->spooled)
 		return log_error(
 			"the spool of %s, %s, is gone, is not yours or is on another host; "

@@ -144,6 +144,7 @@ static int add_capture(struct source *source, const char *path, struct map *ids)
 	*twin = path;
 	if (facts_next(&capture->facts, "signal", NULL) ||
 	    facts_number(&capture->facts, "unrecorded", 0) ||
+	    facts_number(&capture->bounds, "unrecorded", 0) ||
 	    facts_number(&capture->facts, "recovered", 0))
 		source->complete = false;
 	copy_warnings_and_losses(source, &capture->facts);

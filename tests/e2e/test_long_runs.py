@@ -14,6 +14,7 @@ from harness import (
     GPUPROF,
     MARKER,
     STRANGER,
+    compile_c,
     counts,
     execute,
     gpuprof,
@@ -57,6 +58,33 @@ def test_max_size_keeps_what_slow_writers_had_and_ends_open_ranges():
     assert counts(result, "early") == {"set-up": 1} and result["lost"]["max_size"]
     assert 0 < named(result["ranges"], "all")["host_ns"] <= result["run"]["window_ns"]
     assert not warned(result, "left open")
+
+
+def test_max_size_counts_on_what_slow_threads_have_yet_to_hand_over():
+    source = """
+        #include <gpuprof/mark.h>
+        #include <pthread.h>
+        #include <unistd.h>
+        static void *count(void *data) {
+            for (int i = 0; i < 4000; i++) {
+                gpuprof_counter("noise", (double)rand() / 7);
+                if (i % 20 == 0)
+                    usleep(1000);
+            }
+            return data;
+        }
+        int main(void) {
+            pthread_t threads[32];
+            for (int i = 0; i < 32; i++)
+                pthread_create(&threads[i], NULL, count, NULL);
+            for (int i = 0; i < 32; i++)
+                pthread_join(threads[i], NULL);
+        }"""
+    compile_c("./slow", source, "-pthread")
+    result = profile(*ALONE, "-s", "core.max_size=500K", "./slow")
+    samples = sum(row["samples"] for row in result["counters"])
+    assert size() <= 500 << 10 and samples + result["lost"]["max_size"] == 128000
+    assert samples * 30 > size()
 
 
 def test_limits_that_are_not_reached_change_nothing():
@@ -187,3 +215,28 @@ def test_pack_removes_no_folder_but_the_runs_own_spool():
     forge.write("forged", id=0, spool=Path("gpuprof-mine").resolve())
     gpuprof("pack", "forged")
     assert os.listdir("gpuprof-mine") == ["session"]
+
+
+def test_a_copy_of_a_live_capture_cannot_take_its_spool():
+    script = f"echo ready; read go; {MARKER} ranges 30000; echo done; read go"
+    process = start(*ALONE, "bash", "-c", script, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        wait_until(lambda: list(Path("tmp").glob("*/ledger")))
+        shutil.copy(CAPTURE, "copy")
+        assert "still going on" in gpuprof("pack", "copy", status=1).stderr
+        print(file=process.stdin, flush=True)
+        assert process.stdout.readline() == "done\n"
+        wait_until(lambda: not list(Path("tmp").glob("*/*.spool")))
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert warned(report(capture="copy"), "earlier copy")
+    assert "earlier copy" in gpuprof("pack", "copy", status=1).stderr
+    gpuprof("pack", CAPTURE)
+    assert counts(report(), "host") == {"a": 30000, "b": 30000}
+
+
+def test_a_spool_that_is_cleaned_away_is_not_a_silent_loss():
+    wait = 'until [ -e "$GPUPROF_SPOOL/ledger" ] || [ $SECONDS = 20 ]; do sleep 0.01; done'
+    result = profile(*ALONE, "bash", "-c", f'{wait}; rm -r "$GPUPROF_SPOOL"; {MARKER} ranges 1')
+    assert warned(result, "spool was removed") and not result["run"]["complete"]
