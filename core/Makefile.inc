@@ -3,7 +3,7 @@ CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core $(INIH_CFLAGS) $(ZSTD_CFLAGS)
 
 noinst_LIBRARIES = core/libcore.a
 core_libcore_a_CPPFLAGS = $(CORE_CPPFLAGS)
-core_libcore_a_SOURCES = core/analysis/buffers.c core/analysis/joined.c core/analysis/joined.h
+core_libcore_a_SOURCES =
 CORE_LIBS = core/libcore.a $(SIGNAL_LIBS) $(INIH_LIBS) $(ZSTD_LIBS) -lltdl -lm
 
 include core/analysis/Makefile.inc

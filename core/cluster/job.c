@@ -65,6 +65,8 @@ struct job job_find(void)
 	if (job.rank < 0)
 		return (struct job){.rank = -1};
 	take_namespace(&job);
+	job.folder = getenv(getenv("OMPI_COMM_WORLD_SIZE") ? "OMPI_MCA_initial_wdir"
+							   : "SLURM_SUBMIT_DIR");
 	/* srun's MPI plugins set the others' variables, though not all of them. */
 	if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("MPI_LOCALNRANKS") &&
 	    job.rank == number_in("SLURM_PROCID"))

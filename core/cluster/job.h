@@ -9,6 +9,7 @@ struct job {
 	int32_t rank; /* -1 outside a job */
 	int32_t size; /* 0 if the launcher does not say */
 	bool alone_on_host;
+	const char *folder; /* where it was started; NULL if the launcher does not say */
 	char id[64]; /* the same for all ranks, and fit for a file's name; may be empty */
 };
 

@@ -30,9 +30,21 @@ static bool ends_in_rank(const char *name, int32_t rank)
 	return isdigit((unsigned char)*at) && strtoll(at, NULL, 10) == rank;
 }
 
+/* Such a script may also have left the job's folder for one that is named for the rank. */
+static bool is_in_own_folder(const struct job *job)
+{
+	char *here = realpath(".", NULL), *start = job->folder ? realpath(job->folder, NULL) : NULL;
+	const bool own = here && start && strcmp(here, start) != 0 && ends_in_rank(here, job->rank);
+
+	free(start);
+	free(here);
+	return own;
+}
+
 static bool is_shared(const char *pattern, const struct job *job)
 {
-	return job->size > 1 && !has_field(pattern, 'r') && !ends_in_rank(pattern, job->rank);
+	return job->size > 1 && !has_field(pattern, 'r') && !ends_in_rank(pattern, job->rank) &&
+	       (*pattern == '/' || strstr(pattern, "../") || !is_in_own_folder(job));
 }
 
 /* Before the first dot of the file's name, since an extension may have two. */

@@ -28,6 +28,10 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+MPIRUN = [
+    *"mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none".split(),
+    *"--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 4".split(),
+]
 LAUNCHERS = {
     "open-mpi": "OMPI_COMM_WORLD_RANK={} OMPI_COMM_WORLD_SIZE=3 SLURM_PROCID=0 SLURM_NTASKS=1",
     "mpich": "PMI_RANK={} PMI_SIZE=3 MPI_LOCALNRANKS=3 SLURM_PROCID=0 SLURM_NTASKS=1",
@@ -53,11 +57,7 @@ def merged(pattern="job.*.gpuprof"):
 def test_a_job_under_open_mpi():
     Path("app.c").write_text(PROGRAM)
     execute("mpicc.openmpi", f"-I{SOURCE}/include", "-o", "app", "app.c")
-    result = execute(
-        *"mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none".split(),
-        *"--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 4".split(),
-        *[GPUPROF, "run", "-o", "job.%r.gpuprof", "./app"],
-    )
+    result = execute(*MPIRUN, *[GPUPROF, "run", "-o", "job.%r.gpuprof", "./app"])
     assert result.stdout == "sum 6\n" and "Wall time" not in result.stderr
     assert result.stderr.count("gpuprof report job.*.gpuprof") == 1
     assert files("job.*") == [f"job.{rank}.gpuprof" for rank in range(4)]
@@ -69,6 +69,17 @@ def test_a_job_under_open_mpi():
     assert (row["min_ns"], row["max_ns"]) == (min(own), max(own)) and max(own) >= 40e6
     assert abs(row["mean_ns"] - sum(own) / 4) <= 1 and own[row["slowest_rank"]] == max(own)
     assert job["warnings"] == []
+
+
+@needs_open_mpi
+def test_names_in_a_folder_for_each_rank_are_kept():
+    script = 'mkdir r$OMPI_COMM_WORLD_RANK && cd r$OMPI_COMM_WORLD_RANK && exec "$@"'
+    execute(
+        *MPIRUN, "sh", "-c", script, "sh", GPUPROF, "run", "-o", "a.gpuprof", "-f", "a.csv", "true"
+    )
+    assert files("r?/*") == [
+        f"r{rank}/a.{kind}" for rank in range(4) for kind in ("csv", "gpuprof")
+    ]
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)

@@ -12,7 +12,7 @@ EXAMPLE = BUILD / "examples/heat"
 
 
 def block_after(words):
-    return re.search(r"```\w*\n(.*?)```", README[README.index(words) :], re.DOTALL)[1]
+    return re.search(r"```\w*\n(.*?)```", README.partition(words)[2], re.DOTALL)[1]
 
 
 def anchors(page):
