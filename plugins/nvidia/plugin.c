@@ -112,8 +112,13 @@ static int list_devices(const struct gpuprof_host *host, const struct gpuprof_su
 	return 0;
 }
 
+/* The core has said why a backend cannot run, and each source would only repeat it. */
 static int doctor(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
 {
+	struct own_host quiet;
+
+	if (check(own_host_init(&quiet, host)) != 0)
+		return 0;
 	each_source (source)
 		ask(host, survey, source, source->doctor);
 	return 0;
