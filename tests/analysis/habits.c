@@ -104,11 +104,30 @@ static void repeated_build(struct program *program)
 }
 
 /* PoCL generates a kernel's code at its first launch. The twin's comes from the cache. */
+/* Several kernels, since one's first launch is too little of a run that also builds it. */
 static void first_launch(struct program *program)
 {
-	if (program->bad)
-		program->spin = build(program, 2 + (long)getpid());
-	steady(program);
+	static const char *const names[] = {"a", "b", "c", "d", "e", "f"};
+	char text[512];
+	const char *source = text;
+
+	snprintf(text, sizeof(text),
+		 "#define K(name) kernel void name(global uint *p, int n) {"
+		 " uint x = p[0]; while (n--) x = (x ^ x >> 7) * 1664525 + %ld; p[0] = x; }\n"
+		 "K(a) K(b) K(c) K(d) K(e) K(f)",
+		 program->bad ? 2 + (long)getpid() : 1);
+
+	cl_program built =
+		MADE(clCreateProgramWithSource(program->rig.context, 1, &source, NULL, &error));
+
+	OK(clBuildProgram(built, 0, NULL, NULL, NULL, NULL));
+	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
+		program->spin = MADE(clCreateKernel(built, names[i], &error));
+		OK(clSetKernelArg(program->spin, 0, sizeof(cl_mem), &program->rig.buffer));
+		for (int j = 0; j < 10; j++)
+			launch(program, program->rig.queue, 200000);
+		OK(clFinish(program->rig.queue));
+	}
 }
 
 int main(int argc, char **argv)
