@@ -4,9 +4,10 @@ import csv
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
-from harness import CAPTURE, SOURCE, execute, gpuprof, report, warned
+from harness import CAPTURE, SOURCE, execute, gpuprof, named, profile, report, warned
 
 FROZEN = SOURCE / "tests/frozen"
 
@@ -27,15 +28,21 @@ def assert_holds(now, then, where):
 
 @pytest.mark.parametrize("folder", sorted(FROZEN.glob("format-*")), ids=lambda path: path.name)
 def test_an_old_capture_gives_its_old_report(folder):
-    shutil.copy(folder / CAPTURE, CAPTURE)
-    now, then = report(), json.loads((folder / "report.json").read_text())
+    captures = [os.path.basename(shutil.copy(path, ".")) for path in folder.glob("*.gpuprof")]
+
+    def reported(*words):
+        return gpuprof("report", *words, *sorted(captures)).stdout
+
+    now, then = json.loads(reported("-f", "json")), json.loads((folder / "report.json").read_text())
     assert set(then.pop("warnings")) <= set(now["warnings"])
     assert_holds(now, then, "report")
-    for name in ("events", "messages"):
-        rows = gpuprof("report", "-f", "csv", "--table", name, CAPTURE).stdout.splitlines()
-        old = (folder / f"{name}.csv").read_text().splitlines()
+    for path in folder.glob("*.csv"):
+        rows = reported("-f", "csv", "--table", path.stem).splitlines()
+        old = path.read_text().splitlines()
         assert rows[0].startswith(old[0]) and len(old) > 1
-        assert_holds(list(csv.DictReader(rows)), list(csv.DictReader(old)), name)
+        assert_holds(list(csv.DictReader(rows)), list(csv.DictReader(old)), path.stem)
+    for path in folder.glob("report.txt"):
+        assert reported() == path.read_text()
 
 
 def test_the_format_that_is_written_has_a_frozen_capture():
@@ -45,12 +52,16 @@ def test_the_format_that_is_written_has_a_frozen_capture():
     assert (FROZEN / f"format-{version}" / CAPTURE).exists()
 
 
-def test_a_plugin_of_the_first_abi_works():
+def build_plugin(abi, name):
     os.mkdir("plugins")
-    compiler = [*os.environ.get("CC", "cc").split(), "-shared", "-fPIC", f"-I{FROZEN}/abi-1.0"]
-    for name in ("old", "old-probe"):
-        execute(*compiler, FROZEN / f"abi-1.0/{name}.c", "-o", f"plugins/{name}.so")
+    compiler = [*os.environ.get("CC", "cc").split(), "-shared", "-fPIC", f"-I{FROZEN}/abi-{abi}"]
+    for part in (name, f"{name}-probe"):
+        execute(*compiler, FROZEN / f"abi-{abi}/{part}.c", "-o", f"plugins/{part}.so")
     os.chmod("plugins", 0o755)
+
+
+def test_a_plugin_of_the_first_abi_works():
+    build_plugin("1.0", "old")
     old = ["-s", "core.plugin_path=plugins", "-s", "old.word=hi"]
     shown = gpuprof(*old, "run", "-b", "old", "-o", CAPTURE, "printenv", "OLD_SET", "OLD_LIST")
     assert shown.stdout == "hi\nlast\n"
@@ -74,3 +85,30 @@ def test_a_plugin_of_the_first_abi_works():
     assert "the card is old" in gpuprof(*old, "doctor", status=None).stdout
     absent = gpuprof(*old, "-s", "old.present=no", "run", "-b", "old", "true", status=125)
     assert "no old card" in absent.stderr
+
+
+def test_a_plugin_of_the_second_abi_works():
+    build_plugin("1.1", "second")
+    path = ["-s", "core.plugin_path=plugins"]
+    whole = profile(*path, "-b", "second", "true")
+    assert named(whole["tally"], "work")["lit"] == 50 and whole["idle"][0]["build_ns"] == 500
+    assert ("xFinish", "work", 800) in [
+        (row["call"], row["waited_for"], row["wait_ns"]) for row in whole["waits"]
+    ]
+    os.rename(CAPTURE, "whole.gpuprof")
+
+    budgeted = profile(*path, "-b", "second", "--budget", "2%", "-f", "out.second", "true")
+    assert budgeted["warnings"] == ["the budget is 0.02"]
+    assert budgeted["overhead"]["estimated_ns"] >= 5e6
+    assert named(budgeted["tally"], "work")["estimate"]
+    assert Path("out.beside").read_text() == "path there\n"
+    assert Path("out.second").read_text().splitlines() == [
+        "api/xBuildProgram flags 0 value 0",
+        "kernel/work flags 2 value 2",
+        "counter/lit flags 32 value 50",
+        "api/xFinish flags 0 value 0",
+        "kernel/work flags 3 value 0",
+    ]
+    gpuprof(*path, "diff", "-f", "out.second", "whole.gpuprof", CAPTURE)
+    assert Path("out.second").read_text().startswith("baseline work\n")
+    assert "a stream" in gpuprof(*path, "report", "-f", "second", CAPTURE, status=1).stderr

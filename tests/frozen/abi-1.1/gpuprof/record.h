@@ -1,0 +1,143 @@
+/*
+ * The record model, as sinks read it. Probes and samplers write it through <gpuprof/recorder.h>.
+ *
+ * Labels, tracks, devices, processes and scopes are interned: equal ones have one address and a
+ * dense `id` from 0, and live as long as the report. Only the core allocates these structs and
+ * records, so they may grow at their ends: test host->abi_minor before using a member newer than
+ * ABI 1.0. Strings come from the program and may hold any byte.
+ */
+#ifndef GPUPROF_RECORD_H
+#define GPUPROF_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Skip a kind that you do not know. */
+enum gpuprof_kind {
+	GPUPROF_SPAN = 1,
+	GPUPROF_COUNTER = 2, /* `value` over [start, start + duration), or at start */
+	GPUPROF_MESSAGE = 3, /* `text` */
+};
+
+/* The span happened, and its duration was not measured. */
+#define GPUPROF_UNTIMED 1U
+/*
+ * Of a counter. Since ABI 1.1, also of a span under a budget: with GPUPROF_UNTIMED it was left
+ * out, and otherwise it was picked with a chance of 1 in `value`.
+ */
+#define GPUPROF_ESTIMATE 2U
+/* queued_ns and submit_ns are known. */
+#define GPUPROF_QUEUED 4U
+/* A range that was still open when its process ended. */
+#define GPUPROF_UNFINISHED 8U
+/* The span is a state of its device, such as throttling, and not work. */
+#define GPUPROF_STATE 16U
+/*
+ * Since ABI 1.1. The counter is a rate or a share that measures its device's work over its
+ * interval. The tally gets a column of its name, with its mean while each kernel ran.
+ */
+#define GPUPROF_JOINED 32U
+
+#define GPUPROF_MAX_ATTRIBUTES 32
+
+/* Categories are open-ended. The analysis gives a meaning to these. */
+#define GPUPROF_CATEGORY_KERNEL "kernel"
+#define GPUPROF_CATEGORY_H2D "h2d"
+#define GPUPROF_CATEGORY_D2H "d2h"
+#define GPUPROF_CATEGORY_D2D "d2d"
+#define GPUPROF_CATEGORY_HOST "host"
+#define GPUPROF_CATEGORY_DUAL "dual"
+#define GPUPROF_CATEGORY_API "api"
+
+struct gpuprof_label {
+	uint32_t id;
+	const char *name, *category, *backend;
+	const char *unit; /* of a counter; otherwise empty */
+};
+
+/* A process has one of these for each image that it executes. */
+struct gpuprof_process {
+	uint32_t id;
+	int32_t pid;
+	int32_t rank; /* -1 outside a cluster job */
+	const char *host;
+	const char *const *command; /* ends with NULL */
+};
+
+struct gpuprof_device {
+	uint32_t id;
+	const char *name, *host;
+	const char *key; /* tells the devices of a host apart */
+};
+
+/* A thread, a device's queue, or any other row of a timeline. */
+struct gpuprof_track {
+	uint32_t id;
+	int32_t tid; /* 0 unless it is a thread */
+	const char *name;
+	const struct gpuprof_process *process;
+	const struct gpuprof_device *device; /* may be NULL */
+};
+
+/* The names of the marked ranges around a record, innermost first. */
+struct gpuprof_scope {
+	uint32_t id;
+	const char *name;
+	const struct gpuprof_scope *outer;
+};
+
+enum gpuprof_attribute_type {
+	GPUPROF_ATTRIBUTE_UINT = 0,
+	GPUPROF_ATTRIBUTE_INT = 1,
+	GPUPROF_ATTRIBUTE_REAL = 2,
+	GPUPROF_ATTRIBUTE_TEXT = 3,
+};
+
+/* Stands in arrays, so it never grows. */
+struct gpuprof_attribute {
+	const char *key;
+	uint32_t type;
+	union {
+		uint64_t uint;
+		int64_t sint;
+		double real;
+		const char *text;
+	} as;
+};
+
+struct gpuprof_record {
+	uint16_t kind, flags;
+	uint32_t attribute_count;
+	int64_t start_ns; /* from the start of the run, or of the cut */
+	int64_t duration_ns; /* clipped to the cut */
+	int64_t whole_ns; /* not clipped */
+	int64_t queued_ns, submit_ns; /* on the clock of start_ns; not clipped */
+	const struct gpuprof_label *label;
+	const struct gpuprof_track *track;
+	uint64_t bytes;
+	uint64_t correlation; /* links a call to what it caused, within a process; 0 for none */
+	uint64_t
+		range; /* the innermost range's number in its process; a range's span has its own */
+	const struct gpuprof_scope *scope; /* of `range`; NULL outside any */
+	double value;
+	const char *status; /* the error's symbolic name; NULL for success */
+	const char *text;
+	const struct gpuprof_attribute *attributes;
+};
+
+/* Commands are what makes a device busy. */
+static inline bool gpuprof_is_command(const struct gpuprof_record *record)
+{
+	return record->kind == GPUPROF_SPAN && record->track->device &&
+	       !(record->flags & GPUPROF_STATE);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
