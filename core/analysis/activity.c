@@ -1,7 +1,14 @@
 #include "analysis/activity.h"
 
-/* Calls are remembered in a ring. A command whose call has left it was asked for long ago. */
-#define REQUESTS 8192
+#include "base/hash.h"
+
+/*
+ * Each process's latest calls are remembered. A command whose call is not among them was asked for
+ * long ago. Of very many processes, each has fewer.
+ */
+#define MOST_REQUESTS 8192U
+#define LEAST_REQUESTS 256U
+#define ALL_REQUESTS (32 * MOST_REQUESTS)
 #define RECENT 4
 
 /* The time that a process has spent in each state. Differences give the split of any interval. */
@@ -26,6 +33,10 @@ struct host {
 	uint32_t commands;
 	int64_t commands_until_ns;
 	bool has_calls;
+	/* A ring in the order of arrival, and a hash table whose chains end where the ring does. */
+	struct request *requests;
+	uint64_t *buckets; /* the serial number of the latest request in each */
+	uint64_t serial, ring_mask;
 };
 
 struct lane {
@@ -43,6 +54,7 @@ struct request {
 	int64_t start_ns;
 	struct spent spent;
 	uint32_t blocks, waits;
+	uint64_t older; /* the serial number of the one before it in its bucket */
 };
 
 /* `time_ns` is not before now_ns. */
@@ -97,15 +109,28 @@ static struct pairing *find_pairing(struct activity *activity, struct host *host
 	return pairing;
 }
 
+static struct host *new_host(size_t processes)
+{
+	struct host *host = xcalloc(1, sizeof(*host));
+	size_t room = MOST_REQUESTS;
+
+	while (room > LEAST_REQUESTS && room * processes > ALL_REQUESTS)
+		room /= 2;
+	host->requests = xcalloc(room, sizeof(*host->requests));
+	host->buckets = xcalloc(room, sizeof(*host->buckets));
+	/* So an empty bucket's 0 is already too old. */
+	host->serial = room;
+	host->ring_mask = room - 1;
+	return host;
+}
+
 static struct lane *add_lane(struct activity *activity, const struct gpuprof_track *track)
 {
 	struct host **host = vec_slot(&activity->hosts, track->process->id);
 	struct lane *lane = xcalloc(1, sizeof(*lane));
 
 	if (!*host)
-		*host = xcalloc(1, sizeof(**host));
-	if (!activity->requests)
-		activity->requests = xcalloc(REQUESTS, sizeof(*activity->requests));
+		*host = new_host(activity->process_count);
 	lane->host = *host;
 	lane->blocks = 1;
 	*vec_slot(&activity->lanes, track->id) = lane;
@@ -127,11 +152,39 @@ static inline enum meaning judge(struct activity *activity, const struct gpuprof
 	return activity->meanings.at[label->id];
 }
 
-static inline struct request *request_of(const struct activity *activity,
-					 const struct gpuprof_record *span)
+/* Ids come in runs. Neighbours get neighbouring buckets, and each run starts somewhere else. */
+static inline uint64_t *bucket_of(const struct host *host, uint64_t correlation)
 {
-	return &activity->requests[(span->correlation + span->track->process->id * 1237ULL) %
-				   REQUESTS];
+	return &host->buckets[(correlation + hash_word(0, correlation >> 8)) & host->ring_mask];
+}
+
+static inline const struct request *request_of(const struct host *host, uint64_t correlation)
+{
+	for (uint64_t serial = *bucket_of(host, correlation);
+	     host->serial - serial <= host->ring_mask;) {
+		const struct request *request = &host->requests[serial & host->ring_mask];
+
+		if (request->correlation == correlation)
+			return request;
+		serial = request->older;
+	}
+	return NULL;
+}
+
+static inline void remember_request(struct lane *thread, const struct gpuprof_record *call)
+{
+	struct host *host = thread->host;
+	const struct request *known = request_of(host, call->correlation);
+	uint64_t *bucket = bucket_of(host, call->correlation);
+
+	/* What happens inside a call may carry its id too. */
+	if (known && known->thread == thread)
+		return;
+	host->requests[++host->serial & host->ring_mask] =
+		(struct request){call->correlation, thread,	   call->start_ns, host->spent,
+				 thread->blocks,    thread->waits, *bucket};
+	*bucket = host->serial;
+	__builtin_prefetch(&host->requests[(host->serial + 4) & host->ring_mask], 1);
 }
 
 static inline void close_call(struct activity *activity, struct lane *thread)
@@ -186,17 +239,8 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 	host->has_calls = true;
 	if (call->start_ns >= thread->waiter.end_ns)
 		open_call(activity, thread, call, meaning);
-	if (!call->correlation)
-		return;
-
-	struct request *request = request_of(activity, call);
-
-	__builtin_prefetch(
-		&activity->requests[(size_t)(request - activity->requests + 4) % REQUESTS], 1);
-	/* What happens inside a call may carry its id too. */
-	if (request->correlation != call->correlation || request->thread != thread)
-		*request = (struct request){call->correlation, thread,	       call->start_ns,
-					    host->spent,       thread->blocks, thread->waits};
+	if (call->correlation)
+		remember_request(thread, call);
 }
 
 static inline void tell_waiters(struct activity *activity, struct host *host,
@@ -257,14 +301,13 @@ static inline int64_t split_idle(struct pairing *pairing, int64_t asked_ns,
 }
 
 /* Fills in when and how the command was asked for. Returns its call, or NULL. */
-static inline const struct request *find_request(const struct activity *activity,
-						 const struct host *host, struct action *action)
+static inline const struct request *find_request(const struct host *host, struct action *action)
 {
 	const struct gpuprof_record *span = action->span;
-	const struct request *request = request_of(activity, span);
+	const struct request *request =
+		span->correlation ? request_of(host, span->correlation) : NULL;
 
-	if (!span->correlation || request->correlation != span->correlation ||
-	    request->thread->host != host) {
+	if (!request) {
 		action->asked = span->flags & GPUPROF_QUEUED;
 		action->asked_ns = action->asked ? MAX(MIN(span->queued_ns, span->start_ns), 0)
 						 : span->start_ns;
@@ -291,7 +334,7 @@ static inline void take_command(struct activity *activity, struct action *action
 		queue->pairing = find_pairing(activity, host, span->track->device);
 
 	struct device_time *device = queue->pairing->device;
-	const struct request *request = find_request(activity, host, action);
+	const struct request *request = find_request(host, action);
 	const bool forgotten = !action->asked && span->correlation && host->has_calls;
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
 	const int64_t end_ns = span->start_ns + span->duration_ns;
@@ -381,6 +424,8 @@ void activity_free(struct activity *activity)
 			free(*pairing);
 		vec_free(&(*host)->pairings);
 		vec_free(&(*host)->calling);
+		free((*host)->requests);
+		free((*host)->buckets);
 		free(*host);
 	}
 	vec_each (device, &activity->devices)
@@ -391,5 +436,4 @@ void activity_free(struct activity *activity)
 	vec_free(&activity->meanings);
 	vec_free(&activity->lanes);
 	vec_free(&activity->hosts);
-	free(activity->requests);
 }

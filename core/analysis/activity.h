@@ -45,6 +45,7 @@ struct action {
 };
 
 struct activity {
+	size_t process_count; /* set before the first feed; it bounds memory */
 	VEC(struct action) actions; /* of the latest batch */
 	VEC(struct device_time *) devices; /* by id; NULL for one without commands */
 	struct waits waits;
@@ -53,7 +54,6 @@ struct activity {
 	VEC(uint8_t) meanings; /* by label id */
 	VEC(struct lane *) lanes; /* by track id */
 	VEC(struct host *) hosts; /* by process id */
-	struct request *requests;
 	uint32_t pairings;
 };
 

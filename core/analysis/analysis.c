@@ -74,6 +74,7 @@ void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
 	const struct cut *cut = &pipeline->cut;
 
 	*analysis = (struct analysis){.pipeline = pipeline, .analysers = chosen};
+	analysis->activity.process_count = pipeline->source->processes.count;
 	for (size_t i = 0; chosen[i]; i++) {
 		*vec_add(&analysis->states) = xcalloc(1, chosen[i]->state_size);
 		if (chosen[i]->start)

@@ -45,7 +45,7 @@ static void weigh(struct balance *balance, const struct analysis *analysis,
 	struct activity *activity = &balance->activity;
 	struct pipeline part;
 
-	*activity = (struct activity){0};
+	*activity = (struct activity){.process_count = analysis->activity.process_count};
 	balance->sign = sign;
 	pipeline_narrow(&part, analysis->pipeline, iteration->start_ns,
 			iteration->start_ns + iteration->duration_ns);

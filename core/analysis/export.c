@@ -238,6 +238,7 @@ int series_export(const struct analysis *analysis, struct series_set *set, gpupr
 		  void *context)
 {
 	struct export export = {
+		.activity.process_count = analysis->activity.process_count,
 		.set = set,
 		.streams = xcalloc(set->all.count, sizeof(struct stream)),
 		.window_ns = pipeline_window_ns(analysis->pipeline),

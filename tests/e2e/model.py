@@ -8,6 +8,7 @@ from harness import BUILD, CAPTURE, execute, report
 US, MS, S = 10**3, 10**6, 10**9
 MIB = 1 << 20
 CALL, LATENCY = 2 * US, 3 * US
+ID_BLOCK = 4096
 SPAN, COUNTER = 1, 2
 UNTIMED, ESTIMATE, QUEUED, STATE = 1, 2, 4, 16
 
@@ -19,7 +20,9 @@ class Program:
         self.now = 0
         self.lines = []
         self.free = defaultdict(int)
-        self.correlation = 0
+        self.thread = "main"
+        self.ids = {}
+        self.id_blocks = 0
         self.queued = queued
 
     def record(self, category, name, start, duration, track="main", device="-", **more):
@@ -37,21 +40,28 @@ class Program:
             )
         )
 
+    def new_id(self):
+        """As the recorder gives them: each thread takes a block at a time."""
+        if self.ids.get(self.thread, 0) % ID_BLOCK == 0:
+            self.ids[self.thread] = self.id_blocks * ID_BLOCK
+            self.id_blocks += 1
+        self.ids[self.thread] += 1
+        return self.ids[self.thread]
+
     def work(self, duration):
         self.now += int(duration)
 
     def call(self, name, duration=CALL, **more):
-        self.record("api", name, self.now, duration, **more)
+        self.record("api", name, self.now, duration, self.thread, **more)
         self.work(duration)
 
     def command(self, category, name, duration, queue="q", device="gpu", blocking=False, **more):
-        self.correlation += 1
         start = max(self.now + LATENCY, self.free[device, queue])
         self.free[device, queue] = end = start + int(duration)
-        more |= {"id": self.correlation, "queued": self.now, "flags": QUEUED * self.queued}
+        more |= {"id": self.new_id(), "queued": self.now, "flags": QUEUED * self.queued}
         self.record(category, name, start, duration, queue, device, **more)
         call = "launch" if category == "kernel" else name
-        self.call(call, end + US - self.now if blocking else CALL, id=self.correlation)
+        self.call(call, end + US - self.now if blocking else CALL, id=more["id"])
 
     def launch(self, name, duration, **more):
         self.command("kernel", name, duration, **more)

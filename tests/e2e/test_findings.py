@@ -249,3 +249,17 @@ def test_real_programs(habit):
                 return True
 
     assert sometimes("bad", True) and sometimes("good", False)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 9, 40])
+def test_the_cause_of_idleness_does_not_depend_on_how_many_threads_launch(threads):
+    program = Program(queued=False)
+    for _ in range(50):
+        program.work(10 * MS)
+        start = program.now
+        for thread in range(threads):
+            program.thread, program.now = f"t{thread}", start + thread
+            program.launch("k", 5 * US)
+        program.finish()
+    [idle] = program.report()["idle"]
+    assert idle["launch_ns"] == 50 * LATENCY and idle["host_ns"] == 50 * 10 * MS

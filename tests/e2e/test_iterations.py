@@ -270,10 +270,9 @@ def test_logging_now_and_then_does_not_make_an_outer_loop():
 def test_a_budget_leaves_the_loop_and_hides_the_gaps():
     program = Program()
     for number in range(300):
-        program.correlation += 1
-        flags = {"flags": UNTIMED | ESTIMATE, "id": program.correlation}
+        flags = {"flags": UNTIMED | ESTIMATE, "id": program.new_id()}
         program.record("kernel", "abc"[number % 3], program.now, 0, "q", "gpu", **flags)
-        program.call("launch", 10 * US, id=program.correlation)
+        program.call("launch", 10 * US, id=flags["id"])
     result = program.report()
     assert (result["iterations"]["count"], result["iterations"]["period_ns"]) == (100, 30 * US)
     assert (result["iterations"]["busy_ns"], result["idle"][0]["host_ns"]) == (None, None)
