@@ -20,6 +20,11 @@ static inline bool fits(const struct thread *thread, size_t size)
 	return (uintptr_t)thread->limit - (uintptr_t)thread->cursor >= size;
 }
 
+static inline bool is_fast(void)
+{
+	return atomic_load_explicit(&process.page->fast, memory_order_acquire);
+}
+
 static inline bool has_room(struct thread *thread, size_t size, bool message)
 {
 	if (UNLIKELY(!fits(thread, size)) && !thread_refill(thread)) {
@@ -161,7 +166,7 @@ static bool call_begin(struct gpuprof_call *call)
 {
 	struct thread *thread = current_thread;
 
-	if (UNLIKELY(!thread || !process.tsc || process_has_switched() || !thread_is_on(thread) ||
+	if (UNLIKELY(!thread || !is_fast() || process_has_switched() || !thread_is_on(thread) ||
 		     thread->written < thread->depth))
 		return begin_any_call(call);
 	return begin_at(thread, call, true);
@@ -171,6 +176,7 @@ static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *e
 {
 	struct thread *thread = current_thread;
 
+	process_notice_fork();
 	entry->kind = GPUPROF_SPAN;
 	entry->range = thread->range;
 	entry->start_ns = (int64_t)call->opaque[CALL_START];
@@ -214,7 +220,7 @@ static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t s
 {
 	struct thread *thread = current_thread;
 
-	if (UNLIKELY(status || !process.tsc ||
+	if (UNLIKELY(status || !is_fast() ||
 		     !fits(thread, sizeof(struct spool_record) + sizeof(uint64_t))))
 		end_any_call(call, label, status);
 	else if (thread->call == CALL_WITHOUT_ID)
@@ -255,6 +261,7 @@ static uint64_t current_range(void)
 
 	if (!thread)
 		return 0;
+	process_notice_fork();
 	if (UNLIKELY(thread->written < thread->depth) && thread_is_recording(thread))
 		ranges_catch_up(thread);
 	return thread->range;

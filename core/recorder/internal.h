@@ -13,7 +13,20 @@ enum {
 	OFF_FOR_GOOD = 2,
 };
 
+enum ownership {
+	INHERITED, /* the recorder's state is still the parent's */
+	CLAIMING,
+	OWNED,
+};
+
+/* The kernel zeroes this page in every child, also one made by _Fork or clone, without handlers. */
+struct fork_page {
+	_Atomic uint32_t ownership;
+	_Atomic bool fast; /* it is owned, and ticks are the time-stamp counter's */
+};
+
 struct process {
+	struct fork_page *page;
 	_Atomic uint32_t off;
 	_Atomic uint32_t switches; /* the session's, when it was last followed */
 	bool tsc;
@@ -44,7 +57,7 @@ struct thread {
 	/* Not yet added to the session's spent_ns: */
 	uint32_t records;
 	int64_t spent_ns[2];
-	struct thread *next_spare;
+	struct thread *next_spare, *older;
 };
 
 #define CALL_WITHOUT_ID UINT64_MAX
@@ -56,6 +69,7 @@ extern __thread struct thread *current_thread __attribute__((tls_model("initial-
 
 /* process.c. The lock guards all slow paths; taking it saves errno and releasing it restores it. */
 bool process_start(void);
+void process_claim(void);
 void process_lock(void);
 void process_unlock(void);
 void process_set_paused(bool paused);
@@ -97,11 +111,19 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 
 #pragma GCC visibility pop
 
+/* Comes before any use of a chunk or of the spool. */
+static inline void process_notice_fork(void)
+{
+	if (UNLIKELY(atomic_load_explicit(&process.page->ownership, memory_order_acquire) != OWNED))
+		process_claim();
+}
+
 /* NULL if there is no memory for it. */
 static inline struct thread *thread_get(void)
 {
 	struct thread *thread = current_thread;
 
+	process_notice_fork();
 	return UNLIKELY(!thread) ? thread_adopt() : thread;
 }
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct process process = {.off = OFF_FOR_GOOD};
+static struct fork_page outside_session = {OWNED};
+
+struct process process = {.page = &outside_session, .off = OFF_FOR_GOOD};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno, holder_cancel_state;
@@ -22,6 +25,7 @@ void process_lock(void)
 	const int saved = errno;
 	int cancel_state = 0;
 
+	process_notice_fork();
 	/* open() and close() are cancellation points, and the call around them may not be one. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&lock);
@@ -38,7 +42,7 @@ void process_unlock(void)
 	errno = saved;
 }
 
-static void after_fork_in_child(void)
+static void leave_parent(void)
 {
 	spool_forget();
 	dictionary_forget_spool();
@@ -47,7 +51,45 @@ static void after_fork_in_child(void)
 	if (process.paused_since_ns)
 		process.paused_since_ns = clock_ns();
 	process.resumed_ticks = clock_ticks(process.tsc);
+	process.page->ownership = OWNED;
+	process.page->fast = process.tsc;
+}
+
+/* The next record would do the same, but this lets go of the parent's spool at once. */
+static void after_fork_in_child(void)
+{
+	leave_parent();
 	process_unlock();
+}
+
+/* In a child that ran no fork handler. It may have started threads of its own by now. */
+void process_claim(void)
+{
+	const int saved = errno;
+
+	if (atomic_compare_exchange_strong(&process.page->ownership, &(uint32_t){INHERITED},
+					   CLAIMING)) {
+		/* A thread that was left behind in the parent may hold it. */
+		pthread_mutex_init(&lock, NULL);
+		leave_parent();
+	}
+	while (process.page->ownership != OWNED)
+		sched_yield();
+	errno = saved;
+}
+
+static bool map_fork_page(bool tsc)
+{
+	struct fork_page *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		return false;
+	/* Before Linux 4.14 this fails, and only the fork handlers are left. */
+	madvise(page, sizeof(*page), MADV_WIPEONFORK);
+	*page = (struct fork_page){OWNED, tsc};
+	process.page = page;
+	return true;
 }
 
 static struct session *map_session(const char *folder)
@@ -116,7 +158,7 @@ static void join_session(void)
 		return;
 	}
 	process.folder = strdup(folder);
-	if (!process.folder || !threads_start() ||
+	if (!process.folder || !map_fork_page(session->tsc) || !threads_start() ||
 	    pthread_atfork(process_lock, process_unlock, after_fork_in_child) != 0) {
 		session->failure = ENOMEM;
 		session->failed++;
@@ -151,6 +193,8 @@ __attribute__((constructor)) static void on_load(void)
 /* Recording goes on after this: other libraries' destructors may still make calls. */
 __attribute__((destructor)) static void on_exit_handlers(void)
 {
+	process_notice_fork();
+
 	struct spool_header *header = process.header;
 
 	if (current_thread)

@@ -9,7 +9,7 @@
 __thread struct thread *current_thread;
 
 static pthread_key_t exit_key;
-static struct thread *spares;
+static struct thread *spares, *newest;
 
 void thread_settle(struct thread *thread)
 {
@@ -25,6 +25,7 @@ static void retire(void *state)
 {
 	struct thread *thread = state;
 
+	process_notice_fork();
 	while (thread->depth)
 		range_pop();
 	thread_settle(thread);
@@ -60,8 +61,10 @@ struct thread *thread_adopt(void)
 	} else {
 		/* On cache lines of its own, since it is written at every call. */
 		thread = aligned_alloc(128, (sizeof(*thread) + 127) & ~(size_t)127);
-		if (thread)
-			*thread = (struct thread){0};
+		if (thread) {
+			*thread = (struct thread){.older = newest};
+			newest = thread;
+		}
 	}
 	if (thread)
 		pthread_setspecific(exit_key, thread);
@@ -107,16 +110,15 @@ uint64_t thread_new_correlation(struct thread *thread)
 	return ++thread->next_correlation;
 }
 
+/* The caller need not be the thread that forked. */
 void threads_after_fork(void)
 {
-	struct thread *thread = current_thread;
-
-	for (struct thread *spare = spares; spare; spare = spare->next_spare)
-		set_chunk(spare, NULL);
-	if (!thread)
-		return;
-	set_chunk(thread, NULL);
-	thread->spent_ns[false] = thread->spent_ns[true] = thread->records = 0;
-	/* The child is inside its parent's ranges, and writes them when it first records. */
-	thread->track = thread->range = thread->written = 0;
+	for (struct thread *thread = newest; thread; thread = thread->older) {
+		set_chunk(thread, NULL);
+		thread->spent_ns[false] = thread->spent_ns[true] = thread->records = 0;
+		/* The child is inside its parent's ranges, and writes them when it first records.
+		 */
+		thread->track = thread->written = 0;
+		thread->range = 0;
+	}
 }

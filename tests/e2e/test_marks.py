@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from harness import (
     MARKER,
     SOURCE,
@@ -64,10 +65,30 @@ def test_a_range_pushed_in_a_pause_begins_at_the_resume():
     assert named(table("events"), "outer")["start_ns"] >= 50e6
 
 
-def test_a_forked_child_records_on_its_own():
-    result = profile(MARKER, *"ranges 2 push around fork ranges 3 pop".split())
-    assert counts(result, "host") == {"a": 8, "b": 8, "around": 2}
+@pytest.mark.parametrize("fork", ["fork", "_Fork", "clone"])
+def test_a_forked_child_records_on_its_own(fork):
+    result = profile(MARKER, *f"ranges 2 push around {fork} ranges 300 pop".split())
+    assert counts(result, "host") == {"a": 602, "b": 602, "around": 2}
     assert len(result["processes"]) == 2 and not result["warnings"]
+
+
+def test_a_child_without_fork_handlers_may_first_record_on_a_new_thread():
+    result = profile(MARKER, *"ranges 2 _Fork threads 3 ranges 5".split())
+    assert counts(result, "host") == {"a": 12, "b": 12, "thread": 6} and not result["warnings"]
+
+
+def test_the_exit_of_such_a_child_is_not_its_parents():
+    source = """
+        #include <gpuprof/mark.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void) {
+            gpuprof_counter("c", 1);
+            if (_Fork() && wait(NULL))
+                kill(getpid(), SIGKILL);
+        }"""
+    compile_c("./parent", source, "-D_GNU_SOURCE")
+    assert warned(profile("./parent", status=None), "ended abruptly")
 
 
 def test_closing_descriptors_and_changing_folder():

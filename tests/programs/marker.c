@@ -7,6 +7,7 @@
  *   threads COUNT   that many threads in turn, each with one range
  *   crowd COUNT N   up to 64 busy threads at once, and one that pauses and resumes N times
  *   fork            the child goes on; the parent waits for it and then goes on too
+ *   _Fork, clone    the same, without fork handlers
  *   close           closes every descriptor above 2, and changes folder
  *   daemon          forks twice into a new session; only the grandchild goes on
  *   await           prints "ready" and reads a line
@@ -20,6 +21,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,6 +97,9 @@ static int act(char **words)
 		gpuprof_resume();
 	} else if (strcmp(verb, "fork") == 0) {
 		if (fork() > 0)
+			wait(NULL);
+	} else if (strcmp(verb, "_Fork") == 0 || strcmp(verb, "clone") == 0) {
+		if ((*verb == '_' ? _Fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) > 0)
 			wait(NULL);
 	} else if (strcmp(verb, "close") == 0) {
 		closefrom(3);
