@@ -84,7 +84,8 @@ static int find_in_batch(void *context, const struct gpuprof_record *const *reco
 int iterations_cut(struct pipeline *pipeline)
 {
 	struct cut *cut = &pipeline->cut;
-	struct finder finder = {.loops = {cut->first_iteration, cut->last_iteration}};
+	struct finder finder = {.activity.process_count = pipeline->source->processes.count,
+				.loops = {cut->first_iteration, cut->last_iteration}};
 	const struct loop *loop = &finder.loops.main;
 	const struct source *source = pipeline->source;
 	const char *run = source->captures.count == 1 ? source->captures.at[0]->path : "the run";

@@ -305,13 +305,15 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 		memcpy(&head, cursor.at, sizeof(head));
 		cursor.at += HEAD_WORDS;
 		*record = empty;
-		record->kind = head.kind;
+		record->kind = head.kind & KIND_MASK;
 		record->flags = head.flags;
 		record->label = meaning(reader, head.label, DEFINE_LABEL);
 		record->track = meaning(reader, head.track, DEFINE_TRACK);
 		record->range = head.range;
 		if (head.parts & ~IN_TICKS)
 			parse_parts(reader, &cursor, head.parts, batch, record);
+		if (head.kind & HAS_WIDE_RANGE)
+			record->range = next_word(&cursor);
 		if (head.parts & IN_TICKS) {
 			head.start = timebase_ns(timebase, head.start);
 			head.end = timebase_ns(timebase, head.end);
@@ -328,7 +330,7 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 		record->start_ns = head.start;
 		record->duration_ns = head.end - head.start;
 		count++;
-		if (head.parts == IN_TICKS)
+		if (head.parts == IN_TICKS && head.kind <= KIND_MASK)
 			parse_repeats(&cursor, &head, timebase, batch);
 	}
 	batch->parsed = cursor.overrun ? batch->word_count : (size_t)(cursor.at - batch->words);

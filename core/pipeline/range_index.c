@@ -29,7 +29,7 @@ struct maker {
 	/* The blocks being filled, which are of one process: */
 	struct block_header origin;
 	size_t span_count;
-	uint32_t first_number;
+	uint64_t first_number;
 	VEC(uint32_t) numbers; /* of each range's scope */
 };
 
@@ -44,7 +44,7 @@ static void add_work(struct range *range, int64_t begin_ns, int64_t end_ns)
 
 static struct range *range_of(struct maker *maker, const struct gpuprof_record *record)
 {
-	return range_store_at(maker->store, record->track->process->id, (uint32_t)record->range);
+	return range_store_at(maker->store, record->track->process->id, record->range);
 }
 
 static void collect(struct maker *maker, const struct gpuprof_record *record)
@@ -63,8 +63,8 @@ static void collect(struct maker *maker, const struct gpuprof_record *record)
 		range->flags |= begins ? RANGE_BEGUN : RANGE_ENDED;
 		range->label = record->label->id;
 		range->track = record->track->id;
-		if (record->correlation < (uint32_t)record->range)
-			range->outer = (uint32_t)record->correlation;
+		if (record->correlation < record->range)
+			range->outer = record->correlation;
 	}
 }
 
@@ -85,7 +85,7 @@ static void collect_block(struct maker *maker, struct source_block *block)
 }
 
 /* Inner ranges have the greater numbers, so one sweep downwards reaches every outer one. */
-static void pass_work_outwards(void *context, uint32_t process, uint32_t number)
+static void pass_work_outwards(void *context, uint32_t process, uint64_t number)
 {
 	struct maker *maker = context;
 	const struct range range = *range_store_at(maker->store, process, number);
@@ -129,10 +129,10 @@ static void flush_scopes(struct maker *maker)
 	maker->numbers.count = 0;
 }
 
-static void add_scope(struct maker *maker, const struct source_process *process, uint32_t number,
+static void add_scope(struct maker *maker, const struct source_process *process, uint64_t number,
 		      uint32_t scope)
 {
-	const uint32_t first = number - number % SCOPES_PER_BLOCK;
+	const uint64_t first = number - number % SCOPES_PER_BLOCK;
 	uint32_t owner = 0;
 
 	memcpy(&owner, map_key(process), sizeof(owner));
@@ -189,7 +189,7 @@ static void add_dual_span(struct maker *maker, const struct range *range,
 	add_span(maker, span);
 }
 
-static void make_spans(void *context, uint32_t process, uint32_t number)
+static void make_spans(void *context, uint32_t process, uint64_t number)
 {
 	struct maker *maker = context;
 	struct catalog *catalog = &maker->source->catalog;

@@ -12,8 +12,12 @@
 #define USES_PER_PAGE 8U
 #define PAGE_SIZE (PAGE_RANGES * sizeof(struct range))
 
+struct key {
+	uint64_t process, first; /* the page's first number */
+};
+
 struct page {
-	uint64_t key; /* process << 32 | its first number */
+	struct key key;
 	uint32_t place; /* in the file; pages share a slot by this too */
 	bool saved;
 };
@@ -52,7 +56,7 @@ static void evict(struct range_store *store, const struct slot *slot)
 	slot->page->saved = true;
 }
 
-static struct slot *load(struct range_store *store, uint64_t key)
+static struct slot *load(struct range_store *store, struct key key)
 {
 	bool added = false;
 	struct page *page = map_get(&store->pages, &key, sizeof(key), sizeof(*page), &added);
@@ -80,27 +84,30 @@ static struct slot *load(struct range_store *store, uint64_t key)
 	return slot;
 }
 
-struct range *range_store_at(struct range_store *store, uint32_t process, uint32_t number)
+struct range *range_store_at(struct range_store *store, uint32_t process, uint64_t number)
 {
-	const uint64_t key = (uint64_t)process << 32 | (number - number % PAGE_RANGES);
+	const struct key key = {process, number - number % PAGE_RANGES};
 
 	store->uses++;
 	store->last_process = MAX(store->last_process, process);
-	if (!store->recent || store->recent->page->key != key)
+	if (!store->recent || memcmp(&store->recent->page->key, &key, sizeof(key)) != 0)
 		store->recent = load(store, key);
 	return &store->recent->ranges[number % PAGE_RANGES];
 }
 
 static int compare_keys(const void *left, const void *right)
 {
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+	const struct key *a = left, *b = right;
+
+	return a->process != b->process ? COMPARE(a->process, b->process)
+					: COMPARE(a->first, b->first);
 }
 
 void range_store_each(struct range_store *store, bool reverse,
-		      void (*visit)(void *context, uint32_t process, uint32_t number),
+		      void (*visit)(void *context, uint32_t process, uint64_t number),
 		      void *context)
 {
-	VEC(uint64_t) keys = {0};
+	VEC(struct key) keys = {0};
 
 	vec_each (page, &store->pages.values)
 		*vec_add(&keys) = ((const struct page *)*page)->key;
@@ -110,9 +117,9 @@ void range_store_each(struct range_store *store, bool reverse,
 
 	for (size_t i = 0; i < total && !store->status; i++) {
 		const size_t position = reverse ? total - 1 - i : i;
-		const uint64_t key = keys.at[position / PAGE_RANGES] + position % PAGE_RANGES;
+		const struct key key = keys.at[position / PAGE_RANGES];
 
-		visit(context, (uint32_t)(key >> 32), (uint32_t)key);
+		visit(context, (uint32_t)key.process, key.first + position % PAGE_RANGES);
 	}
 	vec_free(&keys);
 }

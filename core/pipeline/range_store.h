@@ -14,7 +14,7 @@ enum {
 struct range {
 	int64_t begin_ns, end_ns;
 	int64_t work_begin_ns, work_end_ns; /* of the commands enqueued in it */
-	uint32_t outer; /* the number of the range around it */
+	uint64_t outer; /* the number of the range around it */
 	uint32_t label, track, scope; /* ids; `scope` is one more */
 	uint32_t flags;
 };
@@ -23,10 +23,10 @@ struct range_store;
 
 struct range_store *range_store_new(void);
 /* A zeroed range if it is new. The pointer is good until the next call. */
-struct range *range_store_at(struct range_store *store, uint32_t process, uint32_t number);
+struct range *range_store_at(struct range_store *store, uint32_t process, uint64_t number);
 /* Calls `visit` for every number that may have been used, by process and number or the reverse. */
 void range_store_each(struct range_store *store, bool reverse,
-		      void (*visit)(void *context, uint32_t process, uint32_t number),
+		      void (*visit)(void *context, uint32_t process, uint64_t number),
 		      void *context);
 /* 0, or the -errno of the first failure to use the file, or -ERANGE for scattered numbers. */
 int range_store_status(const struct range_store *store);

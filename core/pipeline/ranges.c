@@ -10,7 +10,7 @@
 
 /* One block of scope numbers. */
 struct page {
-	uint32_t first;
+	uint64_t first;
 	struct source_block *block;
 	size_t first_name, name_count; /* its capture's part of `numbers` */
 	VEC(uint32_t) scopes; /* numbers in `scopes`, once it is read */
@@ -74,8 +74,7 @@ static int add_capture(struct ranges *ranges, struct source_capture *capture)
 		if (block->header.type != BLOCK_RANGE_SCOPES)
 			continue;
 
-		const uint32_t key[] = {block->process->public.id,
-					(uint32_t)block->header.sequence};
+		const uint64_t key[] = {block->process->public.id, block->header.sequence};
 		struct page *page = map_get(&ranges->pages, key, sizeof(key), sizeof(*page), NULL);
 
 		*page = (struct page){
@@ -141,9 +140,9 @@ static void load(struct ranges *ranges, struct page *page)
 	vec_free(&bytes);
 }
 
-static const struct page *find_page(struct ranges *ranges, uint32_t process, uint32_t first)
+static const struct page *find_page(struct ranges *ranges, uint32_t process, uint64_t first)
 {
-	const uint32_t key[] = {process, first};
+	const uint64_t key[] = {process, first};
 	struct page *page = map_find(&ranges->pages, key, sizeof(key));
 
 	if (page && !page->scopes.at)
@@ -155,8 +154,7 @@ const struct gpuprof_scope *ranges_scope_of(struct ranges *ranges,
 					    const struct gpuprof_record *record)
 {
 	const uint32_t process = record->track->process->id;
-	const uint32_t place = record->range % SCOPES_PER_BLOCK,
-		       first = (uint32_t)record->range - place;
+	const uint64_t place = record->range % SCOPES_PER_BLOCK, first = record->range - place;
 	const struct page *page = ranges->recent[process];
 
 	if (!page || page->first != first)

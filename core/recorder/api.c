@@ -95,7 +95,7 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 					  ? entry->attribute_count
 					  : GPUPROF_MAX_ATTRIBUTES;
 	const size_t length = entry->text ? strnlen(entry->text, SPOOL_MAX_TEXT) : 0;
-	const size_t at_most = sizeof(struct spool_record) + 9 * sizeof(uint64_t) +
+	const size_t at_most = sizeof(struct spool_record) + 10 * sizeof(uint64_t) +
 			       attributes * sizeof(*entry->attributes) + length;
 
 	if (!has_room(thread, at_most, entry->kind == GPUPROF_MESSAGE))
@@ -103,9 +103,14 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 
 	struct spool_record *record = (struct spool_record *)thread->cursor;
 	uint64_t *end = put_parts((uint64_t *)(record + 1), entry, attributes, length, &parts);
+	uint8_t kind = (uint8_t)(entry->kind < KIND_MASK ? entry->kind : KIND_MASK);
 
+	if (UNLIKELY(entry->range > UINT32_MAX)) {
+		kind |= HAS_WIDE_RANGE;
+		*end++ = entry->range;
+	}
 	*record = (struct spool_record){
-		.kind = (uint8_t)entry->kind,
+		.kind = kind,
 		.parts = parts,
 		.flags = entry->flags,
 		.label = entry->label,
@@ -196,7 +201,7 @@ static inline void put_call(struct thread *thread, const struct gpuprof_call *ca
 		.parts = parts,
 		.label = label,
 		.track = thread->track,
-		.range = thread->range,
+		.range = (uint32_t)thread->range,
 		.start = (int64_t)call->opaque[CALL_START],
 		.end = end,
 	};
@@ -220,7 +225,7 @@ static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t s
 {
 	struct thread *thread = current_thread;
 
-	if (UNLIKELY(status || !is_fast() ||
+	if (UNLIKELY(status || !is_fast() || thread->range > UINT32_MAX ||
 		     !fits(thread, sizeof(struct spool_record) + sizeof(uint64_t))))
 		end_any_call(call, label, status);
 	else if (thread->call == CALL_WITHOUT_ID)

@@ -39,7 +39,8 @@ struct process {
 };
 
 struct open_range {
-	uint32_t label, number;
+	uint64_t number;
+	uint32_t label;
 };
 
 struct thread {
@@ -47,7 +48,7 @@ struct thread {
 	struct spool_chunk *chunk;
 	uint32_t chunk_index;
 	uint32_t track; /* 0 until the thread first records */
-	uint32_t range; /* the innermost one that is written */
+	uint64_t range; /* the innermost one that is written */
 	uint32_t internal;
 	uint64_t call; /* the current call's correlation id, 0 outside one, or CALL_WITHOUT_ID */
 	uint64_t next_correlation, last_correlation;

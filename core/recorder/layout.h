@@ -132,6 +132,12 @@ enum {
 	IN_TICKS = 128, /* start and end are ticks */
 };
 
+/* In the byte of the kind. These two follow all of the above. */
+enum {
+	KIND_MASK = 63,
+	HAS_WIDE_RANGE = 64, /* a word: the range's number, which the head is too narrow for */
+};
+
 struct spool_record {
 	uint8_t kind, parts;
 	uint16_t flags;

@@ -6,8 +6,13 @@
 
 #include <errno.h>
 
+/* The tests set it, to get past 32 bits in less than half a day. */
+#ifndef RANGES_BEFORE_FIRST
+#define RANGES_BEFORE_FIRST 0
+#endif
+
 /* A range's number is greater than that of the range around it. The reader relies on this. */
-static _Atomic uint32_t numbered;
+static _Atomic uint64_t numbered = RANGES_BEFORE_FIRST;
 
 static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int64_t ticks)
 {

@@ -1,12 +1,15 @@
 """<gpuprof/mark.h>, and the recorder behind it."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import (
+    BUILD,
     MARKER,
     SOURCE,
+    WORKLOAD,
     compile_c,
     counts,
     end_of,
@@ -151,3 +154,17 @@ def test_names_too_long_for_one_block():
 def test_a_range_around_a_resume_and_a_pause_is_kept():
     result = profile("--paused", MARKER, *"push around resume pause pop".split())
     assert counts(result, "host") == {"around": 1}
+
+
+def test_range_numbers_go_past_32_bits():
+    late = ["env", f"GPUPROF_RECORDER={BUILD}/tests/programs/.libs/late-recorder.so"]
+    result = profile(*late, MARKER, *"push outer ranges 5000 counter c 1 pop".split())
+    assert counts(result, "host") == {"outer": 1, "a": 5000, "b": 5000} and not result["warnings"]
+    assert report("--range", "outer")["tally"] == result["tally"]
+    assert counts(report("--range", "a"), "host") == {"a": 5000, "b": 5000}
+
+    def by_range(*before):
+        profile(*before, WORKLOAD, "marks")
+        return Counter((row["name"], row["category"], row["range"]) for row in table("events"))
+
+    assert by_range(*late) == by_range()

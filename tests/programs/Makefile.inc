@@ -1,4 +1,12 @@
 check_PROGRAMS += tests/programs/marker
+
+# The recorder as it is after four billion ranges.
+check_LTLIBRARIES += tests/programs/late-recorder.la
+tests_programs_late_recorder_la_SOURCES = $(lib_libgpuprof_recorder_la_SOURCES)
+tests_programs_late_recorder_la_LDFLAGS = $(GUEST_LDFLAGS) -rpath $(abs_builddir)
+tests_programs_late_recorder_la_CPPFLAGS = $(lib_libgpuprof_recorder_la_CPPFLAGS) \
+	-DRANGES_BEFORE_FIRST='(UINT32_MAX - 1)'
+
 EXTRA_DIST += tests/models/plain_loader.map tests/programs/saxpy.py
 
 if WITH_OPENCL_PROGRAMS
