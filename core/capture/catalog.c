@@ -114,4 +114,5 @@ void catalog_free(struct catalog *catalog)
 	map_free(&catalog->labels);
 	map_free(&catalog->devices);
 	map_free(&catalog->tracks);
+	catalog->text_size = 0;
 }

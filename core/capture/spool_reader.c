@@ -78,6 +78,13 @@ static inline const void *meaning(const struct spool_reader *reader, uint64_t id
 	return reader->meanings.at[id - 1].item;
 }
 
+static const struct gpuprof_label *renamed(struct catalog *catalog,
+					   const struct gpuprof_label *label, const char *name)
+{
+	return label ? catalog_label(catalog, name, label->category, label->backend, label->unit)
+		     : NULL;
+}
+
 static void define(struct spool_reader *reader, const struct definition *definition,
 		   const char *const strings[DEFINITION_STRINGS])
 {
@@ -91,6 +98,11 @@ static void define(struct spool_reader *reader, const struct definition *definit
 		break;
 	case DEFINE_LABEL:
 		made.item = catalog_label(catalog, strings[0], strings[1], strings[2], strings[3]);
+		break;
+	case DEFINE_NAME:
+		made.kind = DEFINE_LABEL;
+		made.item = renamed(catalog, meaning(reader, definition->number, DEFINE_LABEL),
+				    strings[0]);
 		break;
 	case DEFINE_DEVICE:
 		made.item = catalog_device(catalog, "", strings[1], strings[0]);
@@ -178,6 +190,7 @@ bool spool_reader_copy(const struct spool_reader *reader, uint32_t index, struct
 		batch->words = xrealloc(NULL, SPOOL_CHUNK_ROOM, 1);
 	batch->sequence = chunk->sequence;
 	batch->parsed = 0;
+	catalog_free(&batch->names);
 
 	const uint32_t used = chunk->used;
 
@@ -200,6 +213,20 @@ static uint64_t next_word(struct cursor *cursor)
 		return *cursor->at++;
 	cursor->overrun = true;
 	return 0;
+}
+
+static const char *next_text(struct cursor *cursor, size_t longest)
+{
+	const uint64_t length = next_word(cursor);
+	char *text = (char *)cursor->at;
+
+	if (length > longest || length / WORD >= (size_t)(cursor->end - cursor->at)) {
+		cursor->overrun = true;
+		return "";
+	}
+	text[length] = '\0';
+	cursor->at += length / WORD + 1;
+	return text;
 }
 
 static void parse_attributes(const struct spool_reader *reader, struct cursor *cursor,
@@ -247,18 +274,8 @@ static void parse_parts(const struct spool_reader *reader, struct cursor *cursor
 	}
 	if (parts & HAS_ATTRIBUTES)
 		parse_attributes(reader, cursor, batch, record);
-	if (parts & HAS_TEXT) {
-		const uint64_t length = next_word(cursor);
-
-		if (length > SPOOL_MAX_TEXT ||
-		    length / WORD >= (size_t)(cursor->end - cursor->at)) {
-			cursor->overrun = true;
-			return;
-		}
-		((char *)cursor->at)[length] = '\0';
-		record->text = (const char *)cursor->at;
-		cursor->at += length / WORD + 1;
-	}
+	if (parts & HAS_TEXT)
+		record->text = next_text(cursor, SPOOL_MAX_TEXT);
 }
 
 /* Takes the records that differ from `model`, a plain call, only in their times. */
@@ -314,6 +331,9 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 			parse_parts(reader, &cursor, head.parts, batch, record);
 		if (head.kind & HAS_WIDE_RANGE)
 			record->range = next_word(&cursor);
+		if (head.kind & HAS_NAME)
+			record->label = renamed(&batch->names, record->label,
+						next_text(&cursor, SPOOL_MAX_NAME));
 		if (head.parts & IN_TICKS) {
 			head.start = timebase_ns(timebase, head.start);
 			head.end = timebase_ns(timebase, head.end);
@@ -350,4 +370,5 @@ void spool_reader_close(struct spool_reader *reader)
 void spool_batch_free(struct spool_batch *batch)
 {
 	free(batch->words);
+	catalog_free(&batch->names);
 }

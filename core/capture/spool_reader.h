@@ -36,6 +36,7 @@ struct spool_batch {
 	struct gpuprof_record records[SPOOL_BATCH];
 	struct gpuprof_attribute attributes[SPOOL_BATCH * GPUPROF_MAX_ATTRIBUTES];
 	size_t attribute_count;
+	struct catalog names; /* those that its records carry themselves */
 	/* These follow the last record. Calls come fastest in runs, such as of arguments set. */
 	struct repeat repeats[SPOOL_REPEATS];
 	size_t repeat_count;

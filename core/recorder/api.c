@@ -50,6 +50,13 @@ static uint64_t *put(uint64_t *word, const void *data, size_t size)
 	return word + size / sizeof(*word);
 }
 
+static uint64_t *put_text(uint64_t *word, const char *text, size_t length)
+{
+	*word++ = length;
+	word[length / sizeof(*word)] = 0;
+	return put(word, text, length) + 1;
+}
+
 /* Writes the parts that `entry` has, and adds them to *parts. */
 static uint64_t *put_parts(uint64_t *word, const struct gpuprof_entry *entry, size_t attributes,
 			   size_t length, uint8_t *parts)
@@ -82,9 +89,7 @@ static uint64_t *put_parts(uint64_t *word, const struct gpuprof_entry *entry, si
 	}
 	if (entry->text) {
 		*parts |= HAS_TEXT;
-		*word++ = length;
-		word[length / sizeof(*word)] = 0;
-		word = put(word, entry->text, length) + 1;
+		word = put_text(word, entry->text, length);
 	}
 	return word;
 }
@@ -95,7 +100,10 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 					  ? entry->attribute_count
 					  : GPUPROF_MAX_ATTRIBUTES;
 	const size_t length = entry->text ? strnlen(entry->text, SPOOL_MAX_TEXT) : 0;
-	const size_t at_most = sizeof(struct spool_record) + 10 * sizeof(uint64_t) +
+	const uint32_t renamed = entry->name ? dictionary_rename(entry->label, entry->name) : 0;
+	const char *name = renamed ? NULL : entry->name;
+	const size_t name_length = name ? strnlen(name, SPOOL_MAX_NAME) : 0;
+	const size_t at_most = sizeof(struct spool_record) + 12 * sizeof(uint64_t) + name_length +
 			       attributes * sizeof(*entry->attributes) + length;
 
 	if (!has_room(thread, at_most, entry->kind == GPUPROF_MESSAGE))
@@ -109,11 +117,15 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 		kind |= HAS_WIDE_RANGE;
 		*end++ = entry->range;
 	}
+	if (UNLIKELY(name)) {
+		kind |= HAS_NAME;
+		end = put_text(end, name, name_length);
+	}
 	*record = (struct spool_record){
 		.kind = kind,
 		.parts = parts,
 		.flags = entry->flags,
-		.label = entry->label,
+		.label = renamed ? renamed : entry->label,
 		.track = entry->track ? entry->track : thread->track,
 		.range = (uint32_t)entry->range,
 		.start = entry->start_ns,
@@ -388,6 +400,8 @@ const struct gpuprof_recorder recorder_api = {
 	.option = process_option,
 	.budget = budget,
 	.spend = spend,
+	.range_push_named = range_push_named,
+	.range_pop_outer = range_pop_outer,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

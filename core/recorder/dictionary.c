@@ -8,6 +8,25 @@
 #include "recorder/internal.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+#define MIB (UINT32_C(1) << 20)
+/* What an item takes beside its own bytes: malloc's header, and slots in all the tables. */
+#define ITEM_OVERHEAD 64
+/* Past its kind's limit, for the items that stand for the others. */
+#define SPARE_SIZE (MIB / 4)
+#define OTHERS "(others)"
+
+/* Each kind has its own, so that a flood of one leaves the others whole. */
+static const struct {
+	uint32_t size;
+	const char *plural;
+} limits[DEFINITION_KINDS] = {
+	[DEFINE_TEXT] = {8 * MIB, "texts"},	[DEFINE_LABEL] = {8 * MIB, "names"},
+	[DEFINE_DEVICE] = {1 * MIB, "devices"}, [DEFINE_TRACK] = {2 * MIB, "tracks"},
+	[DEFINE_THREAD] = {8 * MIB, "threads"}, [DEFINE_WARNING] = {1 * MIB, "warnings"},
+	[DEFINE_NAME] = {1 * MIB, NULL}, /* the rest go into their records */
+};
 
 struct item {
 	struct item *next; /* by id */
@@ -33,6 +52,7 @@ static struct table *_Atomic table;
 static struct item *first, *last;
 static struct item *unflushed;
 static struct spool_chunk *tail;
+static _Atomic uint32_t used[DEFINITION_KINDS];
 
 static bool matches(const struct item *item, const struct query *query)
 {
@@ -107,6 +127,7 @@ static uint32_t add(const struct query *query)
 
 	if (!item)
 		return 0;
+	used[query->kind] += (uint32_t)(sizeof(*item) + size + ITEM_OVERHEAD);
 	*item = (struct item){NULL, query->hash, last ? last->id + 1 : 1, (void *)(item + 1)};
 	*item->definition = (struct definition){(uint32_t)size, query->kind, query->number};
 
@@ -127,8 +148,9 @@ static uint32_t add(const struct query *query)
 	return item->id;
 }
 
-uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
-			   const char *const strings[DEFINITION_STRINGS])
+/* Returns 0 for a new item if its kind takes `limit` bytes already. */
+static uint32_t intern(enum definition_kind kind, uint32_t number,
+		       const char *const strings[DEFINITION_STRINGS], uint32_t limit)
 {
 	struct query query = {.kind = kind, .number = number, .hash = hash_word(kind, number)};
 
@@ -140,7 +162,7 @@ uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
 
 	uint32_t id = find(&query);
 
-	if (!id) {
+	if (!id && used[kind] < limit) {
 		process_lock();
 		id = find(&query);
 		if (!id)
@@ -148,6 +170,37 @@ uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
 		process_unlock();
 	}
 	return id;
+}
+
+static uint32_t intern_others(enum definition_kind kind, uint32_t number,
+			      const char *const strings[DEFINITION_STRINGS])
+{
+	const char *const others[DEFINITION_STRINGS] = {
+		OTHERS, kind == DEFINE_DEVICE ? OTHERS : strings[1], strings[2], strings[3]};
+	char warning[128];
+
+	stpcpy(stpcpy(stpcpy(warning, "a process had too many distinct "), limits[kind].plural),
+	       ": later ones count as " OTHERS);
+	intern(DEFINE_WARNING, 0, (const char *const[DEFINITION_STRINGS]){warning}, UINT32_MAX);
+	if (kind == DEFINE_WARNING)
+		return 0;
+	if (kind == DEFINE_THREAD)
+		return intern(DEFINE_TRACK, 0, others, UINT32_MAX);
+	return intern(kind, number, others, limits[kind].size + SPARE_SIZE);
+}
+
+uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
+			   const char *const strings[DEFINITION_STRINGS])
+{
+	const uint32_t id = intern(kind, number, strings, limits[kind].size);
+
+	return id || used[kind] < limits[kind].size ? id : intern_others(kind, number, strings);
+}
+
+uint32_t dictionary_rename(uint32_t label, const char *name)
+{
+	return intern(DEFINE_NAME, label, (const char *const[DEFINITION_STRINGS]){name},
+		      limits[DEFINE_NAME].size);
 }
 
 /* What finds no room waits for the next try. The packer counts records that it cannot name. */
@@ -164,6 +217,9 @@ void dictionary_flush(void)
 				return;
 			*(tail ? &tail->next_dictionary : &process.header->first_dictionary) =
 				index + 1;
+			/* It stays in the spool, and leaves the program's resident memory. */
+			if (tail)
+				madvise(tail, SPOOL_CHUNK_SIZE, MADV_DONTNEED);
 			tail = fresh;
 		}
 		memcpy((char *)tail->data + tail->used, definition, definition->size);

@@ -41,6 +41,7 @@ struct process {
 struct open_range {
 	uint64_t number;
 	uint32_t label;
+	char *name; /* a copy, if the dictionary had no room for it */
 };
 
 struct thread {
@@ -89,6 +90,8 @@ void spool_forget(void);
 /* dictionary.c. The last two need the lock. Missing strings are empty. */
 uint32_t dictionary_intern(enum definition_kind kind, uint32_t number,
 			   const char *const strings[DEFINITION_STRINGS]);
+/* The id of `label` under another name, or 0 if there is no room for more such. */
+uint32_t dictionary_rename(uint32_t label, const char *name);
 void dictionary_flush(void);
 void dictionary_forget_spool(void);
 
@@ -103,7 +106,9 @@ void threads_after_fork(void);
 
 /* ranges.c */
 void range_push(uint32_t label);
+void range_push_named(uint32_t label, const char *name);
 void range_pop(void);
+void range_pop_outer(uint32_t inner);
 void ranges_catch_up(struct thread *thread);
 
 /* api.c */

@@ -136,6 +136,7 @@ enum {
 enum {
 	KIND_MASK = 63,
 	HAS_WIDE_RANGE = 64, /* a word: the range's number, which the head is too narrow for */
+	HAS_NAME = 128, /* like HAS_TEXT: a name to take the place of the label's */
 };
 
 struct spool_record {
@@ -152,6 +153,8 @@ enum definition_kind {
 	DEFINE_TRACK, /* name; `number` is its device's id */
 	DEFINE_THREAD, /* `number` is the tid */
 	DEFINE_WARNING,
+	DEFINE_NAME, /* name; the rest is as in the label whose id is `number` */
+	DEFINITION_KINDS,
 };
 
 #define DEFINITION_STRINGS 4

@@ -17,20 +17,29 @@ static bool ready(void)
 	return current_thread || process_start();
 }
 
+/* The ids of the labels that marks give their own names to. */
+static _Atomic uint32_t range_label, counter_label;
+
 static void mark_push(const char *name)
 {
-	if (ready())
-		range_push(recorder_api.label(BACKEND, GPUPROF_CATEGORY_HOST, named(name)));
+	if (!ready())
+		return;
+	if (!range_label)
+		range_label = recorder_api.label(BACKEND, GPUPROF_CATEGORY_HOST, named(NULL));
+	range_push_named(range_label, named(name));
 }
 
 static void mark_counter(const char *name, double value)
 {
 	if (!ready() || !recorder_api.recording())
 		return;
+	if (!counter_label)
+		counter_label = recorder_api.counter_label(BACKEND, named(NULL), "");
 
 	const struct gpuprof_entry entry = {
 		.kind = GPUPROF_COUNTER,
-		.label = recorder_api.counter_label(BACKEND, named(name), ""),
+		.label = counter_label,
+		.name = named(name),
 		.range = recorder_api.current_range(),
 		.start_ns = clock_ticks(process.tsc),
 		.value = value,

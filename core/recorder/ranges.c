@@ -5,6 +5,7 @@
 #include "recorder/internal.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* The tests set it, to get past 32 bits in less than half a day. */
 #ifndef RANGES_BEFORE_FIRST
@@ -22,6 +23,7 @@ static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int
 		.range = thread->ranges[level].number,
 		.correlation = level ? thread->ranges[level - 1].number : 0,
 		.start_ns = ticks,
+		.name = thread->ranges[level].name,
 	};
 
 	record_write(thread, &entry, IN_TICKS);
@@ -57,18 +59,8 @@ static bool make_room(struct thread *thread)
 	return true;
 }
 
-void range_push(uint32_t label)
+static void push(struct thread *thread, struct open_range range)
 {
-	struct thread *thread = thread_get();
-
-	if (!thread)
-		return;
-	if (thread->overflow || !make_room(thread)) {
-		thread->overflow++;
-		recorder_api.lose("no_memory", 1, 0);
-		return;
-	}
-
 	const bool recording = thread_is_recording(thread);
 
 	/* Making the spool takes a while, and is not the range's time. */
@@ -76,25 +68,45 @@ void range_push(uint32_t label)
 		thread_refill(thread);
 	if (recording)
 		ranges_catch_up(thread);
-	thread->ranges[thread->depth++].label = label;
+	thread->ranges[thread->depth++] = range;
 	if (recording)
 		write_begins(thread, clock_ticks(process.tsc));
 }
 
-void range_pop(void)
+void range_push_named(uint32_t label, const char *name)
 {
 	struct thread *thread = thread_get();
 
 	if (!thread)
 		return;
-	if (thread->overflow) {
-		thread->overflow--;
-		return;
+
+	const uint32_t renamed = name ? dictionary_rename(label, name) : label;
+	struct open_range range = {.label = renamed ? renamed : label};
+	bool fits = !thread->overflow && make_room(thread);
+
+	if (UNLIKELY(fits && name && !renamed)) {
+		const int saved = errno;
+
+		range.name = strndup(name, SPOOL_MAX_NAME);
+		fits = range.name != NULL;
+		errno = saved;
 	}
-	if (!thread->depth) {
-		recorder_api.warn("a range was popped on a thread that had none open");
-		return;
+	if (fits) {
+		push(thread, range);
+	} else {
+		thread->overflow++;
+		recorder_api.lose("no_memory", 1, 0);
 	}
+}
+
+void range_push(uint32_t label)
+{
+	range_push_named(label, NULL);
+}
+
+/* Its entry stays in the array. */
+static void pop(struct thread *thread)
+{
 	if (thread_is_recording(thread))
 		ranges_catch_up(thread);
 	thread->depth--;
@@ -103,4 +115,31 @@ void range_pop(void)
 		thread->written = thread->depth;
 		thread->range = thread->depth ? thread->ranges[thread->depth - 1].number : 0;
 	}
+}
+
+void range_pop_outer(uint32_t inner)
+{
+	struct thread *thread = thread_get();
+
+	if (!thread)
+		return;
+	if (thread->overflow > inner) {
+		thread->overflow--;
+		return;
+	}
+	inner -= thread->overflow;
+	if (thread->depth <= inner) {
+		recorder_api.warn("a range was popped on a thread that had none open");
+		return;
+	}
+	for (uint32_t i = 0; i <= inner; i++)
+		pop(thread);
+	free(thread->ranges[thread->depth].name);
+	for (uint32_t i = 0; i < inner; i++)
+		push(thread, thread->ranges[thread->depth + 1]);
+}
+
+void range_pop(void)
+{
+	range_pop_outer(0);
 }

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #define GPUPROF_ABI_MAJOR 1
-#define GPUPROF_ABI_MINOR 1
+#define GPUPROF_ABI_MINOR 2
 
 #define GPUPROF_EXPORT __attribute__((visibility("default")))
 #define GPUPROF_PRINTF(text, first) __attribute__((format(printf, text, first)))

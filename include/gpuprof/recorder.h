@@ -4,6 +4,10 @@
  * Every function is thread-safe and keeps errno; none is for signal handlers. A record is safe
  * from a crash once its call returns. Ids are never 0 unless memory ran out, and stay valid in a
  * forked child. Making an id hashes its strings, so keep the ones that a hot path needs.
+ *
+ * Ids last as long as the process, so their memory is bounded: past 8 MiB of labels, or of texts,
+ * new ones are named "(others)". A name that the program makes up, such as a range's, needs no id
+ * and has no such bound: give it to range_push_named, or as an entry's `name`.
  */
 #ifndef GPUPROF_RECORDER_H
 #define GPUPROF_RECORDER_H
@@ -45,6 +49,7 @@ struct gpuprof_entry {
 	double value;
 	const char *text; /* copied, up to 64 KiB */
 	const struct gpuprof_entry_attribute *attributes;
+	const char *name; /* since ABI 1.2; if set, it takes the place of the label's own */
 };
 
 struct gpuprof_recorder {
@@ -101,6 +106,12 @@ struct gpuprof_recorder {
 	 * of writing records. It is `avoidable` if a smaller budget would save it.
 	 */
 	void (*spend)(int64_t ns, bool avoidable);
+
+	/* Since ABI 1.2. */
+	/* As range_push, with `name` in the place of the label's own. */
+	void (*range_push_named)(uint32_t label, const char *name);
+	/* Ends the range that has `inner` others open inside it. Those end too, and begin again. */
+	void (*range_pop_outer)(uint32_t inner);
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

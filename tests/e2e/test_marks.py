@@ -112,6 +112,44 @@ def test_many_names():
     assert len(counts(profile(MARKER, "names", 50000), "host")) == 50000
 
 
+def test_memory_is_flat_in_a_program_whose_range_names_never_repeat():
+    def peak_kib(count):
+        return int(profile("--match", "name 7*", MARKER, "names", count, "peak")["stdout"])
+
+    few, many = peak_kib(10), peak_kib(500000)
+    # Up to 8 MiB of it are chunks that wait for the packer.
+    assert many - few < 12 << 10
+    assert counts(report("--match", "name 499999"), "host") == {"name 499999": 1}
+    assert not report("--match", "name 1")["warnings"]
+
+
+def test_names_past_the_dictionarys_room_survive_pauses_and_forks():
+    words = "names 20000 pause push late resume fork counter later 1 pop".split()
+    result = profile("--match", "late*", MARKER, *words)
+    assert counts(result, "host") == {"late": 2} and result["counters"][0]["samples"] == 2
+
+
+def test_labels_past_the_dictionarys_room_are_counted_together():
+    source = """
+        #include <gpuprof/recorder.h>
+        #include <stdio.h>
+        int main(void) {
+            const struct gpuprof_recorder *recorder = gpuprof_recorder_attach();
+            for (int i = 0; i < 20000; i++) {
+                struct gpuprof_call call;
+                char name[1000];
+                snprintf(name, sizeof(name), "%0999d", i);
+                if (recorder->call_begin(&call))
+                    recorder->call_end(&call, recorder->label("x", "api", name), 0);
+            }
+        }"""
+    compile_c("./flood", source)
+    result = profile("./flood")
+    calls = counts(result, "api")
+    assert sum(calls.values()) == 20000 and 10000 < calls["(others)"] < 15000
+    assert warned(result, "too many distinct names") and not result["lost"]["records"]
+
+
 def test_a_range_left_open_lasts_until_its_process_is_killed():
     process = start(MARKER, "push", "stuck", "sleep", 200, "hang")
     process.terminate()

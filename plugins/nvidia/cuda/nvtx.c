@@ -20,18 +20,16 @@ struct name {
 
 struct started {
 	_Atomic nvtxRangeId_t id; /* 0 if the place is free */
-	uint32_t label;
+	char *name;
 	int64_t start_ns;
 };
 
 static struct started started[MAX_STARTED];
+static _Atomic uint32_t range_label;
 
 /* Ranges deeper than the array count as the same domain's. */
 static __thread struct {
-	struct pushed {
-		const char *domain;
-		uint32_t label;
-	} at[KEPT_DEPTH];
+	const char *domains[KEPT_DEPTH];
 	int depth;
 } stack;
 
@@ -52,34 +50,34 @@ static const char *narrow(struct name *name, const wchar_t *wide)
 	return name->text;
 }
 
-static uint32_t label_of(const char *domain, const char *message)
+static const char *name_of(struct name *whole, const char *domain, const char *message)
+{
+	if (!message || !*message)
+		message = "(unnamed)";
+	if (!domain)
+		return message;
+	snprintf(whole->text, sizeof(whole->text), "%.200s:%.800s", domain, message);
+	return whole->text;
+}
+
+static const char *message_of(struct name *narrowed, const nvtxEventAttributes_t *event)
+{
+	const int32_t type = event ? event->messageType : NVTX_MESSAGE_UNKNOWN;
+
+	if (type == NVTX_MESSAGE_TYPE_UNICODE)
+		return narrow(narrowed, event->message.unicode);
+	if (type == NVTX_MESSAGE_TYPE_REGISTERED)
+		return (const char *)event->message.registered;
+	return type == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : NULL;
+}
+
+static int push(const char *domain, const char *message)
 {
 	struct name whole;
 
-	if (!message || !*message)
-		message = "(unnamed)";
-	if (domain)
-		snprintf(whole.text, sizeof(whole.text), "%.200s:%.800s", domain, message);
-	return recorder->label(BACKEND, GPUPROF_CATEGORY_HOST, domain ? whole.text : message);
-}
-
-static uint32_t label_of_event(const char *domain, const nvtxEventAttributes_t *event)
-{
-	const int32_t type = event ? event->messageType : NVTX_MESSAGE_UNKNOWN;
-	struct name name;
-
-	if (type == NVTX_MESSAGE_TYPE_UNICODE)
-		return label_of(domain, narrow(&name, event->message.unicode));
-	if (type == NVTX_MESSAGE_TYPE_REGISTERED)
-		return label_of(domain, (const char *)event->message.registered);
-	return label_of(domain, type == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : NULL);
-}
-
-static int push(const char *domain, uint32_t label)
-{
 	if (stack.depth < KEPT_DEPTH)
-		stack.at[stack.depth] = (struct pushed){domain, label};
-	recorder->range_push(label);
+		stack.domains[stack.depth] = domain;
+	recorder->range_push_named(range_label, name_of(&whole, domain, message));
 	return stack.depth++;
 }
 
@@ -92,14 +90,13 @@ static int pop_in(const char *domain)
 	const int depth = stack.depth;
 	int level = depth - 1;
 
-	while (level >= 0 && depth <= KEPT_DEPTH && stack.at[level].domain != domain)
+	while (level >= 0 && depth <= KEPT_DEPTH && stack.domains[level] != domain)
 		level--;
 	if (level < 0)
 		return -1;
-	for (; stack.depth > level; stack.depth--)
-		recorder->range_pop();
-	for (int i = level + 1; i < depth; i++)
-		push(stack.at[i].domain, stack.at[i].label);
+	recorder->range_pop_outer((uint32_t)(--stack.depth - level));
+	for (int i = level; i < stack.depth; i++)
+		stack.domains[i] = stack.domains[i + 1];
 	return level;
 }
 
@@ -109,9 +106,10 @@ static int pop(void)
 }
 
 /* These may overlap and change threads, so they get a span and enclose no work. */
-static nvtxRangeId_t start(const char *domain, uint32_t label)
+static nvtxRangeId_t start(const char *domain, const char *message)
 {
 	static _Atomic nvtxRangeId_t last_id;
+	struct name whole;
 
 	if (!recorder->recording())
 		return 0;
@@ -120,7 +118,7 @@ static nvtxRangeId_t start(const char *domain, uint32_t label)
 		struct started *range = &started[id % MAX_STARTED];
 
 		if (atomic_compare_exchange_strong(&range->id, &(nvtxRangeId_t){0}, id)) {
-			range->label = label;
+			range->name = strdup(name_of(&whole, domain, message));
 			range->start_ns = now_ns();
 			return id;
 		}
@@ -139,10 +137,12 @@ static void end(nvtxRangeId_t id)
 	recorder->write(&(struct gpuprof_entry){
 		.size = sizeof(struct gpuprof_entry),
 		.kind = GPUPROF_SPAN,
-		.label = range->label,
+		.label = range_label,
+		.name = range->name,
 		.start_ns = range->start_ns,
 		.duration_ns = now_ns() - range->start_ns,
 	});
+	free(range->name);
 	range->id = 0;
 }
 
@@ -150,19 +150,23 @@ static void end(nvtxRangeId_t id)
 #define FORMS(type, begin) \
 	static type begin##_text(const char *message) \
 	{ \
-		return begin(NULL, label_of(NULL, message)); \
+		return begin(NULL, message); \
 	} \
 	static type begin##_wide(const wchar_t *message) \
 	{ \
-		return begin(NULL, label_of(NULL, narrow(&(struct name){0}, message))); \
-	} \
-	static type begin##_event(const nvtxEventAttributes_t *event) \
-	{ \
-		return begin(NULL, label_of_event(NULL, event)); \
+		struct name narrowed; \
+\
+		return begin(NULL, narrow(&narrowed, message)); \
 	} \
 	static type begin##_in(const char *domain, const nvtxEventAttributes_t *event) \
 	{ \
-		return begin(domain, label_of_event(domain, event)); \
+		struct name narrowed; \
+\
+		return begin(domain, message_of(&narrowed, event)); \
+	} \
+	static type begin##_event(const nvtxEventAttributes_t *event) \
+	{ \
+		return begin##_in(NULL, event); \
 	}
 
 FORMS(int, push)
@@ -252,6 +256,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
 
 	if (!probe_attach() || !callbacks)
 		return 0;
+	range_label = recorder->label(BACKEND, GPUPROF_CATEGORY_HOST, "(unnamed)");
 	for (const struct handler *each = handlers; each < handlers + LENGTH(handlers); each++) {
 		NvtxFunctionTable table = NULL;
 		unsigned size = 0;
