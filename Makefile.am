@@ -1,5 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/lib
 # Callbacks have fixed signatures, and the members that an ABI struct leaves out mean the default.
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wshadow -Wformat=2 -Wvla $(WERROR)
@@ -46,7 +46,7 @@ BUILT_SOURCES =
 CLEANFILES =
 # bench/ and tests/ are named by pattern, since build folders of those names would come along.
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 autogen.sh CONTRIBUTING.md debian \
-	include/gpuprof.map plugins/viewers/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu)
+	include/gpuprof.map plugins/sinks/html/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu)
 
 include core/Makefile.inc
 include core/cluster/Makefile.inc
@@ -55,7 +55,7 @@ include completion/Makefile.inc
 include man/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
-include plugins/viewers/Makefile.inc
+include plugins/sinks/common/Makefile.inc
 include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc
@@ -85,5 +85,5 @@ DISTCLEANFILES = cupti-stand-in/string
 
 .PHONY: lint-flags
 lint-flags:
-	@echo -D_GNU_SOURCE -I$(abs_builddir) -Iinclude -Icore -Iplugins/opencl/include \
+	@echo -D_GNU_SOURCE -I$(abs_builddir) -Iinclude -Ilib -Icore -Iplugins/opencl/include \
 		$(KISSFFT_CFLAGS) $(DRM_CFLAGS) $(CUPTI_CFLAGS)

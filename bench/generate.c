@@ -5,12 +5,12 @@
  * a queue, and repeats a step: a copy in, 24 launches, a copy out, and a wait. A call and a command
  * are an event each. -m marks the step and its two halves; their edges count as events.
  */
-#include "base/clock.h"
-#include "capture/catalog.h"
-#include "capture/facts.h"
-#include "capture/writer.h"
+#include "capture/format/catalog.h"
+#include "capture/format/facts.h"
+#include "capture/write/writer.h"
+#include "guest/clock.h"
 #include "pipeline/range_index.h"
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -15,7 +15,7 @@ include core/loader/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/recorder/Makefile.inc
 include core/run/Makefile.inc
-include core/signal/Makefile.inc
+include lib/signal/Makefile.inc
 
 BUILT_SOURCES += paths.h
 CLEANFILES += paths.h

@@ -3,51 +3,51 @@ core_libcore_a_SOURCES += \
 	core/analysis/activity.h \
 	core/analysis/analysis.c \
 	core/analysis/analysis.h \
-	core/analysis/breakdown.c \
-	core/analysis/buffers.c \
-	core/analysis/counters.c \
-	core/analysis/devices.c \
-	core/analysis/diff.c \
-	core/analysis/diff.h \
-	core/analysis/difference.c \
-	core/analysis/difference.h \
-	core/analysis/errors.c \
-	core/analysis/estimates.c \
-	core/analysis/estimates.h \
-	core/analysis/evidence.c \
-	core/analysis/evidence.h \
-	core/analysis/export.c \
-	core/analysis/findings.c \
-	core/analysis/health.c \
-	core/analysis/histogram.c \
-	core/analysis/histogram.h \
-	core/analysis/idle.c \
-	core/analysis/iterations.c \
-	core/analysis/iterations.h \
-	core/analysis/joined.c \
-	core/analysis/joined.h \
-	core/analysis/listing.c \
-	core/analysis/loop.c \
-	core/analysis/loop.h \
-	core/analysis/loops.c \
-	core/analysis/loops.h \
-	core/analysis/meaning.c \
-	core/analysis/meaning.h \
-	core/analysis/overhead.c \
-	core/analysis/pattern.c \
-	core/analysis/pattern.h \
-	core/analysis/rhythm.c \
-	core/analysis/rhythm.h \
-	core/analysis/run.c \
-	core/analysis/series.c \
-	core/analysis/series.h \
-	core/analysis/signals.c \
-	core/analysis/sites.c \
-	core/analysis/sites.h \
-	core/analysis/tally.c \
+	core/analysis/tables/totals.c \
+	core/analysis/tables/buffers.c \
+	core/analysis/tables/counters.c \
+	core/analysis/tables/devices.c \
+	core/analysis/diff/diff.c \
+	core/analysis/diff/diff.h \
+	core/analysis/iterations/slow_causes.c \
+	core/analysis/iterations/slow_causes.h \
+	core/analysis/tables/errors.c \
+	core/analysis/stats/estimates.c \
+	core/analysis/stats/estimates.h \
+	core/analysis/findings/evidence.c \
+	core/analysis/findings/evidence.h \
+	core/analysis/signals/export.c \
+	core/analysis/findings/findings.c \
+	core/analysis/tables/losses.c \
+	core/analysis/stats/histogram.c \
+	core/analysis/stats/histogram.h \
+	core/analysis/tables/idle.c \
+	core/analysis/iterations/iterations.c \
+	core/analysis/iterations/iterations.h \
+	core/analysis/stats/kernel_counters.c \
+	core/analysis/stats/kernel_counters.h \
+	core/analysis/tables/events.c \
+	core/analysis/iterations/loop_stats.c \
+	core/analysis/iterations/loop_stats.h \
+	core/analysis/iterations/loop_finder.c \
+	core/analysis/iterations/loop_finder.h \
+	core/analysis/roles.c \
+	core/analysis/roles.h \
+	core/analysis/tables/overhead.c \
+	core/analysis/iterations/anchors.c \
+	core/analysis/iterations/anchors.h \
+	core/analysis/iterations/periodicity.c \
+	core/analysis/iterations/periodicity.h \
+	core/analysis/tables/run.c \
+	core/analysis/signals/series.c \
+	core/analysis/signals/series.h \
+	core/analysis/signals/signals.c \
+	core/analysis/tables/sites.c \
+	core/analysis/tables/sites.h \
+	core/analysis/tables/tally.c \
 	core/analysis/waits.c \
 	core/analysis/waits.h \
-	core/analysis/words.c \
-	core/analysis/words.h
+	lib/host/units.c \
+	lib/host/units.h
 
 include tests/analysis/Makefile.inc

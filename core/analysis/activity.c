@@ -1,6 +1,6 @@
 #include "analysis/activity.h"
 
-#include "base/hash.h"
+#include "guest/hash.h"
 
 /*
  * Each process's latest calls are remembered. A command whose call is not among them was asked for

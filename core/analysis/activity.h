@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_ACTIVITY_H
 #define ANALYSIS_ACTIVITY_H
 
-#include "analysis/meaning.h"
+#include "analysis/roles.h"
 #include "analysis/waits.h"
 
 /* The first three are states of a process. Of several at once, the earliest here counts. */

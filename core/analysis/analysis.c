@@ -1,7 +1,7 @@
 #include "analysis/analysis.h"
 
-#include "analysis/diff.h"
-#include "analysis/ranks.h"
+#include "analysis/diff/diff.h"
+#include "analysis/tables/ranks.h"
 #include "base/log.h"
 
 /* In the order in which their tables are shown. Health comes late, to have every warning. */

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_WAITS_H
 #define ANALYSIS_WAITS_H
 
-#include "base/mem.h"
+#include "host/memory.h"
 
 #include <gpuprof/record.h>
 

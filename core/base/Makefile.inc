@@ -1,13 +1,13 @@
 core_libcore_a_SOURCES += \
-	core/base/clock.h \
+	lib/guest/clock.h \
 	core/base/file.c \
 	core/base/file.h \
-	core/base/hash.h \
+	lib/guest/hash.h \
 	core/base/log.c \
 	core/base/log.h \
-	core/base/map.c \
-	core/base/map.h \
-	core/base/mem.c \
-	core/base/mem.h \
-	core/base/text.c \
-	core/base/text.h
+	lib/host/map.c \
+	lib/host/map.h \
+	lib/host/memory.c \
+	lib/host/memory.h \
+	lib/host/text.c \
+	lib/host/text.h

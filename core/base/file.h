@@ -2,7 +2,7 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
-#include "base/mem.h"
+#include "host/memory.h"
 
 #include <stdbool.h>
 

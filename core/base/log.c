@@ -1,8 +1,8 @@
 #include "base/log.h"
 
-#include "base/clock.h"
-#include "base/mem.h"
-#include "base/text.h"
+#include "guest/clock.h"
+#include "host/memory.h"
+#include "host/text.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -10,11 +10,11 @@ gpuprof_SOURCES = \
 	core/cli/help.c \
 	core/cli/list.c \
 	core/cli/main.c \
-	core/cli/output.c \
-	core/cli/output.h \
+	core/report/output.c \
+	core/report/output.h \
 	core/cli/pack.c \
 	core/cli/record.c \
-	core/cli/report.c \
-	core/cli/report.h \
+	core/report/report.c \
+	core/report/report.h \
 	core/cli/run.c \
-	core/cli/survey.c
+	core/loader/survey.c

@@ -1,6 +1,6 @@
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 #include <getopt.h>
 

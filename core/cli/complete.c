@@ -4,8 +4,8 @@
  * one of ":files", ":captures" and ":program N", where word N, from 1, starts another command.
  */
 #include "analysis/analysis.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 struct line {
 	const struct context *context;

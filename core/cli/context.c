@@ -1,7 +1,7 @@
 #include "analysis/analysis.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 static const struct gpuprof_option core_options[] = {
 	{"plugin_path", GPUPROF_OPTION_PATHS, NULL,

@@ -1,9 +1,9 @@
 /* `gpuprof diff`: a report of the new run, with the old one beside it. */
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
-#include "analysis/words.h"
 #include "base/log.h"
-#include "cli/report.h"
+#include "host/units.h"
+#include "report/report.h"
 
 #include <signal.h>
 #include <unistd.h>

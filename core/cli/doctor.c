@@ -1,8 +1,8 @@
 /* `gpuprof doctor`: tries what a run would need, and says what would mend each fault. */
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/report.h"
 #include "config.h"
+#include "report/report.h"
 #include "run/session.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 static const char synopsis[] =
 	"Usage: gpuprof [-c FILE] [-s SECTION.KEY=VALUE]... COMMAND\n"

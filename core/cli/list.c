@@ -1,7 +1,7 @@
 /* `gpuprof list`. */
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 #include <unistd.h>
 

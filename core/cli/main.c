@@ -1,7 +1,7 @@
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "config.h"
+#include "host/text.h"
 #include "kit/kit.h"
 #include "run/recording.h"
 

@@ -1,6 +1,6 @@
 /* `gpuprof pack`: finishes captures that their own gpuprof could not. */
 #include "base/log.h"
-#include "capture/salvage.h"
+#include "capture/read/salvage.h"
 #include "cli/cli.h"
 #include "pipeline/range_index.h"
 

@@ -1,7 +1,7 @@
 /* `gpuprof record`: the samplers alone, then a report. */
 #include "base/log.h"
-#include "cli/report.h"
-#include "cluster/share.h"
+#include "report/rank_files.h"
+#include "report/report.h"
 #include "run/pause.h"
 #include "run/recording.h"
 

@@ -1,7 +1,7 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
-#include "cli/report.h"
-#include "cluster/share.h"
+#include "report/rank_files.h"
+#include "report/report.h"
 #include "run/budget.h"
 #include "run/pause.h"
 #include "run/recording.h"

@@ -1,7 +1,7 @@
 core_libcore_a_SOURCES += \
-	core/analysis/ranks.c \
-	core/analysis/ranks.h \
-	core/cluster/job.c \
-	core/cluster/job.h
+	core/analysis/tables/ranks.c \
+	core/analysis/tables/ranks.h \
+	core/run/job.c \
+	core/run/job.h
 
-gpuprof_SOURCES += core/cluster/share.c core/cluster/share.h
+gpuprof_SOURCES += core/report/rank_files.c core/report/rank_files.h

@@ -1,7 +1,7 @@
 #include "config/config.h"
 
 #include "base/log.h"
-#include "base/text.h"
+#include "host/text.h"
 
 typedef VEC(const char *) name_vec;
 

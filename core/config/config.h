@@ -6,8 +6,8 @@
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
 
-#include "base/mem.h"
 #include "config/value.h"
+#include "host/memory.h"
 
 #include <stdbool.h>
 

@@ -5,9 +5,9 @@
  */
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "config/config.h"
-#include "config/plain.h"
+#include "config/normalise.h"
+#include "host/text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "config/value.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "host/text.h"
 
 #include <ctype.h>
 #include <errno.h>

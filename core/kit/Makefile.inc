@@ -1,9 +1,9 @@
 gpuprof_SOURCES += \
 	core/kit/backend_trials.c \
-	core/kit/check.c \
+	core/cli/check_plugin.c \
 	core/kit/descriptor.c \
 	core/kit/kit.h \
-	core/kit/new.c \
+	core/cli/new_plugin.c \
 	core/kit/sink_trials.c \
 	core/kit/trial.c \
 	core/kit/trial.h

@@ -1,7 +1,7 @@
 /* The contract of <gpuprof/backend.h>. */
-#include "base/clock.h"
-#include "cli/report.h"
+#include "guest/clock.h"
 #include "kit/trial.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 #include <unistd.h>

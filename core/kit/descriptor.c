@@ -1,6 +1,6 @@
 /* The mistakes in a descriptor that the loader lets pass. */
 #include "base/file.h"
-#include "base/text.h"
+#include "host/text.h"
 #include "kit/kit.h"
 
 #define note(...) survey_print(GPUPROF_VERDICT_NOTE, __VA_ARGS__)

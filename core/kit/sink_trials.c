@@ -1,7 +1,7 @@
 /* The contract of <gpuprof/sink.h>. */
-#include "base/clock.h"
-#include "cli/report.h"
+#include "guest/clock.h"
 #include "kit/trial.h"
+#include "report/report.h"
 
 #include <fcntl.h>
 #include <gpuprof/recorder.h>

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/cli.h"
+#include "host/text.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "host/text.h"
 #include "loader/trust.h"
 
 #include <dirent.h>

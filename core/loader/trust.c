@@ -1,6 +1,6 @@
 #include "loader/trust.h"
 
-#include "base/mem.h"
+#include "host/memory.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #ifndef PIPELINE_MERGE_H
 #define PIPELINE_MERGE_H
 
-#include "capture/source.h"
+#include "capture/read/source.h"
 
 #define MERGE_BATCH 256
 

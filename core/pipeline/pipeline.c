@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "guest/clock.h"
+#include "host/text.h"
 #include "pipeline/merge.h"
 
 #include <fnmatch.h>

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "capture/facts.h"
+#include "capture/format/facts.h"
 #include "pipeline/range_store.h"
 #include "pipeline/scopes.h"
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -8,7 +8,7 @@
 #ifndef PIPELINE_RANGE_INDEX_H
 #define PIPELINE_RANGE_INDEX_H
 
-#include "capture/source.h"
+#include "capture/read/source.h"
 
 /* Are the capture's range_blocks all there? */
 bool range_index_is_whole(struct source *source, struct source_capture *capture);

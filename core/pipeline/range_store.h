@@ -2,7 +2,7 @@
 #ifndef PIPELINE_RANGE_STORE_H
 #define PIPELINE_RANGE_STORE_H
 
-#include "base/map.h"
+#include "host/map.h"
 
 enum {
 	RANGE_BEGUN = 1,

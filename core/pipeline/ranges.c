@@ -1,7 +1,7 @@
 #include "pipeline/ranges.h"
 
 #include "base/log.h"
-#include "capture/facts.h"
+#include "capture/format/facts.h"
 #include "pipeline/range_index.h"
 #include "pipeline/scopes.h"
 

@@ -2,7 +2,7 @@
 #ifndef PIPELINE_RANGES_H
 #define PIPELINE_RANGES_H
 
-#include "capture/source.h"
+#include "capture/read/source.h"
 
 struct ranges;
 

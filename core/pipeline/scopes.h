@@ -2,7 +2,7 @@
 #ifndef PIPELINE_SCOPES_H
 #define PIPELINE_SCOPES_H
 
-#include "base/map.h"
+#include "host/map.h"
 
 #include <gpuprof/record.h>
 

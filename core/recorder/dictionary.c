@@ -4,7 +4,7 @@
  * The dictionary lives in private memory and is copied to the spool, so that a forked child can
  * copy it again to a spool of its own and probes can keep their ids.
  */
-#include "base/hash.h"
+#include "guest/hash.h"
 #include "recorder/internal.h"
 
 #include <string.h>

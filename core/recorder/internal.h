@@ -2,7 +2,7 @@
 #ifndef RECORDER_INTERNAL_H
 #define RECORDER_INTERNAL_H
 
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 #include <gpuprof/recorder.h>
 

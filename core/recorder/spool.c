@@ -1,6 +1,6 @@
 /*
  * This process's spool file. No descriptor stays open, since programs close them all.
- * The other half is capture/spool_reader.c.
+ * The other half is spool/reader.c.
  */
 #include "recorder/internal.h"
 

@@ -19,5 +19,5 @@ core_libcore_a_SOURCES += \
 	core/run/samplers.h \
 	core/run/session.c \
 	core/run/session.h \
-	core/run/vigil.c \
-	core/run/vigil.h
+	core/run/stop_condition.c \
+	core/run/stop_condition.h

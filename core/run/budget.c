@@ -1,7 +1,7 @@
 #include "run/budget.h"
 
 #include "base/log.h"
-#include "capture/facts.h"
+#include "capture/format/facts.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define RUN_BUDGET_H
 
 #include "loader/registry.h"
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 /* The setting in parts per million, 0 if it is unset, or -1 after saying why. */
 int32_t budget_parse(const struct value *setting);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "cluster/job.h"
+#include "run/job.h"
 
 #include <errno.h>
 #include <fcntl.h>

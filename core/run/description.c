@@ -1,11 +1,11 @@
 #include "run/description.h"
 
 #include "base/file.h"
-#include "base/text.h"
-#include "capture/facts.h"
-#include "cluster/job.h"
+#include "capture/format/facts.h"
 #include "config.h"
+#include "host/text.h"
 #include "run/budget.h"
+#include "run/job.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>

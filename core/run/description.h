@@ -2,14 +2,14 @@
 #ifndef RUN_DESCRIPTION_H
 #define RUN_DESCRIPTION_H
 
-#include "base/map.h"
+#include "host/map.h"
 #include "run/capture_file.h"
 #include "run/environment.h"
 #include "run/program.h"
 #include "run/recording.h"
 #include "run/samplers.h"
 #include "run/session.h"
-#include "run/vigil.h"
+#include "run/stop_condition.h"
 
 struct recording {
 	const struct recording_plan *plan;

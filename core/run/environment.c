@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "recorder/layout.h"
+#include "host/text.h"
+#include "spool/layout.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "run/pause.h"
 
 #include "base/log.h"
-#include "base/mem.h"
+#include "host/memory.h"
 
 #include <errno.h>
 #include <signal.h>

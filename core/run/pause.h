@@ -3,7 +3,7 @@
 #define RUN_PAUSE_H
 
 #include "config/value.h"
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 /* The signal that the setting names, 0 if it is unset, or -1 after saying why. */
 int pause_signal_named(const struct value *setting);

@@ -2,8 +2,8 @@
 #ifndef RUN_PROGRAM_H
 #define RUN_PROGRAM_H
 
-#include "base/mem.h"
-#include "recorder/layout.h"
+#include "host/memory.h"
+#include "spool/layout.h"
 
 #include <sys/types.h>
 

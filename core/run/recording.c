@@ -2,12 +2,12 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "capture/packer.h"
 #include "pipeline/range_index.h"
 #include "run/budget.h"
 #include "run/description.h"
 #include "run/descriptors.h"
 #include "run/pause.h"
+#include "spool/packer.h"
 
 #include <errno.h>
 #include <sched.h>

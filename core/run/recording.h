@@ -2,7 +2,7 @@
 #ifndef RUN_RECORDING_H
 #define RUN_RECORDING_H
 
-#include "capture/retention.h"
+#include "capture/write/retention.h"
 #include "loader/registry.h"
 
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "run/samplers.h"
 
-#include "base/clock.h"
 #include "base/log.h"
+#include "guest/clock.h"
 #include "run/environment.h"
 #include "run/pause.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "capture/facts.h"
+#include "capture/format/facts.h"
 
 #include <errno.h>
 #include <fcntl.h>

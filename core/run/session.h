@@ -1,9 +1,9 @@
-/* gpuprof's side of the spool folder; see recorder/layout.h. */
+/* gpuprof's side of the spool folder; see spool/layout.h. */
 #ifndef RUN_SESSION_H
 #define RUN_SESSION_H
 
 #include "loader/registry.h"
-#include "recorder/layout.h"
+#include "spool/layout.h"
 
 struct spool_folder {
 	char *path;

@@ -44,17 +44,17 @@ plugins_nvidia_cuda_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 plugins_nvidia_cuda_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
 plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/card.c \
-	plugins/nvidia/cuda/buffers.c \
+	plugins/nvidia/cuda/activity_buffers.c \
 	plugins/nvidia/cuda/calls.c \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
-	plugins/nvidia/cuda/names.c \
-	plugins/nvidia/cuda/names.h \
+	lib/guest/demangle.c \
+	lib/guest/demangle.h \
 	plugins/nvidia/cuda/nvtx.c \
 	plugins/nvidia/cuda/origins.c \
 	plugins/nvidia/cuda/probe.h \
-	plugins/nvidia/cuda/roles.c \
-	plugins/nvidia/cuda/roles.h \
+	plugins/nvidia/cuda/call_kinds.c \
+	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/work.c \
 	plugins/nvidia/libraries.c

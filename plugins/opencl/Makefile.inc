@@ -23,18 +23,18 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/calls.def \
 	plugins/opencl/probe/calls.h \
 	plugins/opencl/probe/chain.c \
-	plugins/opencl/probe/clock_map.h \
+	lib/guest/clock_map.h \
 	plugins/opencl/probe/command.c \
 	plugins/opencl/probe/command.h \
 	plugins/opencl/probe/device.c \
 	plugins/opencl/probe/device.h \
-	plugins/opencl/probe/disguise.c \
+	plugins/opencl/probe/hide_profiling.c \
 	plugins/opencl/probe/dlsym.c \
 	plugins/opencl/probe/entrance.c \
 	plugins/opencl/probe/entrance.h \
 	plugins/opencl/probe/errors.c \
-	plugins/opencl/probe/handles.c \
-	plugins/opencl/probe/handles.h \
+	lib/guest/handles.c \
+	lib/guest/handles.h \
 	plugins/opencl/probe/loader.c \
 	plugins/opencl/probe/memory.c \
 	plugins/opencl/probe/memory.h \
@@ -44,8 +44,8 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/probe.h \
 	plugins/opencl/probe/queues.c \
 	plugins/opencl/probe/queues.h \
-	plugins/opencl/probe/sweep.c \
-	plugins/opencl/probe/sweep.h \
+	plugins/opencl/probe/collect.c \
+	plugins/opencl/probe/collect.h \
 	plugins/opencl/probe/timed.c \
 	plugins/opencl/probe/waits.c \
 	plugins/opencl/probe/work.c \

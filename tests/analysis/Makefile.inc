@@ -8,9 +8,9 @@ tests_analysis_unit_SOURCES = \
 noinst_PROGRAMS += bench/sum
 bench_sum_LDADD = $(SIGNAL_LIBS)
 
-check_PROGRAMS += tests/analysis/scribe
-tests_analysis_scribe_CPPFLAGS = $(CORE_CPPFLAGS)
-tests_analysis_scribe_LDADD = $(CORE_LIBS)
+check_PROGRAMS += tests/analysis/write_capture
+tests_analysis_write_capture_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_analysis_write_capture_LDADD = $(CORE_LIBS)
 EXTRA_DIST += tests/analysis/training.gpuprof
 
 if WITH_OPENCL_PROGRAMS

@@ -89,7 +89,7 @@ class Program:
 
     def save(self, path=CAPTURE, *rank):
         wall = max([self.now, *self.free.values()])
-        execute(BUILD / "tests/analysis/scribe", path, wall, *rank, input="".join(self.lines))
+        execute(BUILD / "tests/analysis/write_capture", path, wall, *rank, input="".join(self.lines))
         return path
 
     def report(self, *words):

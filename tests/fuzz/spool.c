@@ -4,10 +4,10 @@
  * The input is pieces, each after two bytes of length: the start of the spool's header, and then
  * for each chunk a byte of state and its start. The rest is zeros.
  */
-#include "capture/packer.h"
-#include "capture/source.h"
+#include "capture/read/source.h"
 #include "fuzz.h"
 #include "memory_file.h"
+#include "spool/packer.h"
 
 #include <fcntl.h>
 

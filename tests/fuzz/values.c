@@ -1,7 +1,7 @@
 /* One text, as a value of every type. What is accepted is in range, and reads back the same. */
-#include "base/mem.h"
 #include "config/value.h"
 #include "fuzz.h"
+#include "host/memory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

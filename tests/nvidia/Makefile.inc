@@ -20,5 +20,5 @@ tests_nvidia_player_LDFLAGS = -no-install
 tests_nvidia_player_LDADD = tests/nvidia/libcuda.la
 tests_nvidia_player_SOURCES = tests/nvidia/standin/player.c
 
-tests_unit_run_SOURCES += plugins/nvidia/cuda/names.c tests/unit/kernel_names.c
+tests_unit_run_SOURCES += lib/guest/demangle.c tests/unit/kernel_names.c
 endif

@@ -1,5 +1,5 @@
-#include "../../plugins/opencl/probe/clock_map.h"
-#include "capture/timebase.h"
+#include "guest/clock_map.h"
+#include "spool/timebase.h"
 #include "unit.h"
 
 static void ticks_follow_a_changing_rate(void **state)

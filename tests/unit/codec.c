@@ -1,5 +1,5 @@
-#include "capture/decode.h"
-#include "capture/encode.h"
+#include "capture/format/decode.h"
+#include "capture/format/encode.h"
 #include "unit.h"
 
 #include <stdio.h>

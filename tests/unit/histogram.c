@@ -1,6 +1,6 @@
-#include "analysis/histogram.h"
+#include "analysis/stats/histogram.h"
 
-#include "base/mem.h"
+#include "host/memory.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "../../plugins/nvidia/cuda/names.h"
+#include "guest/demangle.h"
 #include "unit.h"
 
 #include <stdlib.h>

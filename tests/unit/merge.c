@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "capture/facts.h"
+#include "capture/format/facts.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/range_store.h"
 #include "unit.h"

@@ -1,5 +1,5 @@
-#include "base/mem.h"
 #include "config/value.h"
+#include "host/memory.h"
 #include "unit.h"
 
 static void good_values_give_their_numbers(void **state)

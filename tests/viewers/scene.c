@@ -2,10 +2,10 @@
  * scene CAPTURE < SCRIPT: writes a capture with exactly the records of the script.
  * The script is a run of fields, each ended by a NUL; tests/e2e/scenes.py writes them.
  */
-#include "base/clock.h"
-#include "capture/catalog.h"
-#include "capture/facts.h"
-#include "capture/writer.h"
+#include "capture/format/catalog.h"
+#include "capture/format/facts.h"
+#include "capture/write/writer.h"
+#include "guest/clock.h"
 
 #include <err.h>
 #include <fcntl.h>

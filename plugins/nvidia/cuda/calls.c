@@ -1,6 +1,6 @@
 /* Runtime and driver calls. One made inside another, as the runtime's are, is not recorded. */
+#include "call_kinds.h"
 #include "probe.h"
-#include "roles.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The probe's life: the driver starts it from cuInit, and the process's end stops it. */
-#include "names.h"
+#include "guest/demangle.h"
 #include "probe.h"
 
 #include <errno.h>

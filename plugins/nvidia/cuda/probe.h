@@ -54,7 +54,7 @@ void origins_add(const struct origin *origin);
 /* False if there was no such call, or too many have come since. */
 bool origins_find(uint32_t id, struct origin *origin);
 
-/* buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
+/* activity_buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
 CUptiResult buffers_start(void);
 /* Tells of a launch, so that one which CUPTI never reports is noticed. */
 void buffers_expect_work(void);

@@ -2,7 +2,7 @@
  * CUPTI's records of device work, as spans. They are read through the structs of CUDA 12.0, which
  * later releases have only added to.
  */
-#include "names.h"
+#include "guest/demangle.h"
 #include "probe.h"
 
 #include <string.h>

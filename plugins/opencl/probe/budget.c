@@ -1,6 +1,6 @@
 #include "budget.h"
 
-#include "handles.h"
+#include "guest/handles.h"
 #include "probe.h"
 
 #include <unistd.h>

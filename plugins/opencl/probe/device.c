@@ -1,7 +1,7 @@
 #include "device.h"
 
 #include "budget.h"
-#include "handles.h"
+#include "guest/handles.h"
 #include "probe.h"
 
 #include <stdio.h>

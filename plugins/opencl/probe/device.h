@@ -3,7 +3,7 @@
 #define PROBE_DEVICE_H
 
 #include "../inventory.h"
-#include "clock_map.h"
+#include "guest/clock_map.h"
 
 /* Whether a queue without profiling refuses to give times. */
 enum strictness {

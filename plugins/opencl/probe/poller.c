@@ -1,6 +1,6 @@
 #include "poller.h"
 
-#include "sweep.h"
+#include "collect.h"
 
 #include <errno.h>
 #include <signal.h>

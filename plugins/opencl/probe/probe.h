@@ -41,7 +41,7 @@ void table_merge(cl_icd_dispatch *table, const cl_icd_dispatch *from,
 
 /* timed.c */
 void timed_start(void);
-/* waits.c and disguise.c: the replaced entries. */
+/* waits.c and hide_profiling.c: the replaced entries. */
 extern const cl_icd_dispatch outer_overrides, inner_overrides;
 /* builds.c: these two of `outer` time the call themselves. */
 cl_int build_program(cl_program program, cl_uint device_count, const cl_device_id *devices,

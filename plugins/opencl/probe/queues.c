@@ -1,9 +1,9 @@
 #include "queues.h"
 
-#include "handles.h"
+#include "collect.h"
+#include "guest/handles.h"
 #include "poller.h"
 #include "probe.h"
-#include "sweep.h"
 
 #include <stdio.h>
 

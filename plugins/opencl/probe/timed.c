@@ -1,8 +1,8 @@
 /* A wrapper for every function of calls.def, which times the call and holds its command. */
+#include "collect.h"
 #include "command.h"
 #include "memory.h"
 #include "probe.h"
-#include "sweep.h"
 
 #include <errno.h>
 

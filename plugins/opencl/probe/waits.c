@@ -1,7 +1,7 @@
 /* The `outer` table: calls that tell the program of a command's end, or depend on one. */
+#include "collect.h"
 #include "poller.h"
 #include "probe.h"
-#include "sweep.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "work.h"
 
 #include "budget.h"
-#include "handles.h"
+#include "guest/handles.h"
 #include "probe.h"
 
 #include <errno.h>

@@ -1,0 +1,12 @@
+#ifndef ANALYSIS_ITERATIONS_ITERATIONS_H
+#define ANALYSIS_ITERATIONS_ITERATIONS_H
+
+#include "pipeline/pipeline.h"
+
+/*
+ * Narrows the pipeline's cut to the iterations that it names, which takes a pass.
+ * Returns 0, or -1 after saying why.
+ */
+int iterations_cut(struct pipeline *pipeline);
+
+#endif

@@ -1,0 +1,148 @@
+#include "analysis/iterations/loop_stats.h"
+
+#include <math.h>
+
+/* Five standard deviations, in median absolute deviations. */
+#define SLOW_DEVIATIONS 7.4
+
+/* By quickselect, which reorders the values. */
+static int64_t median(int64_t *values, size_t count)
+{
+	const ptrdiff_t wanted = (ptrdiff_t)(count - 1) / 2;
+
+	for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+		const int64_t pivot = values[wanted];
+		ptrdiff_t left = low, right = high;
+
+		while (left <= right) {
+			while (values[left] < pivot)
+				left++;
+			while (values[right] > pivot)
+				right--;
+			if (left > right)
+				break;
+
+			const int64_t moved = values[left];
+
+			values[left++] = values[right];
+			values[right--] = moved;
+		}
+		low = right < wanted ? left : low;
+		high = left > wanted ? right : high;
+	}
+	return values[wanted];
+}
+
+static void note_slow(struct loop *loop, struct numbered_iteration slow)
+{
+	loop->slow++;
+	loop->slow_total_ns += slow.iteration.duration_ns;
+	for (size_t i = 0; i < LOOP_SLOWEST; i++) {
+		const struct numbered_iteration other = loop->slowest[i];
+
+		if (slow.iteration.duration_ns > other.iteration.duration_ns) {
+			loop->slowest[i] = slow;
+			slow = other;
+		}
+	}
+}
+
+static void measure(struct loop *loop, const struct iteration *iteration)
+{
+	const int64_t duration_ns = iteration->duration_ns;
+	const double difference = (double)(duration_ns - loop->median_ns);
+
+	loop->min_ns = loop->measured++ ? MIN(loop->min_ns, duration_ns) : duration_ns;
+	loop->max_ns = MAX(loop->max_ns, duration_ns);
+	loop->total_ns += duration_ns;
+	loop->agreements += (uint64_t)(iteration->usual + is_timely(&loop->pattern, duration_ns));
+	if (duration_ns > loop->slow_ns) {
+		note_slow(loop, (struct numbered_iteration){loop->measured, *iteration});
+		return;
+	}
+	loop->busy_ns += iteration->busy_ns;
+	loop->squares += difference * difference;
+}
+
+static bool represents_better(const struct loop *loop, const struct iteration *a,
+			      const struct iteration *b)
+{
+	if (a->usual != b->usual && loop->pattern.exact)
+		return a->usual;
+	return llabs(a->duration_ns - loop->median_ns) < llabs(b->duration_ns - loop->median_ns);
+}
+
+/* Decides what is typical and what is slow, from the iterations so far. */
+static void settle(struct loop *loop)
+{
+	const struct iteration *list = loop->list.at;
+	const size_t count = loop->list.count;
+	int64_t *values = xcalloc(count, sizeof(*values));
+	size_t best = 0;
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = list[i].duration_ns;
+	loop->median_ns = median(values, count);
+	for (size_t i = 0; i < count; i++)
+		values[i] = llabs(values[i] - loop->median_ns);
+
+	const int64_t margin_ns = (int64_t)(SLOW_DEVIATIONS * (double)median(values, count));
+
+	loop->slow_ns = loop->median_ns + MAX(margin_ns, loop->median_ns / 2);
+	for (size_t i = 0; i < count; i++) {
+		measure(loop, &list[i]);
+		best = represents_better(loop, &list[i], &list[best]) ? i : best;
+	}
+	loop->representative = best + 1;
+	free(values);
+}
+
+static void append(struct loop *loop, const struct iteration *iteration)
+{
+	if (!loop->count++)
+		loop->start_ns = iteration->start_ns;
+	loop->end_ns = iteration->start_ns + iteration->duration_ns;
+	if (loop->count == loop->wanted_first)
+		loop->wanted_from_ns = iteration->start_ns;
+	if (loop->count == loop->wanted_last)
+		loop->wanted_to_ns = loop->end_ns;
+	if (loop->count <= LOOP_LISTED)
+		*vec_add(&loop->list) = *iteration;
+}
+
+void loop_add(struct loop *loop, const struct iteration *iteration)
+{
+	append(loop, iteration);
+	if (loop->count == LOOP_LISTED)
+		settle(loop);
+	else if (loop->count > LOOP_LISTED)
+		measure(loop, iteration);
+}
+
+void loop_end(struct loop *loop, const struct iteration *last)
+{
+	if (loop->count && !loop->measured)
+		settle(loop);
+	if (last)
+		append(loop, last);
+}
+
+double loop_period_ns(const struct loop *loop)
+{
+	return (double)(loop->total_ns - loop->slow_total_ns) /
+	       (double)(loop->measured - loop->slow);
+}
+
+double loop_spread(const struct loop *loop)
+{
+	const double period_ns = loop_period_ns(loop), offset = period_ns - (double)loop->median_ns;
+	const double variance = loop->squares / (double)(loop->measured - loop->slow);
+
+	return sqrt(MAX(variance - offset * offset, 0)) / period_ns;
+}
+
+/* Each iteration can agree in two ways. The extra 1 keeps a short loop from being certain. */
+double loop_confidence(const struct loop *loop)
+{
+	return (double)loop->agreements / (double)(2 * loop->measured + 1);
+}

@@ -1,0 +1,25 @@
+/* What a span means to the analysis, judged once for each label. */
+#ifndef ANALYSIS_ROLES_H
+#define ANALYSIS_ROLES_H
+
+#include <gpuprof/record.h>
+
+enum meaning {
+	MEANING_UNKNOWN,
+	/* On a device: */
+	IS_KERNEL,
+	IS_H2D,
+	IS_D2H,
+	IS_D2D,
+	IS_OTHER,
+	IS_THROTTLE,
+	/* On a thread: */
+	IS_RANGE,
+	IS_CALL,
+	IS_WAIT, /* a call that does nothing but wait for the device */
+	IS_BUILD,
+};
+
+enum meaning meaning_of(const struct gpuprof_label *label);
+
+#endif

@@ -1,0 +1,105 @@
+/* A capture's signals: which there are, and what each record adds to them. */
+#ifndef ANALYSIS_SIGNALS_SERIES_H
+#define ANALYSIS_SIGNALS_SERIES_H
+
+#include "analysis/analysis.h"
+
+#define SERIES_BINS 120
+
+enum measure {
+	MEASURE_BUSY,
+	MEASURE_CONCURRENCY,
+	MEASURE_QUEUE_DEPTH,
+	MEASURE_H2D,
+	MEASURE_D2H,
+	MEASURE_D2D,
+	MEASURE_COUNTER,
+};
+
+struct outline {
+	double mean, peak;
+	char shape[SERIES_BINS + 1];
+};
+
+/* The signal of one device or process, or the sum of those. */
+struct series {
+	size_t id;
+	char *name;
+	const char *unit;
+	enum measure measure;
+	const struct gpuprof_device *device;
+	struct series *sum; /* NULL if it is one */
+	VEC(struct series *) parts;
+	bool selected;
+
+	/* Its outline over the window: the integral of its value, and of 1 while it was measured.
+	 */
+	double areas[SERIES_BINS], covers[SERIES_BINS];
+	double slopes[SERIES_BINS]; /* changes in what whole bins add to `areas` */
+	struct outline outline; /* made from those */
+
+	/* A counter's latest sample, which lasts at most until the next. */
+	int64_t held_from_ns, held_to_ns;
+	double held;
+};
+
+struct device_series {
+	struct series *of[MEASURE_COUNTER];
+};
+
+struct series_set {
+	VEC(struct series *) all; /* by id */
+	VEC(struct device_series) devices; /* by id */
+	struct map counters, sums; /* of pointers */
+	int64_t longest_queued_ns;
+};
+
+/* `value` is added over [from_ns, to_ns). */
+typedef void (*series_fn)(void *context, struct series *series, int64_t from_ns, int64_t to_ns,
+			  double value);
+
+struct series *series_add_measure(struct series_set *set, const struct gpuprof_device *device,
+				  enum measure measure);
+void series_take_sample(struct series_set *set, const struct gpuprof_record *sample, series_fn add,
+			void *context);
+/* Passes on what the counters hold up to `time_ns`. */
+void series_release_held(struct series_set *set, int64_t time_ns, series_fn add, void *context);
+void series_free(struct series_set *set);
+
+/* export.c: the rows of the table `signals`, which takes a pass. */
+int series_export(const struct analysis *analysis, struct series_set *set, gpuprof_row_fn each,
+		  void *context);
+
+static inline struct series *series_of(struct series_set *set, const struct gpuprof_device *device,
+				       enum measure measure)
+{
+	struct series *series =
+		device->id < set->devices.count ? set->devices.at[device->id].of[measure] : NULL;
+
+	return series ? series : series_add_measure(set, device, measure);
+}
+
+/* Always inlined, so that `add` can be too. */
+__attribute__((always_inline)) static inline void series_take_action(struct series_set *set,
+								     const struct action *action,
+								     series_fn add, void *context)
+{
+	const struct gpuprof_record *span = action->span;
+	const struct gpuprof_device *device = span->track->device;
+	const int64_t start_ns = span->start_ns, end_ns = start_ns + span->duration_ns;
+
+	if (action->meaning > IS_OTHER || span->flags & GPUPROF_UNTIMED)
+		return;
+	add(context, series_of(set, device, MEASURE_BUSY), end_ns - action->busy_ns, end_ns, 1);
+	add(context, series_of(set, device, MEASURE_CONCURRENCY), start_ns, end_ns, 1);
+	if (action->asked) {
+		set->longest_queued_ns = MAX(set->longest_queued_ns, start_ns - action->asked_ns);
+		add(context, series_of(set, device, MEASURE_QUEUE_DEPTH), action->asked_ns,
+		    start_ns, 1);
+	}
+	if (action->meaning >= IS_H2D && action->meaning <= IS_D2D && span->whole_ns)
+		add(context, series_of(set, device, MEASURE_H2D + (action->meaning - IS_H2D)),
+		    start_ns, end_ns, (double)span->bytes * 1e9 / (double)span->whole_ns);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/*
+ * The mean of each GPUPROF_JOINED counter while the commands of a label ran. Only samples that lie
+ * wholly inside a command count, so its neighbours and the idle time around it do not dilute it.
+ */
+#ifndef ANALYSIS_STATS_KERNEL_COUNTERS_H
+#define ANALYSIS_STATS_KERNEL_COUNTERS_H
+
+#include "host/map.h"
+
+#include <gpuprof/sink.h>
+
+struct running {
+	uint32_t label;
+	int64_t end_ns;
+};
+
+typedef VEC(struct running) running_vec;
+
+/* All zeros is an empty one. */
+struct joined {
+	VEC(running_vec) devices; /* by id */
+	VEC(uint32_t) column_numbers; /* by the counter's label id; from 1 */
+	VEC(struct gpuprof_column) columns;
+	struct map means;
+};
+
+/* Takes the timed commands and the counters, by start. */
+void joined_add(struct joined *joined, const struct gpuprof_record *record);
+/* NAN if no sample fell inside. */
+double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column);
+void joined_free(struct joined *joined);
+
+#endif

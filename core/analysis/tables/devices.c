@@ -1,0 +1,149 @@
+/* Each device's busy time, and the most commands that it ran at once. */
+#include "analysis/stats/estimates.h"
+
+struct usage {
+	const struct gpuprof_device *device;
+	uint64_t commands, timed;
+	struct coverage busy;
+	VEC(int64_t) ends; /* of the commands in progress: a heap, earliest first */
+	size_t peak;
+	const struct gpuprof_track *track;
+	bool several_tracks;
+	struct estimate estimate;
+};
+
+struct devices {
+	VEC(struct usage) usage; /* by device id */
+};
+
+static void drop_earliest(struct usage *usage)
+{
+	int64_t *ends = usage->ends.at;
+	const size_t count = --usage->ends.count;
+	size_t place = 0;
+
+	for (size_t child = 1; child < count; child = 2 * place + 1) {
+		child += child + 1 < count && ends[child + 1] < ends[child];
+		if (ends[child] >= ends[count])
+			break;
+		ends[place] = ends[child];
+		place = child;
+	}
+	ends[place] = ends[count];
+}
+
+static void add_running(struct usage *usage, const struct gpuprof_record *span)
+{
+	const int64_t end_ns = span->start_ns + span->duration_ns;
+
+	while (usage->ends.count && usage->ends.at[0] <= span->start_ns)
+		drop_earliest(usage);
+
+	size_t place = usage->ends.count;
+
+	*vec_add(&usage->ends) = end_ns;
+	for (; place && end_ns < usage->ends.at[(place - 1) / 2]; place = (place - 1) / 2)
+		usage->ends.at[place] = usage->ends.at[(place - 1) / 2];
+	usage->ends.at[place] = end_ns;
+	usage->peak = MAX(usage->peak, usage->ends.count);
+}
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct devices *devices = state;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+		const struct gpuprof_device *device = span->track->device;
+
+		if (!gpuprof_is_command(span))
+			continue;
+
+		struct usage *usage = vec_slot(&devices->usage, device->id);
+
+		usage->device = device;
+		usage->commands++;
+		usage->several_tracks |= usage->track && usage->track != span->track;
+		usage->track = span->track;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		usage->timed++;
+		coverage_add(&usage->busy, span);
+		if (span->duration_ns)
+			add_running(usage, span);
+	}
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct devices *devices = state;
+
+	vec_each (item, &tally_strata(analysis)->values) {
+		const struct stratum *stratum = *item;
+
+		if (stratum->device)
+			estimate_merge(&vec_slot(&devices->usage, stratum->device->id)->estimate,
+				       &stratum->estimate);
+	}
+	/* Times add up to the busy time only if commands never overlap, which a sample cannot show.
+	 */
+	vec_each (usage, &devices->usage)
+		usage->estimate.unknown |= usage->several_tracks || usage->peak > 1;
+}
+
+static const struct gpuprof_column columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},	  {"busy_ns", GPUPROF_TYPE_NS},
+	{"idle_ns", GPUPROF_TYPE_NS},	  {"peak_concurrency", GPUPROF_TYPE_COUNT},
+	{"commands", GPUPROF_TYPE_COUNT}, {"host", GPUPROF_TYPE_TEXT},
+	{"key", GPUPROF_TYPE_TEXT},	  {"estimate", GPUPROF_TYPE_BOOL},
+	{"busy_low_ns", GPUPROF_TYPE_NS}, {"busy_high_ns", GPUPROF_TYPE_NS},
+};
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct devices *devices = state;
+	int status = 0;
+
+	for (size_t i = 0; i < devices->usage.count && !status; i++) {
+		const struct usage *usage = &devices->usage.at[i];
+
+		if (!usage->device)
+			continue;
+
+		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
+		const struct gpuprof_cell busy =
+			cell_total(usage->timed, measured_ns, &usage->estimate);
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_text(usage->device->name),
+			busy,
+			/* Commands that do not match kept it busy too. */
+			cell_if(busy.present && !analysis->pipeline->cut.match,
+				(uint64_t)MAX(analysis->window_ns - busy.as.integer, 0)),
+			cell_if(usage->timed && !usage->estimate.skipped, usage->peak),
+			cell_number(usage->commands),
+			cell_text(usage->device->host),
+			cell_text(usage->device->key),
+			cell_number(usage->estimate.skipped > 0),
+			cell_low(measured_ns, &usage->estimate),
+			cell_high(measured_ns, &usage->estimate),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct devices *devices = state;
+
+	vec_each (usage, &devices->usage)
+		vec_free(&usage->ends);
+	vec_free(&devices->usage);
+}
+
+static const struct table tables[] = {TABLE("devices", "Devices", 0, columns, rows)};
+
+const struct analyser device_analyser = {
+	sizeof(struct devices), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+};

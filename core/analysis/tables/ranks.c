@@ -1,0 +1,229 @@
+#include "analysis/tables/ranks.h"
+
+#include "analysis/stats/estimates.h"
+#include "capture/format/facts.h"
+
+struct rank {
+	int32_t number;
+	size_t captures;
+	struct estimates estimates;
+};
+
+/* One name on one rank. */
+struct part {
+	const struct gpuprof_label *label;
+	struct rank *rank;
+	uint64_t total_ns;
+	struct measured measured;
+	struct estimate estimate;
+};
+
+struct row {
+	const struct gpuprof_label *label;
+	uint64_t ranks, sum_ns, min_ns, max_ns;
+	int32_t slowest;
+	bool unknown, estimate;
+};
+
+struct ranks {
+	struct map ranks, parts;
+	VEC(struct row) rows; /* by label id, until they are sorted */
+};
+
+static void warn_of_gaps(struct source *source, const struct map *ranks, int64_t size)
+{
+	int32_t missing = 0;
+
+	vec_each (item, &ranks->values) {
+		const struct rank *rank = *item;
+
+		if (rank->captures > 1) {
+			source_warn(source,
+				    "%zu captures are of rank %d, and its figures are their sums: "
+				    "do the names match those of another job too?",
+				    rank->captures, rank->number);
+			break;
+		}
+	}
+	while (map_find(ranks, &missing, sizeof(missing)))
+		missing++;
+	if (missing < size)
+		source_warn(source,
+			    "the captures are of %zu of the job's %lld ranks; the first that is "
+			    "missing is %d",
+			    ranks->values.count, (long long)size, missing);
+}
+
+static void start(const struct analysis *analysis, void *state)
+{
+	struct source *source = analysis->pipeline->source;
+	struct ranks *all = state;
+	int64_t size = 0;
+
+	for (size_t i = 0; i < source->captures.count; i++) {
+		const byte_vec *facts = &source->captures.at[i]->facts;
+		const int32_t number = (int32_t)facts_number(facts, "rank", -1);
+
+		if (number < 0)
+			continue;
+
+		struct rank *rank =
+			map_get(&all->ranks, &number, sizeof(number), sizeof(*rank), NULL);
+
+		rank->number = number;
+		rank->captures++;
+		size = MAX(size, facts_number(facts, "ranks", 0));
+	}
+	if (size > 1 && source->captures.count > 1)
+		warn_of_gaps(source, &all->ranks, size);
+}
+
+/* NULL for a process that is of no rank. */
+static struct part *part_of(struct ranks *all, const struct gpuprof_label *label, int32_t number)
+{
+	const uint32_t key[] = {label->id, (uint32_t)number};
+	struct part *part = map_find(&all->parts, key, sizeof(key));
+	struct rank *rank = part ? NULL : map_find(&all->ranks, &number, sizeof(number));
+
+	if (rank) {
+		part = map_get(&all->parts, key, sizeof(key), sizeof(*part), NULL);
+		*part = (struct part){label, rank};
+	}
+	return part;
+}
+
+static void add_span(struct part *part, const struct gpuprof_record *span)
+{
+	struct measured *measured = &part->measured;
+	const uint64_t whole_ns = (uint64_t)span->whole_ns;
+
+	if (span->flags & GPUPROF_ESTIMATE)
+		estimates_add(&part->rank->estimates, span);
+	if (span->flags & GPUPROF_UNTIMED)
+		return;
+	part->total_ns += (uint64_t)span->duration_ns;
+	measured->min_ns = measured->count++ ? MIN(measured->min_ns, whole_ns) : whole_ns;
+	measured->max_ns = MAX(measured->max_ns, whole_ns);
+	measured->sum_ns += whole_ns;
+}
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct ranks *all = state;
+
+	if (all->ranks.values.count < 2)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+		struct part *part = span->kind == GPUPROF_SPAN
+					    ? part_of(all, span->label, span->track->process->rank)
+					    : NULL;
+
+		if (part)
+			add_span(part, span);
+	}
+}
+
+static void settle(struct ranks *all, const struct rank *rank)
+{
+	vec_each (item, &rank->estimates.strata.values) {
+		struct stratum *stratum = *item;
+		struct part *part = part_of(all, stratum->label, rank->number);
+
+		estimates_settle(&rank->estimates, stratum, part->measured);
+		estimate_merge(&part->estimate, &stratum->estimate);
+	}
+}
+
+static void add_part(struct row *row, const struct part *part)
+{
+	const struct gpuprof_cell total =
+		cell_total(part->measured.count > 0, part->total_ns, &part->estimate);
+	const uint64_t total_ns = (uint64_t)total.as.integer;
+
+	if (!row->ranks || total_ns > row->max_ns ||
+	    (total_ns == row->max_ns && part->rank->number < row->slowest))
+		row->slowest = part->rank->number;
+	row->label = part->label;
+	row->min_ns = row->ranks++ ? MIN(row->min_ns, total_ns) : total_ns;
+	row->max_ns = MAX(row->max_ns, total_ns);
+	row->sum_ns += total_ns;
+	row->unknown |= !total.present;
+	row->estimate |= part->estimate.skipped > 0;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (!a->label || !b->label)
+		return !a->label - !b->label;
+	return a->max_ns != b->max_ns ? COMPARE(b->max_ns, a->max_ns)
+				      : COMPARE(a->label->id, b->label->id);
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct ranks *all = state;
+
+	vec_each (rank, &all->ranks.values)
+		settle(all, *rank);
+	vec_each (item, &all->parts.values) {
+		const struct part *part = *item;
+
+		add_part(vec_slot(&all->rows, part->label->id), part);
+	}
+	vec_sort(&all->rows, compare_rows);
+}
+
+static const struct gpuprof_column columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},	 {"category", GPUPROF_TYPE_TEXT},
+	{"backend", GPUPROF_TYPE_TEXT},	 {"ranks", GPUPROF_TYPE_COUNT},
+	{"min_ns", GPUPROF_TYPE_NS},	 {"mean_ns", GPUPROF_TYPE_NS},
+	{"max_ns", GPUPROF_TYPE_NS},	 {"slowest_rank", GPUPROF_TYPE_INTEGER},
+	{"estimate", GPUPROF_TYPE_BOOL},
+};
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct ranks *all = state;
+	const uint64_t count = all->ranks.values.count;
+	int status = 0;
+
+	for (size_t i = 0; i < all->rows.count && all->rows.at[i].label && !status; i++) {
+		const struct row *row = &all->rows.at[i];
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_text(row->label->name),
+			cell_text(row->label->category),
+			cell_text(row->label->backend),
+			cell_number(row->ranks),
+			/* A rank that never ran it spent no time in it. */
+			cell_if(!row->unknown, row->ranks < count ? 0 : row->min_ns),
+			cell_if(!row->unknown, (row->sum_ns + count / 2) / count),
+			cell_if(!row->unknown, row->max_ns),
+			cell_if(!row->unknown, (uint64_t)row->slowest),
+			cell_number(row->estimate),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct ranks *all = state;
+
+	vec_each (rank, &all->ranks.values)
+		estimates_free(&((struct rank *)*rank)->estimates);
+	map_free(&all->ranks);
+	map_free(&all->parts);
+	vec_free(&all->rows);
+}
+
+static const struct table tables[] = {TABLE("ranks", "Time by name, over ranks", 0, columns, rows)};
+
+const struct analyser rank_analyser = {
+	sizeof(struct ranks), .start = start,  .feed = feed,
+	.finish = finish,     .free = release, TABLES(tables),
+};

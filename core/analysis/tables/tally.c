@@ -1,0 +1,224 @@
+/* Spans by name, category and backend. The catalog's hash table has given each of those an id. */
+#include "analysis/stats/estimates.h"
+#include "analysis/stats/histogram.h"
+#include "analysis/stats/kernel_counters.h"
+
+struct row {
+	const struct gpuprof_label *label;
+	uint64_t count, timed, total_ns, bytes;
+	/* Of timed spans, whole: */
+	uint64_t whole_ns, min_ns, max_ns, timed_bytes;
+	uint64_t represented; /* `timed`, with each pick counted by its weight */
+	struct histogram histogram;
+	struct estimate estimate;
+};
+
+struct tally {
+	VEC(struct row) rows; /* by label id, until they are sorted */
+	struct estimates estimates;
+	struct joined joined;
+	VEC(struct gpuprof_column) columns; /* the fixed ones, then the joined counters */
+	VEC(size_t) counters; /* which of the joined columns those are */
+};
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct tally *tally = state;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+
+		if (span->track->device)
+			joined_add(&tally->joined, span);
+		if (span->kind != GPUPROF_SPAN)
+			continue;
+
+		struct row *row = vec_slot(&tally->rows, span->label->id);
+		const uint64_t whole_ns = (uint64_t)span->whole_ns;
+		const uint64_t weight =
+			span->flags & GPUPROF_ESTIMATE ? estimates_add(&tally->estimates, span) : 1;
+
+		row->label = span->label;
+		row->count++;
+		row->bytes += span->bytes;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		row->min_ns = row->timed++ ? MIN(row->min_ns, whole_ns) : whole_ns;
+		row->max_ns = MAX(row->max_ns, whole_ns);
+		row->total_ns += (uint64_t)span->duration_ns;
+		row->whole_ns += whole_ns;
+		row->timed_bytes += span->bytes;
+		row->represented += weight;
+		histogram_add_many(&row->histogram, whole_ns, weight);
+	}
+}
+
+static int64_t total_of(const struct row *row)
+{
+	return cell_total(true, row->total_ns, &row->estimate).as.integer;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (!a->label || !b->label)
+		return !a->label - !b->label;
+	if (total_of(a) != total_of(b))
+		return COMPARE(total_of(b), total_of(a));
+
+	const int by_name = strcmp(a->label->name, b->label->name);
+
+	return by_name ? by_name : strcmp(a->label->category, b->label->category);
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct tally *tally = state;
+
+	estimates_close(&tally->estimates, analysis->pipeline);
+	vec_each (item, &tally->estimates.strata.values) {
+		struct stratum *stratum = *item;
+		struct row *row = &tally->rows.at[stratum->label->id];
+
+		estimates_settle(
+			&tally->estimates, stratum,
+			(struct measured){row->timed, row->whole_ns, row->min_ns, row->max_ns});
+		estimate_merge(&row->estimate, &stratum->estimate);
+	}
+	vec_sort(&tally->rows, compare_rows);
+	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)
+		tally->rows.count--;
+}
+
+/* By nearest rank. */
+static uint64_t percentile(const struct row *row, uint64_t percent)
+{
+	const uint64_t rank = (row->represented * percent + 99) / 100;
+
+	if (rank <= 1 || rank >= row->represented)
+		return rank <= 1 ? row->min_ns : row->max_ns;
+
+	const uint64_t value = histogram_value(&row->histogram, rank);
+
+	return MIN(MAX(value, row->min_ns), row->max_ns);
+}
+
+static struct gpuprof_cell cell_mean(const struct row *row)
+{
+	const uint64_t count = row->timed + row->estimate.skipped;
+	const struct gpuprof_cell sum = cell_total(row->timed, row->whole_ns, &row->estimate);
+
+	return cell_if(sum.present, count ? ((uint64_t)sum.as.integer + count / 2) / count : 0);
+}
+
+static const struct gpuprof_column columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},
+	{"category", GPUPROF_TYPE_TEXT},
+	{"backend", GPUPROF_TYPE_TEXT},
+	{"count", GPUPROF_TYPE_COUNT},
+	{"timed", GPUPROF_TYPE_COUNT},
+	{"total_ns", GPUPROF_TYPE_NS},
+	{"min_ns", GPUPROF_TYPE_NS},
+	{"mean_ns", GPUPROF_TYPE_NS},
+	{"p50_ns", GPUPROF_TYPE_NS},
+	{"p99_ns", GPUPROF_TYPE_NS},
+	{"max_ns", GPUPROF_TYPE_NS},
+	{"bytes", GPUPROF_TYPE_BYTES},
+	{"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+	{"estimate", GPUPROF_TYPE_BOOL},
+	{"total_low_ns", GPUPROF_TYPE_NS},
+	{"total_high_ns", GPUPROF_TYPE_NS},
+};
+
+static bool is_fixed(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(columns); i++) {
+		if (strcmp(columns[i].name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void adapt(void *state, struct gpuprof_table *table)
+{
+	struct tally *tally = state;
+
+	for (size_t i = 0; i < LENGTH(columns); i++)
+		*vec_add(&tally->columns) = columns[i];
+	for (size_t i = 0; i < tally->joined.columns.count; i++) {
+		if (is_fixed(tally->joined.columns.at[i].name))
+			continue;
+		*vec_add(&tally->columns) = tally->joined.columns.at[i];
+		*vec_add(&tally->counters) = i;
+	}
+	table->columns = tally->columns.at;
+	table->column_count = tally->columns.count;
+}
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct tally *tally = state;
+	struct gpuprof_cell *all = xcalloc(tally->columns.count, sizeof(*all));
+	int status = 0;
+
+	for (size_t i = 0; i < tally->rows.count && !status; i++) {
+		const struct row *row = &tally->rows.at[i];
+		const bool timed = row->timed > 0;
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_text(row->label->name),
+			cell_text(row->label->category),
+			cell_text(row->label->backend),
+			cell_number(row->count),
+			cell_number(row->timed),
+			cell_total(timed, row->total_ns, &row->estimate),
+			cell_if(timed, row->min_ns),
+			cell_mean(row),
+			cell_if(timed, percentile(row, 50)),
+			cell_if(timed, percentile(row, 99)),
+			cell_if(timed, row->max_ns),
+			cell_number(row->bytes),
+			cell_rate(row->timed_bytes, row->whole_ns, &row->estimate),
+			cell_number(row->estimate.skipped > 0),
+			cell_low(row->total_ns, &row->estimate),
+			cell_high(row->total_ns, &row->estimate),
+		};
+
+		memcpy(all, cells, sizeof(cells));
+		for (size_t j = 0; j < tally->counters.count; j++)
+			all[LENGTH(columns) + j] = cell_real(
+				joined_mean(&tally->joined, row->label, tally->counters.at[j]));
+		status = each(context, all);
+	}
+	free(all);
+	return status;
+}
+
+static void release(void *state)
+{
+	struct tally *tally = state;
+
+	vec_each (row, &tally->rows)
+		histogram_free(&row->histogram);
+	vec_free(&tally->rows);
+	vec_free(&tally->columns);
+	vec_free(&tally->counters);
+	estimates_free(&tally->estimates);
+	joined_free(&tally->joined);
+}
+
+static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
+
+const struct map *tally_strata(const struct analysis *analysis)
+{
+	const struct bound_table *bound = analysis->bound.at;
+
+	while (bound->table.rows != rows)
+		bound++;
+	return &((const struct tally *)bound->state)->estimates.strata;
+}
+
+const struct analyser tally_analyser = {
+	sizeof(struct tally), .feed = feed,    .finish = finish,
+	.adapt = adapt,	      .free = release, TABLES(tables),
+};

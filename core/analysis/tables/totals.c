@@ -1,0 +1,324 @@
+/* Time by category: for each marked range, and for the whole run. */
+#include "analysis/stats/estimates.h"
+
+enum part {
+	UNJUDGED,
+	KERNEL,
+	H2D,
+	D2H,
+	D2D,
+	HOST,
+	DUAL,
+	OTHER_COMMAND,
+	PARTS,
+	IGNORED = PARTS,
+};
+
+static const char *const categories[PARTS] = {
+	[KERNEL] = GPUPROF_CATEGORY_KERNEL, [H2D] = GPUPROF_CATEGORY_H2D,
+	[D2H] = GPUPROF_CATEGORY_D2H,	    [D2D] = GPUPROF_CATEGORY_D2D,
+	[HOST] = GPUPROF_CATEGORY_HOST,	    [DUAL] = GPUPROF_CATEGORY_DUAL,
+	[OTHER_COMMAND] = "other",
+};
+
+struct sum {
+	uint64_t count, timed, total_ns, bytes;
+	uint64_t whole_ns, timed_bytes;
+	struct estimate estimate;
+};
+
+struct sums {
+	const char *name;
+	struct sum of[PARTS];
+};
+
+struct breakdown {
+	VEC(uint8_t) parts; /* by label id */
+	VEC(struct sums) scopes; /* by scope id + 1; the first is for unmarked work */
+	VEC(struct sums) ranges;
+	struct sums run;
+};
+
+static enum part part_of(struct breakdown *breakdown, const struct gpuprof_record *span)
+{
+	uint8_t *part = vec_slot(&breakdown->parts, span->label->id);
+
+	if (*part == UNJUDGED) {
+		*part = KERNEL;
+		while (*part < OTHER_COMMAND &&
+		       strcmp(span->label->category, categories[*part]) != 0)
+			++*part;
+	}
+	return *part == OTHER_COMMAND && !gpuprof_is_command(span) ? IGNORED : *part;
+}
+
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+{
+	struct breakdown *breakdown = state;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *span = records[i];
+		const enum part part =
+			span->kind == GPUPROF_SPAN ? part_of(breakdown, span) : IGNORED;
+
+		if (part == IGNORED)
+			continue;
+
+		const size_t index = span->scope ? span->scope->id + 1 : 0;
+		struct sum *sum = &vec_slot(&breakdown->scopes, index)->of[part];
+
+		sum->count++;
+		sum->bytes += span->bytes;
+		if (span->flags & GPUPROF_UNTIMED)
+			continue;
+		sum->timed++;
+		sum->total_ns += (uint64_t)span->duration_ns;
+		sum->whole_ns += (uint64_t)span->whole_ns;
+		sum->timed_bytes += span->bytes;
+	}
+}
+
+static void add_sum(struct sum *to, const struct sum *from)
+{
+	to->count += from->count;
+	to->timed += from->timed;
+	to->total_ns += from->total_ns;
+	to->bytes += from->bytes;
+	to->whole_ns += from->whole_ns;
+	to->timed_bytes += from->timed_bytes;
+	estimate_merge(&to->estimate, &from->estimate);
+}
+
+static void add_commands(struct sums *to, const struct sums *from)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (part != HOST && part != DUAL)
+			add_sum(&to->of[part], &from->of[part]);
+	}
+}
+
+static void add_marks(struct sums *to, const struct sums *from)
+{
+	add_sum(&to->of[HOST], &from->of[HOST]);
+	add_sum(&to->of[DUAL], &from->of[DUAL]);
+}
+
+static bool is_empty(const struct sums *sums)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (sums->of[part].count)
+			return false;
+	}
+	return true;
+}
+
+/* No occurrence takes no time. Occurrences that were not timed take an unknown time. */
+static struct gpuprof_cell cell_time(const struct sum *sum)
+{
+	return cell_total(sum->timed || !sum->count, sum->total_ns, &sum->estimate);
+}
+
+static bool has_skipped(const struct sums *sums)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (sums->of[part].estimate.skipped)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t weight(const struct sums *sums)
+{
+	uint64_t commands_ns = 0;
+
+	for (enum part part = KERNEL; part <= D2D; part++)
+		commands_ns += (uint64_t)cell_time(&sums->of[part]).as.integer;
+	if (!sums->of[HOST].count)
+		return commands_ns;
+	return MAX(sums->of[HOST].total_ns,
+		   has_skipped(sums) ? commands_ns : sums->of[DUAL].total_ns);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct sums *a = left, *b = right;
+
+	return weight(a) != weight(b) ? COMPARE(weight(b), weight(a)) : strcmp(a->name, b->name);
+}
+
+/*
+ * A command counts for every range around it. A name that encloses itself counts no time twice.
+ * The run's host and dual totals are of the outermost ranges, so that no time counts twice.
+ */
+static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *scope,
+		      struct map *by_name)
+{
+	struct sums *sums = &breakdown->scopes.at[scope->id + 1];
+	struct sums *row = map_get(by_name, scope->name, strlen(scope->name), sizeof(*row), NULL);
+	bool outermost = true, repeated = false;
+
+	for (const struct gpuprof_scope *outer = scope->outer; outer; outer = outer->outer) {
+		const struct sums *around = &breakdown->scopes.at[outer->id + 1];
+
+		repeated |= outer->name == scope->name;
+		outermost &= !around->of[HOST].count && !around->of[DUAL].count;
+	}
+	row->name = scope->name;
+	if (repeated) {
+		row->of[HOST].count += sums->of[HOST].count;
+	} else {
+		add_marks(row, sums);
+		add_commands(row, sums);
+	}
+	if (outermost)
+		add_marks(&breakdown->run, sums);
+	add_commands(scope->outer ? &breakdown->scopes.at[scope->outer->id + 1] : &breakdown->run,
+		     sums);
+}
+
+static void add_estimates(struct breakdown *breakdown, const struct map *strata)
+{
+	vec_each (item, &strata->values) {
+		const struct stratum *stratum = *item;
+		const enum part part = breakdown->parts.at[stratum->label->id];
+		const size_t index = stratum->scope ? stratum->scope->id + 1 : 0;
+
+		if (part != OTHER_COMMAND || stratum->device)
+			estimate_merge(&breakdown->scopes.at[index].of[part].estimate,
+				       &stratum->estimate);
+	}
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	struct breakdown *breakdown = state;
+	const struct map *scopes = ranges_scopes(analysis->pipeline->ranges);
+	struct map by_name = {0};
+
+	(void)vec_slot(&breakdown->scopes, scopes->values.count);
+	add_estimates(breakdown, tally_strata(analysis));
+	for (size_t i = scopes->values.count; i > 0; i--)
+		add_scope(breakdown, scopes->values.at[i - 1], &by_name);
+	vec_each (row, &by_name.values) {
+		if (!is_empty(*row))
+			*vec_add(&breakdown->ranges) = *(const struct sums *)*row;
+	}
+	map_free(&by_name);
+
+	struct sums *unmarked = &breakdown->scopes.at[0];
+
+	unmarked->name = "";
+	add_commands(&breakdown->run, unmarked);
+	add_marks(&breakdown->run, unmarked);
+	if (!is_empty(unmarked))
+		*vec_add(&breakdown->ranges) = *unmarked;
+	vec_sort(&breakdown->ranges, compare_ranges);
+}
+
+#define INTERVAL(sum) \
+	cell_low((sum)->total_ns, &(sum)->estimate), cell_high((sum)->total_ns, &(sum)->estimate)
+
+static const struct gpuprof_column range_columns[] = {
+	{"name", GPUPROF_TYPE_TEXT},	     {"count", GPUPROF_TYPE_COUNT},
+	{"host_ns", GPUPROF_TYPE_NS},	     {"dual_ns", GPUPROF_TYPE_NS},
+	{"kernel_ns", GPUPROF_TYPE_NS},	     {"h2d_ns", GPUPROF_TYPE_NS},
+	{"d2h_ns", GPUPROF_TYPE_NS},	     {"d2d_ns", GPUPROF_TYPE_NS},
+	{"estimate", GPUPROF_TYPE_BOOL},     {"kernel_low_ns", GPUPROF_TYPE_NS},
+	{"kernel_high_ns", GPUPROF_TYPE_NS}, {"h2d_low_ns", GPUPROF_TYPE_NS},
+	{"h2d_high_ns", GPUPROF_TYPE_NS},    {"d2h_low_ns", GPUPROF_TYPE_NS},
+	{"d2h_high_ns", GPUPROF_TYPE_NS},    {"d2d_low_ns", GPUPROF_TYPE_NS},
+	{"d2d_high_ns", GPUPROF_TYPE_NS},
+};
+
+/* The cut may have taken the range's own spans, or its commands may all be untimed. */
+static bool is_dual_known(const struct sums *row)
+{
+	if (*row->name && has_skipped(row))
+		return false;
+	if (!*row->name || row->of[DUAL].count)
+		return true;
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		if (part != HOST && row->of[part].count)
+			return false;
+	}
+	return true;
+}
+
+static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+		      void *context)
+{
+	const struct breakdown *breakdown = state;
+	int status = 0;
+
+	for (size_t i = 0; i < breakdown->ranges.count && !status; i++) {
+		const struct sums *row = &breakdown->ranges.at[i];
+		const struct gpuprof_cell cells[LENGTH(range_columns)] = {
+			cell_text(row->name),
+			cell_number(row->of[HOST].count),
+			cell_if(row->of[HOST].timed || !*row->name, row->of[HOST].total_ns),
+			cell_if(is_dual_known(row), row->of[DUAL].total_ns),
+			cell_time(&row->of[KERNEL]),
+			cell_time(&row->of[H2D]),
+			cell_time(&row->of[D2H]),
+			cell_time(&row->of[D2D]),
+			cell_number(has_skipped(row)),
+			INTERVAL(&row->of[KERNEL]),
+			INTERVAL(&row->of[H2D]),
+			INTERVAL(&row->of[D2H]),
+			INTERVAL(&row->of[D2D]),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static const struct gpuprof_column total_columns[] = {
+	{"category", GPUPROF_TYPE_TEXT},    {"count", GPUPROF_TYPE_COUNT},
+	{"timed", GPUPROF_TYPE_COUNT},	    {"total_ns", GPUPROF_TYPE_NS},
+	{"bytes", GPUPROF_TYPE_BYTES},	    {"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
+	{"estimate", GPUPROF_TYPE_BOOL},    {"total_low_ns", GPUPROF_TYPE_NS},
+	{"total_high_ns", GPUPROF_TYPE_NS},
+};
+
+static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+		      void *context)
+{
+	const struct breakdown *breakdown = state;
+	int status = 0;
+
+	for (enum part part = KERNEL; part < PARTS && !status; part++) {
+		const struct sum *sum = &breakdown->run.of[part];
+		const struct gpuprof_cell cells[LENGTH(total_columns)] = {
+			cell_text(categories[part]),
+			cell_number(sum->count),
+			cell_number(sum->timed),
+			cell_time(sum),
+			cell_number(sum->bytes),
+			cell_rate(sum->timed_bytes, sum->whole_ns, &sum->estimate),
+			cell_number(sum->estimate.skipped > 0),
+			INTERVAL(sum),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static void release(void *state)
+{
+	struct breakdown *breakdown = state;
+
+	vec_free(&breakdown->parts);
+	vec_free(&breakdown->scopes);
+	vec_free(&breakdown->ranges);
+}
+
+static const struct table tables[] = {
+	TABLE("totals", "Time by category", 0, total_columns, total_rows),
+	TABLE("ranges", "Marked ranges", 0, range_columns, range_rows),
+};
+
+const struct analyser breakdown_analyser = {
+	sizeof(struct breakdown), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+};

@@ -1,0 +1,245 @@
+#include "capture/read/source.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "capture/format/facts.h"
+#include "guest/clock.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define NAMED_PROCESSES 3
+#define MAX_HOST_LENGTH 255
+
+void source_warn(struct source *source, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvprintf(format, arguments);
+	va_end(arguments);
+	map_get(&source->warnings, text, strlen(text), 0, NULL);
+	free(text);
+}
+
+void source_lose(struct source *source, const char *cause, uint64_t records, uint64_t messages)
+{
+	struct source_loss *loss =
+		map_get(&source->losses, cause, strlen(cause), sizeof(*loss), NULL);
+
+	loss->records += records;
+	loss->messages += messages;
+}
+
+static void copy_warnings_and_losses(struct source *source, const byte_vec *facts)
+{
+	for (const char *text = NULL; (text = facts_next(facts, "warning", text));)
+		source_warn(source, "%s", text);
+	for (const char *loss = NULL; (loss = facts_next(facts, "lost", loss));) {
+		char *rest = NULL;
+		const uint64_t records = strtoull(loss, &rest, 10);
+		const uint64_t messages = strtoull(rest, &rest, 10);
+
+		source_lose(source, rest + strspn(rest, " "), records, messages);
+	}
+}
+
+static void describe_processes(struct source *source, const struct source_capture *capture)
+{
+	char *name = xstrndup(facts_text(&capture->facts, "host", ""), MAX_HOST_LENGTH);
+	const char *host = catalog_text(&source->catalog, name);
+	const int32_t rank = (int32_t)facts_number(&capture->facts, "rank", -1);
+
+	vec_each (item, &capture->processes.values) {
+		struct source_process *process = *item;
+
+		facts_list(&process->facts, "argument", &process->command);
+		vec_reserve(&process->command, 1);
+		process->public.command = (const char *const *)process->command.at;
+		process->public.host = host;
+		process->public.rank = rank;
+		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
+		copy_warnings_and_losses(source, &process->facts);
+	}
+	free(name);
+}
+
+/* The times are in its facts, unless those are lost or the capture is unfinished. */
+static void time_capture(const struct source *source, struct source_capture *capture)
+{
+	int64_t first = TIME_LIMIT, last = 0;
+
+	for (size_t i = capture->first_block; i < source->blocks.count; i++)
+		first = MIN(first, source->blocks.at[i].header.first_ns);
+	vec_each (process, &capture->processes.values)
+		last = MAX(last, ((const struct source_process *)*process)->end_ns);
+	capture->start_ns = MAX(facts_number(&capture->facts, "start_ns", MIN(first, last)), 0);
+	capture->end_ns = MAX(facts_number(&capture->facts, "end_ns", last), capture->start_ns);
+}
+
+/* Blocks are kept or dropped whole, so some hold records that are out of bounds. */
+static void count_strays(struct source *source, struct source_block *block)
+{
+	const bool early = block->header.first_ns < block->capture->from_ns;
+	struct gpuprof_record *records = NULL;
+	uint64_t strays = 0;
+
+	if ((!early && block->header.last_ns < block->capture->until_ns) ||
+	    (block->header.flags & BLOCK_CARRIED))
+		return;
+
+	const bool all = block->header.last_ns < block->capture->from_ns;
+	struct decoder *decoder = all ? NULL : source_decode(source, block);
+
+	for (size_t count; decoder && (count = source_next(source, block, decoder, &records));)
+		strays += count - source_keep(block, records, count);
+	if (decoder)
+		decoder_close(decoder);
+	if (all || strays)
+		source_lose(source, early ? "keep_last" : "max_size",
+			    all ? block->header.count : strays, 0);
+}
+
+static void bound_capture(struct source *source, struct source_capture *capture)
+{
+	const int64_t start_ns = capture->start_ns, end_ns = capture->end_ns;
+
+	capture->from_ns = MIN(facts_number(&capture->bounds, "from_ns", 0), end_ns);
+	if (capture->from_ns <= start_ns)
+		capture->from_ns = 0;
+	capture->until_ns = MAX(facts_number(&capture->bounds, "until_ns", TIME_LIMIT),
+				MAX(capture->from_ns, start_ns));
+	if (capture->from_ns)
+		source_warn(source,
+			    "keep_last left out the first %.3f s of %s; times count from there",
+			    (double)(capture->from_ns - start_ns) / NS_PER_S, capture->path);
+	if (capture->until_ns < TIME_LIMIT)
+		source_warn(source,
+			    "%s reached max_size after %.3f s, and figures cover only that time",
+			    capture->path, (double)(capture->until_ns - start_ns) / NS_PER_S);
+	copy_warnings_and_losses(source, &capture->bounds);
+	for (size_t i = capture->first_block; i < source->blocks.count; i++)
+		count_strays(source, &source->blocks.at[i]);
+}
+
+static int add_capture(struct source *source, const char *path, struct map *ids)
+{
+	struct source_capture *capture = xcalloc(1, sizeof(*capture));
+
+	capture->path = path;
+	capture->first_block = source->blocks.count;
+	*vec_add(&source->captures) = capture;
+	if (source_descriptor(source, capture) < 0)
+		return log_error("cannot open %s: %s", path, strerror(errno));
+	if (source_index(source, capture, source->open_fd) < 0)
+		return -1;
+	capture->block_count = source->blocks.count - capture->first_block;
+
+	const char *id = facts_text(&capture->facts, "id", path);
+	const char **twin = map_get(ids, id, strlen(id), sizeof(*twin), NULL);
+
+	if (*twin)
+		return log_error("%s and %s are the same run, which would be counted twice", *twin,
+				 path);
+	*twin = path;
+	if (facts_next(&capture->facts, "signal", NULL) ||
+	    facts_number(&capture->facts, "unrecorded", 0) ||
+	    facts_number(&capture->bounds, "unrecorded", 0) ||
+	    facts_number(&capture->facts, "recovered", 0))
+		source->complete = false;
+	copy_warnings_and_losses(source, &capture->facts);
+	describe_processes(source, capture);
+	time_capture(source, capture);
+	bound_capture(source, capture);
+	return 0;
+}
+
+static void warn_of_endings(struct source *source, const char *ending, const char *consequence)
+{
+	size_t count = 0;
+
+	vec_each (item, &source->processes) {
+		const struct source_process *process = *item;
+
+		if (strcmp(facts_text(&process->facts, "ending", ""), ending) != 0)
+			continue;
+		source->complete = false;
+		if (++count <= NAMED_PROCESSES)
+			source_warn(source, "process %d (%s) %s", process->public.pid,
+				    process->command.count ? path_base(process->command.at[0])
+							   : "?",
+				    consequence);
+	}
+	if (count > NAMED_PROCESSES)
+		source_warn(source, "the same holds for %zu more processes",
+			    count - NAMED_PROCESSES);
+}
+
+static void warn_of_pauses(struct source *source)
+{
+	int64_t longest = 0;
+
+	vec_each (item, &source->processes) {
+		const struct source_process *process = *item;
+		const int64_t end = process->end_ns;
+		const int64_t since = facts_number(&process->facts, "paused_since_ns", end);
+
+		longest = MAX(longest,
+			      facts_number(&process->facts, "paused_ns", 0) + MAX(end - since, 0));
+	}
+	if (longest)
+		source_warn(source, "recording was paused for %.3f s, which counts as idle time",
+			    (double)longest / NS_PER_S);
+}
+
+struct source *source_open(char *const *paths, size_t count)
+{
+	struct source *source = xcalloc(1, sizeof(*source));
+	struct map ids = {0};
+	int status = 0;
+
+	source->open_fd = source->scratch_fd = -1;
+	source->complete = true;
+	source->zstd = block_unpacker();
+	for (size_t i = 0; i < count && !status; i++)
+		status = add_capture(source, paths[i], &ids);
+	map_free(&ids);
+	if (status) {
+		source_close(source);
+		return NULL;
+	}
+	source_align(source);
+	warn_of_endings(source, "abrupt",
+			"ended abruptly; commands that it had not waited for may be missing");
+	warn_of_endings(source, "alive", "was still running; its later work is missing");
+	warn_of_pauses(source);
+	return source;
+}
+
+void source_close(struct source *source)
+{
+	vec_each (process, &source->processes) {
+		vec_free(&(*process)->facts);
+		strings_free(&(*process)->command);
+	}
+	vec_each (capture, &source->captures) {
+		vec_free(&(*capture)->facts);
+		vec_free(&(*capture)->bounds);
+		vec_free(&(*capture)->range_blocks);
+		map_free(&(*capture)->processes);
+		free(*capture);
+	}
+	vec_free(&source->processes);
+	vec_free(&source->captures);
+	vec_free(&source->blocks);
+	map_free(&source->warnings);
+	map_free(&source->losses);
+	catalog_free(&source->catalog);
+	writer_free(source->scratch);
+	ZSTD_freeDCtx(source->zstd);
+	if (source->scratch_fd >= 0)
+		close(source->scratch_fd);
+	if (source->open_fd >= 0)
+		close(source->open_fd);
+	free(source);
+}

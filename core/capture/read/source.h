@@ -1,0 +1,105 @@
+/* One or more captures, opened for reading as a single run. */
+#ifndef CAPTURE_READ_SOURCE_H
+#define CAPTURE_READ_SOURCE_H
+
+#include "capture/format/decode.h"
+#include "capture/format/scan.h"
+#include "capture/write/writer.h"
+
+#include <zstd.h>
+
+struct source_block {
+	struct block_header header;
+	uint64_t offset;
+	int64_t first_ns, last_ns; /* on the run's clock */
+	struct source_capture *capture;
+	struct source_process *process; /* NULL if it is of the whole capture */
+	bool in_scratch, damaged;
+};
+
+struct source_capture {
+	const char *path;
+	uint64_t inode;
+	byte_vec facts; /* of its end block, or else its run block */
+	byte_vec bounds; /* of its last bounds block */
+	int64_t start_ns, end_ns; /* on its own clock */
+	int64_t from_ns, until_ns; /* what was kept: 0 and TIME_LIMIT for all */
+	int64_t shift_ns; /* from its clock to the run's */
+	struct map processes; /* struct source_process, by number */
+	size_t first_block, block_count; /* in the source's, until source_sort */
+	bool ended, spooled; /* it has its end block; or else its spool was found */
+	bool outdated; /* it lacks blocks that have left that spool: it is a copy, or was cut */
+	uint64_t run_size; /* where its end block, or else its last whole one, ends */
+	VEC(struct source_block) range_blocks;
+	bool ranges_added;
+};
+
+struct source_process {
+	struct gpuprof_process public;
+	struct source_capture *capture;
+	byte_vec facts;
+	string_vec command;
+	int64_t end_ns; /* on the capture's clock */
+	bool ended;
+};
+
+struct source_loss {
+	uint64_t records, messages;
+};
+
+struct source {
+	struct catalog catalog;
+	VEC(struct source_capture *) captures;
+	VEC(struct source_process *) processes; /* by id */
+	VEC(struct source_block) blocks; /* by first_ns, after source_sort */
+	int64_t wall_ns; /* the time that the records cover */
+	int64_t run_ns; /* that, and what max_size or keep_last left out */
+	int64_t alignment_ns; /* how far two hosts' clocks may be apart; -1 if nobody knows */
+	bool complete;
+	struct map warnings; /* their text is the key */
+	struct map losses; /* struct source_loss, by cause */
+
+	/* One capture is open at a time, so that any number can be merged. */
+	const struct source_capture *open_capture;
+	int open_fd;
+	/* Holds blocks that are in no capture: recovered ones, and derived ones. */
+	int scratch_fd;
+	struct writer *scratch;
+	ZSTD_DCtx *zstd;
+};
+
+/* Returns NULL after saying why. `paths` must outlive the source. */
+struct source *source_open(char *const *paths, size_t count);
+void source_close(struct source *source);
+
+void source_warn(struct source *source, const char *format, ...) GPUPROF_PRINTF(2, 3);
+void source_lose(struct source *source, const char *cause, uint64_t records, uint64_t messages);
+
+/*
+ * blocks.c. The first three call block_read, decoder_open and decoder_next. A block that turns out
+ * to be damaged is counted as lost, once, and gives false, NULL or 0.
+ */
+bool source_read(struct source *source, struct source_block *block, byte_vec *payload);
+struct decoder *source_decode(struct source *source, struct source_block *block);
+size_t source_next(struct source *source, struct source_block *block, struct decoder *decoder,
+		   struct gpuprof_record **records);
+/* Removes the records that are outside what their capture kept. Returns how many are left. */
+size_t source_keep(const struct source_block *block, struct gpuprof_record *records, size_t count);
+/* Readies the blocks for a merge. Returns 0, or -1 after saying why. */
+int source_sort(struct source *source);
+int source_descriptor(struct source *source, const struct source_capture *capture);
+/* NULL after saying why. */
+struct writer *source_scratch(struct source *source);
+/* Returns 0, or -1 after saying why the scratch file failed. */
+int source_scratch_status(const struct source *source);
+
+/* index.c: lists a capture's blocks and processes. Returns 0, or -1 after saying why. */
+int source_index(struct source *source, struct source_capture *capture, int fd);
+/* Lists a block of the index of ranges. */
+void source_add_range_block(struct source_capture *capture, const struct block_header *header,
+			    uint64_t offset, bool in_scratch);
+
+/* align.c: puts all captures on one clock. */
+void source_align(struct source *source);
+
+#endif

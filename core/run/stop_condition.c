@@ -1,0 +1,96 @@
+#include "run/stop_condition.h"
+
+#include "base/log.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LOOK_PERIOD_NS (20 * NS_PER_MS)
+
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+
+static struct {
+	struct sigaction before[LENGTH(endings)];
+	struct session *session;
+	_Atomic bool interrupted;
+} watch;
+
+static void on_signal(int number)
+{
+	watch.interrupted = true;
+	watch.session->bell++;
+}
+
+static bool exists(pid_t pid)
+{
+	return kill(pid, 0) == 0 || errno != ESRCH;
+}
+
+int vigil_begin(struct vigil *vigil, pid_t pid, struct session *session)
+{
+	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+
+	if (pid && !exists(pid))
+		return log_error("-p: there is no process %d", pid);
+	/* Unlike its number, this tells of a process that has ended and is not yet collected. */
+	*vigil = (struct vigil){pid, pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1, INT64_MAX};
+	watch.session = session;
+	for (size_t i = 0; i < LENGTH(endings); i++) {
+		sigaction(endings[i], NULL, &watch.before[i]);
+		/* nohup keeps its meaning. */
+		if (endings[i] != SIGHUP || watch.before[i].sa_handler != SIG_IGN)
+			sigaction(endings[i], &action, NULL);
+	}
+	signal(SIGCHLD, SIG_DFL);
+	return 0;
+}
+
+void vigil_command(const struct vigil *vigil, string_vec *command)
+{
+	char *path = xprintf("/proc/%d/cmdline", vigil->pid), *word = NULL;
+	FILE *file = fopen(path, "re");
+
+	for (size_t room = 0; file && getdelim(&word, &room, '\0', file) > 0;)
+		strings_add(command, xstrdup(word));
+	if (!command->count) {
+		strings_add(command, xstrdup("gpuprof"));
+		strings_add(command, xstrdup("record"));
+	}
+	if (file)
+		fclose(file);
+	free(word);
+	free(path);
+}
+
+static bool process_ended(const struct vigil *vigil)
+{
+	if (vigil->pidfd >= 0)
+		return poll(&(struct pollfd){.fd = vigil->pidfd, .events = POLLIN}, 1, 0) > 0;
+	return vigil->pid && !exists(vigil->pid);
+}
+
+int64_t vigil_left_ns(const struct vigil *vigil)
+{
+	const int64_t left_ns = vigil->deadline_ns - clock_ns();
+
+	if (watch.interrupted || left_ns <= 0 || process_ended(vigil))
+		return 0;
+	return vigil->pid ? MIN(left_ns, LOOK_PERIOD_NS) : left_ns;
+}
+
+void vigil_end(struct vigil *vigil, int kept)
+{
+	if (!watch.session)
+		return;
+	for (size_t i = 0; i < LENGTH(endings); i++) {
+		if (endings[i] != kept)
+			sigaction(endings[i], &watch.before[i], NULL);
+	}
+	watch.session = NULL;
+	if (vigil->pidfd >= 0)
+		close(vigil->pidfd);
+}

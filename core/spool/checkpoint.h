@@ -1,0 +1,26 @@
+/*
+ * A file in the spool that the run's packer keeps locked, and in which it notes how far the capture
+ * has got. By it a copy of a capture is told from the one that the spool continues.
+ */
+#ifndef SPOOL_CHECKPOINT_H
+#define SPOOL_CHECKPOINT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Later is more trims, or as many and a greater size. */
+struct ledger_entry {
+	uint64_t trims, size;
+};
+
+/* Returns a descriptor, or -1, which the others accept. No child may inherit it. */
+int ledger_open(const char *folder);
+void ledger_note(int fd, struct ledger_entry entry);
+bool ledger_was_removed(int fd);
+
+/* Is the run's gpuprof still there? */
+bool ledger_is_held(const char *folder);
+/* Zeros if there is none. */
+struct ledger_entry ledger_read(const char *folder);
+
+#endif

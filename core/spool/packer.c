@@ -1,0 +1,472 @@
+#include "spool/packer.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "capture/format/facts.h"
+#include "spool/checkpoint.h"
+#include "spool/reader.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define RETIRE_PERIOD_NS (50 * NS_PER_MS)
+#define BISECTIONS 8
+
+struct turn {
+	uint64_t sequence;
+	uint32_t index;
+};
+
+struct packer {
+	const char *folder;
+	struct session *session;
+	struct writer *writer;
+	bool live; /* this is the run's own packer, which may change the spool */
+	int ledger;
+	struct retention retention;
+	struct timebase timebase;
+	VEC(struct turn) turns;
+	struct spool_batch batch;
+	VEC(struct spool_reader *) readers;
+	struct map opened; /* by number */
+	uint32_t announced;
+	int64_t next_retire_ns;
+	int64_t fitted_ns; /* all that was recorded by then fits under max_size */
+	int64_t seen_ns; /* the last moment that a process may have lived to */
+	struct map recorded; /* pids */
+};
+
+static struct block_header header_for(const struct spool_reader *reader, uint16_t type)
+{
+	return (struct block_header){
+		.type = type, .process = reader->number, .pid = reader->header->pid};
+}
+
+static void add_losses(const struct spool_reader *reader, byte_vec *facts)
+{
+	const struct spool_header *header = reader->header;
+
+	for (uint32_t i = 0; i < header->loss_count && i < SPOOL_MAX_LOSSES; i++) {
+		const struct spool_loss *loss = &header->losses[i];
+
+		if (loss->records || loss->messages)
+			facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " %.*s", loss->records,
+				  loss->messages, (int)sizeof(loss->cause), loss->cause);
+	}
+	if (reader->unreadable)
+		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
+}
+
+/* `ending` is NULL in the block that introduces the process. */
+static void write_process(struct packer *packer, struct spool_reader *reader, const char *ending)
+{
+	const struct spool_header *header = reader->header;
+	const size_t size = MIN(header->command_size, sizeof(header->command));
+	struct block_header block = header_for(reader, BLOCK_PROCESS);
+	byte_vec facts = {0};
+
+	/* One that begins after max_size would only make the file grow. */
+	if (packer->retention.until_ns && !reader->listed)
+		return;
+	reader->listed = true;
+	facts_add(&facts, "pid", "%d", header->pid);
+	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
+		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
+	if (ending) {
+		facts_add(&facts, "ending", "%s", ending);
+		facts_add(&facts, "end_ns", "%" PRId64,
+			  header->end_ns ? header->end_ns : packer->seen_ns);
+		facts_add(&facts, "paused_ns", "%" PRId64, header->paused_ns);
+		if (header->paused_since_ns)
+			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
+		vec_each (warning, &reader->warnings)
+			facts_add(&facts, "warning", "%s", *warning);
+		if (reader->catalog.overflowed)
+			facts_add(&facts, "warning", CATALOG_WARNING);
+		add_losses(reader, &facts);
+	}
+	writer_facts(packer->writer, &block, &facts);
+	vec_free(&facts);
+}
+
+static void discover(struct packer *packer)
+{
+	const uint32_t announced = packer->session->announced;
+	DIR *folder = opendir(packer->folder);
+
+	if (!folder)
+		return;
+	packer->announced = announced;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		char *suffix = NULL;
+		const uint32_t number = (uint32_t)strtoul(entry->d_name, &suffix, 10);
+
+		if (strcmp(suffix, SPOOL_SUFFIX) != 0 ||
+		    map_find(&packer->opened, &number, sizeof(number)))
+			continue;
+
+		struct spool_reader *reader =
+			spool_reader_open(packer->folder, number, packer->live);
+
+		if (!reader)
+			continue;
+		map_get(&packer->opened, &number, sizeof(number), 0, NULL);
+		*vec_add(&packer->readers) = reader;
+		write_process(packer, reader, NULL);
+	}
+	closedir(folder);
+}
+
+static void calibrate(struct packer *packer)
+{
+	packer->session->latest = clock_pair_now(packer->session->tsc);
+	timebase_add(&packer->timebase, packer->session->latest);
+}
+
+/* Returns how many records it gave the writer. */
+static uint64_t write_batch(struct writer *writer, struct retention *retention,
+			    struct spool_batch *batch, size_t count)
+{
+	size_t repeats = batch->repeat_count;
+
+	/* Calls of one thread come by start, so those that are too late are at the end. */
+	if (retention->until_ns) {
+		if (batch->records[count - 1].start_ns >= retention->until_ns)
+			repeats = 0;
+		while (repeats && batch->repeats[repeats - 1].start_ns >= retention->until_ns)
+			repeats--;
+		retention->refused_records += batch->repeat_count - repeats;
+		count = retention_filter(retention, batch->records, count);
+	}
+	writer_add(writer, batch->records, count);
+	writer_repeat(writer, batch->repeats, repeats);
+	return count + repeats;
+}
+
+static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint32_t index)
+{
+	struct spool_batch *batch = &packer->batch;
+	struct block_header block = header_for(reader, BLOCK_RECORDS);
+	uint64_t given = 0;
+	bool any = false;
+
+	if (writer_status(packer->writer) || !spool_reader_copy(reader, index, batch))
+		return;
+	/* Both come after the copy, so that they cover every record in it. */
+	spool_reader_sync(reader);
+	if (packer->live)
+		calibrate(packer);
+	block.sequence = batch->sequence;
+	writer_begin(packer->writer, &block);
+	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
+		given += write_batch(packer->writer, &packer->retention, batch, count);
+		any = true;
+	}
+	if (any)
+		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
+	reader->listed |= given > 0;
+	retention_note(&packer->retention, given, writer_end(packer->writer));
+	ledger_note(packer->ledger,
+		    (struct ledger_entry){packer->retention.trims, writer_offset(packer->writer)});
+}
+
+/* The bytes of the chunks in that state: as they are, or as `trial` would keep and pack them. */
+static uint64_t weigh(struct packer *packer, enum chunk_state state, struct retention *trial)
+{
+	struct spool_batch *batch = &packer->batch;
+	const uint64_t before = trial ? writer_offset(trial->writer) : 0;
+	uint64_t size = 0;
+
+	vec_each (item, &packer->readers) {
+		struct spool_reader *reader = *item;
+		const uint64_t unreadable = reader->unreadable;
+
+		spool_reader_sync(reader);
+		for (uint32_t i = 0; i < reader->chunk_count; i++) {
+			if (reader->header->states[i] != state)
+				continue;
+			size += spool_reader_chunk(reader, i)->used;
+			if (!trial || !spool_reader_copy(reader, i, batch))
+				continue;
+			writer_begin(trial->writer, &(struct block_header){0});
+			for (size_t count;
+			     (count = spool_reader_parse(reader, &packer->timebase, batch));)
+				write_batch(trial->writer, trial, batch, count);
+			writer_end(trial->writer);
+		}
+		reader->unreadable = unreadable;
+	}
+	return trial ? writer_offset(trial->writer) - before : size;
+}
+
+/* A chunk may be sealed meanwhile. In this order it is then weighed twice, and not missed. */
+static bool fits(struct packer *packer, struct retention *trial)
+{
+	const uint64_t open_size = weigh(packer, CHUNK_OPEN, trial);
+
+	packer->retention.open_size = trial ? open_size : 0;
+	return !retention_is_tight(&packer->retention,
+				   open_size + weigh(packer, CHUNK_SEALED, trial));
+}
+
+/*
+ * The open chunks of slow threads reach far back. Were they not to fit under max_size at the end,
+ * no time at all would be whole. So near the limit the spool is packed on trial, to find when to
+ * stop.
+ */
+static void forecast(struct packer *packer)
+{
+	if (!retention_is_tight(&packer->retention, INT64_MAX) || fits(packer, NULL)) {
+		packer->fitted_ns = packer->seen_ns;
+		return;
+	}
+
+	const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct retention trial = {.writer = writer_new(nowhere)};
+	int64_t early_ns = MAX(packer->fitted_ns, packer->session->first.ns),
+		late_ns = packer->seen_ns;
+
+	calibrate(packer);
+	if (fits(packer, &trial)) {
+		packer->fitted_ns = late_ns;
+	} else {
+		for (int i = 0; i < BISECTIONS; i++) {
+			trial.until_ns = early_ns + (late_ns - early_ns) / 2;
+			*(fits(packer, &trial) ? &early_ns : &late_ns) = trial.until_ns;
+		}
+		retention_stop(&packer->retention, early_ns);
+	}
+	writer_free(trial.writer);
+	if (nowhere >= 0)
+		close(nowhere);
+}
+
+static int compare_turns(const void *left, const void *right)
+{
+	return COMPARE(((const struct turn *)left)->sequence,
+		       ((const struct turn *)right)->sequence);
+}
+
+/* Oldest first, so that max_size and keep_last meet the run in its order. */
+static void line_up(struct packer *packer, struct spool_reader *reader, bool sealed_only)
+{
+	spool_reader_sync(reader);
+	packer->turns.count = 0;
+	for (uint32_t i = 0; i < reader->chunk_count; i++) {
+		if (!sealed_only || reader->header->states[i] == CHUNK_SEALED)
+			*vec_add(&packer->turns) =
+				(struct turn){spool_reader_chunk(reader, i)->sequence, i};
+	}
+	vec_sort(&packer->turns, compare_turns);
+}
+
+static void pack_sealed(struct packer *packer, struct spool_reader *reader)
+{
+	line_up(packer, reader, true);
+	vec_each (turn, &packer->turns) {
+		const uint32_t i = turn->index;
+
+		pack_chunk(packer, reader, i);
+		progress_update((size_t)(turn - packer->turns.at), packer->turns.count);
+		if (writer_status(packer->writer))
+			return;
+
+		struct spool_chunk *chunk = spool_reader_chunk(reader, i);
+
+		chunk->sequence = 0;
+		chunk->used = 0;
+		reader->header->free_count++;
+		reader->header->states[i] = CHUNK_FREE;
+		retention_tend(&packer->retention);
+	}
+}
+
+/* After an exec, the link is the new image's. */
+static void remove_spool(const struct packer *packer, const struct spool_reader *reader)
+{
+	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, packer->folder, reader->header->pid);
+
+	unlink(reader->path);
+	if (reader->header->ending == SPOOL_EXITED && access(link, F_OK) != 0)
+		unlink(link);
+	free(link);
+}
+
+/* Packs the rest of a spool, open chunks too, and closes it. */
+static void pack_rest(struct packer *packer, struct spool_reader *reader, bool held)
+{
+	static const char *const endings[] = {
+		[SPOOL_RUNNING] = "abrupt", [SPOOL_EXITED] = "exit", [SPOOL_REPLACED] = "exec"};
+
+	if (packer->live)
+		pack_sealed(packer, reader);
+	line_up(packer, reader, false);
+	for (size_t i = 0; i < packer->turns.count; i++) {
+		pack_chunk(packer, reader, packer->turns.at[i].index);
+		progress_update(i, packer->turns.count);
+	}
+
+	const uint32_t ending = reader->header->ending % LENGTH(endings);
+
+	write_process(packer, reader, held && ending == SPOOL_RUNNING ? "alive" : endings[ending]);
+	if (packer->live && !writer_status(packer->writer))
+		remove_spool(packer, reader);
+	spool_reader_close(reader);
+	retention_tend(&packer->retention);
+}
+
+/* A free lock is not enough: in mid-exec, the new image has yet to mark the old spool. */
+static bool is_gone(const struct spool_reader *reader)
+{
+	if (reader->header->ending == SPOOL_RUNNING &&
+	    (kill(reader->header->pid, 0) == 0 || errno != ESRCH))
+		return false;
+	return !file_is_locked(reader->path);
+}
+
+void packer_poll(struct packer *packer)
+{
+	packer->seen_ns = clock_ns();
+
+	const bool retiring = packer->seen_ns >= packer->next_retire_ns;
+	size_t kept = 0;
+
+	if (packer->announced != packer->session->announced)
+		discover(packer);
+	if (retiring)
+		forecast(packer);
+	vec_each (reader, &packer->readers) {
+		if (retiring && is_gone(*reader)) {
+			pack_rest(packer, *reader, false);
+		} else {
+			pack_sealed(packer, *reader);
+			packer->readers.at[kept++] = *reader;
+		}
+	}
+	packer->readers.count = kept;
+	if (retiring) {
+		calibrate(packer);
+		packer->next_retire_ns = clock_ns() + RETIRE_PERIOD_NS;
+	}
+}
+
+static void pack_everything(struct packer *packer)
+{
+	progress_begin("packing");
+	vec_each (reader, &packer->readers)
+		pack_rest(packer, *reader, file_is_locked((*reader)->path));
+	packer->readers.count = 0;
+	progress_end();
+}
+
+const struct map *packer_finish(struct packer *packer, int64_t end_ns)
+{
+	packer->seen_ns = end_ns;
+	packer->session->closed = 1;
+	discover(packer);
+	forecast(packer);
+	pack_everything(packer);
+	packer->retention.spool_removed = ledger_was_removed(packer->ledger);
+	retention_finish(&packer->retention);
+	return &packer->recorded;
+}
+
+static struct packer *create(const char *folder, struct session *session, struct writer *writer)
+{
+	struct packer *packer = xcalloc(1, sizeof(*packer));
+
+	packer->folder = folder;
+	packer->session = session;
+	packer->writer = writer;
+	packer->ledger = -1;
+	timebase_add(&packer->timebase, session->first);
+	return packer;
+}
+
+struct packer *packer_new(const char *folder, struct session *session, struct writer *writer)
+{
+	struct packer *packer = create(folder, session, writer);
+
+	packer->live = true;
+	packer->ledger = ledger_open(folder);
+	return packer;
+}
+
+void packer_limit(struct packer *packer, struct retention_limits limits, const char *path, int fd)
+{
+	retention_start(&packer->retention, limits, path, fd, packer->writer);
+}
+
+void packer_free(struct packer *packer)
+{
+	vec_each (reader, &packer->readers)
+		spool_reader_close(*reader);
+	vec_free(&packer->readers);
+	vec_free(&packer->turns);
+	map_free(&packer->opened);
+	map_free(&packer->recorded);
+	spool_batch_free(&packer->batch);
+	timebase_free(&packer->timebase);
+	if (packer->ledger >= 0)
+		close(packer->ledger);
+	free(packer);
+}
+
+/* With gpuprof gone, the moments at which chunks were opened are the only later calibration. */
+static void calibrate_from_spools(struct packer *packer)
+{
+	timebase_add(&packer->timebase, packer->session->latest);
+	vec_each (item, &packer->readers) {
+		struct spool_reader *reader = *item;
+
+		spool_reader_sync(reader);
+		for (uint32_t i = 0; i < reader->chunk_count; i++) {
+			const struct spool_chunk *chunk = spool_reader_chunk(reader, i);
+			const uint64_t sequence = chunk->sequence;
+			const struct clock_pair opened = chunk->opened;
+
+			if (sequence && sequence == chunk->sequence)
+				timebase_add(&packer->timebase, opened);
+		}
+	}
+}
+
+bool packer_read_session(const char *folder, uint64_t run_id, struct session *session)
+{
+	char *path = xprintf("%s/" SESSION_FILE, folder);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const bool found = fd >= 0 &&
+			   file_read_at(fd, session, offsetof(struct session, closed), 0) == 0 &&
+			   session->magic == SESSION_MAGIC && session->run_id == run_id;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return found;
+}
+
+bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
+{
+	struct session session = {0};
+
+	if (!packer_read_session(folder, run_id, &session))
+		return false;
+
+	struct packer *packer = create(folder, &session, writer);
+
+	packer->seen_ns = session.latest.ns;
+
+	const bool found = packer->timebase.pairs.count > 0;
+
+	if (found) {
+		discover(packer);
+		calibrate_from_spools(packer);
+		pack_everything(packer);
+	}
+	packer_free(packer);
+	return found;
+}

@@ -1,0 +1,62 @@
+/* Reads one process's spool. The program can write to it, so nothing in it is trusted. */
+#ifndef SPOOL_READER_H
+#define SPOOL_READER_H
+
+#include "capture/format/catalog.h"
+#include "capture/format/encode.h"
+#include "spool/layout.h"
+#include "spool/timebase.h"
+
+struct spool_meaning {
+	uint32_t kind; /* enum definition_kind */
+	const void *item;
+};
+
+struct spool_reader {
+	char *path;
+	uint32_t number;
+	struct spool_header *header; /* moves in spool_reader_sync */
+	uint32_t chunk_count; /* those that are mapped */
+	struct catalog catalog;
+	VEC(struct spool_meaning) meanings; /* by id - 1 */
+	uint32_t dictionary, dictionary_offset, dictionary_hops;
+	string_vec warnings;
+	bool listed; /* the capture has a block of its process */
+	uint64_t unreadable; /* records that made no sense */
+};
+
+#define SPOOL_BATCH 64
+#define SPOOL_REPEATS 512
+
+/* A copy of one chunk, and the records that were last made of it. */
+struct spool_batch {
+	uint64_t sequence;
+	uint64_t *words;
+	size_t word_count, parsed;
+	struct gpuprof_record records[SPOOL_BATCH];
+	struct gpuprof_attribute attributes[SPOOL_BATCH * GPUPROF_MAX_ATTRIBUTES];
+	size_t attribute_count;
+	struct catalog names; /* those that its records carry themselves */
+	/* These follow the last record. Calls come fastest in runs, such as of arguments set. */
+	struct repeat repeats[SPOOL_REPEATS];
+	size_t repeat_count;
+};
+
+/* NULL if the spool is not ready, or not one. */
+struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable);
+/* Maps chunks that have been added, and reads new definitions. */
+void spool_reader_sync(struct spool_reader *reader);
+struct spool_chunk *spool_reader_chunk(const struct spool_reader *reader, uint32_t index);
+/* Copies what a chunk holds now. False if that is nothing, or it was reused meanwhile. */
+bool spool_reader_copy(const struct spool_reader *reader, uint32_t index,
+		       struct spool_batch *batch);
+/*
+ * Makes the copy's next records, and returns their number, or 0 at its end. `timebase` must reach
+ * past the moment of copying.
+ */
+size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase,
+			  struct spool_batch *batch);
+void spool_reader_close(struct spool_reader *reader);
+void spool_batch_free(struct spool_batch *batch);
+
+#endif

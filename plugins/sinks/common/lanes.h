@@ -1,0 +1,52 @@
+/*
+ * Viewers cannot draw spans that overlap in part on one row, so each track is dealt into lanes.
+ * The same records in the same order always get the same lanes.
+ */
+#ifndef SINKS_COMMON_LANES_H
+#define SINKS_COMMON_LANES_H
+
+#include "host/buffer.h"
+#include "records.h"
+
+/* What a lane holds. In the order in which a track's lanes are shown. */
+enum family {
+	FAMILY_RANGES, /* only in flat lanes; otherwise they enclose the thread's calls */
+	FAMILY_SPANS,
+	FAMILY_DUAL,
+	FAMILY_STATES,
+	FAMILY_MESSAGES,
+	FAMILY_COUNTER, /* a lane for each counter */
+};
+
+struct lane {
+	const struct gpuprof_track *track;
+	enum family family;
+	uint32_t depth; /* its place among the track's lanes of this family */
+	const struct gpuprof_label *counter;
+	bool estimate; /* of the counter */
+	uint32_t next; /* the number of the lane below it, or 0 */
+	ARRAY(int64_t) ends; /* of the spans that are open in it, outermost first */
+};
+
+struct lanes {
+	bool flat; /* no span lies within another of its lane; commands never do */
+	ARRAY(struct lane) all; /* by number, in the order in which they were first needed */
+	ARRAY(uint32_t) tops; /* by track and family: a lane's number plus one */
+	struct interner counters;
+	ARRAY(uint32_t) counter_lanes;
+};
+
+/* The number of the record's lane. Records come by start, and are of known kinds. */
+uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record);
+/* Keeps the lanes, for another pass over the same records. */
+void lanes_rewind(struct lanes *lanes);
+/* The lanes' numbers, by process, track, family and depth. The caller frees them. */
+uint32_t *lanes_in_order(const struct lanes *lanes);
+void lanes_free(struct lanes *lanes);
+
+/* These add the program's strings as they are. */
+void add_device_name(struct buffer *buffer, const struct gpuprof_device *device);
+void add_lane_name(struct buffer *buffer, const struct lane *lane);
+void add_process_name(struct buffer *buffer, const struct gpuprof_process *process);
+
+#endif

@@ -1,0 +1,119 @@
+#include "records.h"
+
+#include "store.h"
+
+#include <errno.h>
+#include <math.h>
+
+#define MAX_COLUMNS 8
+
+bool is_drawable(const struct gpuprof_record *record)
+{
+	return record->kind == GPUPROF_SPAN || record->kind == GPUPROF_MESSAGE ||
+	       (record->kind == GPUPROF_COUNTER && isfinite(record->value));
+}
+
+uint64_t flow_of(const struct gpuprof_record *record)
+{
+	if (!record->correlation || record->kind != GPUPROF_SPAN ||
+	    (!gpuprof_is_command(record) &&
+	     strcmp(record->label->category, GPUPROF_CATEGORY_API) != 0))
+		return 0;
+	return (record->correlation ^ (uint64_t)record->track->process->id << 40) & INT64_MAX;
+}
+
+static struct gpuprof_attribute number(const char *key, int64_t value)
+{
+	return (struct gpuprof_attribute){key, GPUPROF_ATTRIBUTE_INT, .as.sint = value};
+}
+
+static struct gpuprof_attribute word(const char *key, const char *text)
+{
+	return (struct gpuprof_attribute){key, GPUPROF_ATTRIBUTE_TEXT, .as.text = text};
+}
+
+size_t details_of(const struct gpuprof_record *record, bool vary,
+		  struct gpuprof_attribute details[MAX_DETAILS])
+{
+	struct gpuprof_attribute *next = details;
+
+	if (record->kind == GPUPROF_MESSAGE && record->text)
+		*next++ = word("text", record->text);
+	if (record->status)
+		*next++ = word("status", record->status);
+	if (record->bytes)
+		*next++ = (struct gpuprof_attribute){"bytes", .as.uint = record->bytes};
+	if (record->scope)
+		*next++ = word("range", record->scope->name);
+	if (record->flags & GPUPROF_UNTIMED)
+		*next++ = word("duration", record->flags & GPUPROF_ESTIMATE
+						   ? "not measured, to keep to the budget"
+						   : "not measured");
+	else if (record->flags & GPUPROF_UNFINISHED)
+		*next++ = word("duration", "still open when the process ended");
+	if (record->kind == GPUPROF_SPAN && record->duration_ns != record->whole_ns)
+		*next++ = number("uncut_ns", record->whole_ns);
+	if (weight_of(record) > 0)
+		*next++ = (struct gpuprof_attribute){"sample_weight", GPUPROF_ATTRIBUTE_REAL,
+						     .as.real = record->value};
+	if (vary && record->correlation)
+		*next++ = (struct gpuprof_attribute){"correlation", .as.uint = record->correlation};
+	if (vary && record->flags & GPUPROF_QUEUED) {
+		*next++ = number("queued_ns", record->queued_ns);
+		*next++ = number("submit_ns", record->submit_ns);
+	}
+	for (uint32_t i = 0; i < MIN(record->attribute_count, GPUPROF_MAX_ATTRIBUTES); i++) {
+		const struct gpuprof_attribute *attribute = &record->attributes[i];
+
+		if (attribute->type <= GPUPROF_ATTRIBUTE_TEXT &&
+		    (attribute->type != GPUPROF_ATTRIBUTE_REAL || isfinite(attribute->as.real)))
+			*next++ = *attribute;
+	}
+	return (size_t)(next - details);
+}
+
+struct selection {
+	size_t places[MAX_COLUMNS]; /* each an index plus one, or 0 */
+	gpuprof_row_fn each;
+	void *context;
+};
+
+static int select_cells(void *context, const struct gpuprof_cell *row)
+{
+	const struct selection *selection = context;
+	struct gpuprof_cell cells[MAX_COLUMNS] = {0};
+
+	for (size_t i = 0; i < MAX_COLUMNS; i++) {
+		if (selection->places[i] && row[selection->places[i] - 1].present)
+			cells[i] = row[selection->places[i] - 1];
+	}
+	return selection->each(selection->context, cells);
+}
+
+int read_columns(const struct gpuprof_report *report, const char *table, const char *const *columns,
+		 gpuprof_row_fn each, void *context)
+{
+	const struct gpuprof_table *found = report->table(report, table);
+	struct selection selection = {.each = each, .context = context};
+
+	if (!found)
+		return 0;
+	for (size_t i = 0; i < MAX_COLUMNS && columns[i]; i++) {
+		for (size_t j = 0; j < found->column_count && !selection.places[i]; j++)
+			selection.places[i] =
+				strcmp(found->columns[j].name, columns[i]) ? 0 : j + 1;
+	}
+	return report->rows(report, found, select_cells, &selection);
+}
+
+int read_warnings(const struct gpuprof_report *report, gpuprof_row_fn each, void *context)
+{
+	return read_columns(report, "warnings", (const char *const[]){"text", NULL}, each, context);
+}
+
+int require_one_run(const struct gpuprof_host *host, const struct gpuprof_report *report)
+{
+	if (!GPUPROF_HAS(report, baseline) || !report->baseline)
+		return 0;
+	return host->fail(host, EINVAL, "a trace holds one run; html shows two side by side");
+}

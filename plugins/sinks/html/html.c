@@ -1,0 +1,156 @@
+/* One self-contained page: the files of page/, with the runs' tables and timelines as JSON. */
+#include "../common/embedded.h"
+#include "timeline.h"
+
+/* Of JSON. Past its own limit or the limit of all, a table is cut short, but not below the least.
+ */
+#define TABLE_BYTES (1200 << 10)
+#define ALL_TABLES_BYTES (3 << 20)
+#define LEAST_TABLE_BYTES (64 << 10)
+
+struct listing {
+	struct buffer *json;
+	const struct gpuprof_table *table;
+	size_t limit;
+	uint64_t left_out;
+};
+
+static void add_cell(struct buffer *json, uint32_t type, const struct gpuprof_cell *cell)
+{
+	if (!cell->present || GPUPROF_BASE_TYPE(type) > GPUPROF_TYPE_INTEGER)
+		add(json, "null");
+	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)
+		add_integer(json, cell->as.integer);
+	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_REAL)
+		add_real(json, cell->as.real);
+	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_LIST)
+		add_json_list(json, cell->as.list);
+	else
+		add_json_start(json, cell->as.text, NAME_BYTES);
+}
+
+static int add_row(void *context, const struct gpuprof_cell *row)
+{
+	struct listing *listing = context;
+
+	if (listing->json->count > listing->limit) {
+		listing->left_out++;
+		return 0;
+	}
+	add_json_comma(listing->json);
+	add(listing->json, "[");
+	for (size_t i = 0; i < listing->table->column_count; i++) {
+		add_json_comma(listing->json);
+		add_cell(listing->json, listing->table->columns[i].type, &row[i]);
+	}
+	add(listing->json, "]");
+	return 0;
+}
+
+static int add_table(struct buffer *json, const struct gpuprof_report *run,
+		     const struct gpuprof_table *table, size_t limit)
+{
+	struct listing listing = {json, table, MAX(limit, json->count + LEAST_TABLE_BYTES)};
+
+	add_json_comma(json);
+	add(json, "{\"name\":");
+	add_json_text(json, table->name);
+	add(json, ",\"title\":");
+	add_json_text(json, table->title);
+	add(json, ",\"columns\":[");
+	for (size_t i = 0; i < table->column_count; i++) {
+		add_json_comma(json);
+		add(json, "[");
+		add_json_text(json, table->columns[i].name);
+		add(json, ",");
+		add_unsigned(json, table->columns[i].type);
+		add(json, "]");
+	}
+	add(json, "],\"rows\":[");
+
+	const int status = run->rows(run, table, add_row, &listing);
+
+	add(json, "],\"leftOut\":");
+	add_unsigned(json, listing.left_out);
+	add(json, "}");
+	return status;
+}
+
+/* `runs` share the page's size. */
+static int put_run(struct page *page, const struct gpuprof_report *run, uint32_t runs,
+		   uint64_t events)
+{
+	struct buffer *json = &page->json;
+	int status = 0;
+
+	add(json, "{\"tables\":[");
+	for (const struct gpuprof_table *const *table = run->tables; *table && !status; table++) {
+		if (!((*table)->flags & GPUPROF_TABLE_PER_RECORD))
+			status = add_table(
+				json, run, *table,
+				MIN(json->count + TABLE_BYTES / runs, ALL_TABLES_BYTES / runs));
+	}
+	add(json, "],\"timeline\":");
+	if (!status)
+		status = timeline_write(page, run, runs, events / runs);
+	add(json, "}");
+	return status ? status : page_flush(page);
+}
+
+/* Writes the markup up to `marker`, and moves past it. */
+static void put_until(FILE *out, const char **markup, const char *marker)
+{
+	const char *found = strstr(*markup, marker);
+
+	fwrite(*markup, 1, (size_t)(found - *markup), out);
+	*markup = found + strlen(marker);
+}
+
+static int write_html(const struct gpuprof_host *host, const struct gpuprof_report *report)
+{
+	const struct gpuprof_report *baseline =
+		GPUPROF_HAS(report, baseline) ? report->baseline : NULL;
+	const uint64_t events = (uint64_t)host->number(host, "events");
+	const char *markup = embedded_markup;
+	struct page page = {report->out};
+	int status = 0;
+
+	put_until(page.out, &markup, "@STYLE@");
+	fputs(embedded_style, page.out);
+	put_until(page.out, &markup, "@RUNS@");
+	fputs("[", page.out);
+	if (baseline) {
+		status = put_run(&page, baseline, 2, events);
+		fputs(",", page.out);
+	}
+	if (!status)
+		status = put_run(&page, report, baseline ? 2 : 1, events);
+	free(page.json.at);
+	if (status)
+		return status;
+	fputs("]", page.out);
+	put_until(page.out, &markup, "@SCRIPT@");
+	fputs(embedded_script, page.out);
+	fputs(markup, page.out);
+	return 0;
+}
+
+static const struct gpuprof_option options[] = {
+	{"events", GPUPROF_OPTION_NUMBER, "250000",
+	 "how many events the page holds one by one; a larger capture is summarised", NULL},
+};
+
+static const struct gpuprof_sink sink = {
+	.size = sizeof(sink),
+	.write = write_html,
+	.extensions = (const char *const[]){".html", ".htm", NULL},
+	.flags = GPUPROF_SINK_NO_TERMINAL,
+};
+
+const struct gpuprof_plugin gpuprof_plugin_entry = {
+	GPUPROF_PLUGIN_HEAD,
+	.name = "html",
+	.summary = "one page with the verdict, a timeline and the tally",
+	GPUPROF_OPTIONS(options),
+	.sink = &sink,
+};

@@ -1,0 +1,30 @@
+/* The labels that the page knows by name: those with the most time, each with a histogram. */
+#ifndef SINKS_HTML_NAMES_H
+#define SINKS_HTML_NAMES_H
+
+#include "../common/records.h"
+#include "page.h"
+
+struct name {
+	const struct gpuprof_label *label;
+	uint64_t total_ns, timed;
+	int64_t min_ns, max_ns;
+	uint32_t number; /* on the page */
+	float log_min, bins_per_log;
+	double *histogram; /* NULL if it is not known by name, or its spans are all alike */
+};
+
+struct names {
+	ARRAY(struct name) by_id;
+	ARRAY(const struct name *) named;
+	struct interner categories; /* of the rest, which share a label for each */
+};
+
+/* The first pass, the choice, and the second pass, which gives the label's number on the page. */
+void names_survey(struct names *names, const struct gpuprof_record *record);
+void names_choose(struct names *names, uint32_t runs);
+uint32_t names_count(struct names *names, const struct gpuprof_record *record);
+void add_names(struct buffer *json, const struct names *names);
+void names_free(struct names *names);
+
+#endif

@@ -1,0 +1,17 @@
+#include "page.h"
+
+#include "host/utf8.h"
+
+/* Only '<' could end the element, and JSON has it only in strings. */
+int page_flush(struct page *page)
+{
+	for (const char *rest = buffer_take(&page->json); *rest;) {
+		const char *stop = strchrnul(rest, '<');
+
+		fwrite_unlocked(rest, 1, (size_t)(stop - rest), page->out);
+		if (*stop)
+			fputs_unlocked("\\u003c", page->out);
+		rest = *stop ? stop + 1 : stop;
+	}
+	return stream_status(page->out);
+}

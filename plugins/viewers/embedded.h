@@ -1,8 +1,0 @@
-/* Source files that the build turns into strings, with embed.sh. */
-#ifndef VIEWERS_EMBEDDED_H
-#define VIEWERS_EMBEDDED_H
-
-extern const char embedded_schema[];
-extern const char embedded_markup[], embedded_style[], embedded_script[];
-
-#endif

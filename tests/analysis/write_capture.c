@@ -1,0 +1,123 @@
+/*
+ * write_capture CAPTURE WALL_NS [RANK]: writes the records on stdin, so that tests can choose the
+ * times. A line has these fields, with - for none: kind flags category name track device start
+ * duration queued bytes correlation value key text
+ */
+#include "capture/format/catalog.h"
+#include "capture/format/facts.h"
+#include "capture/write/writer.h"
+#include "guest/clock.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define START_NS (1000 * NS_PER_S)
+#define CHUNK 4096
+
+static const char *word(char **line)
+{
+	const char *next = strsep(line, " \n");
+
+	if (!next)
+		errx(1, "a line is too short");
+	return strcmp(next, "-") == 0 ? NULL : next;
+}
+
+static int64_t number(char **line)
+{
+	const char *text = word(line);
+
+	return text ? strtoll(text, NULL, 10) : 0;
+}
+
+static const char *text(struct catalog *catalog, char **line)
+{
+	const char *found = word(line);
+
+	return found ? catalog_text(catalog, found) : NULL;
+}
+
+static void parse(struct catalog *catalog, char *line, struct gpuprof_record *record,
+		  struct gpuprof_attribute *attribute)
+{
+	*record = (struct gpuprof_record){.kind = (uint16_t)number(&line), .attributes = attribute};
+	record->flags = (uint16_t)number(&line);
+
+	const char *category = word(&line), *name = word(&line);
+	const char *track = word(&line), *device = word(&line);
+
+	record->label = catalog_label(catalog, name, category, "model", "");
+	record->track = catalog_track(catalog, NULL,
+				      device ? catalog_device(catalog, "", device, device) : NULL,
+				      !device, track);
+	record->start_ns = START_NS + number(&line);
+	record->duration_ns = number(&line);
+	record->queued_ns = record->submit_ns = START_NS + number(&line);
+	record->bytes = (uint64_t)number(&line);
+	record->correlation = (uint64_t)number(&line);
+	record->value = (double)number(&line);
+	attribute->key = text(catalog, &line);
+	attribute->type = GPUPROF_ATTRIBUTE_TEXT;
+	attribute->as.text = text(catalog, &line);
+	record->attribute_count = attribute->key != NULL;
+}
+
+static void write_records(struct writer *writer)
+{
+	static struct gpuprof_record records[CHUNK];
+	static struct gpuprof_attribute attributes[CHUNK];
+	struct block_header origin = {.process = 1, .pid = 100};
+	struct catalog catalog = {0};
+	char line[512];
+
+	for (size_t count = CHUNK; count == CHUNK;) {
+		for (count = 0; count < CHUNK && fgets(line, sizeof(line), stdin); count++)
+			parse(&catalog, line, &records[count], &attributes[count]);
+		origin.sequence++;
+		if (count)
+			writer_records(writer, &origin, records, count);
+	}
+	catalog_free(&catalog);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3)
+		errx(2, "usage: write_capture CAPTURE WALL_NS [RANK]");
+
+	const int fd = open(argv[1], O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		err(1, "%s", argv[1]);
+
+	struct writer *writer = writer_new(fd);
+	byte_vec facts = {0}, process = {0};
+
+	facts_add(&facts, "id", "%016x", (unsigned)getpid());
+	facts_add(&facts, "host", "model");
+	facts_add(&facts, "boot", "1");
+	if (argc > 3)
+		facts_add(&facts, "rank", "%s", argv[3]);
+	facts_add(&facts, "argument", "model");
+	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
+	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
+	writer_facts(writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
+	write_records(writer);
+	facts_add(&process, "argument", "model");
+	facts_add(&process, "ending", "exit");
+	writer_facts(writer,
+		     &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
+		     &process);
+	facts_add(&facts, "end_ns", "%" PRId64, START_NS + number(&argv[2]));
+	facts_add(&facts, "exit_code", "0");
+
+	const int status = writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &facts);
+
+	writer_free(writer);
+	vec_free(&facts);
+	vec_free(&process);
+	return status || close(fd) != 0;
+}
