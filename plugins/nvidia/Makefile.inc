@@ -51,7 +51,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	lib/guest/demangle.c \
 	lib/guest/demangle.h \
 	plugins/nvidia/cuda/nvtx.c \
-	plugins/nvidia/cuda/origins.c \
+	lib/guest/origins.c \
 	plugins/nvidia/cuda/probe.h \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \

@@ -17,8 +17,8 @@ plugins_opencl_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_opencl_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
 plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/inventory.c \
-	plugins/opencl/probe/budget.c \
-	plugins/opencl/probe/budget.h \
+	lib/guest/budget.c \
+	lib/guest/budget.h \
 	plugins/opencl/probe/builds.c \
 	plugins/opencl/probe/calls.def \
 	plugins/opencl/probe/calls.h \

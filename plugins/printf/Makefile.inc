@@ -6,8 +6,8 @@ plugin_LTLIBRARIES += plugins/printf.la plugins/printf-probe.la
 pkginclude_HEADERS += $(PRINTF_DEVICE_HEADER)
 
 plugins_printf_libdecode_la_SOURCES = \
-	plugins/printf/arena.c \
-	plugins/printf/arena.h \
+	lib/guest/arena.c \
+	lib/guest/arena.h \
 	plugins/printf/decode/buffer.c \
 	plugins/printf/decode/buffer.h \
 	plugins/printf/decode/format.c \

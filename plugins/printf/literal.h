@@ -2,7 +2,7 @@
 #ifndef PRINTF_LITERAL_H
 #define PRINTF_LITERAL_H
 
-#include "arena.h"
+#include "guest/arena.h"
 
 /* Adds the bytes of the literal whose quote is at `from`. Returns its end, or NULL if it is bad. */
 const char *literal_read(struct arena *arena, text_list *bytes, const char *from);

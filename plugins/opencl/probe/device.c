@@ -1,6 +1,6 @@
 #include "device.h"
 
-#include "budget.h"
+#include "guest/budget.h"
 #include "guest/handles.h"
 #include "probe.h"
 

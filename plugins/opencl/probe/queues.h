@@ -2,7 +2,7 @@
 #ifndef PROBE_QUEUES_H
 #define PROBE_QUEUES_H
 
-#include "budget.h"
+#include "guest/budget.h"
 
 #include <pthread.h>
 

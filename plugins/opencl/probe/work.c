@@ -1,6 +1,6 @@
 #include "work.h"
 
-#include "budget.h"
+#include "guest/budget.h"
 #include "guest/handles.h"
 #include "probe.h"
 

@@ -2,7 +2,7 @@
 #ifndef PRINTF_FORMAT_H
 #define PRINTF_FORMAT_H
 
-#include "../arena.h"
+#include "guest/arena.h"
 
 enum value_kind {
 	VALUE_NONE, /* only text */

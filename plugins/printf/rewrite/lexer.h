@@ -2,7 +2,7 @@
 #ifndef PRINTF_LEXER_H
 #define PRINTF_LEXER_H
 
-#include "../arena.h"
+#include "guest/arena.h"
 
 #define SYMBOL_BUCKETS 4096
 

@@ -1,5 +1,5 @@
 /* A ring, sorted by id. Ids are given in order, so only racing threads arrive out of it. */
-#include "probe.h"
+#include "../../plugins/nvidia/cuda/probe.h"
 
 #include <pthread.h>
 

@@ -4,11 +4,11 @@
  * A command's chance is fixed before its draw, from earlier commands alone. That is all that the
  * report's estimates need, so the rules may use anything that is known by then.
  */
-#ifndef PROBE_BUDGET_H
-#define PROBE_BUDGET_H
+#ifndef GUEST_BUDGET_H
+#define GUEST_BUDGET_H
 
-#include "device.h"
-#include "work.h"
+#include "../../plugins/opencl/probe/device.h"
+#include "../../plugins/opencl/probe/work.h"
 
 /* Commands of one name and about one size, which are likely to take about as long. */
 struct family;

@@ -2,8 +2,8 @@
  * Memory that is freed all at once, and a way out of a job that cannot go on. This code runs inside
  * other people's programs, so running out of memory ends the job and never the process.
  */
-#ifndef PRINTF_ARENA_H
-#define PRINTF_ARENA_H
+#ifndef GUEST_ARENA_H
+#define GUEST_ARENA_H
 
 #include <gpuprof/plugin.h>
 #include <setjmp.h>

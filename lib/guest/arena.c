@@ -1,4 +1,4 @@
-#include "arena.h"
+#include "guest/arena.h"
 
 #include <errno.h>
 #include <fcntl.h>

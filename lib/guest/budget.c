@@ -1,7 +1,7 @@
-#include "budget.h"
+#include "guest/budget.h"
 
 #include "guest/handles.h"
-#include "probe.h"
+#include "../../plugins/opencl/probe/probe.h"
 
 #include <unistd.h>
 
