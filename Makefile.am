@@ -6,7 +6,7 @@ WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS) -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes
 SYMBOL_VERSIONS = -Wl,--version-script=$(srcdir)/include/gpuprof.map
-MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs $(SYMBOL_VERSIONS)
+MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs -Wl,--gc-sections $(SYMBOL_VERSIONS)
 # What is loaded into programs stays loaded, and binds at once: its first call may come in a
 # thread with little stack, or in a forked child.
 GUEST_LDFLAGS = $(MODULE_LDFLAGS) -Wl,-z,nodelete -Wl,-z,now
@@ -48,14 +48,12 @@ CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 autogen.sh CONTRIBUTING.md debian \
 	include/gpuprof.map plugins/sinks/html/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu)
 
+include lib/Makefile.inc
 include core/Makefile.inc
-include core/cluster/Makefile.inc
-include core/kit/Makefile.inc
 include completion/Makefile.inc
 include man/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
-include plugins/sinks/common/Makefile.inc
 include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc

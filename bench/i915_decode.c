@@ -26,12 +26,12 @@ static int decode(FILE *file, uint8_t *bytes, struct fault *fault)
 		oa_publisher_init(&publisher, &decoder, recorder, recorder->track(0, "OA"));
 
 	size_t size = fread(bytes, 1, MOST_BYTES, file);
-	const int64_t before_ns = processor_ns();
+	const int64_t before_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	if (oa_decoder_feed(&decoder, bytes, size, &size, fault))
 		return -1;
 	printf("%" PRIu64 " reports in %" PRId64 " ns\n", decoder.reports,
-	       processor_ns() - before_ns);
+	       clock_read(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 	return 0;
 }
 

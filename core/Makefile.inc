@@ -1,21 +1,23 @@
-# Only the core sees core/: a plugin gets include/ alone, like anybody else's.
+# Only the core sees core/: a plugin gets include/ and lib/, like anybody else's.
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core $(INIH_CFLAGS) $(ZSTD_CFLAGS)
 
 noinst_LIBRARIES = core/libcore.a
 core_libcore_a_CPPFLAGS = $(CORE_CPPFLAGS)
 core_libcore_a_SOURCES =
-CORE_LIBS = core/libcore.a $(SIGNAL_LIBS) $(INIH_LIBS) $(ZSTD_LIBS) -lltdl -lm
+CORE_LIBS = core/libcore.a $(HOST_LIBS) $(SIGNAL_LIBS) $(INIH_LIBS) $(ZSTD_LIBS) -lltdl -lm
 
 include core/analysis/Makefile.inc
 include core/base/Makefile.inc
 include core/capture/Makefile.inc
 include core/cli/Makefile.inc
 include core/config/Makefile.inc
+include core/kit/Makefile.inc
 include core/loader/Makefile.inc
 include core/pipeline/Makefile.inc
 include core/recorder/Makefile.inc
+include core/report/Makefile.inc
 include core/run/Makefile.inc
-include lib/signal/Makefile.inc
+include core/spool/Makefile.inc
 
 BUILT_SOURCES += paths.h
 CLEANFILES += paths.h

@@ -14,6 +14,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/clocks.c \
 	tests/unit/codec.c \
 	tests/unit/histogram.c \
+	tests/unit/kernel_names.c \
 	tests/unit/main.c \
 	tests/unit/merge.c \
 	tests/unit/unit.h \

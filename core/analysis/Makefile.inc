@@ -3,51 +3,51 @@ core_libcore_a_SOURCES += \
 	core/analysis/activity.h \
 	core/analysis/analysis.c \
 	core/analysis/analysis.h \
-	core/analysis/tables/totals.c \
-	core/analysis/tables/buffers.c \
-	core/analysis/tables/counters.c \
-	core/analysis/tables/devices.c \
 	core/analysis/diff/diff.c \
 	core/analysis/diff/diff.h \
-	core/analysis/iterations/slow_causes.c \
-	core/analysis/iterations/slow_causes.h \
-	core/analysis/tables/errors.c \
-	core/analysis/stats/estimates.c \
-	core/analysis/stats/estimates.h \
 	core/analysis/findings/evidence.c \
 	core/analysis/findings/evidence.h \
-	core/analysis/signals/export.c \
 	core/analysis/findings/findings.c \
-	core/analysis/tables/losses.c \
-	core/analysis/stats/histogram.c \
-	core/analysis/stats/histogram.h \
-	core/analysis/tables/idle.c \
-	core/analysis/iterations/iterations.c \
-	core/analysis/iterations/iterations.h \
-	core/analysis/stats/kernel_counters.c \
-	core/analysis/stats/kernel_counters.h \
-	core/analysis/tables/events.c \
-	core/analysis/iterations/loop_stats.c \
-	core/analysis/iterations/loop_stats.h \
-	core/analysis/iterations/loop_finder.c \
-	core/analysis/iterations/loop_finder.h \
-	core/analysis/roles.c \
-	core/analysis/roles.h \
-	core/analysis/tables/overhead.c \
 	core/analysis/iterations/anchors.c \
 	core/analysis/iterations/anchors.h \
+	core/analysis/iterations/iterations.c \
+	core/analysis/iterations/iterations.h \
+	core/analysis/iterations/loop_finder.c \
+	core/analysis/iterations/loop_finder.h \
+	core/analysis/iterations/loop_stats.c \
+	core/analysis/iterations/loop_stats.h \
 	core/analysis/iterations/periodicity.c \
 	core/analysis/iterations/periodicity.h \
-	core/analysis/tables/run.c \
+	core/analysis/iterations/slow_causes.c \
+	core/analysis/iterations/slow_causes.h \
+	core/analysis/roles.c \
+	core/analysis/roles.h \
+	core/analysis/signals/export.c \
 	core/analysis/signals/series.c \
 	core/analysis/signals/series.h \
 	core/analysis/signals/signals.c \
+	core/analysis/stats/estimates.c \
+	core/analysis/stats/estimates.h \
+	core/analysis/stats/histogram.c \
+	core/analysis/stats/histogram.h \
+	core/analysis/stats/kernel_counters.c \
+	core/analysis/stats/kernel_counters.h \
+	core/analysis/tables/buffers.c \
+	core/analysis/tables/counters.c \
+	core/analysis/tables/devices.c \
+	core/analysis/tables/errors.c \
+	core/analysis/tables/events.c \
+	core/analysis/tables/idle.c \
+	core/analysis/tables/losses.c \
+	core/analysis/tables/overhead.c \
+	core/analysis/tables/ranks.c \
+	core/analysis/tables/ranks.h \
+	core/analysis/tables/run.c \
 	core/analysis/tables/sites.c \
 	core/analysis/tables/sites.h \
 	core/analysis/tables/tally.c \
+	core/analysis/tables/totals.c \
 	core/analysis/waits.c \
-	core/analysis/waits.h \
-	lib/host/units.c \
-	lib/host/units.h
+	core/analysis/waits.h
 
 include tests/analysis/Makefile.inc

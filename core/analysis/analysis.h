@@ -6,9 +6,8 @@
 #define ANALYSIS_ANALYSIS_H
 
 #include "analysis/activity.h"
+#include "host/tables.h"
 #include "pipeline/pipeline.h"
-
-#include <math.h>
 
 /* The length of the union of spans, which must come by start. */
 struct coverage {
@@ -101,36 +100,6 @@ static inline void coverage_add(struct coverage *coverage, const struct gpuprof_
 		coverage->total_ns += end_ns - MAX(span->start_ns, coverage->until_ns);
 		coverage->until_ns = end_ns;
 	}
-}
-
-static inline struct gpuprof_cell cell_text(const char *text)
-{
-	return (struct gpuprof_cell){text != NULL, {.text = text}};
-}
-
-static inline struct gpuprof_cell cell_list(const char *const *list)
-{
-	return (struct gpuprof_cell){list != NULL, {.list = list}};
-}
-
-static inline struct gpuprof_cell cell_real(double value)
-{
-	return (struct gpuprof_cell){isfinite(value) != 0, {.real = value}};
-}
-
-static inline struct gpuprof_cell cell_if(bool present, uint64_t value)
-{
-	return (struct gpuprof_cell){present, {.integer = (int64_t)value}};
-}
-
-static inline struct gpuprof_cell cell_number(uint64_t value)
-{
-	return cell_if(true, value);
-}
-
-static inline struct gpuprof_cell cell_bandwidth(uint64_t bytes, uint64_t ns)
-{
-	return cell_real(bytes && ns ? (double)bytes * 1e9 / (double)ns : NAN);
 }
 
 #endif

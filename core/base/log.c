@@ -68,6 +68,7 @@ void log_fatal(const char *message)
 void log_set_fatal_status(int status)
 {
 	fatal_status = status;
+	memory_set_exit_status(status);
 }
 
 void progress_begin(const char *what)

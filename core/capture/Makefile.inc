@@ -1,6 +1,4 @@
 core_libcore_a_SOURCES += \
-	core/capture/read/align.c \
-	core/capture/read/blocks.c \
 	core/capture/format/catalog.c \
 	core/capture/format/catalog.h \
 	core/capture/format/column.c \
@@ -13,23 +11,17 @@ core_libcore_a_SOURCES += \
 	core/capture/format/facts.h \
 	core/capture/format/format.c \
 	core/capture/format/format.h \
-	core/capture/read/index.c \
-	core/spool/checkpoint.c \
-	core/spool/checkpoint.h \
-	core/spool/packer.c \
-	core/spool/packer.h \
-	core/capture/write/retention.c \
-	core/capture/write/retention.h \
-	core/capture/read/salvage.c \
-	core/capture/read/salvage.h \
 	core/capture/format/scan.c \
 	core/capture/format/scan.h \
+	core/capture/read/align.c \
+	core/capture/read/blocks.c \
+	core/capture/read/index.c \
+	core/capture/read/salvage.c \
+	core/capture/read/salvage.h \
 	core/capture/read/source.c \
 	core/capture/read/source.h \
-	core/spool/reader.c \
-	core/spool/reader.h \
-	core/spool/timebase.c \
-	core/spool/timebase.h \
+	core/capture/write/retention.c \
+	core/capture/write/retention.h \
 	core/capture/write/trim.c \
 	core/capture/write/trim.h \
 	core/capture/write/writer.c \

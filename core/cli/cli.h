@@ -5,8 +5,6 @@
 #include "loader/home.h"
 #include "loader/registry.h"
 
-#define EXIT_USAGE 2
-
 /* The options that a command takes, besides -c, -s and --help. */
 enum {
 	TAKES_REPORT_OPTIONS = 1,

@@ -49,7 +49,7 @@ static int compare(struct report_plan *plan, struct report *old, struct report *
 
 	if (diff_failed(&diff) && diff.regressions)
 		status = log_error("%s%s regressed by more than %g%%",
-				   word_name(diff_worst(&diff)).text,
+				   figure_name(diff_worst(&diff)).text,
 				   diff.regressions > 1 ? " and others" : "", 100 * fail_above);
 	else if (diff_failed(&diff))
 		status = log_error(

@@ -1,39 +1,11 @@
 #include "config/value.h"
+#include "host/units.h"
 
 #include "base/file.h"
 #include "host/text.h"
 
 #include <ctype.h>
 #include <errno.h>
-
-#define LARGEST (INT64_C(1) << 60)
-
-struct units {
-	const char *example;
-	const char *names[14]; /* ends with NULL */
-	int64_t scales[14];
-};
-
-static const struct units times = {
-	"a time such as 200ms, in ns, us, ms, s or m",
-	{"ns", "us", "ms", "s", "m", "\xc2\xb5s", "\xce\xbcs", "sec", "min"},
-	{1, 1000, 1000000, 1000000000, 60000000000, 1000, 1000, 1000000000, 60000000000},
-};
-
-static const struct units sizes = {
-	"a size such as 64M, in bytes, K, M or G",
-	{"", "B", "K", "KB", "KiB", "M", "MB", "MiB", "G", "GB", "GiB"},
-	{1, 1, 1 << 10, 1 << 10, 1 << 10, 1 << 20, 1 << 20, 1 << 20, 1 << 30, 1 << 30, 1 << 30},
-};
-
-static int find_word(const char *word, const char *const *words)
-{
-	for (int i = 0; words && words[i]; i++) {
-		if (strcasecmp(word, words[i]) == 0)
-			return i;
-	}
-	return -1;
-}
 
 static char *not_a_choice(const char *text, const char *const *choices)
 {
@@ -48,7 +20,7 @@ static char *parse_bool(const char *text, int64_t *number)
 {
 	static const char *const words[] = {"no", "yes", "false", "true", "off",
 					    "on", "0",	 "1",	  NULL};
-	const int found = find_word(text, words);
+	const int found = text_find(text, words);
 
 	*number = found % 2;
 	return found < 0 ? not_a_choice(text, words) : NULL;
@@ -63,29 +35,6 @@ static char *parse_number(const char *text, int64_t *number)
 	if (!isdigit((unsigned char)text[0]) || *end)
 		return xprintf("'%s' is not a whole number such as 0, 42 or 0x2a", text);
 	return errno ? xprintf("'%s' is too large", text) : NULL;
-}
-
-static char *parse_quantity(const char *text, const struct units *units, int64_t *number)
-{
-	char *end = NULL;
-	const long double amount = strtold(text, &end);
-	const char *unit = end + strspn(end, " \t");
-	const int found = find_word(unit, units->names);
-
-	if (end == text || !(isdigit((unsigned char)text[0]) || text[0] == '.') || *end == ',')
-		return xprintf("'%s' is not %s", text, units->example);
-	if (found < 0 && !*unit && amount == 0) {
-		*number = 0;
-		return NULL;
-	}
-	if (found < 0)
-		return xprintf("'%s' is not %s; did you mean '%.*s%s'?", text, units->example,
-			       (int)(end - text), text,
-			       *unit ? text_nearest(unit, units->names) : "ms");
-	if (amount * units->scales[found] >= LARGEST)
-		return xprintf("'%s' is too large", text);
-	*number = (int64_t)(amount * units->scales[found] + 0.5L);
-	return NULL;
 }
 
 static char *expand_home(const char *path)
@@ -128,14 +77,14 @@ char *value_parse(const struct gpuprof_option *option, const char *text, const c
 		problem = parse_number(text, &number);
 		break;
 	case GPUPROF_OPTION_TIME:
-		problem = parse_quantity(text, &times, &number);
+		problem = units_parse_time(text, &number);
 		break;
 	case GPUPROF_OPTION_SIZE:
-		problem = parse_quantity(text, &sizes, &number);
+		problem = units_parse_size(text, &number);
 		break;
 	case GPUPROF_OPTION_CHOICE:
 	case GPUPROF_OPTION_TABLE:
-		number = find_word(text, option->choices);
+		number = text_find(text, option->choices);
 		if (number < 0)
 			return not_a_choice(text, option->choices);
 		text = option->choices[number];

@@ -1,9 +1,7 @@
-gpuprof_SOURCES += \
+core_libcore_a_SOURCES += \
 	core/kit/backend_trials.c \
-	core/cli/check_plugin.c \
 	core/kit/descriptor.c \
 	core/kit/kit.h \
-	core/cli/new_plugin.c \
 	core/kit/sink_trials.c \
 	core/kit/trial.c \
 	core/kit/trial.h

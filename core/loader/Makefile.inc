@@ -6,5 +6,6 @@ core_libcore_a_SOURCES += \
 	core/loader/plugin.h \
 	core/loader/registry.c \
 	core/loader/registry.h \
+	core/loader/survey.c \
 	core/loader/trust.c \
 	core/loader/trust.h

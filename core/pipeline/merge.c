@@ -1,6 +1,7 @@
 #include "pipeline/merge.h"
 
 #include "base/log.h"
+#include "host/heap.h"
 
 struct cursor {
 	struct gpuprof_record *at, *end;
@@ -14,9 +15,17 @@ struct node {
 	uint32_t cursor;
 };
 
+/* Without a branch, since which is first cannot be foreseen. */
+static inline bool before(const struct node *a, const struct node *b)
+{
+	return a->start_ns - (a->block < b->block) < b->start_ns;
+}
+
+DEFINE_HEAP(node_heap, struct node, before)
+
 struct merge {
 	struct source *source;
-	VEC(struct node) heap;
+	struct node_heap heap;
 	VEC(struct cursor) cursors;
 	VEC(uint32_t) unused; /* of the cursors */
 	struct gpuprof_record *batch[MERGE_BATCH];
@@ -25,35 +34,6 @@ struct merge {
 	void *context;
 	int status;
 };
-
-/* Without a branch, since which is first cannot be foreseen. */
-static inline bool before(const struct node *a, const struct node *b)
-{
-	return a->start_ns - (a->block < b->block) < b->start_ns;
-}
-
-static inline void sift_up(struct node *heap, size_t place, struct node moving)
-{
-	for (; place && before(&moving, &heap[(place - 1) / 2]); place = (place - 1) / 2)
-		heap[place] = heap[(place - 1) / 2];
-	heap[place] = moving;
-}
-
-/* The gap goes all the way down first: a stream's next record mostly belongs near the bottom. */
-static inline void replace_top(struct merge *merge, struct node moving)
-{
-	struct node *heap = merge->heap.at;
-	const size_t count = merge->heap.count;
-	size_t place = 0;
-
-	for (size_t child = 1; child < count; child = 2 * place + 1) {
-		if (child + 1 < count)
-			child += before(&heap[child + 1], &heap[child]);
-		heap[place] = heap[child];
-		place = child;
-	}
-	sift_up(heap, place, moving);
-}
 
 static void flush(struct merge *merge)
 {
@@ -91,9 +71,7 @@ static void open_block(struct merge *merge, size_t index)
 						    : (uint32_t)merge->cursors.count;
 
 	*vec_slot(&merge->cursors, number) = cursor;
-	vec_reserve(&merge->heap, merge->heap.count + 1);
-	sift_up(merge->heap.at, merge->heap.count++,
-		(struct node){cursor.at->start_ns, (uint32_t)index, number});
+	node_heap_push(&merge->heap, (struct node){cursor.at->start_ns, (uint32_t)index, number});
 }
 
 /* Takes the top cursor's next record, and those after it that come before all others. */
@@ -124,7 +102,7 @@ static inline void advance(struct merge *merge, int64_t limit_ns)
 		*vec_add(&merge->unused) = top.cursor;
 		top = merge->heap.at[--merge->heap.count];
 	}
-	replace_top(merge, top);
+	node_heap_replace_top(&merge->heap, top);
 }
 
 int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn next, void *context)

@@ -4,7 +4,6 @@ lib_libgpuprof_recorder_la_SOURCES = \
 	core/recorder/api.c \
 	core/recorder/dictionary.c \
 	core/recorder/internal.h \
-	core/spool/layout.h \
 	core/recorder/marks.c \
 	core/recorder/process.c \
 	core/recorder/ranges.c \

@@ -2,11 +2,10 @@
 #ifndef RECORDER_INTERNAL_H
 #define RECORDER_INTERNAL_H
 
+#include "guest/macros.h"
 #include "spool/layout.h"
 
 #include <gpuprof/recorder.h>
-
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum {
 	OFF_PAUSED = 1,
@@ -67,7 +66,7 @@ struct thread {
 #pragma GCC visibility push(hidden)
 
 extern struct process process;
-extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+extern THREAD_LOCAL struct thread *current_thread;
 
 /* process.c. The lock guards all slow paths; taking it saves errno and releasing it restores it. */
 bool process_start(void);

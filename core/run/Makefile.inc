@@ -9,6 +9,8 @@ core_libcore_a_SOURCES += \
 	core/run/descriptors.h \
 	core/run/environment.c \
 	core/run/environment.h \
+	core/run/job.c \
+	core/run/job.h \
 	core/run/pause.c \
 	core/run/pause.h \
 	core/run/program.c \

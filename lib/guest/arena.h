@@ -5,12 +5,12 @@
 #ifndef GUEST_ARENA_H
 #define GUEST_ARENA_H
 
+#include "guest/macros.h"
+
 #include <gpuprof/plugin.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
-
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 struct block;
 
@@ -35,12 +35,7 @@ char *arena_printf(struct arena *arena, const char *format, ...) GPUPROF_PRINTF(
 __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *array, size_t *room,
 						  size_t wanted, size_t size);
 
-/* A growing array; all zeros is an empty one. */
-#define LIST(type) \
-	struct { \
-		__typeof__(type) *at; \
-		size_t count, room; \
-	}
+/* These grow a VEC in the arena. */
 #define list_reserve(arena, list, wanted) \
 	((wanted) > (list)->room || !(list)->at \
 		 ? (void)((list)->at = arena_grow(arena, (list)->at, &(list)->room, wanted, \
@@ -51,7 +46,7 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *arr
 	(list_reserve(arena, list, (list)->count + 1), &(list)->at[(list)->count++])
 
 /* Once anything has been added, even nothing, a NUL follows it. */
-typedef LIST(char) text_list;
+typedef VEC(char) text_list;
 
 static inline void text_add(struct arena *arena, text_list *text, const char *more, size_t length)
 {

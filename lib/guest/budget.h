@@ -7,8 +7,25 @@
 #ifndef GUEST_BUDGET_H
 #define GUEST_BUDGET_H
 
-#include "../../plugins/opencl/probe/device.h"
-#include "../../plugins/opencl/probe/work.h"
+#include "guest/handles.h"
+
+#include <gpuprof/recorder.h>
+
+struct budget {
+	const struct gpuprof_recorder *recorder;
+	double share; /* of the program's time; 0 without a budget */
+	struct handles families;
+	_Atomic double credit_ns;
+	_Atomic int64_t credited_until_ns;
+};
+
+/* What is known of a command before it is enqueued. */
+struct budget_command {
+	uint32_t device, label; /* the recorder's ids; without a label it is always timed */
+	uint64_t size; /* in any unit */
+	int64_t cost_ns; /* of timing it */
+	int64_t usual_cost_ns; /* of timing a command on that device */
+};
 
 /* Commands of one name and about one size, which are likely to take about as long. */
 struct family;
@@ -18,22 +35,14 @@ struct ticket {
 	uint32_t weight; /* it was timed with a chance of 1 in this many; 0 if it is not timed */
 };
 
-#pragma GCC visibility push(hidden)
-
-/* The share of the program's time; 0 without a budget. */
-extern double budget;
-
-void budget_start(void);
-/* What timing one command costs on a device, apart from reading its times. */
-int64_t budget_event_cost(cl_device_id device);
-/* `has_event`: the program asks for the event, and so pays for it in any case. */
-struct ticket budget_draw(const struct device *device, struct guess guess, bool has_event,
+void budget_start(struct budget *budget, const struct gpuprof_recorder *recorder);
+/* Only if there is a budget. Without one, every command has the ticket {.weight = 1}. */
+struct ticket budget_draw(struct budget *budget, const struct budget_command *command,
 			  int64_t now_ns);
-/* Tells the report what a command has cost. */
-void budget_account(const struct device *device, struct ticket ticket, bool has_event);
+/* Tells the report what a command has cost, with or without a budget. */
+void budget_account(const struct budget *budget, struct ticket ticket, int64_t cost_ns);
 /* A timed command has ended. */
-void budget_learn(const struct device *device, struct ticket ticket, int64_t duration_ns);
-
-#pragma GCC visibility pop
+void budget_learn(const struct budget *budget, struct ticket ticket, int64_t usual_cost_ns,
+		  int64_t duration_ns);
 
 #endif

@@ -1,11 +1,13 @@
-/* Header-only, so that the recorder can share it. */
+/* Reading the host's clocks, in ns or in ticks of the processor's counter. */
 #ifndef GUEST_CLOCK_H
 #define GUEST_CLOCK_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
+#define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
@@ -30,6 +32,15 @@ static inline int64_t clock_ns(void)
 static inline struct timespec clock_timespec(int64_t ns)
 {
 	return (struct timespec){ns / NS_PER_S, ns % NS_PER_S};
+}
+
+/* Signals do not shorten it. */
+static inline void clock_sleep(int64_t ns)
+{
+	struct timespec left = clock_timespec(ns);
+
+	while (nanosleep(&left, &left) != 0 && errno == EINTR)
+		;
 }
 
 /* The time-stamp counter costs under half of clock_gettime. Without it, a tick is a ns. */

@@ -1,6 +1,6 @@
 /*
  * Maps a device's clock to the host's, from the program's own commands. No extra command is run,
- * and clGetDeviceAndHostTimer is not needed, which PoCL lacks.
+ * and the runtime need not be able to read both clocks at once, which PoCL cannot.
  *
  * A command is queued during its call and has ended by the time it is seen to. That bounds the
  * offset between the clocks. The offset in use moves as little as keeps it inside each command's

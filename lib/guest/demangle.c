@@ -10,7 +10,7 @@
 
 static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 
-void name_find_demangler(void)
+void demangle_start(void)
 {
 	void *runtime = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_LOCAL);
 
@@ -18,7 +18,7 @@ void name_find_demangler(void)
 	dlerror();
 }
 
-char *name_demangle(const char *symbol)
+char *demangle_symbol(const char *symbol)
 {
 	int status = 0;
 
@@ -118,7 +118,7 @@ static void drop_arguments(char *name, int level)
 	}
 }
 
-void name_shorten(char *name)
+void demangle_shorten(char *name)
 {
 	drop_all(name, "(anonymous namespace)::");
 	drop_signature(name);

@@ -1,4 +1,5 @@
 #include "guest/handles.h"
+#include "guest/hash.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct handle_slot *probe(struct handle_table *table, const void *handle)
 {
-	for (size_t i = (size_t)((uintptr_t)handle * 0x9e3779b97f4a7c15ULL >> 32);; i++) {
+	for (size_t i = hash_word(0, (uintptr_t)handle);; i++) {
 		struct handle_slot *slot = &table->slots[i & table->mask];
 		const void *found = slot->handle;
 

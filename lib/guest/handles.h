@@ -1,5 +1,5 @@
 /*
- * A table from OpenCL handles to a word each. Reading takes no lock.
+ * A table from a runtime's handles to a word each. Reading takes no lock.
  *
  * Nothing is removed: when the runtime gives an address to a new object, its entry is replaced.
  * So the table grows only with the number of distinct addresses.
@@ -15,14 +15,11 @@ struct handles {
 	struct handle_table *_Atomic table;
 };
 
-#pragma GCC visibility push(hidden)
-
 /* 0 if there is none. */
 uintptr_t handles_get(const struct handles *handles, const void *handle);
 /* Without memory, it has no effect. */
 void handles_set(struct handles *handles, const void *handle, uintptr_t value);
+/* Call it in a forked child. */
 void handles_after_fork(void);
-
-#pragma GCC visibility pop
 
 #endif

@@ -1,4 +1,4 @@
-/* Header-only, so that the recorder can share it. */
+/* A quick hash, for tables in memory. Its values may change, so store none. */
 #ifndef GUEST_HASH_H
 #define GUEST_HASH_H
 

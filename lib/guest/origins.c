@@ -1,7 +1,8 @@
 /* A ring, sorted by id. Ids are given in order, so only racing threads arrive out of it. */
-#include "../../plugins/nvidia/cuda/probe.h"
+#include "guest/origins.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 /* Work that is reported after this many later calls loses the link to its own. */
 #define ROOM (1U << 17)

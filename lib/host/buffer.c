@@ -2,6 +2,7 @@
 
 #include "host/utf8.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 
@@ -10,7 +11,7 @@
 #define ELLIPSIS "\xe2\x80\xa6"
 
 /* Most of what the text formats write is numbers: in place, and two digits at a time. */
-void add_unsigned(struct buffer *buffer, uint64_t value)
+void buffer_unsigned(struct buffer *buffer, uint64_t value)
 {
 #define TEN(tens) \
 	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
@@ -20,7 +21,7 @@ void add_unsigned(struct buffer *buffer, uint64_t value)
 
 	for (uint64_t limit = 10; length < MAX_DIGITS && value >= limit; limit *= 10)
 		length++;
-	array_reserve(buffer, buffer->count + length);
+	vec_reserve(buffer, buffer->count + length);
 	buffer->count += length;
 
 	char *end = buffer->at + buffer->count;
@@ -31,20 +32,20 @@ void add_unsigned(struct buffer *buffer, uint64_t value)
 		end[-1] = (char)('0' + value);
 }
 
-void add_integer(struct buffer *buffer, int64_t value)
+void buffer_integer(struct buffer *buffer, int64_t value)
 {
 	if (value < 0)
-		add(buffer, "-");
-	add_unsigned(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+		buffer_add(buffer, "-");
+	buffer_unsigned(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 /* gpuprof never calls setlocale, so the decimal mark is a point. */
-void add_real(struct buffer *buffer, double value)
+void buffer_real(struct buffer *buffer, double value)
 {
 	char text[32] = "null";
 
 	if (fabs(value) < 1e15 && value == (double)(int64_t)value) {
-		add_integer(buffer, (int64_t)value);
+		buffer_integer(buffer, (int64_t)value);
 		return;
 	}
 	for (int digits = 15; digits <= 17 && isfinite(value); digits++) {
@@ -52,10 +53,10 @@ void add_real(struct buffer *buffer, double value)
 		if (strtod(text, NULL) == value)
 			break;
 	}
-	add(buffer, text);
+	buffer_add(buffer, text);
 }
 
-void add_format(struct buffer *buffer, const char *format, ...)
+void buffer_format(struct buffer *buffer, const char *format, ...)
 {
 	va_list arguments, again;
 
@@ -64,7 +65,7 @@ void add_format(struct buffer *buffer, const char *format, ...)
 
 	const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
 
-	array_reserve(buffer, buffer->count + size);
+	vec_reserve(buffer, buffer->count + size);
 	vsnprintf(buffer->at + buffer->count, size, format, again);
 	buffer->count += size - 1;
 	va_end(again);
@@ -88,15 +89,15 @@ static size_t add_character(struct buffer *buffer, const char *text, enum style 
 	const size_t length = utf8_length(text);
 
 	if (!length)
-		add(buffer, REPLACEMENT_CHARACTER);
+		buffer_add(buffer, REPLACEMENT_CHARACTER);
 	else if (style == AS_LINE && utf8_is_control(text))
-		add(buffer, " ");
+		buffer_add(buffer, " ");
 	else if (style == AS_JSON && utf8_is_control(text))
-		add_format(buffer, "\\u%04x", (uint8_t)text[length - 1]);
+		buffer_format(buffer, "\\u%04x", (uint8_t)text[length - 1]);
 	else if (style == AS_JSON && length == 1)
-		add_bytes(buffer, (const char[]){'\\', *text}, 2);
+		buffer_bytes(buffer, (const char[]){'\\', *text}, 2);
 	else
-		add_bytes(buffer, text, length);
+		buffer_bytes(buffer, text, length);
 	return MAX(length, 1);
 }
 
@@ -109,64 +110,64 @@ static void add_styled(struct buffer *buffer, const char *text, enum style style
 
 		while (is_plain(text[done]) && done < limit)
 			done++;
-		add_bytes(buffer, text + start, done - start);
+		buffer_bytes(buffer, text + start, done - start);
 		if (text[done] && done < limit)
 			done += add_character(buffer, text + done, style);
 	}
 	if (text[done])
-		add(buffer, ELLIPSIS);
+		buffer_add(buffer, ELLIPSIS);
 }
 
-void add_text(struct buffer *buffer, const char *text)
+void buffer_text(struct buffer *buffer, const char *text)
 {
 	add_styled(buffer, text, AS_TEXT, SIZE_MAX);
 }
 
-void add_line(struct buffer *buffer, const char *text)
+void buffer_line(struct buffer *buffer, const char *text)
 {
 	add_styled(buffer, text, AS_LINE, SIZE_MAX);
 }
 
-void add_json_start(struct buffer *buffer, const char *text, size_t limit)
+void json_start(struct buffer *buffer, const char *text, size_t limit)
 {
 	if (!text) {
-		add(buffer, "null");
+		buffer_add(buffer, "null");
 		return;
 	}
-	add(buffer, "\"");
+	buffer_add(buffer, "\"");
 	add_styled(buffer, text, AS_JSON, limit);
-	add(buffer, "\"");
+	buffer_add(buffer, "\"");
 }
 
-void add_json_text(struct buffer *buffer, const char *text)
+void json_text(struct buffer *buffer, const char *text)
 {
-	add_json_start(buffer, text, SIZE_MAX);
+	json_start(buffer, text, SIZE_MAX);
 }
 
-void add_json_comma(struct buffer *buffer)
+void json_comma(struct buffer *buffer)
 {
 	if (buffer->at[buffer->count - 1] != '[' && buffer->at[buffer->count - 1] != '{')
-		add(buffer, ",");
+		buffer_add(buffer, ",");
 }
 
-void add_json_list(struct buffer *buffer, const char *const *list)
+void json_list(struct buffer *buffer, const char *const *list)
 {
-	add(buffer, "[");
+	buffer_add(buffer, "[");
 	for (; *list; list++) {
-		add_json_comma(buffer);
-		add_json_text(buffer, *list);
+		json_comma(buffer);
+		json_text(buffer, *list);
 	}
-	add(buffer, "]");
+	buffer_add(buffer, "]");
 }
 
 static void add_json_value(struct buffer *buffer, const struct gpuprof_attribute *attribute)
 {
 	if (attribute->type == GPUPROF_ATTRIBUTE_TEXT) {
-		add_json_text(buffer, attribute->as.text);
+		json_text(buffer, attribute->as.text);
 		return;
 	}
 	if (attribute->type == GPUPROF_ATTRIBUTE_REAL) {
-		add_real(buffer, attribute->as.real);
+		buffer_real(buffer, attribute->as.real);
 		return;
 	}
 
@@ -174,30 +175,30 @@ static void add_json_value(struct buffer *buffer, const struct gpuprof_attribute
 	const uint64_t size = negative ? 0 - attribute->as.uint : attribute->as.uint;
 
 	if (size > EXACT_IN_DOUBLE)
-		add(buffer, "\"");
+		buffer_add(buffer, "\"");
 	if (negative)
-		add(buffer, "-");
-	add_unsigned(buffer, size);
+		buffer_add(buffer, "-");
+	buffer_unsigned(buffer, size);
 	if (size > EXACT_IN_DOUBLE)
-		add(buffer, "\"");
+		buffer_add(buffer, "\"");
 }
 
-void add_json_attributes(struct buffer *buffer, const struct gpuprof_attribute *attributes,
-			 size_t count)
+void json_attributes(struct buffer *buffer, const struct gpuprof_attribute *attributes,
+		     size_t count)
 {
-	add(buffer, "{");
+	buffer_add(buffer, "{");
 	for (size_t i = 0; i < count; i++) {
-		add_json_comma(buffer);
-		add_json_text(buffer, attributes[i].key);
-		add(buffer, ":");
+		json_comma(buffer);
+		json_text(buffer, attributes[i].key);
+		buffer_add(buffer, ":");
 		add_json_value(buffer, &attributes[i]);
 	}
-	add(buffer, "}");
+	buffer_add(buffer, "}");
 }
 
 const char *buffer_take(struct buffer *buffer)
 {
-	add_bytes(buffer, "", 1);
+	buffer_bytes(buffer, "", 1);
 	buffer->count = 0;
 	return buffer->at;
 }
@@ -207,5 +208,7 @@ int buffer_write(struct buffer *buffer, FILE *out)
 	if (buffer->count)
 		fwrite_unlocked(buffer->at, 1, buffer->count, out);
 	buffer->count = 0;
-	return stream_status(out);
+	if (!ferror_unlocked(out))
+		return 0;
+	return errno ? -errno : -EIO;
 }

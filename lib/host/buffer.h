@@ -1,8 +1,8 @@
-/* Output is put together in memory, a batch at a time. The program's strings become valid UTF-8. */
+/* Puts text and JSON together in memory. The program's strings become valid UTF-8 on the way. */
 #ifndef HOST_BUFFER_H
 #define HOST_BUFFER_H
 
-#include "../../plugins/sinks/common/store.h"
+#include "host/memory.h"
 
 #include <gpuprof/sink.h>
 
@@ -11,39 +11,39 @@ struct buffer {
 	size_t count, room;
 };
 
-static inline void add_bytes(struct buffer *buffer, const void *bytes, size_t size)
+static inline void buffer_bytes(struct buffer *buffer, const void *bytes, size_t size)
 {
-	array_reserve(buffer, buffer->count + size);
+	vec_reserve(buffer, buffer->count + size);
 	memcpy(buffer->at + buffer->count, bytes, size);
 	buffer->count += size;
 }
 
 /* For our own text, which needs no care. */
-static inline void add(struct buffer *buffer, const char *text)
+static inline void buffer_add(struct buffer *buffer, const char *text)
 {
-	add_bytes(buffer, text, strlen(text));
+	buffer_bytes(buffer, text, strlen(text));
 }
 
-void add_unsigned(struct buffer *buffer, uint64_t value);
-void add_integer(struct buffer *buffer, int64_t value);
+void buffer_unsigned(struct buffer *buffer, uint64_t value);
+void buffer_integer(struct buffer *buffer, int64_t value);
 /* With the fewest digits that read back the same; null if it is not finite. */
-void add_real(struct buffer *buffer, double value);
-void add_format(struct buffer *buffer, const char *format, ...) GPUPROF_PRINTF(2, 3);
+void buffer_real(struct buffer *buffer, double value);
+void buffer_format(struct buffer *buffer, const char *format, ...) GPUPROF_PRINTF(2, 3);
 
-void add_text(struct buffer *buffer, const char *text);
+void buffer_text(struct buffer *buffer, const char *text);
 /* With a space for each control character. */
-void add_line(struct buffer *buffer, const char *text);
+void buffer_line(struct buffer *buffer, const char *text);
 
 /* NULL gives null. */
-void add_json_text(struct buffer *buffer, const char *text);
+void json_text(struct buffer *buffer, const char *text);
 /* Text past `limit` bytes gives way to an ellipsis. */
-void add_json_start(struct buffer *buffer, const char *text, size_t limit);
-void add_json_list(struct buffer *buffer, const char *const *list);
+void json_start(struct buffer *buffer, const char *text, size_t limit);
+void json_list(struct buffer *buffer, const char *const *list);
 /* An object. Integers that a double cannot hold are strings. */
-void add_json_attributes(struct buffer *buffer, const struct gpuprof_attribute *attributes,
-			 size_t count);
+void json_attributes(struct buffer *buffer, const struct gpuprof_attribute *attributes,
+		     size_t count);
 /* Adds a comma, unless an array or an object has only just begun. */
-void add_json_comma(struct buffer *buffer);
+void json_comma(struct buffer *buffer);
 
 /* Empties the buffer, and returns what it held as a string, good until it is next added to. */
 const char *buffer_take(struct buffer *buffer);

@@ -119,6 +119,15 @@ void *map_get(struct map *map, const void *key, size_t key_size, size_t value_si
 	return map->values.at[slot->number - 1];
 }
 
+uint32_t map_number(struct map *map, const void *key, size_t key_size, bool *added)
+{
+	uint32_t *number = map_get(map, key, key_size, sizeof(*number), added);
+
+	if (!*number)
+		*number = (uint32_t)map->values.count;
+	return *number - 1;
+}
+
 void map_free(struct map *map)
 {
 	for (struct map_page *page = map->page, *older = NULL; page; page = older) {

@@ -24,6 +24,9 @@ void *map_find(const struct map *map, const void *key, size_t key_size);
  */
 NEVER_NULL void *map_get(struct map *map, const void *key, size_t key_size, size_t value_size,
 			 bool *added);
+/* For a map that only numbers its keys: from 0, in the order in which they first come. */
+uint32_t map_number(struct map *map, const void *key, size_t key_size, bool *added);
+
 /* The map's copy of a value's key, followed by a NUL. */
 const void *map_key(const void *value);
 void map_free(struct map *map);

@@ -1,14 +1,20 @@
 #include "host/memory.h"
 
-#include "base/log.h"
-
 #include <stdio.h>
+
+static int exit_status = EXIT_FAILURE;
+
+void memory_set_exit_status(int status)
+{
+	exit_status = status;
+}
 
 static void *checked(void *memory)
 {
-	if (!memory)
-		log_fatal("out of memory");
-	return memory;
+	if (memory)
+		return memory;
+	fputs("gpuprof: error: out of memory\n", stderr);
+	quick_exit(exit_status);
 }
 
 void *xcalloc(size_t count, size_t size)

@@ -1,17 +1,17 @@
-/* Memory for the gpuprof process, which ends with a message if there is none. */
+/* Memory, growing arrays and lists of strings. If memory runs out, the process ends with a message.
+ */
 #ifndef HOST_MEMORY_H
 #define HOST_MEMORY_H
+
+#include "guest/macros.h"
 
 #include <gpuprof/plugin.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-#define NEVER_NULL __attribute__((returns_nonnull))
+/* The exit status if memory runs out. It is 1 until it is set. */
+void memory_set_exit_status(int status);
 
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
@@ -20,13 +20,6 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xprintf(const char *format, ...) GPUPROF_PRINTF(1, 2);
 NEVER_NULL char *xvprintf(const char *format, va_list arguments) GPUPROF_PRINTF(1, 0);
-
-/* A growing array; all zeros is an empty one. The macros evaluate `vec` more than once. */
-#define VEC(type) \
-	struct { \
-		__typeof__(type) *at; \
-		size_t count, room; \
-	}
 
 /* Returns `array` with room for `wanted` items. New room is zeroed. */
 NEVER_NULL void *vec_grow(void *array, size_t *room, size_t wanted, size_t size);
@@ -42,14 +35,9 @@ NEVER_NULL void *vec_grow(void *array, size_t *room, size_t wanted, size_t size)
 #define vec_slot(vec, index) \
 	(vec_reserve(vec, (size_t)(index) + 1), \
 	 (vec)->count = MAX((vec)->count, (size_t)(index) + 1), &(vec)->at[index])
-#define vec_each(item, vec) \
-	for (__typeof__(*(vec)->at) *(item) = (vec)->at; \
-	     (item) && (item) < (vec)->at + (vec)->count; (item)++)
 #define vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->at, (vec)->count, sizeof(*(vec)->at), compare) : (void)0)
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = (vec)->room = 0)
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef VEC(uint8_t) byte_vec;
 /* Owns its strings. After the first strings_add, at[count] is NULL. */

@@ -65,6 +65,15 @@ char *text_join(const char *const *words, const char *separator)
 	return (char *)joined.at;
 }
 
+int text_find(const char *word, const char *const *words)
+{
+	for (int i = 0; words && words[i]; i++) {
+		if (strcasecmp(word, words[i]) == 0)
+			return i;
+	}
+	return -1;
+}
+
 /* Insertions, deletions, replacements and swaps of neighbours each count 1. */
 static size_t distance(const char *a, const char *b)
 {

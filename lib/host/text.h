@@ -17,6 +17,8 @@ void text_split(const char *text, const char *separators, string_vec *pieces);
 /* `words` ends with NULL. The caller frees the result. */
 char *text_join(const char *const *words, const char *separator);
 
+/* The index of `word` in `words`, whatever its case, or -1. */
+int text_find(const char *word, const char *const *words);
 /* The choice that takes the fewest edits to reach, or NULL if there is none. */
 const char *text_nearest(const char *word, const char *const *choices);
 /* Could `word` be a slip of the hand for `choice`? */

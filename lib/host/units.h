@@ -1,18 +1,25 @@
-/* Figures inside the sentences that the analysis writes. */
+/* Times, sizes and counts as people read and write them. */
 #ifndef HOST_UNITS_H
 #define HOST_UNITS_H
 
 #include <stdint.h>
 
-struct word {
+/* Returned by value, so that several can be arguments of one printf. */
+struct figure {
 	char text[96];
 };
 
-/* Three figures and a unit. */
-struct word word_time(double ns);
-struct word word_bytes(double bytes);
-struct word word_count(uint64_t count);
+/* Three digits and a unit: "1.23 ms", "64.0 MiB", "11.8 GB/s". */
+struct figure figure_time(double ns);
+struct figure figure_bytes(double bytes);
+struct figure figure_rate(double bytes_per_s);
+/* "12,345". */
+struct figure figure_count(uint64_t count);
 /* The start of a name that may be thousands of bytes long. */
-struct word word_name(const char *name);
+struct figure figure_name(const char *name);
+
+/* Of "200ms" and "64M". They return NULL, or what is wrong, which the caller frees. */
+char *units_parse_time(const char *text, int64_t *ns);
+char *units_parse_size(const char *text, int64_t *bytes);
 
 #endif

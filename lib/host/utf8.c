@@ -1,7 +1,6 @@
 #include "host/utf8.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <stdint.h>
 
 size_t utf8_length(const char *text)
 {
@@ -31,38 +30,4 @@ bool utf8_is_control(const char *text)
 	const uint8_t *bytes = (const uint8_t *)text;
 
 	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-}
-
-void put_integer(FILE *out, int64_t value)
-{
-	char digits[24], *first = digits + sizeof(digits);
-	uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-
-	do {
-		*--first = (char)('0' + rest % 10);
-		rest /= 10;
-	} while (rest);
-	if (value < 0)
-		*--first = '-';
-	fwrite_unlocked(first, 1, (size_t)(digits + sizeof(digits) - first), out);
-}
-
-/* gpuprof never calls setlocale, so the decimal mark is a point. */
-void put_real(FILE *out, double value)
-{
-	char text[32];
-
-	for (int digits = 15; digits <= 17; digits++) {
-		snprintf(text, sizeof(text), "%.*g", digits, value);
-		if (strtod(text, NULL) == value)
-			break;
-	}
-	fputs(text, out);
-}
-
-int stream_status(FILE *out)
-{
-	if (!ferror_unlocked(out))
-		return 0;
-	return errno ? -errno : -EIO;
 }

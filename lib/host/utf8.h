@@ -1,8 +1,9 @@
-/* What the sinks share: reading the program's strings as UTF-8, and writing numbers. */
+/* Reads the program's strings, which may hold any byte, as UTF-8. */
 #ifndef HOST_UTF8_H
 #define HOST_UTF8_H
 
-#include <gpuprof/sink.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -10,16 +11,5 @@
 size_t utf8_length(const char *text);
 /* Would a terminal act on this valid character? */
 bool utf8_is_control(const char *text);
-
-void put_integer(FILE *out, int64_t value);
-/* With the fewest digits that read back as the same number. */
-void put_real(FILE *out, double value);
-/* 0, or the -errno of the stream's failure. */
-int stream_status(FILE *out);
-
-static inline bool is_diff(const struct gpuprof_report *report)
-{
-	return GPUPROF_HAS(report, baseline) && report->baseline;
-}
 
 #endif

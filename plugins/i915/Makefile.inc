@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/i915.la
 noinst_LTLIBRARIES += plugins/i915/libparsers.la
 
 # What needs no device, for the fuzz targets and the benchmark too.
-plugins_i915_libparsers_la_LIBADD = -lm
+plugins_i915_libparsers_la_LIBADD = $(HOST_LIBS)
 plugins_i915_libparsers_la_SOURCES = \
 	plugins/i915/fdinfo.c \
 	plugins/i915/fdinfo.h \

@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 void fault_describe(struct fault *fault, const char *format, ...)
@@ -19,31 +18,6 @@ void fault_describe(struct fault *fault, const char *format, ...)
 	vsnprintf(fault->text, sizeof(fault->text), format, arguments);
 	va_end(arguments);
 	errno = saved;
-}
-
-static int64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
-int64_t now_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
-int64_t processor_ns(void)
-{
-	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-void sleep_ns(int64_t ns)
-{
-	struct timespec left = {ns / NS_PER_S, ns % NS_PER_S};
-
-	TEMP_FAILURE_RETRY(nanosleep(&left, &left));
 }
 
 ssize_t read_text(char *text, size_t size, const char *path_format, ...)
@@ -80,19 +54,6 @@ bool take_number(const char **text, uint64_t *number)
 	*number = strtoull(*text, &end, hex ? 16 : 10);
 	*text = end;
 	return errno == 0;
-}
-
-void *grow(void *array, size_t count, size_t item_size)
-{
-	/* The room is the next power of two. */
-	if (!(count & (count - 1)))
-		array = reallocarray(array, count ? 2 * count : 1, item_size);
-	if (!array) {
-		fputs("gpuprof: " BACKEND ": out of memory\n", stderr);
-		exit(EXIT_FAILURE);
-	}
-	memset((char *)array + count * item_size, 0, item_size);
-	return array;
 }
 
 uint32_t counter_label(const struct gpuprof_recorder *recorder, const char *stem,

@@ -2,15 +2,13 @@
 #ifndef I915_I915_H
 #define I915_I915_H
 
+#include "guest/clock.h"
+#include "host/memory.h"
+
 #include <gpuprof/recorder.h>
-#include <sys/param.h>
 #include <sys/types.h>
 
 #define BACKEND "i915"
-#define NS_PER_US INT64_C(1000)
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_S INT64_C(1000000000)
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define NAME_SIZE 48
 
 /* The cause and remedy of a failure. The caller decides whether it is an error or a note. */
@@ -24,21 +22,11 @@ struct fault {
 /* Keeps errno. */
 void fault_describe(struct fault *fault, const char *format, ...) GPUPROF_PRINTF(2, 3);
 
-/* Of CLOCK_MONOTONIC. */
-int64_t now_ns(void);
-/* What this thread has used. */
-int64_t processor_ns(void);
-void sleep_ns(int64_t ns);
-
 /* Reads a small file of sysfs or procfs. Returns the length of the text, or -errno. */
 ssize_t read_text(char *text, size_t size, const char *path_format, ...) GPUPROF_PRINTF(3, 4);
 
 /* Takes a decimal or 0x number off the front of `text`. A leading 0 does not mean octal. */
 bool take_number(const char **text, uint64_t *number);
-
-/* Returns the array with room for one more item, zeroed. If memory runs out, the process ends. */
-void *grow(void *array, size_t count, size_t item_size);
-#define APPEND(array, count) ((array) = grow(array, count, sizeof(*(array))), &(array)[(count)++])
 
 /* One counter on one track. */
 struct series {

@@ -21,8 +21,8 @@ struct gauge {
 
 static void add(struct load *load, const char *name, bool is_memory, double value)
 {
-	for (size_t i = 0; i < load->gauge_count; i++) {
-		struct gauge *gauge = &load->gauges[i];
+	for (size_t i = 0; i < load->gauges.count; i++) {
+		struct gauge *gauge = &load->gauges.at[i];
 
 		if (gauge->is_memory == is_memory && strcmp(gauge->name, name) == 0) {
 			gauge->value += value;
@@ -32,7 +32,7 @@ static void add(struct load *load, const char *name, bool is_memory, double valu
 	if (value <= 0)
 		return;
 
-	struct gauge *gauge = APPEND(load->gauges, load->gauge_count);
+	struct gauge *gauge = vec_add(&load->gauges);
 
 	memcpy(gauge->name, name, NAME_SIZE);
 	gauge->is_memory = is_memory;
@@ -78,16 +78,15 @@ static double advance(struct fdinfo_engine *before, const struct fdinfo_engine *
 /* What a client did before it was first seen has no known time, and is left out. */
 static struct client *client_of(struct load *load, const struct fdinfo *info, int64_t read_ns)
 {
-	for (size_t i = 0; i < load->client_count; i++) {
-		if (load->clients[i].id == info->client)
-			return &load->clients[i];
+	for (size_t i = 0; i < load->clients.count; i++) {
+		if (load->clients.at[i].id == info->client)
+			return &load->clients.at[i];
 	}
 
-	struct client *client = APPEND(load->clients, load->client_count);
+	struct client *client = vec_add(&load->clients);
 
-	client->id = info->client;
-	client->read_ns = read_ns;
-	client->engine_count = info->engine_count;
+	*client = (struct client){
+		.id = info->client, .read_ns = read_ns, .engine_count = info->engine_count};
 	memcpy(client->engines, info->engines, info->engine_count * sizeof(*info->engines));
 	return client;
 }
@@ -142,26 +141,26 @@ void load_write(struct load *load, int64_t end_ns)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < load->client_count; i++) {
-		if (load->clients[i].shown) {
-			load->clients[i].shown = false;
-			load->clients[kept++] = load->clients[i];
+	for (size_t i = 0; i < load->clients.count; i++) {
+		if (load->clients.at[i].shown) {
+			load->clients.at[i].shown = false;
+			load->clients.at[kept++] = load->clients.at[i];
 		}
 	}
-	for (size_t i = 0; i < load->gauge_count; i++) {
+	for (size_t i = 0; i < load->gauges.count; i++) {
 		if (load->used && load->measured)
-			write_gauge(load, &load->gauges[i], end_ns);
-		load->gauges[i].value = 0;
+			write_gauge(load, &load->gauges.at[i], end_ns);
+		load->gauges.at[i].value = 0;
 	}
 	if (!load->measured)
 		load->start_ns = end_ns;
 	load->measured = false;
-	load->client_count = kept;
+	load->clients.count = kept;
 	load->written_ns = end_ns;
 }
 
 void load_free(struct load *load)
 {
-	free(load->clients);
-	free(load->gauges);
+	vec_free(&load->clients);
+	vec_free(&load->gauges);
 }

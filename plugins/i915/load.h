@@ -8,9 +8,8 @@
 struct load {
 	const struct device *device;
 	const struct gpuprof_recorder *recorder;
-	struct client *clients;
-	struct gauge *gauges;
-	size_t client_count, gauge_count;
+	VEC(struct client) clients;
+	VEC(struct gauge) gauges;
 	int64_t start_ns; /* since when every interval was measured */
 	int64_t written_ns; /* the end of the last interval */
 	bool measured; /* a client was there at both ends of this interval */

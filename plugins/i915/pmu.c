@@ -132,7 +132,7 @@ static int read_group(struct pmu *pmu, const struct device *device, struct fault
 	const ssize_t got = read(pmu->events[0].fd, &pmu->last, sizeof(pmu->last));
 	const int error = got < 0 ? errno : EIO;
 
-	pmu->last_ns = now_ns();
+	pmu->last_ns = clock_ns();
 	if (got == (ssize_t)((2 + pmu->count) * sizeof(uint64_t)))
 		return 0;
 	pmu_close(pmu);

@@ -22,8 +22,7 @@ struct sampler {
 	const struct gpuprof_recorder *recorder;
 	struct devices devices;
 	struct tree tree;
-	struct watch *watches;
-	size_t watch_count;
+	VEC(struct watch) watches;
 	const struct device *oa_device; /* NULL while there is no stream */
 	struct oa_stream stream;
 	struct oa_publisher publisher;
@@ -36,12 +35,12 @@ static void read_client(struct sampler *sampler, const struct descriptor *descri
 
 	read_text(text, sizeof(text), "/proc/%d/fdinfo/%d", descriptor->pid, descriptor->fd);
 
-	const int64_t read_ns = now_ns();
+	const int64_t read_ns = clock_ns();
 
 	if (!fdinfo_parse(&info, text))
 		return;
-	for (size_t i = 0; i < sampler->watch_count; i++) {
-		struct load *load = &sampler->watches[i].load;
+	for (size_t i = 0; i < sampler->watches.count; i++) {
+		struct load *load = &sampler->watches.at[i].load;
 
 		if (strcmp(load->device->address, info.address) == 0)
 			load_take(load, &info, read_ns);
@@ -80,11 +79,11 @@ static void sample_pmu(const struct sampler *sampler, struct watch *watch)
 static void sample_slow_sources(struct sampler *sampler)
 {
 	tree_refresh(&sampler->tree);
-	for (size_t i = 0; i < sampler->tree.descriptor_count; i++)
-		read_client(sampler, &sampler->tree.descriptors[i]);
-	for (size_t i = 0; i < sampler->watch_count; i++) {
-		load_write(&sampler->watches[i].load, now_ns());
-		sample_pmu(sampler, &sampler->watches[i]);
+	for (size_t i = 0; i < sampler->tree.descriptors.count; i++)
+		read_client(sampler, &sampler->tree.descriptors.at[i]);
+	for (size_t i = 0; i < sampler->watches.count; i++) {
+		load_write(&sampler->watches.at[i].load, clock_ns());
+		sample_pmu(sampler, &sampler->watches.at[i]);
 	}
 }
 
@@ -100,8 +99,8 @@ static int start_oa(struct sampler *sampler, struct fault *fault)
 	sampler->oa_device = device;
 	oa_publisher_init(&sampler->publisher, &sampler->stream.decoder, sampler->recorder,
 			  device_track(device, sampler->recorder, "OA"));
-	for (size_t i = 0; i < sampler->watch_count; i++) {
-		const struct device *other = sampler->watches[i].load.device;
+	for (size_t i = 0; i < sampler->watches.count; i++) {
+		const struct device *other = sampler->watches.at[i].load.device;
 
 		if (other != device && device_is_i915(other))
 			sampler->recorder->warn("OA counters are those of %s; for %s, set [i915] "
@@ -145,8 +144,8 @@ static void warn_of_gaps(const struct sampler *sampler)
 			"the engine load and memory of process %d are left out: only "
 			"its own user may see its descriptors",
 			sampler->tree.root);
-	for (size_t i = 0; i < sampler->watch_count; i++) {
-		const struct load *load = &sampler->watches[i].load;
+	for (size_t i = 0; i < sampler->watches.count; i++) {
+		const struct load *load = &sampler->watches.at[i].load;
 
 		if (load->untimed)
 			sampler->recorder->warn("the engine load of the program is left out: this "
@@ -159,15 +158,15 @@ static void run(struct sampler *sampler, const struct gpuprof_sampling *sampling
 {
 	const int64_t wanted_ns = sampler->host->number(sampler->host, "interval");
 	const int64_t interval_ns = MAX(wanted_ns, SHORTEST_INTERVAL_NS);
-	int64_t wait_ns = interval_ns, sampled_ns = now_ns();
+	int64_t wait_ns = interval_ns, sampled_ns = clock_ns();
 
 	sample_slow_sources(sampler);
 	if (sampler->oa_device)
 		wait_ns = MIN(wait_ns, oa_stream_patience_ns(&sampler->stream));
 	while (sampling->wait(sampling, wait_ns)) {
 		sample_oa(sampler, false);
-		if (now_ns() - sampled_ns >= interval_ns) {
-			sampled_ns = now_ns();
+		if (clock_ns() - sampled_ns >= interval_ns) {
+			sampled_ns = clock_ns();
 			sample_slow_sources(sampler);
 		}
 	}
@@ -193,7 +192,7 @@ static int set_up(struct sampler *sampler, struct fault *fault)
 		if (!device->chosen)
 			continue;
 
-		struct load *load = &APPEND(sampler->watches, sampler->watch_count)->load;
+		struct load *load = &vec_add(&sampler->watches)->load;
 
 		load->device = device;
 		load->recorder = sampler->recorder;
@@ -213,11 +212,11 @@ int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampl
 
 	if (!status)
 		run(&sampler, sampling);
-	for (size_t i = 0; i < sampler.watch_count; i++) {
-		load_free(&sampler.watches[i].load);
-		pmu_close(&sampler.watches[i].pmu);
+	for (size_t i = 0; i < sampler.watches.count; i++) {
+		load_free(&sampler.watches.at[i].load);
+		pmu_close(&sampler.watches.at[i].pmu);
 	}
-	free(sampler.watches);
+	vec_free(&sampler.watches);
 	tree_free(&sampler.tree);
 	return status ? host->fail(host, -status, "%s", fault.text) : 0;
 }

@@ -37,13 +37,13 @@ static int list_numbers(struct tree *tree, pid_t pid, const char *folder, number
 static void add_process(struct tree *tree, pid_t unused, int pid)
 {
 	if (pid != getpid())
-		*APPEND(tree->members, tree->member_count) = pid;
+		*vec_add(&tree->members) = pid;
 }
 
 static void add_member(struct tree *tree, pid_t pid)
 {
-	for (size_t i = 0; i < tree->member_count; i++) {
-		if (tree->members[i] == pid)
+	for (size_t i = 0; i < tree->members.count; i++) {
+		if (tree->members.at[i] == pid)
 			return;
 	}
 	add_process(tree, 0, pid);
@@ -74,7 +74,7 @@ static void add_if_drm(struct tree *tree, pid_t pid, int fd)
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, fd);
 	if (readlink(path, target, sizeof(target)) == sizeof(target) &&
 	    memcmp(target, DRM_FOLDER, sizeof(target)) == 0)
-		*APPEND(tree->descriptors, tree->descriptor_count) = (struct descriptor){pid, fd};
+		*vec_add(&tree->descriptors) = (struct descriptor){pid, fd};
 }
 
 static bool is_child_of_gpuprof(pid_t pid)
@@ -105,42 +105,43 @@ static void find_members(struct tree *tree)
 		if (is_child_of_gpuprof(tree->root))
 			add_member(tree, getppid());
 	}
-	for (size_t i = 0; i < tree->member_count; i++) {
-		if (list_numbers(tree, tree->members[i], "task", add_children) < 0)
-			tree->members[i] = 0;
+	for (size_t i = 0; i < tree->members.count; i++) {
+		if (list_numbers(tree, tree->members.at[i], "task", add_children) < 0)
+			tree->members.at[i] = 0;
 	}
-	for (size_t i = 0; i < tree->member_count; i++) {
-		if (tree->members[i])
-			tree->members[kept++] = tree->members[i];
+	for (size_t i = 0; i < tree->members.count; i++) {
+		if (tree->members.at[i])
+			tree->members.at[kept++] = tree->members.at[i];
 	}
-	tree->member_count = kept;
+	tree->members.count = kept;
 }
 
 void tree_refresh(struct tree *tree)
 {
-	if (now_ns() < tree->next_search_ns)
+	if (clock_ns() < tree->next_search_ns)
 		return;
 
-	const int64_t before_ns = processor_ns();
+	const int64_t before_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	if (tree->root) {
 		find_members(tree);
 	} else {
-		tree->member_count = 0;
+		tree->members.count = 0;
 		list_numbers(tree, 0, NULL, add_process);
 	}
-	tree->descriptor_count = 0;
-	for (size_t i = 0; i < tree->member_count; i++) {
-		if (list_numbers(tree, tree->members[i], "fd", add_if_drm) == -EACCES)
-			tree->denied |= tree->members[i] == tree->root && has_memory(tree->root);
+	tree->descriptors.count = 0;
+	for (size_t i = 0; i < tree->members.count; i++) {
+		if (list_numbers(tree, tree->members.at[i], "fd", add_if_drm) == -EACCES)
+			tree->denied |= tree->members.at[i] == tree->root && has_memory(tree->root);
 	}
-	tree->next_search_ns = now_ns() + REST_PER_SEARCH * (processor_ns() - before_ns);
+	tree->next_search_ns =
+		clock_ns() + REST_PER_SEARCH * (clock_read(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 }
 
 void tree_free(struct tree *tree)
 {
-	free(tree->members);
-	free(tree->descriptors);
+	vec_free(&tree->members);
+	vec_free(&tree->descriptors);
 }
 
 bool tree_can_follow(void)

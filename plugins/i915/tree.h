@@ -11,9 +11,8 @@ struct descriptor {
 
 struct tree {
 	pid_t root; /* 0 for every process */
-	pid_t *members;
-	struct descriptor *descriptors;
-	size_t member_count, descriptor_count;
+	VEC(pid_t) members;
+	VEC(struct descriptor) descriptors;
 	int64_t next_search_ns;
 	bool denied; /* the root's descriptors may not be seen */
 };

@@ -1,6 +1,6 @@
 plugins_nvidia_la_CPPFLAGS = $(AM_CPPFLAGS)
 plugins_nvidia_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_nvidia_la_LIBADD =
+plugins_nvidia_la_LIBADD = $(HOST_LIBS)
 plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/card.h \
@@ -42,16 +42,14 @@ plugins_nvidia_la_SOURCES += \
 plugin_LTLIBRARIES += plugins/nvidia-cuda-probe.la
 plugins_nvidia_cuda_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 plugins_nvidia_cuda_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_nvidia_cuda_probe_la_LIBADD = $(GUEST_LIBS)
 plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/cuda/activity_buffers.c \
 	plugins/nvidia/cuda/calls.c \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
-	lib/guest/demangle.c \
-	lib/guest/demangle.h \
 	plugins/nvidia/cuda/nvtx.c \
-	lib/guest/origins.c \
 	plugins/nvidia/cuda/probe.h \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \

@@ -1,13 +1,12 @@
 /* The NVIDIA backend, as gpuprof sees it: passes each request on to the sources. */
 #include "config.h"
 #include "crew.h"
+#include "guest/macros.h"
 #include "sources.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-#define EXIT_USAGE 2
 
 #ifdef WITH_PCOUNTER
 #include "pcounter/pcounter.h"
@@ -34,10 +33,9 @@ static const struct source *const sources[] = {
 #endif
 };
 
-#define SOURCE_COUNT (sizeof(sources) / sizeof(sources[0]))
 #define each_source(source) \
 	for (const struct source *const *at_ = sources, *(source); \
-	     at_ < sources + SOURCE_COUNT && ((source) = *at_); at_++)
+	     at_ < sources + LENGTH(sources) && ((source) = *at_); at_++)
 
 static int check_source(const struct source *source, const struct gpuprof_host *host)
 {
@@ -80,7 +78,7 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 
 static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)
 {
-	const struct source *chosen[SOURCE_COUNT];
+	const struct source *chosen[LENGTH(sources)];
 	size_t count = 0;
 
 	each_source (source) {

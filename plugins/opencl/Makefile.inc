@@ -15,15 +15,13 @@ plugins_opencl_la_SOURCES = \
 
 plugins_opencl_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_opencl_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_opencl_probe_la_LIBADD = $(GUEST_LIBS)
 plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/inventory.c \
-	lib/guest/budget.c \
-	lib/guest/budget.h \
 	plugins/opencl/probe/builds.c \
 	plugins/opencl/probe/calls.def \
 	plugins/opencl/probe/calls.h \
 	plugins/opencl/probe/chain.c \
-	lib/guest/clock_map.h \
 	plugins/opencl/probe/command.c \
 	plugins/opencl/probe/command.h \
 	plugins/opencl/probe/device.c \
@@ -33,8 +31,6 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/entrance.c \
 	plugins/opencl/probe/entrance.h \
 	plugins/opencl/probe/errors.c \
-	lib/guest/handles.c \
-	lib/guest/handles.h \
 	plugins/opencl/probe/loader.c \
 	plugins/opencl/probe/memory.c \
 	plugins/opencl/probe/memory.h \

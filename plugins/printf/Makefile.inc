@@ -6,8 +6,6 @@ plugin_LTLIBRARIES += plugins/printf.la plugins/printf-probe.la
 pkginclude_HEADERS += $(PRINTF_DEVICE_HEADER)
 
 plugins_printf_libdecode_la_SOURCES = \
-	lib/guest/arena.c \
-	lib/guest/arena.h \
 	plugins/printf/decode/buffer.c \
 	plugins/printf/decode/buffer.h \
 	plugins/printf/decode/format.c \
@@ -43,7 +41,7 @@ plugins_printf_librewrite_la_SOURCES = \
 
 plugins_printf_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_printf_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_printf_la_LIBADD = plugins/printf/libdecode.la
+plugins_printf_la_LIBADD = plugins/printf/libdecode.la $(HOST_LIBS)
 plugins_printf_la_SOURCES = \
 	plugins/printf/command.c \
 	plugins/printf/command.h \
@@ -52,7 +50,7 @@ plugins_printf_la_SOURCES = \
 
 plugins_printf_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_printf_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
-plugins_printf_probe_la_LIBADD = plugins/printf/librewrite.la
+plugins_printf_probe_la_LIBADD = plugins/printf/librewrite.la $(GUEST_LIBS)
 plugins_printf_probe_la_SOURCES = \
 	plugins/printf/probe/build.c \
 	plugins/printf/probe/build.h \

@@ -1,5 +1,6 @@
 /* gpuprof printf decode */
 #include "command.h"
+#include "guest/macros.h"
 
 #include "decode/render.h"
 
@@ -7,8 +8,6 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
-
-#define EXIT_USAGE 2
 
 struct decoding {
 	const struct gpuprof_host *host;

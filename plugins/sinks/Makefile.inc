@@ -1,27 +1,112 @@
-noinst_LTLIBRARIES += plugins/sinks/libcommon.la
-plugins_sinks_libcommon_la_SOURCES = lib/host/utf8.c lib/host/utf8.h
-
 plugin_LTLIBRARIES += plugins/text.la plugins/csv.la plugins/json.la
 
 plugins_text_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_text_la_LIBADD = plugins/sinks/libcommon.la
+plugins_text_la_LIBADD = $(HOST_LIBS)
 plugins_text_la_SOURCES = \
-	plugins/sinks/text/headline.c \
+	plugins/sinks/text/cells.c \
+	plugins/sinks/text/cells.h \
 	plugins/sinks/text/diff.c \
 	plugins/sinks/text/grid.c \
 	plugins/sinks/text/grid.h \
+	plugins/sinks/text/headline.c \
 	plugins/sinks/text/page.c \
 	plugins/sinks/text/page.h \
-	plugins/sinks/text/cells.c \
-	plugins/sinks/text/cells.h \
 	plugins/sinks/text/sections.c \
 	plugins/sinks/text/sparkline.c \
 	plugins/sinks/text/text.c
 
 plugins_csv_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_csv_la_LIBADD = plugins/sinks/libcommon.la
+plugins_csv_la_LIBADD = $(HOST_LIBS)
 plugins_csv_la_SOURCES = plugins/sinks/csv/csv.c
 
 plugins_json_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_json_la_LIBADD = plugins/sinks/libcommon.la
+plugins_json_la_LIBADD = $(HOST_LIBS)
 plugins_json_la_SOURCES = plugins/sinks/json/json.c
+
+# What the formats with a timeline share.
+VIEWER_LIBS = plugins/sinks/libcommon.la $(HOST_LIBS)
+EMBED = $(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/plugins/sinks/common/embed.sh
+EXTRA_DIST += plugins/sinks/common/embed.sh plugins/sinks/sqlite/schema.sql
+
+noinst_LTLIBRARIES += plugins/sinks/libcommon.la
+plugins_sinks_libcommon_la_SOURCES = \
+	plugins/sinks/common/embedded.h \
+	plugins/sinks/common/identity.c \
+	plugins/sinks/common/identity.h \
+	plugins/sinks/common/lanes.c \
+	plugins/sinks/common/lanes.h \
+	plugins/sinks/common/records.c \
+	plugins/sinks/common/records.h
+
+plugin_LTLIBRARIES += plugins/perfetto.la plugins/chrome.la plugins/paraver.la
+
+plugins_perfetto_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_perfetto_la_LIBADD = $(VIEWER_LIBS)
+plugins_perfetto_la_SOURCES = plugins/sinks/perfetto/perfetto.c plugins/sinks/perfetto/protobuf.h
+
+plugins_chrome_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_chrome_la_LIBADD = $(VIEWER_LIBS)
+plugins_chrome_la_SOURCES = plugins/sinks/chrome/chrome.c
+
+plugins_paraver_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_paraver_la_LIBADD = $(VIEWER_LIBS)
+plugins_paraver_la_SOURCES = plugins/sinks/paraver/paraver.c
+
+if WITH_SQLITE
+plugin_LTLIBRARIES += plugins/sqlite.la
+plugins_sqlite_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
+plugins_sqlite_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_sqlite_la_LIBADD = $(VIEWER_LIBS) $(SQLITE_LIBS)
+plugins_sqlite_la_SOURCES = plugins/sinks/sqlite/sqlite.c
+nodist_plugins_sqlite_la_SOURCES = plugins/sinks/sqlite/schema.c
+endif
+
+CLEANFILES += plugins/sinks/sqlite/schema.c
+plugins/sinks/sqlite/schema.c: $(srcdir)/plugins/sinks/sqlite/schema.sql plugins/sinks/common/embed.sh
+	$(AM_V_GEN)$(EMBED) embedded_schema $(srcdir)/plugins/sinks/sqlite/schema.sql >$@.new && mv $@.new $@
+
+plugin_LTLIBRARIES += plugins/html.la
+plugins_html_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_html_la_LIBADD = $(VIEWER_LIBS)
+nodist_plugins_html_la_SOURCES = plugins/sinks/html/embedded.c
+plugins_html_la_SOURCES = \
+	plugins/sinks/html/html.c \
+	plugins/sinks/html/names.c \
+	plugins/sinks/html/names.h \
+	plugins/sinks/html/page.c \
+	plugins/sinks/html/page.h \
+	plugins/sinks/html/summary.c \
+	plugins/sinks/html/summary.h \
+	plugins/sinks/html/timeline.c \
+	plugins/sinks/html/timeline.h \
+	plugins/sinks/html/windows.c \
+	plugins/sinks/html/windows.h
+
+PAGE = $(srcdir)/plugins/sinks/html/page
+# Each comes after those whose values it uses as it loads.
+PAGE_MODULES = \
+	$(PAGE)/types.js \
+	$(PAGE)/dom.js \
+	$(PAGE)/format.js \
+	$(PAGE)/model.js \
+	$(PAGE)/palette.js \
+	$(PAGE)/paint.js \
+	$(PAGE)/ruler.js \
+	$(PAGE)/inspect.js \
+	$(PAGE)/search.js \
+	$(PAGE)/controls.js \
+	$(PAGE)/timeline.js \
+	$(PAGE)/tables.js \
+	$(PAGE)/iterations.js \
+	$(PAGE)/verdict.js \
+	$(PAGE)/compare.js \
+	$(PAGE)/main.js
+EXTRA_DIST += $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES)
+
+CLEANFILES += plugins/sinks/html/embedded.c
+plugins/sinks/html/embedded.c: $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES) plugins/sinks/common/embed.sh
+	$(AM_V_GEN)$(EMBED) embedded_markup $(PAGE)/page.html >$@.new
+	@$(EMBED) embedded_style $(PAGE)/page.css >>$@.new
+	@$(EMBED) embedded_script $(PAGE_MODULES) >>$@.new && mv $@.new $@
+
+include tests/viewers/Makefile.inc

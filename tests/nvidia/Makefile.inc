@@ -19,6 +19,4 @@ tests_nvidia_player_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 tests_nvidia_player_LDFLAGS = -no-install
 tests_nvidia_player_LDADD = tests/nvidia/libcuda.la
 tests_nvidia_player_SOURCES = tests/nvidia/standin/player.c
-
-tests_unit_run_SOURCES += lib/guest/demangle.c tests/unit/kernel_names.c
 endif

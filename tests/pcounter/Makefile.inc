@@ -16,7 +16,7 @@ tests/pcounter/plugin/$(objdir)/pcounter.signals: plugins/nvidia/pcounter/pcount
 tests_pcounter_scandir_la_SOURCES = tests/pcounter/scandir.c
 tests_pcounter_scandir_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
-tests_fuzz_pcounter_signals_LDADD = $(FUZZ_MAIN)
+tests_fuzz_pcounter_signals_LDADD = $(FUZZ_MAIN) $(HOST_LIBS)
 tests_fuzz_pcounter_signals_SOURCES = \
 	plugins/nvidia/pcounter/chipset.c \
 	plugins/nvidia/pcounter/names.c \

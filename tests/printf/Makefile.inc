@@ -1,10 +1,10 @@
 check_PROGRAMS += tests/fuzz/printf_decode tests/fuzz/printf_rewrite
-tests_fuzz_printf_decode_LDADD = $(FUZZ_MAIN) plugins/printf/libdecode.la
-tests_fuzz_printf_rewrite_LDADD = $(FUZZ_MAIN) plugins/printf/librewrite.la
+tests_fuzz_printf_decode_LDADD = $(FUZZ_MAIN) plugins/printf/libdecode.la $(GUEST_LIBS)
+tests_fuzz_printf_rewrite_LDADD = $(FUZZ_MAIN) plugins/printf/librewrite.la $(GUEST_LIBS)
 
 check_PROGRAMS += tests/printf/units
 tests_printf_units_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
-tests_printf_units_LDADD = plugins/printf/librewrite.la $(CMOCKA_LIBS)
+tests_printf_units_LDADD = plugins/printf/librewrite.la $(GUEST_LIBS) $(CMOCKA_LIBS)
 
 EXTRA_DIST += \
 	tests/printf/constructs.cl \

@@ -8,7 +8,7 @@ static void check(const char *whole, const char *wanted)
 {
 	char *name = strdup(whole);
 
-	name_shorten(name);
+	demangle_shorten(name);
 	assert_string_equal(name, wanted);
 	free(name);
 }
@@ -32,14 +32,14 @@ static void long_names_lose_namespaces_lambdas_and_then_depth(void **state)
 
 static void only_mangled_names_are_demangled(void **state)
 {
-	name_find_demangler();
+	demangle_start();
 
-	char *name = name_demangle("_ZN5maths3addIfEEvPT_S1_");
+	char *name = demangle_symbol("_ZN5maths3addIfEEvPT_S1_");
 
 	assert_string_equal(name, "void maths::add<float>(float*, float)");
 	free(name);
-	assert_null(name_demangle("i"));
-	assert_null(name_demangle("_Zbroken"));
+	assert_null(demangle_symbol("i"));
+	assert_null(demangle_symbol("_Zbroken"));
 }
 
 static void unbalanced_names_never_grow(void **state)
@@ -53,7 +53,7 @@ static void unbalanced_names_never_grow(void **state)
 
 		for (size_t j = 0; j < length; j++)
 			name[j] = letters[draw_below(&seed, sizeof(letters) - 1)];
-		name_shorten(name);
+		demangle_shorten(name);
 		assert_true(strlen(name) <= length);
 		free(name);
 	}

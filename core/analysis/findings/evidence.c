@@ -35,16 +35,6 @@ static void pile_move(struct pile *to, struct pile *from)
 	*from = (struct pile){0};
 }
 
-static const struct gpuprof_attribute *attribute(const struct gpuprof_record *span, const char *key,
-						 uint32_t type)
-{
-	for (uint32_t i = 0; i < span->attribute_count; i++) {
-		if (span->attributes[i].type == type && strcmp(span->attributes[i].key, key) == 0)
-			return &span->attributes[i];
-	}
-	return NULL;
-}
-
 static void end_streak(struct device_evidence *device)
 {
 	if (device->streak.count >= LEAST_STREAK) {
@@ -131,7 +121,7 @@ static void take_transfer(struct device_evidence *device, const struct action *a
 	}
 
 	const struct gpuprof_attribute *memory =
-		attribute(span, "host_memory", GPUPROF_ATTRIBUTE_TEXT);
+		record_attribute(span, "host_memory", GPUPROF_ATTRIBUTE_TEXT);
 
 	if (memory && strcmp(memory->as.text, "pageable") == 0)
 		pile_add(&device->pageable, action, span->duration_ns);
@@ -200,7 +190,7 @@ static void settle_builds(struct process_evidence *process)
 static void take_build(struct process_evidence *process, const struct action *action)
 {
 	const struct gpuprof_attribute *program =
-		attribute(action->span, "program", GPUPROF_ATTRIBUTE_UINT);
+		record_attribute(action->span, "program", GPUPROF_ATTRIBUTE_UINT);
 	bool added = false;
 
 	settle_builds(process);

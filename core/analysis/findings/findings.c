@@ -42,9 +42,9 @@ static struct finding finding(int64_t cost_ns, const struct pile *pile, char *te
 	return (struct finding){.text = text, .cost_ns = cost_ns, .example = pile->example};
 }
 
-static struct word mean_time(int64_t total_ns, const struct pile *pile)
+static struct figure mean_time(int64_t total_ns, const struct pile *pile)
 {
-	return word_time((double)total_ns / (double)pile->count);
+	return figure_time((double)total_ns / (double)pile->count);
 }
 
 static struct finding sync_every_launch(const struct subject *device)
@@ -60,7 +60,7 @@ static struct finding sync_every_launch(const struct subject *device)
 		cost_ns, alone,
 		xprintf("The host waited for the device before each of %s launches in a row, "
 			"which left it idle for %s each time.",
-			word_count(alone->count).text,
+			figure_count(alone->count).text,
 			mean_time(alone->cost_ns + device->evidence->alone_host_ns, alone).text));
 }
 
@@ -73,9 +73,10 @@ static struct finding tiny_kernels(const struct subject *device)
 	return finding(tiny->cost_ns, tiny,
 		       xprintf("%s of %s kernels ran for under %s: on average %s of work, after %s "
 			       "of launch overhead.",
-			       word_count(tiny->count).text,
-			       word_count(device->evidence->kernels).text,
-			       word_time(TINY_KERNEL_NS).text, mean_time(tiny->total_ns, tiny).text,
+			       figure_count(tiny->count).text,
+			       figure_count(device->evidence->kernels).text,
+			       figure_time(TINY_KERNEL_NS).text,
+			       mean_time(tiny->total_ns, tiny).text,
 			       mean_time(tiny->cost_ns, tiny).text));
 }
 
@@ -88,9 +89,9 @@ static struct finding small_transfers(const struct subject *device)
 	return finding(small->cost_ns, small,
 		       xprintf("%s of %s transfers were small: on average %s, for %s each with "
 			       "its overhead.",
-			       word_count(small->count).text,
-			       word_count(device->evidence->transfers).text,
-			       word_bytes((double)small->bytes / (double)small->count).text,
+			       figure_count(small->count).text,
+			       figure_count(device->evidence->transfers).text,
+			       figure_bytes((double)small->bytes / (double)small->count).text,
 			       mean_time(small->cost_ns, small).text));
 }
 
@@ -103,7 +104,8 @@ static struct finding pageable_copies(const struct subject *device)
 	return finding(
 		pageable->cost_ns, pageable,
 		xprintf("%s went to or from pageable host memory, in %s copies at %.3g GB/s.",
-			word_bytes((double)pageable->bytes).text, word_count(pageable->count).text,
+			figure_bytes((double)pageable->bytes).text,
+			figure_count(pageable->count).text,
 			(double)pageable->bytes / (double)pageable->total_ns));
 }
 
@@ -120,9 +122,9 @@ static struct finding no_overlap(const struct subject *device)
 	return finding(shorter_ns - hidden_ns, serial,
 		       xprintf("Kernels (%s) and transfers (%s) took turns %s times, and did not "
 			       "run together.",
-			       word_time((double)evidence->computing.total_ns).text,
-			       word_time((double)serial->total_ns).text,
-			       word_count(evidence->turns).text));
+			       figure_time((double)evidence->computing.total_ns).text,
+			       figure_time((double)serial->total_ns).text,
+			       figure_count(evidence->turns).text));
 }
 
 static struct finding throttled(const struct subject *device)
@@ -135,7 +137,7 @@ static struct finding throttled(const struct subject *device)
 		return (struct finding){0};
 	return finding(both_ns, &evidence->throttled,
 		       xprintf("The device was throttled (%s) for %.0f%% of its busy time.",
-			       word_name(evidence->throttled.example.label->name).text,
+			       figure_name(evidence->throttled.example.label->name).text,
 			       100 * (double)both_ns / (double)device->busy_ns));
 }
 
@@ -152,7 +154,7 @@ static struct finding repeated_build(const struct analysis *analysis,
 		return (struct finding){0};
 	return finding(worst.cost_ns, &worst,
 		       xprintf("%s builds made nothing that the process did not have, at %s each.",
-			       word_count(worst.count).text,
+			       figure_count(worst.count).text,
 			       mean_time(worst.cost_ns, &worst).text));
 }
 
@@ -192,13 +194,13 @@ static struct finding first_launch(const struct analysis *analysis, const struct
 	if (!worst || cost_ns < 10000000 || !matters(cost_ns, analysis->window_ns, 5))
 		return (struct finding){0};
 
-	char *others =
-		count > 1 ? xprintf(" %s kernels began so.", word_count(count).text) : xstrdup("");
+	char *others = count > 1 ? xprintf(" %s kernels began so.", figure_count(count).text)
+				 : xstrdup("");
 	char *text =
 		xprintf("The first launch of %s took %s, and later ones %s.%s",
-			word_name(worst->first.label->name).text,
-			word_time((double)length_ns(&worst->first)).text,
-			word_time((double)worst->later_ns / (double)worst->later).text, others);
+			figure_name(worst->first.label->name).text,
+			figure_time((double)length_ns(&worst->first)).text,
+			figure_time((double)worst->later_ns / (double)worst->later).text, others);
 
 	free(others);
 	return (struct finding){NULL, text, cost_ns, worst->first, worst->device};
@@ -241,8 +243,8 @@ static struct finding rank_imbalance(const struct analysis *analysis,
 		return (struct finding){0};
 	return finding(cost_ns, &most.work,
 		       xprintf("Rank %d kept its device busy for %s; the mean of %s ranks is %s.",
-			       most.number, word_time((double)most.work.total_ns).text,
-			       word_count(count).text, word_time((double)mean_ns).text));
+			       most.number, figure_time((double)most.work.total_ns).text,
+			       figure_count(count).text, figure_time((double)mean_ns).text));
 }
 
 static const struct rule rules[] = {

@@ -86,15 +86,16 @@ static void describe_commands(const struct balance *balance, int64_t least_ns, s
 	if (!top.label || (total_ns < least_ns && count <= 0))
 		return;
 
-	const struct word name = word_name(top.label->name), time = word_time((double)top.total_ns);
+	const struct figure name = figure_name(top.label->name),
+			    time = figure_time((double)top.total_ns);
 
 	if (count > MAX(top.count, 0) || total_ns < least_ns)
 		strings_add(parts, xprintf("%s more command%s (+%s)",
-					   word_count((uint64_t)count).text, count > 1 ? "s" : "",
-					   word_time((double)MAX(total_ns, 0)).text));
+					   figure_count((uint64_t)count).text, count > 1 ? "s" : "",
+					   figure_time((double)MAX(total_ns, 0)).text));
 	else if (top.count > 0)
 		strings_add(parts,
-			    xprintf("%s more of %s (+%s)", word_count((uint64_t)top.count).text,
+			    xprintf("%s more of %s (+%s)", figure_count((uint64_t)top.count).text,
 				    name.text, time.text));
 	else
 		strings_add(parts, xprintf("%s took %s longer", name.text, time.text));
@@ -109,8 +110,8 @@ static char *describe_idle(const struct balance *balance, size_t cause)
 		cause < HOST_STATES ? largest(balance, false, meanings[cause]) : (struct sum){0};
 	const bool named = span.label && span.total_ns >= balance->idle_ns[cause] / 2;
 
-	return xprintf("idle %s longer in %s", word_time((double)balance->idle_ns[cause]).text,
-		       named ? word_name(span.label->name).text : places[cause]);
+	return xprintf("idle %s longer in %s", figure_time((double)balance->idle_ns[cause]).text,
+		       named ? figure_name(span.label->name).text : places[cause]);
 }
 
 char *difference_describe(const struct analysis *analysis, const struct iteration *slow,

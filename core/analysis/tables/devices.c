@@ -1,11 +1,19 @@
 /* Each device's busy time, and the most commands that it ran at once. */
 #include "analysis/stats/estimates.h"
+#include "host/heap.h"
+
+static inline bool is_earlier(const int64_t *a, const int64_t *b)
+{
+	return *a < *b;
+}
+
+DEFINE_HEAP(time_heap, int64_t, is_earlier)
 
 struct usage {
 	const struct gpuprof_device *device;
 	uint64_t commands, timed;
 	struct coverage busy;
-	VEC(int64_t) ends; /* of the commands in progress: a heap, earliest first */
+	struct time_heap ends; /* of the commands in progress */
 	size_t peak;
 	const struct gpuprof_track *track;
 	bool several_tracks;
@@ -16,35 +24,11 @@ struct devices {
 	VEC(struct usage) usage; /* by device id */
 };
 
-static void drop_earliest(struct usage *usage)
-{
-	int64_t *ends = usage->ends.at;
-	const size_t count = --usage->ends.count;
-	size_t place = 0;
-
-	for (size_t child = 1; child < count; child = 2 * place + 1) {
-		child += child + 1 < count && ends[child + 1] < ends[child];
-		if (ends[child] >= ends[count])
-			break;
-		ends[place] = ends[child];
-		place = child;
-	}
-	ends[place] = ends[count];
-}
-
 static void add_running(struct usage *usage, const struct gpuprof_record *span)
 {
-	const int64_t end_ns = span->start_ns + span->duration_ns;
-
 	while (usage->ends.count && usage->ends.at[0] <= span->start_ns)
-		drop_earliest(usage);
-
-	size_t place = usage->ends.count;
-
-	*vec_add(&usage->ends) = end_ns;
-	for (; place && end_ns < usage->ends.at[(place - 1) / 2]; place = (place - 1) / 2)
-		usage->ends.at[place] = usage->ends.at[(place - 1) / 2];
-	usage->ends.at[place] = end_ns;
+		time_heap_pop(&usage->ends);
+	time_heap_push(&usage->ends, span->start_ns + span->duration_ns);
 	usage->peak = MAX(usage->peak, usage->ends.count);
 }
 

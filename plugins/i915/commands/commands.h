@@ -3,8 +3,8 @@
 #define I915_COMMANDS_H
 
 #include "../i915.h"
+#include "guest/macros.h"
 
-#define EXIT_USAGE 2
 #define USAGE(fault, ...) (fault_describe(fault, __VA_ARGS__), EXIT_USAGE)
 
 /* These get the verb in argv[0], and return an exit status or -errno. A `fault` is printed. */

@@ -60,10 +60,10 @@ static int parse(struct request *request, int argc, char **argv, struct fault *f
 static void hold(int signals, int64_t duration_ns)
 {
 	struct pollfd watched[] = {{signals, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
-	const int64_t end_ns = now_ns() + duration_ns;
+	const int64_t end_ns = clock_ns() + duration_ns;
 
 	for (char key = 0; key != '\n' && !watched[0].revents;) {
-		const int64_t left_ns = end_ns - now_ns();
+		const int64_t left_ns = end_ns - clock_ns();
 		const struct timespec left = {left_ns / NS_PER_S, left_ns % NS_PER_S};
 
 		if (duration_ns != FOR_EVER && left_ns <= 0)

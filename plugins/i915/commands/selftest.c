@@ -76,16 +76,16 @@ static bool judge_all(const struct trial *trial, int64_t duration_ns)
 static int watch(struct trial *trial, int64_t duration_ns, struct fault *fault)
 {
 	const int64_t patience_ns = oa_stream_patience_ns(&trial->stream);
-	const int64_t end_ns = now_ns() + duration_ns;
+	const int64_t end_ns = clock_ns() + duration_ns;
 	int status = 0;
 
-	while (!status && now_ns() < end_ns) {
-		sleep_ns(MIN(READ_EVERY_NS, patience_ns));
+	while (!status && clock_ns() < end_ns) {
+		clock_sleep(MIN(READ_EVERY_NS, patience_ns));
 		status = oa_stream_read(&trial->stream, fault);
 	}
 	if (!status)
 		status = oa_stream_finish(&trial->stream, fault);
-	trial->end_ns = now_ns();
+	trial->end_ns = clock_ns();
 	if (!status && *trial->stream.raw_fault.text)
 		return FAULT(fault, EIO, "%s", trial->stream.raw_fault.text);
 	return status;
@@ -93,7 +93,7 @@ static int watch(struct trial *trial, int64_t duration_ns, struct fault *fault)
 
 int command_selftest(const struct gpuprof_host *host, int argc, char **argv, struct fault *fault)
 {
-	struct trial trial = {.summary.decoder = &trial.stream.decoder, .start_ns = now_ns()};
+	struct trial trial = {.summary.decoder = &trial.stream.decoder, .start_ns = clock_ns()};
 	int64_t duration_ns = 2 * NS_PER_S;
 	struct devices devices;
 	int status = 0;

@@ -250,12 +250,12 @@ int oa_read_clocks(const struct node *node, struct oa_clock *clock, struct fault
 	for (int i = 0; i < CLOCK_TRIES && (i < 3 || shortest_ns > CLOCK_WINDOW_NS); i++) {
 		struct drm_i915_reg_read request = {.offset =
 							    RENDER_TIMESTAMP | I915_REG_READ_8B_WA};
-		const int64_t before_ns = now_ns();
+		const int64_t before_ns = clock_ns();
 
 		if (drmIoctl(node->fd, DRM_IOCTL_I915_REG_READ, &request) != 0)
 			return fail(fault, errno, "read the clock of", node, NULL);
 
-		const int64_t took_ns = now_ns() - before_ns;
+		const int64_t took_ns = clock_ns() - before_ns;
 
 		if (took_ns < shortest_ns) {
 			shortest_ns = took_ns;

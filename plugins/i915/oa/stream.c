@@ -186,14 +186,14 @@ static int read_until(struct oa_stream *stream, int64_t until_ns, struct fault *
 
 int oa_stream_read(struct oa_stream *stream, struct fault *fault)
 {
-	return read_until(stream, now_ns(), fault);
+	return read_until(stream, clock_ns(), fault);
 }
 
 static int await_next_report(struct oa_stream *stream, struct fault *fault)
 {
-	const int64_t end_ns = now_ns();
+	const int64_t end_ns = clock_ns();
 
-	sleep_ns(MIN(stream->period_ns, LONGEST_FINISH_NS) + KERNEL_LAG_NS);
+	clock_sleep(MIN(stream->period_ns, LONGEST_FINISH_NS) + KERNEL_LAG_NS);
 	return read_until(stream, end_ns, fault);
 }
 

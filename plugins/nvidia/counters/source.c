@@ -1,6 +1,7 @@
 /* Hardware counters, through CUPTI's PM sampling. They count the whole card, whoever uses it. */
 #include "../crew.h"
 #include "../sources.h"
+#include "guest/macros.h"
 #include "stream.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 #define SHORTEST_PERIOD_NS 10000
-#define EXIT_USAGE 2
 
 static bool wanted(const struct gpuprof_host *host)
 {

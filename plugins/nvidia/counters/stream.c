@@ -164,7 +164,7 @@ static CUptiResult write_sample(struct stream *stream, size_t index, int64_t off
 	/* The first one reaches back to before the sampling began. */
 	if (!stream->samples++)
 		return CUPTI_SUCCESS;
-	if (start_ns < end_ns && start_ns > 0 && end_ns < now_ns() + NS_PER_S)
+	if (start_ns < end_ns && start_ns > 0 && end_ns < clock_ns() + NS_PER_S)
 		write_values(stream, start_ns, end_ns - start_ns, values);
 	else
 		stream->recorder->lose("impossible_time", stream->metrics.count, 0);
@@ -178,7 +178,7 @@ static CUptiResult decode_some(struct stream *stream, bool *more)
 	PARAMETERS(PmSampling_GetCounterDataInfo, info, .pCounterDataImage = stream->image,
 		   .counterDataImageSize = stream->image_size);
 	CUptiResult result = profiler.cuptiPmSamplingDecodeData(&decode);
-	const int64_t offset_ns = now_ns() - read_clock(CLOCK_REALTIME);
+	const int64_t offset_ns = clock_ns() - clock_read(CLOCK_REALTIME);
 
 	if (decode.overflow || result == CUPTI_ERROR_OUT_OF_MEMORY) {
 		result = CUPTI_SUCCESS;
@@ -196,11 +196,11 @@ static CUptiResult decode_some(struct stream *stream, bool *more)
 
 int stream_drain(struct stream *stream, const struct gpuprof_host *host)
 {
-	const int64_t limit_ns = now_ns() + NS_PER_S;
+	const int64_t limit_ns = clock_ns() + NS_PER_S;
 	CUptiResult result = CUPTI_SUCCESS;
 
 	/* With a period too short to keep up with, there is always more. */
-	for (bool more = true; more && !result && now_ns() < limit_ns;)
+	for (bool more = true; more && !result && clock_ns() < limit_ns;)
 		result = decode_some(stream, &more);
 	return profiler_check(host, stream->chip, result);
 }

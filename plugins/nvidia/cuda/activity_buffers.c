@@ -6,7 +6,6 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 
 /*
  * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
@@ -120,11 +119,11 @@ static void flush(bool last)
 
 static bool wait_for(sem_t *semaphore, int64_t ns)
 {
-	const int64_t until_ns = now_ns() + ns;
-	const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
+	const int64_t until_ns = clock_ns() + ns;
+	const struct timespec until = clock_timespec(until_ns);
 
 	while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) != 0) {
-		if (now_ns() >= until_ns)
+		if (clock_ns() >= until_ns)
 			return false;
 	}
 	return true;
@@ -148,25 +147,13 @@ static void *run(void *context)
 CUptiResult buffers_start(void)
 {
 	const CUptiResult result = cupti.cuptiActivityRegisterCallbacks(lend, take_back);
-	sigset_t all, before;
-	pthread_t thread;
 
 	if (result)
 		return result;
 	sem_init(&asked, 0, 0);
 	sem_init(&answered, 0, 0);
-	/* The program's signals are for its own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	const int error = pthread_create(&thread, NULL, run, NULL);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (error)
-		return CUPTI_ERROR_OUT_OF_MEMORY;
-	pthread_setname_np(thread, "gpuprof-cuda");
-	pthread_detach(thread);
-	return CUPTI_SUCCESS;
+	return thread_start_quiet("gpuprof-cuda", run, NULL) ? CUPTI_SUCCESS
+							     : CUPTI_ERROR_OUT_OF_MEMORY;
 }
 
 void buffers_expect_work(void)

@@ -15,12 +15,12 @@ struct call {
 
 static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
 
-static __thread struct outermost {
+static THREAD_LOCAL struct outermost {
 	uint32_t depth;
 	bool timed;
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
-} outermost __attribute__((tls_model("initial-exec")));
+} outermost;
 
 static void remember(uint32_t id)
 {

@@ -51,7 +51,7 @@ static bool find_cupti(struct cupti *functions)
 
 static uint64_t CUPTIAPI timestamp(void)
 {
-	return (uint64_t)now_ns();
+	return (uint64_t)clock_ns();
 }
 
 static CUptiResult enable(CUpti_SubscriberHandle subscriber)
@@ -104,7 +104,7 @@ static void start(void)
 
 	/* Now, since the thread that needs them must never wait for the dynamic linker's lock. */
 	libraries_find_driver();
-	name_find_demangler();
+	demangle_start();
 
 	CUptiResult result = cupti.cuptiSubscribe(&subscriber, calls_callback, NULL);
 

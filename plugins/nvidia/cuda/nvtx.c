@@ -119,7 +119,7 @@ static nvtxRangeId_t start(const char *domain, const char *message)
 
 		if (atomic_compare_exchange_strong(&range->id, &(nvtxRangeId_t){0}, id)) {
 			range->name = strdup(name_of(&whole, domain, message));
-			range->start_ns = now_ns();
+			range->start_ns = clock_ns();
 			return id;
 		}
 	}
@@ -140,7 +140,7 @@ static void end(nvtxRangeId_t id)
 		.label = range_label,
 		.name = range->name,
 		.start_ns = range->start_ns,
-		.duration_ns = now_ns() - range->start_ns,
+		.duration_ns = clock_ns() - range->start_ns,
 	});
 	free(range->name);
 	range->id = 0;

@@ -7,6 +7,8 @@
 
 #include "../libraries.h"
 #include "../source.h"
+#include "guest/origins.h"
+#include "guest/threads.h"
 
 #include <cupti.h>
 #include <gpuprof/recorder.h>
@@ -40,19 +42,6 @@ bool probe_attach(void);
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data);
 CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all);
-
-/* origins.c: the calls that may have asked for device work, by CUPTI's correlation id. */
-struct origin {
-	uint64_t correlation, range;
-	const char *call;
-	uint32_t id;
-	bool hidden; /* it was made during a pause */
-};
-
-bool origins_start(void);
-void origins_add(const struct origin *origin);
-/* False if there was no such call, or too many have come since. */
-bool origins_find(uint32_t id, struct origin *origin);
 
 /* activity_buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
 CUptiResult buffers_start(void);

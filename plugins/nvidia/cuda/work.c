@@ -41,7 +41,7 @@ static uint64_t impossible, unfinished;
 
 __attribute__((constructor)) static void note_load(void)
 {
-	loaded_ns = now_ns();
+	loaded_ns = clock_ns();
 }
 
 static void add(struct work *work, enum key key, uint32_t type, uint64_t value)
@@ -72,7 +72,7 @@ struct common {
 static bool is_possible(const struct common *common)
 {
 	return common->start <= common->end && (int64_t)common->start >= loaded_ns - SLACK_NS &&
-	       common->end <= (uint64_t)(now_ns() + SLACK_NS);
+	       common->end <= (uint64_t)(clock_ns() + SLACK_NS);
 }
 
 /* Returns whether the work is to be written. */
@@ -104,10 +104,10 @@ static bool begin(struct work *work, const struct common *common)
 static uint32_t make_kernel_label(const char *symbol)
 {
 	const char *style = recorder->option(BACKEND, "names");
-	char *name = style && strcasecmp(style, "mangled") == 0 ? NULL : name_demangle(symbol);
+	char *name = style && strcasecmp(style, "mangled") == 0 ? NULL : demangle_symbol(symbol);
 
 	if (name && !(style && strcasecmp(style, "full") == 0))
-		name_shorten(name);
+		demangle_shorten(name);
 
 	const uint32_t label =
 		recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name ? name : symbol);

@@ -151,10 +151,10 @@ GPUPROF_EXPORT int ioctl(int fd, unsigned long request, ...)
 				      .kind = GPUPROF_SPAN,
 				      .correlation = recorder->current_call(),
 				      .range = recorder->current_range(),
-				      .start_ns = now_ns()}};
+				      .start_ns = clock_ns()}};
 	const int result = next_ioctl(fd, request, argument), error = errno;
 
-	span.entry.duration_ns = now_ns() - span.entry.start_ns;
+	span.entry.duration_ns = clock_ns() - span.entry.start_ns;
 	record(&span, fd, (uint32_t)request, argument, result < 0 ? error : 0);
 	errno = error;
 	return result;

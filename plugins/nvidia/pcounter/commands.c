@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "guest/macros.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -6,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
 #define MAX_REPEATS 1000
 
 static const char help[] =

@@ -1,4 +1,5 @@
 #include "names.h"
+#include "host/memory.h"
 
 #include "registers.h"
 
@@ -15,27 +16,13 @@
 #define NAME_LETTERS DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_."
 #define PLACE_SYNTAX "DOMAIN:NUMBER, with a domain up to 7 and a number up to 255 or 0xff"
 
-static int out_of_memory(const struct names *names)
-{
-	return names->host->fail(names->host, ENOMEM, "out of memory");
-}
-
-int names_add(struct names *names, const struct signal *signal)
+void names_add(struct names *names, const struct signal *signal)
 {
 	size_t i = 0;
 
 	while (i < names->count && strcasecmp(names->at[i].name, signal->name) != 0)
 		i++;
-	if (i == names->count) {
-		struct signal *grown = reallocarray(names->at, i + 1, sizeof(*grown));
-
-		if (!grown)
-			return out_of_memory(names);
-		names->at = grown;
-		names->count++;
-	}
-	names->at[i] = *signal;
-	return 0;
+	*vec_slot(names, i) = *signal;
 }
 
 void names_free(struct names *names)
@@ -66,8 +53,10 @@ static int add_checked(struct names *names, const struct signal *signal, const c
 {
 	const struct chipset *chipset = names->chipset;
 
-	if (signal->domain < chipset->domains)
-		return names_add(names, signal);
+	if (signal->domain < chipset->domains) {
+		names_add(names, signal);
+		return 0;
+	}
 	return names->host->fail(names->host, EINVAL,
 				 "%s: %s is in domain %u, but those of %s are 0 to %u", origin,
 				 signal->name, signal->domain, chipset->name, chipset->domains - 1);
@@ -191,7 +180,6 @@ static int choose_word(struct names *chosen, const struct names *known, const ch
 {
 	struct signal signal = {0};
 	bool matched = false;
-	int status = 0;
 
 	if (parse_place(word, &signal)) {
 		snprintf(signal.name, sizeof(signal.name), "%u:0x%02x", signal.domain,
@@ -201,26 +189,25 @@ static int choose_word(struct names *chosen, const struct names *known, const ch
 	if (strchr(word, ':'))
 		return known->host->fail(known->host, EINVAL, "%s: '%.40s' is not " PLACE_SYNTAX,
 					 origin, word);
-	for (size_t i = 0; i < known->count && !status; i++) {
+	for (size_t i = 0; i < known->count; i++) {
 		if (fnmatch(word, known->at[i].name, FNM_CASEFOLD) == 0) {
 			matched = true;
-			status = names_add(chosen, &known->at[i]);
+			names_add(chosen, &known->at[i]);
 		}
 	}
-	return matched ? status : no_such_name(known, word, origin);
+	return matched ? 0 : no_such_name(known, word, origin);
 }
 
 static int choose_first(struct names *chosen, const struct names *known)
 {
 	uint32_t taken[MAX_DOMAINS] = {0};
-	int status = 0;
 
-	for (size_t i = 0; i < known->count && !status; i++) {
+	for (size_t i = 0; i < known->count; i++) {
 		if (taken[known->at[i].domain]++ < SLOTS)
-			status = names_add(chosen, &known->at[i]);
+			names_add(chosen, &known->at[i]);
 	}
-	if (status || chosen->count)
-		return status;
+	if (chosen->count)
+		return 0;
 	return known->host->fail(known->host, EINVAL,
 				 "no signal of %s is known by name; give DOMAIN:NUMBER in "
 				 "pcounter_signals, or run `gpuprof nvidia discover`",
@@ -233,11 +220,9 @@ int names_choose(struct names *chosen, const struct names *known, const char *li
 	if (!list || !list[strspn(list, BLANKS ",")])
 		return choose_first(chosen, known);
 
-	char *words = strdup(list), *rest = NULL;
+	char *words = xstrdup(list), *rest = NULL;
 	int status = 0;
 
-	if (!words)
-		return out_of_memory(known);
 	for (const char *word = strtok_r(words, BLANKS ",", &rest); word && !status;
 	     word = strtok_r(NULL, BLANKS ",", &rest))
 		status = choose_word(chosen, known, word, origin);

@@ -19,11 +19,11 @@ struct names {
 	const struct gpuprof_host *host;
 	const struct chipset *chipset;
 	struct signal *at;
-	size_t count;
+	size_t count, room;
 };
 
 /* A name that is there already takes the new place. */
-int names_add(struct names *names, const struct signal *signal);
+void names_add(struct names *names, const struct signal *signal);
 /* Adds the chipset's lines of a signal file. `path` is for messages. */
 int names_read(struct names *names, FILE *file, const char *path);
 /* Reads the installed file, and then the user's. */

@@ -1,4 +1,5 @@
 #include "sampler.h"
+#include "guest/clock.h"
 
 #include "../source.h"
 #include "names.h"
@@ -31,14 +32,6 @@ struct sampler {
 	uint32_t track;
 	int64_t start_ns, end_ns;
 };
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 static int choose(struct sampler *sampler, const struct gpuprof_host *host)
 {
@@ -198,7 +191,7 @@ static int take_sample(struct sampler *sampler)
 	uint32_t changing = 0;
 
 	sampler->start_ns = sampler->end_ns;
-	sampler->end_ns = now_ns();
+	sampler->end_ns = clock_ns();
 
 	const int status = unit_swap(&sampler->unit, sampler->readings);
 
@@ -235,7 +228,7 @@ static int sample(struct sampler *sampler, const struct gpuprof_sampling *sampli
 
 	int status = start(sampler, sampler->used);
 
-	sampler->end_ns = now_ns();
+	sampler->end_ns = clock_ns();
 	for (bool more = true; more && !status;) {
 		more = sampling->wait(sampling, period_ns);
 		status = take_sample(sampler);

@@ -119,7 +119,7 @@ static void follow_throttling(const struct telemetry *telemetry, struct watched 
 /* What a card lacks gets one sample with no value, which reports show as n/a. */
 static void sample_card(const struct telemetry *telemetry, struct watched *card, bool last)
 {
-	const int64_t time_ns = now_ns();
+	const int64_t time_ns = clock_ns();
 	double values[GAUGES];
 	uint64_t active = 0;
 
@@ -145,7 +145,7 @@ static void *sample_energy(void *context)
 		more = telemetry->sampling->wait(telemetry->sampling, pause_ns);
 		for (size_t i = 0; i < telemetry->count; i++) {
 			const struct watched *card = &telemetry->cards[i];
-			const int64_t time_ns = now_ns();
+			const int64_t time_ns = clock_ns();
 			uint64_t total = 0;
 
 			if (card->has_energy && !telemetry->nvml.energy(card->handle, &total) &&

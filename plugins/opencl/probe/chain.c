@@ -5,7 +5,6 @@
 #include "queues.h"
 
 #include <gpuprof/opencl-hook.h>
-#include <pthread.h>
 #include <string.h>
 
 #define MAX_HOOKS 8
@@ -86,7 +85,7 @@ static void after_fork_in_child(void)
 
 static void start(void)
 {
-	pthread_atfork(NULL, NULL, after_fork_in_child);
+	fork_watch(after_fork_in_child);
 	timed_start();
 	table_merge(&outer, &outer_overrides, &timed);
 	for (struct hook *hook = hooks; hook < hooks + MAX_HOOKS && hook->start; hook++) {

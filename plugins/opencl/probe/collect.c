@@ -15,7 +15,7 @@
  * A sweep calls the runtime with its lock held, and some runtimes run callbacks with theirs held.
  * So no one waits for a sweep without end, and a callback hardly at all.
  */
-#define LOCK_LIMIT_NS INT64_C(1000000000)
+#define LOCK_LIMIT_NS NS_PER_S
 #define CALLBACK_LOCK_LIMIT_NS INT64_C(2000000)
 
 struct sweep {
@@ -37,8 +37,8 @@ static THREAD_LOCAL bool busy;
 static bool lock_queue(struct queue *queue, int64_t limit_ns)
 {
 	if (pthread_mutex_trylock(&queue->sweep_lock) != 0) {
-		const int64_t end_ns = clock_now(CLOCK_REALTIME) + limit_ns;
-		const struct timespec end = {end_ns / 1000000000, end_ns % 1000000000};
+		const int64_t end_ns = clock_read(CLOCK_REALTIME) + limit_ns;
+		const struct timespec end = clock_timespec(end_ns);
 
 		if (!limit_ns || pthread_mutex_timedlock(&queue->sweep_lock, &end) != 0)
 			return false;
@@ -171,7 +171,7 @@ void sweep_if_due(struct queue *queue)
 {
 	const uint64_t added = queue->added;
 
-	if (added - queue->removed < (budget ? BUDGET_SWEEP_INTERVAL : SWEEP_INTERVAL) ||
+	if (added - queue->removed < (budget.share ? BUDGET_SWEEP_INTERVAL : SWEEP_INTERVAL) ||
 	    added < queue->next_sweep)
 		return;
 	/* A thorough sweep looks at every command, so the next is due when there are half as many
@@ -214,6 +214,7 @@ void sweep_at_exit(void)
  */
 __attribute__((destructor)) static void count_unfinished(void)
 {
+	fork_catch_up();
 	for (struct queue *queue = queues; queue; queue = queue->older) {
 		if (queue->added == queue->removed || !lock_queue(queue, LOCK_LIMIT_NS))
 			continue;

@@ -69,15 +69,14 @@ static int64_t clock_offset(const struct pending *command, const struct times *t
 
 	if (!map->known || gap(*now_ns, times->end) < map->offset ||
 	    gap(*now_ns, times->end) < least)
-		*now_ns = clock_now(CLOCK_MONOTONIC);
+		*now_ns = clock_ns();
 
 	int64_t most = gap(*now_ns, times->end);
 
 	if (queued_known && gap(command->returned_ns, times->queued) < most)
 		most = gap(command->returned_ns, times->queued);
 	if (!map->known) {
-		const int64_t likely[] = {0, clock_now(CLOCK_MONOTONIC) -
-						     clock_now(CLOCK_MONOTONIC_RAW)};
+		const int64_t likely[] = {0, clock_ns() - clock_read(CLOCK_MONOTONIC_RAW)};
 
 		clock_map_start(map, least, most, likely, sizeof(likely) / sizeof(likely[0]));
 	}
@@ -115,7 +114,8 @@ static void write_timed(struct queue *queue, const struct pending *command, stru
 		entry.flags |= GPUPROF_ESTIMATE;
 		entry.value = command->ticket.weight;
 	}
-	budget_learn(command->device, command->ticket, entry.duration_ns);
+	budget_learn(&budget, command->ticket, device_timing_cost(command->device, false),
+		     entry.duration_ns);
 	write_span(command, &entry);
 }
 
@@ -143,7 +143,7 @@ void command_record_untimed(const struct pending *command, cl_int status)
 		recorder->warn("%s gave made-up times for commands, or none, so they are counted "
 			       "but not timed",
 			       command->device->identity.name);
-	budget_learn(command->device, command->ticket, 0);
+	budget_learn(&budget, command->ticket, device_timing_cost(command->device, false), 0);
 	write_span(command,
 		   &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
 					   .start_ns = command->called_ns,

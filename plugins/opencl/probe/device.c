@@ -1,13 +1,27 @@
 #include "device.h"
 
-#include "guest/budget.h"
 #include "guest/handles.h"
 #include "probe.h"
 
 #include <stdio.h>
 #include <string.h>
 
+/* What an event costs the program, in ns; docs/budget.md has the source. */
+#define GPU_EVENT_NS 8000
+#define CPU_EVENT_NS 100
+
 static struct handles devices;
+
+static int64_t event_cost(cl_device_id device)
+{
+	const char *setting = recorder->option(BACKEND, "event_cost");
+	cl_device_type type = 0;
+
+	if (setting)
+		return strtoll(setting, NULL, 10);
+	next.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
+	return type & CL_DEVICE_TYPE_CPU ? CPU_EVENT_NS : GPU_EVENT_NS;
+}
 
 static cl_device_id root_of(cl_device_id device)
 {
@@ -74,7 +88,7 @@ static struct device *describe(cl_device_id handle)
 	if (!device)
 		return NULL;
 	device->handle = handle;
-	device->event_ns = budget_event_cost(handle);
+	device->event_ns = event_cost(handle);
 	device->identity = device_identity(platform_handle, handle);
 	device->chosen = is_chosen(recorder->option(BACKEND, "platform"), &platform) &&
 			 is_chosen(recorder->option(BACKEND, "device"), &device->identity);

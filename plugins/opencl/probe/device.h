@@ -26,4 +26,12 @@ struct device {
 /* That of its root, for a sub-device. NULL if the handle is not a device. */
 __attribute__((visibility("hidden"))) struct device *device_of(cl_device_id handle);
 
+/* Of timing one command, in ns. With `has_event`, the program pays for the event in any case. */
+static inline int64_t device_timing_cost(const struct device *device, bool has_event)
+{
+	const int64_t reading_ns = 200;
+
+	return reading_ns + (has_event ? 0 : device->event_ns);
+}
+
 #endif

@@ -1,9 +1,8 @@
 #include "poller.h"
+#include "guest/threads.h"
 
 #include "collect.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 #define PERIOD_US 1000
@@ -43,21 +42,9 @@ static void *poll_queues(void *unused)
 
 void poller_start(void)
 {
-	const int saved = errno;
-	sigset_t all, before;
-	pthread_t thread;
-
-	if (!any_held() || atomic_exchange(&running, true))
-		return;
-	/* The program's signals are not for this thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&thread, NULL, poll_queues, NULL) == 0)
-		pthread_detach(thread);
-	else
+	if (any_held() && !atomic_exchange(&running, true) &&
+	    !thread_start_quiet("gpuprof-opencl", poll_queues, NULL))
 		running = false;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = saved;
 }
 
 void poller_stop(void)

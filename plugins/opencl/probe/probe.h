@@ -10,12 +10,14 @@
 #define PROBE_PROBE_H
 
 #include "calls.h"
+#include "guest/budget.h"
+#include "guest/clock.h"
+#include "guest/macros.h"
+#include "guest/threads.h"
 
 #include <gpuprof/recorder.h>
-#include <time.h>
 
 #define TABLE_SLOTS (sizeof(cl_icd_dispatch) / sizeof(void *))
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #pragma GCC visibility push(hidden)
 
@@ -40,6 +42,7 @@ void table_merge(cl_icd_dispatch *table, const cl_icd_dispatch *from,
 		 const cl_icd_dispatch *fallback);
 
 /* timed.c */
+extern struct budget budget;
 void timed_start(void);
 /* waits.c and hide_profiling.c: the replaced entries. */
 extern const cl_icd_dispatch outer_overrides, inner_overrides;
@@ -57,14 +60,6 @@ uint32_t error_status(cl_int error);
 static inline void **table_slot(const cl_icd_dispatch *table, size_t slot)
 {
 	return (void **)table + slot;
-}
-
-static inline int64_t clock_now(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 #endif

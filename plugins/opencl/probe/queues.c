@@ -79,6 +79,7 @@ struct queue *queue_adopt(cl_command_queue handle)
 
 static void before_the_runtime_ends(void)
 {
+	fork_catch_up();
 	poller_stop();
 	sweep_at_exit();
 }

@@ -2,7 +2,9 @@
 #ifndef PROBE_QUEUES_H
 #define PROBE_QUEUES_H
 
+#include "device.h"
 #include "guest/budget.h"
+#include "work.h"
 
 #include <pthread.h>
 

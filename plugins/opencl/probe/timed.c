@@ -9,12 +9,14 @@
 static const size_t one_item[] = {1};
 static uint32_t labels[CALL_COUNT];
 
+struct budget budget;
+
 void timed_start(void)
 {
 	for (size_t call = 0; call < CALL_COUNT; call++)
 		labels[call] = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[call]);
 	work_start();
-	budget_start();
+	budget_start(&budget, recorder);
 }
 
 static inline void end_call(const struct gpuprof_call *call, enum call_number number, cl_int error)
@@ -53,7 +55,7 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
 	if (!enqueue->holding)
 		return event;
-	enqueue->command.called_ns = clock_now(CLOCK_MONOTONIC);
+	enqueue->command.called_ns = clock_ns();
 	return event ? event : &enqueue->command.event;
 }
 
@@ -65,11 +67,12 @@ static cl_event *enqueue_draw(struct enqueue *enqueue, enum call_number number, 
 		return event;
 
 	const int saved = errno;
+	const struct device *device = enqueue->queue->device;
+	const struct budget_command command = {
+		device->id, guess.is_launch ? guess.label : labels[number], guess.size,
+		device_timing_cost(device, enqueue->theirs), device_timing_cost(device, false)};
 
-	if (!guess.is_launch)
-		guess.label = labels[number];
-	enqueue->command.ticket = budget_draw(enqueue->queue->device, guess, enqueue->theirs,
-					      enqueue->command.called_ns);
+	enqueue->command.ticket = budget_draw(&budget, &command, enqueue->command.called_ns);
 	errno = saved;
 	return enqueue->command.ticket.weight ? event : enqueue->theirs;
 }
@@ -79,7 +82,7 @@ static bool enqueue_returned(struct enqueue *enqueue, enum call_number number, c
 {
 	if (enqueue->holding && !error) {
 		if (enqueue->command.ticket.weight)
-			enqueue->command.returned_ns = clock_now(CLOCK_MONOTONIC);
+			enqueue->command.returned_ns = clock_ns();
 		enqueue->command.correlation = recorder->current_call();
 	}
 	if (enqueue->timing)
@@ -104,7 +107,8 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	command->track = queue_track(enqueue->queue);
 	command->range = recorder->current_range();
 	command->finished = false;
-	budget_account(command->device, command->ticket, enqueue->theirs);
+	budget_account(&budget, command->ticket,
+		       device_timing_cost(command->device, enqueue->theirs));
 	if (!command->ticket.weight) {
 		command_record_skipped(command);
 		return;
@@ -186,7 +190,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	{ \
 		struct enqueue enqueue; \
 		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
-		if (budget) \
+		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
 		if (enqueue_returned(&enqueue, CALL_##name, error)) { \
@@ -202,7 +206,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 		struct enqueue enqueue; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
 		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
-		if (budget) \
+		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
 		if (enqueue_returned(&enqueue, CALL_##name, *code)) { \

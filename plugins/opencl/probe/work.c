@@ -59,7 +59,7 @@ void kernel_created(cl_kernel kernel)
 
 	handles_set(&kernel_labels, kernel, 0);
 	/* A budget needs the name before a launch, when the handle may be anything. */
-	if (budget && kernel)
+	if (budget.share && kernel)
 		kernel_label(kernel);
 	errno = saved;
 }

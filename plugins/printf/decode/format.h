@@ -31,7 +31,7 @@ struct piece {
 	bool is_inline;
 };
 
-typedef LIST(struct piece) piece_list;
+typedef VEC(struct piece) piece_list;
 
 /* Adds the format's pieces. Returns NULL, or what is wrong with it. */
 const char *format_parse(struct arena *arena, const char *format, piece_list *pieces);

@@ -13,8 +13,8 @@ struct format {
 };
 
 struct table {
-	LIST(struct format) formats; /* by id */
-	LIST(const char *) kernels; /* globs for those that take the buffer themselves */
+	VEC(struct format) formats; /* by id */
+	VEC(const char *) kernels; /* globs for those that take the buffer themselves */
 };
 
 /* These two fail the arena's job, with the line and what is wrong with it. */

@@ -13,8 +13,8 @@ struct site {
 struct build {
 	_Atomic size_t references;
 	struct arena arena;
-	LIST(struct unit) units;
-	LIST(cl_device_id) devices; /* none stands for all */
+	VEC(struct unit) units;
+	VEC(cl_device_id) devices; /* none stands for all */
 	bool is_link;
 	const char *link_options;
 	const char *fault; /* why there can be no twin */

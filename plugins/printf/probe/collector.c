@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <semaphore.h>
-#include <signal.h>
 
 /* A launch may be gated on something that the waiting thread has yet to do. */
 #define PATIENCE_NS (NS_PER_S / 4)
@@ -200,7 +199,9 @@ void collector_call(struct callback *callback)
  */
 static void before_the_runtime_ends(void)
 {
-	const int64_t since_ns = clock_now(CLOCK_MONOTONIC);
+	fork_catch_up();
+
+	const int64_t since_ns = clock_ns();
 
 	collect();
 	pthread_mutex_lock(&state.lock);
@@ -214,6 +215,7 @@ static void before_the_runtime_ends(void)
 
 __attribute__((destructor)) static void count_unfinished(void)
 {
+	fork_catch_up();
 	if (state.launch_count)
 		recorder->warn(
 			"printf: the program exited before %zu of its launches had ended, so "
@@ -223,19 +225,10 @@ __attribute__((destructor)) static void count_unfinished(void)
 
 static void start(void)
 {
-	sigset_t all, before;
-	pthread_t thread;
-
 	/* Registered after the runtime's own exit handlers, so that it runs before them. */
 	atexit(before_the_runtime_ends);
 	sem_init(&state.wake, 0, 0);
-	/* The program's signals are not for this thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	state.running = pthread_create(&thread, NULL, work, NULL) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (state.running)
-		pthread_detach(thread);
+	state.running = thread_start_quiet("gpuprof-printf", work, NULL);
 	state.started = true;
 }
 
@@ -248,7 +241,7 @@ void collector_make_room(cl_command_queue queue)
 	if (!state.allowed)
 		state.allowed = buffers_allowed();
 	while (state.launch_count >= state.allowed) {
-		if (!await_progress(clock_now(CLOCK_MONOTONIC)))
+		if (!await_progress(clock_ns()))
 			state.allowed *= 2;
 	}
 	pthread_mutex_unlock(&state.lock);

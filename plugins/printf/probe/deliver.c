@@ -24,7 +24,7 @@ enum key {
 static struct {
 	struct arena arena;
 	text_list bytes, text, clean;
-	LIST(struct printed) records;
+	VEC(struct printed) records;
 	uint32_t keys[KEYS];
 	locale_t locale;
 	int64_t untimed_ns; /* after the last message of a launch without times */
@@ -78,8 +78,8 @@ static bool find_time(const struct launch *launch, int64_t *time_ns)
 	    start < queued || end < start)
 		return false;
 
-	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
-	const int64_t if_raw = now_ns - clock_now(CLOCK_MONOTONIC_RAW);
+	const int64_t now_ns = clock_ns();
+	const int64_t if_raw = now_ns - clock_read(CLOCK_MONOTONIC_RAW);
 	const int64_t least = (int64_t)((cl_ulong)launch->called_ns - queued);
 	const int64_t most = (int64_t)((cl_ulong)now_ns - end);
 

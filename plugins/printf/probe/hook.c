@@ -51,7 +51,7 @@ void gpuprof_opencl_hook_v1(const struct gpuprof_opencl_hook *hook)
 		recorder->warn("printf: %s", arena.reason);
 	/* A run inside another's may have inherited the hook without the backend. */
 	if (settings.header.capacity) {
-		pthread_atfork(NULL, NULL, after_fork_in_child);
+		fork_watch(after_fork_in_child);
 		programs_hook(hook->overrides);
 		kernels_hook(hook->overrides);
 		launches_hook(hook->overrides);

@@ -56,7 +56,7 @@ static cl_int enqueue_launch(struct call call, struct kernel *kernel, struct lau
 		call.wait_count++;
 		call.wait_list = waits;
 		call.event = &launch->event;
-		launch->called_ns = clock_now(CLOCK_MONOTONIC);
+		launch->called_ns = clock_ns();
 		error = enqueue_with(&call, kernel, launch->buffer->memory);
 		next->clReleaseEvent(waits[0]);
 	}

@@ -11,13 +11,12 @@
 
 #include "../decode/buffer.h"
 #include "../settings.h"
+#include "guest/clock.h"
+#include "guest/threads.h"
 
 #include <gpuprof/opencl-hook.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
-
-#define NS_PER_S INT64_C(1000000000)
 
 struct settings {
 	struct buffer_header header; /* of an empty buffer */
@@ -35,13 +34,5 @@ void programs_hook(cl_icd_dispatch *table);
 void kernels_hook(cl_icd_dispatch *table);
 void launches_hook(cl_icd_dispatch *table);
 void waits_hook(cl_icd_dispatch *table);
-
-static inline int64_t clock_now(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 #endif

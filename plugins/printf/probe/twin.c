@@ -16,7 +16,7 @@ struct job {
 	cl_uint device_count;
 	const cl_device_id *devices;
 	text_list prelude;
-	LIST(cl_program) made; /* all are released at the end */
+	VEC(cl_program) made; /* all are released at the end */
 	cl_program twin;
 	const char *table;
 };

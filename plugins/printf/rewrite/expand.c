@@ -10,7 +10,7 @@ struct source {
 	const bool *taken;
 	size_t branches, branch;
 	bool dead;
-	LIST(bool) outer_dead;
+	VEC(bool) outer_dead;
 	const char *file;
 	uint32_t line_shift;
 	uint32_t use;
@@ -27,7 +27,7 @@ struct expander {
 	struct arena *arena;
 	struct symbols *symbols;
 	struct source *source; /* NULL while an argument is expanded */
-	LIST(struct frame) frames;
+	VEC(struct frame) frames;
 	size_t nesting;
 };
 

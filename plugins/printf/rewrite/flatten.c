@@ -13,7 +13,7 @@ struct flattener {
 	text_list out;
 	struct unit unit;
 	uint32_t conditions; /* how many are open */
-	LIST(const char *) once; /* the texts of headers with #pragma once */
+	VEC(const char *) once; /* the texts of headers with #pragma once */
 };
 
 struct file {

@@ -4,7 +4,7 @@
 
 static void pair_brackets(struct arena *arena, token_list *code)
 {
-	LIST(size_t) open = {0};
+	VEC(size_t) open = {0};
 
 	for (size_t i = 0; i < code->count; i++) {
 		const char *text = code->at[i].symbol->text;

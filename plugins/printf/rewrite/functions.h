@@ -12,7 +12,7 @@ struct function {
 	size_t name, body, end;
 };
 
-typedef LIST(struct function) function_list;
+typedef VEC(struct function) function_list;
 
 /* Also pairs the code's brackets. */
 function_list functions_find(struct arena *arena, token_list *code);

@@ -44,7 +44,7 @@ struct token {
 	bool painted; /* it names a macro, and was met inside that macro's own expansion */
 };
 
-typedef LIST(struct token) token_list;
+typedef VEC(struct token) token_list;
 
 struct symbols *symbols_new(struct arena *arena);
 struct symbol *symbol_of(struct symbols *symbols, const char *text);

@@ -7,7 +7,7 @@
 struct macro {
 	bool has_parameters, variadic;
 	bool busy; /* its expansion is being read */
-	LIST(struct symbol *) parameters;
+	VEC(struct symbol *) parameters;
 	const struct token *body, *end;
 };
 

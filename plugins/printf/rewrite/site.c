@@ -17,8 +17,8 @@ struct site {
 	struct arena *arena;
 	token_list *code;
 	const struct token *name;
-	LIST(size_t) joints; /* the call's parentheses, and the commas between them */
-	LIST(struct passing) passings;
+	VEC(size_t) joints; /* the call's parentheses, and the commas between them */
+	VEC(struct passing) passings;
 	text_list strings; /* as the table spells them */
 	size_t strings_size;
 };

@@ -46,7 +46,7 @@ const char *place_of_line(struct arena *arena, const char *text, uint32_t line);
 
 /* options.c */
 struct options {
-	LIST(const char *) folders;
+	VEC(const char *) folders;
 	text_list directives; /* -D and -U */
 	text_list quoted; /* each -D that is not among them, on a line */
 };

@@ -6,7 +6,7 @@
 #define RECENT_FLOWS 1021
 
 /* JSON that many events repeat, by the number of its lane or label. */
-typedef ARRAY(char *) snippets;
+typedef VEC(char *) snippets;
 
 struct trace {
 	FILE *out;
@@ -14,16 +14,16 @@ struct trace {
 	struct lanes lanes;
 	struct identities identities;
 	snippets places, labels;
-	struct interner counters; /* their names, and pairs of a pid and a name */
+	struct map counters; /* their names, and pairs of a pid and a name */
 	uint64_t recent_flows[RECENT_FLOWS];
 	bool begun, warned;
 };
 
 static void begin_event(struct trace *trace, const char *phase)
 {
-	add(&trace->json, trace->begun ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-	add(&trace->json, phase);
-	add(&trace->json, "\"");
+	buffer_add(&trace->json, trace->begun ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+	buffer_add(&trace->json, phase);
+	buffer_add(&trace->json, "\"");
 	trace->begun = true;
 }
 
@@ -33,28 +33,29 @@ static void add_microseconds(struct buffer *json, const char *key, int64_t ns)
 	const char fraction[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
 				 (char)('0' + rest % 10)};
 
-	add(json, key);
-	add_integer(json, ns / 1000);
-	add_bytes(json, fraction, sizeof(fraction));
+	buffer_add(json, key);
+	buffer_integer(json, ns / 1000);
+	buffer_bytes(json, fraction, sizeof(fraction));
 	/* Perfetto multiplies a double by 1000 and truncates, which would lose a nanosecond. */
 	if ((int64_t)((double)ns / 1000 * 1000) < ns)
-		add(json, "01");
+		buffer_add(json, "01");
 }
 
 static void add_hexadecimal(struct buffer *json, uint64_t number)
 {
 	for (int shift = (63 - __builtin_clzll(number)) & ~3; shift >= 0; shift -= 4)
-		add_bytes(json, &"0123456789abcdef"[number >> shift & 15], 1);
+		buffer_bytes(json, &"0123456789abcdef"[number >> shift & 15], 1);
 }
 
 static void put_name(struct trace *trace, const char *what, uint32_t pid, uint32_t tid)
 {
 	begin_event(trace, "M");
-	add_format(&trace->json,
-		   ",\"name\":\"%s\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"args\":{\"name\":",
-		   what, pid, tid);
-	add_json_text(&trace->json, buffer_take(&trace->name));
-	add(&trace->json, "}}");
+	buffer_format(&trace->json,
+		      ",\"name\":\"%s\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
+		      ",\"args\":{\"name\":",
+		      what, pid, tid);
+	json_text(&trace->json, buffer_take(&trace->name));
+	buffer_add(&trace->json, "}}");
 }
 
 /* Returns the members that put an event in the lane. */
@@ -70,21 +71,21 @@ static char *describe_lane(struct trace *trace, uint32_t number)
 		add_identified_name(&trace->name, lane->track->process, pid);
 		put_name(trace, "process_name", pid, 0);
 	}
-	add_format(&place, ",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, pid, tid);
+	buffer_format(&place, ",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, pid, tid);
 	add_lane_name(&trace->name, lane);
 	if (lane->family == FAMILY_COUNTER) {
 		const uint32_t key[] = {
-			pid, intern(&trace->counters, trace->name.at, trace->name.count, NULL)};
+			pid, map_number(&trace->counters, trace->name.at, trace->name.count, NULL)};
 
 		/* Counters of one name in a process are told apart by their id. */
-		intern(&trace->counters, key, sizeof(key), &added);
+		map_number(&trace->counters, key, sizeof(key), &added);
 		if (!added)
-			add_format(&place, ",\"id\":\"%" PRIu32 "\"", number);
-		add(&place, ",\"name\":");
-		add_json_text(&place, buffer_take(&trace->name));
+			buffer_format(&place, ",\"id\":\"%" PRIu32 "\"", number);
+		buffer_add(&place, ",\"name\":");
+		json_text(&place, buffer_take(&trace->name));
 	} else {
 		if (lane->depth)
-			add_format(&trace->name, " (%" PRIu32 ")", lane->depth + 1);
+			buffer_format(&trace->name, " (%" PRIu32 ")", lane->depth + 1);
 		put_name(trace, "thread_name", pid, tid);
 	}
 	buffer_take(&place);
@@ -93,15 +94,15 @@ static char *describe_lane(struct trace *trace, uint32_t number)
 
 static const char *label_members(struct trace *trace, const struct gpuprof_label *label)
 {
-	char **members = array_slot(&trace->labels, label->id);
+	char **members = vec_slot(&trace->labels, label->id);
 
 	if (!*members) {
 		struct buffer json = {0};
 
-		add(&json, ",\"cat\":");
-		add_json_text(&json, label->category);
-		add(&json, ",\"name\":");
-		add_json_text(&json, label->name);
+		buffer_add(&json, ",\"cat\":");
+		json_text(&json, label->category);
+		buffer_add(&json, ",\"name\":");
+		json_text(&json, label->name);
 		buffer_take(&json);
 		*members = json.at;
 	}
@@ -118,11 +119,11 @@ static void put_flow(struct trace *trace, const struct gpuprof_record *span, con
 		return;
 	*recent = flow;
 	begin_event(trace, span->track->device ? "f" : "s");
-	add(&trace->json, place);
+	buffer_add(&trace->json, place);
 	add_microseconds(&trace->json, ",\"ts\":", span->start_ns);
-	add(&trace->json, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":\"0x");
+	buffer_add(&trace->json, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":\"0x");
 	add_hexadecimal(&trace->json, flow);
-	add(&trace->json, span->track->device ? "\",\"bp\":\"e\"}" : "\"}");
+	buffer_add(&trace->json, span->track->device ? "\",\"bp\":\"e\"}" : "\"}");
 }
 
 static void put_slice(struct trace *trace, const struct gpuprof_record *record, const char *place)
@@ -132,27 +133,27 @@ static void put_slice(struct trace *trace, const struct gpuprof_record *record, 
 	const size_t count = details_of(record, true, details);
 
 	begin_event(trace, record->kind == GPUPROF_SPAN ? "X" : "i");
-	add(json, place);
+	buffer_add(json, place);
 	add_microseconds(json, ",\"ts\":", record->start_ns);
 	if (record->kind == GPUPROF_SPAN)
 		add_microseconds(json, ",\"dur\":", span_ns(record));
-	add(json, label_members(trace, record->label));
+	buffer_add(json, label_members(trace, record->label));
 	if (count) {
-		add(json, ",\"args\":");
-		add_json_attributes(json, details, count);
+		buffer_add(json, ",\"args\":");
+		json_attributes(json, details, count);
 	}
-	add(json, "}");
+	buffer_add(json, "}");
 	put_flow(trace, record, place);
 }
 
 static void put_sample(struct trace *trace, const struct gpuprof_record *sample, const char *place)
 {
 	begin_event(trace, "C");
-	add(&trace->json, place);
+	buffer_add(&trace->json, place);
 	add_microseconds(&trace->json, ",\"ts\":", sample->start_ns);
-	add(&trace->json, ",\"args\":{\"value\":");
-	add_real(&trace->json, sample->value);
-	add(&trace->json, "}}");
+	buffer_add(&trace->json, ",\"args\":{\"value\":");
+	buffer_real(&trace->json, sample->value);
+	buffer_add(&trace->json, "}}");
 }
 
 static int put_records(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -164,7 +165,7 @@ static int put_records(void *context, const struct gpuprof_record *const *record
 			continue;
 
 		const uint32_t lane = lanes_place(&trace->lanes, records[i]);
-		char **place = array_slot(&trace->places, lane);
+		char **place = vec_slot(&trace->places, lane);
 
 		if (!*place)
 			*place = describe_lane(trace, lane);
@@ -181,18 +182,18 @@ static int put_warning(void *context, const struct gpuprof_cell *row)
 	struct trace *trace = context;
 
 	if (!trace->warned) {
-		add(&trace->name, "gpuprof");
+		buffer_add(&trace->name, "gpuprof");
 		put_name(trace, "process_name", WARNINGS_PID, 0);
-		add(&trace->name, "warnings");
+		buffer_add(&trace->name, "warnings");
 		put_name(trace, "thread_name", WARNINGS_PID, WARNINGS_PID);
 	}
 	trace->warned = true;
 	begin_event(trace, "i");
-	add_format(&trace->json,
-		   ",\"pid\":%u,\"tid\":%u,\"ts\":0,\"cat\":\"warning\",\"name\":", WARNINGS_PID,
-		   WARNINGS_PID);
-	add_json_text(&trace->json, row->as.text);
-	add(&trace->json, "}");
+	buffer_format(&trace->json,
+		      ",\"pid\":%u,\"tid\":%u,\"ts\":0,\"cat\":\"warning\",\"name\":", WARNINGS_PID,
+		      WARNINGS_PID);
+	json_text(&trace->json, row->as.text);
+	buffer_add(&trace->json, "}");
 	return 0;
 }
 
@@ -208,19 +209,19 @@ static int write_chrome(const struct gpuprof_host *host, const struct gpuprof_re
 	struct trace trace = {.out = report->out};
 	int status = require_one_run(host, report);
 
-	add(&trace.json, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	buffer_add(&trace.json, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	if (!status)
 		status = report->records(report, 0, INT64_MAX, put_records, &trace);
 	if (!status)
 		status = read_warnings(report, put_warning, &trace);
-	add(&trace.json, "\n]}\n");
+	buffer_add(&trace.json, "\n]}\n");
 	if (!status)
 		status = buffer_write(&trace.json, trace.out);
 	free(trace.json.at);
 	free(trace.name.at);
 	free_snippets(&trace.places);
 	free_snippets(&trace.labels);
-	interner_free(&trace.counters);
+	map_free(&trace.counters);
 	lanes_free(&trace.lanes);
 	identities_free(&trace.identities);
 	return status;

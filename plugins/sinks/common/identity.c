@@ -8,14 +8,14 @@ static bool claim(struct identities *identities, int32_t pid, int32_t tid)
 	const int32_t key[] = {pid, tid};
 	bool added = false;
 
-	intern(&identities->taken, key, sizeof(key), &added);
+	map_number(&identities->taken, key, sizeof(key), &added);
 	return added && pid > 0 && (uint32_t)pid < WARNINGS_PID && (uint32_t)tid < WARNINGS_PID;
 }
 
 uint32_t identity_pid(struct identities *identities, const struct gpuprof_process *process,
 		      bool *added)
 {
-	uint32_t *pid = array_slot(&identities->pids, process->id);
+	uint32_t *pid = vec_slot(&identities->pids, process->id);
 
 	*added = !*pid;
 	if (*added)
@@ -39,11 +39,11 @@ void add_identified_name(struct buffer *buffer, const struct gpuprof_process *pr
 {
 	add_process_name(buffer, process);
 	if (pid != (uint32_t)process->pid)
-		add_format(buffer, " (pid %" PRId32 ")", process->pid);
+		buffer_format(buffer, " (pid %" PRId32 ")", process->pid);
 }
 
 void identities_free(struct identities *identities)
 {
-	interner_free(&identities->taken);
+	map_free(&identities->taken);
 	free(identities->pids.at);
 }

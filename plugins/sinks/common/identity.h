@@ -12,8 +12,8 @@
 #define WARNINGS_PID (FIRST_MADE_UP_ID - 1)
 
 struct identities {
-	struct interner taken;
-	ARRAY(uint32_t) pids; /* by process id; 0 until it is asked for */
+	struct map taken;
+	VEC(uint32_t) pids; /* by process id; 0 until it is asked for */
 };
 
 /* `added` tells whether this is the first time that the process is asked for. */

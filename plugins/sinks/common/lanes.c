@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static enum family family_of(const struct lanes *lanes, const struct gpuprof_record *record)
 {
 	const char *category = record->label->category;
@@ -21,7 +19,7 @@ static enum family family_of(const struct lanes *lanes, const struct gpuprof_rec
 
 static uint32_t add_lane(struct lanes *lanes, struct lane lane)
 {
-	*array_add(&lanes->all) = lane;
+	*vec_add(&lanes->all) = lane;
 	return (uint32_t)lanes->all.count - 1;
 }
 
@@ -30,14 +28,14 @@ static uint32_t place_sample(struct lanes *lanes, const struct gpuprof_record *s
 	const bool estimate = sample->flags & GPUPROF_ESTIMATE;
 	const uint64_t key[] = {sample->track->id, (uint64_t)sample->label->id << 1 | estimate};
 	bool added = false;
-	const uint32_t counter = intern(&lanes->counters, key, sizeof(key), &added);
+	const uint32_t counter = map_number(&lanes->counters, key, sizeof(key), &added);
 
 	if (added) {
 		const uint32_t number = add_lane(lanes, (struct lane){sample->track, FAMILY_COUNTER,
 								      .counter = sample->label,
 								      .estimate = estimate});
 
-		*array_add(&lanes->counter_lanes) = number;
+		*vec_add(&lanes->counter_lanes) = number;
 	}
 	return lanes->counter_lanes.at[counter];
 }
@@ -50,7 +48,7 @@ static bool takes(struct lane *lane, const struct gpuprof_record *record, bool m
 		lane->ends.count--;
 	if (lane->ends.count && (!may_nest || lane->ends.at[lane->ends.count - 1] < end_ns))
 		return false;
-	*array_add(&lane->ends) = end_ns;
+	*vec_add(&lane->ends) = end_ns;
 	return true;
 }
 
@@ -61,7 +59,7 @@ uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record)
 
 	const struct gpuprof_track *track = record->track;
 	const enum family family = family_of(lanes, record);
-	uint32_t *top = array_slot(&lanes->tops, (size_t)track->id * FAMILY_COUNTER + family);
+	uint32_t *top = vec_slot(&lanes->tops, (size_t)track->id * FAMILY_COUNTER + family);
 
 	if (!*top)
 		*top = add_lane(lanes, (struct lane){track, family}) + 1;
@@ -111,7 +109,7 @@ static int compare_lanes(const void *left, const void *right, void *all)
 
 uint32_t *lanes_in_order(const struct lanes *lanes)
 {
-	uint32_t *order = allocate(lanes->all.count, sizeof(*order));
+	uint32_t *order = xcalloc(lanes->all.count, sizeof(*order));
 
 	for (uint32_t i = 0; i < lanes->all.count; i++)
 		order[i] = i;
@@ -126,15 +124,15 @@ void lanes_free(struct lanes *lanes)
 	free(lanes->all.at);
 	free(lanes->tops.at);
 	free(lanes->counter_lanes.at);
-	interner_free(&lanes->counters);
+	map_free(&lanes->counters);
 }
 
 /* The cards of a machine tend to have one name. */
 void add_device_name(struct buffer *buffer, const struct gpuprof_device *device)
 {
-	add(buffer, device->name);
+	buffer_add(buffer, device->name);
 	if (device->id)
-		add_format(buffer, " #%" PRIu32, device->id);
+		buffer_format(buffer, " #%" PRIu32, device->id);
 }
 
 void add_lane_name(struct buffer *buffer, const struct lane *lane)
@@ -149,22 +147,22 @@ void add_lane_name(struct buffer *buffer, const struct lane *lane)
 
 	if (lane->track->device) {
 		add_device_name(buffer, lane->track->device);
-		add(buffer, ": ");
+		buffer_add(buffer, ": ");
 	}
 	if (lane->family != FAMILY_COUNTER) {
-		add_format(buffer, "%s%s", lane->track->name, suffixes[lane->family]);
+		buffer_format(buffer, "%s%s", lane->track->name, suffixes[lane->family]);
 		return;
 	}
-	add(buffer, lane->counter->name);
+	buffer_add(buffer, lane->counter->name);
 	if (*lane->counter->unit)
-		add_format(buffer, " (%s)", lane->counter->unit);
+		buffer_format(buffer, " (%s)", lane->counter->unit);
 	if (lane->estimate)
-		add(buffer, " (estimate)");
+		buffer_add(buffer, " (estimate)");
 }
 
 void add_process_name(struct buffer *buffer, const struct gpuprof_process *process)
 {
-	add(buffer, process->command[0] ? basename(process->command[0]) : "process");
+	buffer_add(buffer, process->command[0] ? basename(process->command[0]) : "process");
 	if (process->rank >= 0)
-		add_format(buffer, ", rank %" PRId32 " on %s", process->rank, process->host);
+		buffer_format(buffer, ", rank %" PRId32 " on %s", process->rank, process->host);
 }

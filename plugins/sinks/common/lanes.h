@@ -6,6 +6,7 @@
 #define SINKS_COMMON_LANES_H
 
 #include "host/buffer.h"
+#include "host/map.h"
 #include "records.h"
 
 /* What a lane holds. In the order in which a track's lanes are shown. */
@@ -25,15 +26,15 @@ struct lane {
 	const struct gpuprof_label *counter;
 	bool estimate; /* of the counter */
 	uint32_t next; /* the number of the lane below it, or 0 */
-	ARRAY(int64_t) ends; /* of the spans that are open in it, outermost first */
+	VEC(int64_t) ends; /* of the spans that are open in it, outermost first */
 };
 
 struct lanes {
 	bool flat; /* no span lies within another of its lane; commands never do */
-	ARRAY(struct lane) all; /* by number, in the order in which they were first needed */
-	ARRAY(uint32_t) tops; /* by track and family: a lane's number plus one */
-	struct interner counters;
-	ARRAY(uint32_t) counter_lanes;
+	VEC(struct lane) all; /* by number, in the order in which they were first needed */
+	VEC(uint32_t) tops; /* by track and family: a lane's number plus one */
+	struct map counters;
+	VEC(uint32_t) counter_lanes;
 };
 
 /* The number of the record's lane. Records come by start, and are of known kinds. */

@@ -1,11 +1,9 @@
 #include "records.h"
 
-#include "store.h"
+#include "host/map.h"
 
 #include <errno.h>
 #include <math.h>
-
-#define MAX_COLUMNS 8
 
 bool is_drawable(const struct gpuprof_record *record)
 {
@@ -72,48 +70,14 @@ size_t details_of(const struct gpuprof_record *record, bool vary,
 	return (size_t)(next - details);
 }
 
-struct selection {
-	size_t places[MAX_COLUMNS]; /* each an index plus one, or 0 */
-	gpuprof_row_fn each;
-	void *context;
-};
-
-static int select_cells(void *context, const struct gpuprof_cell *row)
-{
-	const struct selection *selection = context;
-	struct gpuprof_cell cells[MAX_COLUMNS] = {0};
-
-	for (size_t i = 0; i < MAX_COLUMNS; i++) {
-		if (selection->places[i] && row[selection->places[i] - 1].present)
-			cells[i] = row[selection->places[i] - 1];
-	}
-	return selection->each(selection->context, cells);
-}
-
-int read_columns(const struct gpuprof_report *report, const char *table, const char *const *columns,
-		 gpuprof_row_fn each, void *context)
-{
-	const struct gpuprof_table *found = report->table(report, table);
-	struct selection selection = {.each = each, .context = context};
-
-	if (!found)
-		return 0;
-	for (size_t i = 0; i < MAX_COLUMNS && columns[i]; i++) {
-		for (size_t j = 0; j < found->column_count && !selection.places[i]; j++)
-			selection.places[i] =
-				strcmp(found->columns[j].name, columns[i]) ? 0 : j + 1;
-	}
-	return report->rows(report, found, select_cells, &selection);
-}
-
 int read_warnings(const struct gpuprof_report *report, gpuprof_row_fn each, void *context)
 {
-	return read_columns(report, "warnings", (const char *const[]){"text", NULL}, each, context);
+	return table_read(report, "warnings", (const char *const[]){"text", NULL}, each, context);
 }
 
 int require_one_run(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
-	if (!GPUPROF_HAS(report, baseline) || !report->baseline)
+	if (!report_is_diff(report))
 		return 0;
 	return host->fail(host, EINVAL, "a trace holds one run; html shows two side by side");
 }

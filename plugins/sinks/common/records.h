@@ -2,6 +2,8 @@
 #ifndef SINKS_COMMON_RECORDS_H
 #define SINKS_COMMON_RECORDS_H
 
+#include "host/tables.h"
+
 #include <gpuprof/sink.h>
 
 #define MAX_DETAILS (GPUPROF_MAX_ATTRIBUTES + 10)
@@ -31,9 +33,6 @@ uint64_t flow_of(const struct gpuprof_record *record);
 size_t details_of(const struct gpuprof_record *record, bool vary,
 		  struct gpuprof_attribute details[MAX_DETAILS]);
 
-/* Gives `each` the named columns of every row. What the report lacks is absent, or no rows. */
-int read_columns(const struct gpuprof_report *report, const char *table, const char *const *columns,
-		 gpuprof_row_fn each, void *context);
 /* Each warning, losses among them, as a row of one cell. */
 int read_warnings(const struct gpuprof_report *report, gpuprof_row_fn each, void *context);
 /* A trace holds one run. Returns 0, or the failure if `report` is a comparison. */

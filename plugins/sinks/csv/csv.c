@@ -1,4 +1,6 @@
 /* One table as RFC 4180 CSV. What was not measured is an empty cell. */
+#include "host/buffer.h"
+#include "host/tables.h"
 #include "host/utf8.h"
 
 #include <errno.h>
@@ -6,54 +8,54 @@
 
 struct csv {
 	FILE *out;
+	struct buffer line;
 	const struct gpuprof_table *table;
 	bool terminal;
 };
 
-static void put_characters(const struct csv *csv, const char *text)
+static void put_characters(struct csv *csv, const char *text)
 {
 	for (size_t length = 0; *text; text += length ? length : 1) {
 		length = utf8_length(text);
 		if (!length || (csv->terminal && utf8_is_control(text))) {
-			fputs_unlocked(REPLACEMENT_CHARACTER, csv->out);
+			buffer_add(&csv->line, REPLACEMENT_CHARACTER);
 			continue;
 		}
 		if (*text == '"')
-			putc_unlocked('"', csv->out);
-		for (size_t i = 0; i < length; i++)
-			putc_unlocked(text[i], csv->out);
+			buffer_add(&csv->line, "\"");
+		buffer_bytes(&csv->line, text, length);
 	}
 }
 
 /* Joins the words with spaces, in one cell. */
-static void put_words(const struct csv *csv, const char *const *words)
+static void put_words(struct csv *csv, const char *const *words)
 {
 	bool quoted = false;
 
 	for (size_t i = 0; words[i]; i++)
 		quoted |= strpbrk(words[i], ",\"\r\n") != NULL;
 	if (quoted)
-		putc_unlocked('"', csv->out);
+		buffer_add(&csv->line, "\"");
 	/* A spreadsheet would run it as a formula. */
 	if (words[0] && words[0][0] && strchr("=+-@\t\r", words[0][0]))
-		putc_unlocked('\'', csv->out);
+		buffer_add(&csv->line, "'");
 	for (size_t i = 0; words[i]; i++) {
 		if (i)
-			putc_unlocked(' ', csv->out);
+			buffer_add(&csv->line, " ");
 		put_characters(csv, words[i]);
 	}
 	if (quoted)
-		putc_unlocked('"', csv->out);
+		buffer_add(&csv->line, "\"");
 }
 
-static void put_cell(const struct csv *csv, uint32_t type, const struct gpuprof_cell *cell)
+static void put_cell(struct csv *csv, uint32_t type, const struct gpuprof_cell *cell)
 {
 	if (type == GPUPROF_TYPE_BOOL)
-		fputs(cell->as.integer ? "true" : "false", csv->out);
+		buffer_add(&csv->line, cell->as.integer ? "true" : "false");
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)
-		put_integer(csv->out, cell->as.integer);
+		buffer_integer(&csv->line, cell->as.integer);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_REAL)
-		put_real(csv->out, cell->as.real);
+		buffer_real(&csv->line, cell->as.real);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_LIST)
 		put_words(csv, cell->as.list);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_TEXT)
@@ -62,34 +64,41 @@ static void put_cell(const struct csv *csv, uint32_t type, const struct gpuprof_
 
 static int put_row(void *context, const struct gpuprof_cell *row)
 {
-	const struct csv *csv = context;
+	struct csv *csv = context;
 
 	for (size_t i = 0; i < csv->table->column_count; i++) {
 		if (i)
-			putc_unlocked(',', csv->out);
+			buffer_add(&csv->line, ",");
 		if (row[i].present)
 			put_cell(csv, csv->table->columns[i].type, &row[i]);
 	}
-	fputs_unlocked("\r\n", csv->out);
-	return stream_status(csv->out);
+	buffer_add(&csv->line, "\r\n");
+	return buffer_write(&csv->line, csv->out);
 }
 
 static int write_csv(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
 	/* In a diff, the changes take the place of the tally. */
 	const char *chosen = host->text(host, "table");
-	const char *name = is_diff(report) && strcmp(chosen, "tally") == 0 ? "diff" : chosen;
-	struct csv csv = {report->out, report->table(report, name), report->terminal_width > 0};
+	const char *name = report_is_diff(report) && strcmp(chosen, "tally") == 0 ? "diff" : chosen;
+	struct csv csv = {
+		report->out, {0}, report->table(report, name), report->terminal_width > 0};
 
 	if (!csv.table)
 		return host->fail(host, ENOENT, "this report has no table '%s'", name);
 	for (size_t i = 0; i < csv.table->column_count; i++) {
 		if (i)
-			putc_unlocked(',', csv.out);
+			buffer_add(&csv.line, ",");
 		put_words(&csv, (const char *const[]){csv.table->columns[i].name, NULL});
 	}
-	fputs("\r\n", csv.out);
-	return report->rows(report, csv.table, put_row, &csv);
+	buffer_add(&csv.line, "\r\n");
+
+	int status = buffer_write(&csv.line, csv.out);
+
+	if (!status)
+		status = report->rows(report, csv.table, put_row, &csv);
+	vec_free(&csv.line);
+	return status;
 }
 
 static const struct gpuprof_option options[] = {

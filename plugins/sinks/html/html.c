@@ -18,15 +18,15 @@ struct listing {
 static void add_cell(struct buffer *json, uint32_t type, const struct gpuprof_cell *cell)
 {
 	if (!cell->present || GPUPROF_BASE_TYPE(type) > GPUPROF_TYPE_INTEGER)
-		add(json, "null");
+		buffer_add(json, "null");
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)
-		add_integer(json, cell->as.integer);
+		buffer_integer(json, cell->as.integer);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_REAL)
-		add_real(json, cell->as.real);
+		buffer_real(json, cell->as.real);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_LIST)
-		add_json_list(json, cell->as.list);
+		json_list(json, cell->as.list);
 	else
-		add_json_start(json, cell->as.text, NAME_BYTES);
+		json_start(json, cell->as.text, NAME_BYTES);
 }
 
 static int add_row(void *context, const struct gpuprof_cell *row)
@@ -37,13 +37,13 @@ static int add_row(void *context, const struct gpuprof_cell *row)
 		listing->left_out++;
 		return 0;
 	}
-	add_json_comma(listing->json);
-	add(listing->json, "[");
+	json_comma(listing->json);
+	buffer_add(listing->json, "[");
 	for (size_t i = 0; i < listing->table->column_count; i++) {
-		add_json_comma(listing->json);
+		json_comma(listing->json);
 		add_cell(listing->json, listing->table->columns[i].type, &row[i]);
 	}
-	add(listing->json, "]");
+	buffer_add(listing->json, "]");
 	return 0;
 }
 
@@ -52,27 +52,27 @@ static int add_table(struct buffer *json, const struct gpuprof_report *run,
 {
 	struct listing listing = {json, table, MAX(limit, json->count + LEAST_TABLE_BYTES)};
 
-	add_json_comma(json);
-	add(json, "{\"name\":");
-	add_json_text(json, table->name);
-	add(json, ",\"title\":");
-	add_json_text(json, table->title);
-	add(json, ",\"columns\":[");
+	json_comma(json);
+	buffer_add(json, "{\"name\":");
+	json_text(json, table->name);
+	buffer_add(json, ",\"title\":");
+	json_text(json, table->title);
+	buffer_add(json, ",\"columns\":[");
 	for (size_t i = 0; i < table->column_count; i++) {
-		add_json_comma(json);
-		add(json, "[");
-		add_json_text(json, table->columns[i].name);
-		add(json, ",");
-		add_unsigned(json, table->columns[i].type);
-		add(json, "]");
+		json_comma(json);
+		buffer_add(json, "[");
+		json_text(json, table->columns[i].name);
+		buffer_add(json, ",");
+		buffer_unsigned(json, table->columns[i].type);
+		buffer_add(json, "]");
 	}
-	add(json, "],\"rows\":[");
+	buffer_add(json, "],\"rows\":[");
 
 	const int status = run->rows(run, table, add_row, &listing);
 
-	add(json, "],\"leftOut\":");
-	add_unsigned(json, listing.left_out);
-	add(json, "}");
+	buffer_add(json, "],\"leftOut\":");
+	buffer_unsigned(json, listing.left_out);
+	buffer_add(json, "}");
 	return status;
 }
 
@@ -83,17 +83,17 @@ static int put_run(struct page *page, const struct gpuprof_report *run, uint32_t
 	struct buffer *json = &page->json;
 	int status = 0;
 
-	add(json, "{\"tables\":[");
+	buffer_add(json, "{\"tables\":[");
 	for (const struct gpuprof_table *const *table = run->tables; *table && !status; table++) {
 		if (!((*table)->flags & GPUPROF_TABLE_PER_RECORD))
 			status = add_table(
 				json, run, *table,
 				MIN(json->count + TABLE_BYTES / runs, ALL_TABLES_BYTES / runs));
 	}
-	add(json, "],\"timeline\":");
+	buffer_add(json, "],\"timeline\":");
 	if (!status)
 		status = timeline_write(page, run, runs, events / runs);
-	add(json, "}");
+	buffer_add(json, "}");
 	return status ? status : page_flush(page);
 }
 

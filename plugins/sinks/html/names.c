@@ -14,7 +14,7 @@ static bool is_timed(const struct gpuprof_record *record)
 
 void names_survey(struct names *names, const struct gpuprof_record *record)
 {
-	struct name *name = array_slot(&names->by_id, record->label->id);
+	struct name *name = vec_slot(&names->by_id, record->label->id);
 
 	name->label = record->label;
 	if (!is_timed(record))
@@ -47,7 +47,7 @@ static void give_histogram(struct name *name)
 		return;
 	name->log_min = log_of(name->min_ns);
 	name->bins_per_log = HISTOGRAM_BINS / width;
-	name->histogram = allocate(HISTOGRAM_BINS, sizeof(*name->histogram));
+	name->histogram = xcalloc(HISTOGRAM_BINS, sizeof(*name->histogram));
 }
 
 void names_choose(struct names *names, uint32_t runs)
@@ -56,7 +56,7 @@ void names_choose(struct names *names, uint32_t runs)
 
 	for (size_t i = 0; i < names->by_id.count; i++) {
 		if (names->by_id.at[i].label)
-			*array_add(&names->named) = &names->by_id.at[i];
+			*vec_add(&names->named) = &names->by_id.at[i];
 	}
 	if (names->named.count)
 		qsort(names->named.at, names->named.count, sizeof(*names->named.at), by_time);
@@ -66,8 +66,8 @@ void names_choose(struct names *names, uint32_t runs)
 
 		bytes += LABEL_BYTES + strnlen(name->label->name, NAME_BYTES);
 		if (bytes > ALL_NAMES_BYTES / runs) {
-			name->number = (uint32_t)kept + intern(&names->categories, category,
-							       strlen(category) + 1, NULL);
+			name->number = (uint32_t)kept + map_number(&names->categories, category,
+								   strlen(category) + 1, NULL);
 			continue;
 		}
 		name->number = (uint32_t)kept++;
@@ -78,7 +78,7 @@ void names_choose(struct names *names, uint32_t runs)
 
 uint32_t names_count(struct names *names, const struct gpuprof_record *record)
 {
-	const struct name *name = array_slot(&names->by_id, record->label->id);
+	const struct name *name = vec_slot(&names->by_id, record->label->id);
 
 	if (name->histogram && is_timed(record)) {
 		const float bin = (log_of(record->whole_ns) - name->log_min) * name->bins_per_log;
@@ -91,40 +91,38 @@ uint32_t names_count(struct names *names, const struct gpuprof_record *record)
 
 static void add_name(struct buffer *json, const struct name *name)
 {
-	add(json, "{\"name\":");
-	add_json_start(json, name->label->name, NAME_BYTES);
-	add(json, ",\"category\":");
-	add_json_start(json, name->label->category, NAME_BYTES);
-	add(json, ",\"backend\":");
-	add_json_start(json, name->label->backend, NAME_BYTES);
-	add(json, ",\"histogram\":[");
+	buffer_add(json, "{\"name\":");
+	json_start(json, name->label->name, NAME_BYTES);
+	buffer_add(json, ",\"category\":");
+	json_start(json, name->label->category, NAME_BYTES);
+	buffer_add(json, ",\"backend\":");
+	json_start(json, name->label->backend, NAME_BYTES);
+	buffer_add(json, ",\"histogram\":[");
 	for (size_t i = 0; name->histogram && i < HISTOGRAM_BINS; i++) {
-		add_json_comma(json);
-		add_real(json, round(name->histogram[i]));
+		json_comma(json);
+		buffer_real(json, round(name->histogram[i]));
 	}
 	if (!name->histogram && name->timed)
-		add_unsigned(json, name->timed);
-	add(json, "]}");
+		buffer_unsigned(json, name->timed);
+	buffer_add(json, "]}");
 }
 
 void add_names(struct buffer *json, const struct names *names)
 {
-	add(json, "[");
+	buffer_add(json, "[");
 	for (size_t i = 0; i < names->named.count; i++) {
-		add_json_comma(json);
+		json_comma(json);
 		add_name(json, names->named.at[i]);
 	}
-	for (uint32_t i = 0; i < names->categories.ends.count; i++) {
-		size_t size = 0;
+	vec_each (category, &names->categories.values) {
 		const struct gpuprof_label rest = {.name = "(one of the names with least time)",
-						   .category =
-							   interned(&names->categories, i, &size),
+						   .category = map_key(*category),
 						   .backend = ""};
 
-		add_json_comma(json);
+		json_comma(json);
 		add_name(json, &(struct name){&rest});
 	}
-	add(json, "]");
+	buffer_add(json, "]");
 }
 
 void names_free(struct names *names)
@@ -133,5 +131,5 @@ void names_free(struct names *names)
 		free(names->by_id.at[i].histogram);
 	free(names->by_id.at);
 	free(names->named.at);
-	interner_free(&names->categories);
+	map_free(&names->categories);
 }

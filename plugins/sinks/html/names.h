@@ -3,6 +3,7 @@
 #define SINKS_HTML_NAMES_H
 
 #include "../common/records.h"
+#include "host/map.h"
 #include "page.h"
 
 struct name {
@@ -15,9 +16,9 @@ struct name {
 };
 
 struct names {
-	ARRAY(struct name) by_id;
-	ARRAY(const struct name *) named;
-	struct interner categories; /* of the rest, which share a label for each */
+	VEC(struct name) by_id;
+	VEC(const struct name *) named;
+	struct map categories; /* of the rest, which share a label for each */
 };
 
 /* The first pass, the choice, and the second pass, which gives the label's number on the page. */

@@ -1,7 +1,5 @@
 #include "page.h"
 
-#include "host/utf8.h"
-
 /* Only '<' could end the element, and JSON has it only in strings. */
 int page_flush(struct page *page)
 {
@@ -13,5 +11,5 @@ int page_flush(struct page *page)
 			fputs_unlocked("\\u003c", page->out);
 		rest = *stop ? stop + 1 : stop;
 	}
-	return stream_status(page->out);
+	return buffer_write(&page->json, page->out);
 }

@@ -8,7 +8,7 @@ void summary_init(struct summary *summary, int64_t end_ns, size_t bins)
 	while ((uint64_t)end_ns >> summary->shift >= MAX(bins, 2))
 		summary->shift++;
 	summary->count = (size_t)(end_ns >> summary->shift) + 1;
-	summary->bins = allocate(summary->count, sizeof(*summary->bins));
+	summary->bins = xcalloc(summary->count, sizeof(*summary->bins));
 }
 
 /* Boyer and Moore's majority vote, with time for votes. */
@@ -54,27 +54,27 @@ void add_summary(struct buffer *json, const struct summary *summary, bool of_sam
 	const double bin_ns = ldexp(1, (int)summary->shift);
 	size_t next = 0;
 
-	add(json, "\"binNs\":");
-	add_real(json, summary->count ? bin_ns : 0);
-	add(json, ",\"bins\":[");
+	buffer_add(json, "\"binNs\":");
+	buffer_real(json, summary->count ? bin_ns : 0);
+	buffer_add(json, ",\"bins\":[");
 	for (size_t i = 0; i < summary->count; i++) {
 		const struct bin *bin = &summary->bins[i];
 
 		if (!bin->count && (of_samples || !bin->busy_ns))
 			continue;
-		add_json_comma(json);
-		add_unsigned(json, i - next);
+		json_comma(json);
+		buffer_unsigned(json, i - next);
 		next = i + 1;
 		if (of_samples) {
-			add_format(json, ",%.5g,%.5g,%.5g", bin->min, bin->mean, bin->max);
+			buffer_format(json, ",%.5g,%.5g,%.5g", bin->min, bin->mean, bin->max);
 			continue;
 		}
-		add(json, ",");
-		add_unsigned(json, bin->count);
-		add(json, ",");
-		add_unsigned(json, bin->label);
-		add(json, ",");
-		add_integer(json, lround(100 * (double)bin->busy_ns / bin_ns));
+		buffer_add(json, ",");
+		buffer_unsigned(json, bin->count);
+		buffer_add(json, ",");
+		buffer_unsigned(json, bin->label);
+		buffer_add(json, ",");
+		buffer_integer(json, lround(100 * (double)bin->busy_ns / bin_ns));
 	}
-	add(json, "]");
+	buffer_add(json, "]");
 }

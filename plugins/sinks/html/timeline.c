@@ -30,12 +30,13 @@ struct tally {
 struct timeline {
 	struct page *page;
 	struct lanes lanes;
-	ARRAY(struct tally) tallies; /* by lane */
+	VEC(struct tally) tallies; /* by lane */
 	struct names names;
 	struct windows windows;
 	uint64_t records, samples, written;
 	int64_t end_ns, last_start_ns;
-	struct interner details; /* JSON objects; the first is empty */
+	size_t detail_size; /* of those that are kept */
+	struct map details; /* JSON objects; the first is empty */
 	size_t detail_limit;
 	struct buffer scratch;
 };
@@ -54,7 +55,7 @@ static int survey(void *context, const struct gpuprof_record *const *records, si
 
 		const uint32_t lane = lanes_place(&timeline->lanes, record);
 
-		array_slot(&timeline->tallies, lane)->records++;
+		vec_slot(&timeline->tallies, lane)->records++;
 		timeline->records++;
 		timeline->end_ns = MAX(timeline->end_ns, record->start_ns + span_ns(record));
 		windows_survey(&timeline->windows, record);
@@ -95,17 +96,22 @@ static int64_t details_number(struct timeline *timeline, const struct gpuprof_re
 
 	if (!count)
 		return 0;
-	if (timeline->details.keys.count > timeline->detail_limit - kept)
+	if (timeline->detail_size > timeline->detail_limit - kept)
 		return DETAILS_LEFT_OUT;
 	json->count = 0;
-	add_json_attributes(json, details, count);
-	return intern(&timeline->details, json->at, json->count, NULL);
+	json_attributes(json, details, count);
+
+	bool added = false;
+	const uint32_t number = map_number(&timeline->details, json->at, json->count, &added);
+
+	timeline->detail_size += added ? json->count : 0;
+	return number;
 }
 
 static void add_field(struct buffer *json, int64_t value)
 {
-	add(json, ",");
-	add_integer(json, value);
+	buffer_add(json, ",");
+	buffer_integer(json, value);
 }
 
 static void add_event(struct timeline *timeline, const struct gpuprof_record *record, uint32_t lane,
@@ -114,16 +120,16 @@ static void add_event(struct timeline *timeline, const struct gpuprof_record *re
 	struct buffer *json = &timeline->page->json;
 
 	if (timeline->written++)
-		add(json, ",");
-	add_unsigned(json, lane);
+		buffer_add(json, ",");
+	buffer_unsigned(json, lane);
 	add_field(json, record->start_ns - timeline->last_start_ns);
 	add_field(json, span_ns(record));
 	add_field(json, label);
-	add(json, ",");
+	buffer_add(json, ",");
 	if (record->kind == GPUPROF_COUNTER)
-		add_format(json, "%.7g", record->value);
+		buffer_format(json, "%.7g", record->value);
 	else
-		add_integer(json, details_number(timeline, record));
+		buffer_integer(json, details_number(timeline, record));
 	add_field(json, record->kind == GPUPROF_MESSAGE || flow_of(record)
 				? (int64_t)record->correlation
 				: 0);
@@ -135,7 +141,7 @@ static void place(struct timeline *timeline, const struct gpuprof_record *record
 	const uint32_t lane = lanes_place(&timeline->lanes, record);
 	const bool sample = record->kind == GPUPROF_COUNTER;
 	const uint32_t label = sample ? 0 : names_count(&timeline->names, record);
-	struct summary *summary = &array_slot(&timeline->tallies, lane)->summary;
+	struct summary *summary = &vec_slot(&timeline->tallies, lane)->summary;
 	const bool as_it_is = !summary->bins ||
 			      (!sample && span_ns(record) >> summary->shift >= BINS_PER_EXACT_SPAN);
 
@@ -162,9 +168,9 @@ static int put_events(void *context, const struct gpuprof_record *const *records
 
 static void add_member(struct buffer *json, const char *key, const char *text)
 {
-	add_format(json, "\"%s\":", key);
-	add_json_start(json, text, NAME_BYTES);
-	add(json, ",");
+	buffer_format(json, "\"%s\":", key);
+	json_start(json, text, NAME_BYTES);
+	buffer_add(json, ",");
 }
 
 static void add_lane(struct timeline *timeline, uint32_t number)
@@ -176,11 +182,12 @@ static void add_lane(struct timeline *timeline, uint32_t number)
 	struct buffer *json = &timeline->page->json, *name = &timeline->scratch;
 
 	name->count = 0;
-	add_json_comma(json);
-	add_format(json, "{\"number\":%" PRIu32 ",\"process\":%" PRIu32 ",\"depth\":%" PRIu32 ",",
-		   number, track->process->id, lane->depth);
+	json_comma(json);
+	buffer_format(json,
+		      "{\"number\":%" PRIu32 ",\"process\":%" PRIu32 ",\"depth\":%" PRIu32 ",",
+		      number, track->process->id, lane->depth);
 	add_process_name(name, track->process);
-	add_format(name, " (pid %" PRId32 ")", track->process->pid);
+	buffer_format(name, " (pid %" PRId32 ")", track->process->pid);
 	add_member(json, "owner", buffer_take(name));
 	if (track->device)
 		add_device_name(name, track->device);
@@ -190,33 +197,30 @@ static void add_lane(struct timeline *timeline, uint32_t number)
 	if (lane->counter)
 		add_member(json, "unit", lane->counter->unit);
 	if (lane->estimate)
-		add(json, "\"estimate\":true,");
+		buffer_add(json, "\"estimate\":true,");
 	add_summary(json, &timeline->tallies.at[number].summary, lane->counter);
-	add(json, "}");
+	buffer_add(json, "}");
 }
 
 static void add_lanes(struct timeline *timeline)
 {
 	uint32_t *order = lanes_in_order(&timeline->lanes);
 
-	add(&timeline->page->json, "[");
+	buffer_add(&timeline->page->json, "[");
 	for (size_t i = 0; i < timeline->lanes.all.count; i++)
 		add_lane(timeline, order[i]);
-	add(&timeline->page->json, "]");
+	buffer_add(&timeline->page->json, "]");
 	free(order);
 }
 
-static void add_details(struct buffer *json, const struct interner *details)
+static void add_details(struct buffer *json, const struct map *details)
 {
-	add(json, "[");
-	for (uint32_t i = 0; i < details->ends.count; i++) {
-		size_t size = 0;
-		const char *object = interned(details, i, &size);
-
-		add_json_comma(json);
-		add_bytes(json, object, size);
+	buffer_add(json, "[");
+	vec_each (object, &details->values) {
+		json_comma(json);
+		buffer_add(json, map_key(*object));
 	}
-	add(json, "]");
+	buffer_add(json, "]");
 }
 
 static int put_timeline(struct timeline *timeline, const struct gpuprof_report *run, uint32_t runs,
@@ -234,19 +238,19 @@ static int put_timeline(struct timeline *timeline, const struct gpuprof_report *
 		events = plan_summaries(timeline, ALL_BINS / runs, events);
 	windows_share(&timeline->windows, events);
 	lanes_rewind(&timeline->lanes);
-	intern(&timeline->details, "{}", 2, NULL);
-	add_format(json, "{\"records\":%" PRIu64 ",\"end\":%" PRId64 ",\"events\":[",
-		   timeline->records, timeline->end_ns);
+	map_number(&timeline->details, "{}", 2, NULL);
+	buffer_format(json, "{\"records\":%" PRIu64 ",\"end\":%" PRId64 ",\"events\":[",
+		      timeline->records, timeline->end_ns);
 	status = run->records(run, 0, INT64_MAX, put_events, timeline);
-	add(json, "],\"lanes\":");
+	buffer_add(json, "],\"lanes\":");
 	add_lanes(timeline);
-	add(json, ",\"labels\":");
+	buffer_add(json, ",\"labels\":");
 	add_names(json, &timeline->names);
-	add(json, ",\"details\":");
+	buffer_add(json, ",\"details\":");
 	add_details(json, &timeline->details);
-	add(json, ",\"windows\":");
+	buffer_add(json, ",\"windows\":");
 	add_windows(json, &timeline->windows, timeline->end_ns);
-	add(json, "}");
+	buffer_add(json, "}");
 	return status;
 }
 
@@ -267,6 +271,6 @@ int timeline_write(struct page *page, const struct gpuprof_report *run, uint32_t
 	free(timeline.scratch.at);
 	lanes_free(&timeline.lanes);
 	names_free(&timeline.names);
-	interner_free(&timeline.details);
+	map_free(&timeline.details);
 	return status;
 }

@@ -68,16 +68,16 @@ static int add_finding(void *windows, const struct gpuprof_cell *row)
 int windows_choose(struct windows *windows, const struct gpuprof_report *run)
 {
 	struct listing listing = {windows};
-	int status = read_columns(run, "iterations_list", columns, add_if_representative, &listing);
+	int status = table_read(run, "iterations_list", columns, add_if_representative, &listing);
 
 	if (!status)
-		status = read_columns(run, "iterations_slow", columns, add_slow, windows);
+		status = table_read(run, "iterations_slow", columns, add_slow, windows);
 	/* None was slow enough to be called so. */
 	if (windows->count == 1 &&
 	    listing.slowest[DURATION].as.integer > windows->all->end_ns - windows->all->start_ns)
 		add_window(windows, "slowest", listing.slowest);
 	if (!status)
-		status = read_columns(run, "findings", columns, add_finding, windows);
+		status = table_read(run, "findings", columns, add_finding, windows);
 	return status;
 }
 
@@ -144,18 +144,18 @@ bool windows_take(struct windows *windows, const struct gpuprof_record *record)
 
 void add_windows(struct buffer *json, const struct windows *windows, int64_t end_ns)
 {
-	add(json, "[");
+	buffer_add(json, "[");
 	for (const struct window *window = windows->all; window < windows->all + windows->count;
 	     window++) {
 		if (window->to_ns <= window->from_ns)
 			continue;
-		add_json_comma(json);
-		add_format(json,
-			   "{\"reason\":\"%s\",\"iteration\":%" PRId64 ",\"start\":%" PRId64
-			   ",\"end\":%" PRId64 ",\"from\":%" PRId64 ",\"to\":%" PRId64 "}",
-			   window->reason, window->iteration, window->start_ns,
-			   MIN(window->end_ns, end_ns), window->from_ns,
-			   MIN(window->to_ns, end_ns));
+		json_comma(json);
+		buffer_format(json,
+			      "{\"reason\":\"%s\",\"iteration\":%" PRId64 ",\"start\":%" PRId64
+			      ",\"end\":%" PRId64 ",\"from\":%" PRId64 ",\"to\":%" PRId64 "}",
+			      window->reason, window->iteration, window->start_ns,
+			      MIN(window->end_ns, end_ns), window->from_ns,
+			      MIN(window->to_ns, end_ns));
 	}
-	add(json, "]");
+	buffer_add(json, "]");
 }

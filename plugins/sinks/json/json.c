@@ -3,73 +3,44 @@
  * each. A row is an object, or just its value if the table has one column. The tables
  * `iterations_NAME` are members of the object `iterations`.
  */
-#include "host/utf8.h"
+#include "host/buffer.h"
+#include "host/tables.h"
 
 #include <string.h>
 
 #define NESTED "iterations_"
 
 struct json {
-	FILE *out;
+	FILE *file;
+	struct buffer *out;
 	const struct gpuprof_table *table;
 	size_t rows;
 };
 
-/* Of the characters at `text` that are ASCII and need no escape. */
-static size_t plain_length(const char *text)
+static void put_list(struct buffer *out, const char *const *list)
 {
-	const uint8_t *at = (const uint8_t *)text;
-
-	while (*at >= ' ' && *at < 0x7f && *at != '"' && *at != '\\')
-		at++;
-	return (size_t)(at - (const uint8_t *)text);
-}
-
-static void put_string(FILE *out, const char *text)
-{
-	putc_unlocked('"', out);
-	for (size_t length = 0; *text; text += length ? length : 1) {
-		length = plain_length(text);
-		fwrite_unlocked(text, 1, length, out);
-		if (length)
-			continue;
-		length = utf8_length(text);
-		if (!length)
-			fputs_unlocked(REPLACEMENT_CHARACTER, out);
-		else if (utf8_is_control(text))
-			fprintf(out, "\\u%04x", (uint8_t)text[length - 1]);
-		else if (*text == '"' || *text == '\\')
-			fprintf(out, "\\%c", *text);
-		else
-			fwrite_unlocked(text, 1, length, out);
-	}
-	putc_unlocked('"', out);
-}
-
-static void put_list(FILE *out, const char *const *list)
-{
-	putc_unlocked('[', out);
+	buffer_add(out, "[");
 	for (size_t i = 0; list[i]; i++) {
-		fputs_unlocked(i ? ", " : "", out);
-		put_string(out, list[i]);
+		buffer_add(out, i ? ", " : "");
+		json_text(out, list[i]);
 	}
-	putc_unlocked(']', out);
+	buffer_add(out, "]");
 }
 
-static void put_cell(FILE *out, uint32_t type, const struct gpuprof_cell *cell)
+static void put_cell(struct buffer *out, uint32_t type, const struct gpuprof_cell *cell)
 {
 	if (!cell->present || GPUPROF_BASE_TYPE(type) > GPUPROF_TYPE_INTEGER)
-		fputs_unlocked("null", out);
+		buffer_add(out, "null");
 	else if (type == GPUPROF_TYPE_BOOL)
-		fputs_unlocked(cell->as.integer ? "true" : "false", out);
+		buffer_add(out, cell->as.integer ? "true" : "false");
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)
-		put_integer(out, cell->as.integer);
+		buffer_integer(out, cell->as.integer);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_REAL)
-		put_real(out, cell->as.real);
+		buffer_real(out, cell->as.real);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_LIST)
 		put_list(out, cell->as.list);
 	else
-		put_string(out, cell->as.text);
+		json_text(out, cell->as.text);
 }
 
 static int put_row(void *context, const struct gpuprof_cell *row)
@@ -79,19 +50,19 @@ static int put_row(void *context, const struct gpuprof_cell *row)
 	const bool object = table->column_count > 1;
 
 	if (!(table->flags & GPUPROF_TABLE_SINGLE))
-		fputs_unlocked(json->rows ? ",\n    " : "[\n    ", json->out);
+		buffer_add(json->out, json->rows ? ",\n    " : "[\n    ");
 	json->rows++;
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (object) {
-			fputs_unlocked(i ? ", " : "{", json->out);
-			put_string(json->out, table->columns[i].name);
-			fputs_unlocked(": ", json->out);
+			buffer_add(json->out, i ? ", " : "{");
+			json_text(json->out, table->columns[i].name);
+			buffer_add(json->out, ": ");
 		}
 		put_cell(json->out, table->columns[i].type, &row[i]);
 	}
 	if (object && !(table->flags & GPUPROF_TABLE_SINGLE))
-		putc_unlocked('}', json->out);
-	return stream_status(json->out);
+		buffer_add(json->out, "}");
+	return buffer_write(json->out, json->file);
 }
 
 static bool is_nested(const struct gpuprof_table *table)
@@ -118,22 +89,23 @@ static int begin_table(const struct gpuprof_report *report, struct json *json)
 {
 	const struct gpuprof_table *table = json->table;
 
-	fputs_unlocked(",\n  ", json->out);
-	put_string(json->out, table->name + (is_nested(table) ? strlen(NESTED) : 0));
-	fputs_unlocked(": ", json->out);
+	buffer_add(json->out, ",\n  ");
+	json_text(json->out, table->name + (is_nested(table) ? strlen(NESTED) : 0));
+	buffer_add(json->out, ": ");
 
 	const int status = is_empty(report, table) ? 0 : report->rows(report, table, put_row, json);
 
 	if (table->flags & GPUPROF_TABLE_SINGLE)
-		fputs_unlocked(json->rows ? "" : "null", json->out);
+		buffer_add(json->out, json->rows ? "" : "null");
 	else
-		fputs_unlocked(json->rows ? "\n  ]" : "[]", json->out);
+		buffer_add(json->out, json->rows ? "\n  ]" : "[]");
 	return status;
 }
 
-static int put_table(const struct gpuprof_report *report, const struct gpuprof_table *table)
+static int put_table(const struct gpuprof_report *report, const struct gpuprof_table *table,
+		     struct buffer *out)
 {
-	struct json json = {report->out, table, 0};
+	struct json json = {report->out, out, table, 0};
 	int status = begin_table(report, &json);
 
 	if (!json.rows || !(table->flags & GPUPROF_TABLE_SINGLE) || table->column_count == 1)
@@ -141,15 +113,15 @@ static int put_table(const struct gpuprof_report *report, const struct gpuprof_t
 	for (const struct gpuprof_table *const *inner = report->tables; *inner && !status;
 	     inner++) {
 		if (is_nested(*inner) && strcmp(table->name, "iterations") == 0)
-			status = begin_table(report, &(struct json){report->out, *inner, 0});
+			status = begin_table(report, &(struct json){report->out, out, *inner, 0});
 	}
-	putc_unlocked('}', json.out);
+	buffer_add(json.out, "}");
 	return status;
 }
 
 static bool is_wanted(const struct gpuprof_report *report, const struct gpuprof_table *table)
 {
-	if (is_diff(report))
+	if (report_is_diff(report))
 		return strcmp(table->name, "comparison") == 0 || strcmp(table->name, "diff") == 0 ||
 		       strcmp(table->name, "warnings") == 0;
 	if (table->flags & GPUPROF_TABLE_PER_RECORD)
@@ -159,15 +131,18 @@ static bool is_wanted(const struct gpuprof_report *report, const struct gpuprof_
 
 static int write_json(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
+	struct buffer out = {0};
 	int status = 0;
 
-	fprintf(report->out, "{\n  \"schema\": %u", report->schema);
+	buffer_format(&out, "{\n  \"schema\": %u", report->schema);
 	for (const struct gpuprof_table *const *table = report->tables; *table && !status;
 	     table++) {
 		if (is_wanted(report, *table))
-			status = put_table(report, *table);
+			status = put_table(report, *table, &out);
 	}
-	fputs_unlocked("\n}\n", report->out);
+	buffer_add(&out, "\n}\n");
+	buffer_write(&out, report->out);
+	vec_free(&out);
 	return status;
 }
 

@@ -3,6 +3,7 @@
  * needs the rows and the end, so a first pass finds them.
  */
 #include "../common/lanes.h"
+#include "host/heap.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -51,13 +52,20 @@ struct ending {
 	uint32_t lane;
 };
 
+static inline bool is_earlier(const struct ending *a, const struct ending *b)
+{
+	return a->time_ns < b->time_ns;
+}
+
+DEFINE_HEAP(ending_heap, struct ending, is_earlier)
+
 struct trace {
 	FILE *out, *labels_out;
 	struct buffer text, labels, name;
 	struct lanes lanes;
-	ARRAY(struct row) rows; /* by lane */
-	ARRAY(const struct gpuprof_label *) names; /* by id */
-	ARRAY(struct ending) endings; /* a heap, earliest first */
+	VEC(struct row) rows; /* by lane */
+	VEC(const struct gpuprof_label *) names; /* by id */
+	struct ending_heap endings;
 	int64_t end_ns;
 	uint64_t texts; /* warnings, then messages, so far */
 };
@@ -73,11 +81,11 @@ static int survey(void *context, const struct gpuprof_record *const *records, si
 			continue;
 
 		const uint32_t lane = lanes_place(&trace->lanes, record);
-		struct row *row = array_slot(&trace->rows, lane);
+		struct row *row = vec_slot(&trace->rows, lane);
 
 		trace->end_ns = MAX(trace->end_ns, record->start_ns + span_ns(record));
 		if (record->kind == GPUPROF_SPAN) {
-			*array_slot(&trace->names, record->label->id) = record->label;
+			*vec_slot(&trace->names, record->label->id) = record->label;
 		} else if (record->kind == GPUPROF_COUNTER) {
 			row->largest = fmax(row->largest, fabs(record->value));
 			row->fractional |= record->value != floor(record->value);
@@ -96,11 +104,11 @@ static void add_own_line(struct buffer *buffer, const char *text)
 {
 	const size_t start = buffer->count;
 
-	add_line(buffer, text);
+	buffer_line(buffer, text);
 	/* Paraver's reader wants a label after every value. */
 	while (buffer->count > start && buffer->at[buffer->count - 1] == ' ')
 		buffer->count--;
-	add(buffer, buffer->count > start ? "\n" : "(empty)\n");
+	buffer_add(buffer, buffer->count > start ? "\n" : "(empty)\n");
 }
 
 /* Numbers the rows, and writes the header and the .row file. A trace has at least one row. */
@@ -109,7 +117,7 @@ static int put_model(struct trace *trace, FILE *row_file)
 	uint32_t *order = lanes_in_order(&trace->lanes);
 	const struct gpuprof_process *process = NULL;
 	struct buffer tasks = {0}, threads = {0};
-	ARRAY(uint32_t) sizes = {0};
+	VEC(uint32_t) sizes = {0};
 	const time_t now = time(NULL);
 	struct tm local;
 	char date[32];
@@ -119,32 +127,32 @@ static int put_model(struct trace *trace, FILE *row_file)
 
 		if (!i || lane->track->process != process) {
 			process = lane->track->process;
-			*array_add(&sizes) = 0;
+			*vec_add(&sizes) = 0;
 			add_process_name(&trace->name, process);
-			add_format(&trace->name, " (pid %" PRId32 ")", process->pid);
+			buffer_format(&trace->name, " (pid %" PRId32 ")", process->pid);
 			add_own_line(&tasks, buffer_take(&trace->name));
 		}
 		trace->rows.at[order[i]].task = (uint32_t)sizes.count;
 		trace->rows.at[order[i]].thread = ++sizes.at[sizes.count - 1];
 		add_lane_name(&trace->name, lane);
 		if (lane->depth)
-			add_format(&trace->name, " (%" PRIu32 ")", lane->depth + 1);
+			buffer_format(&trace->name, " (%" PRIu32 ")", lane->depth + 1);
 		add_own_line(&threads, buffer_take(&trace->name));
 	}
 	if (!sizes.count) {
-		*array_add(&sizes) = 1;
-		add(&tasks, "gpuprof\n");
-		add(&threads, "nothing was recorded\n");
+		*vec_add(&sizes) = 1;
+		buffer_add(&tasks, "gpuprof\n");
+		buffer_add(&threads, "nothing was recorded\n");
 	}
-	add_format(&trace->labels, "LEVEL TASK SIZE %zu\n%s\nLEVEL THREAD SIZE %zu\n%s",
-		   sizes.count, buffer_take(&tasks), MAX(trace->rows.count, 1),
-		   buffer_take(&threads));
+	buffer_format(&trace->labels, "LEVEL TASK SIZE %zu\n%s\nLEVEL THREAD SIZE %zu\n%s",
+		      sizes.count, buffer_take(&tasks), MAX(trace->rows.count, 1),
+		      buffer_take(&threads));
 	strftime(date, sizeof(date), "%d/%m/%Y at %H:%M", localtime_r(&now, &local));
-	add_format(&trace->text, "#Paraver (%s):%" PRId64 "_ns:0:1:%zu", date, trace->end_ns,
-		   sizes.count);
+	buffer_format(&trace->text, "#Paraver (%s):%" PRId64 "_ns:0:1:%zu", date, trace->end_ns,
+		      sizes.count);
 	for (size_t i = 0; i < sizes.count; i++)
-		add_format(&trace->text, "%c%" PRIu32 ":0", i ? ',' : '(', sizes.at[i]);
-	add(&trace->text, ")\n");
+		buffer_format(&trace->text, "%c%" PRIu32 ":0", i ? ',' : '(', sizes.at[i]);
+	buffer_add(&trace->text, ")\n");
 	free(order);
 	free(tasks.at);
 	free(threads.at);
@@ -154,7 +162,7 @@ static int put_model(struct trace *trace, FILE *row_file)
 
 static void begin_type(struct buffer *labels, uint32_t type, const char *title)
 {
-	add_format(labels, "\nEVENT_TYPE\n0 %" PRIu32 " ", type);
+	buffer_format(labels, "\nEVENT_TYPE\n0 %" PRIu32 " ", type);
 	add_own_line(labels, title);
 }
 
@@ -167,7 +175,7 @@ static void label_counter(struct trace *trace, uint32_t number)
 		row->exponent = MIN(8 - (int)floor(log10(row->largest)), 300);
 	add_lane_name(&trace->name, &trace->lanes.all.at[number]);
 	if (row->exponent)
-		add_format(&trace->name, " x 1e%d", row->exponent);
+		buffer_format(&trace->name, " x 1e%d", row->exponent);
 	begin_type(&trace->labels, EVENT_FIRST_COUNTER + number, buffer_take(&trace->name));
 }
 
@@ -175,18 +183,18 @@ static void put_labels(struct trace *trace)
 {
 	struct buffer *labels = &trace->labels;
 
-	add(labels, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n0 Idle\n");
+	buffer_add(labels, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n0 Idle\n");
 	for (size_t i = 0; i < LENGTH(states); i++)
-		add_format(labels, "%zu %s\n", i + 1, states[i].title);
-	add(labels, "\nSTATES_COLOR\n0 {235,235,235}\n");
+		buffer_format(labels, "%zu %s\n", i + 1, states[i].title);
+	buffer_add(labels, "\nSTATES_COLOR\n0 {235,235,235}\n");
 	for (size_t i = 0; i < LENGTH(states); i++)
-		add_format(labels, "%zu {%s}\n", i + 1, states[i].colour);
+		buffer_format(labels, "%zu {%s}\n", i + 1, states[i].colour);
 	begin_type(labels, EVENT_NAME, "Name");
-	add(labels, "VALUES\n0 End\n");
+	buffer_add(labels, "VALUES\n0 End\n");
 	for (size_t i = 0; i < trace->names.count; i++) {
 		if (!trace->names.at[i])
 			continue;
-		add_format(labels, "%zu ", i + 1);
+		buffer_format(labels, "%zu ", i + 1);
 		add_own_line(labels, trace->names.at[i]->name);
 	}
 	begin_type(labels, EVENT_BYTES, "Bytes");
@@ -201,8 +209,8 @@ static void put_labels(struct trace *trace)
 
 static void add_field(struct buffer *text, int64_t value)
 {
-	add(text, ":");
-	add_integer(text, value);
+	buffer_add(text, ":");
+	buffer_integer(text, value);
 }
 
 static void add_pair(struct buffer *text, uint32_t type, int64_t value)
@@ -215,7 +223,7 @@ static void add_pair(struct buffer *text, uint32_t type, int64_t value)
 static void begin_line(struct buffer *text, const char *head, const struct row *row,
 		       int64_t time_ns)
 {
-	add(text, head);
+	buffer_add(text, head);
 	add_field(text, row->task);
 	add_field(text, row->thread);
 	add_field(text, time_ns);
@@ -226,41 +234,13 @@ static void put_event(struct buffer *text, const struct row *row, int64_t time_n
 {
 	begin_line(text, "2:0:1", row, time_ns);
 	add_pair(text, type, value);
-	add(text, "\n");
-}
-
-static void push_ending(struct trace *trace, struct ending ending)
-{
-	size_t place = trace->endings.count;
-
-	*array_add(&trace->endings) = ending;
-	for (; place && trace->endings.at[(place - 1) / 2].time_ns > ending.time_ns;
-	     place = (place - 1) / 2)
-		trace->endings.at[place] = trace->endings.at[(place - 1) / 2];
-	trace->endings.at[place] = ending;
-}
-
-static struct ending pop_ending(struct trace *trace)
-{
-	struct ending *heap = trace->endings.at;
-	const size_t count = --trace->endings.count;
-	const struct ending first = heap[0], last = heap[count];
-	size_t place = 0;
-
-	for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
-		child += child + 1 < count && heap[child + 1].time_ns < heap[child].time_ns;
-		if (last.time_ns <= heap[child].time_ns)
-			break;
-		heap[place] = heap[child];
-	}
-	heap[place] = last;
-	return first;
+	buffer_add(text, "\n");
 }
 
 static void put_endings(struct trace *trace, int64_t until_ns)
 {
 	while (trace->endings.count && trace->endings.at[0].time_ns <= until_ns) {
-		const struct ending ending = pop_ending(trace);
+		const struct ending ending = ending_heap_pop(&trace->endings);
 
 		put_event(&trace->text, &trace->rows.at[ending.lane], ending.time_ns, EVENT_NAME,
 			  0);
@@ -288,8 +268,8 @@ static void put_span(struct trace *trace, const struct gpuprof_record *span, uin
 		add_pair(text, EVENT_FAILED, 1);
 	if (weight_of(span) > 0)
 		add_pair(text, EVENT_WEIGHT, llround(span->value * 1e3));
-	add(text, "\n");
-	push_ending(trace, (struct ending){end_ns, lane});
+	buffer_add(text, "\n");
+	ending_heap_push(&trace->endings, (struct ending){end_ns, lane});
 }
 
 /* Texts are values with labels, which go to the .pcf as they come. */
@@ -298,9 +278,9 @@ static void put_text(struct trace *trace, const struct row *row, int64_t time_ns
 {
 	if (!trace->texts) {
 		begin_type(&trace->labels, type, type == EVENT_WARNING ? "Warning" : "Message");
-		add(&trace->labels, "VALUES\n");
+		buffer_add(&trace->labels, "VALUES\n");
 	}
-	add_format(&trace->labels, "%" PRIu64 " ", ++trace->texts);
+	buffer_format(&trace->labels, "%" PRIu64 " ", ++trace->texts);
 	add_own_line(&trace->labels, text ? text : "");
 	put_event(&trace->text, row, time_ns, type, (int64_t)trace->texts);
 }
@@ -329,7 +309,7 @@ static int put_records(void *context, const struct gpuprof_record *const *record
 			continue;
 
 		const uint32_t lane = lanes_place(&trace->lanes, record);
-		const struct row *row = array_slot(&trace->rows, lane);
+		const struct row *row = vec_slot(&trace->rows, lane);
 
 		put_endings(trace, record->start_ns);
 		if (record->kind == GPUPROF_SPAN)
@@ -345,8 +325,8 @@ static int put_records(void *context, const struct gpuprof_record *const *record
 
 static int put_trace(struct trace *trace, const struct gpuprof_report *report)
 {
-	int status = read_columns(report, "run", (const char *const[]){"window_ns", NULL},
-				  take_window, trace);
+	int status = table_read(report, "run", (const char *const[]){"window_ns", NULL},
+				take_window, trace);
 
 	if (!status)
 		status = report->records(report, 0, INT64_MAX, survey, trace);
@@ -361,7 +341,7 @@ static int put_trace(struct trace *trace, const struct gpuprof_report *report)
 	if (!status)
 		status = report->records(report, 0, INT64_MAX, put_records, trace);
 	put_endings(trace, INT64_MAX);
-	add(&trace->labels, "\n");
+	buffer_add(&trace->labels, "\n");
 	return status ? status : flush(trace);
 }
 

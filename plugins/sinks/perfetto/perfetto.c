@@ -68,8 +68,8 @@ struct trace {
 	struct lanes lanes;
 	struct identities identities;
 	size_t described; /* lanes */
-	ARRAY(bool) labels_interned;
-	struct interner keys, texts;
+	VEC(bool) labels_interned;
+	struct map keys, texts;
 	bool warned;
 };
 
@@ -182,7 +182,7 @@ static void define(struct buffer *out, uint32_t kind, uint64_t iid, const char *
 /* One id stands for both the name and the category. */
 static uint64_t label_iid(struct trace *trace, const struct gpuprof_label *label)
 {
-	bool *known = array_slot(&trace->labels_interned, label->id);
+	bool *known = vec_slot(&trace->labels_interned, label->id);
 
 	if (!*known) {
 		define(&trace->packets, INTERNED_NAME, label->id + 1, label->name);
@@ -192,11 +192,10 @@ static uint64_t label_iid(struct trace *trace, const struct gpuprof_label *label
 	return label->id + 1;
 }
 
-static uint32_t text_iid(struct buffer *out, struct interner *known, uint32_t kind,
-			 const char *text)
+static uint32_t text_iid(struct buffer *out, struct map *known, uint32_t kind, const char *text)
 {
 	bool added = false;
-	const uint32_t iid = intern(known, text, strlen(text), &added) + 1;
+	const uint32_t iid = map_number(known, text, strlen(text), &added) + 1;
 
 	if (added)
 		define(out, kind, iid, text);
@@ -337,8 +336,8 @@ static int write_perfetto(const struct gpuprof_host *host, const struct gpuprof_
 	free(trace.labels_interned.at);
 	lanes_free(&trace.lanes);
 	identities_free(&trace.identities);
-	interner_free(&trace.keys);
-	interner_free(&trace.texts);
+	map_free(&trace.keys);
+	map_free(&trace.texts);
 	return status;
 }
 

@@ -25,7 +25,7 @@ static inline size_t encode_varint(char *out, uint64_t value)
 /* Leaves room for one number after the key. */
 static inline void proto_key(struct buffer *buffer, uint32_t field, enum wire_type type)
 {
-	array_reserve(buffer, buffer->count + MAX_VARINT + MAX_VARINT);
+	vec_reserve(buffer, buffer->count + MAX_VARINT + MAX_VARINT);
 	buffer->count += encode_varint(buffer->at + buffer->count, field << 3 | type);
 }
 
@@ -40,7 +40,7 @@ static inline void proto_fixed(struct buffer *buffer, uint32_t field, uint64_t v
 	const uint64_t little = htole64(value);
 
 	proto_key(buffer, field, WIRE_FIXED64);
-	add_bytes(buffer, &little, sizeof(little));
+	buffer_bytes(buffer, &little, sizeof(little));
 }
 
 static inline void proto_double(struct buffer *buffer, uint32_t field, double value)
@@ -71,7 +71,7 @@ static inline void proto_end(struct buffer *buffer, size_t start)
 
 	const size_t more = encode_varint(length, size) - 1;
 
-	array_reserve(buffer, buffer->count + more);
+	vec_reserve(buffer, buffer->count + more);
 	memmove(buffer->at + start + more, buffer->at + start, size);
 	memcpy(buffer->at + start - 1, length, more + 1);
 	buffer->count += more;
@@ -81,7 +81,7 @@ static inline void proto_text(struct buffer *buffer, uint32_t field, const char 
 {
 	const size_t start = proto_begin(buffer, field);
 
-	add_text(buffer, text);
+	buffer_text(buffer, text);
 	proto_end(buffer, start);
 }
 

@@ -29,7 +29,7 @@ struct database {
 	int status; /* of the first call that failed */
 	int system_error;
 	struct buffer text, json;
-	ARRAY(bool) written[SPANS]; /* by id */
+	VEC(bool) written[SPANS]; /* by id */
 	const struct gpuprof_table *table;
 };
 
@@ -49,21 +49,21 @@ static void execute(struct database *db, const char *sql)
 
 static void add_quoted(struct buffer *sql, const char *name)
 {
-	add(sql, "\"");
+	buffer_add(sql, "\"");
 	for (; *name; name++)
-		add_bytes(sql, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
-	add(sql, "\"");
+		buffer_bytes(sql, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
+	buffer_add(sql, "\"");
 }
 
 static void prepare(struct database *db, enum target target, const char *table, size_t columns,
 		    bool numbered)
 {
-	add(&db->text, "INSERT INTO ");
+	buffer_add(&db->text, "INSERT INTO ");
 	add_quoted(&db->text, table);
-	add(&db->text, numbered ? " VALUES (NULL, ?" : " VALUES (?");
+	buffer_add(&db->text, numbered ? " VALUES (NULL, ?" : " VALUES (?");
 	while (--columns)
-		add(&db->text, ", ?");
-	add(&db->text, ")");
+		buffer_add(&db->text, ", ?");
+	buffer_add(&db->text, ")");
 	sqlite3_finalize(db->inserts[target]);
 	check(db, sqlite3_prepare_v2(db->connection, buffer_take(&db->text), -1,
 				     &db->inserts[target], NULL));
@@ -121,7 +121,7 @@ static void put_text(struct database *db, const char *text)
 		put_null(db);
 		return;
 	}
-	add_text(&db->text, text);
+	buffer_text(&db->text, text);
 	put_buffer(db, &db->text);
 }
 
@@ -131,14 +131,14 @@ static void put_attributes(struct database *db, const struct gpuprof_record *rec
 		put_null(db);
 		return;
 	}
-	add_json_attributes(&db->json, record->attributes, record->attribute_count);
+	json_attributes(&db->json, record->attributes, record->attribute_count);
 	put_buffer(db, &db->json);
 }
 
 /* Begins the row with its id, unless it has been written. */
 static bool begin_once(struct database *db, enum target target, uint32_t id)
 {
-	bool *written = array_slot(&db->written[target], id);
+	bool *written = vec_slot(&db->written[target], id);
 
 	if (*written)
 		return false;
@@ -264,7 +264,7 @@ static int put_result(void *context, const struct gpuprof_cell *row)
 		if (!row[i].present || type > GPUPROF_TYPE_INTEGER) {
 			put_null(db);
 		} else if (type == GPUPROF_TYPE_LIST) {
-			add_json_list(&db->json, row[i].as.list);
+			json_list(&db->json, row[i].as.list);
 			put_buffer(db, &db->json);
 		} else if (type == GPUPROF_TYPE_TEXT) {
 			put_text(db, row[i].as.text);
@@ -285,15 +285,15 @@ static void add_column(struct database *db, size_t place)
 	struct buffer other = {0};
 	bool repeats = false;
 
-	add_text(&db->json, columns[place].name);
+	buffer_text(&db->json, columns[place].name);
 
 	const char *name = buffer_take(&db->json);
 
 	for (size_t i = 0; i < place; i++) {
-		add_text(&other, columns[i].name);
+		buffer_text(&other, columns[i].name);
 		repeats |= sqlite3_stricmp(buffer_take(&other), name) == 0;
 	}
-	add_format(&other, repeats ? "%s (%zu)" : "%s", name, place + 1);
+	buffer_format(&other, repeats ? "%s (%zu)" : "%s", name, place + 1);
 	add_quoted(&db->text, buffer_take(&other));
 	free(other.at);
 }
@@ -302,18 +302,18 @@ static int copy_table(struct database *db, const struct gpuprof_report *report)
 {
 	const struct gpuprof_table *table = db->table;
 
-	add(&db->text, "CREATE TABLE ");
+	buffer_add(&db->text, "CREATE TABLE ");
 	add_quoted(&db->text, table->name);
 	for (size_t i = 0; i < table->column_count; i++) {
 		const uint32_t type = GPUPROF_BASE_TYPE(table->columns[i].type);
 
-		add(&db->text, i ? ", " : " (");
+		buffer_add(&db->text, i ? ", " : " (");
 		add_column(db, i);
-		add(&db->text, type == GPUPROF_TYPE_INTEGER ? " INTEGER"
-			       : type == GPUPROF_TYPE_REAL  ? " REAL"
-							    : " TEXT");
+		buffer_add(&db->text, type == GPUPROF_TYPE_INTEGER ? " INTEGER"
+				      : type == GPUPROF_TYPE_REAL  ? " REAL"
+								   : " TEXT");
 	}
-	add(&db->text, ")");
+	buffer_add(&db->text, ")");
 	execute(db, buffer_take(&db->text));
 	prepare(db, RESULTS, table->name, table->column_count, false);
 	return db->status ? -EIO : report->rows(report, table, put_result, db);

@@ -1,4 +1,5 @@
 #include "cells.h"
+#include "host/units.h"
 
 #include "host/utf8.h"
 
@@ -7,32 +8,11 @@
 
 #define ELLIPSIS "..."
 
-/* `units` ends with NULL. Numbers of the first unit are whole. */
-static struct words scaled(double value, double step, const char *const *units)
+static struct words of_figure(struct figure figure)
 {
 	struct words words;
-	size_t unit = 0;
-	int decimals = 0;
 
-	for (; value >= 999.5 && units[unit + 1]; unit++)
-		value /= step;
-	if (unit)
-		decimals = (value < 99.95) + (value < 9.995);
-	snprintf(words.text, sizeof(words.text), "%.*f %s", decimals, value, units[unit]);
-	return words;
-}
-
-static struct words grouped(int64_t count)
-{
-	struct words words = {""};
-	char digits[24], *out = words.text;
-	const int length = snprintf(digits, sizeof(digits), "%" PRIu64, (uint64_t)count);
-
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*out++ = ',';
-		*out++ = digits[i];
-	}
+	memcpy(words.text, figure.text, sizeof(figure.text));
 	return words;
 }
 
@@ -49,21 +29,18 @@ static struct words joined(const char *const *list)
 
 struct words readable_cell(uint32_t type, const struct gpuprof_cell *cell)
 {
-	static const char *const times[] = {"ns", "us", "ms", "s", NULL};
-	static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
-	static const char *const rates[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL};
 	struct words words = {"n/a"};
 
 	if (!cell->present)
 		return words;
 	if (type == GPUPROF_TYPE_NS)
-		words = scaled((double)cell->as.integer, 1000, times);
+		words = of_figure(figure_time((double)cell->as.integer));
 	else if (type == GPUPROF_TYPE_BYTES)
-		words = scaled((double)cell->as.integer, 1024, sizes);
+		words = of_figure(figure_bytes((double)cell->as.integer));
 	else if (type == GPUPROF_TYPE_BYTES_PER_S)
-		words = scaled(cell->as.real, 1000, rates);
+		words = of_figure(figure_rate(cell->as.real));
 	else if (type == GPUPROF_TYPE_COUNT)
-		words = grouped(cell->as.integer);
+		words = of_figure(figure_count((uint64_t)cell->as.integer));
 	else if (type == GPUPROF_TYPE_BOOL)
 		snprintf(words.text, sizeof(words.text), "%s", cell->as.integer ? "yes" : "no");
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)

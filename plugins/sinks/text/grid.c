@@ -9,30 +9,20 @@
 
 void grid_row(struct grid *grid)
 {
-	void *rows = reallocarray(grid->rows, grid->row_count + 1, sizeof(*grid->rows));
-
-	grid->failed |= !rows;
-	if (!rows)
-		return;
-	grid->rows = rows;
-	memset(grid->rows[grid->row_count++], 0, sizeof(*grid->rows));
+	vec_reserve(&grid->rows, grid->rows.count + 1);
+	grid->rows.count++;
 	grid->column = 0;
 }
 
 void grid_add(struct grid *grid, const char *text)
 {
-	if (grid->failed || grid->column == GRID_COLUMNS)
-		return;
-
-	char *copy = strdup(text);
-
-	grid->failed = !copy;
-	grid->rows[grid->row_count - 1][grid->column++] = copy;
+	if (grid->column < GRID_COLUMNS)
+		grid->rows.at[grid->rows.count - 1][grid->column++] = xstrdup(text);
 }
 
 static const char *cell(const struct grid *grid, size_t row, size_t column)
 {
-	return grid->rows[row][column] ? grid->rows[row][column] : "";
+	return grid->rows.at[row][column] ? grid->rows.at[row][column] : "";
 }
 
 static void measure(const struct grid *grid, size_t room, size_t widths[GRID_COLUMNS])
@@ -42,7 +32,7 @@ static void measure(const struct grid *grid, size_t room, size_t widths[GRID_COL
 	for (size_t column = 0; column < GRID_COLUMNS; column++) {
 		widths[column] = 0;
 		/* The heading comes last, and counts only if the column has something under it. */
-		for (size_t row = grid->row_count; row-- > (widths[column] ? 0 : 1);) {
+		for (size_t row = grid->rows.count; row-- > (widths[column] ? 0 : 1);) {
 			const size_t width = readable_width(cell(grid, row, column));
 
 			widths[column] = width > widths[column] ? width : widths[column];
@@ -88,15 +78,14 @@ void grid_print(struct grid *grid, const struct screen *screen)
 	size_t widths[GRID_COLUMNS];
 
 	measure(grid, screen->width, widths);
-	for (size_t row = 0; row < grid->row_count && grid->row_count > 1; row++) {
+	for (size_t row = 0; row < grid->rows.count && grid->rows.count > 1; row++) {
 		fprintf(screen->out, "%s%s", row ? "" : "\n", row ? "" : screen->bold);
 		print_row(grid, row, widths, screen->out);
 		fprintf(screen->out, "%s\n", row ? "" : screen->plain);
 	}
-	for (size_t row = 0; row < grid->row_count; row++) {
+	for (size_t row = 0; row < grid->rows.count; row++) {
 		for (size_t column = 0; column < GRID_COLUMNS; column++)
-			free(grid->rows[row][column]);
+			free(grid->rows.at[row][column]);
 	}
-	free(grid->rows);
-	grid->rows = NULL;
+	vec_free(&grid->rows);
 }

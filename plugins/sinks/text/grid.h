@@ -3,6 +3,7 @@
 #define SINKS_TEXT_GRID_H
 
 #include "cells.h"
+#include "host/memory.h"
 
 #define GRID_COLUMNS 16
 
@@ -13,11 +14,10 @@ struct screen {
 };
 
 struct grid {
-	char *(*rows)[GRID_COLUMNS];
-	size_t row_count, column;
+	VEC(char *[GRID_COLUMNS]) rows;
+	size_t column;
 	bool left[GRID_COLUMNS]; /* text; numbers go to the right */
 	size_t optional; /* a column that goes if the first would be cramped; 0 for none */
-	bool failed;
 };
 
 void grid_row(struct grid *grid);

@@ -1,6 +1,5 @@
 #include "page.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -35,15 +34,11 @@ bool page_has_rows(struct page page, const char *table)
 static const struct gpuprof_cell *find(const struct page *page, const char *column, uint32_t *type)
 {
 	static const struct gpuprof_cell absent;
+	const size_t index = table_column(page->table, column);
+	const bool found = index < page->table->column_count;
 
-	for (size_t i = 0; i < page->table->column_count; i++) {
-		if (strcmp(page->table->columns[i].name, column) == 0) {
-			*type = page->table->columns[i].type;
-			return &page->row[i];
-		}
-	}
-	*type = GPUPROF_TYPE_TEXT;
-	return &absent;
+	*type = found ? page->table->columns[index].type : GPUPROF_TYPE_TEXT;
+	return found ? &page->row[index] : &absent;
 }
 
 const struct gpuprof_cell *page_cell(const struct page *page, const char *column)
@@ -110,13 +105,13 @@ static int add_row(struct page *page)
 	const char *name = section->name ? section->name(page, first.text) : first.text;
 
 	page->seen += name != NULL;
-	if (!name || name == page_passed_over || page->grid.row_count > page->most)
+	if (!name || name == page_passed_over || page->grid.rows.count > page->most)
 		return 0;
 	grid_row(&page->grid);
 	grid_add(&page->grid, name);
 	for (size_t i = 1; i < GRID_COLUMNS && section->fields[i].column; i++)
 		add_field(page, &section->fields[i]);
-	return page->grid.failed ? -ENOMEM : 0;
+	return 0;
 }
 
 int page_section(struct page *page, const struct section *section, size_t most)
@@ -134,7 +129,7 @@ int page_section(struct page *page, const struct section *section, size_t most)
 	}
 
 	const int status = page_read(page, section->table, add_row);
-	const size_t shown = page->grid.row_count - 1;
+	const size_t shown = page->grid.rows.count - 1;
 
 	grid_print(&page->grid, &page->screen);
 	if (shown && page->seen > shown)

@@ -3,8 +3,7 @@
 #define SINKS_TEXT_PAGE_H
 
 #include "grid.h"
-
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#include "host/tables.h"
 
 struct page;
 

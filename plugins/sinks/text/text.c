@@ -1,5 +1,4 @@
 /* The report for people: the answer first, on one screen. */
-#include "host/utf8.h"
 #include "page.h"
 
 #include <inttypes.h>
@@ -150,7 +149,7 @@ static int print_page(struct page page)
 	static int (*const of_diff[])(struct page *) = {print_changes, print_warnings, NULL};
 	int status = 0;
 
-	for (int (*const *part)(struct page *) = is_diff(page.report) ? of_diff : of_run;
+	for (int (*const *part)(struct page *) = report_is_diff(page.report) ? of_diff : of_run;
 	     *part && !status; part++)
 		status = (*part)(&page);
 	return status;
@@ -202,7 +201,7 @@ static int write_text(const struct gpuprof_host *host, const struct gpuprof_repo
 	for (size_t i = 0; i < LENGTH(layouts) && (report->terminal_height || !layouts[i].cramped);
 	     i++) {
 		page.layout = layouts[i];
-		page.layout.rows *= is_diff(report) ? 3 : 1;
+		page.layout.rows *= report_is_diff(report) ? 3 : 1;
 		if (fits(page, height))
 			break;
 	}

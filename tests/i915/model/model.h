@@ -6,6 +6,8 @@
 #ifndef MODEL_H
 #define MODEL_H
 
+#include "guest/macros.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -14,7 +16,6 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF(text, first) __attribute__((format(printf, text, first)))
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* libc's function of that name. */
 #define REAL(name) \

@@ -1,0 +1,10 @@
+core_libcore_a_SOURCES += \
+	core/spool/checkpoint.c \
+	core/spool/checkpoint.h \
+	core/spool/layout.h \
+	core/spool/packer.c \
+	core/spool/packer.h \
+	core/spool/reader.c \
+	core/spool/reader.h \
+	core/spool/timebase.c \
+	core/spool/timebase.h
