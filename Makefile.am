@@ -13,6 +13,7 @@ GUEST_LDFLAGS = $(MODULE_LDFLAGS) -Wl,-z,nodelete -Wl,-z,now
 
 plugindir = $(pkglibdir)/plugins
 pkginclude_HEADERS = \
+	include/gpuprof/analyser.h \
 	include/gpuprof/backend.h \
 	include/gpuprof/mark.h \
 	include/gpuprof/plugin.h \

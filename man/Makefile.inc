@@ -1,4 +1,4 @@
-# Commands, flags and keys are taken from the program, so the pages cannot drift from it.
+# Subcommands, flags and keys are taken from the program, so the pages cannot drift from it.
 EXTRA_DIST += man/fill.awk man/gpuprof.1.in man/gpuprof.ini.5.in
 MAN_PAGES = man/gpuprof.1 man/gpuprof.ini.5
 CLEANFILES += $(MAN_PAGES)

@@ -1,6 +1,6 @@
 # awk -f fill.awk ANSWER PAGE.in
 # ANSWER is what `gpuprof --help` or `gpuprof list options` printed. Its sections, as roff, replace
-# the lines @Commands@, @Options@, @Examples@ or @Keys@ of the page.
+# the lines @Subcommands@, @Options@, @Examples@ or @Keys@ of the page.
 
 function roff(text) {
 	gsub(/\\/, "\\\\e", text)

@@ -6,7 +6,7 @@ check_LIBRARIES = tests/fuzz/libreplay.a
 tests_fuzz_libreplay_a_SOURCES = tests/fuzz/replay.c tests/fuzz/fuzz.h
 
 check_PROGRAMS += tests/unit/run
-check_LTLIBRARIES += tests/plugins/stranger/stranger.la
+check_LTLIBRARIES += tests/plugins/stranger/stranger.la tests/plugins/vendor/vendor.la
 
 tests_unit_run_CPPFLAGS = $(CORE_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_run_LDADD = $(CORE_LIBS) $(CMOCKA_LIBS) -lm
@@ -22,6 +22,8 @@ tests_unit_run_SOURCES = \
 
 tests_plugins_stranger_stranger_la_SOURCES = tests/plugins/stranger.c
 tests_plugins_stranger_stranger_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
+tests_plugins_vendor_vendor_la_SOURCES = tests/plugins/vendor.c
+tests_plugins_vendor_vendor_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 include tests/programs/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -8,6 +8,7 @@ core_libcore_a_SOURCES += \
 	core/analysis/findings/evidence.c \
 	core/analysis/findings/evidence.h \
 	core/analysis/findings/findings.c \
+	core/analysis/findings/findings.h \
 	core/analysis/iterations/anchors.c \
 	core/analysis/iterations/anchors.h \
 	core/analysis/iterations/iterations.c \
@@ -20,19 +21,21 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/periodicity.h \
 	core/analysis/iterations/slow_causes.c \
 	core/analysis/iterations/slow_causes.h \
+	core/analysis/legacy.c \
+	core/analysis/legacy.h \
 	core/analysis/roles.c \
 	core/analysis/roles.h \
 	core/analysis/signals/export.c \
 	core/analysis/signals/series.c \
 	core/analysis/signals/series.h \
 	core/analysis/signals/signals.c \
+	core/analysis/signals/signals.h \
 	core/analysis/stats/estimates.c \
 	core/analysis/stats/estimates.h \
 	core/analysis/stats/histogram.c \
 	core/analysis/stats/histogram.h \
 	core/analysis/stats/kernel_counters.c \
 	core/analysis/stats/kernel_counters.h \
-	core/analysis/tables/buffers.c \
 	core/analysis/tables/counters.c \
 	core/analysis/tables/devices.c \
 	core/analysis/tables/errors.c \
@@ -41,10 +44,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/tables/losses.c \
 	core/analysis/tables/overhead.c \
 	core/analysis/tables/ranks.c \
-	core/analysis/tables/ranks.h \
 	core/analysis/tables/run.c \
-	core/analysis/tables/sites.c \
-	core/analysis/tables/sites.h \
+	core/analysis/tables/tables.h \
 	core/analysis/tables/tally.c \
 	core/analysis/tables/totals.c \
 	core/analysis/waits.c \

@@ -145,11 +145,11 @@ static inline struct lane *lane_of(struct activity *activity, const struct gpupr
 	return lane ? lane : add_lane(activity, track);
 }
 
-static inline enum meaning judge(struct activity *activity, const struct gpuprof_label *label)
+static inline enum role judge(struct activity *activity, const struct gpuprof_label *label)
 {
-	if (label->id >= activity->meanings.count || !activity->meanings.at[label->id])
-		*vec_slot(&activity->meanings, label->id) = (uint8_t)meaning_of(label);
-	return activity->meanings.at[label->id];
+	if (label->id >= activity->roles.count || !activity->roles.at[label->id])
+		*vec_slot(&activity->roles, label->id) = (uint8_t)role_of(label);
+	return activity->roles.at[label->id];
 }
 
 /* Ids come in runs. Neighbours get neighbouring buckets, and each run starts somewhere else. */
@@ -194,7 +194,7 @@ static inline void close_call(struct activity *activity, struct lane *thread)
 }
 
 static inline void open_call(struct activity *activity, struct lane *thread,
-			     const struct gpuprof_record *call, enum meaning meaning)
+			     const struct gpuprof_record *call, enum role role)
 {
 	struct waiter *waiter = &thread->waiter;
 	struct host *host = thread->host;
@@ -205,8 +205,8 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 	waiter->start_ns = waiter->covered_until_ns = call->start_ns;
 	waiter->end_ns = call->start_ns + call->duration_ns;
 	waiter->covered_ns = 0;
-	waiter->blocking = meaning == IS_WAIT;
-	thread->waits += meaning == IS_WAIT;
+	waiter->blocking = role == IS_WAIT;
+	thread->waits += role == IS_WAIT;
 	if (!thread->listed)
 		*vec_add(&host->calling) = thread;
 	thread->listed = true;
@@ -221,24 +221,24 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 }
 
 static inline void take_call(struct activity *activity, const struct gpuprof_record *call,
-			     enum meaning meaning)
+			     enum role role)
 {
 	struct lane *thread = lane_of(activity, call->track);
 	struct host *host = thread->host;
-	const enum idle_cause state = meaning == IS_RANGE   ? IDLE_RANGE
-				      : meaning == IS_BUILD ? IDLE_BUILD
-							    : IDLE_CALL;
+	const enum idle_cause state = role == IS_RANGE	 ? IDLE_RANGE
+				      : role == IS_BUILD ? IDLE_BUILD
+							 : IDLE_CALL;
 
 	advance(host, call->start_ns);
-	if (meaning == IS_BUILD && host->until_ns[state] <= call->start_ns)
+	if (role == IS_BUILD && host->until_ns[state] <= call->start_ns)
 		activity->actions.at[activity->actions.count++] =
-			(struct action){.span = call, .meaning = meaning};
+			(struct action){.span = call, .role = role};
 	host->until_ns[state] = MAX(host->until_ns[state], call->start_ns + call->duration_ns);
-	if (meaning == IS_RANGE)
+	if (role == IS_RANGE)
 		return;
 	host->has_calls = true;
 	if (call->start_ns >= thread->waiter.end_ns)
-		open_call(activity, thread, call, meaning);
+		open_call(activity, thread, call, role);
 	if (call->correlation)
 		remember_request(thread, call);
 }
@@ -249,9 +249,8 @@ static inline void tell_waiters(struct activity *activity, struct host *host,
 	const struct gpuprof_record *span = action->span;
 	struct awaited *command = &host->recent[host->commands++ % RECENT];
 
-	*command =
-		(struct awaited){span->label, action->meaning == IS_KERNEL ? 0 : span->correlation,
-				 span->start_ns, span->start_ns + span->duration_ns};
+	*command = (struct awaited){span->label, action->role == IS_KERNEL ? 0 : span->correlation,
+				    span->start_ns, span->start_ns + span->duration_ns};
 	host->commands_until_ns = MAX(host->commands_until_ns, command->end_ns);
 	for (size_t i = host->calling.count; i-- > 0;) {
 		struct lane *thread = host->calling.at[i];
@@ -372,21 +371,22 @@ void activity_feed(struct activity *activity, const struct gpuprof_record *const
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
-		if (span->kind != GPUPROF_SPAN)
+		if (span->kind != GPUPROF_SPAN) {
+			activity->has_messages |= span->kind == GPUPROF_MESSAGE;
 			continue;
+		}
 
-		const enum meaning meaning = judge(activity, span->label);
+		const enum role role = judge(activity, span->label);
 		const bool command = gpuprof_is_command(span);
 
 		if (!span->track->device) {
-			if (meaning >= IS_RANGE)
-				take_call(activity, span, meaning);
-		} else if (command || meaning == IS_THROTTLE) {
+			if (role >= IS_RANGE)
+				take_call(activity, span, role);
+		} else if (command || role == IS_THROTTLE) {
 			struct action *action = &activity->actions.at[activity->actions.count++];
 
 			*action = (struct action){.span = span,
-						  .meaning = command ? MIN(meaning, IS_OTHER)
-								     : meaning};
+						  .role = command ? MIN(role, IS_OTHER) : role};
 			if (command)
 				take_command(activity, action);
 		}
@@ -433,7 +433,7 @@ void activity_free(struct activity *activity)
 	waits_free(&activity->waits);
 	vec_free(&activity->actions);
 	vec_free(&activity->devices);
-	vec_free(&activity->meanings);
+	vec_free(&activity->roles);
 	vec_free(&activity->lanes);
 	vec_free(&activity->hosts);
 }

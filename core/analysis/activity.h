@@ -30,7 +30,7 @@ struct device_time {
 /* A command, a build or a spell of throttling. The figures are for commands. */
 struct action {
 	const struct gpuprof_record *span;
-	enum meaning meaning;
+	enum role role;
 	bool after_wait; /* it is the first that its thread asked for since a wait */
 	bool asked; /* asked_ns is known */
 	int64_t asked_ns; /* when its call began; failing that, when it was queued or began */
@@ -49,9 +49,10 @@ struct activity {
 	VEC(struct action) actions; /* of the latest batch */
 	VEC(struct device_time *) devices; /* by id; NULL for one without commands */
 	struct waits waits;
+	bool has_messages;
 	bool sampled; /* a budget left commands untimed */
 
-	VEC(uint8_t) meanings; /* by label id */
+	VEC(uint8_t) roles; /* by label id */
 	VEC(struct lane *) lanes; /* by track id */
 	VEC(struct host *) hosts; /* by process id */
 	uint32_t pairings;

@@ -1,29 +1,6 @@
 #include "analysis/analysis.h"
 
-#include "analysis/diff/diff.h"
-#include "analysis/tables/ranks.h"
 #include "base/log.h"
-
-/* In the order in which their tables are shown. Health comes late, to have every warning. */
-static const struct analyser *const analysers[] = {
-	&run_analyser,
-	&tally_analyser,
-	&rank_analyser,
-	&breakdown_analyser,
-	&device_analyser,
-	&idle_analyser,
-	&finding_analyser,
-	&counter_analyser,
-	&signal_analyser,
-	&buffer_analyser,
-	&error_analyser,
-	&site_analyser,
-	&overhead_analyser,
-	&iteration_analyser,
-	&health_analyser,
-	&listing_analyser,
-	NULL,
-};
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
 {
@@ -43,18 +20,27 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 		if (analyser->follow)
 			analyser->follow(analysis->states.at[i], &analysis->activity);
 	}
-	return 0;
+	return analysis->tap ? analysis->tap(analysis->tap_context, records, count) : 0;
+}
+
+void analysis_insert_table(struct analysis *analysis, size_t place, const struct table *table,
+			   void *state)
+{
+	vec_reserve(&analysis->bound, analysis->bound.count + 1);
+	memmove(&analysis->bound.at[place + 1], &analysis->bound.at[place],
+		(analysis->bound.count++ - place) * sizeof(*analysis->bound.at));
+	analysis->bound.at[place] = (struct bound_table){*table, state};
+	analysis->tables.count = 0;
+	vec_each (bound, &analysis->bound)
+		*vec_add(&analysis->tables) = &bound->table.public;
+	*vec_add(&analysis->tables) = NULL;
 }
 
 void analysis_add_tables(struct analysis *analysis, const struct table *tables, size_t count,
 			 void *state)
 {
 	for (size_t i = 0; i < count; i++)
-		*vec_add(&analysis->bound) = (struct bound_table){tables[i], state};
-	analysis->tables.count = 0;
-	vec_each (bound, &analysis->bound)
-		*vec_add(&analysis->tables) = &bound->table.public;
-	*vec_add(&analysis->tables) = NULL;
+		analysis_insert_table(analysis, analysis->bound.count, &tables[i], state);
 }
 
 static void finish(struct analysis *analysis, const struct analyser *analyser, void *state)
@@ -68,12 +54,13 @@ static void finish(struct analysis *analysis, const struct analyser *analyser, v
 		analyser->adapt(state, &analysis->bound.at[i].table.public);
 }
 
-void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
-		       const struct analyser *const *chosen)
+void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
+		  const struct analyser *const *chosen, gpuprof_batch_fn tap, void *tap_context)
 {
 	const struct cut *cut = &pipeline->cut;
 
-	*analysis = (struct analysis){.pipeline = pipeline, .analysers = chosen};
+	*analysis = (struct analysis){
+		.pipeline = pipeline, .analysers = chosen, .tap = tap, .tap_context = tap_context};
 	analysis->activity.process_count = pipeline->source->processes.count;
 	for (size_t i = 0; chosen[i]; i++) {
 		*vec_add(&analysis->states) = xcalloc(1, chosen[i]->state_size);
@@ -91,11 +78,6 @@ void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
 	for (size_t i = 0; chosen[i]; i++)
 		finish(analysis, chosen[i], analysis->states.at[i]);
-}
-
-void analysis_run(struct analysis *analysis, struct pipeline *pipeline)
-{
-	analysis_run_some(analysis, pipeline, analysers);
 }
 
 const struct gpuprof_table *analysis_table(const struct analysis *analysis, const char *name)
@@ -136,20 +118,4 @@ void analysis_free(struct analysis *analysis)
 	vec_free(&analysis->states);
 	vec_free(&analysis->bound);
 	vec_free(&analysis->tables);
-}
-
-const char *const *analysis_table_names(void)
-{
-	static VEC(const char *) names;
-
-	if (!names.count) {
-		for (size_t i = 0; analysers[i]; i++) {
-			for (size_t j = 0; j < analysers[i]->table_count; j++)
-				*vec_add(&names) = analysers[i]->tables[j].public.name;
-		}
-		for (size_t i = 0; i < LENGTH(diff_tables); i++)
-			*vec_add(&names) = diff_tables[i].public.name;
-		*vec_add(&names) = NULL;
-	}
-	return names.at;
 }

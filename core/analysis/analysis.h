@@ -1,7 +1,4 @@
-/*
- * One pass over the records feeds every analyser; their results are tables.
- * To add one, write a struct analyser and list it in analysis.c. No sink needs to change.
- */
+/* The engine: one pass over the records feeds every analyser, and their results are tables. */
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
@@ -50,16 +47,19 @@ struct analysis {
 	uint64_t records;
 	struct activity activity;
 	const struct analyser *const *analysers; /* ends with NULL */
+	gpuprof_batch_fn tap;
+	void *tap_context;
 	VEC(void *) states;
 	VEC(struct bound_table) bound;
 	VEC(const struct gpuprof_table *) tables; /* ends with NULL */
 };
 
-void analysis_run(struct analysis *analysis, struct pipeline *pipeline);
-/* `chosen` ends with NULL, and outlives the analysis. */
-void analysis_run_some(struct analysis *analysis, struct pipeline *pipeline,
-		       const struct analyser *const *chosen);
-/* Moves the tables that it has, so `tables` must be read afresh. */
+/* `chosen` ends with NULL, and outlives the analysis. `tap`, if set, gets each batch too. */
+void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
+		  const struct analyser *const *chosen, gpuprof_batch_fn tap, void *tap_context);
+/* These two move the tables that it has, so `tables` must be read afresh. */
+void analysis_insert_table(struct analysis *analysis, size_t place, const struct table *table,
+			   void *state);
 void analysis_add_tables(struct analysis *analysis, const struct table *tables, size_t count,
 			 void *state);
 /* NULL if there is none of that name. */
@@ -68,17 +68,6 @@ void *analysis_state(const struct analysis *analysis, const struct analyser *ana
 int analysis_rows(const struct analysis *analysis, const struct gpuprof_table *table,
 		  gpuprof_row_fn each, void *context);
 void analysis_free(struct analysis *analysis);
-/* Ends with NULL. */
-const char *const *analysis_table_names(void);
-
-extern const struct analyser run_analyser, tally_analyser, breakdown_analyser, device_analyser,
-	counter_analyser, buffer_analyser, error_analyser, site_analyser, overhead_analyser,
-	health_analyser, listing_analyser, iteration_analyser, finding_analyser, idle_analyser,
-	signal_analyser;
-
-/* signals.c: does --signal name one? Returns 0, or -1 after saying why. */
-int signals_check(const struct analysis *analysis);
-
 #define TABLE(name_, title_, flags_, columns_, rows_) \
 	{ \
 		{sizeof(struct gpuprof_table), flags_, name_, title_, columns_, LENGTH(columns_)}, \

@@ -4,8 +4,8 @@
 
 #include <gpuprof/record.h>
 
-enum meaning {
-	MEANING_UNKNOWN,
+enum role {
+	ROLE_UNJUDGED,
 	/* On a device: */
 	IS_KERNEL,
 	IS_H2D,
@@ -20,6 +20,6 @@ enum meaning {
 	IS_BUILD,
 };
 
-enum meaning meaning_of(const struct gpuprof_label *label);
+enum role role_of(const struct gpuprof_label *label);
 
 #endif

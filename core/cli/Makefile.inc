@@ -14,4 +14,5 @@ gpuprof_SOURCES = \
 	core/cli/new_plugin.c \
 	core/cli/pack.c \
 	core/cli/record.c \
+	core/cli/report.c \
 	core/cli/run.c

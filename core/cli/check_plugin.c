@@ -1,15 +1,16 @@
 /* `gpuprof check-plugin`. */
-#include "analysis/analysis.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "kit/kit.h"
+#include "cli/cli.h"
+#include "kit/descriptor.h"
 #include "kit/trial.h"
+#include "report/builtin.h"
 
 #include <errno.h>
 
 static void try_loading(const struct subject *subject)
 {
-	const struct plugin *plugin = plugin_load(subject->path, analysis_table_names());
+	const struct plugin *plugin = plugin_load(subject->path, builtin_table_names());
 
 	if (plugin->load_problem)
 		trial_says(GPUPROF_VERDICT_PROBLEM, "%s", plugin->load_problem);
@@ -55,7 +56,7 @@ static int examine(struct context *context, struct subject *subject)
 		return conclude(false);
 	/* As the first, it hides any other of its name. */
 	subject->plugin = *vec_add(&context->plugins) =
-		plugin_load(subject->path, analysis_table_names());
+		plugin_load(subject->path, builtin_table_names());
 
 	if (!kit_review_descriptor(subject->plugin))
 		return conclude(false);
@@ -65,14 +66,17 @@ static int examine(struct context *context, struct subject *subject)
 
 	if (status)
 		return status;
+	subject->recorder = context->home.recorder;
 	if (subject->plugin->descriptor.backend)
 		sound &= try_backend(subject);
 	if (subject->plugin->descriptor.sink)
 		sound &= all_pass(sink_trials, subject);
+	if (subject->plugin->descriptor.analyser)
+		sound &= all_pass(analyser_trials, subject);
 	return conclude(sound);
 }
 
-int command_check_plugin(struct context *context)
+int subcommand_check_plugin(struct context *context)
 {
 	char *const *words = context->arguments.operands;
 
@@ -85,7 +89,8 @@ int command_check_plugin(struct context *context)
 	char *path = path_absolute(NULL, words[0]);
 	char *folder = xprintf("%s/gpuprof-check-XXXXXX", file_temporary_folder());
 	char *const *program = words + 1 + (words[1] && strcmp(words[1], "--") == 0);
-	struct subject subject = {context, path, NULL, *program ? program : NULL, folder};
+	struct subject subject = {&context->plugins,	     NULL,  path, NULL,
+				  *program ? program : NULL, folder};
 	int status = EXIT_FAILURE;
 
 	if (mkdtemp(folder)) {

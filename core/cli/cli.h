@@ -1,11 +1,12 @@
-/* What the commands share. */
+/* What the subcommands share. */
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
 #include "loader/home.h"
 #include "loader/registry.h"
+#include "report/plan.h"
 
-/* The options that a command takes, besides -c, -s and --help. */
+/* The options that a subcommand takes, besides -c, -s and --help. */
 enum {
 	TAKES_REPORT_OPTIONS = 1,
 	TAKES_CAPTURE_OPTIONS = 2,
@@ -17,7 +18,8 @@ enum {
 };
 
 struct arguments {
-	VEC(const char *) files, assignments, formats;
+	VEC(const char *) files, assignments;
+	format_vec formats;
 	struct config flags; /* those that stand for a setting */
 	const char *pid;
 	bool paused, help, version;
@@ -32,6 +34,7 @@ struct context {
 	const struct section *core, *pipeline;
 	string_vec config_files, plugin_folders; /* as searched */
 	plugin_vec plugins;
+	struct report_settings reporting;
 };
 
 struct flag {
@@ -41,7 +44,7 @@ struct flag {
 	const char *section, *key; /* the setting that it stands for */
 };
 
-struct command {
+struct subcommand {
 	const char *name;
 	int (*run)(struct context *context);
 	unsigned takes;
@@ -49,8 +52,8 @@ struct command {
 };
 
 extern const struct flag flags[];
-extern const struct command commands[];
-extern const size_t flag_count, command_count;
+extern const struct subcommand subcommands[];
+extern const size_t flag_count, subcommand_count;
 
 /* arguments.c: argv[0] is skipped. Returns 0, or -1 after saying why. */
 int arguments_parse(struct arguments *arguments, int argc, char **argv, unsigned takes);
@@ -63,20 +66,17 @@ void context_free(struct context *context);
 /* help.c */
 void help_print(const plugin_vec *plugins);
 
-/* survey.c: runs a backend's list_devices or doctor in a child. Returns false on a problem. */
-bool survey_run(struct plugin *plugin,
-		int (*ask)(const struct gpuprof_host *host, const struct gpuprof_survey *survey));
-/* Prints one line of `doctor`. Returns false for a problem. */
-bool survey_print(uint32_t verdict, const char *format, ...) GPUPROF_PRINTF(2, 3);
-
 /* Each returns its exit status, or the negative of a signal to die of. */
-int command_run(struct context *context);
-int command_record(struct context *context);
-int command_report(struct context *context);
-int command_diff(struct context *context);
-int command_pack(struct context *context);
-int command_list(struct context *context);
-int command_doctor(struct context *context);
-int command_complete(struct context *context);
+int subcommand_run(struct context *context);
+int subcommand_record(struct context *context);
+int subcommand_report(struct context *context);
+int subcommand_diff(struct context *context);
+int subcommand_pack(struct context *context);
+int subcommand_list(struct context *context);
+int subcommand_doctor(struct context *context);
+int subcommand_complete(struct context *context);
+/* These two get a context that has not been loaded. */
+int subcommand_new_plugin(struct context *context);
+int subcommand_check_plugin(struct context *context);
 
 #endif

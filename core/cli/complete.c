@@ -3,13 +3,13 @@
  * the last is being typed. It prints what may stand after that word's last '=', a line each, or
  * one of ":files", ":captures" and ":program N", where word N, from 1, starts another command.
  */
-#include "analysis/analysis.h"
 #include "cli/cli.h"
 #include "host/text.h"
+#include "report/builtin.h"
 
 struct line {
 	const struct context *context;
-	const struct command *command;
+	const struct subcommand *command;
 	const char *first; /* the command's name */
 	const struct flag *waiting; /* for its value */
 	size_t operands;
@@ -23,18 +23,25 @@ static void offer_all(const char *const *words)
 }
 
 /* `typed` may be a list, of which the last item is being typed. */
-static void offer_plugins(const struct context *context, enum role role, const char *typed)
+static void offer_plugins(const struct context *context, enum plugin_kind kind, const char *typed)
 {
 	const char *comma = strrchr(typed, ',');
 	const int kept = comma ? (int)(comma + 1 - typed) : 0;
 
-	if (role == ROLE_BACKEND)
+	if (kind != KIND_SINK)
 		printf("%.*sauto\n%.*snone\n", kept, typed, kept, typed);
 	vec_each (plugin, &context->plugins) {
-		const struct gpuprof_plugin *descriptor = &(*plugin)->descriptor;
-
-		if (role == ROLE_SINK ? descriptor->sink != NULL : descriptor->backend != NULL)
+		if (plugin_is(*plugin, kind))
 			printf("%.*s%s\n", kept, typed, (*plugin)->name);
+	}
+}
+
+static void offer_tables(const struct context *context)
+{
+	offer_all(builtin_table_names());
+	vec_each (plugin, &context->plugins) {
+		vec_each (table, &(*plugin)->tables)
+			puts(table->name);
 	}
 }
 
@@ -42,9 +49,11 @@ static void offer_value(const struct context *context, const struct gpuprof_opti
 			const char *typed)
 {
 	if (strcmp(option->name, "backends") == 0)
-		offer_plugins(context, ROLE_BACKEND, typed);
+		offer_plugins(context, KIND_BACKEND, typed);
+	else if (strcmp(option->name, "analysers") == 0)
+		offer_plugins(context, KIND_ANALYSER, typed);
 	else if (strcmp(option->name, "sinks") == 0)
-		offer_plugins(context, ROLE_SINK, typed);
+		offer_plugins(context, KIND_SINK, typed);
 	else if (option->type == GPUPROF_OPTION_BOOL)
 		puts("yes\nno");
 	else if (option->type == GPUPROF_OPTION_FILE || option->type == GPUPROF_OPTION_PATHS)
@@ -76,7 +85,7 @@ static void offer_for_flag(const struct context *context, const struct flag *fla
 	if (flag->code == 'c' || (flag->code == 'f' && strpbrk(typed, "=./"))) {
 		puts(":files");
 	} else if (flag->code == 'f') {
-		offer_plugins(context, ROLE_SINK, "");
+		offer_plugins(context, KIND_SINK, "");
 	} else if (flag->code == 's') {
 		offer_setting(context, typed);
 	} else if (flag->section) {
@@ -85,7 +94,7 @@ static void offer_for_flag(const struct context *context, const struct flag *fla
 		offer_setting(context, setting);
 		free(setting);
 	} else if (flag->key) {
-		offer_all(analysis_table_names());
+		offer_tables(context);
 	}
 }
 
@@ -111,9 +120,9 @@ static const struct flag *find_flag(const struct line *line, const char *word)
 
 static void offer_commands(const struct context *context)
 {
-	for (size_t i = 0; i < command_count; i++) {
-		if (commands[i].run != command_complete)
-			puts(commands[i].name);
+	for (size_t i = 0; i < subcommand_count; i++) {
+		if (subcommands[i].run != subcommand_complete)
+			puts(subcommands[i].name);
 	}
 	vec_each (plugin, &context->plugins) {
 		if (!(*plugin)->load_problem && (*plugin)->backend.command)
@@ -136,9 +145,12 @@ static void offer_operand(const struct line *line)
 {
 	static const char *const operands[][3] = {
 		/* command, first operand, the others */
-		{"report", ":captures", ":captures"}, {"diff", ":captures", ":captures"},
-		{"pack", ":captures", ":captures"},   {"list", "plugins\ndevices\noptions", ""},
-		{"new-plugin", "backend\nsink", ""},  {"check-plugin", ":files", ":files"},
+		{"report", ":captures", ":captures"},
+		{"diff", ":captures", ":captures"},
+		{"pack", ":captures", ":captures"},
+		{"list", "plugins\ndevices\noptions", ""},
+		{"new-plugin", "analyser\nbackend\nsink", ""},
+		{"check-plugin", ":files", ":files"},
 	};
 
 	if (!line->first)
@@ -189,20 +201,20 @@ static void pass(struct line *line, const char *word)
 		line->operands++;
 	} else {
 		line->first = word;
-		for (size_t i = 0; i < command_count; i++) {
-			if (strcmp(word, commands[i].name) == 0)
-				line->command = &commands[i];
+		for (size_t i = 0; i < subcommand_count; i++) {
+			if (strcmp(word, subcommands[i].name) == 0)
+				line->command = &subcommands[i];
 		}
 	}
 }
 
-int command_complete(struct context *context)
+int subcommand_complete(struct context *context)
 {
 	struct line line = {context};
 	char *const *words = context->arguments.operands;
 
 	for (size_t i = 0; words[i]; i++) {
-		if (line.command && line.command->run == command_run && !line.waiting &&
+		if (line.command && line.command->run == subcommand_run && !line.waiting &&
 		    !is_flag(&line, words[i])) {
 			printf(":program %zu\n", i + 1);
 			break;

@@ -1,13 +1,15 @@
-#include "analysis/analysis.h"
 #include "base/file.h"
 #include "cli/cli.h"
 #include "host/text.h"
+#include "report/builtin.h"
 
 static const struct gpuprof_option core_options[] = {
 	{"plugin_path", GPUPROF_OPTION_PATHS, NULL,
 	 "folders searched before the installed one; relative to the INI file", NULL},
 	{"backends", GPUPROF_OPTION_TEXT, "auto",
 	 "names, none, or auto: every usable backend that only observes (-b)", NULL},
+	{"analysers", GPUPROF_OPTION_TEXT, "auto",
+	 "names, none, or auto: every plugin that adds tables or findings", NULL},
 	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
 	{"capture", GPUPROF_OPTION_FILE, NULL,
 	 "the file that run writes, with %p, %h, %r or %t; by default a fresh name (-o)", NULL},
@@ -86,6 +88,8 @@ static int load(struct context *context)
 	if (!context->core || !context->pipeline)
 		return -1;
 
+	context->reporting = (struct report_settings){
+		&context->plugins, context->core, context->pipeline, &context->arguments.formats};
 	file_set_temporary_folder(section_value(context->core, "spool_dir")->text);
 
 	const char *search = section_value(context->core, "plugin_path")->text;
@@ -93,7 +97,7 @@ static int load(struct context *context)
 	text_split(search ? search : "", ":", &context->plugin_folders);
 	strings_add(&context->plugin_folders, xstrdup(context->home.plugins));
 	vec_each (folder, &context->plugin_folders)
-		registry_scan(&context->plugins, *folder, analysis_table_names());
+		registry_scan(&context->plugins, *folder, builtin_table_names());
 	return registry_configure(&context->plugins, &context->config);
 }
 

@@ -1,5 +1,6 @@
 /* `gpuprof diff`: a report of the new run, with the old one beside it. */
 #include "analysis/diff/diff.h"
+#include "cli/cli.h"
 
 #include "base/log.h"
 #include "host/units.h"
@@ -59,7 +60,7 @@ static int compare(struct report_plan *plan, struct report *old, struct report *
 	return status;
 }
 
-int command_diff(struct context *context)
+int subcommand_diff(struct context *context)
 {
 	char *const *paths = context->arguments.operands;
 	struct report_plan plan = {0};
@@ -77,9 +78,9 @@ int command_diff(struct context *context)
 	int status = read_threshold(section_value(context->core, "fail_above"), &fail_above);
 
 	if (!status)
-		status = report_plan(&plan, context, paths, 2);
-	if (!status && (report_open(&old, &plan.cut, &paths[0], 1) < 0 ||
-			report_open(&new, &plan.cut, &paths[1], 1) < 0 ||
+		status = report_plan(&plan, &context->reporting, paths, 2);
+	if (!status && (report_open(&old, &plan, &paths[0], 1) < 0 ||
+			report_open(&new, &plan, &paths[1], 1) < 0 ||
 			compare(&plan, &old, &new, fail_above) < 0))
 		status = EXIT_FAILURE;
 	report_close(&old);

@@ -1,7 +1,9 @@
 /* `gpuprof doctor`: tries what a run would need, and says what would mend each fault. */
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/cli.h"
 #include "config.h"
+#include "loader/survey.h"
 #include "report/report.h"
 #include "run/session.h"
 
@@ -61,7 +63,7 @@ static bool check_core(const struct context *context)
 			sound &= survey_print(GPUPROF_VERDICT_PROBLEM, "cannot load %s: %s",
 					      (*plugin)->path, (*plugin)->load_problem);
 	}
-	if (report_plan(&plan, context, NULL, 0))
+	if (report_plan(&plan, &context->reporting, NULL, 0))
 		sound &= survey_print(GPUPROF_VERDICT_PROBLEM,
 				      "the report cannot be written as set");
 	if (registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
@@ -74,7 +76,7 @@ static bool check_core(const struct context *context)
 	return sound;
 }
 
-int command_doctor(struct context *context)
+int subcommand_doctor(struct context *context)
 {
 	if (context->arguments.operand_count) {
 		log_error("doctor takes no argument");

@@ -2,10 +2,10 @@
 #include "host/text.h"
 
 static const char synopsis[] =
-	"Usage: gpuprof [-c FILE] [-s SECTION.KEY=VALUE]... COMMAND\n"
+	"Usage: gpuprof [-c FILE] [-s SECTION.KEY=VALUE]... SUBCOMMAND\n"
 	"Says where a GPU program's time went, without rebuilding the program.\n"
 	"\n"
-	"Commands:\n"
+	"Subcommands:\n"
 	"  run [RUN OPTIONS] [REPORT OPTIONS] [--] PROGRAM [ARG]...\n"
 	"                         profile a program and its descendants, then report\n"
 	"  record [-o CAPTURE] [-b A,B] [-p|--pid PID] [--duration TIME] [REPORT OPTIONS]\n"
@@ -17,7 +17,7 @@ static const char synopsis[] =
 	"  pack CAPTURE...        finish the capture of a killed gpuprof; remove its spool\n"
 	"  list [plugins|devices|options]\n"
 	"  doctor                 check that profiling will work on this machine\n"
-	"  new-plugin backend|sink NAME\n"
+	"  new-plugin analyser|backend|sink NAME\n"
 	"                         write a small working plugin into the folder NAME\n"
 	"  check-plugin PATH [PROGRAM [ARG]...]\n"
 	"                         say where a plugin breaks the ABI's contract\n";
@@ -54,7 +54,7 @@ static const char options[] =
 	"  gpuprof report -f csv=events.csv --table events -f json=run.json app.gpuprof\n"
 	"\n"
 	"run exits as the program did; 125 if gpuprof failed, 126 if the program cannot\n"
-	"be executed, 127 if it is not found. Other commands: 1 failure, 2 wrong usage.\n";
+	"be executed, 127 if it is not found. Others: 1 failure, 2 wrong usage.\n";
 
 void help_print(const plugin_vec *plugins)
 {

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/cli.h"
 #include "host/text.h"
+#include "loader/survey.h"
 
 #include <unistd.h>
 
@@ -10,7 +11,10 @@ static void print_plugin(const struct context *context, struct plugin *plugin)
 	const struct gpuprof_plugin *descriptor = &plugin->descriptor;
 	const char *obstacle =
 		descriptor->backend ? registry_obstacle(&context->plugins, plugin) : NULL;
-	const char *kind = descriptor->backend ? "backend" : "sink", *state = "ready";
+	const char *kind = descriptor->backend ? "backend"
+			   : descriptor->sink  ? "sink"
+					       : "analyser",
+		   *state = "ready";
 
 	if (plugin->load_problem) {
 		printf("%-12s %-8s %-11s %s: %s\n", plugin->name, "-", "not loaded", plugin->path,
@@ -82,7 +86,7 @@ static bool list_options(const struct context *context)
 	return true;
 }
 
-int command_list(struct context *context)
+int subcommand_list(struct context *context)
 {
 	static const char *const subjects[] = {"plugins", "devices", "options", NULL};
 	static bool (*const listers[])(const struct context *) = {list_plugins, list_devices,

@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 #include "config.h"
 #include "host/text.h"
-#include "kit/kit.h"
 #include "run/recording.h"
 
 #include <errno.h>
@@ -11,23 +10,23 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-const struct command commands[] = {
-	{"run", command_run,
+const struct subcommand subcommands[] = {
+	{"run", subcommand_run,
 	 TAKES_CAPTURE_OPTIONS | TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
 	 EXIT_OWN_FAILURE},
-	{"record", command_record,
+	{"record", subcommand_record,
 	 TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
-	{"report", command_report, TAKES_REPORT_OPTIONS, 0},
-	{"pack", command_pack, 0, 0},
-	{"diff", command_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},
-	{"list", command_list, 0, 0},
-	{"doctor", command_doctor, 0, 0},
-	{"new-plugin", command_new_plugin, LOADS_ITS_CONTEXT, 0},
-	{"check-plugin", command_check_plugin, LOADS_ITS_CONTEXT | STOPS_AT_OPERAND, 0},
-	{"complete", command_complete, STOPS_AT_OPERAND, 0},
+	{"report", subcommand_report, TAKES_REPORT_OPTIONS, 0},
+	{"pack", subcommand_pack, 0, 0},
+	{"diff", subcommand_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},
+	{"list", subcommand_list, 0, 0},
+	{"doctor", subcommand_doctor, 0, 0},
+	{"new-plugin", subcommand_new_plugin, LOADS_ITS_CONTEXT, 0},
+	{"check-plugin", subcommand_check_plugin, LOADS_ITS_CONTEXT | STOPS_AT_OPERAND, 0},
+	{"complete", subcommand_complete, STOPS_AT_OPERAND, 0},
 };
 
-const size_t command_count = LENGTH(commands);
+const size_t subcommand_count = LENGTH(subcommands);
 
 /* Keeps our own files off descriptors 0 to 2. The program still finds them closed. */
 static void fill_standard_descriptors(void)
@@ -52,12 +51,12 @@ static _Noreturn void die_of(int number)
 	_exit(128 + number);
 }
 
-static int unknown_command(const struct context *context, const char *name)
+static int unknown_subcommand(const struct context *context, const char *name)
 {
 	VEC(const char *) names = {0};
 
-	for (size_t i = 0; i < LENGTH(commands); i++)
-		*vec_add(&names) = commands[i].name;
+	for (size_t i = 0; i < LENGTH(subcommands); i++)
+		*vec_add(&names) = subcommands[i].name;
 	vec_each (plugin, &context->plugins) {
 		if ((*plugin)->backend.command)
 			*vec_add(&names) = (*plugin)->name;
@@ -67,13 +66,13 @@ static int unknown_command(const struct context *context, const char *name)
 	char *suggestion = strchr(name, '/') ? xprintf("to profile it: gpuprof run %s", name)
 					     : text_suggest(name, names.at);
 
-	log_error("'%s' is not a command; %s", name, suggestion);
+	log_error("'%s' is not a subcommand; %s", name, suggestion);
 	free(suggestion);
 	vec_free(&names);
 	return EXIT_USAGE;
 }
 
-static int backend_command(struct context *context)
+static int backend_subcommand(struct context *context)
 {
 	char **words = context->arguments.operands;
 	const int status = context_load(context);
@@ -85,7 +84,7 @@ static int backend_command(struct context *context)
 	struct plugin *plugin = registry_find(&context->plugins, words[0]);
 
 	if (!plugin || !plugin->backend.command)
-		return unknown_command(context, words[0]);
+		return unknown_subcommand(context, words[0]);
 	if (!words[1]) {
 		log_error("gpuprof %s needs a verb; see gpuprof --help", words[0]);
 		return EXIT_USAGE;
@@ -99,11 +98,11 @@ static int backend_command(struct context *context)
 	return result < 0 ? EXIT_FAILURE : result;
 }
 
-static const struct command *find_command(const struct arguments *arguments)
+static const struct subcommand *find_subcommand(const struct arguments *arguments)
 {
-	for (size_t i = 0; arguments->operand_count && i < LENGTH(commands); i++) {
-		if (strcmp(arguments->operands[0], commands[i].name) == 0)
-			return &commands[i];
+	for (size_t i = 0; arguments->operand_count && i < LENGTH(subcommands); i++) {
+		if (strcmp(arguments->operands[0], subcommands[i].name) == 0)
+			return &subcommands[i];
 	}
 	return NULL;
 }
@@ -115,36 +114,36 @@ static int dispatch(struct context *context, int argc, char **argv)
 	if (arguments_parse(arguments, argc, argv, STOPS_AT_OPERAND) < 0)
 		return EXIT_USAGE;
 
-	const struct command *command = find_command(arguments);
-	const int own_failure = command ? command->own_failure : 0;
+	const struct subcommand *subcommand = find_subcommand(arguments);
+	const int own_failure = subcommand ? subcommand->own_failure : 0;
 
 	if (own_failure)
 		log_set_fatal_status(own_failure);
-	if (command && arguments_parse(arguments, (int)arguments->operand_count,
-				       arguments->operands, command->takes) < 0)
+	if (subcommand && arguments_parse(arguments, (int)arguments->operand_count,
+					  arguments->operands, subcommand->takes) < 0)
 		return own_failure ? own_failure : EXIT_USAGE;
 	if (arguments->version) {
 		printf("gpuprof %s\n", PACKAGE_VERSION);
 		return 0;
 	}
-	if (arguments->help ||
-	    (!command && arguments->operand_count && strcmp(arguments->operands[0], "help") == 0)) {
+	if (arguments->help || (!subcommand && arguments->operand_count &&
+				strcmp(arguments->operands[0], "help") == 0)) {
 		context_load(context);
 		help_print(&context->plugins);
 		return 0;
 	}
-	if (!command && !arguments->operand_count) {
-		log_error("no command was given; try gpuprof run PROGRAM, or gpuprof --help");
+	if (!subcommand && !arguments->operand_count) {
+		log_error("no subcommand was given; try gpuprof run PROGRAM, or gpuprof --help");
 		return EXIT_USAGE;
 	}
-	if (!command)
-		return backend_command(context);
+	if (!subcommand)
+		return backend_subcommand(context);
 
-	const int status = command->takes & LOADS_ITS_CONTEXT ? 0 : context_load(context);
+	const int status = subcommand->takes & LOADS_ITS_CONTEXT ? 0 : context_load(context);
 
 	if (status)
 		return own_failure ? own_failure : status;
-	return command->run(context);
+	return subcommand->run(context);
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,9 @@
 /* `gpuprof new-plugin`. */
 #include "base/file.h"
 #include "base/log.h"
+#include "cli/cli.h"
 #include "host/text.h"
-#include "kit/kit.h"
+#include "kit/descriptor.h"
 #include "paths.h"
 
 #include <errno.h>
@@ -21,8 +22,22 @@ static const char sink_source[] =
 #include "core/kit/sink.c.inc"
 	;
 
+static const char analyser_source[] =
+#include "core/kit/analyser.c.inc"
+	;
+
+static const struct kind {
+	const char *name, *source;
+	const char *flag; /* that chooses such a plugin in a run; NULL if it needs none */
+} kinds[] = {
+	{"analyser", analyser_source, NULL},
+	{"backend", backend_source, "-b"},
+	{"sink", sink_source, "-f"},
+};
+
 struct blanks {
 	const char *name;
+	char *table;
 	char *pkg_config_folder;
 };
 
@@ -59,6 +74,7 @@ static char *find_pkg_config_folder(const struct home *home)
 static void fill_in(FILE *out, const char *text, const struct blanks *blanks)
 {
 	const char *const pairs[][2] = {{"@NAME@", blanks->name},
+					{"@TABLE@", blanks->table},
 					{"@PKG_CONFIG_FOLDER@", blanks->pkg_config_folder}};
 
 	while (*text) {
@@ -86,10 +102,11 @@ static int write_file(const char *path, const char *text, const struct blanks *b
 	return 0;
 }
 
-static int write_plugin(const struct blanks *blanks, bool is_sink)
+static int write_plugin(const struct blanks *blanks, const struct kind *kind)
 {
 	const char *name = blanks->name;
 	char *source = xprintf("%s/%s.c", name, name), *recipe = xprintf("%s/Makefile", name);
+	char *choice = kind->flag ? xprintf("%s %s ", kind->flag, name) : xstrdup("");
 	int status = 0;
 
 	if (mkdir(name, 0775) != 0 && errno != EEXIST)
@@ -97,26 +114,29 @@ static int write_plugin(const struct blanks *blanks, bool is_sink)
 	else if (access(source, F_OK) == 0 || access(recipe, F_OK) == 0)
 		status = log_error("%s exists already; choose another name or folder",
 				   access(source, F_OK) == 0 ? source : recipe);
-	else if (write_file(source, is_sink ? sink_source : backend_source, blanks) < 0 ||
+	else if (write_file(source, kind->source, blanks) < 0 ||
 		 write_file(recipe, makefile, blanks) < 0)
 		status = -1;
 	else
 		printf("Wrote %s and %s. To try it:\n\n    make -C %s check\n"
-		       "    gpuprof -s core.plugin_path=%s run %s %s PROGRAM\n",
-		       source, recipe, name, name, is_sink ? "-f" : "-b", name);
+		       "    gpuprof -s core.plugin_path=%s run %sPROGRAM\n",
+		       source, recipe, name, name, choice);
+	free(choice);
 	free(source);
 	free(recipe);
 	return status;
 }
 
-int command_new_plugin(struct context *context)
+int subcommand_new_plugin(struct context *context)
 {
 	char *const *words = context->arguments.operands;
+	const struct kind *kind = NULL;
 
-	if (context->arguments.operand_count != 2 ||
-	    (strcmp(words[0], "backend") != 0 && strcmp(words[0], "sink") != 0)) {
-		log_error("new-plugin needs a kind and a name: gpuprof new-plugin backend|sink "
-			  "NAME");
+	for (size_t i = 0; context->arguments.operand_count == 2 && i < LENGTH(kinds); i++)
+		kind = strcmp(words[0], kinds[i].name) == 0 ? &kinds[i] : kind;
+	if (!kind) {
+		log_error("new-plugin needs a kind and a name: gpuprof new-plugin "
+			  "analyser|backend|sink NAME");
 		return EXIT_USAGE;
 	}
 	if (name_problem(words[1])) {
@@ -125,9 +145,15 @@ int command_new_plugin(struct context *context)
 	}
 	home_find(&context->home);
 
-	const struct blanks blanks = {words[1], find_pkg_config_folder(&context->home)};
-	const int status = write_plugin(&blanks, strcmp(words[0], "sink") == 0);
+	const struct blanks blanks = {words[1], xprintf("%s_longest", words[1]),
+				      find_pkg_config_folder(&context->home)};
 
+	for (char *dash = blanks.table; (dash = strchr(dash, '-'));)
+		*dash = '_';
+
+	const int status = write_plugin(&blanks, kind);
+
+	free(blanks.table);
 	free(blanks.pkg_config_folder);
 	return status ? EXIT_FAILURE : 0;
 }

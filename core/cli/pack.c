@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-int command_pack(struct context *context)
+int subcommand_pack(struct context *context)
 {
 	const struct arguments *arguments = &context->arguments;
 	int status = 0;

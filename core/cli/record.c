@@ -1,5 +1,6 @@
 /* `gpuprof record`: the samplers alone, then a report. */
 #include "base/log.h"
+#include "cli/cli.h"
 #include "report/rank_files.h"
 #include "report/report.h"
 #include "run/pause.h"
@@ -21,7 +22,7 @@ static int read_limits(const struct context *context, struct recording_plan *pla
 		return log_error("-p: '%s' is not a process id", pid);
 	if (duration->text && !duration->number)
 		return log_error("%s: a duration must be more than 0", duration->origin);
-	plan->limits = retention_limits_of(context->core);
+	plan->limits = recording_limits_of(context->core);
 	plan->pid = (pid_t)number;
 	plan->duration_ns = duration->number;
 	plan->pause_signal = pause_signal_named(section_value(context->core, "pause_signal"));
@@ -36,7 +37,7 @@ static int choose_samplers(const struct context *context, plugin_vec *samplers)
 	if (registry_choose_backends(&context->plugins, wanted, samplers) < 0)
 		return -1;
 	vec_each (plugin, samplers) {
-		if ((*plugin)->backend.sample)
+		if ((*plugin)->samplers.count)
 			samplers->at[kept++] = *plugin;
 		else if ((*plugin)->required && wanted->from_flag)
 			return log_error("%s: the backend '%s' works only inside a program; use "
@@ -60,10 +61,11 @@ static int record_and_report(const struct recording_plan *recording, struct repo
 	return result.failure ? EXIT_FAILURE : 0;
 }
 
-int command_record(struct context *context)
+int subcommand_record(struct context *context)
 {
 	plugin_vec samplers = {0};
 	struct recording_plan recording = {.recorder = context->home.recorder,
+					   .plugins = &context->plugins,
 					   .backends = &samplers};
 	struct report_plan report = {.of_one_rank = true};
 
@@ -71,8 +73,8 @@ int command_record(struct context *context)
 		return EXIT_USAGE;
 	registry_warn_of_failures(&context->plugins);
 
-	char *capture = share_capture_name(section_value(context->core, "capture")->text, "record");
-	int status = capture ? report_plan(&report, context, &capture, 1) : EXIT_USAGE;
+	char *capture = rank_capture_name(section_value(context->core, "capture")->text, "record");
+	int status = capture ? report_plan(&report, &context->reporting, &capture, 1) : EXIT_USAGE;
 
 	recording.capture_path = capture;
 	if (!status)

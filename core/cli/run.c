@@ -1,5 +1,6 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
+#include "cli/cli.h"
 #include "report/rank_files.h"
 #include "report/report.h"
 #include "run/budget.h"
@@ -38,7 +39,7 @@ static int record_and_report(struct recording_plan *recording, struct report_pla
 	return WEXITSTATUS(result.wait_status) ? WEXITSTATUS(result.wait_status) : result.failure;
 }
 
-int command_run(struct context *context)
+int subcommand_run(struct context *context)
 {
 	char *const *command = context->arguments.operands;
 
@@ -49,15 +50,16 @@ int command_run(struct context *context)
 	registry_warn_of_failures(&context->plugins);
 
 	char *capture =
-		share_capture_name(section_value(context->core, "capture")->text, command[0]);
+		rank_capture_name(section_value(context->core, "capture")->text, command[0]);
 	struct report_plan report = {.of_one_rank = true};
 	plugin_vec backends = {0};
 	struct recording_plan recording = {
 		.command = command,
 		.capture_path = capture,
 		.recorder = context->home.recorder,
+		.plugins = &context->plugins,
 		.backends = &backends,
-		.limits = retention_limits_of(context->core),
+		.limits = recording_limits_of(context->core),
 		.paused = context->arguments.paused,
 		.pause_signal = pause_signal_named(section_value(context->core, "pause_signal")),
 		.budget_ppm = budget_parse(section_value(context->core, "budget")),
@@ -65,7 +67,7 @@ int command_run(struct context *context)
 	int status = EXIT_OWN_FAILURE;
 
 	if (capture && recording.pause_signal >= 0 && recording.budget_ppm >= 0 &&
-	    report_plan(&report, context, &capture, 1) == 0 &&
+	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0)
 		status = record_and_report(&recording, &report);

@@ -136,7 +136,7 @@ int config_read_file(struct config *config, const char *path, bool optional)
 {
 	byte_vec file = {0};
 	int status = file_slurp(path, MAX_FILE_MIB << 20, &file);
-	char *text = status ? NULL : plain_text(&file);
+	char *text = status ? NULL : normalise_text(&file);
 
 	/* EACCES too: after su or sudo -u, HOME may be somebody else's. */
 	if (optional && (status == -ENOENT || status == -ENOTDIR || status == -EACCES))

@@ -49,7 +49,7 @@ static char *as_utf8(const byte_vec *file)
 	return text;
 }
 
-char *plain_text(const byte_vec *file)
+char *normalise_text(const byte_vec *file)
 {
 	char *text = as_utf8(file), *out = text;
 

@@ -7,6 +7,6 @@
  * A text file as UTF-8 with LF line ends, and without what editors add unseen: byte-order marks,
  * no-break spaces, curly quotes. NULL if it is not text. The caller frees the result.
  */
-char *plain_text(const byte_vec *file);
+char *normalise_text(const byte_vec *file);
 
 #endif

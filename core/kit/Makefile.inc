@@ -1,13 +1,16 @@
 core_libcore_a_SOURCES += \
+	core/kit/analyser_trials.c \
 	core/kit/backend_trials.c \
 	core/kit/descriptor.c \
-	core/kit/kit.h \
+	core/kit/descriptor.h \
 	core/kit/sink_trials.c \
 	core/kit/trial.c \
-	core/kit/trial.h
+	core/kit/trial.h \
+	core/kit/trial_runs.c
 
 # What new-plugin writes, as C strings.
-KIT_STRINGS = core/kit/Makefile.template.inc core/kit/backend.c.inc core/kit/sink.c.inc
+KIT_STRINGS = core/kit/Makefile.template.inc core/kit/analyser.c.inc \
+	core/kit/backend.c.inc core/kit/sink.c.inc
 BUILT_SOURCES += $(KIT_STRINGS)
 CLEANFILES += $(KIT_STRINGS) gpuprof.pc gpuprof-uninstalled.pc
 EXTRA_DIST += core/kit/templates

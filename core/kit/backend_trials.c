@@ -25,7 +25,7 @@ static void try_check(const struct subject *subject)
 			   took_ns / NS_PER_MS);
 
 	const char *obstacle = status ? plugin_failure(plugin, status)
-				      : registry_obstacle(&subject->context->plugins, plugin);
+				      : registry_obstacle(subject->plugins, plugin);
 
 	if (obstacle)
 		trial_says(GPUPROF_VERDICT_NOTE, "it cannot run here, so no run is tried: %s",
@@ -68,7 +68,7 @@ static int review_records(void *context, const struct gpuprof_record *const *rec
 
 static void review_capture(const struct subject *subject, char *path, int64_t start_ns)
 {
-	const struct cut whole = {.to_ns = INT64_MAX};
+	const struct report_plan whole = {.cut.to_ns = INT64_MAX};
 	const int64_t end_ns = clock_ns();
 	struct review review = {subject->plugin};
 	struct report report;
@@ -87,9 +87,9 @@ static void review_capture(const struct subject *subject, char *path, int64_t st
 	pipeline_read(&report.pipeline, 0, INT64_MAX, review_records, &review);
 	vec_each (warning, &report.source->warnings.values) {
 		const char *text = map_key(*warning);
-		char *of_sampler = xprintf("the %s sampler ", subject->plugin->name);
+		char *of_sampler = xprintf("the %s ", subject->plugin->name);
 
-		if (strncmp(text, of_sampler, strlen(of_sampler)) == 0)
+		if (strncmp(text, of_sampler, strlen(of_sampler)) == 0 && strstr(text, " sampler "))
 			trial_says(GPUPROF_VERDICT_PROBLEM, "%s", text);
 		else if (!strstr(text, "nothing was recorded"))
 			trial_says(GPUPROF_VERDICT_NOTE, "%s", text);
@@ -113,7 +113,7 @@ static void try_run(const struct subject *subject)
 
 	prepare = plugin->backend.prepare;
 	plugin->backend.prepare = prepare ? watched_prepare : NULL;
-	if (registry_choose_backends(&subject->context->plugins, &wanted, &backends) < 0) {
+	if (registry_choose_backends(subject->plugins, &wanted, &backends) < 0) {
 		trial_says(GPUPROF_VERDICT_PROBLEM, "check refused at its second call");
 		return;
 	}

@@ -1,7 +1,7 @@
 /* The mistakes in a descriptor that the loader lets pass. */
+#include "kit/descriptor.h"
 #include "base/file.h"
 #include "host/text.h"
-#include "kit/kit.h"
 
 #define note(...) survey_print(GPUPROF_VERDICT_NOTE, __VA_ARGS__)
 #define problem(...) survey_print(GPUPROF_VERDICT_PROBLEM, __VA_ARGS__)
@@ -49,8 +49,8 @@ static bool review_option(const struct plugin *plugin, const struct gpuprof_opti
 
 static bool review_backend(const struct gpuprof_backend *backend)
 {
-	if (!backend->prepare && !backend->sample && !backend->command && !backend->list_devices &&
-	    !backend->doctor)
+	if (!backend->prepare && !backend->sample && !backend->samplers && !backend->command &&
+	    !backend->list_devices && !backend->doctor)
 		return problem("the backend does nothing: give it prepare, sample or command");
 	if (backend->command && !backend->command_help)
 		note("without command_help, `gpuprof --help` does not show the command");
@@ -76,6 +76,9 @@ bool kit_review_descriptor(const struct plugin *plugin)
 		sound &= review_option(plugin, option);
 	if (plugin->descriptor.backend)
 		sound &= review_backend(&plugin->backend);
+	if (plugin->analyser.feed && !plugin->analyser.state_size)
+		note("the analyser has feed and no state_size; a diff runs it twice, so keep "
+		     "nothing in static variables");
 	sound &= review_extensions(plugin->sink.extensions);
 	sound &= review_extensions(plugin->sink.siblings);
 	return sound;

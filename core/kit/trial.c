@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/cli.h"
 #include "host/text.h"
+#include "loader/survey.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -62,7 +62,8 @@ char *trial_record(const struct subject *subject, const plugin_vec *backends, ch
 	char *path = xprintf("%s/%d.gpuprof", subject->folder, getpid());
 	const struct recording_plan plan = {.command = command,
 					    .capture_path = path,
-					    .recorder = subject->context->home.recorder,
+					    .recorder = subject->recorder,
+					    .plugins = subject->plugins,
 					    .backends = backends};
 	const struct recording_result result = recording_run(&plan);
 

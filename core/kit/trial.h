@@ -4,10 +4,9 @@
 
 #include "run/recording.h"
 
-struct context;
-
 struct subject {
-	const struct context *context;
+	const plugin_vec *plugins;
+	const char *recorder;
 	const char *path;
 	struct plugin *plugin; /* once it is known to load */
 	char *const *program; /* the user's, or NULL */
@@ -30,7 +29,11 @@ void trial_judge_leftovers(void);
 /* Returns the capture's path, or NULL after a verdict. The caller frees it. */
 char *trial_record(const struct subject *subject, const plugin_vec *backends, char *const *command);
 
-/* backend_trials.c and sink_trials.c. The lists end with zeros. */
-extern const struct trial check_trial, run_trial, survey_trials[], sink_trials[];
+/* trial_runs.c: the same, of a run without records, and of one with every kind. */
+char *trial_record_empty(const struct subject *subject);
+char *trial_record_awkward(const struct subject *subject);
+
+/* Each is in the file of its kind of plugin. The lists end with zeros. */
+extern const struct trial check_trial, run_trial, survey_trials[], sink_trials[], analyser_trials[];
 
 #endif

@@ -1,4 +1,5 @@
 core_libcore_a_SOURCES += \
+	core/loader/adopt.c \
 	core/loader/home.c \
 	core/loader/home.h \
 	core/loader/host.c \
@@ -7,5 +8,6 @@ core_libcore_a_SOURCES += \
 	core/loader/registry.c \
 	core/loader/registry.h \
 	core/loader/survey.c \
+	core/loader/survey.h \
 	core/loader/trust.c \
 	core/loader/trust.h

@@ -65,3 +65,9 @@ const char *plugin_failure(const struct plugin *plugin, int status)
 {
 	return plugin->failure ? plugin->failure : strerror(abs(status));
 }
+
+void plugin_forget_failure(struct plugin *plugin)
+{
+	free(plugin->failure);
+	plugin->failure = NULL;
+}

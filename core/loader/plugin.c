@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #define ENTRY_SYMBOL "gpuprof_plugin_entry"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
-#define MAX_STRUCT_SIZE 4096
 
 /* Functions that return char * give NULL, or a problem that the caller frees. */
 
@@ -74,106 +72,15 @@ static char *open_library(const char *path, const struct gpuprof_plugin **entry)
 	return *entry ? NULL : xstrdup("it does not define " ENTRY_SYMBOL);
 }
 
-/* Copies a struct that may be shorter than ours, or longer if the rest is unused. */
-static char *copy_struct(void *ours, size_t our_size, const void *theirs, size_t their_size,
-			 const char *what)
+void plugin_reject(struct plugin *plugin, char *problem)
 {
-	const uint8_t *bytes = theirs;
+	const char *file = path_base(plugin->path);
 
-	if (their_size < 2 * sizeof(void *) || their_size > MAX_STRUCT_SIZE)
-		return xprintf("its %s has the impossible size %zu", what, their_size);
-	for (size_t i = our_size; i < their_size; i++) {
-		if (bytes[i])
-			return xprintf("its %s uses a feature newer than ABI %d.%d: update gpuprof",
-				       what, GPUPROF_ABI_MAJOR, GPUPROF_ABI_MINOR);
-	}
-	memcpy(ours, theirs, MIN(our_size, their_size));
-	return NULL;
-}
-
-static bool is_name(const char *name)
-{
-	return name && *name && !name[strspn(name, NAME_CHARACTERS)];
-}
-
-static char *add_option(struct plugin *plugin, struct gpuprof_option option,
-			const char *const *tables)
-{
-	struct value value = {0};
-
-	if (!is_name(option.name))
-		return xstrdup("the name of one of its options is not made of a-z, 0-9, _ and -");
-	if (option.type > GPUPROF_OPTION_FILE)
-		return xprintf("its option '%s' has the unknown type %u", option.name, option.type);
-	if (option.type == GPUPROF_OPTION_TABLE)
-		option.choices = tables;
-	*vec_add(&plugin->options) = option;
-
-	char *wrong = option.fallback ? value_parse(&option, option.fallback, NULL, &value) : NULL;
-	char *problem =
-		wrong ? xprintf("the default of its option '%s': %s", option.name, wrong) : NULL;
-
-	free(wrong);
-	free(value.text);
-	return problem;
-}
-
-static char *adopt_options(struct plugin *plugin, const char *const *tables)
-{
-	static const struct gpuprof_option path = {
-		.name = "path",
-		.type = GPUPROF_OPTION_FILE,
-		.help = "the file to write; - is stdout for report, and stderr for run",
-		.fallback = "-",
-	};
-	const struct gpuprof_plugin *descriptor = &plugin->descriptor;
-	char *problem = descriptor->sink ? add_option(plugin, path, tables) : NULL;
-
-	for (size_t i = 0; descriptor->options && i < descriptor->option_count && !problem; i++) {
-		struct gpuprof_option option = {0};
-
-		problem =
-			copy_struct(&option, sizeof(option),
-				    (const char *)descriptor->options + i * descriptor->option_size,
-				    descriptor->option_size, "option table");
-		if (!problem)
-			problem = add_option(plugin, option, tables);
-	}
-	return problem;
-}
-
-static char *adopt(struct plugin *plugin, const struct gpuprof_plugin *entry)
-{
-	struct gpuprof_plugin *descriptor = &plugin->descriptor;
-
-	if (entry->abi_major != GPUPROF_ABI_MAJOR)
-		return xprintf("it was built for plugin ABI %u.%u, and this gpuprof has ABI %d.%d",
-			       entry->abi_major, entry->abi_minor, GPUPROF_ABI_MAJOR,
-			       GPUPROF_ABI_MINOR);
-
-	char *problem =
-		copy_struct(descriptor, sizeof(*descriptor), entry, entry->size, "descriptor");
-
-	if (problem)
-		return problem;
-	if (!is_name(descriptor->name))
-		return xstrdup("its name is not made of a-z, 0-9, _ and -");
-	if (strcmp(descriptor->name, "core") == 0 || strcmp(descriptor->name, "pipeline") == 0)
-		return xprintf("the name '%s' is reserved", descriptor->name);
-	if (!descriptor->backend && !descriptor->sink)
-		return xstrdup("it is neither a backend nor a sink");
-	if (descriptor->backend)
-		problem = copy_struct(&plugin->backend, sizeof(plugin->backend),
-				      descriptor->backend, descriptor->backend->size, "backend");
-	if (!problem &&
-	    plugin->backend.flags & ~(GPUPROF_BACKEND_INTRUSIVE | GPUPROF_BACKEND_BUDGET))
-		return xstrdup("its backend has a flag that this gpuprof does not know");
-	if (!problem && descriptor->sink)
-		problem = copy_struct(&plugin->sink, sizeof(plugin->sink), descriptor->sink,
-				      descriptor->sink->size, "sink");
-	if (!problem && descriptor->sink && !plugin->sink.write)
-		return xstrdup("its sink has no write function");
-	return problem;
+	free(plugin->name);
+	plugin->name = xstrndup(file, strcspn(file, "."));
+	plugin->load_problem = problem;
+	plugin->descriptor = (struct gpuprof_plugin){0};
+	plugin->tables.count = 0;
 }
 
 struct plugin *plugin_load(const char *path, const char *const *tables)
@@ -185,18 +92,13 @@ struct plugin *plugin_load(const char *path, const char *const *tables)
 	if (!problem)
 		problem = open_library(path, &entry);
 	if (entry)
-		problem = adopt(plugin, entry);
-	if (!problem)
-		problem = adopt_options(plugin, tables);
+		problem = plugin_adopt(plugin, entry, tables);
 	plugin->path = xstrdup(path);
 	plugin->folder = path_folder(path);
-	plugin->load_problem = problem;
-	if (problem) {
-		plugin->descriptor = (struct gpuprof_plugin){0};
-		plugin->name = xstrndup(path_base(path), strcspn(path_base(path), "."));
-	} else {
+	if (problem)
+		plugin_reject(plugin, problem);
+	else
 		plugin->name = xstrdup(plugin->descriptor.name);
-	}
 	plugin_init_host(plugin);
 	return plugin;
 }
@@ -204,6 +106,9 @@ struct plugin *plugin_load(const char *path, const char *const *tables)
 void plugin_free(struct plugin *plugin)
 {
 	vec_free(&plugin->options);
+	vec_free(&plugin->samplers);
+	vec_free(&plugin->tables);
+	vec_free(&plugin->table_names);
 	free(plugin->name);
 	free(plugin->path);
 	free(plugin->folder);

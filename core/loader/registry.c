@@ -23,6 +23,45 @@ struct plugin *registry_find(const plugin_vec *plugins, const char *name)
 	return NULL;
 }
 
+static const struct plugin *owner_of(const plugin_vec *plugins, const char *name)
+{
+	vec_each (plugin, plugins) {
+		vec_each (table, &(*plugin)->tables) {
+			if (strcmp(table->name, name) == 0)
+				return *plugin;
+		}
+	}
+	return NULL;
+}
+
+static void add(plugin_vec *plugins, struct plugin *plugin)
+{
+	vec_each (table, &plugin->tables) {
+		const struct plugin *owner = owner_of(plugins, table->name);
+
+		if (owner)
+			plugin_reject(plugin, xprintf("the plugin '%s' has a table '%s' too",
+						      owner->name, table->name));
+	}
+	*vec_add(plugins) = plugin;
+}
+
+static void offer_tables(const plugin_vec *plugins, const char *const *tables)
+{
+	VEC(const char *) names = {0};
+
+	for (; *tables; tables++)
+		*vec_add(&names) = *tables;
+	vec_each (plugin, plugins) {
+		vec_each (table, &(*plugin)->tables)
+			*vec_add(&names) = table->name;
+	}
+	*vec_add(&names) = NULL;
+	vec_each (plugin, plugins)
+		plugin_offer_tables(*plugin, names.at);
+	vec_free(&names);
+}
+
 static void load(plugin_vec *plugins, const char *folder, const char *file,
 		 const char *const *tables)
 {
@@ -33,7 +72,7 @@ static void load(plugin_vec *plugins, const char *folder, const char *file,
 	if (plugin && !plugin->load_problem && registry_find(plugins, plugin->name))
 		plugin_free(plugin);
 	else if (plugin)
-		*vec_add(plugins) = plugin;
+		add(plugins, plugin);
 	free(stem);
 	free(path);
 }
@@ -57,6 +96,7 @@ void registry_scan(plugin_vec *plugins, const char *folder, const char *const *t
 		free(entries[i]);
 	}
 	free(entries);
+	offer_tables(plugins, tables);
 	free(unsafe);
 }
 
@@ -82,27 +122,31 @@ int registry_configure(const plugin_vec *plugins, struct config *config)
 	return status;
 }
 
-static bool has_role(const struct plugin *plugin, enum role role)
+bool plugin_is(const struct plugin *plugin, enum plugin_kind kind)
 {
-	return role == ROLE_SINK ? plugin->descriptor.sink != NULL
-				 : plugin->descriptor.backend != NULL;
+	const void *const parts[] = {[KIND_BACKEND] = plugin->descriptor.backend,
+				     [KIND_SINK] = plugin->descriptor.sink,
+				     [KIND_ANALYSER] = plugin->descriptor.analyser};
+
+	return parts[kind] != NULL;
 }
 
-struct plugin *registry_require(const plugin_vec *plugins, enum role role, const char *name,
+struct plugin *registry_require(const plugin_vec *plugins, enum plugin_kind kind, const char *name,
 				const char *origin)
 {
+	static const char *const nouns[] = {"backend", "format", "analyser"};
 	struct plugin *found = registry_find(plugins, name);
 	const struct plugin *broken = NULL;
 	VEC(const char *) names = {0};
 
-	if (found && has_role(found, role))
+	if (found && plugin_is(found, kind))
 		return found;
-	if (role == ROLE_BACKEND) {
+	if (kind != KIND_SINK) {
 		*vec_add(&names) = "auto";
 		*vec_add(&names) = "none";
 	}
 	vec_each (plugin, plugins) {
-		if (has_role(*plugin, role))
+		if (plugin_is(*plugin, kind))
 			*vec_add(&names) = (*plugin)->name;
 		else if ((*plugin)->load_problem && strcasecmp((*plugin)->name, name) == 0)
 			broken = *plugin;
@@ -114,8 +158,8 @@ struct plugin *registry_require(const plugin_vec *plugins, enum role role, const
 	if (broken)
 		log_error("%s: cannot load %s: %s", origin, broken->path, broken->load_problem);
 	else
-		log_error("%s: no %s named '%s' is installed; %s", origin,
-			  role == ROLE_SINK ? "format" : "backend", name, suggestion);
+		log_error("%s: no %s named '%s' is installed; %s", origin, nouns[kind], name,
+			  suggestion);
 	free(suggestion);
 	vec_free(&names);
 	return NULL;
@@ -134,7 +178,7 @@ static struct plugin *needed_by(const plugin_vec *plugins, const struct plugin *
 	struct plugin *needed =
 		plugin->backend.needs ? registry_find(plugins, plugin->backend.needs) : NULL;
 
-	return needed && has_role(needed, ROLE_BACKEND) ? needed : NULL;
+	return needed && plugin_is(needed, KIND_BACKEND) ? needed : NULL;
 }
 
 const char *registry_obstacle(const plugin_vec *plugins, struct plugin *plugin)
@@ -174,7 +218,7 @@ static void choose(const plugin_vec *plugins, struct plugin *plugin, plugin_vec 
 static void choose_observers(const plugin_vec *plugins, plugin_vec *chosen)
 {
 	vec_each (plugin, plugins) {
-		if (has_role(*plugin, ROLE_BACKEND) &&
+		if (plugin_is(*plugin, KIND_BACKEND) &&
 		    !((*plugin)->backend.flags & GPUPROF_BACKEND_INTRUSIVE) &&
 		    !registry_obstacle(plugins, *plugin))
 			choose(plugins, *plugin, chosen);
@@ -184,7 +228,7 @@ static void choose_observers(const plugin_vec *plugins, plugin_vec *chosen)
 static int choose_by_name(const plugin_vec *plugins, const char *name, const char *origin,
 			  plugin_vec *chosen)
 {
-	struct plugin *plugin = registry_require(plugins, ROLE_BACKEND, name, origin);
+	struct plugin *plugin = registry_require(plugins, KIND_BACKEND, name, origin);
 
 	if (!plugin)
 		return -1;
@@ -221,6 +265,30 @@ int registry_choose_backends(const plugin_vec *plugins, const struct value *want
 	}
 	strings_free(&names);
 	vec_sort(chosen, compare_order);
+	return status;
+}
+
+int registry_choose_analysers(const plugin_vec *plugins, const struct value *wanted,
+			      plugin_vec *chosen)
+{
+	string_vec names = {0};
+	int status = 0;
+
+	text_split(wanted->text, NAME_SEPARATORS, &names);
+
+	const char *const *list = (const char *const *)names.at;
+
+	vec_each (name, &names) {
+		if (strcasecmp(*name, "auto") != 0 && strcasecmp(*name, "none") != 0 &&
+		    !registry_require(plugins, KIND_ANALYSER, *name, wanted->origin))
+			status = -1;
+	}
+	vec_each (plugin, plugins) {
+		if (plugin_is(*plugin, KIND_ANALYSER) &&
+		    (text_find("auto", list) >= 0 || text_find((*plugin)->name, list) >= 0))
+			*vec_add(chosen) = *plugin;
+	}
+	strings_free(&names);
 	return status;
 }
 

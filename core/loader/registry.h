@@ -8,19 +8,25 @@
 
 typedef VEC(struct plugin *) plugin_vec;
 
-enum role {
-	ROLE_BACKEND,
-	ROLE_SINK,
+enum plugin_kind {
+	KIND_BACKEND,
+	KIND_SINK,
+	KIND_ANALYSER,
 };
 
-/* Loads every NAME.so but NAME-probe.so. Of two plugins with one name, the first found counts. */
+bool plugin_is(const struct plugin *plugin, enum plugin_kind kind);
+
+/*
+ * Loads every NAME.so but NAME-probe.so. Of two plugins with one name, the first found counts.
+ * `tables` are the names of the core's, and end with NULL.
+ */
 void registry_scan(plugin_vec *plugins, const char *folder, const char *const *tables);
 /* Gives each plugin its section. Returns 0, or -1 after saying why. */
 int registry_configure(const plugin_vec *plugins, struct config *config);
 /* A plugin that loaded, or NULL. */
 struct plugin *registry_find(const plugin_vec *plugins, const char *name);
 /* A plugin that a user named at `origin`. NULL after saying why. */
-struct plugin *registry_require(const plugin_vec *plugins, enum role role, const char *name,
+struct plugin *registry_require(const plugin_vec *plugins, enum plugin_kind kind, const char *name,
 				const char *origin);
 void registry_warn_of_failures(const plugin_vec *plugins);
 
@@ -28,7 +34,10 @@ void registry_warn_of_failures(const plugin_vec *plugins);
 const char *registry_obstacle(const plugin_vec *plugins, struct plugin *plugin);
 /* The backends that a value of [core] backends stands for, in their order. Returns 0 or -1. */
 int registry_choose_backends(const plugin_vec *plugins, const struct value *wanted,
-			     plugin_vec *chosen);
+			     plugin_vec *chosen); /* The same for [core] analysers. */
+int registry_choose_analysers(const plugin_vec *plugins, const struct value *wanted,
+			      plugin_vec *chosen);
+
 void registry_free(plugin_vec *plugins);
 
 #endif

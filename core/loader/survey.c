@@ -1,5 +1,5 @@
 /* struct gpuprof_survey. A runtime may crash or hang while it starts, so it is asked in a child. */
-#include "cli/cli.h"
+#include "loader/survey.h"
 #include "host/text.h"
 
 #include <errno.h>

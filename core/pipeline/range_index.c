@@ -5,7 +5,6 @@
 #include "capture/format/facts.h"
 #include "pipeline/range_store.h"
 #include "pipeline/scopes.h"
-#include "spool/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>

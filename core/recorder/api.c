@@ -318,6 +318,12 @@ static uint32_t define_label(const char *backend, const char *category, const ch
 	return INTERN(DEFINE_LABEL, 0, name, category, backend);
 }
 
+static uint32_t define_call(const char *backend, const char *category, const char *name,
+			    uint32_t role)
+{
+	return INTERN(DEFINE_LABEL, role, name, category, backend);
+}
+
 static uint32_t define_counter(const char *backend, const char *name, const char *unit)
 {
 	return INTERN(DEFINE_LABEL, 0, name, "counter", backend, unit);
@@ -400,6 +406,7 @@ const struct gpuprof_recorder recorder_api = {
 	.option = process_option,
 	.budget = budget,
 	.spend = spend,
+	.call_label = define_call,
 	.range_push_named = range_push_named,
 	.range_pop_outer = range_pop_outer,
 };

@@ -1,6 +1,13 @@
 core_libcore_a_SOURCES += \
+	core/report/analyser_host.c \
+	core/report/analyser_host.h \
+	core/report/builtin.c \
+	core/report/builtin.h \
+	core/report/missing_analysers.c \
 	core/report/output.c \
 	core/report/output.h \
+	core/report/plan.c \
+	core/report/plan.h \
 	core/report/rank_files.c \
 	core/report/rank_files.h \
 	core/report/report.c \

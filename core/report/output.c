@@ -68,7 +68,7 @@ int output_choose(struct output *output, const plugin_vec *plugins, const char *
 
 	char *name = xstrndup(format, (size_t)(end - format));
 
-	output->sink = registry_require(plugins, ROLE_SINK, name, "-f");
+	output->sink = registry_require(plugins, KIND_SINK, name, "-f");
 	output->path = *end && end[1] ? end + 1 : "-";
 	free(name);
 	return output->sink ? 0 : -1;

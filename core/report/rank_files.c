@@ -94,7 +94,7 @@ static char *fresh_name(const char *program, const struct job *job)
 	return name;
 }
 
-char *share_capture_name(const char *pattern, const char *program)
+char *rank_capture_name(const char *pattern, const char *program)
 {
 	const struct job job = job_find();
 
@@ -123,10 +123,11 @@ static bool is_stream(const char *path)
 	       (stat(path, &info) == 0 && !S_ISREG(info.st_mode));
 }
 
-int share_outputs(struct report_plan *plan, const struct context *context, string_vec *names)
+int rank_outputs(struct report_plan *plan, const struct report_settings *settings,
+		 string_vec *names)
 {
 	const struct job job = job_find();
-	const bool quiet = (job.size > 1 || job.rank > 0) && !context->arguments.formats.count;
+	const bool quiet = (job.size > 1 || job.rank > 0) && !settings->formats->count;
 	size_t kept = 0;
 
 	vec_each (output, &plan->outputs) {

@@ -2,14 +2,15 @@
 #ifndef REPORT_RANK_FILES_H
 #define REPORT_RANK_FILES_H
 
-#include "report/report.h"
+#include "report/plan.h"
 
 /* As capture_name, with the rank put in if several would have one name. Rank 0 tells the user. */
-char *share_capture_name(const char *pattern, const char *program);
+char *rank_capture_name(const char *pattern, const char *program);
 /*
  * Does the same for the files of a plan that has not been checked; `names` owns their new paths.
  * In a job, drops the reports to a stream that no -f asked for. Returns 0, or -1 after saying why.
  */
-int share_outputs(struct report_plan *plan, const struct context *context, string_vec *names);
+int rank_outputs(struct report_plan *plan, const struct report_settings *settings,
+		 string_vec *names);
 
 #endif

@@ -1,145 +1,15 @@
+/* The host of sinks: struct gpuprof_report. */
 #include "report/report.h"
 
 #include "analysis/iterations/iterations.h"
+#include "analysis/signals/signals.h"
 #include "base/log.h"
-#include "host/text.h"
-#include "report/rank_files.h"
+#include "report/builtin.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #define SCHEMA 1
-#define MOST_POINTS 1000000
-
-static int add_output(struct report_plan *plan, const struct context *context, const char *name,
-		      const char *origin)
-{
-	struct plugin *sink = registry_require(&context->plugins, ROLE_SINK, name, origin);
-
-	if (!sink)
-		return -1;
-	*vec_add(&plan->outputs) =
-		(struct output){.sink = sink, .path = section_value(sink->section, "path")->text};
-	return 0;
-}
-
-static int choose_outputs(struct report_plan *plan, const struct context *context)
-{
-	const struct value *sinks = section_value(context->core, "sinks");
-	string_vec names = {0};
-	int status = 0;
-
-	vec_each (format, &context->arguments.formats)
-		status |= output_choose(vec_add(&plan->outputs), &context->plugins, *format);
-	if (context->arguments.formats.count)
-		return status ? EXIT_USAGE : 0;
-	text_split(sinks->text, NAME_SEPARATORS, &names);
-	vec_each (name, &names) {
-		if (strcasecmp(*name, "none") != 0)
-			status |= add_output(plan, context, *name, sinks->origin);
-	}
-	strings_free(&names);
-	if (!status)
-		return 0;
-	return sinks->from_flag ? EXIT_USAGE : EXIT_FAILURE;
-}
-
-static int check_output(const struct report_plan *plan, struct output *output,
-			char *const *captures, size_t count)
-{
-	if (output_check(output) < 0)
-		return -1;
-	for (size_t i = 0; i < count; i++) {
-		if (output_collides(output, captures[i]))
-			return log_error("the %s report would overwrite the capture %s",
-					 output->sink->name, captures[i]);
-	}
-	for (const struct output *other = plan->outputs.at; other < output; other++) {
-		if ((other->target && output_collides(output, other->target)) ||
-		    (output->target && output_collides(other, output->target)))
-			return log_error("two reports would be written to %s", output->path);
-	}
-	return 0;
-}
-
-/* Reads a whole number and the blanks around it. 0 if there is none. */
-static uint64_t take_number(const char **text)
-{
-	char *end = NULL;
-
-	*text += strspn(*text, " ");
-	if (!isdigit((unsigned char)**text))
-		return 0;
-	errno = 0;
-
-	const uint64_t number = strtoull(*text, &end, 10);
-
-	*text = end + strspn(end, " ");
-	return errno ? 0 : number;
-}
-
-static int plan_iterations(struct cut *cut, const struct value *value)
-{
-	const char *text = value->text;
-
-	if (!text)
-		return 0;
-	cut->first_iteration = cut->last_iteration = take_number(&text);
-	if (*text == '-') {
-		text++;
-		cut->last_iteration = take_number(&text);
-	}
-	if (!*text && cut->first_iteration && cut->first_iteration <= cut->last_iteration)
-		return 0;
-	log_error("%s: '%s' is not an iteration; give N or N-M, from 1, such as 5 or 5-8",
-		  value->origin, value->text);
-	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
-}
-
-static int plan_cut(struct report_plan *plan, const struct context *context)
-{
-	const struct value *from = section_value(context->pipeline, "from");
-	const struct value *to = section_value(context->pipeline, "to");
-	const struct value *points = section_value(context->pipeline, "points");
-
-	plan->cut = (struct cut){
-		.from_ns = from->number,
-		.to_ns = to->text ? to->number : INT64_MAX,
-		.range = section_value(context->pipeline, "range")->text,
-		.match = section_value(context->pipeline, "match")->text,
-		.signal = section_value(context->pipeline, "signal")->text,
-		.points = (size_t)points->number,
-	};
-	if (plan->cut.from_ns >= plan->cut.to_ns) {
-		log_error("%s: the cut ends at %s, which is not after its start at %s", to->origin,
-			  to->text, from->text ? from->text : "0");
-		return EXIT_USAGE;
-	}
-	if (points->text && (points->number < 1 || points->number > MOST_POINTS)) {
-		log_error("%s: %s points are not possible; give 1 to %d", points->origin,
-			  points->text, MOST_POINTS);
-		return points->from_flag ? EXIT_USAGE : EXIT_FAILURE;
-	}
-	return plan_iterations(&plan->cut, section_value(context->pipeline, "iteration"));
-}
-
-int report_plan(struct report_plan *plan, const struct context *context, char *const *captures,
-		size_t count)
-{
-	int status = plan_cut(plan, context);
-
-	if (!status)
-		status = choose_outputs(plan, context);
-	if (!status && plan->of_one_rank && share_outputs(plan, context, &plan->paths) < 0)
-		status = EXIT_USAGE;
-	for (size_t i = 0; i < plan->outputs.count && !status; i++)
-		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
-										   : 0;
-	return status;
-}
 
 static struct report *report_of(const struct gpuprof_report *public)
 {
@@ -195,9 +65,11 @@ static int write_output(struct report *report, struct output *output, int standa
 	return output_close(output, status);
 }
 
-int report_open(struct report *report, const struct cut *cut, char *const *captures, size_t count)
+int report_open(struct report *report, const struct report_plan *plan, char *const *captures,
+		size_t count)
 {
 	struct pipeline *pipeline = &report->pipeline;
+	const struct cut *cut = &plan->cut;
 
 	*report = (struct report){.public = {.size = sizeof(report->public),
 					     .schema = SCHEMA,
@@ -208,8 +80,12 @@ int report_open(struct report *report, const struct cut *cut, char *const *captu
 	if (!report->source || pipeline_open(pipeline, report->source, cut) < 0 ||
 	    (cut->first_iteration && iterations_cut(pipeline) < 0))
 		return -1;
-	analysis_run(&report->analysis, pipeline);
-	report->public.tables = report->analysis.tables.at;
+	analyser_host_start(&report->added, &plan->analysers);
+	analysis_run(&report->analysis, pipeline, builtin_analysers, analyser_host_feed,
+		     &report->added);
+	analyser_host_finish(&report->added, &report->analysis, &report->public);
+	if (plan->plugins)
+		analyser_host_warn_of_missing(report->source, plan->plugins);
 	return signals_check(&report->analysis);
 }
 
@@ -235,6 +111,7 @@ int report_deliver(struct report *report, struct report_plan *plan, int standard
 
 void report_close(struct report *report)
 {
+	analyser_host_free(&report->added);
 	analysis_free(&report->analysis);
 	pipeline_close(&report->pipeline);
 	if (report->source)
@@ -244,40 +121,10 @@ void report_close(struct report *report)
 int report_write(struct report_plan *plan, char *const *captures, size_t count, int standard_fd)
 {
 	struct report report;
-	int status = report_open(&report, &plan->cut, captures, count);
+	int status = report_open(&report, plan, captures, count);
 
 	if (!status)
 		status = report_deliver(&report, plan, standard_fd);
 	report_close(&report);
-	return status;
-}
-
-void report_plan_free(struct report_plan *plan)
-{
-	vec_each (output, &plan->outputs)
-		output_free(output);
-	vec_free(&plan->outputs);
-	strings_free(&plan->paths);
-}
-
-int command_report(struct context *context)
-{
-	const struct arguments *arguments = &context->arguments;
-	struct report_plan plan = {0};
-
-	if (!arguments->operand_count) {
-		log_error("report needs a capture: gpuprof report FILE.gpuprof");
-		return EXIT_USAGE;
-	}
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	registry_warn_of_failures(&context->plugins);
-
-	int status = report_plan(&plan, context, arguments->operands, arguments->operand_count);
-
-	if (!status &&
-	    report_write(&plan, arguments->operands, arguments->operand_count, STDOUT_FILENO) < 0)
-		status = EXIT_FAILURE;
-	report_plan_free(&plan);
 	return status;
 }

@@ -10,6 +10,21 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
+/* So that a report on another machine can tell which analysers it lacks. */
+static void describe_analysers(byte_vec *facts, const plugin_vec *plugins)
+{
+	vec_each (plugin, plugins) {
+		const char *const *category = (*plugin)->analyser.categories;
+
+		if (!plugin_is(*plugin, KIND_ANALYSER))
+			continue;
+		if (!category)
+			facts_add(facts, "analyser", "%s", (*plugin)->name);
+		for (; category && *category; category++)
+			facts_add(facts, "analyser", "%s %s", (*plugin)->name, *category);
+	}
+}
+
 void describe_run(struct recording *recording)
 {
 	byte_vec *facts = &recording->facts;
@@ -27,13 +42,14 @@ void describe_run(struct recording *recording)
 	if (job.size)
 		facts_add(facts, "ranks", "%d", job.size);
 	if (!recording->plan->command)
-		vigil_command(&recording->vigil, &watched);
+		stop_condition_command(&recording->stop, &watched);
 	vec_each (word, &watched)
 		facts_add(facts, "argument", "%s", *word);
 	for (char *const *word = recording->plan->command; word && *word; word++)
 		facts_add(facts, "argument", "%s", *word);
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
+	describe_analysers(facts, recording->plan->plugins);
 	budget_describe_start(facts, recording->spool.session, &recording->environment.probed);
 	facts_add_start(facts);
 	strings_free(&watched);

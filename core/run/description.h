@@ -18,7 +18,7 @@ struct recording {
 	struct environment environment;
 	struct capture_file file;
 	struct program program;
-	struct vigil vigil;
+	struct stop_condition stop;
 	struct samplers samplers;
 	struct writer *writer;
 	byte_vec facts;

@@ -40,7 +40,7 @@ static int set_up(struct recording *recording)
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
 				plan->command ? plan->backends : NULL) ||
 	    (!plan->command &&
-	     vigil_begin(&recording->vigil, plan->pid, recording->spool.session)) ||
+	     stop_condition_begin(&recording->stop, plan->pid, recording->spool.session)) ||
 	    capture_file_create(&recording->file, plan->capture_path) ||
 	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
@@ -93,7 +93,7 @@ static int start(struct recording *recording)
 		return EXIT_OWN_FAILURE;
 	}
 	if (plan->duration_ns)
-		recording->vigil.deadline_ns = clock_ns() + plan->duration_ns;
+		recording->stop.deadline_ns = clock_ns() + plan->duration_ns;
 	if (plan->pause_signal && isatty(STDERR_FILENO))
 		log_note("kill -s %d %d pauses and resumes recording", plan->pause_signal,
 			 getpid());
@@ -121,7 +121,7 @@ static int64_t time_left_ns(struct recording *recording)
 {
 	if (!reap(recording) || recording->program.ended)
 		return 0;
-	return recording->plan->command ? INT64_MAX : vigil_left_ns(&recording->vigil);
+	return recording->plan->command ? INT64_MAX : stop_condition_left_ns(&recording->stop);
 }
 
 static void follow(struct recording *recording, struct packer *packer)
@@ -170,6 +170,12 @@ static int record(struct recording *recording)
 	return EXIT_OWN_FAILURE;
 }
 
+struct retention_limits recording_limits_of(const struct section *core)
+{
+	return (struct retention_limits){(uint64_t)section_value(core, "max_size")->number,
+					 section_value(core, "keep_last")->number};
+}
+
 struct recording_result recording_run(const struct recording_plan *plan)
 {
 	struct recording recording = {.plan = plan, .file.fd = -1};
@@ -188,7 +194,7 @@ struct recording_result recording_run(const struct recording_plan *plan)
 	}
 	pause_forget();
 	program_forget(plan->pause_signal);
-	vigil_end(&recording.vigil, plan->pause_signal);
+	stop_condition_end(&recording.stop, plan->pause_signal);
 	spool_folder_close(&recording.spool, result.ran && writer_status(recording.writer));
 	capture_file_close(&recording.file);
 	writer_free(recording.writer);

@@ -20,6 +20,7 @@ enum {
 struct recording_plan {
 	char *const *command; /* NULL for the samplers alone */
 	const char *capture_path, *recorder;
+	const plugin_vec *plugins; /* all that are installed */
 	const plugin_vec *backends;
 	const char *const *report_paths; /* ends with NULL; may be NULL */
 	bool paused;
@@ -38,6 +39,8 @@ struct recording_result {
 	int failure; /* 0, or one of the exit statuses above; the cause has been said */
 };
 
+/* From the section [core]. */
+struct retention_limits recording_limits_of(const struct section *core);
 struct recording_result recording_run(const struct recording_plan *plan);
 
 #endif

@@ -78,7 +78,7 @@ static const struct gpuprof_recorder *attach(void)
 	return &pausing;
 }
 
-static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
+static _Noreturn void be_the_sampler(const struct sampler *sampler, int channel,
 				     const string_vec *environment, pid_t program)
 {
 	static const int meant_for_the_program[] = {SIGINT, SIGQUIT, SIGTERM, SIGTSTP,
@@ -98,17 +98,21 @@ static _Noreturn void be_the_sampler(struct plugin *plugin, int channel,
 
 	const struct gpuprof_sampling sampling = {sizeof(sampling), program, attach(),
 						  sampler_wait};
-	const int status = plugin->backend.sample(&plugin->host, &sampling);
+	struct plugin *plugin = sampler->plugin;
+
+	plugin_forget_failure(plugin);
+
+	const int status = sampler->public->sample(&plugin->host, &sampling);
 	const char *cause = plugin_failure(plugin, status);
 
 	if (status && !announced)
 		send(CHILD_CHANNEL, cause, strlen(cause), MSG_NOSIGNAL);
 	else if (status)
-		sampling.recorder->warn("the %s sampler stopped: %s", plugin->name, cause);
+		sampling.recorder->warn("the %s sampler stopped: %s", sampler->name, cause);
 	exit(0);
 }
 
-static void start(struct samplers *samplers, struct plugin *plugin, const string_vec *environment,
+static void start(struct samplers *samplers, struct sampler sampler, const string_vec *environment,
 		  pid_t program)
 {
 	int ends[2] = {-1, -1};
@@ -116,34 +120,44 @@ static void start(struct samplers *samplers, struct plugin *plugin, const string
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
 
 	if (pid == 0)
-		be_the_sampler(plugin, ends[1], environment, program);
+		be_the_sampler(&sampler, ends[1], environment, program);
 	if (pid < 0) {
 		strings_add(&samplers->warnings, xprintf("the %s sampler could not be started: %s",
-							 plugin->name, strerror(errno)));
+							 sampler.name, strerror(errno)));
+		free(sampler.name);
 		close(ends[0]);
 	} else {
-		*vec_add(&samplers->all) =
-			(struct sampler){.plugin = plugin, .pid = pid, .channel = ends[0]};
+		sampler.pid = pid;
+		sampler.channel = ends[0];
+		*vec_add(&samplers->all) = sampler;
 	}
 	close(ends[1]);
 }
 
-static int await_set_up(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)
+static void await_set_up(struct samplers *samplers, struct sampler *sampler, int64_t deadline_ns)
 {
-	const char *name = sampler->plugin->name;
 	char cause[1024] = "";
 
-	if (!await(sampler->channel, deadline_ns)) {
+	if (!await(sampler->channel, deadline_ns))
 		strings_add(&samplers->warnings,
-			    xprintf("the %s sampler was not ready when the program started", name));
-		return 0;
-	}
-	if (read(sampler->channel, cause, sizeof(cause) - 1) <= 0 || !*cause)
-		return 0;
-	sampler->refused = true;
-	if (sampler->plugin->required)
-		return log_error("the backend '%s' cannot run: %s", name, cause);
-	strings_add(&samplers->warnings, xprintf("the %s sampler cannot run: %s", name, cause));
+			    xprintf("the %s sampler was not ready when the program started",
+				    sampler->name));
+	else if (read(sampler->channel, cause, sizeof(cause) - 1) > 0 && *cause)
+		sampler->refusal = xstrdup(cause);
+}
+
+static int judge_refusal(struct samplers *samplers, const struct sampler *sampler)
+{
+	bool fatal =
+		sampler->plugin->required && !(sampler->public->flags & GPUPROF_SAMPLER_OPTIONAL);
+
+	vec_each (other, &samplers->all)
+		fatal &= other->plugin != sampler->plugin || other->refusal;
+	if (fatal)
+		return log_error("the backend '%s' cannot run: %s", sampler->plugin->name,
+				 sampler->refusal);
+	strings_add(&samplers->warnings,
+		    xprintf("the %s sampler cannot run: %s", sampler->name, sampler->refusal));
 	return 0;
 }
 
@@ -154,12 +168,24 @@ int samplers_start(struct samplers *samplers, const plugin_vec *backends,
 	int status = 0;
 
 	fflush(NULL);
-	vec_each (plugin, backends) {
-		if ((*plugin)->backend.sample)
-			start(samplers, *plugin, environment, program);
+	vec_each (item, backends) {
+		struct plugin *plugin = *item;
+
+		vec_each (public, &plugin->samplers) {
+			if (public->wanted && !public->wanted(&plugin->host))
+				continue;
+
+			char *name = public->name ? xprintf("%s %s", plugin->name, public->name)
+						  : xstrdup(plugin->name);
+
+			start(samplers, (struct sampler){plugin, public, name}, environment,
+			      program);
+		}
 	}
 	vec_each (sampler, &samplers->all)
-		status |= await_set_up(samplers, sampler, deadline_ns);
+		await_set_up(samplers, sampler, deadline_ns);
+	vec_each (sampler, &samplers->all)
+		status |= sampler->refusal && !status ? judge_refusal(samplers, sampler) : 0;
 	return status;
 }
 
@@ -171,19 +197,19 @@ void samplers_reaped(struct samplers *samplers, pid_t pid, int wait_status)
 		sampler->ended = true;
 		if (WIFSIGNALED(wait_status))
 			strings_add(&samplers->warnings,
-				    xprintf("the %s sampler died: %s", sampler->plugin->name,
+				    xprintf("the %s sampler died: %s", sampler->name,
 					    strsignal(WTERMSIG(wait_status))));
 		else if (WEXITSTATUS(wait_status))
 			strings_add(&samplers->warnings,
-				    xprintf("the %s sampler exited with status %d",
-					    sampler->plugin->name, WEXITSTATUS(wait_status)));
+				    xprintf("the %s sampler exited with status %d", sampler->name,
+					    WEXITSTATUS(wait_status)));
 	}
 }
 
 bool samplers_working(const struct samplers *samplers)
 {
 	vec_each (sampler, &samplers->all) {
-		if (!sampler->ended && !sampler->refused)
+		if (!sampler->ended && !sampler->refusal)
 			return true;
 	}
 	return false;
@@ -216,7 +242,7 @@ static void stop(struct samplers *samplers, struct sampler *sampler, int64_t dea
 	/* One that is stuck in a driver may not die at once, and is then left behind. */
 	collect(sampler, deadline_ns + STOP_LIMIT_NS, &wait_status);
 	strings_add(&samplers->warnings,
-		    xprintf("the %s sampler did not stop, and was killed", sampler->plugin->name));
+		    xprintf("the %s sampler did not stop, and was killed", sampler->name));
 }
 
 void samplers_stop(struct samplers *samplers)
@@ -234,6 +260,10 @@ void samplers_stop(struct samplers *samplers)
 
 void samplers_free(struct samplers *samplers)
 {
+	vec_each (sampler, &samplers->all) {
+		free(sampler->name);
+		free(sampler->refusal);
+	}
 	vec_free(&samplers->all);
 	strings_free(&samplers->warnings);
 }

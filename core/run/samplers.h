@@ -1,4 +1,4 @@
-/* Runs each backend's sampler in a child process, where a crash or a hang costs nothing else. */
+/* Runs each sampler in a child process, where a crash or a hang costs nothing else. */
 #ifndef RUN_SAMPLERS_H
 #define RUN_SAMPLERS_H
 
@@ -7,10 +7,13 @@
 #include <sys/types.h>
 
 struct sampler {
-	const struct plugin *plugin;
+	struct plugin *plugin;
+	const struct gpuprof_sampler *public;
+	char *name; /* the backend's, and its own */
+	char *refusal; /* why it cannot run, or NULL */
 	pid_t pid;
 	int channel;
-	bool ended, refused;
+	bool ended;
 };
 
 struct samplers {

@@ -30,14 +30,15 @@ static bool exists(pid_t pid)
 	return kill(pid, 0) == 0 || errno != ESRCH;
 }
 
-int vigil_begin(struct vigil *vigil, pid_t pid, struct session *session)
+int stop_condition_begin(struct stop_condition *stop, pid_t pid, struct session *session)
 {
 	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
 
 	if (pid && !exists(pid))
 		return log_error("-p: there is no process %d", pid);
 	/* Unlike its number, this tells of a process that has ended and is not yet collected. */
-	*vigil = (struct vigil){pid, pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1, INT64_MAX};
+	*stop = (struct stop_condition){pid, pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
+					INT64_MAX};
 	watch.session = session;
 	for (size_t i = 0; i < LENGTH(endings); i++) {
 		sigaction(endings[i], NULL, &watch.before[i]);
@@ -49,9 +50,9 @@ int vigil_begin(struct vigil *vigil, pid_t pid, struct session *session)
 	return 0;
 }
 
-void vigil_command(const struct vigil *vigil, string_vec *command)
+void stop_condition_command(const struct stop_condition *stop, string_vec *command)
 {
-	char *path = xprintf("/proc/%d/cmdline", vigil->pid), *word = NULL;
+	char *path = xprintf("/proc/%d/cmdline", stop->pid), *word = NULL;
 	FILE *file = fopen(path, "re");
 
 	for (size_t room = 0; file && getdelim(&word, &room, '\0', file) > 0;)
@@ -66,23 +67,23 @@ void vigil_command(const struct vigil *vigil, string_vec *command)
 	free(path);
 }
 
-static bool process_ended(const struct vigil *vigil)
+static bool process_ended(const struct stop_condition *stop)
 {
-	if (vigil->pidfd >= 0)
-		return poll(&(struct pollfd){.fd = vigil->pidfd, .events = POLLIN}, 1, 0) > 0;
-	return vigil->pid && !exists(vigil->pid);
+	if (stop->pidfd >= 0)
+		return poll(&(struct pollfd){.fd = stop->pidfd, .events = POLLIN}, 1, 0) > 0;
+	return stop->pid && !exists(stop->pid);
 }
 
-int64_t vigil_left_ns(const struct vigil *vigil)
+int64_t stop_condition_left_ns(const struct stop_condition *stop)
 {
-	const int64_t left_ns = vigil->deadline_ns - clock_ns();
+	const int64_t left_ns = stop->deadline_ns - clock_ns();
 
-	if (watch.interrupted || left_ns <= 0 || process_ended(vigil))
+	if (watch.interrupted || left_ns <= 0 || process_ended(stop))
 		return 0;
-	return vigil->pid ? MIN(left_ns, LOOK_PERIOD_NS) : left_ns;
+	return stop->pid ? MIN(left_ns, LOOK_PERIOD_NS) : left_ns;
 }
 
-void vigil_end(struct vigil *vigil, int kept)
+void stop_condition_end(struct stop_condition *stop, int kept)
 {
 	if (!watch.session)
 		return;
@@ -91,6 +92,6 @@ void vigil_end(struct vigil *vigil, int kept)
 			sigaction(endings[i], &watch.before[i], NULL);
 	}
 	watch.session = NULL;
-	if (vigil->pidfd >= 0)
-		close(vigil->pidfd);
+	if (stop->pidfd >= 0)
+		close(stop->pidfd);
 }

@@ -7,19 +7,19 @@
 
 #include <sys/types.h>
 
-struct vigil {
+struct stop_condition {
 	pid_t pid; /* 0 for none */
 	int pidfd; /* -1 for none */
 	int64_t deadline_ns;
 };
 
 /* From here on, INT, TERM and HUP end the recording. Returns 0, or -1 after saying why. */
-int vigil_begin(struct vigil *vigil, pid_t pid, struct session *session);
+int stop_condition_begin(struct stop_condition *stop, pid_t pid, struct session *session);
 /* The watched process's arguments, or else our own name. */
-void vigil_command(const struct vigil *vigil, string_vec *command);
+void stop_condition_command(const struct stop_condition *stop, string_vec *command);
 /* How long to sleep before asking again; 0 when it is over. */
-int64_t vigil_left_ns(const struct vigil *vigil);
+int64_t stop_condition_left_ns(const struct stop_condition *stop);
 /* Gives signals their first meanings back, but for `kept`. */
-void vigil_end(struct vigil *vigil, int kept);
+void stop_condition_end(struct stop_condition *stop, int kept);
 
 #endif

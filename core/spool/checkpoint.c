@@ -8,18 +8,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LEDGER_FILE "ledger"
+/* Spools that earlier releases left have it under this name too. */
+#define CHECKPOINT_FILE "ledger"
 
 static int open_in(const char *folder, int flags)
 {
-	char *path = path_absolute(folder, LEDGER_FILE);
+	char *path = path_absolute(folder, CHECKPOINT_FILE);
 	const int fd = open(path, flags | O_CLOEXEC | O_NONBLOCK, 0600);
 
 	free(path);
 	return fd;
 }
 
-int ledger_open(const char *folder)
+int checkpoint_open(const char *folder)
 {
 	const int fd = open_in(folder, O_RDWR | O_CREAT);
 
@@ -30,37 +31,37 @@ int ledger_open(const char *folder)
 }
 
 /* An entry that cannot be written leaves an earlier one, which accuses no capture wrongly. */
-void ledger_note(int fd, struct ledger_entry entry)
+void checkpoint_note(int fd, struct checkpoint_entry entry)
 {
 	if (fd >= 0)
 		file_write_at(fd, &entry, sizeof(entry), 0);
 }
 
-bool ledger_was_removed(int fd)
+bool checkpoint_was_removed(int fd)
 {
 	struct stat info;
 
 	return fd >= 0 && fstat(fd, &info) == 0 && !info.st_nlink;
 }
 
-bool ledger_is_held(const char *folder)
+bool checkpoint_is_held(const char *folder)
 {
-	char *path = path_absolute(folder, LEDGER_FILE);
+	char *path = path_absolute(folder, CHECKPOINT_FILE);
 	const bool held = file_is_locked(path);
 
 	free(path);
 	return held;
 }
 
-struct ledger_entry ledger_read(const char *folder)
+struct checkpoint_entry checkpoint_read(const char *folder)
 {
 	const int fd = open_in(folder, O_RDONLY);
-	struct ledger_entry entry = {0};
+	struct checkpoint_entry entry = {0};
 
 	if (fd < 0)
 		return entry;
 	if (file_read_at(fd, &entry, sizeof(entry), 0) < 0)
-		entry = (struct ledger_entry){0};
+		entry = (struct checkpoint_entry){0};
 	close(fd);
 	return entry;
 }

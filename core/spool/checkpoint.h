@@ -9,18 +9,18 @@
 #include <stdint.h>
 
 /* Later is more trims, or as many and a greater size. */
-struct ledger_entry {
+struct checkpoint_entry {
 	uint64_t trims, size;
 };
 
 /* Returns a descriptor, or -1, which the others accept. No child may inherit it. */
-int ledger_open(const char *folder);
-void ledger_note(int fd, struct ledger_entry entry);
-bool ledger_was_removed(int fd);
+int checkpoint_open(const char *folder);
+void checkpoint_note(int fd, struct checkpoint_entry entry);
+bool checkpoint_was_removed(int fd);
 
 /* Is the run's gpuprof still there? */
-bool ledger_is_held(const char *folder);
+bool checkpoint_is_held(const char *folder);
 /* Zeros if there is none. */
-struct ledger_entry ledger_read(const char *folder);
+struct checkpoint_entry checkpoint_read(const char *folder);
 
 #endif

@@ -15,6 +15,7 @@
 #ifndef SPOOL_LAYOUT_H
 #define SPOOL_LAYOUT_H
 
+#include "capture/format/format.h"
 #include "guest/clock.h"
 
 #include <gpuprof/record.h>
@@ -111,15 +112,6 @@ struct spool_chunk {
 };
 #define SPOOL_CHUNK_ROOM (SPOOL_CHUNK_SIZE - sizeof(struct spool_chunk))
 
-/*
- * Kinds that only the spool and the capture have: the pipeline makes spans of them.
- * `range` is the range's own number, and `correlation` that of the range around it.
- */
-enum {
-	RECORD_RANGE_BEGIN = 16,
-	RECORD_RANGE_END = 17,
-};
-
 /* What follows a spool_record, in this order. */
 enum {
 	HAS_CORRELATION = 1, /* a word */
@@ -148,7 +140,7 @@ struct spool_record {
 
 enum definition_kind {
 	DEFINE_TEXT,
-	DEFINE_LABEL, /* name, category, backend, unit */
+	DEFINE_LABEL, /* name, category, backend, unit; `number` is its role */
 	DEFINE_DEVICE, /* name, key */
 	DEFINE_TRACK, /* name; `number` is its device's id */
 	DEFINE_THREAD, /* `number` is the tid */

@@ -26,7 +26,7 @@ struct packer {
 	struct session *session;
 	struct writer *writer;
 	bool live; /* this is the run's own packer, which may change the spool */
-	int ledger;
+	int checkpoint;
 	struct retention retention;
 	struct timebase timebase;
 	VEC(struct turn) turns;
@@ -170,8 +170,9 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
 	reader->listed |= given > 0;
 	retention_note(&packer->retention, given, writer_end(packer->writer));
-	ledger_note(packer->ledger,
-		    (struct ledger_entry){packer->retention.trims, writer_offset(packer->writer)});
+	checkpoint_note(
+		packer->checkpoint,
+		(struct checkpoint_entry){packer->retention.trims, writer_offset(packer->writer)});
 }
 
 /* The bytes of the chunks in that state: as they are, or as `trial` would keep and pack them. */
@@ -370,7 +371,7 @@ const struct map *packer_finish(struct packer *packer, int64_t end_ns)
 	discover(packer);
 	forecast(packer);
 	pack_everything(packer);
-	packer->retention.spool_removed = ledger_was_removed(packer->ledger);
+	packer->retention.spool_removed = checkpoint_was_removed(packer->checkpoint);
 	retention_finish(&packer->retention);
 	return &packer->recorded;
 }
@@ -382,7 +383,7 @@ static struct packer *create(const char *folder, struct session *session, struct
 	packer->folder = folder;
 	packer->session = session;
 	packer->writer = writer;
-	packer->ledger = -1;
+	packer->checkpoint = -1;
 	timebase_add(&packer->timebase, session->first);
 	return packer;
 }
@@ -392,7 +393,7 @@ struct packer *packer_new(const char *folder, struct session *session, struct wr
 	struct packer *packer = create(folder, session, writer);
 
 	packer->live = true;
-	packer->ledger = ledger_open(folder);
+	packer->checkpoint = checkpoint_open(folder);
 	return packer;
 }
 
@@ -411,8 +412,8 @@ void packer_free(struct packer *packer)
 	map_free(&packer->recorded);
 	spool_batch_free(&packer->batch);
 	timebase_free(&packer->timebase);
-	if (packer->ledger >= 0)
-		close(packer->ledger);
+	if (packer->checkpoint >= 0)
+		close(packer->checkpoint);
 	free(packer);
 }
 

@@ -81,8 +81,11 @@ static inline const void *meaning(const struct spool_reader *reader, uint64_t id
 static const struct gpuprof_label *renamed(struct catalog *catalog,
 					   const struct gpuprof_label *label, const char *name)
 {
-	return label ? catalog_label(catalog, name, label->category, label->backend, label->unit)
-		     : NULL;
+	if (!label)
+		return NULL;
+	return catalog_give_role(
+		catalog_label(catalog, name, label->category, label->backend, label->unit),
+		label->role);
 }
 
 static void define(struct spool_reader *reader, const struct definition *definition,
@@ -97,7 +100,9 @@ static void define(struct spool_reader *reader, const struct definition *definit
 		made.item = catalog_text(catalog, strings[0]);
 		break;
 	case DEFINE_LABEL:
-		made.item = catalog_label(catalog, strings[0], strings[1], strings[2], strings[3]);
+		made.item = catalog_give_role(
+			catalog_label(catalog, strings[0], strings[1], strings[2], strings[3]),
+			definition->number);
 		break;
 	case DEFINE_NAME:
 		made.kind = DEFINE_LABEL;

@@ -40,6 +40,19 @@ struct gpuprof_sampling {
 	bool (*wait)(const struct gpuprof_sampling *sampling, int64_t ns);
 };
 
+/* If it cannot run, that is a warning even where its backend was asked for by name. */
+#define GPUPROF_SAMPLER_OPTIONAL 1U
+
+/* Since ABI 1.2. One of several samplers of a backend. */
+struct gpuprof_sampler {
+	uint32_t size;
+	uint32_t flags;
+	const char *name; /* for messages, which put the backend's before it */
+	/* Called in gpuprof, like `check`. Without it, the sampler is always started. */
+	bool (*wanted)(const struct gpuprof_host *host);
+	int (*sample)(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling);
+};
+
 enum gpuprof_verdict {
 	GPUPROF_VERDICT_OK = 0,
 	GPUPROF_VERDICT_NOTE = 1, /* limits what can be measured */
@@ -83,6 +96,13 @@ struct gpuprof_backend {
 	/* `gpuprof NAME VERB ARG...`, with VERB in argv[0]. Returns the exit status. */
 	int (*command)(const struct gpuprof_host *host, int argc, char **argv);
 	const char *command_help; /* a line for each verb */
+
+	/*
+	 * Since ABI 1.2. Samplers beside `sample`, each in a process of its own, so that none waits
+	 * for another or dies with it. One that cannot run stops a run only if none of the
+	 * backend's others runs. The list ends with NULL.
+	 */
+	const struct gpuprof_sampler *const *samplers;
 };
 
 #ifdef __cplusplus

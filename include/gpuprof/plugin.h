@@ -62,6 +62,7 @@ struct gpuprof_host {
 	void (*warn)(const struct gpuprof_host *host, const char *format, ...) GPUPROF_PRINTF(2, 3);
 };
 
+struct gpuprof_analyser;
 struct gpuprof_backend;
 struct gpuprof_sink;
 
@@ -73,8 +74,9 @@ struct gpuprof_plugin {
 	const struct gpuprof_option *options;
 	uint32_t option_count;
 	uint32_t option_size;
-	const struct gpuprof_backend *backend; /* at least one of these two */
+	const struct gpuprof_backend *backend; /* at least one of these three */
 	const struct gpuprof_sink *sink;
+	const struct gpuprof_analyser *analyser; /* since ABI 1.2 */
 };
 
 #define GPUPROF_PLUGIN_HEAD \

@@ -52,11 +52,21 @@ enum gpuprof_kind {
 #define GPUPROF_CATEGORY_HOST "host"
 #define GPUPROF_CATEGORY_DUAL "dual"
 #define GPUPROF_CATEGORY_API "api"
+#define GPUPROF_CATEGORY_THROTTLE "throttle" /* with GPUPROF_STATE */
+
+/* Since ABI 1.2. What a span on a thread does. Treat a role that you do not know as a call. */
+enum gpuprof_role {
+	GPUPROF_ROLE_UNSTATED = 0, /* the analysis goes by its category, and guesses by its name */
+	GPUPROF_ROLE_CALL = 1, /* into a runtime or a driver, and none of those below */
+	GPUPROF_ROLE_WAIT = 2, /* it does nothing but wait for a device */
+	GPUPROF_ROLE_BUILD = 3, /* it compiles, links or loads device code */
+};
 
 struct gpuprof_label {
 	uint32_t id;
 	const char *name, *category, *backend;
 	const char *unit; /* of a counter; otherwise empty */
+	uint32_t role; /* since ABI 1.2: enum gpuprof_role */
 };
 
 /* A process has one of these for each image that it executes. */

@@ -108,6 +108,10 @@ struct gpuprof_recorder {
 	void (*spend)(int64_t ns, bool avoidable);
 
 	/* Since ABI 1.2. */
+	/* A label for calls. `role` is an enum gpuprof_role, from which the analysis finds waits.
+	 */
+	uint32_t (*call_label)(const char *backend, const char *category, const char *name,
+			       uint32_t role);
 	/* As range_push, with `name` in the place of the label's own. */
 	void (*range_push_named)(uint32_t label, const char *name);
 	/* Ends the range that has `inner` others open inside it. Those end too, and begin again. */

@@ -46,6 +46,16 @@ struct gpuprof_cell {
 
 #define GPUPROF_TABLE_SINGLE 1U /* at most one row */
 #define GPUPROF_TABLE_PER_RECORD 2U /* as long as the capture; reading it takes a pass */
+/* Since ABI 1.2. The core sets it on a plugin's table: show it, though you do not know its name. */
+#define GPUPROF_TABLE_ADDED 4U
+/* Since ABI 1.2. Where room is short, it gets fewer rows than others, or none. */
+#define GPUPROF_TABLE_MINOR 8U
+
+/* Since ABI 1.2. A column in a table's short form. It stands in arrays, so it never grows. */
+struct gpuprof_heading {
+	const char *column, *text;
+	bool sparse; /* an absent figure or a zero is left blank */
+};
 
 /* New tables and new columns may appear in any release: find both by name. */
 struct gpuprof_table {
@@ -55,6 +65,9 @@ struct gpuprof_table {
 	const char *title; /* for people */
 	const struct gpuprof_column *columns;
 	size_t column_count;
+	/* Since ABI 1.2. The columns to show on a screen; by default, the first that fit. */
+	const struct gpuprof_heading *headings;
+	size_t heading_count;
 };
 
 /* What they are given is borrowed for the call. Anything but 0 ends the pass and is returned. */

@@ -4,9 +4,10 @@ plugins_nvidia_la_LIBADD = $(HOST_LIBS)
 plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/card.h \
-	plugins/nvidia/crew.c \
-	plugins/nvidia/crew.h \
+	plugins/nvidia/driver/buffers.c \
 	plugins/nvidia/driver/source.c \
+	plugins/nvidia/own_host.c \
+	plugins/nvidia/own_host.h \
 	plugins/nvidia/plugin.c \
 	plugins/nvidia/source.h \
 	plugins/nvidia/sources.h \

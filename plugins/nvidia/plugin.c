@@ -1,7 +1,7 @@
 /* The NVIDIA backend, as gpuprof sees it: passes each request on to the sources. */
 #include "config.h"
-#include "crew.h"
 #include "guest/macros.h"
+#include "own_host.h"
 #include "sources.h"
 
 #include <errno.h>
@@ -49,11 +49,16 @@ static bool is_usable(const struct source *source, const struct gpuprof_host *ho
 	return source->wanted(host) && check_source(source, own_host_init(&quiet, host)) == 0;
 }
 
+static bool is_in_use(const struct source *source, const struct gpuprof_host *host)
+{
+	return source->on_request ? source->wanted(host) : is_usable(source, host);
+}
+
 /* What was asked for is checked by `prepare`, where a failure cannot be skipped in silence. */
 static int check(const struct gpuprof_host *host)
 {
 	each_source (source) {
-		if (source->on_request ? source->wanted(host) : is_usable(source, host))
+		if (is_in_use(source, host))
 			return 0;
 	}
 	each_source (source) {
@@ -76,18 +81,38 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 	return status;
 }
 
-static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)
-{
-	const struct source *chosen[LENGTH(sources)];
-	size_t count = 0;
+/* Only a source that was asked for can stop a run by failing to start. */
+#define SAMPLER(stem, title, flags) \
+	static bool stem##_wanted(const struct gpuprof_host *host) \
+	{ \
+		return is_in_use(&stem##_source, host); \
+	} \
+	static int stem##_sample(const struct gpuprof_host *host, \
+				 const struct gpuprof_sampling *sampling) \
+	{ \
+		return stem##_source.sample(host, sampling); \
+	} \
+	static const struct gpuprof_sampler stem##_sampler = { \
+		sizeof(struct gpuprof_sampler), flags, title, stem##_wanted, stem##_sample}
 
-	each_source (source) {
-		if (source->sample &&
-		    (source->on_request ? source->wanted(host) : is_usable(source, host)))
-			chosen[count++] = source;
-	}
-	return crew_sample(host, sampling, chosen, count);
-}
+SAMPLER(telemetry, "telemetry", GPUPROF_SAMPLER_OPTIONAL);
+#ifdef WITH_CUPTI
+SAMPLER(counters, "hardware counters", 0);
+#endif
+#ifdef WITH_PCOUNTER
+SAMPLER(pcounter, "pcounter", 0);
+#endif
+
+static const struct gpuprof_sampler *const samplers[] = {
+#ifdef WITH_CUPTI
+	&counters_sampler,
+#endif
+#ifdef WITH_PCOUNTER
+	&pcounter_sampler,
+#endif
+	&telemetry_sampler,
+	NULL,
+};
 
 static void ask(const struct gpuprof_host *host, const struct gpuprof_survey *survey,
 		const struct source *source,
@@ -162,7 +187,7 @@ static const struct gpuprof_backend backend = {
 	.order = 20,
 	.check = check,
 	.prepare = prepare,
-	.sample = sample,
+	.samplers = samplers,
 	.list_devices = list_devices,
 	.doctor = doctor,
 	.command = command,
@@ -171,5 +196,5 @@ static const struct gpuprof_backend backend = {
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,	  .name = BACKEND,     .summary = SUMMARY,
-	GPUPROF_OPTIONS(options), .backend = &backend,
+	GPUPROF_OPTIONS(options), .backend = &backend, .analyser = &buffers_analyser,
 };

@@ -5,6 +5,7 @@
 #include <gpuprof/backend.h>
 
 #define BACKEND "nvidia"
+#define CATEGORY_DRIVER "driver"
 
 /* The callbacks are those of struct gpuprof_backend. All but `wanted` are optional. */
 struct source {
@@ -13,7 +14,7 @@ struct source {
 	bool on_request;
 	bool (*wanted)(const struct gpuprof_host *host);
 
-	/* These three are called only if it is wanted. `sample` has a thread to itself. */
+	/* These three are called only if it is wanted. `sample` has a process to itself. */
 	int (*check)(const struct gpuprof_host *host);
 	int (*prepare)(const struct gpuprof_host *host, const struct gpuprof_launch *launch);
 	int (*sample)(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling);

@@ -3,6 +3,9 @@
 
 #include "source.h"
 
+#include <gpuprof/analyser.h>
+
 extern const struct source cuda_source, telemetry_source, counters_source, driver_source;
+extern const struct gpuprof_analyser buffers_analyser;
 
 #endif

@@ -46,7 +46,9 @@ plugins_printf_la_SOURCES = \
 	plugins/printf/command.c \
 	plugins/printf/command.h \
 	plugins/printf/plugin.c \
-	plugins/printf/settings.h
+	plugins/printf/settings.h \
+	plugins/printf/sites.c \
+	plugins/printf/sites.h
 
 plugins_printf_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_printf_probe_la_LDFLAGS = $(GUEST_LDFLAGS)

@@ -3,6 +3,7 @@
 #include "command.h"
 #include "items.h"
 #include "settings.h"
+#include "sites.h"
 
 #include <errno.h>
 #include <gpuprof/backend.h>
@@ -95,4 +96,5 @@ const struct gpuprof_plugin gpuprof_plugin_entry = {
 	.summary = "each printf of an OpenCL kernel, with its launch and work-item",
 	GPUPROF_OPTIONS(options),
 	.backend = &backend,
+	.analyser = &sites_analyser,
 };

@@ -3,6 +3,7 @@ plugin_LTLIBRARIES += plugins/text.la plugins/csv.la plugins/json.la
 plugins_text_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_text_la_LIBADD = $(HOST_LIBS)
 plugins_text_la_SOURCES = \
+	plugins/sinks/text/added.c \
 	plugins/sinks/text/cells.c \
 	plugins/sinks/text/cells.h \
 	plugins/sinks/text/diff.c \

@@ -1,5 +1,6 @@
 """What the author of a plugin does, with nothing but an installed prefix."""
 
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, CAPTURE, GPUPROF, SOURCE, STRANGER, compile_c, execute, gpuprof, named
 from harness import report
+from model import MS, Program
 
 STRICT = "-O1 -Wall -Werror"
 
@@ -27,7 +29,7 @@ def exported(library):
 
 
 def check_new_plugins(program):
-    for kind in ("backend", "sink"):
+    for kind in ("analyser", "backend", "sink"):
         execute(program, "new-plugin", kind, f"my-{kind}")
         made = execute("make", "-C", f"my-{kind}", f"CFLAGS={STRICT}", "check").stdout
         assert "It keeps the contract" in made and "note" not in made
@@ -42,7 +44,7 @@ def check_examples(program):
     for folder in Path("examples").glob("**"):
         folder.chmod(0o755)
     execute("make", "-B", "-C", "examples", f"CFLAGS={STRICT}", "CXXFLAGS=-Wall -Werror")
-    for name in ("procstat", "fileio", "flame"):
+    for name in ("procstat", "fileio", "flame", "roundtrip"):
         execute(program, "check-plugin", f"examples/{name}/{name}.so")
 
     # A grandchild holds 64 MiB and burns CPU time, and then sleeps while it is sampled.
@@ -72,6 +74,33 @@ def check_examples(program):
     assert Path("run.folded").read_text() == "Stranger 9000;jump 500\n"
 
 
+def check_analysers(program):
+    model = Program()
+    for _ in range(10):
+        model.launch("long", 101 * MS)
+        model.read(30 * MS, blocking=True)
+        model.write(30 * MS, blocking=True)
+    here = ["-s", "core.plugin_path=examples/roundtrip:my-analyser"]
+    formats = [f"-freport.{extension}" for extension in ("txt", "json", "html")]
+    execute(program, *here, "report", *formats, model.save())
+
+    result = json.loads(Path("report.json").read_text())
+    assert result["roundtrips"] == [{"bytes": 2**20, "count": 10, "total_ns": 600 * MS}]
+    assert result["my_analyser_longest"] == [
+        {"name": "long", "device": "gpu", "duration_ns": 101 * MS}
+    ]
+    costs = {row["id"]: row["cost_ns"] for row in result["findings"]}
+    assert list(costs.items())[0] == ("round-trips", 600 * MS) and costs["my-analyser"] is None
+
+    sentence = "1.00 MiB went to the host and straight back, 10 times."
+    text = " ".join(Path("report.txt").read_text().split())
+    assert f"round-trips (600 ms) {sentence}" in text
+    assert "Round trip of Count Time 1.00 MiB 10 600 ms" in text
+    assert "Longest command device duration_ns long gpu 101 ms" in text
+    page = Path("report.html").read_text()
+    assert sentence in page and "Round trips through the host" in page
+
+
 def check_symbols(prefix):
     headers = "".join(path.read_text() for path in prefix.glob("include/gpuprof/*.h"))
     libraries = [
@@ -97,6 +126,7 @@ def test_an_installed_prefix_is_all_that_an_author_needs(prefix, monkeypatch):
     folder = execute("pkg-config", "--variable=plugindir", "gpuprof").stdout.strip()
     assert Path(folder, "text.so").resolve().is_relative_to(prefix)
     check_examples(prefix / "bin/gpuprof")
+    check_analysers(prefix / "bin/gpuprof")
     check_symbols(prefix)
     execute("make", "-C", "my-sink", "install")
     assert "my-sink" in execute(prefix / "bin/gpuprof", "list").stdout

@@ -3,9 +3,9 @@
  * change, so an input with a block's magic at its start is taken as headers with plain payloads,
  * and packed here. Any other is the file itself.
  */
-#include "analysis/analysis.h"
 #include "fuzz.h"
 #include "memory_file.h"
+#include "report/builtin.h"
 
 /* A few bytes can stand for 65,536 records, which would only slow the search. */
 #define MAX_RECORDS 2048
@@ -59,7 +59,7 @@ static void analyse(struct pipeline *pipeline)
 	struct analysis analysis;
 
 	pipeline_read(pipeline, 0, INT64_MAX, check_order, &(int64_t){0});
-	analysis_run(&analysis, pipeline);
+	analysis_run(&analysis, pipeline, builtin_analysers, NULL, NULL);
 	for (const struct gpuprof_table **table = analysis.tables.at; *table; table++)
 		analysis_rows(&analysis, *table, read_row, &(struct reading){.table = *table});
 	analysis_free(&analysis);

@@ -1,4 +1,5 @@
 #include "analysis/diff/diff.h"
+#include "analysis/tables/tables.h"
 
 #include "analysis/stats/estimates.h"
 #include "analysis/stats/histogram.h"
@@ -165,7 +166,7 @@ static bool long_ones_moved(const struct side *faster, const struct side *slower
 static double slowdown(const struct change *change, const struct side *faster,
 		       const struct side *slower)
 {
-	const bool kernel = meaning_of(change->label) == IS_KERNEL;
+	const bool kernel = role_of(change->label) == IS_KERNEL;
 	const double shift_ns = percentile(slower, 50) - percentile(faster, 50);
 	const double by_median = percentile(slower, 50) / MAX(percentile(faster, 50), 1);
 	const double by_floor = percentile(slower, 5) / MAX(percentile(faster, 5), 1);
@@ -187,7 +188,7 @@ static double slowdown(const struct change *change, const struct side *faster,
 static double factor_of(struct change *change)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
-	const bool kernel = meaning_of(change->label) == IS_KERNEL;
+	const bool kernel = role_of(change->label) == IS_KERNEL;
 
 	change->spread_ns = spread_ns(old, kernel) + spread_ns(new, kernel);
 	if (!old->timed || !new->timed)
@@ -206,7 +207,7 @@ static bool matters(const struct diff *diff, const struct change *change, double
 
 	if (gain_ns >= 0.05 * diff->totals_ns[OLD])
 		return true;
-	return meaning_of(change->label) == IS_KERNEL &&
+	return role_of(change->label) == IS_KERNEL &&
 	       (each_ns >= 20000 || (new->timed >= 20 && each_ns >= 5 * change->spread_ns));
 }
 
@@ -214,7 +215,7 @@ static void judge(struct diff *diff, struct change *change, double added_ns)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
 	const double threshold = isnan(diff->fail_above) ? 0 : diff->fail_above;
-	const bool by_mean = meaning_of(change->label) == IS_KERNEL &&
+	const bool by_mean = role_of(change->label) == IS_KERNEL &&
 			     (long_ones_moved(old, new) || long_ones_moved(new, old));
 	const double by_median = factor_of(change);
 	const double factor = by_mean ? mean_ns(new) / mean_ns(old) : by_median;

@@ -9,7 +9,7 @@ static inline struct example example_of(const struct action *action)
 	const struct gpuprof_record *span = action->span;
 
 	return (struct example){span->label,
-				action->meaning > IS_OTHER ? span->start_ns : action->ready_ns,
+				action->role > IS_OTHER ? span->start_ns : action->ready_ns,
 				span->start_ns + span->duration_ns};
 }
 
@@ -156,9 +156,9 @@ static inline void take_command(struct evidence *evidence, struct device_evidenc
 	} else {
 		device->first_ns = span->start_ns;
 	}
-	if (action->meaning == IS_KERNEL)
+	if (action->role == IS_KERNEL)
 		take_kernel(evidence, device, action);
-	else if (action->meaning == IS_H2D || action->meaning == IS_D2H)
+	else if (action->role == IS_H2D || action->role == IS_D2H)
 		take_transfer(device, action);
 	device->last_track = span->track;
 	device->last_ns = MAX(device->last_ns, end_ns);
@@ -224,9 +224,9 @@ void evidence_add(struct evidence *evidence, const struct activity *activity)
 			continue;
 		}
 		device->device = track->device;
-		if (action->meaning == IS_KERNEL)
+		if (action->role == IS_KERNEL)
 			note_use(process, action->span->label);
-		if (action->meaning == IS_THROTTLE)
+		if (action->role == IS_THROTTLE)
 			take_throttle(device, action);
 		else if (!(action->span->flags & GPUPROF_UNTIMED))
 			take_command(evidence, device, process, action);

@@ -1,4 +1,5 @@
 /* Judges the evidence. docs/analysis.md lists the thresholds. */
+#include "analysis/findings/findings.h"
 #include "analysis/findings/evidence.h"
 #include "host/units.h"
 
@@ -7,7 +8,6 @@
 #define LEAST_TRANSFERS 50
 
 struct finding {
-	const struct rule *rule;
 	char *text; /* NULL if there is nothing to say */
 	int64_t cost_ns;
 	struct example example;
@@ -29,7 +29,8 @@ struct rule {
 
 struct findings {
 	struct evidence evidence;
-	VEC(struct finding) found;
+	VEC(struct gpuprof_finding) found;
+	string_vec texts;
 };
 
 static bool matters(int64_t cost_ns, int64_t whole_ns, int64_t percent)
@@ -203,7 +204,7 @@ static struct finding first_launch(const struct analysis *analysis, const struct
 			figure_time((double)worst->later_ns / (double)worst->later).text, others);
 
 	free(others);
-	return (struct finding){NULL, text, cost_ns, worst->first, worst->device};
+	return (struct finding){text, cost_ns, worst->first, worst->device};
 }
 
 struct rank {
@@ -297,12 +298,14 @@ static struct finding worst_device(const struct analysis *analysis, const struct
 	return worst;
 }
 
-static int compare_findings(const void *left, const void *right)
+void findings_add(const struct analysis *analysis, const struct gpuprof_finding *finding)
 {
-	const struct finding *a = left, *b = right;
+	struct findings *findings = analysis_state(analysis, &finding_analyser);
+	struct gpuprof_finding *place = vec_add(&findings->found);
 
-	return a->cost_ns != b->cost_ns ? COMPARE(b->cost_ns, a->cost_ns)
-					: COMPARE(a->rule, b->rule);
+	for (; place > findings->found.at && place[-1].cost_ns < finding->cost_ns; place--)
+		*place = place[-1];
+	*place = *finding;
 }
 
 static void follow(void *state, const struct activity *activity)
@@ -321,11 +324,20 @@ static void finish(const struct analysis *analysis, void *state)
 					       ? rule->of_run(analysis, &findings->evidence)
 					       : worst_device(analysis, &findings->evidence, rule);
 
-		found.rule = rule;
-		if (found.text)
-			*vec_add(&findings->found) = found;
+		if (!found.text)
+			continue;
+		strings_add(&findings->texts, found.text);
+		findings_add(analysis, &(struct gpuprof_finding){
+					       .id = rule->id,
+					       .text = found.text,
+					       .advice = rule->advice,
+					       .cost_ns = found.cost_ns,
+					       .name = found.example.label->name,
+					       .start_ns = found.example.start_ns,
+					       .duration_ns = length_ns(&found.example),
+					       .device = found.device ? found.device->name : NULL,
+				       });
 	}
-	vec_sort(&findings->found, compare_findings);
 }
 
 static const struct gpuprof_column columns[] = {
@@ -341,16 +353,16 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 	int status = 0;
 
 	for (size_t i = 0; i < findings->found.count && !status; i++) {
-		const struct finding *found = &findings->found.at[i];
+		const struct gpuprof_finding *found = &findings->found.at[i];
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
-			cell_text(found->rule->id),
+			cell_text(found->id),
 			cell_text(found->text),
-			cell_number((uint64_t)found->cost_ns),
-			cell_text(found->rule->advice),
-			cell_number((uint64_t)found->example.start_ns),
-			cell_number((uint64_t)length_ns(&found->example)),
-			cell_text(found->example.label->name),
-			cell_text(found->device ? found->device->name : NULL),
+			cell_if(found->cost_ns > 0, (uint64_t)found->cost_ns),
+			cell_text(found->advice),
+			cell_if(found->name, (uint64_t)found->start_ns),
+			cell_if(found->name, (uint64_t)found->duration_ns),
+			cell_text(found->name),
+			cell_text(found->device),
 		};
 
 		status = each(context, cells);
@@ -362,8 +374,7 @@ static void release(void *state)
 {
 	struct findings *findings = state;
 
-	vec_each (found, &findings->found)
-		free(found->text);
+	strings_free(&findings->texts);
 	vec_free(&findings->found);
 	evidence_free(&findings->evidence);
 }

@@ -1,5 +1,6 @@
 /* The tables of the main loop, and the cut by iteration. */
 #include "analysis/iterations/iterations.h"
+#include "analysis/tables/tables.h"
 
 #include "analysis/iterations/loop_finder.h"
 #include "analysis/iterations/slow_causes.h"
@@ -46,7 +47,7 @@ static void gather(struct loops *loops, struct numbering *numbering,
 	vec_each (action, &activity->actions) {
 		const struct gpuprof_record *span = action->span;
 
-		if (action->meaning > IS_OTHER)
+		if (action->role > IS_OTHER)
 			continue;
 
 		const int64_t start_ns = activity->sampled ? action->asked_ns : span->start_ns;
@@ -59,7 +60,7 @@ static void gather(struct loops *loops, struct numbering *numbering,
 					 .label = number_of(numbering, span->label),
 					 .track = span->track->id,
 					 .pairing = action->pairing,
-					 .kernel = action->meaning == IS_KERNEL,
+					 .kernel = action->role == IS_KERNEL,
 					 .after_wait = action->after_wait,
 				 });
 	}
@@ -139,7 +140,7 @@ static void finish(const struct analysis *analysis, void *state)
 	}
 	pipeline_narrow(&iterations->window, analysis->pipeline, usual.start_ns,
 			usual.start_ns + usual.duration_ns);
-	analysis_run_some(&iterations->part, &iterations->window, analysers);
+	analysis_run(&iterations->part, &iterations->window, analysers, NULL, NULL);
 }
 
 static const struct gpuprof_column summary_columns[] = {

@@ -1,7 +1,9 @@
 #ifndef ANALYSIS_ITERATIONS_ITERATIONS_H
 #define ANALYSIS_ITERATIONS_ITERATIONS_H
 
-#include "pipeline/pipeline.h"
+#include "analysis/analysis.h"
+
+extern const struct analyser iteration_analyser;
 
 /*
  * Narrows the pipeline's cut to the iterations that it names, which takes a pass.

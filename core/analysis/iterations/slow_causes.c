@@ -61,14 +61,14 @@ static void weigh(struct balance *balance, const struct analysis *analysis,
 	pipeline_close(&part);
 }
 
-/* What gained most time: of the commands, or else of the spans that have `meaning`. */
-static struct sum largest(const struct balance *balance, bool command, enum meaning meaning)
+/* What gained most time: of the commands, or else of the spans that have `role`. */
+static struct sum largest(const struct balance *balance, bool command, enum role role)
 {
 	struct sum best = {0};
 
 	vec_each (sum, &balance->sums) {
 		if (sum->total_ns > best.total_ns && sum->command == command &&
-		    (command || meaning_of(sum->label) == meaning))
+		    (command || role_of(sum->label) == role))
 			best = *sum;
 	}
 	return best;
@@ -105,9 +105,9 @@ static char *describe_idle(const struct balance *balance, size_t cause)
 {
 	static const char *const places[IDLE_CAUSES] = {"builds", "runtime calls", "marked ranges",
 							"the program's own code", "launch latency"};
-	static const enum meaning meanings[HOST_STATES] = {IS_BUILD, IS_CALL, IS_RANGE};
+	static const enum role roles[HOST_STATES] = {IS_BUILD, IS_CALL, IS_RANGE};
 	const struct sum span =
-		cause < HOST_STATES ? largest(balance, false, meanings[cause]) : (struct sum){0};
+		cause < HOST_STATES ? largest(balance, false, roles[cause]) : (struct sum){0};
 	const bool named = span.label && span.total_ns >= balance->idle_ns[cause] / 2;
 
 	return xprintf("idle %s longer in %s", figure_time((double)balance->idle_ns[cause]).text,

@@ -88,7 +88,7 @@ __attribute__((always_inline)) static inline void series_take_action(struct seri
 	const struct gpuprof_device *device = span->track->device;
 	const int64_t start_ns = span->start_ns, end_ns = start_ns + span->duration_ns;
 
-	if (action->meaning > IS_OTHER || span->flags & GPUPROF_UNTIMED)
+	if (action->role > IS_OTHER || span->flags & GPUPROF_UNTIMED)
 		return;
 	add(context, series_of(set, device, MEASURE_BUSY), end_ns - action->busy_ns, end_ns, 1);
 	add(context, series_of(set, device, MEASURE_CONCURRENCY), start_ns, end_ns, 1);
@@ -97,8 +97,8 @@ __attribute__((always_inline)) static inline void series_take_action(struct seri
 		add(context, series_of(set, device, MEASURE_QUEUE_DEPTH), action->asked_ns,
 		    start_ns, 1);
 	}
-	if (action->meaning >= IS_H2D && action->meaning <= IS_D2D && span->whole_ns)
-		add(context, series_of(set, device, MEASURE_H2D + (action->meaning - IS_H2D)),
+	if (action->role >= IS_H2D && action->role <= IS_D2D && span->whole_ns)
+		add(context, series_of(set, device, MEASURE_H2D + (action->role - IS_H2D)),
 		    start_ns, end_ns, (double)span->bytes * 1e9 / (double)span->whole_ns);
 }
 

@@ -1,4 +1,5 @@
 /* The tables of signals. The main pass keeps an outline of each; export.c gives them in full. */
+#include "analysis/signals/signals.h"
 #include "analysis/signals/series.h"
 #include "base/log.h"
 #include "host/text.h"

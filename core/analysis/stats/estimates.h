@@ -55,8 +55,6 @@ void estimates_close(struct estimates *estimates, const struct pipeline *pipelin
 void estimates_settle(const struct estimates *estimates, struct stratum *stratum,
 		      struct measured measured);
 void estimates_free(struct estimates *estimates);
-/* tally.c: its strata, all settled, for an analyser that comes after it. */
-const struct map *tally_strata(const struct analysis *analysis);
 
 void estimate_merge(struct estimate *to, const struct estimate *from);
 /* The total, and the ends of its 95% interval. Those are absent if nothing was skipped. */

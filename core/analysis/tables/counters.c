@@ -1,5 +1,5 @@
 /* Each counter's extremes and mean, on each device. Samples are weighted by their intervals. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 
 struct counter {
 	const struct gpuprof_label *label;

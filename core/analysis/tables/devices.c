@@ -1,5 +1,6 @@
 /* Each device's busy time, and the most commands that it ran at once. */
 #include "analysis/stats/estimates.h"
+#include "analysis/tables/tables.h"
 #include "host/heap.h"
 
 static inline bool is_earlier(const int64_t *a, const int64_t *b)

@@ -1,5 +1,5 @@
 /* Calls and commands that failed, by name and error. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 
 struct failure {
 	const char *call, *error;

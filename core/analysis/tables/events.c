@@ -1,6 +1,5 @@
 /* Tables with a row for each record, read from the source when they are asked for. */
-#include "analysis/analysis.h"
-#include "analysis/tables/sites.h"
+#include "analysis/tables/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -129,7 +128,10 @@ static int list_messages(void *context, const struct gpuprof_record *const *reco
 		if (message->kind != GPUPROF_MESSAGE)
 			continue;
 
-		const struct call_site site = call_site_of(message);
+		const struct gpuprof_attribute *line =
+			record_attribute(message, "line", GPUPROF_ATTRIBUTE_UINT);
+		const struct gpuprof_attribute *file =
+			record_attribute(message, "file", GPUPROF_ATTRIBUTE_TEXT);
 		const struct gpuprof_cell cells[LENGTH(message_columns)] = {
 			cell_number((uint64_t)message->start_ns),
 			cell_number((uint64_t)message->track->process->pid),
@@ -137,8 +139,8 @@ static int list_messages(void *context, const struct gpuprof_record *const *reco
 			cell_number(message->correlation),
 			cell_text(work_item_text(&listing->text, message)),
 			cell_text(message->text),
-			cell_if(site.line, site.line),
-			cell_text(site.file),
+			cell_if(line && line->as.uint, line ? line->as.uint : 0),
+			cell_text(file ? file->as.text : NULL),
 		};
 
 		status = listing->each(listing->context, cells);
@@ -165,7 +167,7 @@ static int event_rows(const struct analysis *analysis, void *state, gpuprof_row_
 static int message_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 			void *context)
 {
-	return list(analysis, list_messages, each, context);
+	return analysis->activity.has_messages ? list(analysis, list_messages, each, context) : 0;
 }
 
 static const struct table tables[] = {
@@ -173,4 +175,4 @@ static const struct table tables[] = {
 	TABLE("messages", "Messages", GPUPROF_TABLE_PER_RECORD, message_columns, message_rows),
 };
 
-const struct analyser listing_analyser = {1, TABLES(tables)};
+const struct analyser event_analyser = {1, TABLES(tables)};

@@ -1,5 +1,5 @@
 /* Why each device was idle, and what blocking calls waited for. activity.c works both out. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 
 static const struct gpuprof_column idle_columns[] = {
 	{"device", GPUPROF_TYPE_TEXT},	{"busy_ns", GPUPROF_TYPE_NS},

@@ -1,9 +1,9 @@
 /* What was lost, and the warnings. No cut applies to these. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 
 #include <inttypes.h>
 
-struct health {
+struct losses {
 	VEC(struct gpuprof_column) columns; /* the totals, then one for each cause */
 	VEC(struct gpuprof_cell) cells;
 };
@@ -15,15 +15,15 @@ static const struct gpuprof_column lost_columns[] = {
 
 static void finish(const struct analysis *analysis, void *state)
 {
-	struct health *health = state;
+	struct losses *losses = state;
 	struct source *source = analysis->pipeline->source;
 	struct source_loss total = {0};
 
 	if (source->catalog.overflowed)
 		source_warn(source, CATALOG_WARNING);
 	for (size_t i = 0; i < LENGTH(lost_columns); i++) {
-		*vec_add(&health->columns) = lost_columns[i];
-		*vec_add(&health->cells) = cell_number(0);
+		*vec_add(&losses->columns) = lost_columns[i];
+		*vec_add(&losses->cells) = cell_number(0);
 	}
 	vec_each (item, &source->losses.values) {
 		const struct source_loss *loss = *item;
@@ -31,29 +31,29 @@ static void finish(const struct analysis *analysis, void *state)
 
 		total.records += loss->records;
 		total.messages += loss->messages;
-		*vec_add(&health->columns) = (struct gpuprof_column){cause, GPUPROF_TYPE_COUNT};
-		*vec_add(&health->cells) = cell_number(loss->records + loss->messages);
+		*vec_add(&losses->columns) = (struct gpuprof_column){cause, GPUPROF_TYPE_COUNT};
+		*vec_add(&losses->cells) = cell_number(loss->records + loss->messages);
 		source_warn(source, "%" PRIu64 " records and %" PRIu64 " messages were lost: %s",
 			    loss->records, loss->messages, cause);
 	}
-	health->cells.at[0] = cell_number(total.records);
-	health->cells.at[1] = cell_number(total.messages);
+	losses->cells.at[0] = cell_number(total.records);
+	losses->cells.at[1] = cell_number(total.messages);
 }
 
 static void adapt(void *state, struct gpuprof_table *table)
 {
-	const struct health *health = state;
+	const struct losses *losses = state;
 
 	if (table->columns == lost_columns) {
-		table->columns = health->columns.at;
-		table->column_count = health->columns.count;
+		table->columns = losses->columns.at;
+		table->column_count = losses->columns.count;
 	}
 }
 
 static int lost_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 		     void *context)
 {
-	return each(context, ((const struct health *)state)->cells.at);
+	return each(context, ((const struct losses *)state)->cells.at);
 }
 
 static const struct gpuprof_column warning_columns[] = {{"text", GPUPROF_TYPE_TEXT}};
@@ -74,10 +74,10 @@ static int warning_rows(const struct analysis *analysis, void *state, gpuprof_ro
 
 static void release(void *state)
 {
-	struct health *health = state;
+	struct losses *losses = state;
 
-	vec_free(&health->columns);
-	vec_free(&health->cells);
+	vec_free(&losses->columns);
+	vec_free(&losses->cells);
 }
 
 static const struct table tables[] = {
@@ -85,6 +85,6 @@ static const struct table tables[] = {
 	TABLE("warnings", "Warnings", 0, warning_columns, warning_rows),
 };
 
-const struct analyser health_analyser = {
-	sizeof(struct health), .finish = finish, .adapt = adapt, .free = release, TABLES(tables),
+const struct analyser loss_analyser = {
+	sizeof(struct losses), .finish = finish, .adapt = adapt, .free = release, TABLES(tables),
 };

@@ -1,5 +1,5 @@
 /* What recording cost the program, as estimated from what was recorded. No cut applies. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 #include "capture/format/facts.h"
 
 #define WORTH_SAYING_PERCENT 10

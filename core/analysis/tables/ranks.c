@@ -1,4 +1,4 @@
-#include "analysis/tables/ranks.h"
+#include "analysis/tables/tables.h"
 
 #include "analysis/stats/estimates.h"
 #include "capture/format/facts.h"

@@ -1,5 +1,5 @@
 /* What ran, and how it ended. */
-#include "analysis/analysis.h"
+#include "analysis/tables/tables.h"
 #include "capture/format/facts.h"
 
 static bool failed(const struct source_capture *capture)

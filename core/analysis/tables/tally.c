@@ -2,6 +2,7 @@
 #include "analysis/stats/estimates.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/kernel_counters.h"
+#include "analysis/tables/tables.h"
 
 struct row {
 	const struct gpuprof_label *label;

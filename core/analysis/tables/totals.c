@@ -1,5 +1,6 @@
 /* Time by category: for each marked range, and for the whole run. */
 #include "analysis/stats/estimates.h"
+#include "analysis/tables/tables.h"
 
 enum part {
 	UNJUDGED,
@@ -319,6 +320,6 @@ static const struct table tables[] = {
 	TABLE("ranges", "Marked ranges", 0, range_columns, range_rows),
 };
 
-const struct analyser breakdown_analyser = {
+const struct analyser total_analyser = {
 	sizeof(struct breakdown), .feed = feed, .finish = finish, .free = release, TABLES(tables),
 };

@@ -63,6 +63,13 @@ const struct gpuprof_label *catalog_label(struct catalog *catalog, const char *n
 	return catalog_label_of(catalog, texts);
 }
 
+const struct gpuprof_label *catalog_give_role(const struct gpuprof_label *label, uint64_t role)
+{
+	if (!label->role && label->name != catalog_others)
+		((struct gpuprof_label *)label)->role = (uint32_t)role;
+	return label;
+}
+
 const struct gpuprof_device *catalog_device(struct catalog *catalog, const char *host,
 					    const char *key, const char *name)
 {

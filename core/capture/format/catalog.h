@@ -29,6 +29,8 @@ const struct gpuprof_label *catalog_label(struct catalog *catalog, const char *n
 					  const char *unit);
 /* The same, of a name, category, backend and unit that came from catalog_text. */
 const struct gpuprof_label *catalog_label_of(struct catalog *catalog, const char *const texts[4]);
+/* A role is no part of what tells labels apart. The first that is stated counts. */
+const struct gpuprof_label *catalog_give_role(const struct gpuprof_label *label, uint64_t role);
 /* A device is known by its host and key, and keeps the first name that it is given. */
 const struct gpuprof_device *catalog_device(struct catalog *catalog, const char *host,
 					    const char *key, const char *name);

@@ -1,7 +1,5 @@
 #include "capture/format/decode.h"
 
-#include "spool/layout.h"
-
 #define CACHE_LINE 64
 
 /*
@@ -199,6 +197,8 @@ static void get_columns(struct decoder *decoder, struct shape *shape)
 			column.value = unzigzag(get_number(decoder, UINT64_MAX));
 		if (field == FIELD_ATTRIBUTE)
 			get_attribute(decoder, shape, &column);
+		if (field == FIELD_ROLE)
+			catalog_give_role(shape->model.label, column.base);
 		add_column(decoder, shape, &column);
 	}
 }

@@ -6,7 +6,6 @@
 
 #include "capture/format/column.h"
 #include "host/map.h"
-#include "spool/layout.h"
 
 #define RECENT_SHAPES 256
 #define SHAPE_STRINGS 5
@@ -402,6 +401,12 @@ static void put_columns(struct encoder *encoder, const struct shape *shape)
 		put_column(encoder, shape, FIELD_ATTRIBUTE);
 		put_number(&encoder->descriptions, string_number(encoder, key->attributes[i].key));
 		put_number(&encoder->descriptions, key->attributes[i].type);
+	}
+	if (key->label->role) {
+		const uint64_t constant[] = {FIELD_ROLE, FROM_ZERO, 0, zigzag(key->label->role)};
+
+		for (size_t i = 0; i < LENGTH(constant); i++)
+			put_number(&encoder->descriptions, constant[i]);
 	}
 	put_number(&encoder->descriptions, 0);
 }

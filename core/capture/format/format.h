@@ -55,6 +55,15 @@ struct block_header {
 };
 _Static_assert(sizeof(struct block_header) == 56, "the header has no padding");
 
+/*
+ * Kinds that only the spool and the capture have: the pipeline makes spans of them.
+ * `range` is the range's own number, and `correlation` that of the range around it.
+ */
+enum {
+	RECORD_RANGE_BEGIN = 16,
+	RECORD_RANGE_END = 17,
+};
+
 enum field {
 	FIELD_START = 1,
 	FIELD_DURATION = 2,
@@ -66,6 +75,7 @@ enum field {
 	FIELD_VALUE = 8,
 	FIELD_TEXT = 9,
 	FIELD_ATTRIBUTE = 10,
+	FIELD_ROLE = 11, /* of the label, and so the same in every record */
 };
 
 /* What a column's values are stored relative to. */

@@ -140,7 +140,7 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 		source_warn(source, "%s is still being written", path);
 	else if (capture->outdated)
 		return;
-	else if (capture->spooled && ledger_is_held(folder))
+	else if (capture->spooled && checkpoint_is_held(folder))
 		source_warn(source, "%s is a copy from a run that is still going on", path);
 	else if (capture->spooled)
 		source_warn(source,
@@ -176,8 +176,8 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	if (source_scratch_status(source) < 0)
 		return -1;
 
-	const struct ledger_entry packed =
-		capture->spooled ? ledger_read(folder) : (struct ledger_entry){0};
+	const struct checkpoint_entry packed =
+		capture->spooled ? checkpoint_read(folder) : (struct checkpoint_entry){0};
 
 	add_blocks(indexer, scan, false);
 	if (capture->ended)

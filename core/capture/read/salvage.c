@@ -74,7 +74,7 @@ static int finish(struct source *source, int fd)
 {
 	struct source_capture *capture = source->captures.at[0];
 
-	if (ledger_is_held(facts_text(&capture->facts, "spool", "")))
+	if (checkpoint_is_held(facts_text(&capture->facts, "spool", "")))
 		return log_error("%s is a copy from a run that is still going on", capture->path);
 	if (capture->ended)
 		return remove_spool(capture);

@@ -16,12 +16,6 @@
 #define LEAST_GROWTH (256U << 10) /* between trims */
 #define CLOSING_ROOM 4096U /* for the blocks of facts that end a capture */
 
-struct retention_limits retention_limits_of(const struct section *core)
-{
-	return (struct retention_limits){(uint64_t)section_value(core, "max_size")->number,
-					 section_value(core, "keep_last")->number};
-}
-
 void retention_start(struct retention *retention, struct retention_limits limits, const char *path,
 		     int fd, struct writer *writer)
 {

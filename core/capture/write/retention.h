@@ -6,7 +6,6 @@
 #define CAPTURE_WRITE_RETENTION_H
 
 #include "capture/write/writer.h"
-#include "config/config.h"
 
 /* 0 for no limit. */
 struct retention_limits {
@@ -30,7 +29,6 @@ struct retention {
 	int trim_error;
 };
 
-struct retention_limits retention_limits_of(const struct section *core);
 /* `fd` is the writer's. It keeps its number and its lock when the file is replaced. */
 void retention_start(struct retention *retention, struct retention_limits limits, const char *path,
 		     int fd, struct writer *writer);

@@ -3,7 +3,6 @@
 #include "capture/format/decode.h"
 #include "capture/format/facts.h"
 #include "capture/format/scan.h"
-#include "spool/layout.h"
 
 struct process {
 	struct block_header origin;

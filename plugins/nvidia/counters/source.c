@@ -1,5 +1,5 @@
 /* Hardware counters, through CUPTI's PM sampling. They count the whole card, whoever uses it. */
-#include "../crew.h"
+#include "../own_host.h"
 #include "../sources.h"
 #include "guest/macros.h"
 #include "stream.h"

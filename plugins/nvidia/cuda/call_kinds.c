@@ -6,51 +6,65 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define ENQUEUES (ROLE_MAIN | ROLE_ENQUEUES)
-#define SIZED (ROLE_MAIN | ROLE_SIZED)
+#define ENQUEUES (CALL_MAIN | CALL_ENQUEUES)
+#define SIZED (CALL_MAIN | CALL_SIZED)
 
 /* The first match counts. Names come without their "cuda" or "cu". */
 static const struct {
 	const char *pattern;
-	uint8_t role;
+	uint8_t kind;
 } rules[] = {
-	{"Launch*Kernel*", ENQUEUES | ROLE_LAUNCHES},
+	{"Launch*Kernel*", ENQUEUES | CALL_LAUNCHES},
 	{"GraphLaunch", ENQUEUES},
 	{"Launch*", ENQUEUES},
 	{"Mem@(cpy|set)*", ENQUEUES},
 	{"MemPrefetch*", ENQUEUES},
-	{"Malloc?(Host|Managed|Async|FromPoolAsync)", SIZED | ROLE_ENQUEUES},
-	{"MemAlloc?(Host|Managed|Async|FromPoolAsync)", SIZED | ROLE_ENQUEUES},
+	{"Malloc?(Host|Managed|Async|FromPoolAsync)", SIZED | CALL_ENQUEUES},
+	{"MemAlloc?(Host|Managed|Async|FromPoolAsync)", SIZED | CALL_ENQUEUES},
 	{"?(Mem)Host@(Alloc|Register)", SIZED},
 	{"Mem@(Create|Map|Unmap)", SIZED},
 	{"@(Malloc|MemAlloc|Free|MemFree)*", ENQUEUES},
-	{"@(MemRelease|MemSetAccess|*HostUnregister)", ROLE_MAIN},
-	{"*Synchronize", ROLE_MAIN},
-	{"@(StreamWaitEvent|EventRecord*)", ROLE_MAIN},
+	{"@(MemRelease|MemSetAccess|*HostUnregister)", CALL_MAIN},
+	{"*Synchronize", CALL_MAIN},
+	{"@(StreamWaitEvent|EventRecord*)", CALL_MAIN},
 	{"@(ModuleLoad*|LibraryLoad*|LinkComplete|GraphInstantiate*|GraphUpload)", ENQUEUES},
-	{"@(CtxCreate|CtxDestroy|DevicePrimaryCtxRetain|DeviceReset)", ROLE_MAIN},
-	{"ProfilerStart", ROLE_MAIN | ROLE_RESUMES},
-	{"ProfilerStop", ROLE_MAIN | ROLE_PAUSES},
-	{"@(GetError*|*LastError|CreateChannelDesc|GetProcAddress)", ROLE_NO_STATUS},
+	{"@(CtxCreate|CtxDestroy|DevicePrimaryCtxRetain|DeviceReset)", CALL_MAIN},
+	{"ProfilerStart", CALL_MAIN | CALL_RESUMES},
+	{"ProfilerStop", CALL_MAIN | CALL_PAUSES},
+	{"@(GetError*|*LastError|CreateChannelDesc|GetProcAddress)", CALL_NO_STATUS},
 };
 
-size_t role_name_length(const char *name)
+size_t call_name_length(const char *name)
 {
 	return strcspn(name, "_");
 }
 
-uint8_t role_of(const char *name)
+static bool matches(const char *pattern, const char *name)
 {
 	name += strncmp(name, "cuda", 4) == 0 ? 4 : strnlen(name, 2);
+	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+enum gpuprof_role call_role_of(const char *name)
+{
+	if (matches("*Synchronize", name))
+		return GPUPROF_ROLE_WAIT;
+	return matches("@(ModuleLoad*|LibraryLoad*|LinkAdd*|LinkComplete)", name)
+		       ? GPUPROF_ROLE_BUILD
+		       : GPUPROF_ROLE_CALL;
+}
+
+uint8_t call_kind_of(const char *name)
+{
 	for (size_t i = 0; i < LENGTH(rules); i++) {
-		if (fnmatch(rules[i].pattern, name, FNM_EXTMATCH) == 0)
-			return rules[i].role;
+		if (matches(rules[i].pattern, name))
+			return rules[i].kind;
 	}
 	return 0;
 }
 
 /* A runtime that is linked statically cannot be asked. */
-const char *role_runtime_error(int code)
+const char *call_runtime_error(int code)
 {
 #define NAME(error) \
 	case cudaError##error: \

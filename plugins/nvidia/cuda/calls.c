@@ -10,7 +10,7 @@
 struct call {
 	const char *name;
 	_Atomic uint32_t label; /* made on first use */
-	uint8_t role;
+	uint8_t kind;
 };
 
 static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
@@ -38,12 +38,12 @@ static void remember(uint32_t id)
 static void enter(const struct call *call, const CUpti_CallbackData *data)
 {
 	if (!outermost.depth++) {
-		if (call->role & ROLE_RESUMES)
+		if (call->kind & CALL_RESUMES)
 			recorder->set_paused(false);
 		outermost.origin = (struct origin){.call = call->name};
 		outermost.timed = recorder->call_begin(&outermost.timing);
 	}
-	if (call->role & ROLE_ENQUEUES)
+	if (call->kind & CALL_ENQUEUES)
 		remember(data->correlationId);
 }
 
@@ -57,17 +57,18 @@ static uint32_t status_of(bool driver, int code)
 	if (driver)
 		return recorder->text(libraries_driver_error((CUresult)code));
 	snprintf(number, sizeof(number), "cudaError %d", code);
-	return recorder->text(role_runtime_error(code) ? role_runtime_error(code) : number);
+	return recorder->text(call_runtime_error(code) ? call_runtime_error(code) : number);
 }
 
 static void record(struct call *call, bool driver, const CUpti_CallbackData *data)
 {
-	const int *returned = call->role & ROLE_NO_STATUS ? NULL : data->functionReturnValue;
+	const int *returned = call->kind & CALL_NO_STATUS ? NULL : data->functionReturnValue;
 	const uint32_t status = returned ? status_of(driver, *returned) : 0;
 
 	if (!call->label)
-		call->label = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call->name);
-	if ((call->role & ROLE_SIZED) && !status && data->functionParams)
+		call->label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call->name,
+						   call_role_of(call->name));
+	if ((call->kind & CALL_SIZED) && !status && data->functionParams)
 		recorder->call_end_with(&outermost.timing,
 					&(struct gpuprof_entry){
 						.size = sizeof(struct gpuprof_entry),
@@ -76,7 +77,7 @@ static void record(struct call *call, bool driver, const CUpti_CallbackData *dat
 					});
 	else
 		recorder->call_end(&outermost.timing, call->label, status);
-	if ((call->role & ROLE_LAUNCHES) && !status)
+	if ((call->kind & CALL_LAUNCHES) && !status)
 		buffers_expect_work();
 }
 
@@ -89,9 +90,9 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		record(call, driver, data);
 	if (--outermost.depth)
 		return;
-	if (call->role & ROLE_PAUSES)
+	if (call->kind & CALL_PAUSES)
 		recorder->set_paused(true);
-	if (!(call->role & ROLE_LAUNCHES))
+	if (!(call->kind & CALL_LAUNCHES))
 		buffers_catch_up();
 }
 
@@ -124,12 +125,12 @@ static CUptiResult enable_domain(CUpti_SubscriberHandle subscriber, CUpti_Callba
 		    strncmp(spelling, "cu", 2) != 0)
 			continue;
 
-		char *name = strndup(spelling, role_name_length(spelling));
+		char *name = strndup(spelling, call_name_length(spelling));
 
 		if (!name)
 			return CUPTI_ERROR_OUT_OF_MEMORY;
-		calls[id].role = role_of(name);
-		if (all || (calls[id].role & ROLE_MAIN)) {
+		calls[id].kind = call_kind_of(name);
+		if (all || (calls[id].kind & CALL_MAIN)) {
 			calls[id].name = name;
 			result = cupti.cuptiEnableCallback(1, subscriber, domain, id);
 		} else {

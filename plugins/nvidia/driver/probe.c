@@ -107,7 +107,8 @@ static void record(struct span *span, int fd, uint32_t request, const void *argu
 	if (call.decoded && _IOC_NR(request) == RM_CONTROL && !call.status)
 		control_fds[call.client % LENGTH(control_fds)] =
 			(uint64_t)call.client << 32 | (uint32_t)fd;
-	span->entry.label = recorder->label(BACKEND, "driver", call.name);
+	span->entry.label =
+		recorder->call_label(BACKEND, CATEGORY_DRIVER, call.name, GPUPROF_ROLE_CALL);
 	span->entry.status = status_of(error, call.status);
 	span->entry.bytes = call.bytes;
 	span->entry.attributes = span->attributes;

@@ -64,7 +64,8 @@ static cl_int build_end(const struct build *build, enum call_number number, cl_i
 							GPUPROF_ATTRIBUTE_UINT, build->hash};
 	const struct gpuprof_entry details = {
 		.size = sizeof(details),
-		.label = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[number]),
+		.label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call_names[number],
+					      GPUPROF_ROLE_BUILD),
 		.status = error ? error_status(error) : 0,
 		.attributes = &program,
 		.attribute_count = build->hash != 0,

@@ -11,10 +11,26 @@ static uint32_t labels[CALL_COUNT];
 
 struct budget budget;
 
+static enum gpuprof_role role_of(size_t call)
+{
+	switch (call) {
+	case CALL_clFinish:
+	case CALL_clWaitForEvents:
+		return GPUPROF_ROLE_WAIT;
+	case CALL_clBuildProgram:
+	case CALL_clCompileProgram:
+	case CALL_clLinkProgram:
+		return GPUPROF_ROLE_BUILD;
+	default:
+		return GPUPROF_ROLE_CALL;
+	}
+}
+
 void timed_start(void)
 {
 	for (size_t call = 0; call < CALL_COUNT; call++)
-		labels[call] = recorder->label(BACKEND, GPUPROF_CATEGORY_API, call_names[call]);
+		labels[call] = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call_names[call],
+						    role_of(call));
 	work_start();
 	budget_start(&budget, recorder);
 }

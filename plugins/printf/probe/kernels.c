@@ -58,7 +58,7 @@ static void keep(struct kernel *kernel, cl_kernel handle)
 
 	kernel->prints = kernel->twin == handle || count > argument_count(handle);
 	kernel->buffer_index = count - 1;
-	kernel->label = recorder->label(BACKEND, "message", kernel->name);
+	kernel->label = recorder->label(BACKEND, CATEGORY_MESSAGE, kernel->name);
 	object_retain(&programs, kernel->program);
 }
 

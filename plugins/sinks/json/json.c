@@ -70,20 +70,6 @@ static bool is_nested(const struct gpuprof_table *table)
 	return strncmp(table->name, NESTED, strlen(NESTED)) == 0;
 }
 
-static int stop(void *context, const struct gpuprof_cell *row)
-{
-	return 1;
-}
-
-/* Spares a pass over the records. */
-static bool is_empty(const struct gpuprof_report *report, const struct gpuprof_table *table)
-{
-	const struct gpuprof_table *sites = report->table(report, "sites");
-
-	return strcmp(table->name, "messages") == 0 && sites &&
-	       !report->rows(report, sites, stop, NULL);
-}
-
 /* Leaves the object of a single row open. */
 static int begin_table(const struct gpuprof_report *report, struct json *json)
 {
@@ -93,7 +79,7 @@ static int begin_table(const struct gpuprof_report *report, struct json *json)
 	json_text(json->out, table->name + (is_nested(table) ? strlen(NESTED) : 0));
 	buffer_add(json->out, ": ");
 
-	const int status = is_empty(report, table) ? 0 : report->rows(report, table, put_row, json);
+	const int status = report->rows(report, table, put_row, json);
 
 	if (table->flags & GPUPROF_TABLE_SINGLE)
 		buffer_add(json->out, json->rows ? "" : "null");

@@ -298,12 +298,28 @@ static void add_column(struct database *db, size_t place)
 	free(other.at);
 }
 
+static bool is_taken(const struct database *db, const char *name)
+{
+	sqlite3_stmt *query = NULL;
+
+	sqlite3_prepare_v2(db->connection, "SELECT 1 FROM sqlite_master WHERE name = ?", -1, &query,
+			   NULL);
+	sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+
+	const bool taken = sqlite3_step(query) == SQLITE_ROW;
+
+	sqlite3_finalize(query);
+	return taken || sqlite3_strlike("sqlite\\_%", name, '\\') == 0;
+}
+
+/* A plugin's table may have the name of one of the schema's views. */
 static int copy_table(struct database *db, const struct gpuprof_report *report)
 {
 	const struct gpuprof_table *table = db->table;
+	char *name = xprintf("%s%s", is_taken(db, table->name) ? "report_" : "", table->name);
 
 	buffer_add(&db->text, "CREATE TABLE ");
-	add_quoted(&db->text, table->name);
+	add_quoted(&db->text, name);
 	for (size_t i = 0; i < table->column_count; i++) {
 		const uint32_t type = GPUPROF_BASE_TYPE(table->columns[i].type);
 
@@ -315,7 +331,8 @@ static int copy_table(struct database *db, const struct gpuprof_report *report)
 	}
 	buffer_add(&db->text, ")");
 	execute(db, buffer_take(&db->text));
-	prepare(db, RESULTS, table->name, table->column_count, false);
+	prepare(db, RESULTS, name, table->column_count, false);
+	free(name);
 	return db->status ? -EIO : report->rows(report, table, put_result, db);
 }
 

@@ -109,13 +109,14 @@ static int print_finding(struct page *page)
 	struct words *others = page->notes;
 	char lead[128];
 
-	snprintf(lead, sizeof(lead), "%.60s (%.20s)", page_text(page, "id"),
-		 page_shown(page, "cost_ns").text);
+	snprintf(lead, sizeof(lead),
+		 page_cell(page, "cost_ns")->present ? "%.60s (%.20s)" : "%.60s",
+		 page_shown(page, "id").text, page_shown(page, "cost_ns").text);
 	if (!page->seen && page->layout.findings)
 		putc('\n', page->screen.out);
 	if (page->seen++ < page->layout.findings) {
-		page_paragraph(page, page->screen.alert, lead, "%s %s", page_text(page, "text"),
-			       page_text(page, "advice"));
+		page_paragraph(page, page->screen.alert, lead, "%s%s%s", page_text(page, "text"),
+			       *page_text(page, "advice") ? " " : "", page_text(page, "advice"));
 		return 0;
 	}
 	readable_append(others, *others->text ? ", " : "");

@@ -77,6 +77,9 @@ int print_idle(struct page *page);
 /* sections.c */
 int print_devices(struct page *page);
 int print_tables(struct page *page);
+/* added.c */
+int print_added_tables(struct page *page);
+
 /* diff.c */
 int print_changes(struct page *page);
 /* sparkline.c: for struct field. The first is of a row of signal_list; the others look one up. */

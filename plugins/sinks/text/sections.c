@@ -218,19 +218,6 @@ static const struct section counters = {
 static const struct section derived_signals = {"signal_list", SIGNAL_FIELDS, name_if_derived};
 static const struct section asked_signals = {"signal_list", SIGNAL_FIELDS, name_if_asked_for};
 
-static const struct section sites = {
-	"sites",
-	{{"First message", "first", SHOW}, {"Printed by", "site", SHOW}, {"Count", "count", SHOW}},
-};
-
-static const struct section buffers = {
-	"buffers",
-	{{"Buffer", "handle", SHOW},
-	 {"Bytes", "bytes", SHOW},
-	 {"Memory", "memory", SHOW},
-	 {"Made in", "call", SHOW_IF_ANY}},
-};
-
 static const struct section errors = {
 	"errors",
 	{{"Failed", "call", SHOW}, {"Error", "error", SHOW}, {"Count", "count", SHOW}},
@@ -308,9 +295,6 @@ int print_tables(struct page *page)
 		{&counters, timeline ? layout->minor_rows : 4 * layout->rows},
 		{&derived_signals, layout->signals},
 		{&asked_signals, layout->rows},
-		{&buffers, layout->minor_rows},
-		{&sites, layout->rows},
-		{&errors, (layout->rows + 1) / 2},
 	};
 	size_t calls = rows_for_calls(*page);
 	int status = 0;
@@ -319,7 +303,9 @@ int print_tables(struct page *page)
 	for (size_t i = 0; i < LENGTH(parts) && !status; i++)
 		status = parts[i].rows ? page_section(page, parts[i].section, parts[i].rows) : 0;
 	page->notes = NULL;
-	return status;
+	if (!status)
+		status = print_added_tables(page);
+	return status ? status : page_section(page, &errors, (layout->rows + 1) / 2);
 }
 
 int print_devices(struct page *page)

@@ -1,9 +1,17 @@
-/* Messages, by the kernel and the call that printed them. */
-#include "analysis/tables/sites.h"
+/* Counts messages by the kernel and the call that printed them. */
+#include "sites.h"
 
-#include "analysis/analysis.h"
+#include "host/map.h"
+#include "host/tables.h"
+#include "settings.h"
 
 #include <inttypes.h>
+
+/* From a message's attributes. What they do not say is NULL or 0. */
+struct call_site {
+	const char *file, *format;
+	uint64_t line;
+};
 
 struct site {
 	const char *kernel;
@@ -16,7 +24,7 @@ struct sites {
 	byte_vec key;
 };
 
-struct call_site call_site_of(const struct gpuprof_record *message)
+static struct call_site call_site_of(const struct gpuprof_record *message)
 {
 	struct call_site site = {0};
 
@@ -74,7 +82,8 @@ static struct site *site_for(struct sites *sites, const struct gpuprof_record *m
 	return site;
 }
 
-static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
+static int feed(const struct gpuprof_host *host, void *state,
+		const struct gpuprof_record *const *records, size_t count)
 {
 	struct call_site last = {0};
 	struct site *site = NULL;
@@ -92,6 +101,7 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 		last = call;
 		site->count++;
 	}
+	return 0;
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -101,11 +111,6 @@ static int compare_sites(const void *left, const void *right)
 	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->number, b->number);
 }
 
-static void finish(const struct analysis *analysis, void *state)
-{
-	vec_sort(&((struct sites *)state)->map.values, compare_sites);
-}
-
 static const struct gpuprof_column columns[] = {
 	{"site", GPUPROF_TYPE_TEXT},   {"kernel", GPUPROF_TYPE_TEXT},
 	{"file", GPUPROF_TYPE_TEXT},   {"line", GPUPROF_TYPE_INTEGER},
@@ -113,13 +118,25 @@ static const struct gpuprof_column columns[] = {
 	{"first", GPUPROF_TYPE_TEXT},
 };
 
-static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
-{
-	const struct map *sites = &((const struct sites *)state)->map;
-	int status = 0;
+static const struct gpuprof_heading headings[] = {
+	{"first", "First message"},
+	{"site", "Printed by"},
+	{"count", "Count"},
+};
 
-	for (size_t i = 0; i < sites->values.count && !status; i++) {
-		const struct site *site = sites->values.at[i];
+static const struct gpuprof_table table = {
+	sizeof(table),	 0,	   "sites",	     "Messages by call site", columns,
+	LENGTH(columns), headings, LENGTH(headings),
+};
+
+static int finish(const struct gpuprof_host *host, void *state,
+		  const struct gpuprof_analysis *analysis)
+{
+	struct sites *sites = state;
+
+	vec_sort(&sites->map.values, compare_sites);
+	vec_each (item, &sites->map.values) {
+		const struct site *site = *item;
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(site->place),	 cell_text(site->kernel),
 			cell_text(site->file),	 cell_if(site->line, site->line),
@@ -127,9 +144,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_text(site->first),
 		};
 
-		status = each(context, cells);
+		analysis->add_row(analysis, &table, cells);
 	}
-	return status;
+	return 0;
 }
 
 static void release(void *state)
@@ -148,8 +165,12 @@ static void release(void *state)
 	vec_free(&sites->key);
 }
 
-static const struct table tables[] = {TABLE("sites", "Messages by call site", 0, columns, rows)};
-
-const struct analyser site_analyser = {
-	sizeof(struct sites), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+const struct gpuprof_analyser sites_analyser = {
+	.size = sizeof(struct gpuprof_analyser),
+	.state_size = sizeof(struct sites),
+	.tables = (const struct gpuprof_table *const[]){&table, NULL},
+	.categories = (const char *const[]){CATEGORY_MESSAGE, NULL},
+	.feed = feed,
+	.finish = finish,
+	.release = release,
 };

@@ -1,10 +1,11 @@
 /*
- * The driver's buffers. A `driver` span tells of one with the text attributes `client`, `handle`
- * and `buffer`, which is "made", "freed" or "gpudirect". The first may add `memory`.
+ * The analyser of the driver's buffers. A `driver` span tells of one with the text attributes
+ * `client`, `handle` and `buffer`, which is "made", "freed" or "gpudirect". The first may add
+ * `memory`.
  */
-#include "analysis/analysis.h"
-
-#define CATEGORY_DRIVER "driver"
+#include "../sources.h"
+#include "host/map.h"
+#include "host/tables.h"
 
 struct buffer {
 	int32_t pid;
@@ -30,14 +31,11 @@ struct buffers {
 static const char *text_of(struct buffers *buffers, const struct gpuprof_record *span,
 			   const char *key)
 {
-	for (uint32_t i = 0; i < span->attribute_count; i++) {
-		const struct gpuprof_attribute *each = &span->attributes[i];
+	const struct gpuprof_attribute *found = record_attribute(span, key, GPUPROF_ATTRIBUTE_TEXT);
 
-		if (each->type == GPUPROF_ATTRIBUTE_TEXT && strcmp(each->key, key) == 0)
-			return map_key(map_get(&buffers->texts, each->as.text,
-					       strlen(each->as.text), 1, NULL));
-	}
-	return NULL;
+	return found ? map_key(map_get(&buffers->texts, found->as.text, strlen(found->as.text), 1,
+				       NULL))
+		     : NULL;
 }
 
 static void make(struct buffers *buffers, const struct gpuprof_record *span)
@@ -103,20 +101,6 @@ static int compare_buffers(const void *left, const void *right)
 	return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->made_ns, b->made_ns);
 }
 
-/* Few captures have a driver trace, so only those pay for this pass. */
-static void finish(const struct analysis *analysis, void *state)
-{
-	struct buffers *buffers = state;
-	bool traced = false;
-
-	vec_each (label, &analysis->pipeline->source->catalog.labels.values)
-		traced |= strcmp(((const struct gpuprof_label *)*label)->category,
-				 CATEGORY_DRIVER) == 0;
-	if (traced)
-		pipeline_read(analysis->pipeline, 0, INT64_MAX, read_spans, buffers);
-	vec_sort(&buffers->all, compare_buffers);
-}
-
 static const struct gpuprof_column columns[] = {
 	{"pid", GPUPROF_TYPE_INTEGER}, {"client", GPUPROF_TYPE_TEXT},
 	{"handle", GPUPROF_TYPE_TEXT}, {"bytes", GPUPROF_TYPE_BYTES},
@@ -125,13 +109,31 @@ static const struct gpuprof_column columns[] = {
 	{"made_ns", GPUPROF_TYPE_NS},  {"freed_ns", GPUPROF_TYPE_NS},
 };
 
-static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
-{
-	const struct buffers *buffers = state;
-	int status = 0;
+static const struct gpuprof_heading headings[] = {
+	{"handle", "Buffer"},
+	{"bytes", "Bytes"},
+	{"memory", "Memory"},
+	{"call", "Made in", true},
+};
 
-	for (size_t i = 0; i < buffers->all.count && !status; i++) {
-		const struct buffer *buffer = &buffers->all.at[i];
+static const struct gpuprof_table table = {
+	sizeof(table), GPUPROF_TABLE_MINOR, "buffers", "The driver's buffers",
+	columns,       LENGTH(columns),	    headings,  LENGTH(headings),
+};
+
+/* Few captures have a driver trace, so only those pay for a pass. */
+static int finish(const struct gpuprof_host *host, void *state,
+		  const struct gpuprof_analysis *analysis)
+{
+	struct buffers *buffers = state;
+	bool traced = false;
+
+	for (size_t i = 0; i < analysis->label_count; i++)
+		traced |= strcmp(analysis->labels[i]->category, CATEGORY_DRIVER) == 0;
+	if (traced)
+		analysis->report->records(analysis->report, 0, INT64_MAX, read_spans, buffers);
+	vec_sort(&buffers->all, compare_buffers);
+	vec_each (buffer, &buffers->all) {
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_number((uint64_t)buffer->pid),
 			cell_text(buffer->client),
@@ -145,9 +147,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_if(buffer->freed, (uint64_t)buffer->freed_ns),
 		};
 
-		status = each(context, cells);
+		analysis->add_row(analysis, &table, cells);
 	}
-	return status;
+	return 0;
 }
 
 static void release(void *state)
@@ -160,11 +162,12 @@ static void release(void *state)
 	vec_free(&buffers->calls);
 }
 
-static const struct table tables[] = {TABLE("buffers", "The driver's buffers", 0, columns, rows)};
-
-const struct analyser buffer_analyser = {
-	sizeof(struct buffers),
+const struct gpuprof_analyser buffers_analyser = {
+	.size = sizeof(struct gpuprof_analyser),
+	.state_size = sizeof(struct buffers),
+	.tables = (const struct gpuprof_table *const[]){&table, NULL},
+	.categories = (const char *const[]){CATEGORY_DRIVER, NULL},
+	.after = "signals",
 	.finish = finish,
-	.free = release,
-	TABLES(tables),
+	.release = release,
 };

@@ -1,0 +1,159 @@
+/* Turns the settings into a cut, analysers and outputs, and checks them. */
+#include "report/plan.h"
+
+#include "base/log.h"
+#include "host/text.h"
+#include "report/rank_files.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#define MOST_POINTS 1000000
+
+static int add_output(struct report_plan *plan, const struct report_settings *settings,
+		      const char *name, const char *origin)
+{
+	struct plugin *sink = registry_require(settings->plugins, KIND_SINK, name, origin);
+
+	if (!sink)
+		return -1;
+	*vec_add(&plan->outputs) =
+		(struct output){.sink = sink, .path = section_value(sink->section, "path")->text};
+	return 0;
+}
+
+static int choose_outputs(struct report_plan *plan, const struct report_settings *settings)
+{
+	const struct value *sinks = section_value(settings->core, "sinks");
+	string_vec names = {0};
+	int status = 0;
+
+	vec_each (format, settings->formats)
+		status |= output_choose(vec_add(&plan->outputs), settings->plugins, *format);
+	if (settings->formats->count)
+		return status ? EXIT_USAGE : 0;
+	text_split(sinks->text, NAME_SEPARATORS, &names);
+	vec_each (name, &names) {
+		if (strcasecmp(*name, "none") != 0)
+			status |= add_output(plan, settings, *name, sinks->origin);
+	}
+	strings_free(&names);
+	if (!status)
+		return 0;
+	return sinks->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int choose_analysers(struct report_plan *plan, const struct report_settings *settings)
+{
+	const struct value *wanted = section_value(settings->core, "analysers");
+
+	plan->plugins = settings->plugins;
+	if (registry_choose_analysers(settings->plugins, wanted, &plan->analysers) == 0)
+		return 0;
+	return wanted->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int check_output(const struct report_plan *plan, struct output *output,
+			char *const *captures, size_t count)
+{
+	if (output_check(output) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		if (output_collides(output, captures[i]))
+			return log_error("the %s report would overwrite the capture %s",
+					 output->sink->name, captures[i]);
+	}
+	for (const struct output *other = plan->outputs.at; other < output; other++) {
+		if ((other->target && output_collides(output, other->target)) ||
+		    (output->target && output_collides(other, output->target)))
+			return log_error("two reports would be written to %s", output->path);
+	}
+	return 0;
+}
+
+/* Reads a whole number and the blanks around it. 0 if there is none. */
+static uint64_t take_number(const char **text)
+{
+	char *end = NULL;
+
+	*text += strspn(*text, " ");
+	if (!isdigit((unsigned char)**text))
+		return 0;
+	errno = 0;
+
+	const uint64_t number = strtoull(*text, &end, 10);
+
+	*text = end + strspn(end, " ");
+	return errno ? 0 : number;
+}
+
+static int plan_iterations(struct cut *cut, const struct value *value)
+{
+	const char *text = value->text;
+
+	if (!text)
+		return 0;
+	cut->first_iteration = cut->last_iteration = take_number(&text);
+	if (*text == '-') {
+		text++;
+		cut->last_iteration = take_number(&text);
+	}
+	if (!*text && cut->first_iteration && cut->first_iteration <= cut->last_iteration)
+		return 0;
+	log_error("%s: '%s' is not an iteration; give N or N-M, from 1, such as 5 or 5-8",
+		  value->origin, value->text);
+	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int plan_cut(struct report_plan *plan, const struct report_settings *settings)
+{
+	const struct value *from = section_value(settings->pipeline, "from");
+	const struct value *to = section_value(settings->pipeline, "to");
+	const struct value *points = section_value(settings->pipeline, "points");
+
+	plan->cut = (struct cut){
+		.from_ns = from->number,
+		.to_ns = to->text ? to->number : INT64_MAX,
+		.range = section_value(settings->pipeline, "range")->text,
+		.match = section_value(settings->pipeline, "match")->text,
+		.signal = section_value(settings->pipeline, "signal")->text,
+		.points = (size_t)points->number,
+	};
+	if (plan->cut.from_ns >= plan->cut.to_ns) {
+		log_error("%s: the cut ends at %s, which is not after its start at %s", to->origin,
+			  to->text, from->text ? from->text : "0");
+		return EXIT_USAGE;
+	}
+	if (points->text && (points->number < 1 || points->number > MOST_POINTS)) {
+		log_error("%s: %s points are not possible; give 1 to %d", points->origin,
+			  points->text, MOST_POINTS);
+		return points->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	return plan_iterations(&plan->cut, section_value(settings->pipeline, "iteration"));
+}
+
+int report_plan(struct report_plan *plan, const struct report_settings *settings,
+		char *const *captures, size_t count)
+{
+	int status = plan_cut(plan, settings);
+
+	if (!status)
+		status = choose_analysers(plan, settings);
+	if (!status)
+		status = choose_outputs(plan, settings);
+	if (!status && plan->of_one_rank && rank_outputs(plan, settings, &plan->paths) < 0)
+		status = EXIT_USAGE;
+	for (size_t i = 0; i < plan->outputs.count && !status; i++)
+		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
+										   : 0;
+	return status;
+}
+
+void report_plan_free(struct report_plan *plan)
+{
+	vec_each (output, &plan->outputs)
+		output_free(output);
+	vec_free(&plan->outputs);
+	vec_free(&plan->analysers);
+	strings_free(&plan->paths);
+}

@@ -1,0 +1,31 @@
+/* What a report is to hold and where it goes, settled before there is a capture. */
+#ifndef REPORT_PLAN_H
+#define REPORT_PLAN_H
+
+#include "pipeline/pipeline.h"
+#include "report/output.h"
+
+typedef VEC(const char *) format_vec;
+
+struct report_settings {
+	const plugin_vec *plugins;
+	const struct section *core, *pipeline;
+	const format_vec *formats; /* the values of -f */
+};
+
+struct report_plan {
+	struct cut cut;
+	bool of_one_rank; /* `run` or `record`, which other ranks of a job may be doing too */
+	const plugin_vec *plugins; /* all that are installed */
+	plugin_vec analysers;
+	VEC(struct output) outputs;
+	string_vec paths; /* those of the outputs that were made for this rank */
+	bool warned; /* the run's warnings have gone to the user, and not only into files */
+};
+
+/* Checks all that can be checked before there is a capture. Returns 0 or an exit status. */
+int report_plan(struct report_plan *plan, const struct report_settings *settings,
+		char *const *captures, size_t count);
+void report_plan_free(struct report_plan *plan);
+
+#endif
