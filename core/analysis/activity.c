@@ -1,3 +1,4 @@
+/* Joins commands to their calls, and splits each device's idle time by cause. */
 #include "analysis/activity.h"
 
 #include "guest/hash.h"

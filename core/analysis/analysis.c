@@ -1,3 +1,4 @@
+/* Runs analysers over one pass of the records, and keeps their tables. */
 #include "analysis/analysis.h"
 
 #include "base/log.h"

@@ -1,3 +1,4 @@
+/* Charges the time of each blocking call to the commands that it waited for. */
 #include "analysis/waits.h"
 
 /* A call as long as this, nearly all of it spent on commands, blocked whatever it is called. */

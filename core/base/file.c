@@ -1,3 +1,4 @@
+/* Whole reads and writes, temporary files, and paths. */
 #include "base/file.h"
 
 #include <dirent.h>

@@ -1,4 +1,4 @@
-/* Functions that return int give -errno on failure. */
+/* Files and paths. Functions that return int give -errno on failure. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 

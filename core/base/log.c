@@ -1,3 +1,4 @@
+/* Prints errors, warnings and progress. */
 #include "base/log.h"
 
 #include "guest/clock.h"

@@ -1,3 +1,4 @@
+/* The table of flags, and the parser of the command line. */
 #include "base/log.h"
 #include "cli/cli.h"
 #include "host/text.h"

@@ -1,3 +1,4 @@
+/* Declares the core's settings, reads the configuration, and loads the plugins. */
 #include "base/file.h"
 #include "cli/cli.h"
 #include "host/text.h"

@@ -1,3 +1,4 @@
+/* The text of `gpuprof --help`, from which the man page is made too. */
 #include "cli/cli.h"
 #include "host/text.h"
 

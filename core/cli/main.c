@@ -1,3 +1,4 @@
+/* The table of subcommands, and main(). */
 #include "base/log.h"
 #include "cli/cli.h"
 #include "config.h"

@@ -1,3 +1,4 @@
+/* Keeps settings, and checks them against each section's options. */
 #include "config/config.h"
 
 #include "base/log.h"

@@ -1,4 +1,6 @@
 /*
+ * The configuration: settings from files and flags, and the sections that they belong to.
+ *
  * Settings are gathered first and checked later, a section at a time: the keys of most sections
  * are known only once [core] plugin_path has been read and the plugins are loaded.
  * Functions that return int give 0, or -1 after saying why.

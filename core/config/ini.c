@@ -1,4 +1,6 @@
 /*
+ * Reads an INI file.
+ *
  * inih finds the sections and keys. It is handed each line without its indentation, which it
  * would take for a continuation. Values come from the whole line, because inih's own are cut at
  * 200 bytes and at a ';' inside quotes.

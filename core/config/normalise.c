@@ -1,3 +1,4 @@
+/* Converts a file's encoding, and replaces the characters that editors add. */
 #include "config/normalise.h"
 
 #include <iconv.h>

@@ -1,3 +1,4 @@
+/* Reads a text file however an editor saved it. */
 #ifndef CONFIG_NORMALISE_H
 #define CONFIG_NORMALISE_H
 

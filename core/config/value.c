@@ -1,3 +1,4 @@
+/* Parses booleans, numbers, times, sizes, choices and paths. */
 #include "config/value.h"
 #include "host/units.h"
 

@@ -1,3 +1,4 @@
+/* Runs one step of check-plugin in a child, and prints its verdict. */
 #include "kit/trial.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Finds the recorder, the plugins and the system's configuration. */
 #include "loader/home.h"
 
 #include "base/file.h"

@@ -1,4 +1,4 @@
-/* struct gpuprof_host. */
+/* The host of every plugin, struct gpuprof_host: options, failures and warnings. */
 #include "base/log.h"
 #include "loader/plugin.h"
 

@@ -1,3 +1,4 @@
+/* Opens one plugin's file. */
 #include "loader/plugin.h"
 
 #include "base/file.h"

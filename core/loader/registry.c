@@ -1,3 +1,4 @@
+/* Scans folders for plugins, and chooses among them. */
 #include "loader/registry.h"
 
 #include "base/file.h"

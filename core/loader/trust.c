@@ -1,3 +1,4 @@
+/* Checks who can write to a file and to the folders above it. */
 #include "loader/trust.h"
 
 #include "host/memory.h"

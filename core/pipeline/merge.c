@@ -1,3 +1,4 @@
+/* Merges the records of many blocks by start, through a heap. */
 #include "pipeline/merge.h"
 
 #include "base/log.h"

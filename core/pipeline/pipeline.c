@@ -1,3 +1,4 @@
+/* Applies the cuts by time, range and name to merged records. */
 #include "pipeline/pipeline.h"
 
 #include "base/log.h"

@@ -1,3 +1,4 @@
+/* Builds and stores a capture's index of ranges. */
 #include "pipeline/range_index.h"
 
 #include "base/file.h"

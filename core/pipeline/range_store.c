@@ -1,3 +1,4 @@
+/* A paged array of ranges, which spills to a temporary file. */
 #include "pipeline/range_store.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Reads the index of ranges, and looks up each record's scope. */
 #include "pipeline/ranges.h"
 
 #include "base/log.h"

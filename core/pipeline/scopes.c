@@ -1,3 +1,4 @@
+/* Gives each path of nested range names one address. */
 #include "pipeline/scopes.h"
 
 struct scope {

@@ -1,3 +1,4 @@
+/* Opens a sink's files under temporary names, and renames them when whole. */
 #include "report/output.h"
 
 #include "base/file.h"

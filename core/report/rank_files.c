@@ -1,3 +1,4 @@
+/* Puts a job's rank into the names of captures and reports. */
 #include "report/rank_files.h"
 
 #include "base/file.h"

@@ -1,4 +1,4 @@
-/* The host of sinks: struct gpuprof_report. */
+/* The host of sinks, struct gpuprof_report: analyses captures and writes each output. */
 #include "report/report.h"
 
 #include "analysis/iterations/iterations.h"

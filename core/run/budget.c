@@ -1,3 +1,4 @@
+/* Parses --budget, and records what recording cost. */
 #include "run/budget.h"
 
 #include "base/log.h"

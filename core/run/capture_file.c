@@ -1,3 +1,4 @@
+/* Expands a capture's name, and creates and locks the file. */
 #include "run/capture_file.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Writes the facts of a run: what ran, where, and how it ended. */
 #include "run/description.h"
 
 #include "base/file.h"

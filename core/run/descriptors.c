@@ -1,3 +1,4 @@
+/* Lets go of the descriptors that only the program should hold. */
 #include "run/descriptors.h"
 
 #include <dirent.h>

@@ -1,3 +1,4 @@
+/* Builds the program's environment from what each backend asks for. */
 #include "run/environment.h"
 
 #include "base/file.h"

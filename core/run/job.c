@@ -1,3 +1,4 @@
+/* Reads the rank and the job's size from MPI's and Slurm's variables. */
 #include "run/job.h"
 
 #include "host/memory.h"

@@ -1,3 +1,4 @@
+/* Handles the signal that pauses and resumes recording. */
 #include "run/pause.h"
 
 #include "base/log.h"

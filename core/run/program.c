@@ -1,3 +1,4 @@
+/* Starts the profiled program, forwards signals to it, and waits for it. */
 #include "run/program.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* The main loop of a run: packs the spool until the program ends. */
 #include "run/recording.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Starts, watches and stops the samplers' processes. */
 #include "run/samplers.h"
 
 #include "base/log.h"

@@ -1,3 +1,4 @@
+/* Creates the spool's folder and its session file. */
 #include "run/session.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Watches the process, the deadline and the signals that end `record`. */
 #include "run/stop_condition.h"
 
 #include "base/log.h"

@@ -1,3 +1,4 @@
+/* Writes and reads the packer's note of how far the capture has got. */
 #include "spool/checkpoint.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Finds spools, packs their chunks into blocks, and hands the chunks back. */
 #include "spool/packer.h"
 
 #include "base/file.h"

@@ -1,4 +1,4 @@
-/* The other half is recorder/spool.c, and put_parts in recorder/api.c. */
+/* Parses a spool's dictionary and records. core/recorder writes them. */
 #include "spool/reader.h"
 
 #include "capture/format/format.h"

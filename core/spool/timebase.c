@@ -1,3 +1,4 @@
+/* Converts the processor's ticks to ns. */
 #include "spool/timebase.h"
 
 #include "capture/format/format.h"

@@ -1,3 +1,4 @@
+/* Allocates from an arena, and leaves a job by longjmp when that fails. */
 #include "guest/arena.h"
 
 #include <errno.h>

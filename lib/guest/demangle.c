@@ -1,3 +1,4 @@
+/* Demangles through the C++ runtime, and shortens the result. */
 #include "guest/demangle.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* An open-addressed table that readers search while a writer enlarges it. */
 #include "guest/handles.h"
 #include "guest/hash.h"
 

@@ -1,4 +1,4 @@
-/* A ring, sorted by id. Ids are given in order, so only racing threads arrive out of it. */
+/* Keeps calls in a ring, sorted by id. Only racing threads arrive out of order. */
 #include "guest/origins.h"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Appends numbers, text and JSON to a buffer. */
 #include "host/buffer.h"
 
 #include "host/utf8.h"

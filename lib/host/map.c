@@ -1,3 +1,4 @@
+/* An open-addressed hash table whose items lie in pages. */
 #include "host/map.h"
 
 #include "guest/hash.h"

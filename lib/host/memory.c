@@ -1,3 +1,4 @@
+/* Allocation that cannot fail, and the growth of arrays. */
 #include "host/memory.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Trims, splits, joins and compares strings. */
 #include "host/text.h"
 
 #include <ctype.h>

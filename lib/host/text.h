@@ -1,3 +1,4 @@
+/* Strings, and suggestions for a misspelt word. */
 #ifndef HOST_TEXT_H
 #define HOST_TEXT_H
 

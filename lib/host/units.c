@@ -1,3 +1,4 @@
+/* Formats and parses quantities with units. */
 #include "host/units.h"
 
 #include "host/text.h"

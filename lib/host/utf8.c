@@ -1,3 +1,4 @@
+/* Validates UTF-8, a character at a time. */
 #include "host/utf8.h"
 
 #include <stdint.h>

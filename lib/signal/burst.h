@@ -1,3 +1,4 @@
+/* What the signal library's files share about bursts. */
 #ifndef SIGNAL_BURST_H
 #define SIGNAL_BURST_H
 

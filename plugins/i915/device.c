@@ -1,3 +1,4 @@
+/* Lists DRM devices from sysfs. */
 #include "device.h"
 
 #include <errno.h>

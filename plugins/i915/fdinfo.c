@@ -1,3 +1,4 @@
+/* Parses a DRM client's fdinfo. */
 #include "fdinfo.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Small helpers of the i915 backend: faults, sysfs text and labels. */
 #include "i915.h"
 
 #include <ctype.h>

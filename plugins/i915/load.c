@@ -1,3 +1,4 @@
+/* Turns the clients' running totals into counters of load and memory. */
 #include "load.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Opens an i915 device node, and asks it for its parameters. */
 #include "node.h"
 
 #include <errno.h>

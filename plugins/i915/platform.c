@@ -1,3 +1,4 @@
+/* The table of Intel GPUs by PCI device id. */
 #include "platform.h"
 
 #include "i915.h"

@@ -1,3 +1,4 @@
+/* Opens and samples the events of the i915 PMU. */
 #include "pmu.h"
 
 #include <dirent.h>

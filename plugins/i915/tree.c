@@ -1,3 +1,4 @@
+/* Walks /proc for the DRM descriptors of a process tree. */
 #include "tree.h"
 
 #include <dirent.h>

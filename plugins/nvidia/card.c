@@ -1,3 +1,4 @@
+/* Makes a card's key from its UUID, and looks for the kernel's driver. */
 #include "card.h"
 
 #include <ctype.h>

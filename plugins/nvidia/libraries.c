@@ -1,3 +1,4 @@
+/* Searches for CUPTI and the CUDA driver, and opens them. */
 #include "libraries.h"
 
 #include "config.h"

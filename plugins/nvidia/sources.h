@@ -1,3 +1,4 @@
+/* The parts that plugin.c puts together. */
 #ifndef NVIDIA_SOURCES_H
 #define NVIDIA_SOURCES_H
 

@@ -1,3 +1,4 @@
+/* Lists OpenCL's platforms and devices, and matches the user's choice. */
 #include "inventory.h"
 
 #include <stdio.h>

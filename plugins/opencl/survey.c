@@ -1,3 +1,4 @@
+/* OpenCL's part of `list devices` and `doctor`. */
 #include "survey.h"
 
 #include "inventory.h"

@@ -1,3 +1,4 @@
+/* The subcommand `gpuprof printf decode`. */
 #ifndef PRINTF_COMMAND_H
 #define PRINTF_COMMAND_H
 

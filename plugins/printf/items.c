@@ -1,3 +1,4 @@
+/* Parses the ranges of global ids that may print. */
 #include "items.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* The option `work_items`. */
 #ifndef PRINTF_ITEMS_H
 #define PRINTF_ITEMS_H
 

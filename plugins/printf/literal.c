@@ -1,3 +1,4 @@
+/* Quotes and unquotes C string literals. */
 #include "literal.h"
 
 static uint32_t digit_value(char digit)

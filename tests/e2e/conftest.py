@@ -1,3 +1,5 @@
+"""Fixtures of all end-to-end tests."""
+
 import os
 
 import pytest

@@ -1,3 +1,4 @@
+/* The entry point of every fuzz target. */
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 

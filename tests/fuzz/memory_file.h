@@ -1,3 +1,4 @@
+/* A fuzzer's input as a file with a path. */
 #ifndef TESTS_FUZZ_MEMORY_FILE_H
 #define TESTS_FUZZ_MEMORY_FILE_H
 

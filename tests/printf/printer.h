@@ -1,3 +1,4 @@
+/* What the scenarios of the printer share. */
 #ifndef TESTS_PRINTER_H
 #define TESTS_PRINTER_H
 

@@ -1,3 +1,4 @@
+/* Opens a device, and builds the tests' kernels. */
 #include "rig.h"
 
 void rig_check(cl_int error, const char *what)

@@ -1,3 +1,4 @@
+/* Tests of the conversion of ticks, and of the map of a device's clock. */
 #include "guest/clock_map.h"
 #include "spool/timebase.h"
 #include "unit.h"

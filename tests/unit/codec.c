@@ -1,3 +1,4 @@
+/* Tests that blocks decode to what was encoded. */
 #include "capture/format/decode.h"
 #include "capture/format/encode.h"
 #include "unit.h"

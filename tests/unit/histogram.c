@@ -1,3 +1,4 @@
+/* Tests of percentiles against sorted values. */
 #include "analysis/stats/histogram.h"
 
 #include "host/memory.h"

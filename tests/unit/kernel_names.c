@@ -1,3 +1,4 @@
+/* Tests of the shortening of C++ names. */
 #include "guest/demangle.h"
 #include "unit.h"
 

@@ -1,3 +1,4 @@
+/* Runs every group of unit tests that is linked in. */
 #include "unit.h"
 
 /* The linker's bounds of the section that UNIT_GROUP fills. */

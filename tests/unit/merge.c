@@ -1,3 +1,4 @@
+/* Tests of the merge against brute force. */
 #include "base/file.h"
 #include "capture/format/facts.h"
 #include "pipeline/pipeline.h"

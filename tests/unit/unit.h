@@ -1,3 +1,4 @@
+/* Registers groups of unit tests, and draws seeded numbers. */
 #ifndef TESTS_UNIT_H
 #define TESTS_UNIT_H
 

@@ -1,3 +1,4 @@
+/* Tests of the parsing of options' values. */
 #include "config/value.h"
 #include "host/memory.h"
 #include "unit.h"

@@ -1,3 +1,4 @@
+/* Finds which commands changed between two runs, and judges the gate. */
 #include "analysis/diff/diff.h"
 #include "analysis/tables/tables.h"
 

@@ -1,3 +1,4 @@
+/* Gathers the counts and examples that findings are judged on. */
 #include "analysis/findings/evidence.h"
 
 /* A longer gap before a command has another cause than the command's being small. */

@@ -1,4 +1,4 @@
-/* Judges the evidence. docs/analysis.md lists the thresholds. */
+/* The rules of the core's findings. docs/analysis.md lists their thresholds. */
 #include "analysis/findings/findings.h"
 #include "analysis/findings/evidence.h"
 #include "host/units.h"

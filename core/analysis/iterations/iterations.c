@@ -261,7 +261,7 @@ static int slow_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 
 		if (!iterations->differences[i])
 			iterations->differences[i] =
-				difference_describe(analysis, slow, usual, iterations->device);
+				slow_causes_describe(analysis, slow, usual, iterations->device);
 
 		const struct gpuprof_cell cells[LENGTH(slow_columns)] = {
 			cell_number(loop->slowest[i].number),

@@ -1,3 +1,4 @@
+/* The main loop's tables, and the cut to some of its iterations. */
 #ifndef ANALYSIS_ITERATIONS_ITERATIONS_H
 #define ANALYSIS_ITERATIONS_ITERATIONS_H
 

@@ -1,3 +1,4 @@
+/* Searches a buffer of commands for loops, and follows the one that goes on. */
 #include "analysis/iterations/loop_finder.h"
 
 /* While a loop is followed, the buffer stays small enough for the processor's cache. */

@@ -1,3 +1,4 @@
+/* Keeps the statistics of one loop's iterations. */
 #include "analysis/iterations/loop_stats.h"
 
 #include <math.h>

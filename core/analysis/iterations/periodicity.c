@@ -1,3 +1,4 @@
+/* Tests a row of commands for a period, with the signal library. */
 #include "analysis/iterations/periodicity.h"
 
 #include <gpuprof/signal.h>

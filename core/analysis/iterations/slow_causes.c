@@ -1,3 +1,4 @@
+/* Compares a slow iteration with a usual one, by command and by cause of idleness. */
 #include "analysis/iterations/slow_causes.h"
 
 #include "host/text.h"
@@ -114,8 +115,8 @@ static char *describe_idle(const struct balance *balance, size_t cause)
 		       named ? figure_name(span.label->name).text : places[cause]);
 }
 
-char *difference_describe(const struct analysis *analysis, const struct iteration *slow,
-			  const struct iteration *usual, const struct gpuprof_device *device)
+char *slow_causes_describe(const struct analysis *analysis, const struct iteration *slow,
+			   const struct iteration *usual, const struct gpuprof_device *device)
 {
 	const int64_t least_ns = MAX((slow->duration_ns - usual->duration_ns) / 4, 1);
 	struct balance balance = {.device = device};

@@ -1,3 +1,4 @@
+/* Says in words why an iteration was slow. */
 #ifndef ANALYSIS_ITERATIONS_SLOW_CAUSES_H
 #define ANALYSIS_ITERATIONS_SLOW_CAUSES_H
 
@@ -5,7 +6,7 @@
 #include "analysis/iterations/loop_stats.h"
 
 /* Says in what `slow` took longer than `usual`, by reading both again. The caller frees it. */
-char *difference_describe(const struct analysis *analysis, const struct iteration *slow,
-			  const struct iteration *usual, const struct gpuprof_device *device);
+char *slow_causes_describe(const struct analysis *analysis, const struct iteration *slow,
+			   const struct iteration *usual, const struct gpuprof_device *device);
 
 #endif

@@ -1,3 +1,4 @@
+/* Lists a capture's signals, and turns records into their edges. */
 #include "analysis/signals/series.h"
 
 static struct series *add_series(struct series_set *set, char *name, const char *unit,

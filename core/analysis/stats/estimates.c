@@ -1,3 +1,4 @@
+/* Estimates the time of untimed commands from a budget's random sample. */
 #include "analysis/stats/estimates.h"
 
 #include "capture/format/facts.h"

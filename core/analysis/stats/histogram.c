@@ -1,3 +1,4 @@
+/* A logarithmic histogram of durations, for percentiles. */
 #include "analysis/stats/histogram.h"
 
 #include "host/memory.h"

@@ -1,3 +1,4 @@
+/* Averages hardware counters over the commands that they fall inside. */
 #include "analysis/stats/kernel_counters.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Each row of the tally over the ranks of a job. */
 #include "analysis/tables/tables.h"
 
 #include "analysis/stats/estimates.h"

@@ -1,3 +1,4 @@
+/* Gives each distinct text, label, device and track one address. */
 #include "capture/format/catalog.h"
 
 #define TEXT_OVERHEAD 64

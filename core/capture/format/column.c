@@ -1,3 +1,4 @@
+/* Picks the best predictor for a column, and writes its byte planes. */
 #include "capture/format/column.h"
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Turns the payload of a block back into records. */
 #include "capture/format/decode.h"
 
 #define CACHE_LINE 64

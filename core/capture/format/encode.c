@@ -1,4 +1,6 @@
 /*
+ * Encodes records as the payload of a block.
+ *
  * Records are sorted by start and grouped by shape: everything about a record but its numbers.
  * A shape is written once, and each of its numbers becomes a column.
  */

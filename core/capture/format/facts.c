@@ -1,3 +1,4 @@
+/* Writes and reads the "key=value" facts of a block. */
 #include "capture/format/facts.h"
 
 #include "capture/format/format.h"

@@ -1,3 +1,4 @@
+/* The checksum of a block's header, and where a record keeps each field. */
 #include "capture/format/format.h"
 
 #include <gpuprof/record.h>

@@ -1,3 +1,4 @@
+/* Walks a file's block headers, and unpacks their payloads. */
 #include "capture/format/scan.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Moves what is left in a spool into its unfinished capture. */
 #include "capture/read/salvage.h"
 
 #include "base/file.h"

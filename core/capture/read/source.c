@@ -1,3 +1,4 @@
+/* Opens captures, and gathers their processes, warnings and losses. */
 #include "capture/read/source.h"
 
 #include "base/file.h"

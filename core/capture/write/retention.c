@@ -1,3 +1,4 @@
+/* Enforces max_size and keep_last while a capture is written. */
 #include "capture/write/retention.h"
 
 #include "capture/format/facts.h"

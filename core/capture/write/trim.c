@@ -1,3 +1,4 @@
+/* Copies the newer blocks of a capture, and the ranges that are still open. */
 #include "capture/write/trim.h"
 
 #include "capture/format/decode.h"

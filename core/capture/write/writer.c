@@ -1,3 +1,4 @@
+/* Compresses blocks and appends them to a file. */
 #include "capture/write/writer.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* The flag --duration of the i915 subcommands. */
 #include "commands.h"
 #include "host/units.h"
 

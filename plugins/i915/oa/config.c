@@ -1,3 +1,4 @@
+/* Builds the register lists of an OA config. */
 #include "config.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Decodes OA reports into metrics over intervals. */
 #include "decoder.h"
 
 #include <errno.h>

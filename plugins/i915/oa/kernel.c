@@ -1,3 +1,4 @@
+/* Calls the i915 perf ioctls, and explains their errors. */
 #include "kernel.h"
 
 #include <dirent.h>

@@ -1,3 +1,4 @@
+/* Computes metrics from the difference of two OA reports. */
 #include "metrics.h"
 
 #include <errno.h>

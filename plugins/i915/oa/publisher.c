@@ -1,3 +1,4 @@
+/* Records decoded OA metrics as counters. */
 #include "publisher.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Feeds a saved OA stream to a decoder. */
 #include "replay.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Opens, reads and closes a live OA stream. */
 #include "stream.h"
 
 #include "kernel.h"

@@ -1,3 +1,4 @@
+/* Sums up and prints the metrics of an OA stream. */
 #include "summary.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Maps the timestamps of OA reports to host time. */
 #include "timeline.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* The default hardware counters, and the parsing of a user's list. */
 #include "metrics.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Loads and starts CUPTI's profiler interface. */
 #include "profiler.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Decodes one card's counter samples, and records them. */
 #include "stream.h"
 
 #include "../source.h"

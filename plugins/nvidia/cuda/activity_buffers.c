@@ -1,4 +1,6 @@
 /*
+ * Lends CUPTI its activity buffers, and empties them from a thread.
+ *
  * CUPTI's callbacks only move buffers between two lists: it holds its own locks while it calls
  * them, and reading a record may call the driver.
  */

@@ -1,3 +1,4 @@
+/* Classifies CUDA's calls by name, and names the runtime's errors. */
 #include "call_kinds.h"
 
 #include "../card.h"

@@ -1,3 +1,4 @@
+/* The recorder's devices and tracks for CUDA's cards and streams. */
 #include "probe.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Reads the arguments of a request to NVIDIA's kernel driver. */
 #include "rm.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* The names of the driver's requests, classes and controls. */
 #include "rm.h"
 
 struct name {

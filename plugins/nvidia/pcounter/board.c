@@ -1,3 +1,4 @@
+/* Finds old cards on the PCI bus, and maps their registers. */
 #include "board.h"
 
 #include "bus.h"

@@ -1,3 +1,4 @@
+/* Reads and writes a mapped card's registers. */
 #include "bus.h"
 
 #include <endian.h>

@@ -1,3 +1,4 @@
+/* The table of chipsets that have a known counter unit. */
 #include "chipset.h"
 
 #include <stddef.h>

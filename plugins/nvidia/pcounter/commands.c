@@ -1,3 +1,4 @@
+/* Parses the arguments of the discover and poll subcommands. */
 #include "commands.h"
 #include "guest/macros.h"
 

@@ -1,3 +1,4 @@
+/* Parses signal files, and a user's choice of signals. */
 #include "names.h"
 #include "host/memory.h"
 

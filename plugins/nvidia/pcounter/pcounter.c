@@ -1,3 +1,4 @@
+/* The descriptor of the PCOUNTER source. */
 #include "pcounter.h"
 
 #include "board.h"

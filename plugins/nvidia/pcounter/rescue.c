@@ -1,3 +1,4 @@
+/* The handler of fatal signals that restores a card. */
 #include "rescue.h"
 
 #include <signal.h>

@@ -1,3 +1,4 @@
+/* The sampling loop of PCOUNTER's signals. */
 #include "sampler.h"
 #include "guest/clock.h"
 

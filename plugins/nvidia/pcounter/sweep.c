@@ -1,3 +1,4 @@
+/* Counts every signal under each known stimulus. */
 #include "sweep.h"
 
 #include "bus.h"

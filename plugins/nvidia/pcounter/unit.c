@@ -1,3 +1,4 @@
+/* Programs, reads and restores the counter unit. */
 #include "unit.h"
 
 #include "bus.h"

@@ -1,3 +1,4 @@
+/* Opens NVML, and lists its cards. */
 #include "nvml.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* Sweeps the queues for commands that have finished. */
 #include "collect.h"
 
 #include "command.h"

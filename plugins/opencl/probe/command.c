@@ -1,3 +1,4 @@
+/* Reads a command's times from its event, and records it. */
 #include "command.h"
 
 #include "probe.h"

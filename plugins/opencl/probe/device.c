@@ -1,3 +1,4 @@
+/* Describes an OpenCL device to the recorder. */
 #include "device.h"
 
 #include "guest/handles.h"

@@ -1,4 +1,6 @@
 /*
+ * Stands in for dlsym.
+ *
  * A program that opens the loader with dlopen looks its functions up on the handle, and would go
  * past a preloaded library. This dlsym hands it ours instead. Handles stay the real ones, and a
  * function that the loader lacks stays missing.

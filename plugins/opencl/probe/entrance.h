@@ -1,3 +1,4 @@
+/* What the preload, the layer and dlsym share about the program's loader. */
 #ifndef PROBE_ENTRANCE_H
 #define PROBE_ENTRANCE_H
 

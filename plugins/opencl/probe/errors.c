@@ -1,3 +1,4 @@
+/* The names of OpenCL's error codes. */
 #include "probe.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Tracks mappings and shared memory, for the size and direction of transfers. */
 #include "memory.h"
 
 #include "probe.h"

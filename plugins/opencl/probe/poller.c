@@ -1,3 +1,4 @@
+/* The thread that sweeps while no call of the program's would. */
 #include "poller.h"
 #include "guest/threads.h"
 

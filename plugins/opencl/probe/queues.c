@@ -1,3 +1,4 @@
+/* Keeps an entry and a track for each command queue. */
 #include "queues.h"
 
 #include "collect.h"

@@ -1,3 +1,4 @@
+/* Names each command, and gives it its attributes. */
 #include "work.h"
 
 #include "guest/budget.h"

@@ -1,3 +1,4 @@
+/* Walks and checks the records of a printf buffer. */
 #include "buffer.h"
 
 #define WORD sizeof(uint32_t)

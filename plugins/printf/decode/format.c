@@ -1,3 +1,4 @@
+/* Parses the conversions of a format string. */
 #include "format.h"
 
 #define MAX_WIDTH 4096

@@ -1,4 +1,8 @@
-/* libc gets only formats that are made here, from a conversion's parsed fields. */
+/*
+ * Formats a record's arguments.
+ *
+ * libc gets only formats that are made here, from a conversion's parsed fields.
+ */
 #include "render.h"
 
 #include <math.h>

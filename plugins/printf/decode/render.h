@@ -1,3 +1,4 @@
+/* Formats one record of a printf buffer as text. */
 #ifndef PRINTF_RENDER_H
 #define PRINTF_RENDER_H
 

@@ -1,3 +1,4 @@
+/* Reads and writes format tables. */
 #include "table.h"
 
 #include "../literal.h"

@@ -1,3 +1,4 @@
+/* Keeps the source and options of each build. */
 #include "build.h"
 
 struct making {

@@ -1,3 +1,4 @@
+/* The thread and the lists that collect ended launches' buffers. */
 #include "collector.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Where the OpenCL probe starts the printf probe: reads the settings, and hooks calls. */
 #include "../items.h"
 #include "collector.h"
 #include "objects.h"

@@ -1,3 +1,4 @@
+/* Reference-counted entries for programs and kernels, by handle. */
 #include "objects.h"
 
 #include <search.h>

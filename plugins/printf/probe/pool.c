@@ -1,3 +1,4 @@
+/* Lends and takes back printf buffers. */
 #include "pool.h"
 
 #define ALLOWED_BYTES (256U << 20)

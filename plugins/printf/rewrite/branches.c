@@ -1,3 +1,4 @@
+/* Writes a program that asks the compiler which #if branches it takes. */
 #include "unit.h"
 
 #define ANSWER "gpuprof_taken_"

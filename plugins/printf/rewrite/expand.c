@@ -1,3 +1,4 @@
+/* Runs the preprocessor's directives, and expands macros. */
 #include "expand.h"
 
 #include "macro.h"

@@ -1,3 +1,4 @@
+/* Puts a source and its headers into one text, keeping each line's origin. */
 #include "../literal.h"
 #include "unit.h"
 

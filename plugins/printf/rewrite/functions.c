@@ -1,3 +1,4 @@
+/* Adds the buffer to the parameters and calls of functions that print. */
 #include "functions.h"
 
 #define ATTRIBUTES " __attribute__ __attribute __asm__ __asm _Pragma "

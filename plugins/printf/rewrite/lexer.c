@@ -1,3 +1,4 @@
+/* The tokeniser of OpenCL C. */
 #include "lexer.h"
 
 struct lexer {

@@ -1,3 +1,4 @@
+/* Parses macro definitions, and substitutes their arguments. */
 #include "macro.h"
 
 #define NO_PARAMETER SIZE_MAX

@@ -1,3 +1,4 @@
+/* Takes a program through the steps of the rewriter. */
 #include "rewrite.h"
 
 #include "expand.h"

@@ -1,3 +1,4 @@
+/* Generates the writer for one call of printf. */
 #include "site.h"
 
 #include "../decode/format.h"

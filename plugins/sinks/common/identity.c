@@ -1,3 +1,4 @@
+/* Gives each process and lane a number that no other has. */
 #include "identity.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Deals overlapping spans into lanes. */
 #include "lanes.h"
 
 #include <inttypes.h>

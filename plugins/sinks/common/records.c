@@ -1,3 +1,4 @@
+/* Picks out a record's details and flow for a viewer. */
 #include "records.h"
 
 #include "host/map.h"

@@ -1,3 +1,4 @@
+/* Chooses and writes the labels of the HTML page. */
 #include "names.h"
 
 #include <math.h>

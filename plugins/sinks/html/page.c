@@ -1,3 +1,4 @@
+/* Escapes JSON for a script element. */
 #include "page.h"
 
 /* Only '<' could end the element, and JSON has it only in strings. */

@@ -1,3 +1,4 @@
+/* Bins the spans and samples of a lane. */
 #include "summary.h"
 
 #include <math.h>

@@ -1,4 +1,6 @@
 /*
+ * Writes the timeline's data.
+ *
  * The first pass finds the lanes and the names. If the capture is too large for the page, the
  * second writes only the events of some windows, and sums up every lane in bins. Spans that are
  * much longer than a bin, and lanes with few events, are always written as they are.

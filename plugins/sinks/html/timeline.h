@@ -1,3 +1,4 @@
+/* The timeline's data in the HTML page. */
 #ifndef SINKS_HTML_TIMELINE_H
 #define SINKS_HTML_TIMELINE_H
 

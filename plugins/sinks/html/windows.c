@@ -1,3 +1,4 @@
+/* Chooses the stretches that the page shows in detail. */
 #include "windows.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Turns cells into text that is safe for a terminal. */
 #include "cells.h"
 #include "host/units.h"
 

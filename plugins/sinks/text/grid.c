@@ -1,3 +1,4 @@
+/* Measures and prints aligned columns. */
 #include "grid.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Lays out the sections and paragraphs of the text report. */
 #include "page.h"
 
 #include <stdarg.h>

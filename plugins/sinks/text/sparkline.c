@@ -1,3 +1,4 @@
+/* Draws a signal's outline in block characters. */
 #include "page.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Advances the modelled OA counters. */
 #include "counters.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* The model's folder, files and clock. */
 #include "model.h"
 
 #include <fcntl.h>

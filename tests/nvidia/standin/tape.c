@@ -1,3 +1,4 @@
+/* Reads the tape that the stand-in libraries replay. */
 #include "standin.h"
 
 #include <err.h>

@@ -1,3 +1,4 @@
+/* Records CUPTI's callbacks and records on a tape. */
 #include "tape.h"
 
 #include <cupti.h>

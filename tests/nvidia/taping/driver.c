@@ -1,3 +1,4 @@
+/* Records requests to the kernel's driver on a tape. */
 #include "tape.h"
 
 #include <stdarg.h>

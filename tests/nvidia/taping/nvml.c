@@ -1,3 +1,4 @@
+/* Records NVML's answers on a tape. */
 #include "tape.h"
 
 static int answer(const char *query, int selector, int status, const void *bytes, size_t size)
