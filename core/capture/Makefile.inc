@@ -11,6 +11,8 @@ core_libcore_a_SOURCES += \
 	core/capture/format/facts.h \
 	core/capture/format/format.c \
 	core/capture/format/format.h \
+	core/capture/format/own_code.c \
+	core/capture/format/own_code.h \
 	core/capture/format/scan.c \
 	core/capture/format/scan.h \
 	core/capture/read/align.c \

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "host/text.h"
 #include "report/builtin.h"
+#include "spool/symbols.h"
 
 static const struct gpuprof_option core_options[] = {
 	{"plugin_path", GPUPROF_OPTION_PATHS, NULL,
@@ -19,6 +20,13 @@ static const struct gpuprof_option core_options[] = {
 	 "the most that timing may slow the program, such as 2%; by default all is timed "
 	 "(--budget)",
 	 NULL},
+	{"stacks", GPUPROF_OPTION_CHOICE, "auto",
+	 "which call stacks to take; auto takes Python's and native ones, unless there is a budget",
+	 (const char *const[]){"auto", "python", "native", "all", "no", NULL}},
+	{"own_code", GPUPROF_OPTION_PATHS, NULL,
+	 "the folders and files of your own code; by default, all but installed packages", NULL},
+	{"source_text", GPUPROF_OPTION_BOOL, "yes",
+	 "keep the text of your own lines that stacks hold in the capture", NULL},
 	{"pause_signal", GPUPROF_OPTION_TEXT, NULL,
 	 "a signal, such as USR2, that pauses and resumes recording when gpuprof gets it", NULL},
 	{"max_size", GPUPROF_OPTION_SIZE, NULL,
@@ -77,6 +85,18 @@ static int gather_settings(struct context *context)
 	return status;
 }
 
+static void configure_symbols(const struct context *context)
+{
+	const struct plugin *plugin = registry_stack_backend(&context->plugins);
+
+	symbols_configure((struct symbol_settings){
+		.backend = plugin ? &plugin->backend : NULL,
+		.host = plugin ? &plugin->host : NULL,
+		.own_code = section_value(context->core, "own_code")->text,
+		.source_text = section_value(context->core, "source_text")->number,
+	});
+}
+
 static int load(struct context *context)
 {
 	home_find(&context->home);
@@ -99,6 +119,7 @@ static int load(struct context *context)
 	strings_add(&context->plugin_folders, xstrdup(context->home.plugins));
 	vec_each (folder, &context->plugin_folders)
 		registry_scan(&context->plugins, *folder, builtin_table_names());
+	configure_symbols(context);
 	return registry_configure(&context->plugins, &context->config);
 }
 

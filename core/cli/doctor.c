@@ -26,7 +26,7 @@ static bool check_spool(const char *parent)
 	struct spool_folder folder;
 	struct statvfs disk;
 	const bool made =
-		spool_folder_create(&folder, parent, &(const plugin_vec){0}, false) == 0 &&
+		spool_folder_create(&folder, parent, &(const plugin_vec){0}, NULL, false) == 0 &&
 		statvfs(folder.path, &disk) == 0;
 	const bool tsc = made && folder.session->tsc;
 

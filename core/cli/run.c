@@ -60,6 +60,7 @@ int subcommand_run(struct context *context)
 		.plugins = &context->plugins,
 		.backends = &backends,
 		.limits = recording_limits_of(context->core),
+		.stacks = section_value(context->core, "stacks")->text,
 		.paused = context->arguments.paused,
 		.pause_signal = pause_signal_named(section_value(context->core, "pause_signal")),
 		.budget_ppm = budget_parse(section_value(context->core, "budget")),
@@ -69,7 +70,8 @@ int subcommand_run(struct context *context)
 	if (capture && recording.pause_signal >= 0 && recording.budget_ppm >= 0 &&
 	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
-				     &backends) == 0)
+				     &backends) == 0 &&
+	    registry_choose_stacks(&context->plugins, context->core, &backends) == 0)
 		status = record_and_report(&recording, &report);
 	vec_free(&backends);
 	report_plan_free(&report);

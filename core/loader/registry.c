@@ -219,7 +219,7 @@ static void choose(const plugin_vec *plugins, struct plugin *plugin, plugin_vec 
 static void choose_observers(const plugin_vec *plugins, plugin_vec *chosen)
 {
 	vec_each (plugin, plugins) {
-		if (plugin_is(*plugin, KIND_BACKEND) &&
+		if (plugin_is(*plugin, KIND_BACKEND) && !(*plugin)->backend.resolve &&
 		    !((*plugin)->backend.flags & GPUPROF_BACKEND_INTRUSIVE) &&
 		    !registry_obstacle(plugins, *plugin))
 			choose(plugins, *plugin, chosen);
@@ -267,6 +267,36 @@ int registry_choose_backends(const plugin_vec *plugins, const struct value *want
 	strings_free(&names);
 	vec_sort(chosen, compare_order);
 	return status;
+}
+
+struct plugin *registry_stack_backend(const plugin_vec *plugins)
+{
+	vec_each (plugin, plugins) {
+		if (plugin_is(*plugin, KIND_BACKEND) && (*plugin)->backend.resolve)
+			return *plugin;
+	}
+	return NULL;
+}
+
+int registry_choose_stacks(const plugin_vec *plugins, const struct section *core,
+			   plugin_vec *chosen)
+{
+	const struct value *wanted = section_value(core, "stacks");
+	const bool automatic = strcmp(wanted->text, "auto") == 0;
+	struct plugin *plugin = registry_stack_backend(plugins);
+	bool probed = false;
+
+	vec_each (other, chosen)
+		probed |= (*other)->backend.prepare != NULL;
+	if (strcmp(wanted->text, "no") == 0 ||
+	    (automatic && (!probed || !plugin || section_value(core, "budget")->text)))
+		return 0;
+	if (!plugin)
+		return log_error("%s: the plugin that takes stacks is not installed",
+				 wanted->origin);
+	choose(plugins, plugin, chosen);
+	vec_sort(chosen, compare_order);
+	return 0;
 }
 
 int registry_choose_analysers(const plugin_vec *plugins, const struct value *wanted,

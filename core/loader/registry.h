@@ -34,7 +34,13 @@ void registry_warn_of_failures(const plugin_vec *plugins);
 const char *registry_obstacle(const plugin_vec *plugins, struct plugin *plugin);
 /* The backends that a value of [core] backends stands for, in their order. Returns 0 or -1. */
 int registry_choose_backends(const plugin_vec *plugins, const struct value *wanted,
-			     plugin_vec *chosen); /* The same for [core] analysers. */
+			     plugin_vec *chosen); /* The backend that takes stacks, or NULL. */
+struct plugin *registry_stack_backend(const plugin_vec *plugins);
+/* Adds it to `chosen`, if [core] stacks wants that and one of those has a probe. Returns 0 or -1.
+ */
+int registry_choose_stacks(const plugin_vec *plugins, const struct section *core,
+			   plugin_vec *chosen);
+/* The analysers that [core] analysers stands for. Returns 0 or -1. */
 int registry_choose_analysers(const plugin_vec *plugins, const struct value *wanted,
 			      plugin_vec *chosen);
 

@@ -10,4 +10,6 @@ core_libcore_a_SOURCES += \
 	core/pipeline/ranges.c \
 	core/pipeline/ranges.h \
 	core/pipeline/scopes.c \
-	core/pipeline/scopes.h
+	core/pipeline/scopes.h \
+	core/pipeline/stacks.c \
+	core/pipeline/stacks.h

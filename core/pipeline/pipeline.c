@@ -56,6 +56,7 @@ static int select_range(struct pipeline *pipeline, const char *name)
 int pipeline_open(struct pipeline *pipeline, struct source *source, const struct cut *cut)
 {
 	*pipeline = (struct pipeline){.source = source, .cut = *cut};
+	pipeline->stacks = stacks_new(source, cut->own_code);
 	pipeline->ranges = ranges_derive(source);
 	if (!pipeline->ranges)
 		return -1;
@@ -133,13 +134,15 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 	for (size_t i = 0; i < count; i++) {
 		struct gpuprof_record *record = records[i];
 
-		if (record->kind > GPUPROF_MESSAGE || !touches(record, pass->from_ns, pass->to_ns))
+		if (record->kind > GPUPROF_SAMPLE || !touches(record, pass->from_ns, pass->to_ns))
 			continue;
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
 		if ((cut->range && !in_selected_range(pass, record)) ||
 		    (cut->match && !name_matches(pipeline, record->label)))
 			continue;
+		if (record->stack)
+			record->stack = stacks_look_up(pipeline->stacks, record);
 		clip(record, cut);
 		records[kept++] = record;
 	}
@@ -180,5 +183,7 @@ void pipeline_close(struct pipeline *pipeline)
 		return;
 	if (pipeline->ranges)
 		ranges_free(pipeline->ranges);
+	if (pipeline->stacks)
+		stacks_free(pipeline->stacks);
 	vec_free(&pipeline->scope_selected);
 }

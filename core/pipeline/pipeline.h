@@ -3,6 +3,7 @@
 #define PIPELINE_PIPELINE_H
 
 #include "pipeline/ranges.h"
+#include "pipeline/stacks.h"
 
 #include <gpuprof/sink.h>
 
@@ -13,15 +14,17 @@ struct cut {
 	uint64_t first_iteration, last_iteration;
 	const char *signal; /* NULL for all */
 	size_t points; /* 0 for exact signals */
+	const char *own_code; /* paths joined by ':'; NULL for the capture's own guess */
 };
 
 struct pipeline {
 	struct source *source;
 	struct ranges *ranges;
+	struct stacks *stacks;
 	struct cut cut;
 	VEC(bool) scope_selected; /* by id */
 	VEC(uint8_t) label_verdicts; /* by id */
-	bool narrowed; /* `ranges` and `scope_selected` are another's */
+	bool narrowed; /* `ranges`, `stacks` and `scope_selected` are another's */
 };
 
 /* Returns 0, or -1 after saying why. Close it either way. */

@@ -8,4 +8,5 @@ lib_libgpuprof_recorder_la_SOURCES = \
 	core/recorder/process.c \
 	core/recorder/ranges.c \
 	core/recorder/spool.c \
+	core/recorder/stacks.c \
 	core/recorder/thread.c

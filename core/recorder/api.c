@@ -13,6 +13,7 @@
 enum {
 	CALL_START,
 	CALL_OUTER,
+	CALL_OUTER_STACK,
 };
 
 static inline bool fits(const struct thread *thread, size_t size)
@@ -103,7 +104,7 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 	const uint32_t renamed = entry->name ? dictionary_rename(entry->label, entry->name) : 0;
 	const char *name = renamed ? NULL : entry->name;
 	const size_t name_length = name ? strnlen(name, SPOOL_MAX_NAME) : 0;
-	const size_t at_most = sizeof(struct spool_record) + 12 * sizeof(uint64_t) + name_length +
+	const size_t at_most = sizeof(struct spool_record) + 13 * sizeof(uint64_t) + name_length +
 			       attributes * sizeof(*entry->attributes) + length;
 
 	if (!has_room(thread, at_most, entry->kind == GPUPROF_MESSAGE))
@@ -113,6 +114,10 @@ void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint
 	uint64_t *end = put_parts((uint64_t *)(record + 1), entry, attributes, length, &parts);
 	uint8_t kind = (uint8_t)(entry->kind < KIND_MASK ? entry->kind : KIND_MASK);
 
+	if (entry->stack) {
+		kind |= HAS_STACK;
+		*end++ = entry->stack;
+	}
 	if (UNLIKELY(entry->range > UINT32_MAX)) {
 		kind |= HAS_WIDE_RANGE;
 		*end++ = entry->range;
@@ -162,7 +167,9 @@ static void write_entry(const struct gpuprof_entry *entry)
 static inline bool begin_at(struct thread *thread, struct gpuprof_call *call, bool tsc)
 {
 	call->opaque[CALL_OUTER] = thread->call;
+	call->opaque[CALL_OUTER_STACK] = thread->stack;
 	thread->call = CALL_WITHOUT_ID;
+	thread->stack = 0;
 	call->opaque[CALL_START] = (uint64_t)clock_ticks(tsc);
 	return true;
 }
@@ -195,11 +202,13 @@ static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *e
 
 	process_notice_fork();
 	entry->kind = GPUPROF_SPAN;
-	entry->range = thread->range;
+	entry->range = thread->stack ? thread_range(thread) : thread->range;
+	entry->stack = thread->stack;
 	entry->start_ns = (int64_t)call->opaque[CALL_START];
 	entry->duration_ns = end - entry->start_ns;
 	entry->correlation = thread->call == CALL_WITHOUT_ID ? 0 : thread->call;
 	thread->call = call->opaque[CALL_OUTER];
+	thread->stack = (uint32_t)call->opaque[CALL_OUTER_STACK];
 	record_write(thread, entry, IN_TICKS);
 }
 
@@ -223,6 +232,7 @@ static inline void put_call(struct thread *thread, const struct gpuprof_call *ca
 	if (parts & HAS_CORRELATION)
 		*word++ = thread->call;
 	thread->call = call->opaque[CALL_OUTER];
+	thread->stack = (uint32_t)call->opaque[CALL_OUTER_STACK];
 	publish(thread, word);
 }
 
@@ -237,7 +247,7 @@ static void call_end(const struct gpuprof_call *call, uint32_t label, uint32_t s
 {
 	struct thread *thread = current_thread;
 
-	if (UNLIKELY(status || !is_fast() || thread->range > UINT32_MAX ||
+	if (UNLIKELY(status || !is_fast() || (thread->range >> 32 | thread->stack) ||
 		     !fits(thread, sizeof(struct spool_record) + sizeof(uint64_t))))
 		end_any_call(call, label, status);
 	else if (thread->call == CALL_WITHOUT_ID)
@@ -281,7 +291,7 @@ static uint64_t current_range(void)
 	process_notice_fork();
 	if (UNLIKELY(thread->written < thread->depth) && thread_is_recording(thread))
 		ranges_catch_up(thread);
-	return thread->range;
+	return thread_range(thread);
 }
 
 static bool recording(void)
@@ -409,6 +419,11 @@ const struct gpuprof_recorder recorder_api = {
 	.call_label = define_call,
 	.range_push_named = range_push_named,
 	.range_pop_outer = range_pop_outer,
+	.call_stack = stacks_take,
+	.provide_stacks = stacks_provide,
+	.this_thread = stacks_this_thread,
+	.location = stacks_define_location,
+	.stack = stacks_define,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

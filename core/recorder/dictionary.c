@@ -22,10 +22,16 @@ static const struct {
 	uint32_t size;
 	const char *plural;
 } limits[DEFINITION_KINDS] = {
-	[DEFINE_TEXT] = {8 * MIB, "texts"},	[DEFINE_LABEL] = {8 * MIB, "names"},
-	[DEFINE_DEVICE] = {1 * MIB, "devices"}, [DEFINE_TRACK] = {2 * MIB, "tracks"},
-	[DEFINE_THREAD] = {8 * MIB, "threads"}, [DEFINE_WARNING] = {1 * MIB, "warnings"},
+	[DEFINE_TEXT] = {8 * MIB, "texts"},
+	[DEFINE_LABEL] = {8 * MIB, "names"},
+	[DEFINE_DEVICE] = {1 * MIB, "devices"},
+	[DEFINE_TRACK] = {2 * MIB, "tracks"},
+	[DEFINE_THREAD] = {8 * MIB, "threads"},
+	[DEFINE_WARNING] = {1 * MIB, "warnings"},
 	[DEFINE_NAME] = {1 * MIB, NULL}, /* the rest go into their records */
+	[DEFINE_ADDRESS] = {16 * MIB, "addresses in stacks"},
+	[DEFINE_LINE] = {8 * MIB, "lines in stacks"},
+	[DEFINE_STACK] = {16 * MIB, "stacks"},
 };
 
 struct item {
@@ -177,12 +183,13 @@ static uint32_t intern_others(enum definition_kind kind, uint32_t number,
 {
 	const char *const others[DEFINITION_STRINGS] = {
 		OTHERS, kind == DEFINE_DEVICE ? OTHERS : strings[1], strings[2], strings[3]};
+	const bool dropped = kind == DEFINE_WARNING || kind >= DEFINE_ADDRESS;
 	char warning[128];
 
 	stpcpy(stpcpy(stpcpy(warning, "a process had too many distinct "), limits[kind].plural),
-	       ": later ones count as " OTHERS);
+	       dropped ? ": later ones are left out" : ": later ones count as " OTHERS);
 	intern(DEFINE_WARNING, 0, (const char *const[DEFINITION_STRINGS]){warning}, UINT32_MAX);
-	if (kind == DEFINE_WARNING)
+	if (dropped)
 		return 0;
 	if (kind == DEFINE_THREAD)
 		return intern(DEFINE_TRACK, 0, others, UINT32_MAX);

@@ -50,6 +50,8 @@ struct thread {
 	uint32_t track; /* 0 until the thread first records */
 	uint64_t range; /* the innermost one that is written */
 	uint32_t internal;
+	uint32_t stack; /* of the current call, or 0 */
+	const struct thread *principal; /* whose work it did in its latest call with a stack */
 	uint64_t call; /* the current call's correlation id, 0 outside one, or CALL_WITHOUT_ID */
 	uint64_t next_correlation, last_correlation;
 	struct open_range *ranges;
@@ -110,6 +112,13 @@ void range_pop(void);
 void range_pop_outer(uint32_t inner);
 void ranges_catch_up(struct thread *thread);
 
+/* stacks.c */
+uint32_t stacks_take(void);
+void stacks_provide(gpuprof_stack_fn take);
+const void *stacks_this_thread(void);
+uint32_t stacks_define_location(const struct gpuprof_location *location);
+uint32_t stacks_define(const uint32_t *locations, size_t count);
+
 /* api.c */
 extern const struct gpuprof_recorder recorder_api;
 void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint8_t parts);
@@ -130,6 +139,12 @@ static inline struct thread *thread_get(void)
 
 	process_notice_fork();
 	return UNLIKELY(!thread) ? thread_adopt() : thread;
+}
+
+/* Its principal waits for it, and so is not changing its own. */
+static inline uint64_t thread_range(const struct thread *thread)
+{
+	return thread->range || !thread->principal ? thread->range : thread->principal->range;
 }
 
 static inline bool process_has_switched(void)

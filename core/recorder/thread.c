@@ -30,7 +30,8 @@ static void retire(void *state)
 		range_pop();
 	thread_settle(thread);
 	thread->track = thread->internal = 0;
-	thread->call = 0;
+	thread->call = thread->stack = 0;
+	thread->principal = NULL;
 	current_thread = NULL;
 	process_lock();
 	thread->next_spare = spares;
@@ -120,5 +121,6 @@ void threads_after_fork(void)
 		 */
 		thread->track = thread->written = 0;
 		thread->range = 0;
+		thread->principal = NULL;
 	}
 }

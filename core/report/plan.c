@@ -118,6 +118,7 @@ static int plan_cut(struct report_plan *plan, const struct report_settings *sett
 		.match = section_value(settings->pipeline, "match")->text,
 		.signal = section_value(settings->pipeline, "signal")->text,
 		.points = (size_t)points->number,
+		.own_code = section_value(settings->core, "own_code")->text,
 	};
 	if (plan->cut.from_ns >= plan->cut.to_ns) {
 		log_error("%s: the cut ends at %s, which is not after its start at %s", to->origin,

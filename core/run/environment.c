@@ -103,7 +103,8 @@ static int prepare_backends(struct launch *launch, const plugin_vec *backends, p
 
 		if (status)
 			return log_error("%s: %s", plugin->name, plugin_failure(plugin, status));
-		if (launch->changes->count + launch->preloads.count > before)
+		if (launch->changes->count + launch->preloads.count > before &&
+		    !plugin->backend.resolve)
 			*vec_add(probed) = plugin;
 	}
 	return 0;

@@ -37,7 +37,7 @@ static int set_up(struct recording *recording)
 	if (plan->command && !recording->executable)
 		return cannot_execute(plan->command[0], errno);
 	if (spool_folder_create(&recording->spool, file_temporary_folder(), plan->backends,
-				plan->paused) ||
+				plan->stacks, plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
 				plan->command ? plan->backends : NULL) ||
 	    (!plan->command &&

@@ -23,6 +23,7 @@ struct recording_plan {
 	const plugin_vec *plugins; /* all that are installed */
 	const plugin_vec *backends;
 	const char *const *report_paths; /* ends with NULL; may be NULL */
+	const char *stacks; /* the setting, for the probe that takes them; may be NULL */
 	bool paused;
 	struct retention_limits limits;
 	int pause_signal; /* 0 for none */

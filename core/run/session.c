@@ -82,7 +82,7 @@ static int write_session(struct spool_folder *folder, const byte_vec *options, b
 }
 
 int spool_folder_create(struct spool_folder *folder, const char *parent, const plugin_vec *backends,
-			bool paused)
+			const char *stacks, bool paused)
 {
 	char *whole = path_absolute(NULL, parent);
 	char *path = path_absolute(whole, "gpuprof-XXXXXX");
@@ -90,6 +90,8 @@ int spool_folder_create(struct spool_folder *folder, const char *parent, const p
 	byte_vec options = {0};
 
 	*folder = (struct spool_folder){.path = status ? NULL : xstrdup(path)};
+	if (stacks)
+		facts_add(&options, "core.stacks", "%s", stacks);
 	vec_each (plugin, backends)
 		add_options(&options, (*plugin)->section);
 	if (!status)

@@ -13,7 +13,7 @@ struct spool_folder {
 
 /* Makes a private folder in `parent`. Returns 0, or -1 after saying why. */
 int spool_folder_create(struct spool_folder *folder, const char *parent, const plugin_vec *backends,
-			bool paused);
+			const char *stacks, bool paused);
 /* Sleeps until the bell differs from `heard`, for `ns` or a fraction of a second at most. */
 void session_wait(struct session *session, uint32_t heard, int64_t ns);
 void spool_folder_close(struct spool_folder *folder, bool keep);

@@ -6,5 +6,7 @@ core_libcore_a_SOURCES += \
 	core/spool/packer.h \
 	core/spool/reader.c \
 	core/spool/reader.h \
+	core/spool/symbols.c \
+	core/spool/symbols.h \
 	core/spool/timebase.c \
 	core/spool/timebase.h

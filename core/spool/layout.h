@@ -38,6 +38,7 @@ enum {
 	SPOOL_MAX_COMMAND = 32 << 10,
 	SPOOL_MAX_NAME = 16 << 10,
 	SPOOL_MAX_TEXT = 64 << 10,
+	SPOOL_MAX_FRAMES = 1024,
 };
 
 struct session {
@@ -124,9 +125,10 @@ enum {
 	IN_TICKS = 128, /* start and end are ticks */
 };
 
-/* In the byte of the kind. These two follow all of the above. */
+/* In the byte of the kind. These follow all of the above. */
 enum {
-	KIND_MASK = 63,
+	KIND_MASK = 31,
+	HAS_STACK = 32, /* a word: its id */
 	HAS_WIDE_RANGE = 64, /* a word: the range's number, which the head is too narrow for */
 	HAS_NAME = 128, /* like HAS_TEXT: a name to take the place of the label's */
 };
@@ -146,6 +148,9 @@ enum definition_kind {
 	DEFINE_THREAD, /* `number` is the tid */
 	DEFINE_WARNING,
 	DEFINE_NAME, /* name; the rest is as in the label whose id is `number` */
+	DEFINE_ADDRESS, /* the offset in hex, module, build id */
+	DEFINE_LINE, /* function, file; `number` is the line of a script */
+	DEFINE_STACK, /* the ids of its locations in hex, innermost first, parted by spaces */
 	DEFINITION_KINDS,
 };
 

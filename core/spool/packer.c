@@ -16,6 +16,7 @@
 
 #define RETIRE_PERIOD_NS (50 * NS_PER_MS)
 #define BISECTIONS 8
+#define STACK_BLOCK_SIZE (1U << 20)
 
 struct turn {
 	uint64_t sequence;
@@ -94,6 +95,25 @@ static void write_process(struct packer *packer, struct spool_reader *reader, co
 	vec_free(&facts);
 }
 
+/* A block ends only before a stack, so that the frames of one location stay together. */
+static void write_stacks(struct packer *packer, struct spool_reader *reader)
+{
+	const char *const all = (const char *)reader->stacks.at;
+
+	for (size_t from = 0, to = 0; from < reader->stacks.count; from = to) {
+		struct block_header block = header_for(reader, BLOCK_STACKS);
+
+		do
+			to += strlen(all + to) + 1;
+		while (to < reader->stacks.count &&
+		       (to - from < STACK_BLOCK_SIZE ||
+			(strncmp(all + to, "stack=", 6) != 0 && to - from < BLOCK_MAX_SIZE / 2)));
+		writer_facts(packer->writer, &block,
+			     &(const byte_vec){reader->stacks.at + from, to - from, 0});
+	}
+	reader->stacks.count = 0;
+}
+
 static void discover(struct packer *packer)
 {
 	const uint32_t announced = packer->session->announced;
@@ -161,6 +181,10 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	spool_reader_sync(reader);
 	if (packer->live)
 		calibrate(packer);
+	/* Past max_size, only records from before it are still to come. */
+	if (!packer->retention.until_ns ||
+	    spool_reader_chunk(reader, index)->opened.ns < packer->retention.until_ns)
+		write_stacks(packer, reader);
 	block.sequence = batch->sequence;
 	writer_begin(packer->writer, &block);
 	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
@@ -345,6 +369,10 @@ void packer_poll(struct packer *packer)
 		if (retiring && is_gone(*reader)) {
 			pack_rest(packer, *reader, false);
 		} else {
+			/* So that symbols are looked up while the files are as the program ran
+			 * them. */
+			if (retiring)
+				spool_reader_sync(*reader);
 			pack_sealed(packer, *reader);
 			packer->readers.at[kept++] = *reader;
 		}

@@ -1,5 +1,6 @@
 /* Parses a spool's dictionary and records. core/recorder writes them. */
 #include "spool/reader.h"
+#include "spool/symbols.h"
 
 #include "capture/format/format.h"
 
@@ -126,6 +127,7 @@ static void define(struct spool_reader *reader, const struct definition *definit
 		strings_add(&reader->warnings, xstrdup(strings[0]));
 		break;
 	default:
+		symbols_describe(&reader->stacks, reader->meanings.count + 1, definition, strings);
 		break;
 	}
 	*vec_add(&reader->meanings) = made;
@@ -334,6 +336,8 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 		record->range = head.range;
 		if (head.parts & ~IN_TICKS)
 			parse_parts(reader, &cursor, head.parts, batch, record);
+		if (head.kind & HAS_STACK)
+			set_stack_number(record, next_word(&cursor));
 		if (head.kind & HAS_WIDE_RANGE)
 			record->range = next_word(&cursor);
 		if (head.kind & HAS_NAME)
@@ -368,6 +372,7 @@ void spool_reader_close(struct spool_reader *reader)
 	catalog_free(&reader->catalog);
 	vec_free(&reader->meanings);
 	strings_free(&reader->warnings);
+	vec_free(&reader->stacks);
 	free(reader->path);
 	free(reader);
 }

@@ -21,6 +21,7 @@ struct spool_reader {
 	VEC(struct spool_meaning) meanings; /* by id - 1 */
 	uint32_t dictionary, dictionary_offset, dictionary_hops;
 	string_vec warnings;
+	byte_vec stacks; /* facts that the capture does not have yet */
 	bool listed; /* the capture has a block of its process */
 	uint64_t unreadable; /* records that made no sense */
 };

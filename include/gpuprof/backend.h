@@ -6,6 +6,7 @@
 #define GPUPROF_BACKEND_H
 
 #include <gpuprof/plugin.h>
+#include <gpuprof/record.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
@@ -77,6 +78,8 @@ struct gpuprof_survey {
  */
 #define GPUPROF_BACKEND_BUDGET 2U
 
+typedef void (*gpuprof_location_fn)(void *context, const struct gpuprof_location *location);
+
 struct gpuprof_backend {
 	uint32_t size;
 	uint32_t flags;
@@ -103,6 +106,13 @@ struct gpuprof_backend {
 	 * backend's others runs. The list ends with NULL.
 	 */
 	const struct gpuprof_sampler *const *samplers;
+	/*
+	 * Since ABI 1.2. Makes this the backend that takes stacks, which [core] stacks chooses, and
+	 * not [core] backends. Called in gpuprof for each location that was recorded. It gives
+	 * `each` all that it can find out, once for each inlined call, innermost first.
+	 */
+	void (*resolve)(const struct gpuprof_host *host, const struct gpuprof_location *recorded,
+			gpuprof_location_fn each, void *context);
 };
 
 #ifdef __cplusplus

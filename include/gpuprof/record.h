@@ -1,10 +1,10 @@
 /*
  * The record model, as sinks read it. Probes and samplers write it through <gpuprof/recorder.h>.
  *
- * Labels, tracks, devices, processes and scopes are interned: equal ones have one address and a
- * dense `id` from 0, and live as long as the report. Only the core allocates these structs and
- * records, so they may grow at their ends: test host->abi_minor before using a member newer than
- * ABI 1.0. Strings come from the program and may hold any byte.
+ * Labels, tracks, devices, processes, scopes and stacks are interned: equal ones have one address
+ * and a dense `id` from 0, and live as long as the report. Only the core allocates these structs
+ * and records, so they may grow at their ends: test host->abi_minor before using a member newer
+ * than ABI 1.0. Strings come from the program and may hold any byte.
  */
 #ifndef GPUPROF_RECORD_H
 #define GPUPROF_RECORD_H
@@ -21,6 +21,11 @@ enum gpuprof_kind {
 	GPUPROF_SPAN = 1,
 	GPUPROF_COUNTER = 2, /* `value` over [start, start + duration), or at start */
 	GPUPROF_MESSAGE = 3, /* `text` */
+	/*
+	 * Since ABI 1.2. The program's thread `track->tid` had `stack`, and did what the label's
+	 * name says, at each look from start to start + duration. Those looks stand for `value` ns.
+	 */
+	GPUPROF_SAMPLE = 4,
 };
 
 /* The span happened, and its duration was not measured. */
@@ -100,6 +105,34 @@ struct gpuprof_scope {
 	const struct gpuprof_scope *outer;
 };
 
+#define GPUPROF_LOCATION_SCRIPT 1U /* an interpreter's frame, and not machine code */
+#define GPUPROF_LOCATION_OWN 2U /* in the user's own code */
+#define GPUPROF_LOCATION_GENERATED 4U /* glue that a compiler made, and so nobody's own */
+
+/* Since ABI 1.2. A place in the program. What is not known is NULL or 0. */
+struct gpuprof_location {
+	uint32_t size;
+	uint32_t id; /* set by the core; equal locations have one address */
+	uint32_t flags;
+	uint32_t line;
+	const char *function; /* demangled, and without its parameters */
+	const char *file;
+	const char *text; /* of the line, trimmed; only the user's own lines have it */
+	/* Of machine code: its ELF file, that file's build id in hex, and an address in the file.
+	 */
+	const char *module, *build_id;
+	uint64_t offset;
+};
+
+/* Since ABI 1.2. A call stack, innermost frame first. An inlined call has a frame of its own. */
+struct gpuprof_stack {
+	uint32_t id;
+	const struct gpuprof_location *location;
+	const struct gpuprof_stack *caller; /* NULL in the outermost */
+	/* The innermost location in the user's own code, or else the best one in a library. */
+	const struct gpuprof_location *site;
+};
+
 enum gpuprof_attribute_type {
 	GPUPROF_ATTRIBUTE_UINT = 0,
 	GPUPROF_ATTRIBUTE_INT = 1,
@@ -137,6 +170,8 @@ struct gpuprof_record {
 	const char *status; /* the error's symbolic name; NULL for success */
 	const char *text;
 	const struct gpuprof_attribute *attributes;
+	/* Since ABI 1.2. Of a call, or of the call that enqueued a command; may be NULL. */
+	const struct gpuprof_stack *stack;
 };
 
 /* Commands are what makes a device busy. */

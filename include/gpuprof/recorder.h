@@ -50,7 +50,14 @@ struct gpuprof_entry {
 	const char *text; /* copied, up to 64 KiB */
 	const struct gpuprof_entry_attribute *attributes;
 	const char *name; /* since ABI 1.2; if set, it takes the place of the label's own */
+	uint64_t stack; /* since ABI 1.2; from call_stack() or stack() */
 };
+
+/*
+ * Since ABI 1.2. Returns the id of the calling thread's stack, or 0. If the thread is doing the
+ * work of another, which waits for it, *principal is set to the other's this_thread().
+ */
+typedef uint32_t (*gpuprof_stack_fn)(const void **principal);
 
 struct gpuprof_recorder {
 	uint32_t size;
@@ -116,6 +123,22 @@ struct gpuprof_recorder {
 	void (*range_push_named)(uint32_t label, const char *name);
 	/* Ends the range that has `inner` others open inside it. Those end too, and begin again. */
 	void (*range_pop_outer)(uint32_t inner);
+
+	/*
+	 * Takes this thread's stack for its current call, and returns its id for the call's
+	 * commands. Call it after call_begin and before current_range, in launches, transfers,
+	 * waits, allocations and builds. It costs about a microsecond, or returns 0 if stacks are
+	 * off.
+	 */
+	uint32_t (*call_stack)(void);
+	/* The rest is for the backend that takes stacks. Ids are 0 if there is no room for more. */
+	void (*provide_stacks)(gpuprof_stack_fn take);
+	const void *(*this_thread)(void);
+	/* Of module, build_id and offset; or with GPUPROF_LOCATION_SCRIPT, of function, file and
+	 * line. */
+	uint32_t (*location)(const struct gpuprof_location *location);
+	/* Of up to 1,024 locations, innermost first. */
+	uint32_t (*stack)(const uint32_t *locations, size_t count);
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

@@ -11,7 +11,7 @@
 struct origin {
 	uint64_t correlation, range; /* the recorder's */
 	const char *call;
-	uint32_t id;
+	uint32_t id, stack;
 	bool hidden; /* it was made during a pause */
 };
 

@@ -87,6 +87,11 @@ static int process_rows(const struct analysis *analysis, void *state, gpuprof_ro
 
 	for (size_t i = 0; i < source->processes.count && !status; i++) {
 		const struct gpuprof_process *process = &source->processes.at[i]->public;
+
+		/* Its records are all about the threads of other processes. */
+		if (source->processes.at[i]->has_samples && !source->processes.at[i]->has_records)
+			continue;
+
 		const struct gpuprof_cell cells[LENGTH(process_columns)] = {
 			cell_number((uint64_t)process->pid),
 			cell_text(process->host),

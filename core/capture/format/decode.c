@@ -186,7 +186,7 @@ static void get_columns(struct decoder *decoder, struct shape *shape)
 		/* What is not a plain number goes to a member that is set last. */
 		struct column column = {
 			.field = field <= FIELD_ATTRIBUTE ? (uint8_t)field : 0,
-			.place = (uint16_t)(field <= FIELD_VALUE
+			.place = (uint16_t)(field <= FIELD_VALUE || field == FIELD_STACK
 						    ? field_offset((enum field)field)
 						    : offsetof(struct gpuprof_record, whole_ns)),
 		};
@@ -207,7 +207,7 @@ static void get_columns(struct decoder *decoder, struct shape *shape)
 static bool is_known(uint16_t kind)
 {
 	return kind == GPUPROF_SPAN || kind == GPUPROF_COUNTER || kind == GPUPROF_MESSAGE ||
-	       kind == RECORD_RANGE_BEGIN || kind == RECORD_RANGE_END;
+	       kind == GPUPROF_SAMPLE || kind == RECORD_RANGE_BEGIN || kind == RECORD_RANGE_END;
 }
 
 static void get_shape(struct decoder *decoder)

@@ -11,7 +11,7 @@
 
 #define RECENT_SHAPES 256
 #define SHAPE_STRINGS 5
-#define PLAIN_FIELDS FIELD_TEXT /* those before the attributes */
+#define PLAIN_FIELDS FIELD_STACK /* the last of those that come before the attributes */
 /* Upper bounds on the bytes of descriptions. */
 #define SHAPE_COST 64
 #define COLUMN_COST 40
@@ -243,6 +243,10 @@ static inline uint16_t put_numbers(struct encoder *encoder, const struct gpuprof
 		fields |= 1 << FIELD_TEXT;
 		*word++ = string_number(encoder, record->text);
 	}
+	if (record->stack) {
+		fields |= 1 << FIELD_STACK;
+		*word++ = stack_number(record);
+	}
 	for (size_t i = 0; i < record->attribute_count; i++) {
 		const struct gpuprof_attribute *attribute = &record->attributes[i];
 
@@ -314,7 +318,7 @@ static bool concerns_ranges(const struct shape_key *key)
 static void group_by_shape(struct encoder *encoder, struct block_header *header)
 {
 	int64_t last_start = header->first_ns = encoder->rows.at[0].start, last_end = last_start;
-	uint32_t first = 0;
+	uint32_t first = 0, samples = 0;
 
 	vec_each (item, &encoder->shapes.values) {
 		struct shape *shape = *item;
@@ -323,7 +327,10 @@ static void group_by_shape(struct encoder *encoder, struct block_header *header)
 		first += shape->count;
 		if (concerns_ranges(shape->key))
 			header->flags |= BLOCK_HAS_RANGES;
+		samples += shape->key->kind == GPUPROF_SAMPLE ? shape->count : 0;
 	}
+	if (samples == header->count)
+		header->flags |= BLOCK_ONLY_SAMPLES;
 	for (size_t i = 0; i < encoder->tracks.values.count; i++)
 		*vec_slot(&encoder->track_ends, i) = (uint64_t)last_start;
 	for (size_t i = 0, count = header->count; i < count; i++) {

@@ -1,8 +1,6 @@
 /* The checksum of a block's header, and where a record keeps each field. */
 #include "capture/format/format.h"
 
-#include <gpuprof/record.h>
-
 size_t field_offset(enum field field)
 {
 	static const size_t offsets[] = {
@@ -14,6 +12,7 @@ size_t field_offset(enum field field)
 		[FIELD_CORRELATION] = offsetof(struct gpuprof_record, correlation),
 		[FIELD_RANGE] = offsetof(struct gpuprof_record, range),
 		[FIELD_VALUE] = offsetof(struct gpuprof_record, value),
+		[FIELD_STACK] = offsetof(struct gpuprof_record, stack),
 	};
 
 	return offsets[field];

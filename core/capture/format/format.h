@@ -2,8 +2,8 @@
 #ifndef CAPTURE_FORMAT_FORMAT_H
 #define CAPTURE_FORMAT_FORMAT_H
 
+#include <gpuprof/record.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "captures are read and written in place, as little-endian"
@@ -37,10 +37,12 @@ enum block_type {
 	BLOCK_RANGE_SPANS = 6,
 	BLOCK_RANGE_SCOPES = 7,
 	BLOCK_SCOPE_NAMES = 8,
+	BLOCK_STACKS = 9, /* some of a process's stacks and locations, as facts */
 };
 
 #define BLOCK_HAS_RANGES 1U /* holds a range's edge, or a command enqueued in a range */
 #define BLOCK_CARRIED 2U /* holds the edges of ranges that outlive what keep_last dropped */
+#define BLOCK_ONLY_SAMPLES 4U /* holds nothing but samples of threads */
 #define SCOPES_PER_BLOCK 4096U
 
 struct block_header {
@@ -76,6 +78,7 @@ enum field {
 	FIELD_TEXT = 9,
 	FIELD_ATTRIBUTE = 10,
 	FIELD_ROLE = 11, /* of the label, and so the same in every record */
+	FIELD_STACK = 12,
 };
 
 /* What a column's values are stored relative to. */
@@ -105,7 +108,19 @@ static inline uint32_t order_width(size_t shapes)
 	return shapes > 256 ? 2 : shapes > 1;
 }
 
-/* Where a struct gpuprof_record keeps a field up to FIELD_VALUE. Each is 8 bytes. */
+/* Until the pipeline looks it up, a record's `stack` holds the stack's number in its process. */
+static inline uint64_t stack_number(const struct gpuprof_record *record)
+{
+	return (uintptr_t)record->stack;
+}
+
+static inline void set_stack_number(struct gpuprof_record *record, uint64_t number)
+{
+	record->stack = (const struct gpuprof_stack *)(uintptr_t)number;
+}
+
+/* Where a struct gpuprof_record keeps FIELD_STACK, or a field up to FIELD_VALUE. Each is 8 bytes.
+ */
 size_t field_offset(enum field field);
 uint32_t block_header_check(const struct block_header *header);
 

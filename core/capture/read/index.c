@@ -64,6 +64,8 @@ static void add_records(struct indexer *indexer, const struct block_header *head
 	struct source_process *process = process_of(indexer, header);
 
 	process->end_ns = MAX(process->end_ns, header->last_ns);
+	*(header->flags & BLOCK_ONLY_SAMPLES ? &process->has_samples : &process->has_records) =
+		true;
 	*vec_add(&indexer->source->blocks) = (struct source_block){.header = *header,
 								   .offset = offset,
 								   .capture = indexer->capture,
@@ -100,6 +102,13 @@ static void add_block(struct indexer *indexer, int fd, const struct block_header
 	} else if (header->type == BLOCK_RUN || header->type == BLOCK_END) {
 		if (read_facts(indexer, fd, offset, header, &capture->facts))
 			capture->ended = header->type == BLOCK_END;
+	} else if (header->type == BLOCK_STACKS) {
+		*vec_add(&capture->stack_blocks) =
+			(struct source_block){.header = *header,
+					      .offset = offset,
+					      .capture = capture,
+					      .process = process_of(indexer, header),
+					      .in_scratch = in_scratch};
 	} else if (header->type == BLOCK_BOUNDS) {
 		read_facts(indexer, fd, offset, header, &capture->bounds);
 	} else if (header->type >= BLOCK_RANGE_SPANS && header->type <= BLOCK_SCOPE_NAMES) {

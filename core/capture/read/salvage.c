@@ -32,6 +32,10 @@ static int append_rest(const struct source *source, struct source_capture *captu
 	struct writer *writer = writer_new(fd);
 
 	writer_seek(writer, capture->run_size);
+	vec_each (block, &capture->stack_blocks) {
+		if (block->in_scratch)
+			writer_copy(writer, source->scratch_fd, block->offset, &block->header);
+	}
 	vec_each (block, &source->blocks) {
 		if (block->in_scratch)
 			writer_copy(writer, source->scratch_fd, block->offset, &block->header);

@@ -227,6 +227,7 @@ void source_close(struct source *source)
 		vec_free(&(*capture)->facts);
 		vec_free(&(*capture)->bounds);
 		vec_free(&(*capture)->range_blocks);
+		vec_free(&(*capture)->stack_blocks);
 		map_free(&(*capture)->processes);
 		free(*capture);
 	}

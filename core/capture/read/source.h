@@ -30,7 +30,7 @@ struct source_capture {
 	bool ended, spooled; /* it has its end block; or else its spool was found */
 	bool outdated; /* it lacks blocks that have left that spool: it is a copy, or was cut */
 	uint64_t run_size; /* where its end block, or else its last whole one, ends */
-	VEC(struct source_block) range_blocks;
+	VEC(struct source_block) range_blocks, stack_blocks;
 	bool ranges_added;
 };
 
@@ -41,6 +41,7 @@ struct source_process {
 	string_vec command;
 	int64_t end_ns; /* on the capture's clock */
 	bool ended;
+	bool has_samples, has_records; /* in blocks of only samples, and in others */
 };
 
 struct source_loss {

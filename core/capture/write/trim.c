@@ -134,7 +134,8 @@ uint64_t trim_copy(int fd, int64_t drop_ns, struct writer *to)
 
 	for (uint64_t offset = 0; scan_next(&scan, &header, &offset);) {
 		if (header.type == BLOCK_RUN ||
-		    (header.type == BLOCK_PROCESS && !is_over(process_of(&trim, &header))) ||
+		    ((header.type == BLOCK_PROCESS || header.type == BLOCK_STACKS) &&
+		     !is_over(process_of(&trim, &header))) ||
 		    (header.type == BLOCK_RECORDS && header.last_ns >= drop_ns))
 			writer_copy(to, fd, offset, &header);
 	}

@@ -27,7 +27,7 @@ static const struct {
 	{"@(Malloc|MemAlloc|Free|MemFree)*", ENQUEUES},
 	{"@(MemRelease|MemSetAccess|*HostUnregister)", CALL_MAIN},
 	{"*Synchronize", CALL_MAIN},
-	{"@(StreamWaitEvent|EventRecord*)", CALL_MAIN},
+	{"@(StreamWaitEvent|EventRecord*)", CALL_MAIN | CALL_CHEAP},
 	{"@(ModuleLoad*|LibraryLoad*|LinkComplete|GraphInstantiate*|GraphUpload)", ENQUEUES},
 	{"@(CtxCreate|CtxDestroy|DevicePrimaryCtxRetain|DeviceReset)", CALL_MAIN},
 	{"ProfilerStart", CALL_MAIN | CALL_RESUMES},

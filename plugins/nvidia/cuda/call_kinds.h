@@ -13,6 +13,7 @@ enum call_kind {
 	CALL_NO_STATUS = 16, /* what it returns is not its own outcome */
 	CALL_RESUMES = 32,
 	CALL_PAUSES = 64,
+	CALL_CHEAP = 128, /* not worth a stack */
 };
 
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */

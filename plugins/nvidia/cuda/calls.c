@@ -42,6 +42,8 @@ static void enter(const struct call *call, const CUpti_CallbackData *data)
 			recorder->set_paused(false);
 		outermost.origin = (struct origin){.call = call->name};
 		outermost.timed = recorder->call_begin(&outermost.timing);
+		if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP))
+			outermost.origin.stack = recorder->call_stack();
 	}
 	if (call->kind & CALL_ENQUEUES)
 		remember(data->correlationId);

@@ -91,6 +91,7 @@ static bool begin(struct work *work, const struct common *common)
 		.kind = GPUPROF_SPAN,
 		.track = track_of_stream(common->device, common->stream),
 		.range = work->origin.range,
+		.stack = work->origin.stack,
 		.correlation = work->origin.correlation,
 		.start_ns = (int64_t)common->start,
 		.duration_ns = (int64_t)(common->end - common->start),

@@ -53,6 +53,8 @@ static void build_begin(struct build *build, cl_program program, cl_uint device_
 	/* Short enough for every JSON reader. */
 	build->hash = hash >> 11;
 	build->timing = recorder->call_begin(&build->call);
+	if (build->timing)
+		recorder->call_stack();
 }
 
 static cl_int build_end(const struct build *build, enum call_number number, cl_int error)

@@ -43,6 +43,7 @@ static void write_span(const struct pending *command, struct gpuprof_entry *entr
 	entry->label = command->work.label;
 	entry->track = command->track;
 	entry->range = command->range;
+	entry->stack = command->stack;
 	entry->bytes = entry->status ? 0 : command->work.bytes;
 	entry->correlation = command->correlation;
 	entry->attributes = attributes;

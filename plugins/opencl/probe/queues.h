@@ -20,7 +20,7 @@ struct pending {
 	struct device *device;
 	struct ticket ticket;
 	uint64_t serial, correlation, range;
-	uint32_t track;
+	uint32_t track, stack;
 	int64_t called_ns, returned_ns;
 	bool finished; /* its call waited for it */
 };

@@ -11,7 +11,7 @@ static uint32_t labels[CALL_COUNT];
 
 struct budget budget;
 
-static enum gpuprof_role role_of(size_t call)
+static inline enum gpuprof_role role_of(size_t call)
 {
 	switch (call) {
 	case CALL_clFinish:
@@ -33,6 +33,25 @@ void timed_start(void)
 						    role_of(call));
 	work_start();
 	budget_start(&budget, recorder);
+}
+
+static inline bool allocates(enum call_number call)
+{
+	return call == CALL_clCreateBuffer || call == CALL_clCreateBufferWithProperties ||
+	       call == CALL_clCreateImage || call == CALL_clCreateImageWithProperties ||
+	       call == CALL_clCreateImage2D || call == CALL_clCreateImage3D ||
+	       call == CALL_clCreatePipe || call == CALL_clSVMAlloc || call == CALL_clSVMFree;
+}
+
+/* `number` is a constant, so a cheap call pays nothing for the choice. */
+static inline bool begin_call(struct gpuprof_call *call, enum call_number number)
+{
+	const bool timing = recorder->call_begin(call);
+
+	if (timing && (role_of(number) != GPUPROF_ROLE_CALL || allocates(number) ||
+		       number == CALL_clCreateContext || number == CALL_clCreateContextFromType))
+		recorder->call_stack();
+	return timing;
 }
 
 static inline void end_call(const struct gpuprof_call *call, enum call_number number, cl_int error)
@@ -68,6 +87,7 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	enqueue->command.ticket = (struct ticket){.weight = 1};
 	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
+	enqueue->command.stack = enqueue->timing ? recorder->call_stack() : 0;
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
 	if (!enqueue->holding)
 		return event;
@@ -161,7 +181,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	static cl_int timed_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		struct gpuprof_call call; \
-		const bool timing = recorder->call_begin(&call); \
+		const bool timing = begin_call(&call, CALL_##name); \
 		const cl_int error = inner.name(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, error); \
@@ -173,7 +193,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	{ \
 		struct gpuprof_call call; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
-		const bool timing = recorder->call_begin(&call); \
+		const bool timing = begin_call(&call, CALL_##name); \
 		type result = inner.name(ARGUMENTS(__VA_ARGS__), code); \
 		if (timing) \
 			end_call(&call, CALL_##name, *code); \
@@ -184,7 +204,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	static void *timed_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		struct gpuprof_call call; \
-		const bool timing = recorder->call_begin(&call); \
+		const bool timing = begin_call(&call, CALL_##name); \
 		void *result = inner.name(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, CL_SUCCESS); \
@@ -195,7 +215,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	static void timed_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		struct gpuprof_call call; \
-		const bool timing = recorder->call_begin(&call); \
+		const bool timing = begin_call(&call, CALL_##name); \
 		inner.name(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, CL_SUCCESS); \
