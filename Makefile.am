@@ -80,7 +80,7 @@ uninstall-local:
 # The OpenCL runtime's compiled kernels.
 clean-local:
 	rm -rf tests/cache
-DISTCLEANFILES = cupti-stand-in/string
+DISTCLEANFILES = cupti-stand-in/string not-built.txt skipped.txt
 
 .PHONY: lint-flags
 lint-flags:

@@ -36,6 +36,7 @@ AC_ARG_ENABLE([everything],
 	[AS_HELP_STRING([--disable-everything], [build no backend or optional sink, but those enabled by name])],
 	[], [enable_everything=auto])
 
+: >not-built.txt
 GPUPROF_PLUGIN([opencl], [the OpenCL backend], [opencl-headers],
 	[AC_CHECK_HEADER([CL/cl_layer.h], [found=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
 GPUPROF_PLUGIN([printf], [the device printf backend], [opencl-headers], [found=yes], [opencl])
@@ -52,6 +53,8 @@ GPUPROF_PLUGIN([sqlite], [the SQLite sink], [libsqlite3-dev],
 # The product links no OpenCL library. The example, the benchmarks and the tests do.
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader=no])
 AM_CONDITIONAL([WITH_OPENCL_PROGRAMS], [test "$have_loader" != no && test -z "$WITH_OPENCL_TRUE"])
+AM_COND_IF([WITH_OPENCL_PROGRAMS], [], [GPUPROF_NOT_BUILT([programs],
+	[the OpenCL example and tests], [(need opencl, and the package ocl-icd-opencl-dev)])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [:])
 AC_ARG_VAR([PYTHON], [a Python 3 with pytest, for make check])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])

@@ -38,4 +38,5 @@ test-programs: all
 check-local:
 	tests/unit/run
 	GPUPROF_BUILD="$(abs_builddir)" CC="$(CC)" CXX="$(CXX)" PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest -q -p no:cacheprovider -n auto $(PYTEST_FLAGS) "$(abs_srcdir)/tests/e2e"
+		$(PYTHON) -m pytest -q -p no:cacheprovider -n auto $(PYTEST_FLAGS) "$(abs_srcdir)/tests/e2e"; \
+		status=$$?; $(srcdir)/scripts/skipped .; exit $$status

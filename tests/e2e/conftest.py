@@ -1,9 +1,32 @@
-"""Fixtures of all end-to-end tests."""
+"""Fixtures of all end-to-end tests, and the list of those that were skipped."""
 
 import os
+from collections import Counter
 
 import pytest
 from harness import BUILD, PLAIN_LOADER
+
+SKIPPED = BUILD / "skipped.txt"  # scripts/skipped shows it
+
+
+def pytest_sessionstart():
+    SKIPPED.unlink(missing_ok=True)
+
+
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
+    ran_to_the_end = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+    if hasattr(config, "workerinput") or not ran_to_the_end:
+        return
+    causes = Counter(
+        (os.path.basename(skip.fspath), skip.longrepr[2].removeprefix("Skipped: "), skip.when)
+        for skip in terminalreporter.stats.get("skipped", [])
+    )
+    SKIPPED.write_text(
+        "".join(
+            f"  {'all' if when == 'collect' else count:>3} of {file}: {reason}\n"
+            for (file, reason, when), count in sorted(causes.items())
+        )
+    )
 
 
 @pytest.fixture(autouse=True)
