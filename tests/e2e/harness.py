@@ -1,12 +1,15 @@
 """Runs the real gpuprof, from the build folder in GPUPROF_BUILD."""
 
 import csv
+import functools
 import io
 import json
 import os
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUPROF_BUILD", SOURCE / "build"))
@@ -19,6 +22,7 @@ PLAIN_LOADER = BUILD / "tests/models/.libs"
 STRANGER = ["-s", f"core.plugin_path={BUILD}/tests/plugins/stranger/.libs"]
 HOOK = ["-s", f"core.plugin_path={BUILD}/tests/plugins/hook/.libs"]
 CAPTURE = "run.gpuprof"
+USERS_ENVIRONMENT = dict(os.environ)
 
 
 def execute(*words, status=0, **options):
@@ -32,6 +36,18 @@ def execute(*words, status=0, **options):
     )
     assert status is None or result.returncode == status, result.stdout + result.stderr
     return result
+
+
+@functools.cache
+def conda(name):
+    """The folder of a line of tests/conda-packages.txt. Without it, the test or module skips."""
+    found = execute(
+        SOURCE / "scripts/conda-package", "--find", name, status=None, env=USERS_ENVIRONMENT
+    )
+    if found.returncode == 1:
+        pytest.skip(found.stderr.strip(), allow_module_level=True)
+    assert found.returncode == 0, found.stderr
+    return Path(found.stdout.strip())
 
 
 def gpuprof(*words, **options):

@@ -1,17 +1,14 @@
 """Reads protobuf, and asks Perfetto's own trace processor about a trace."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
-from harness import SOURCE
+from harness import SOURCE, conda
 
 
 def engine_folder():
-    """Where scripts/install-trace-processor has put it, or None."""
-    root = Path(os.environ.get("GPUPROF_TRACE_PROCESSOR", SOURCE / "build/trace-processor"))
-    return next((path.parent for path in root.glob("**/trace_processor.wasm")), None)
+    return next(conda("trace-processor").glob("**/trace_processor.wasm")).parent
 
 
 def varint(number):

@@ -141,7 +141,6 @@ def test_every_format_has_every_span_of_the_cut(cut):
         assert Counter(rows) == spans
 
 
-@pytest.mark.skipif(not perfetto.engine_folder(), reason="see scripts/install-trace-processor")
 @pytest.mark.parametrize("path", FILES[:2])
 def test_perfettos_trace_processor_agrees_with_the_capture(path):
     """Two hosts use the same pid, tids and correlations."""
