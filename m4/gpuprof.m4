@@ -29,7 +29,8 @@ AS_IF([test "$found" = no], [GPUPROF_NOT_BUILT([$1], [$2], [${state@%:@no }])])
 # Only the headers are needed: the library is opened at run time. Sets found and CUPTI_CFLAGS.
 AC_DEFUN([GPUPROF_FIND_CUPTI], [
 AC_ARG_VAR([CUDA_HOME], [the CUDA toolkit's folder (default: /usr/local/cuda, then /usr)])
-for cuda in ${CUDA_HOME:-/usr/local/cuda /usr}; do
+# scripts/install-cuda-headers fills the last of these.
+for cuda in ${CUDA_HOME:-/usr/local/cuda /usr} "$(cd "$srcdir" && pwd)/build-cuda"; do
 	for cupti in "$cuda/extras/CUPTI" "$cuda"; do
 		AS_IF([test "$found" = no && test -f "$cupti/include/cupti_pmsampling.h"], [
 			found=yes
