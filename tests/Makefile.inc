@@ -9,12 +9,13 @@ check_PROGRAMS += tests/unit/run
 check_LTLIBRARIES += tests/plugins/stranger/stranger.la tests/plugins/vendor/vendor.la
 
 tests_unit_run_CPPFLAGS = $(CORE_CPPFLAGS) $(CMOCKA_CFLAGS)
-tests_unit_run_LDADD = $(CORE_LIBS) $(CMOCKA_LIBS) -lm
+tests_unit_run_LDADD = plugins/sinks/libcommon.la $(CORE_LIBS) $(CMOCKA_LIBS) -lm
 tests_unit_run_SOURCES = \
 	tests/unit/clocks.c \
 	tests/unit/codec.c \
 	tests/unit/histogram.c \
 	tests/unit/kernel_names.c \
+	tests/unit/lanes.c \
 	tests/unit/main.c \
 	tests/unit/merge.c \
 	tests/unit/unit.h \

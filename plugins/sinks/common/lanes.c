@@ -53,6 +53,68 @@ static bool takes(struct lane *lane, const struct gpuprof_record *record, bool m
 	return true;
 }
 
+static void set_reach(struct pile *pile, size_t depth, int64_t end_ns)
+{
+	struct reach *tree = pile->tree;
+	size_t node = pile->leaves + depth;
+
+	tree[node] = (struct reach){end_ns, end_ns};
+	while (node /= 2) {
+		const struct reach *left = &tree[2 * node], *right = left + 1;
+
+		tree[node] = (struct reach){MIN(left->earliest_ns, right->earliest_ns),
+					    MAX(left->latest_ns, right->latest_ns)};
+	}
+}
+
+static int64_t innermost_end(const struct lane *lane)
+{
+	return lane->ends.count ? lane->ends.at[lane->ends.count - 1] : INT64_MIN;
+}
+
+static void build_tree(const struct lanes *lanes, struct pile *pile, size_t leaves)
+{
+	pile->leaves = leaves;
+	pile->tree = xrealloc(pile->tree, 2 * leaves, sizeof(*pile->tree));
+	for (size_t node = 0; node < 2 * leaves; node++)
+		pile->tree[node] = (struct reach){INT64_MIN, INT64_MIN};
+	for (size_t depth = 0; depth < pile->numbers.count; depth++)
+		set_reach(pile, depth, innermost_end(&lanes->all.at[pile->numbers.at[depth]]));
+}
+
+static bool may_take(const struct reach *reach, const struct gpuprof_record *record, bool may_nest)
+{
+	return reach->earliest_ns <= record->start_ns ||
+	       (may_nest && reach->latest_ns >= record->start_ns + span_ns(record));
+}
+
+/* The first depth whose innermost span has ended or would enclose the record, or a new one. */
+static size_t first_candidate(const struct pile *pile, const struct gpuprof_record *record,
+			      bool may_nest)
+{
+	size_t node = 1;
+
+	if (!pile->leaves || !may_take(&pile->tree[node], record, may_nest))
+		return pile->leaves;
+	while (node < pile->leaves)
+		node = 2 * node + !may_take(&pile->tree[2 * node], record, may_nest);
+	return node - pile->leaves;
+}
+
+static struct pile *pile_of(struct lanes *lanes, const struct gpuprof_track *track,
+			    enum family family)
+{
+	uint32_t *number =
+		vec_slot(&lanes->pile_numbers, (size_t)track->id * FAMILY_COUNTER + family);
+
+	if (!*number) {
+		*vec_add(&lanes->piles) = (struct pile){0};
+		*number = (uint32_t)lanes->piles.count;
+	}
+	return &lanes->piles.at[*number - 1];
+}
+
+/* A candidate that refuses has dropped a span that ended, so there are no more tries than spans. */
 uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record)
 {
 	if (record->kind == GPUPROF_COUNTER)
@@ -60,30 +122,33 @@ uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record)
 
 	const struct gpuprof_track *track = record->track;
 	const enum family family = family_of(lanes, record);
-	uint32_t *top = vec_slot(&lanes->tops, (size_t)track->id * FAMILY_COUNTER + family);
+	const bool may_nest = !lanes->flat && !track->device;
+	struct pile *pile = pile_of(lanes, track, family);
 
-	if (!*top)
-		*top = add_lane(lanes, (struct lane){track, family}) + 1;
+	for (;;) {
+		const size_t depth = first_candidate(pile, record, may_nest);
 
-	uint32_t number = *top - 1;
+		if (depth == pile->leaves)
+			build_tree(lanes, pile, MAX(2 * pile->leaves, 1));
+		if (depth == pile->numbers.count)
+			*vec_add(&pile->numbers) =
+				add_lane(lanes, (struct lane){track, family, (uint32_t)depth});
 
-	while (!takes(&lanes->all.at[number], record, !lanes->flat && !track->device)) {
-		if (!lanes->all.at[number].next) {
-			const uint32_t next =
-				add_lane(lanes, (struct lane){track, family,
-							      lanes->all.at[number].depth + 1});
+		struct lane *lane = &lanes->all.at[pile->numbers.at[depth]];
+		const bool taken = takes(lane, record, may_nest);
 
-			lanes->all.at[number].next = next;
-		}
-		number = lanes->all.at[number].next;
+		set_reach(pile, depth, innermost_end(lane));
+		if (taken)
+			return pile->numbers.at[depth];
 	}
-	return number;
 }
 
 void lanes_rewind(struct lanes *lanes)
 {
 	for (size_t i = 0; i < lanes->all.count; i++)
 		lanes->all.at[i].ends.count = 0;
+	vec_each (pile, &lanes->piles)
+		build_tree(lanes, pile, pile->leaves);
 }
 
 static int compare_lanes(const void *left, const void *right, void *all)
@@ -123,7 +188,12 @@ void lanes_free(struct lanes *lanes)
 	for (size_t i = 0; i < lanes->all.count; i++)
 		free(lanes->all.at[i].ends.at);
 	free(lanes->all.at);
-	free(lanes->tops.at);
+	vec_each (pile, &lanes->piles) {
+		free(pile->numbers.at);
+		free(pile->tree);
+	}
+	free(lanes->piles.at);
+	free(lanes->pile_numbers.at);
 	free(lanes->counter_lanes.at);
 	map_free(&lanes->counters);
 }

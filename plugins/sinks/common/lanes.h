@@ -25,14 +25,26 @@ struct lane {
 	uint32_t depth; /* its place among the track's lanes of this family */
 	const struct gpuprof_label *counter;
 	bool estimate; /* of the counter */
-	uint32_t next; /* the number of the lane below it, or 0 */
 	VEC(int64_t) ends; /* of the spans that are open in it, outermost first */
+};
+
+/* The earliest and the latest of some lanes' innermost ends. An empty lane's is INT64_MIN. */
+struct reach {
+	int64_t earliest_ns, latest_ns;
+};
+
+/* The lanes of one track and family, under a tree that finds the first with room. */
+struct pile {
+	VEC(uint32_t) numbers; /* by depth */
+	struct reach *tree; /* node N is above 2N and 2N + 1, and depth D is node `leaves` + D */
+	size_t leaves;
 };
 
 struct lanes {
 	bool flat; /* no span lies within another of its lane; commands never do */
 	VEC(struct lane) all; /* by number, in the order in which they were first needed */
-	VEC(uint32_t) tops; /* by track and family: a lane's number plus one */
+	VEC(struct pile) piles;
+	VEC(uint32_t) pile_numbers; /* by track and family, from 1 */
 	struct map counters;
 	VEC(uint32_t) counter_lanes;
 };
