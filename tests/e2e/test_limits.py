@@ -7,7 +7,8 @@ from pathlib import Path
 
 import forge
 import pytest
-from harness import BUILD, execute, gpuprof, warned
+from harness import BUILD, CAPTURE, MARKER, execute, gpuprof, warned
+from model import Program
 
 GENERATE = BUILD / "bench/generate"
 # A sanitizer reserves terabytes of addresses, and is several times slower.
@@ -91,6 +92,22 @@ def test_many_names_cost_linear_time():
     execute(GENERATE, "-n", "4.42e5", "-k", "2e5", "names")
     capped("report", "-f", "csv=tally.csv", "names", mib=400, seconds=10)
     assert Path("tally.csv").read_text().count(",kernel,") == 200000
+
+
+@pytest.mark.parametrize("sink", ["html", "paraver", "perfetto", "chrome"])
+def test_overlapping_spans_cost_no_quadratic_time(sink):
+    program = Program()
+    for start in range(100000):
+        program.record("host", "open", start, 100000)
+    capped("report", "-f", f"{sink}=out", program.save(), mib=256, seconds=4)
+    assert Path("out").stat().st_size > 100000
+
+
+@pytest.mark.parametrize("name, script", [("ranges", "push {0} pop"), ("counters", "counter {0} 1")])
+def test_a_name_costs_at_most_a_kilobyte_or_so(name, script):
+    words = [word for number in range(30000) for word in script.format(number).split()]
+    gpuprof("run", "-b", "none", "-s", "core.sinks=none", "-o", CAPTURE, MARKER, *words)
+    assert capped("report", "-f", "csv", "--table", name, CAPTURE, mib=48).stdout.count("\n") > 30000
 
 
 def crowd(tracks, names):

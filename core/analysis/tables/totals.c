@@ -30,15 +30,38 @@ struct sum {
 
 struct sums {
 	const char *name;
-	struct sum of[PARTS];
+	struct sum
+		*of[PARTS]; /* NULL until it is needed: most of a million names have one or two */
 };
 
 struct breakdown {
 	VEC(uint8_t) parts; /* by label id */
 	VEC(struct sums) scopes; /* by scope id + 1; the first is for unmarked work */
-	VEC(struct sums) ranges;
+	struct map by_name; /* of struct sums */
+	VEC(const struct sums *) ranges;
 	struct sums run;
 };
+
+static const struct sum *sum_of(const struct sums *sums, enum part part)
+{
+	static const struct sum nothing;
+
+	return sums->of[part] ? sums->of[part] : &nothing;
+}
+
+static inline struct sum *open_sum(struct sums *sums, enum part part)
+{
+	if (!sums->of[part])
+		sums->of[part] = xcalloc(1, sizeof(struct sum));
+	return sums->of[part];
+}
+
+static void empty(struct sums *sums)
+{
+	for (enum part part = KERNEL; part < PARTS; part++)
+		free(sums->of[part]);
+	*sums = (struct sums){0};
+}
 
 static enum part part_of(struct breakdown *breakdown, const struct gpuprof_record *span)
 {
@@ -66,7 +89,7 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 			continue;
 
 		const size_t index = span->scope ? span->scope->id + 1 : 0;
-		struct sum *sum = &vec_slot(&breakdown->scopes, index)->of[part];
+		struct sum *sum = open_sum(vec_slot(&breakdown->scopes, index), part);
 
 		sum->count++;
 		sum->bytes += span->bytes;
@@ -90,24 +113,30 @@ static void add_sum(struct sum *to, const struct sum *from)
 	estimate_merge(&to->estimate, &from->estimate);
 }
 
+static void add_part(struct sums *to, const struct sums *from, enum part part)
+{
+	if (from->of[part])
+		add_sum(open_sum(to, part), from->of[part]);
+}
+
 static void add_commands(struct sums *to, const struct sums *from)
 {
 	for (enum part part = KERNEL; part < PARTS; part++) {
 		if (part != HOST && part != DUAL)
-			add_sum(&to->of[part], &from->of[part]);
+			add_part(to, from, part);
 	}
 }
 
 static void add_marks(struct sums *to, const struct sums *from)
 {
-	add_sum(&to->of[HOST], &from->of[HOST]);
-	add_sum(&to->of[DUAL], &from->of[DUAL]);
+	add_part(to, from, HOST);
+	add_part(to, from, DUAL);
 }
 
 static bool is_empty(const struct sums *sums)
 {
 	for (enum part part = KERNEL; part < PARTS; part++) {
-		if (sums->of[part].count)
+		if (sum_of(sums, part)->count)
 			return false;
 	}
 	return true;
@@ -122,7 +151,7 @@ static struct gpuprof_cell cell_time(const struct sum *sum)
 static bool has_skipped(const struct sums *sums)
 {
 	for (enum part part = KERNEL; part < PARTS; part++) {
-		if (sums->of[part].estimate.skipped)
+		if (sum_of(sums, part)->estimate.skipped)
 			return true;
 	}
 	return false;
@@ -133,16 +162,17 @@ static uint64_t weight(const struct sums *sums)
 	uint64_t commands_ns = 0;
 
 	for (enum part part = KERNEL; part <= D2D; part++)
-		commands_ns += (uint64_t)cell_time(&sums->of[part]).as.integer;
-	if (!sums->of[HOST].count)
+		commands_ns += (uint64_t)cell_time(sum_of(sums, part)).as.integer;
+	if (!sum_of(sums, HOST)->count)
 		return commands_ns;
-	return MAX(sums->of[HOST].total_ns,
-		   has_skipped(sums) ? commands_ns : sums->of[DUAL].total_ns);
+	return MAX(sum_of(sums, HOST)->total_ns,
+		   has_skipped(sums) ? commands_ns : sum_of(sums, DUAL)->total_ns);
 }
 
 static int compare_ranges(const void *left, const void *right)
 {
-	const struct sums *a = left, *b = right;
+	const struct sums *a = *(const struct sums *const *)left,
+			  *b = *(const struct sums *const *)right;
 
 	return weight(a) != weight(b) ? COMPARE(weight(b), weight(a)) : strcmp(a->name, b->name);
 }
@@ -151,22 +181,22 @@ static int compare_ranges(const void *left, const void *right)
  * A command counts for every range around it. A name that encloses itself counts no time twice.
  * The run's host and dual totals are of the outermost ranges, so that no time counts twice.
  */
-static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *scope,
-		      struct map *by_name)
+static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *scope)
 {
 	struct sums *sums = &breakdown->scopes.at[scope->id + 1];
-	struct sums *row = map_get(by_name, scope->name, strlen(scope->name), sizeof(*row), NULL);
+	struct sums *row =
+		map_get(&breakdown->by_name, scope->name, strlen(scope->name), sizeof(*row), NULL);
 	bool outermost = true, repeated = false;
 
 	for (const struct gpuprof_scope *outer = scope->outer; outer; outer = outer->outer) {
 		const struct sums *around = &breakdown->scopes.at[outer->id + 1];
 
 		repeated |= outer->name == scope->name;
-		outermost &= !around->of[HOST].count && !around->of[DUAL].count;
+		outermost &= !sum_of(around, HOST)->count && !sum_of(around, DUAL)->count;
 	}
 	row->name = scope->name;
 	if (repeated) {
-		row->of[HOST].count += sums->of[HOST].count;
+		open_sum(row, HOST)->count += sum_of(sums, HOST)->count;
 	} else {
 		add_marks(row, sums);
 		add_commands(row, sums);
@@ -175,6 +205,7 @@ static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *s
 		add_marks(&breakdown->run, sums);
 	add_commands(scope->outer ? &breakdown->scopes.at[scope->outer->id + 1] : &breakdown->run,
 		     sums);
+	empty(sums);
 }
 
 static void add_estimates(struct breakdown *breakdown, const struct map *strata)
@@ -185,7 +216,7 @@ static void add_estimates(struct breakdown *breakdown, const struct map *strata)
 		const size_t index = stratum->scope ? stratum->scope->id + 1 : 0;
 
 		if (part != OTHER_COMMAND || stratum->device)
-			estimate_merge(&breakdown->scopes.at[index].of[part].estimate,
+			estimate_merge(&open_sum(&breakdown->scopes.at[index], part)->estimate,
 				       &stratum->estimate);
 	}
 }
@@ -194,17 +225,15 @@ static void finish(const struct analysis *analysis, void *state)
 {
 	struct breakdown *breakdown = state;
 	const struct map *scopes = ranges_scopes(analysis->pipeline->ranges);
-	struct map by_name = {0};
 
 	(void)vec_slot(&breakdown->scopes, scopes->values.count);
 	add_estimates(breakdown, tally_strata(analysis));
 	for (size_t i = scopes->values.count; i > 0; i--)
-		add_scope(breakdown, scopes->values.at[i - 1], &by_name);
-	vec_each (row, &by_name.values) {
+		add_scope(breakdown, scopes->values.at[i - 1]);
+	vec_each (row, &breakdown->by_name.values) {
 		if (!is_empty(*row))
-			*vec_add(&breakdown->ranges) = *(const struct sums *)*row;
+			*vec_add(&breakdown->ranges) = *row;
 	}
-	map_free(&by_name);
 
 	struct sums *unmarked = &breakdown->scopes.at[0];
 
@@ -212,7 +241,7 @@ static void finish(const struct analysis *analysis, void *state)
 	add_commands(&breakdown->run, unmarked);
 	add_marks(&breakdown->run, unmarked);
 	if (!is_empty(unmarked))
-		*vec_add(&breakdown->ranges) = *unmarked;
+		*vec_add(&breakdown->ranges) = unmarked;
 	vec_sort(&breakdown->ranges, compare_ranges);
 }
 
@@ -236,10 +265,10 @@ static bool is_dual_known(const struct sums *row)
 {
 	if (*row->name && has_skipped(row))
 		return false;
-	if (!*row->name || row->of[DUAL].count)
+	if (!*row->name || sum_of(row, DUAL)->count)
 		return true;
 	for (enum part part = KERNEL; part < PARTS; part++) {
-		if (part != HOST && row->of[part].count)
+		if (part != HOST && sum_of(row, part)->count)
 			return false;
 	}
 	return true;
@@ -252,21 +281,22 @@ static int range_rows(const struct analysis *analysis, void *state, gpuprof_row_
 	int status = 0;
 
 	for (size_t i = 0; i < breakdown->ranges.count && !status; i++) {
-		const struct sums *row = &breakdown->ranges.at[i];
+		const struct sums *row = breakdown->ranges.at[i];
 		const struct gpuprof_cell cells[LENGTH(range_columns)] = {
 			cell_text(row->name),
-			cell_number(row->of[HOST].count),
-			cell_if(row->of[HOST].timed || !*row->name, row->of[HOST].total_ns),
-			cell_if(is_dual_known(row), row->of[DUAL].total_ns),
-			cell_time(&row->of[KERNEL]),
-			cell_time(&row->of[H2D]),
-			cell_time(&row->of[D2H]),
-			cell_time(&row->of[D2D]),
+			cell_number(sum_of(row, HOST)->count),
+			cell_if(sum_of(row, HOST)->timed || !*row->name,
+				sum_of(row, HOST)->total_ns),
+			cell_if(is_dual_known(row), sum_of(row, DUAL)->total_ns),
+			cell_time(sum_of(row, KERNEL)),
+			cell_time(sum_of(row, H2D)),
+			cell_time(sum_of(row, D2H)),
+			cell_time(sum_of(row, D2D)),
 			cell_number(has_skipped(row)),
-			INTERVAL(&row->of[KERNEL]),
-			INTERVAL(&row->of[H2D]),
-			INTERVAL(&row->of[D2H]),
-			INTERVAL(&row->of[D2D]),
+			INTERVAL(sum_of(row, KERNEL)),
+			INTERVAL(sum_of(row, H2D)),
+			INTERVAL(sum_of(row, D2H)),
+			INTERVAL(sum_of(row, D2D)),
 		};
 
 		status = each(context, cells);
@@ -289,7 +319,7 @@ static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_
 	int status = 0;
 
 	for (enum part part = KERNEL; part < PARTS && !status; part++) {
-		const struct sum *sum = &breakdown->run.of[part];
+		const struct sum *sum = sum_of(&breakdown->run, part);
 		const struct gpuprof_cell cells[LENGTH(total_columns)] = {
 			cell_text(categories[part]),
 			cell_number(sum->count),
@@ -310,6 +340,12 @@ static void release(void *state)
 {
 	struct breakdown *breakdown = state;
 
+	vec_each (sums, &breakdown->scopes)
+		empty(sums);
+	vec_each (row, &breakdown->by_name.values)
+		empty(*row);
+	empty(&breakdown->run);
+	map_free(&breakdown->by_name);
 	vec_free(&breakdown->parts);
 	vec_free(&breakdown->scopes);
 	vec_free(&breakdown->ranges);
