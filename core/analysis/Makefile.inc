@@ -26,6 +26,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/roles.c \
 	core/analysis/roles.h \
 	core/analysis/signals/export.c \
+	core/analysis/signals/outline.c \
+	core/analysis/signals/outline.h \
 	core/analysis/signals/series.c \
 	core/analysis/signals/series.h \
 	core/analysis/signals/signals.c \

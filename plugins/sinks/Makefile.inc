@@ -7,6 +7,7 @@ plugins_text_la_SOURCES = \
 	plugins/sinks/text/cells.c \
 	plugins/sinks/text/cells.h \
 	plugins/sinks/text/diff.c \
+	plugins/sinks/text/energy.c \
 	plugins/sinks/text/grid.c \
 	plugins/sinks/text/grid.h \
 	plugins/sinks/text/headline.c \

@@ -2,6 +2,8 @@
  * write_capture CAPTURE WALL_NS [RANK]: writes the records on stdin, so that tests can choose the
  * times. A line has these fields, with - for none: kind flags category name track device start
  * duration queued bytes correlation value key text
+ *
+ * The key `range` gives the number of the record's range. The counter `energy` is in joules.
  */
 #include "capture/format/catalog.h"
 #include "capture/format/facts.h"
@@ -49,7 +51,8 @@ static void parse(struct catalog *catalog, char *line, struct gpuprof_record *re
 	const char *category = word(&line), *name = word(&line);
 	const char *track = word(&line), *device = word(&line);
 
-	record->label = catalog_label(catalog, name, category, "model", "");
+	record->label = catalog_label(catalog, name, category, "model",
+				      strcmp(name, "energy") == 0 ? "J" : "");
 	record->track = catalog_track(catalog, NULL,
 				      device ? catalog_device(catalog, "", device, device) : NULL,
 				      !device, track);
@@ -62,7 +65,10 @@ static void parse(struct catalog *catalog, char *line, struct gpuprof_record *re
 	attribute->key = text(catalog, &line);
 	attribute->type = GPUPROF_ATTRIBUTE_TEXT;
 	attribute->as.text = text(catalog, &line);
-	record->attribute_count = attribute->key != NULL;
+	if (attribute->key && strcmp(attribute->key, "range") == 0)
+		record->range = strtoull(attribute->as.text, NULL, 10);
+	else
+		record->attribute_count = attribute->key != NULL;
 }
 
 static void write_records(struct writer *writer)

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import pytest
 from harness import BUILD, CAPTURE, SOURCE, compile_c, end_of, execute, gpuprof, report, table
-from model import MS, US, Program
+from model import MS, RANGE_BEGIN, RANGE_END, US, S, Program
 
 
 def signal(name, *words):
@@ -141,3 +141,38 @@ def test_the_text_of_a_real_gpu_fits_a_screen():
     lines = gpuprof("report", SOURCE / "tests/analysis/training.gpuprof").stdout.split("\n")
     assert len(lines) <= 45 and all(len(line) <= 100 for line in lines[:-2])
     assert lines[3].startswith("Loop: 40 iterations of ")
+
+
+def bursts_of_work(length):
+    """Twice in 20 s, a range keeps the device busy at 300 W. It idles at 50 W."""
+    program, joules, starts = Program(), 0, (8 * S, 11500 * MS)
+    for tick in range(200):
+        program.now = tick * 100 * MS
+        program.sample("energy", joules)
+        working = any(start <= program.now < start + length for start in starts)
+        program.sample("power", 300 if working else 50)
+        joules += 30 if working else 5
+    for start in starts:
+        inside = {"attribute": f"range {start // S}"}
+        program.record("host", "work", start - 1, 0, kind=RANGE_BEGIN, **inside)
+        program.record("kernel", "kernel", start, length - US, "q", "gpu", **inside)
+        program.record("host", "work", start + length, 0, kind=RANGE_END, **inside)
+    program.now = 20 * S
+    program.save()
+
+
+def test_a_range_has_only_its_own_energy_and_outlines():
+    bursts_of_work(S)
+    assert "about 600 J of device" in gpuprof("report", "--range", "work", CAPTURE).stdout
+    assert ", 1495 J of device" in gpuprof("report", CAPTURE).stdout
+    rows = {row["signal"]: row for row in report("--range", "work")["signal_list"]}
+    for name, mean in ("busy", 1), ("power", 300):
+        assert rows[name]["shape"] == "9" * 27 + " " * 66 + "9" * 27
+        assert rows[name]["mean"] == pytest.approx(mean, rel=1e-3)
+    durations = [duration for _, duration, _ in signal("power", "--range", "work")]
+    assert durations == pytest.approx([S, S], rel=1e-3)
+
+
+def test_a_range_shorter_than_the_sampling_period_has_no_energy():
+    bursts_of_work(50 * MS)
+    assert "device energy" not in gpuprof("report", "--range", "work", CAPTURE).stdout

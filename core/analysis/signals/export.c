@@ -225,10 +225,7 @@ static int take_batch(void *context, const struct gpuprof_record *const *records
 	activity_feed(&export->activity, records, count);
 	vec_each (action, &export->activity.actions)
 		series_take_action(export->set, action, add_edges, export);
-	for (size_t i = 0; i < count; i++) {
-		if (records[i]->kind == GPUPROF_COUNTER)
-			series_take_sample(export->set, records[i], add_edges, export);
-	}
+	series_take_records(export->set, records, count, add_edges, export);
 	if (export->edges >= export->most_edges && settled_ns > 0)
 		take_stretch(export, MIN(settled_ns, export->window_ns), false);
 	return export->status;
@@ -248,8 +245,8 @@ int series_export(const struct analysis *analysis, struct series_set *set, gpupr
 		.context = context,
 	};
 
+	series_rewind(set);
 	vec_each (series, &set->all) {
-		(*series)->held_to_ns = 0;
 		if ((*series)->selected && (*series)->measure == MEASURE_QUEUE_DEPTH)
 			export.lag_ns = set->longest_queued_ns;
 	}

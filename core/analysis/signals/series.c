@@ -60,7 +60,7 @@ static void release(struct series *series, int64_t time_ns, series_fn add, void 
 	}
 }
 
-void series_take_sample(struct series_set *set, const struct gpuprof_record *sample, series_fn add,
+static void take_sample(struct series_set *set, const struct gpuprof_record *sample, series_fn add,
 			void *context)
 {
 	const struct gpuprof_track *track = sample->track;
@@ -80,10 +80,48 @@ void series_take_sample(struct series_set *set, const struct gpuprof_record *sam
 	series->held_to_ns = sample->whole_ns ? sample->start_ns + sample->duration_ns : INT64_MAX;
 	if (!isfinite(sample->value))
 		series->held_to_ns = 0;
+	if (set->follows_spans && !series->holding)
+		*vec_add(&set->holders) = series;
+	series->holding = true;
+}
+
+static void end_holds(struct series_set *set, int64_t time_ns)
+{
+	vec_each (holder, &set->holders) {
+		(*holder)->held_to_ns = MIN((*holder)->held_to_ns, time_ns);
+		(*holder)->holding = false;
+	}
+	set->holders.count = 0;
+}
+
+void series_take_records(struct series_set *set, const struct gpuprof_record *const *records,
+			 size_t count, series_fn add, void *context)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *record = records[i];
+
+		if (set->follows_spans && record->start_ns > set->spans_until_ns)
+			end_holds(set, set->spans_until_ns);
+		if (set->follows_spans && record->kind == GPUPROF_SPAN)
+			set->spans_until_ns =
+				MAX(set->spans_until_ns, record->start_ns + record->duration_ns);
+		if (record->kind == GPUPROF_COUNTER)
+			take_sample(set, record, add, context);
+	}
+}
+
+void series_rewind(struct series_set *set)
+{
+	end_holds(set, 0);
+	set->spans_until_ns = 0;
+	vec_each (series, &set->all)
+		(*series)->held_to_ns = 0;
 }
 
 void series_release_held(struct series_set *set, int64_t time_ns, series_fn add, void *context)
 {
+	if (set->follows_spans)
+		time_ns = MIN(time_ns, set->spans_until_ns);
 	vec_each (series, &set->all)
 		release(*series, time_ns, add, context);
 }
@@ -92,11 +130,15 @@ void series_free(struct series_set *set)
 {
 	vec_each (series, &set->all) {
 		free((*series)->name);
+		if ((*series)->parts.count != 1)
+			free((void *)(*series)->outline);
+		sketch_free(&(*series)->sketch);
 		vec_free(&(*series)->parts);
 		free(*series);
 	}
 	vec_free(&set->all);
 	vec_free(&set->devices);
+	vec_free(&set->holders);
 	map_free(&set->counters);
 	map_free(&set->sums);
 }

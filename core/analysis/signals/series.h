@@ -3,8 +3,7 @@
 #define ANALYSIS_SIGNALS_SERIES_H
 
 #include "analysis/analysis.h"
-
-#define SERIES_BINS 120
+#include "analysis/signals/outline.h"
 
 enum measure {
 	MEASURE_BUSY,
@@ -14,11 +13,6 @@ enum measure {
 	MEASURE_D2H,
 	MEASURE_D2D,
 	MEASURE_COUNTER,
-};
-
-struct outline {
-	double mean, peak;
-	char shape[SERIES_BINS + 1];
 };
 
 /* The signal of one device or process, or the sum of those. */
@@ -31,12 +25,10 @@ struct series {
 	struct series *sum; /* NULL if it is one */
 	VEC(struct series *) parts;
 	bool selected;
+	bool holding; /* it is among the set's `holders` */
 
-	/* Its outline over the window: the integral of its value, and of 1 while it was measured.
-	 */
-	double areas[SERIES_BINS], covers[SERIES_BINS];
-	double slopes[SERIES_BINS]; /* changes in what whole bins add to `areas` */
-	struct outline outline; /* made from those */
+	struct sketch sketch; /* of a part, during the main pass */
+	const struct outline *outline; /* after it. A sum with one part has that part's */
 
 	/* A counter's latest sample, which lasts at most until the next. */
 	int64_t held_from_ns, held_to_ns;
@@ -52,6 +44,11 @@ struct series_set {
 	VEC(struct device_series) devices; /* by id */
 	struct map counters, sums; /* of pointers */
 	int64_t longest_queued_ns;
+
+	/* Under --range, a sample lasts only as long as selected spans are in progress. */
+	bool follows_spans;
+	int64_t spans_until_ns;
+	VEC(struct series *) holders; /* the counters with a sample since the last gap */
 };
 
 /* `value` is added over [from_ns, to_ns). */
@@ -60,8 +57,11 @@ typedef void (*series_fn)(void *context, struct series *series, int64_t from_ns,
 
 struct series *series_add_measure(struct series_set *set, const struct gpuprof_device *device,
 				  enum measure measure);
-void series_take_sample(struct series_set *set, const struct gpuprof_record *sample, series_fn add,
-			void *context);
+/* For the counters. Other signals come from actions. */
+void series_take_records(struct series_set *set, const struct gpuprof_record *const *records,
+			 size_t count, series_fn add, void *context);
+/* Before another pass. */
+void series_rewind(struct series_set *set);
 /* Passes on what the counters hold up to `time_ns`. */
 void series_release_held(struct series_set *set, int64_t time_ns, series_fn add, void *context);
 void series_free(struct series_set *set);

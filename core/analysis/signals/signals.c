@@ -8,50 +8,88 @@
 
 struct signals {
 	struct series_set set;
-	int64_t window_ns;
+	int64_t from_ns, to_ns; /* what the outlines span */
 	double bins_per_ns;
+	struct sketch selection; /* under --range, covers the time that selected spans take */
 };
+
+static int widen(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct signals *signals = context;
+
+	for (size_t i = 0; i < count; i++) {
+		if (records[i]->kind != GPUPROF_SPAN)
+			continue;
+		signals->from_ns = MIN(signals->from_ns, records[i]->start_ns);
+		signals->to_ns =
+			MAX(signals->to_ns, records[i]->start_ns + records[i]->duration_ns);
+	}
+	return 0;
+}
+
+/* From the range's first span to its last, whichever names match. That takes a pass. */
+static void span_the_range(struct signals *signals, const struct pipeline *whole)
+{
+	const int64_t window_ns = signals->to_ns;
+	struct pipeline unmatched;
+
+	pipeline_narrow(&unmatched, whole, 0, INT64_MAX);
+	unmatched.cut.match = NULL;
+	signals->from_ns = window_ns - 1;
+	signals->to_ns = 0;
+	pipeline_read(&unmatched, 0, INT64_MAX, widen, signals);
+	pipeline_close(&unmatched);
+	signals->to_ns = MAX(MIN(signals->to_ns, window_ns), signals->from_ns + 1);
+}
 
 static void start(const struct analysis *analysis, void *state)
 {
+	const struct cut *cut = &analysis->pipeline->cut;
 	struct signals *signals = state;
 
-	signals->window_ns = MAX(pipeline_window_ns(analysis->pipeline), 1);
-	/* A little less, so that the window's end is still in the last bin. */
-	signals->bins_per_ns = SERIES_BINS * (1 - 1e-12) / (double)signals->window_ns;
+	signals->to_ns = MAX(pipeline_window_ns(analysis->pipeline), 1);
+	if (cut->range)
+		span_the_range(signals, analysis->pipeline);
+	signals->set.follows_spans = cut->range && !cut->match;
+	/* A little less, so that the end is still in the last bin. */
+	signals->bins_per_ns =
+		OUTLINE_BINS * (1 - 1e-12) / (double)(signals->to_ns - signals->from_ns);
 }
 
-static inline void add_area(void *context, struct series *series, int64_t from_ns, int64_t to_ns,
+static inline double in_bins(const struct signals *signals, int64_t time_ns)
+{
+	return (double)(MAX(MIN(time_ns, signals->to_ns), signals->from_ns) - signals->from_ns) *
+	       signals->bins_per_ns;
+}
+
+static inline void add_area(void *signals, struct series *series, int64_t from_ns, int64_t to_ns,
 			    double value)
 {
-	const struct signals *signals = context;
-	const double from = (double)MIN(from_ns, signals->window_ns) * signals->bins_per_ns;
-	const double to = (double)MIN(to_ns, signals->window_ns) * signals->bins_per_ns;
-	const int first = (int)from, last = (int)to;
-
-	if (first >= last) {
-		series->areas[first] += value * (to - from);
-		return;
-	}
-	series->areas[first] += value * (first + 1 - from);
-	series->areas[last] += value * (to - last);
-	series->slopes[first + 1] += value;
-	series->slopes[last] -= value;
+	sketch_add_area(&series->sketch,
+			(struct stroke){in_bins(signals, from_ns), in_bins(signals, to_ns), value});
 }
 
-/* A counter's samples do not overlap, so this loop is short but for a few of them. */
-static void add_sample(void *context, struct series *series, int64_t from_ns, int64_t to_ns,
+static void add_sample(void *signals, struct series *series, int64_t from_ns, int64_t to_ns,
 		       double value)
 {
-	const struct signals *signals = context;
-	const double from = (double)MIN(from_ns, signals->window_ns) * signals->bins_per_ns;
-	const double to = (double)MIN(to_ns, signals->window_ns) * signals->bins_per_ns;
+	sketch_add_sample(&series->sketch, (struct stroke){in_bins(signals, from_ns),
+							   in_bins(signals, to_ns), value});
+}
 
-	for (int bin = (int)from; bin <= (int)to; bin++) {
-		const double share = MIN(to, bin + 1) - MAX(from, bin);
+static void extend_selection(struct signals *signals, const struct gpuprof_record *const *records,
+			     size_t count)
+{
+	int64_t until_ns = signals->set.spans_until_ns;
 
-		series->areas[bin] += value * share;
-		series->covers[bin] += share;
+	for (size_t i = 0; i < count; i++) {
+		const int64_t from_ns = MAX(records[i]->start_ns, until_ns);
+		const int64_t to_ns = records[i]->start_ns + records[i]->duration_ns;
+
+		if (records[i]->kind != GPUPROF_SPAN || to_ns <= from_ns)
+			continue;
+		sketch_add_sample(&signals->selection, (struct stroke){in_bins(signals, from_ns),
+								       in_bins(signals, to_ns), 1});
+		until_ns = to_ns;
 	}
 }
 
@@ -59,10 +97,9 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 {
 	struct signals *signals = state;
 
-	for (size_t i = 0; i < count; i++) {
-		if (records[i]->kind == GPUPROF_COUNTER)
-			series_take_sample(&signals->set, records[i], add_sample, signals);
-	}
+	if (signals->set.follows_spans)
+		extend_selection(signals, records, count);
+	series_take_records(&signals->set, records, count, add_sample, signals);
 }
 
 static void follow(void *state, const struct activity *activity)
@@ -97,42 +134,27 @@ static bool is_known(const struct analysis *analysis, const struct series *serie
 	return series->measure == MEASURE_COUNTER || !analysis->activity.sampled;
 }
 
-static void complete_part(struct series *part)
+/* A command also waits while no selected span is in progress. */
+static void cover(struct bins *bins, enum measure measure, const struct bins *selection)
 {
-	double slope = 0;
-
-	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
-		slope += part->slopes[bin];
-		part->areas[bin] += slope;
-		if (part->measure != MEASURE_COUNTER)
-			part->covers[bin] = 1;
-		part->sum->areas[bin] += part->areas[bin];
-		part->sum->covers[bin] = MAX(part->sum->covers[bin], part->covers[bin]);
-	}
+	for (size_t bin = 0; measure != MEASURE_COUNTER && bin < OUTLINE_BINS; bin++)
+		bins->covers[bin] =
+			selection && measure != MEASURE_QUEUE_DEPTH ? selection->covers[bin] : 1;
 }
 
-static struct outline outline_of(const struct series *series)
+static void draw_with_parts(struct series *sum, const struct bins *selection)
 {
-	struct outline outline = {.peak = -INFINITY};
-	double floor = 0, area = 0, cover = 0;
+	struct bins all = {0}, bins;
 
-	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
-		if (series->covers[bin] <= 0)
-			continue;
-		outline.peak = fmax(outline.peak, series->areas[bin] / series->covers[bin]);
-		floor = fmin(floor, series->areas[bin] / series->covers[bin]);
-		area += series->areas[bin];
-		cover += series->covers[bin];
-	}
-	outline.mean = area / cover;
-	for (size_t bin = 0; bin < SERIES_BINS; bin++) {
-		const double share =
-			(series->areas[bin] / series->covers[bin] - floor) / (outline.peak - floor);
-		const int digit = share > 1e-9 ? (int)MAX(lround(9 * MIN(share, 1)), 1) : 0;
+	vec_each (item, &sum->parts) {
+		struct series *part = *item;
 
-		outline.shape[bin] = (char)(series->covers[bin] > 0 ? '0' + digit : ' ');
+		sketch_take(&part->sketch, &bins);
+		cover(&bins, part->measure, selection);
+		bins_add(&all, &bins);
+		part->outline = bins_outline(&bins);
 	}
-	return outline;
+	sum->outline = sum->parts.count == 1 ? sum->parts.at[0]->outline : bins_outline(&all);
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -140,16 +162,15 @@ static void finish(const struct analysis *analysis, void *state)
 	struct signals *signals = state;
 	const struct cut *cut = &analysis->pipeline->cut;
 	const bool by_time = cut->from_ns || cut->to_ns < analysis->pipeline->source->wall_ns;
+	struct bins selection;
 
-	series_release_held(&signals->set, signals->window_ns, add_sample, signals);
-	vec_each (series, &signals->set.all) {
-		if ((*series)->sum)
-			complete_part(*series);
-	}
+	series_release_held(&signals->set, signals->to_ns, add_sample, signals);
+	sketch_take(&signals->selection, &selection);
 	vec_each (item, &signals->set.all) {
 		struct series *series = *item;
 
-		series->outline = outline_of(series);
+		if (!series->sum)
+			draw_with_parts(series, signals->set.follows_spans ? &selection : NULL);
 		series->selected = is_selected(series, cut->signal) && is_known(analysis, series);
 		if (by_time && cut->signal && series->selected &&
 		    series->measure == MEASURE_QUEUE_DEPTH)
@@ -207,9 +228,9 @@ static int list_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 			cell_text(series->name),
 			cell_text(series->unit),
 			cell_text(device ? device->name : NULL),
-			cell_real(series->outline.mean),
-			cell_real(series->outline.peak),
-			cell_text(series->outline.shape),
+			cell_real(series->outline->mean),
+			cell_real(series->outline->peak),
+			cell_text(series->outline->shape),
 			cell_text(device ? device->host : NULL),
 			cell_text(device ? device->key : NULL),
 			cell_number(series->selected && analysis->pipeline->cut.signal),
@@ -234,7 +255,10 @@ static int signal_rows(const struct analysis *analysis, void *state, gpuprof_row
 
 static void release(void *state)
 {
-	series_free(&((struct signals *)state)->set);
+	struct signals *signals = state;
+
+	series_free(&signals->set);
+	sketch_free(&signals->selection);
 }
 
 static const struct table tables[] = {

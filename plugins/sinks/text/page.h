@@ -80,6 +80,9 @@ int print_tables(struct page *page);
 /* added.c */
 int print_added_tables(struct page *page);
 
+/* energy.c: at the row of the table `run`, as a clause of its line. */
+void print_energy(struct page page);
+
 /* diff.c */
 int print_changes(struct page *page);
 /* sparkline.c: for struct field. The first is of a row of signal_list; the others look one up. */

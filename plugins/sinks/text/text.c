@@ -49,26 +49,6 @@ static void print_cut(const struct page *page)
 			page_shown(page, "window_ns").text);
 }
 
-/* A counter in joules is a running total. */
-static int add_energy(struct page *page)
-{
-	const struct gpuprof_cell *min = page_cell(page, "min"), *max = page_cell(page, "max");
-
-	if (strcmp(page_text(page, "unit"), "J") == 0 && min->present && max->present)
-		*(double *)page->notes += max->as.real - min->as.real;
-	return 0;
-}
-
-static void print_energy(struct page page)
-{
-	double joules = 0;
-
-	page.notes = &joules;
-	page_read(&page, "counters", add_energy);
-	if (joules > 0)
-		fprintf(page.screen.out, ", %.*f J of device energy", joules < 100, joules);
-}
-
 static int print_run(struct page *page)
 {
 	const struct screen *screen = &page->screen;
