@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "host/text.h"
 
+#define LONGEST_ORIGIN 200 /* so that a message has room for its cause */
+
 typedef VEC(const char *) name_vec;
 
 void config_set(struct config *config, const char *section, const char *key, const char *text,
@@ -26,7 +28,8 @@ int config_assign(struct config *config, const char *assignment)
 	int status = 0;
 
 	if (text && key) {
-		char *origin = xprintf("-s %s", assignment);
+		char *origin = xprintf("-s %.*s%s", LONGEST_ORIGIN, assignment,
+				       strlen(assignment) > LONGEST_ORIGIN ? "..." : "");
 
 		config_set(config, text_trim(section), text_trim(key), text_trim(text), origin,
 			   NULL);

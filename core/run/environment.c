@@ -101,7 +101,11 @@ static int prepare_backends(struct launch *launch, const plugin_vec *backends, p
 					   ? plugin->backend.prepare(&plugin->host, &launch->public)
 					   : 0;
 
-		if (status)
+		/* One INI file serves machines with different cards. */
+		if (status == -ENODEV && !plugin->required)
+			log_note("%s: %s; the run goes on without it", plugin->name,
+				 plugin_failure(plugin, status));
+		else if (status)
 			return log_error("%s: %s", plugin->name, plugin_failure(plugin, status));
 		if (launch->changes->count + launch->preloads.count > before &&
 		    !plugin->backend.resolve)

@@ -88,7 +88,11 @@ struct gpuprof_backend {
 
 	/* Can it run here? Called at every start: be quick, and start no GPU runtime. */
 	int (*check)(const struct gpuprof_host *host);
-	/* Puts the probe into the program's environment. Leaves no thread or child behind. */
+	/*
+	 * Puts the probe into the program's environment. Leaves no thread or child behind. A
+	 * failure stops the run. But -ENODEV, for a setting whose device is absent, is only a note
+	 * unless the user named the backend: the run goes on with what has been prepared.
+	 */
 	int (*prepare)(const struct gpuprof_host *host, const struct gpuprof_launch *launch);
 
 	/* These three each run in a child process, and may start a runtime. */

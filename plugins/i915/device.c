@@ -148,7 +148,7 @@ static int pick(struct devices *devices, const char *selector, const char *origi
 		}
 	}
 	if (count != 1)
-		return FAULT(fault, ENODEV,
+		return FAULT(fault, count ? EINVAL : ENODEV,
 			     "%s: '%s' matches %s; `gpuprof list devices` shows their addresses",
 			     origin, selector, count ? "several DRM devices" : "no DRM device");
 	if (!device_is_supported(picked))

@@ -70,15 +70,21 @@ static int check(const struct gpuprof_host *host)
 
 static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
 {
-	int status = 0;
+	int absent = 0;
 
 	each_source (source) {
-		if (!status && source->on_request && source->wanted(host))
-			status = check_source(source, host);
+		int status =
+			source->on_request && source->wanted(host) ? check_source(source, host) : 0;
+
 		if (!status && source->prepare && is_usable(source, host))
 			status = source->prepare(host, launch);
+		/* The run may go on without that card, and then needs the other sources. */
+		if (status == -ENODEV)
+			absent = status;
+		else if (status)
+			return status;
 	}
-	return status;
+	return absent;
 }
 
 /* Only a source that was asked for can stop a run by failing to start. */

@@ -37,6 +37,8 @@ static int check_choices(const struct gpuprof_host *host)
 	if (child == 0) {
 		FILE *out = fdopen(ends[1], "w");
 
+		/* Or a complaint that is longer than the parent reads would block for good. */
+		close(ends[0]);
 		alarm(SURVEY_LIMIT_S);
 		if (out)
 			survey_choices(host, out);

@@ -186,10 +186,21 @@ def test_choosing_devices(two_platforms):
         assert counts(result, "h2d") == {"clEnqueueWriteBuffer": len(expected)}
 
 
+def test_under_auto_an_absent_device_is_a_note():
+    result = gpuprof("-s", "opencl.device=H100", "run", "sh", "-c", "echo $OPENCL_LAYERS")
+    assert "no device 'H100'" in result.stderr and "error" not in result.stderr
+    assert "opencl-probe.so" in result.stdout
+
+
+def test_a_complaint_longer_than_a_pipe_names_its_cause():
+    words = ["-s", "opencl.device=" + "x" * 66000, "run", "-b", "opencl", "true"]
+    assert "there is no device 'xxx" in gpuprof(*words, status=125).stderr
+
+
 def test_a_wrong_index_gets_the_valid_ones(two_platforms):
     listing = gpuprof("list", "devices").stdout
     assert "platform = 1" in listing and "device = 1" in listing and "llvmpipe" in listing
-    result = gpuprof("-s", "opencl.platform=7", "run", "echo", "ran", status=125)
+    result = gpuprof("-s", "opencl.platform=7", "run", "-b", "opencl", "echo", "ran", status=125)
     assert (
         "no platform '7'; valid ones: 0 (Portable Computing Language), 1 (rusticl)" in result.stderr
     )
