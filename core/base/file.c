@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -87,6 +88,25 @@ bool file_is_locked(const char *path)
 	if (fd >= 0)
 		close(fd);
 	return locked;
+}
+
+bool file_reader_is_gone(int fd)
+{
+	struct pollfd watched = {.fd = fd};
+	struct stat info;
+
+	return fstat(fd, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) &&
+	       poll(&watched, 1, 0) > 0;
+}
+
+void file_inherit_access(int fd, const struct stat *old)
+{
+	mode_t mode = old->st_mode & ACCESSPERMS;
+
+	/* Another group gets no more than everyone had. */
+	if (fchown(fd, (uid_t)-1, old->st_gid) != 0)
+		mode &= ~(mode_t)S_IRWXG | mode << 3;
+	fchmod(fd, mode);
 }
 
 static const char *temporary_folder;

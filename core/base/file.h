@@ -5,6 +5,7 @@
 #include "host/memory.h"
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /* A short file is -ENODATA. */
 int file_read_at(int fd, void *data, size_t size, uint64_t offset);
@@ -19,6 +20,11 @@ int file_remove_folder(const char *path);
 
 /* Does anyone hold an exclusive flock() on it? */
 bool file_is_locked(const char *path);
+
+/* Is it a pipe or a socket that nobody reads any more? */
+bool file_reader_is_gone(int fd);
+/* Gives a new file the group and the permissions of the one that it replaces. */
+void file_inherit_access(int fd, const struct stat *old);
 
 /* The one that was set, or else TMPDIR or /tmp. The string is not copied. */
 void file_set_temporary_folder(const char *folder);

@@ -14,7 +14,7 @@ static const struct gpuprof_option core_options[] = {
 	 "names, none, or auto: every plugin that adds tables or findings", NULL},
 	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
 	{"capture", GPUPROF_OPTION_FILE, NULL,
-	 "the file that run writes, with %p, %h, %r or %t; by default a fresh name (-o)", NULL},
+	 "the file that run writes, with %p, %h, %r, %t or %u; by default a fresh name (-o)", NULL},
 	{"duration", GPUPROF_OPTION_TIME, NULL, "how long record samples (--duration)", NULL},
 	{"budget", GPUPROF_OPTION_TEXT, NULL,
 	 "the most that timing may slow the program, such as 2%; by default all is timed "

@@ -71,7 +71,6 @@ int subcommand_diff(struct context *context)
 		log_error("diff needs two captures: gpuprof diff OLD.gpuprof NEW.gpuprof");
 		return EXIT_USAGE;
 	}
-	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	registry_warn_of_failures(&context->plugins);
 

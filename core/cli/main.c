@@ -1,4 +1,5 @@
 /* The table of subcommands, and main(). */
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/cli.h"
 #include "config.h"
@@ -36,6 +37,19 @@ static void fill_standard_descriptors(void)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
 			return;
 	}
+}
+
+static void do_nothing(int number)
+{
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to the program. */
+static void survive_closed_pipes(void)
+{
+	struct sigaction before;
+
+	if (sigaction(SIGPIPE, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+		signal(SIGPIPE, do_nothing);
 }
 
 static _Noreturn void die_of(int number)
@@ -152,12 +166,14 @@ int main(int argc, char **argv)
 	struct context context = {0};
 
 	fill_standard_descriptors();
+	survive_closed_pipes();
 
 	int status = dispatch(&context, argc, argv);
 
 	context_free(&context);
 	errno = 0;
-	if ((fflush(stdout) != 0 || ferror(stdout)) && !status) {
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !status &&
+	    !file_reader_is_gone(STDOUT_FILENO)) {
 		log_error("cannot write to standard output: %s", strerror(errno ? errno : EIO));
 		status = EXIT_FAILURE;
 	}

@@ -15,7 +15,6 @@ int subcommand_report(struct context *context)
 		log_error("report needs a capture: gpuprof report FILE.gpuprof");
 		return EXIT_USAGE;
 	}
-	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	registry_warn_of_failures(&context->plugins);
 

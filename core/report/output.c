@@ -7,12 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define BUFFER_SIZE 65536
 #define MAX_FILES 8 /* of one sink */
+#define MAX_LINKS 40 /* that the kernel follows */
 
 /* The length of the sink's longest extension that `path` ends in, or 0. */
 static size_t extension_length(const struct plugin *plugin, const char *path)
@@ -117,12 +119,49 @@ static int cannot_write(const struct output *output, const char *cause)
 	return log_error("cannot write %s: %s", output->path, cause);
 }
 
+/* Is it another user's, in a sticky folder that is not theirs? They could aim it at our files. */
+static bool is_planted(const struct stat *link, const char *folder)
+{
+	struct stat info;
+
+	return link->st_uid != geteuid() && stat(folder, &info) == 0 && info.st_mode & S_ISVTX &&
+	       info.st_uid != link->st_uid;
+}
+
+/* realpath() follows links by itself, so the kernel's fs.protected_symlinks is no help. */
+static bool leads_through_planted_link(const char *path)
+{
+	char *step = xstrdup(path), next[PATH_MAX];
+	bool planted = false;
+	struct stat link;
+
+	for (int hops = 0; hops < MAX_LINKS && !planted; hops++) {
+		const ssize_t length = readlink(step, next, sizeof(next) - 1);
+
+		if (length < 0 || lstat(step, &link) != 0)
+			break;
+
+		char *folder = path_folder(step);
+
+		planted = is_planted(&link, folder);
+		next[length] = '\0';
+		free(step);
+		step = path_absolute(folder, next);
+		free(folder);
+	}
+	free(step);
+	return planted;
+}
+
 static int find_target(struct output *output)
 {
 	struct stat info;
 
 	if (is_standard(output))
 		return 0;
+	if (leads_through_planted_link(output->path))
+		return cannot_write(output,
+				    "it leads through another user's link in a sticky folder");
 
 	const bool exists = stat(output->path, &info) == 0;
 
@@ -245,8 +284,10 @@ static int open_temporary(struct output *output)
 	const int fd = mkostemp(output->temporary, O_CLOEXEC);
 
 	remove_on_death(output->temporary);
-	if (fd >= 0)
-		fchmod(fd, stat(output->target, &info) == 0 ? info.st_mode & 0777 : 0666 & ~mask);
+	if (fd >= 0 && lstat(output->target, &info) == 0 && S_ISREG(info.st_mode))
+		file_inherit_access(fd, &info);
+	else if (fd >= 0)
+		fchmod(fd, 0666 & ~mask);
 	return fd;
 }
 
@@ -259,6 +300,8 @@ static int open_file(struct output *output, int standard_fd)
 		fd = fcntl(standard_fd, F_DUPFD_CLOEXEC, 0);
 	else if (output->target)
 		fd = open_temporary(output);
+	else if (leads_through_planted_link(output->path)) /* it may have come during the run */
+		errno = EACCES;
 	else
 		fd = open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
 	output->file = fd < 0 ? NULL : fdopen(fd, "w");
@@ -303,10 +346,15 @@ static int close_file(struct output *output, int status)
 		return status;
 
 	const int earlier = ferror(output->file) ? (errno ? errno : EIO) : 0;
+	/* A reader that has left, as head does, has all that it wants. */
+	const bool abandoned =
+		(earlier || status == -EPIPE) && file_reader_is_gone(fileno(output->file));
 	const int error = fclose(output->file) != 0 ? errno : earlier;
 
 	output->file = NULL;
-	return error ? -error : status;
+	if (abandoned)
+		return 0;
+	return error && error != EPIPE ? -error : status;
 }
 
 static int give_name(const struct output *output, int status)

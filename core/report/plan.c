@@ -142,8 +142,8 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 		status = choose_analysers(plan, settings);
 	if (!status)
 		status = choose_outputs(plan, settings);
-	if (!status && plan->of_one_rank && rank_outputs(plan, settings, &plan->paths) < 0)
-		status = EXIT_USAGE;
+	if (!status)
+		rank_outputs(plan, settings);
 	for (size_t i = 0; i < plan->outputs.count && !status; i++)
 		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
 										   : 0;

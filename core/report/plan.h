@@ -19,7 +19,7 @@ struct report_plan {
 	const plugin_vec *plugins; /* all that are installed */
 	plugin_vec analysers;
 	VEC(struct output) outputs;
-	string_vec paths; /* those of the outputs that were made for this rank */
+	string_vec paths; /* of the outputs, with their fields and the rank filled in */
 	bool warned; /* the run's warnings have gone to the user, and not only into files */
 };
 

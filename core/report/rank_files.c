@@ -44,7 +44,9 @@ static bool is_in_own_folder(const struct job *job)
 
 static bool is_shared(const char *pattern, const struct job *job)
 {
-	return job->size > 1 && !has_field(pattern, 'r') && !ends_in_rank(pattern, job->rank) &&
+	return job->size > 1 && !has_field(pattern, 'r') && !has_field(pattern, 'p') &&
+	       !(job->alone_on_host && has_field(pattern, 'h')) &&
+	       !ends_in_rank(pattern, job->rank) &&
 	       (*pattern == '/' || strstr(pattern, "../") || !is_in_own_folder(job));
 }
 
@@ -102,8 +104,7 @@ char *rank_capture_name(const char *pattern, const char *program)
 	if (!pattern)
 		return fresh_name(program, &job);
 
-	const bool shared = is_shared(pattern, &job) && !has_field(pattern, 'p') &&
-			    !(job.alone_on_host && has_field(pattern, 'h'));
+	const bool shared = is_shared(pattern, &job);
 	char *own = shared ? with_rank(pattern, &job) : xstrdup(pattern);
 	char *all = shared ? insert(pattern, "%r") : xstrdup(pattern);
 	char *name = capture_name(own, program);
@@ -124,29 +125,25 @@ static bool is_stream(const char *path)
 	       (stat(path, &info) == 0 && !S_ISREG(info.st_mode));
 }
 
-int rank_outputs(struct report_plan *plan, const struct report_settings *settings,
-		 string_vec *names)
+static void set_path(struct report_plan *plan, struct output *output, char *path)
 {
-	const struct job job = job_find();
+	strings_add(&plan->paths, path);
+	output->path = path;
+}
+
+void rank_outputs(struct report_plan *plan, const struct report_settings *settings)
+{
+	const struct job job = plan->of_one_rank ? job_find() : (struct job){0};
 	const bool quiet = (job.size > 1 || job.rank > 0) && !settings->formats->count;
 	size_t kept = 0;
 
 	vec_each (output, &plan->outputs) {
-		const char *path = output->path;
-
-		if (is_stream(path) && quiet)
+		if (is_stream(output->path) && quiet)
 			continue;
-		if (has_field(path, 'r') || (!is_stream(path) && is_shared(path, &job))) {
-			char *name = has_field(path, 'r') ? capture_name(path, NULL)
-							  : with_rank(path, &job);
-
-			if (!name)
-				return -1;
-			strings_add(names, name);
-			output->path = name;
-		}
+		if (!is_stream(output->path) && is_shared(output->path, &job))
+			set_path(plan, output, with_rank(output->path, &job));
+		set_path(plan, output, name_expand(output->path));
 		plan->outputs.at[kept++] = *output;
 	}
 	plan->outputs.count = kept;
-	return 0;
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
@@ -23,12 +24,27 @@ char *host_name(void)
 	return xstrdup(name);
 }
 
-static char *expansion(char letter)
+static char *user_name(void)
 {
-	const time_t now = time(NULL);
+	const struct passwd *user = getpwuid(geteuid());
+
+	return user ? xstrdup(user->pw_name) : xprintf("%u", geteuid());
+}
+
+/* Read once, so that a capture and its reports have the same. */
+static char *time_stamp(void)
+{
+	static time_t first;
 	struct tm local;
 	char stamp[32];
 
+	first = first ? first : time(NULL);
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&first, &local));
+	return xstrdup(stamp);
+}
+
+static char *expansion(char letter)
+{
 	switch (letter) {
 	case 'p':
 		return xprintf("%d", getpid());
@@ -37,8 +53,9 @@ static char *expansion(char letter)
 	case 'r':
 		return xprintf("%d", MAX(job_find().rank, 0));
 	case 't':
-		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-		return xstrdup(stamp);
+		return time_stamp();
+	case 'u':
+		return user_name();
 	case '%':
 		return xstrdup("%");
 	default:
@@ -46,45 +63,65 @@ static char *expansion(char letter)
 	}
 }
 
-static char *expand(const char *pattern)
+char *name_expand(const char *pattern)
 {
 	byte_vec name = {0};
 
 	for (const char *at = pattern; *at; at++) {
-		char *piece = *at == '%' ? expansion(*++at) : xstrndup(at, 1);
+		char *field = *at == '%' ? expansion(at[1]) : NULL;
 
-		if (!piece) {
-			log_error("%s: a capture's name may hold %%p, %%h, %%r, %%t and %%%%",
-				  pattern);
-			vec_free(&name);
-			return NULL;
-		}
-		bytes_add(&name, piece, strlen(piece));
-		free(piece);
+		bytes_add(&name, field ? field : at, field ? strlen(field) : 1);
+		at += field != NULL;
+		free(field);
 	}
 	bytes_add(&name, "", 1);
 	return (char *)name.at;
 }
 
+static int check_fields(const char *pattern)
+{
+	for (const char *at = pattern; (at = strchr(at, '%')); at += 2) {
+		if (!at[1] || !strchr("phrtu%", at[1]))
+			return log_error(
+				"%s: a capture's name may hold %%p, %%h, %%r, %%t, %%u and %%%%",
+				pattern);
+	}
+	return 0;
+}
+
 char *capture_name(const char *pattern, const char *program)
 {
 	if (pattern)
-		return expand(pattern);
+		return check_fields(pattern) < 0 ? NULL : name_expand(pattern);
 
 	const char *base = path_base(program);
-	char *suffix = expand(job_find().rank < 0 ? "%t-%p" : "%t-%p.%r");
+	char *suffix = name_expand(job_find().rank < 0 ? "%t-%p" : "%t-%p.%r");
 	char *name = xprintf("%.100s-%s.gpuprof", base + strspn(base, ".-"), suffix);
 
 	free(suffix);
 	return name;
 }
 
+/* In place of `old`, or of nothing. Another user's file can only make it more private. */
+static int create(const char *path, const struct stat *old)
+{
+	const bool own = old && old->st_uid == geteuid();
+	const mode_t shared = own ? 0 : old ? old->st_mode & 0066 : 0066;
+	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600 | shared);
+
+	if (fd >= 0 && own)
+		file_inherit_access(
+			fd, &(struct stat){.st_mode = old->st_mode | 0600, .st_gid = old->st_gid});
+	return fd;
+}
+
 int capture_file_create(struct capture_file *file, const char *path)
 {
-	struct stat info;
+	struct stat old, info;
+	const bool replaces = stat(path, &old) == 0;
 
 	*file = (struct capture_file){.path = xstrdup(path), .fd = -1};
-	if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+	if (replaces && !S_ISREG(old.st_mode))
 		return log_error("cannot write the capture to %s: it is not a regular file", path);
 	if (file_is_locked(path))
 		return log_error("another gpuprof is writing %s; put %%p or %%r in the name", path);
@@ -94,7 +131,7 @@ int capture_file_create(struct capture_file *file, const char *path)
 			return log_error("cannot move %s to %s: %s", path, file->old_path,
 					 strerror(errno));
 	}
-	file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	file->fd = create(path, replaces ? &old : NULL);
 	if (file->fd < 0)
 		return log_error("cannot create %s: %s", path, strerror(errno));
 	/* Tells a reader that the capture is still being written. */
@@ -107,7 +144,8 @@ int capture_file_restore(const struct capture_file *file)
 	if (access(file->path, F_OK) == 0)
 		return 0;
 
-	const int copy = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	struct stat old;
+	const int copy = create(file->path, fstat(file->fd, &old) == 0 ? &old : NULL);
 	ssize_t copied = copy;
 
 	for (off_t offset = 0;

@@ -14,7 +14,9 @@ struct capture_file {
 /* The caller frees it. */
 char *host_name(void);
 
-/* Expands %p, %h, %r, %t and %%. NULL gives a fresh name. Returns NULL after saying why. */
+/* Expands %p, %h, %r, %t, %u and %%, and keeps any other percent sign. The caller frees it. */
+char *name_expand(const char *pattern);
+/* The same, but another percent sign gives NULL after saying why. NULL gives a fresh name. */
 char *capture_name(const char *pattern, const char *program);
 /* Returns 0, or -1 after saying why. */
 int capture_file_create(struct capture_file *file, const char *path);

@@ -27,7 +27,7 @@ enum gpuprof_option_type {
 	GPUPROF_OPTION_TEXT = 0,
 	GPUPROF_OPTION_BOOL = 1, /* yes, true, on, 1 or their opposites; the number is 1 or 0 */
 	GPUPROF_OPTION_NUMBER = 2, /* a whole number from 0, decimal or 0x */
-	GPUPROF_OPTION_TIME = 3, /* with ns, us, ms, s or m; the number is in ns */
+	GPUPROF_OPTION_TIME = 3, /* with ns, us, ms, s, m or h; the number is in ns */
 	GPUPROF_OPTION_SIZE = 4, /* with K, M or G (powers of 1024); the number is in bytes */
 	GPUPROF_OPTION_CHOICE = 5, /* one of `choices`; the number is its index */
 	GPUPROF_OPTION_PATHS = 6, /* joined by ':'; relative to the INI file that names them */

@@ -19,9 +19,10 @@ struct units {
 };
 
 static const struct units times = {
-	"a time such as 200ms, in ns, us, ms, s or m",
-	{"ns", "us", "ms", "s", "m", "\xc2\xb5s", "\xce\xbcs", "sec", "min"},
-	{1, 1000, 1000000, 1000000000, 60000000000, 1000, 1000, 1000000000, 60000000000},
+	"a time such as 200ms, in ns, us, ms, s, m or h",
+	{"ns", "us", "ms", "s", "m", "h", "\xc2\xb5s", "\xce\xbcs", "sec", "min", "hr"},
+	{1, 1000, 1000000, 1000000000, 60000000000, 3600000000000, 1000, 1000, 1000000000,
+	 60000000000, 3600000000000},
 };
 
 static const struct units sizes = {

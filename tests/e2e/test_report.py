@@ -5,6 +5,9 @@ import fcntl
 import math
 import os
 import pty
+import pwd
+import signal
+import socket
 import struct
 import subprocess
 import termios
@@ -141,18 +144,68 @@ def test_a_failed_write_is_said_and_leaves_the_old_file():
     profile(MARKER, "ranges", 5000)
     events = ["--table", "events", CAPTURE]
     assert "No space left" in gpuprof("report", "-f", "csv=/dev/full", *events, status=1).stderr
-    reader, writer = os.pipe()
-    os.close(reader)
-    closed = subprocess.run(
-        [GPUPROF, "report", "-f", "csv", *events], stdout=writer, stderr=subprocess.PIPE
-    )
-    assert closed.returncode == 1 and b"Broken pipe" in closed.stderr
     Path("out").write_text("old")
     failed = gpuprof(
         *STRANGER, "-s", "stranger.mode=fails", "report", "-f", "stranger=out", CAPTURE, status=1
     )
     assert "out of ink" in failed.stderr and Path("out").read_text() == "old"
     assert not list(Path().glob(".gpuprof-*"))
+
+
+@pytest.mark.parametrize(
+    "words, status",
+    [
+        (["report", "-f", "csv", "--table", "events", "-f", "json=after", CAPTURE], 0),
+        (["report", "-f", "text=/dev/stdout", "-f", "json=after", CAPTURE], 0),
+        (["diff", "-f", "text", "-f", "json=after", CAPTURE, CAPTURE], 0),
+        (["run", "-f", "text", "-f", "json=after", "true"], 0),
+        (["-c", "noisy.ini", "run", "-f", "text", "-f", "json=after", "sh", "-c", "exit 3"], 3),
+        (["run", "-f", "json=after", "yes"], -signal.SIGPIPE),
+        (["list", "options"], 0),
+    ],
+)
+def test_a_reader_that_has_left_is_no_error(words, status):
+    profile(MARKER, "ranges", 5000)
+    Path("noisy.ini").write_text("[elsewhere]\nkey = 1\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run([GPUPROF, *words], stdout=writer, stderr=writer).returncode == status
+    assert Path("after").exists() == ("json=after" in words)
+
+
+def test_formulas_are_guarded_after_white_space():
+    formulas = [" =1", "\n+1", " \t@a", "\u00a0-1", "\u3000 \ufeff=1"]
+    plain = [" a=1", " ", "\u20ac=1"]
+    profile(MARKER, *(word for name in formulas + plain for word in ("push", name, "pop")))
+    assert {row["name"] for row in table("tally")} == {"'" + name for name in formulas} | set(plain)
+
+
+def test_fields_in_a_reports_path():
+    Path("lab.ini").write_text("[core]\nsinks = csv\n[csv]\npath = %h-%u-%t.csv\n")
+    gpuprof("-c", "lab.ini", "run", "-o", "%h-%u-%t.gpuprof", "sleep", "1")
+    stem = f"{socket.gethostname()}-{pwd.getpwuid(os.geteuid()).pw_name}"
+    [capture] = Path().glob(f"{stem}-2*.gpuprof")
+    assert capture.with_suffix(".csv").exists()
+    gpuprof("report", "-f", "%h-%u.json", "-f", "csv=100%.%%h", capture)
+    assert Path(f"{stem}.json").exists() and Path("100%.%h").exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's link")
+@pytest.mark.parametrize("path", ["shared/theirs", "ours", "shared/to-a-device"])
+def test_another_users_link_in_a_sticky_folder_is_not_followed(path):
+    profile("true")
+    Path("precious").write_text("old")
+    os.mkdir("shared")
+    os.chmod("shared", 0o1777)
+    os.symlink("shared/theirs", "ours")
+    for link, target in ("shared/theirs", "../precious"), ("shared/to-a-device", "/dev/null"):
+        os.symlink(target, link)
+        os.lchown(link, 12345, 12345)
+    assert "another user's link" in gpuprof("report", "-f", f"csv={path}", CAPTURE, status=1).stderr
+    assert Path("precious").read_text() == "old"
+    os.lchown("shared/theirs", 0, 0)
+    gpuprof("report", "-f", "csv=ours", CAPTURE)
+    assert Path("precious").read_text().startswith("name,")
 
 
 def test_match_is_named_and_leaves_idle_time_unknown():

@@ -112,6 +112,15 @@ def test_an_earlier_capture_is_kept_as_old():
     assert counts(report(capture=CAPTURE + ".old"), "host") == {"first": 1}
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o660])
+@pytest.mark.parametrize("script", ["true", f"rm {CAPTURE}"])
+def test_a_capture_has_the_mode_of_the_one_it_replaces(mode, script):
+    profile("true")
+    os.chmod(CAPTURE, mode)
+    profile("sh", "-c", script, umask=0o022)
+    assert os.stat(CAPTURE).st_mode & 0o777 == mode
+
+
 def test_it_returns_with_the_program_and_warns_of_descendants():
     os.mkfifo("gate")
     late = f"cat gate; {MARKER} ranges 9 && echo >done"

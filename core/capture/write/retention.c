@@ -1,6 +1,7 @@
 /* Enforces max_size and keep_last while a capture is written. */
 #include "capture/write/retention.h"
 
+#include "base/file.h"
 #include "capture/format/facts.h"
 #include "capture/format/scan.h"
 #include "capture/write/trim.h"
@@ -166,7 +167,7 @@ static int replace(struct retention *retention, const char *copy, int fd, int64_
 	if (status)
 		return -status;
 	if (fstat(retention->fd, &info) == 0)
-		fchmod(fd, info.st_mode & ALLPERMS);
+		file_inherit_access(fd, &info);
 	flock(fd, LOCK_EX | LOCK_NB);
 	if (rename(copy, retention->path) != 0 || dup3(fd, retention->fd, O_CLOEXEC) < 0)
 		return errno;

@@ -27,6 +27,33 @@ static void put_characters(struct csv *csv, const char *text)
 	}
 }
 
+/* Past white space, ASCII's or Unicode's, which a spreadsheet may trim. */
+static const char *past_blanks(const char *text)
+{
+	static const char wide[] = "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+				   "\u2008\u2009\u200a\u200b\u2028\u2029\u202f\u205f\u3000\ufeff";
+
+	for (;;) {
+		text += strspn(text, " \t\n\v\f\r");
+
+		const size_t length = *text & 0x80 ? utf8_length(text) : 0;
+
+		if (!length || !memmem(wide, sizeof(wide), text, length))
+			return text;
+		text += length;
+	}
+}
+
+/* Would a spreadsheet run the cell as a formula? */
+static bool is_formula(const char *const *words)
+{
+	if (*words && (**words == '\t' || **words == '\r'))
+		return true;
+	while (*words && !*past_blanks(*words))
+		words++;
+	return *words && strchr("=+-@", *past_blanks(*words));
+}
+
 /* Joins the words with spaces, in one cell. */
 static void put_words(struct csv *csv, const char *const *words)
 {
@@ -36,8 +63,7 @@ static void put_words(struct csv *csv, const char *const *words)
 		quoted |= strpbrk(words[i], ",\"\r\n") != NULL;
 	if (quoted)
 		buffer_add(&csv->line, "\"");
-	/* A spreadsheet would run it as a formula. */
-	if (words[0] && words[0][0] && strchr("=+-@\t\r", words[0][0]))
+	if (is_formula(words))
 		buffer_add(&csv->line, "'");
 	for (size_t i = 0; words[i]; i++) {
 		if (i)
