@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif(
     not (BUILD / "tests/pcounter/plugin/.libs/nvidia.so").exists(), reason="pcounter is not built"
 )
 
-Machine = runpy.run_path(str(SOURCE / "tests/pcounter/machine.py"))["Machine"]
+MACHINE = runpy.run_path(str(SOURCE / "tests/pcounter/machine.py"))
+Machine, WITH_ZERO = MACHINE["Machine"], MACHINE["WITH_ZERO"]
 ADDRESS = "0000:41:00.0"
 # The other sources must not reach a real card.
 SHIPPED = [GPUPROF, "-s", "nvidia.nvml=/nonexistent", "-s", "nvidia.cuda=no"]
@@ -216,6 +217,18 @@ def test_turns_in_one_domain_lose_no_counts_in_another(machine, chipset):
     counted = sum(value for value, _ in samples("0:0x01 count"))
     # Only the writes that set the card up and restore it fall outside the samples.
     assert 0 < card.model.writes - counted < 90
+
+
+@pytest.mark.parametrize("chipset", WITH_ZERO)
+def test_no_signal_ends_a_period(machine, chipset):
+    card = machine.add(ADDRESS, chipset)
+    for domain, zero in card.zeros:
+        for number in set(range(256)) - {zero}:
+            card.model.wires[domain][number].percent = 50
+    names = [f"{domain}:0x00" for domain, _ in card.zeros]
+    report = sample(machine, card, 0, swaps=4, pcounter_signals=",".join(names))
+    assert [figures(report, name)[1] for name in names] == pytest.approx([50] * len(names), abs=0.1)
+    assert len(names) == card.model.domains and not warned(report, "domain")
 
 
 def test_large_saturated_and_empty_periods(machine):

@@ -8,7 +8,21 @@ import struct
 from pathlib import Path
 
 CHIPSETS = {"NV40": (0x40, 5), "NV44": (0x44, 4), "G80": (0x50, 5), "G84": (0x84, 8)}
-CHIPSETS |= {"MCP79": (0xAC, 7), "GT215": (0xA3, 8)}
+CHIPSETS |= {"G86": (0x86, 8), "G92": (0x92, 8), "G94": (0x94, 8), "G96": (0x96, 8)}
+CHIPSETS |= {"G98": (0x98, 8), "G200": (0xA0, 8), "MCP77": (0xAA, 7), "MCP79": (0xAC, 7)}
+CHIPSETS |= {"GT215": (0xA3, 8), "GT216": (0xA5, 8), "GT218": (0xA8, 8), "MCP89": (0xAF, 8)}
+# Where each domain's trailer begins, with the signal ZERO. As in envytools, a row is a clock.
+WITH_ZERO = "G84 G86 G92 G94 G96 G98 G200 MCP77 MCP79 GT215 GT216 GT218 MCP89".split()
+TRAILERS = {
+    "host": "4c 4c 4c 4c 4c 4c 6c 8c 8c ec ec ec 8c",
+    "core A": "ec ec ec ec ec ec ec ec ec ec ec ec ec",
+    "core B": "8c 8c 8c 8c 8c 8c ec ec ec cc cc cc cc",
+    "shader": "2c 2c 2c 2c 2c 2c 2c 2c 2c 2c 2c 2c 2c",
+    "memory": "4c 4c 4c 4c 4c 4c 6c -- -- 6c 6c 6c ec",
+    "core C": "4c 4c 4c 4c 4c 6c 6c 0c 0c 6c 6c 6c 6c",
+    "vdec": "ac ac ac ac ac ac ac ac ac cc cc cc ec",
+    "core D": "ec cc ec ec ec ac 8c ac ac ec ec cc ec",
+}
 REGISTERS, MEMORY = 16 << 20, 1 << 16
 U32, U64 = ctypes.c_uint32, ctypes.c_uint64
 
@@ -24,6 +38,14 @@ PLANTED = {
     "HOST_MEM_TRANS": (0, 0, 1, 1),
     "HOST_MEM_3_RD": (0, 0, 3, 0),
 }
+
+
+def zeros_of(chipset):
+    """The places of the signals that are never set."""
+    if chipset not in WITH_ZERO:
+        return []
+    column = [row.split()[WITH_ZERO.index(chipset)] for row in TRAILERS.values()]
+    return list(enumerate(int(number, 16) for number in column if number != "--"))
 
 
 def fields(kind, names):
@@ -59,6 +81,7 @@ class Card:
         self.model = Shared.from_buffer(mapped(folder / "model", ctypes.sizeof(Shared)))
         self.random = random.Random(f"{chipset} {seed}")
         self.model.seed = seed
+        self.zeros = zeros_of(chipset)
         number, self.model.domains = CHIPSETS.get(chipset, (chipset, 0))
         self.memory[:8] = b"liveVRAM"
         self.set(0, number << 20 | 0xA1)
@@ -69,6 +92,8 @@ class Card:
             self.set(0xA7C0 + 4 * domain, self.random.choice([0, 0x100, 0x811]))
             for offset in range(0xA400, 0xA540, 0x20):
                 self.set(offset + 4 * domain, self.random.getrandbits(16))
+            if self.zeros:
+                self.set(0xA560 + 4 * domain, self.random.getrandbits(8) << 8)
 
     def set(self, offset, value):
         struct.pack_into("=I", self.registers, offset, value)
@@ -88,7 +113,8 @@ class Card:
         free = [(0, number) for number in range(256)] * len(others)
         free += [(domain, number) for domain in others for number in range(256)]
         self.random.shuffle(free)
-        places = [place for place in dict.fromkeys(fixed + free) if place != mirror]
+        taken = [mirror, *self.zeros]
+        places = [place for place in dict.fromkeys(fixed + free) if place not in taken]
 
         first_free = len(names)
         wires[mirror[0]][mirror[1]].mirror = 1

@@ -129,6 +129,25 @@ static uint64_t count(const struct wire *wire, const struct domain *domain, uint
 	return sum;
 }
 
+static void show(uint32_t d)
+{
+	struct domain *domain = &domains[d];
+
+	for (int i = 0; i < 5; i++) {
+		domain->visible[i] =
+			domain->hidden[i] < UINT32_MAX ? (uint32_t)domain->hidden[i] : UINT32_MAX;
+		domain->hidden[i] = 0;
+	}
+	domain->state = domain->state || shared->foreign_swaps >> d & 1 ? 3 : 1;
+}
+
+/* From G84, the signal in SPEC_SRC swaps too. It is taken to have been set in the last cycle. */
+static bool signal_swaps(uint32_t d, uint64_t cycles)
+{
+	return is_g84_or_later() &&
+	       count(&shared->wires[d][REGISTER(0xA560 + 4 * d) & 0xFF], &domains[d], cycles);
+}
+
 /* Brings the hidden counters up to date, before a swap or a change of settings. */
 static void catch_up(uint32_t d, bool swapping)
 {
@@ -140,6 +159,8 @@ static void catch_up(uint32_t d, bool swapping)
 		for (uint32_t slot = 0; slot < 4; slot++)
 			domain->hidden[slot] += count(input(d, slot), domain, cycles);
 		domain->hidden[4] += cycles;
+		if (signal_swaps(d, cycles))
+			show(d);
 	}
 	domain->clock = now;
 	for (int kind = 0; kind < ACCESSES; kind++)
@@ -148,17 +169,10 @@ static void catch_up(uint32_t d, bool swapping)
 
 static void swap(uint32_t d)
 {
-	struct domain *domain = &domains[d];
-
 	if (!in_quad_mode(d))
 		return;
 	catch_up(d, true);
-	for (int i = 0; i < 5; i++) {
-		domain->visible[i] =
-			domain->hidden[i] < UINT32_MAX ? (uint32_t)domain->hidden[i] : UINT32_MAX;
-		domain->hidden[i] = 0;
-	}
-	domain->state = domain->state || shared->foreign_swaps >> d & 1 ? 3 : 1;
+	show(d);
 	shared->swaps[d]++;
 }
 
@@ -177,7 +191,7 @@ static uint32_t read_unit(uint32_t offset)
 	static const uint32_t counters[5] = {0xA700, 0xA6C0, 0xA680, 0xA740, 0xA600};
 	const uint32_t d = offset >= 0xA800 ? offset / 0x20 % 8 : offset / 4 % 8;
 
-	if (d >= shared->domains)
+	if (d >= shared->domains || (offset - 4 * d == 0xA560 && !is_g84_or_later()))
 		offend(offset);
 	if (offset >= 0xA800)
 		return read_status(d, offset / 4 % 8);
@@ -191,8 +205,10 @@ static uint32_t read_unit(uint32_t offset)
 static void write_unit(uint32_t offset, uint32_t value)
 {
 	const uint32_t d = offset / 4 % 8, base = offset - 4 * d;
+	const bool is_setting =
+		base <= 0xA520 || base == 0xA7C0 || (base == 0xA560 && is_g84_or_later());
 
-	if (d >= shared->domains || (base > 0xA520 && base != 0xA7C0 && base != 0xA7E0)) {
+	if (d >= shared->domains || (!is_setting && base != 0xA7E0)) {
 		offend(offset);
 	} else if (base == 0xA7E0) {
 		domains[d].state >>= value & 1;

@@ -8,8 +8,15 @@
 struct chipset {
 	const char *name;
 	uint32_t id, domains;
-	bool swaps_by_pre_op; /* otherwise only PGRAPH can end a counting period */
+	/* From G84: for each domain, the signal that is never set. Otherwise NULL. */
+	const uint8_t *zeros;
 };
+
+/* Otherwise only PGRAPH can end a counting period. */
+static inline bool chipset_swaps_by_pre_op(const struct chipset *chipset)
+{
+	return chipset->zeros;
+}
 
 /* NULL for any other. */
 const struct chipset *chipset_by_id(uint32_t id);

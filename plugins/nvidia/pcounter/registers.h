@@ -20,6 +20,8 @@
 #define OP_FIRST_SIGNAL 0xAAAAU /* a truth table */
 #define SETFLAG_OP(domain) (0xA500U + 4 * (domain))
 #define CLRFLAG_OP(domain) (0xA520U + 4 * (domain))
+#define SPEC_SRC(domain) (0xA560U + 4 * (domain)) /* from G84 */
+#define SPEC_SRC_SWAP 0xFFU /* the signal that swaps in every cycle in which it is set */
 
 #define CTR_CYCLES(domain) (0xA600U + 4 * (domain))
 #define CTR_EVENT(domain) (0xA680U + 4 * (domain))

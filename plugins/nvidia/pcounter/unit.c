@@ -12,10 +12,16 @@ static uint32_t setting(uint32_t domain, uint32_t index)
 	const uint32_t offsets[SETTINGS] = {
 		CTRL(domain),	     SETFLAG_OP(domain),  CLRFLAG_OP(domain),  SLOT_SRC(domain, 0),
 		SLOT_SRC(domain, 1), SLOT_SRC(domain, 2), SLOT_SRC(domain, 3), SLOT_OP(domain, 0),
-		SLOT_OP(domain, 1),  SLOT_OP(domain, 2),  SLOT_OP(domain, 3),
+		SLOT_OP(domain, 1),  SLOT_OP(domain, 2),  SLOT_OP(domain, 3),  SPEC_SRC(domain),
 	};
 
 	return offsets[index];
+}
+
+/* SPEC_SRC is last, and older cards lack it. */
+static uint32_t setting_count(const struct unit *unit)
+{
+	return chipset_swaps_by_pre_op(unit->board->chipset) ? SETTINGS : SETTINGS - 1;
 }
 
 static uint32_t get(const struct unit *unit, uint32_t offset)
@@ -37,7 +43,8 @@ bool unit_uses(const struct unit *unit, uint32_t domain)
 
 bool unit_can_swap(const struct unit *unit)
 {
-	return unit->board->chipset->swaps_by_pre_op || get(unit, PMC_ENABLE) & PMC_ENABLE_PGRAPH;
+	return chipset_swaps_by_pre_op(unit->board->chipset) ||
+	       get(unit, PMC_ENABLE) & PMC_ENABLE_PGRAPH;
 }
 
 /* Outside quad mode, writing PRE_OP would start a count, so the mode returns last. */
@@ -46,7 +53,7 @@ static void restore_domain(const struct unit *unit, uint32_t domain)
 	void *registers = unit->board->registers;
 
 	bus_write(registers, CTRL(domain), CTRL_QUAD);
-	for (uint32_t i = SETTINGS - 1; i > 0; i--)
+	for (uint32_t i = setting_count(unit) - 1; i > 0; i--)
 		bus_write(registers, setting(domain, i), unit->saved[domain][i]);
 	bus_write(registers, QUAD_ACK(domain), 1);
 	bus_write(registers, QUAD_ACK(domain), 1);
@@ -78,7 +85,7 @@ int unit_claim(struct unit *unit, struct board *board, uint32_t domains)
 		return status;
 	*unit = (struct unit){.board = board, .domains = domains};
 	for (uint32_t domain = 0; domain < MAX_DOMAINS; domain++) {
-		for (uint32_t i = 0; i < SETTINGS && unit_uses(unit, domain); i++)
+		for (uint32_t i = 0; i < setting_count(unit) && unit_uses(unit, domain); i++)
 			unit->saved[domain][i] = get(unit, setting(domain, i));
 		if ((unit->saved[domain][0] & CTRL_MODE) == CTRL_RECORD)
 			return board->host->fail(
@@ -103,6 +110,12 @@ void unit_close(struct unit *unit)
 
 void unit_program(struct unit *unit, uint32_t domain, const uint8_t *signals, uint32_t count)
 {
+	const uint8_t *zeros = unit->board->chipset->zeros;
+
+	/* Only our write to PRE_OP may swap. */
+	if (zeros)
+		put(unit, SPEC_SRC(domain),
+		    (unit->saved[domain][SETTINGS - 1] & ~SPEC_SRC_SWAP) | zeros[domain]);
 	put(unit, CTRL(domain), CTRL_QUAD);
 	put(unit, SETFLAG_OP(domain), 0);
 	put(unit, CLRFLAG_OP(domain), 0);
@@ -149,7 +162,7 @@ static int collect(const struct unit *unit, uint32_t domain, struct reading *rea
 
 int unit_swap(struct unit *unit, struct reading readings[MAX_DOMAINS])
 {
-	const bool by_pre_op = unit->board->chipset->swaps_by_pre_op;
+	const bool by_pre_op = chipset_swaps_by_pre_op(unit->board->chipset);
 	int status = 0;
 
 	if (!by_pre_op && unit_can_swap(unit))

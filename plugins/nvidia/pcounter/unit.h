@@ -8,7 +8,7 @@
 #include "board.h"
 #include "registers.h"
 
-#define SETTINGS (3 + 2 * SLOTS)
+#define SETTINGS (4 + 2 * SLOTS)
 
 struct unit {
 	struct board *board;
