@@ -23,6 +23,7 @@ static const struct {
 	{{{0x3e90, 0x3ea9}, {0x87ca, 0x87ca}},
 	 {"Coffee Lake", "9", OA_LAYOUT_GEN8, 7, 12000000, &oa_set_skylake}},
 	{{{0x9b21, 0x9bf6}}, {"Comet Lake", "9", OA_LAYOUT_GEN8, 7, 12000000, &oa_set_skylake}},
+	{{{0x5a40, 0x5a5c}}, {"Cannon Lake", "10", OA_LAYOUT_GEN8, 7, 0, &oa_set_cannon_lake}},
 	{{{0x8a50, 0x8a71}}, {"Ice Lake", "11", OA_LAYOUT_GEN8, 7, 0, &oa_set_ice_lake}},
 	{{{0x4541, 0x4571}}, {"Elkhart Lake", "11", OA_LAYOUT_GEN8, 7, 0, &oa_set_elkhart_lake}},
 	{{{0x4e51, 0x4e71}}, {"Jasper Lake", "11", OA_LAYOUT_GEN8, 7, 0, &oa_set_elkhart_lake}},
@@ -32,6 +33,7 @@ static const struct {
 	{{{0x4626, 0x46d4}}, {"Alder Lake", "12", OA_LAYOUT_GEN8, 7, 0, &oa_set_gen12}},
 	{{{0xa720, 0xa7ad}}, {"Raptor Lake", "12", OA_LAYOUT_GEN8, 7, 0, &oa_set_gen12}},
 	{{{0x5690, 0x56c2}}, {"DG2", "12.55", OA_LAYOUT_DG2, 8, 0, &oa_set_dg2}},
+	{{{0x0b69, 0x0be5}}, {"Ponte Vecchio", "12.6", OA_LAYOUT_NONE, 0, 0, NULL}},
 	{{{0x7d41, 0x7d41}, {0x7d51, 0x7d51}, {0x7d67, 0x7d67}, {0x7dd1, 0x7dd1}},
 	 {"Arrow Lake", "12.7", OA_LAYOUT_DG2, 8, 0, &oa_set_dg2}},
 	{{{0xb640, 0xb640}}, {"Arrow Lake", "12.7", OA_LAYOUT_DG2, 8, 0, &oa_set_dg2}},
@@ -39,6 +41,7 @@ static const struct {
 	{{{0x6420, 0x64b0}}, {"Lunar Lake", "20", OA_LAYOUT_NONE, 0, 0, NULL}},
 	{{{0xe202, 0xe223}}, {"Battlemage", "20", OA_LAYOUT_NONE, 0, 0, NULL}},
 	{{{0xb080, 0xb0b0}}, {"Panther Lake", "30", OA_LAYOUT_NONE, 0, 0, NULL}},
+	{{{0xfd80, 0xfd81}}, {"Wildcat Lake", "30", OA_LAYOUT_NONE, 0, 0, NULL}},
 };
 
 const struct platform *platform_of(uint32_t chip)

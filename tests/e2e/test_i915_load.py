@@ -272,6 +272,20 @@ def test_events_of_several_gts_and_absent_ones(machine):
     assert sorted(counters(result)) == ["actual_frequency_gt0", "rc6_residency_gt1"]
 
 
+def test_platforms_by_their_first_and_last_ids(machine):
+    known = {
+        "Cannon Lake": (0x5A40, 0x5A5C),
+        "Ponte Vecchio": (0x0B69, 0x0BE5),
+        "Wildcat Lake": (0xFD80, 0xFD81),
+    }
+    chips = [(name, chip) for name in known for chip in known[name]]
+    for bus, (_, chip) in enumerate(chips, 1):
+        machine.add("xe", f"0000:{bus:02x}:00.0", chip=chip)
+    listed = gpuprof("list", "devices").stdout
+    for name, chip in chips:
+        assert f"Intel {name} [8086:{chip:04x}]" in listed
+
+
 def test_rc6_is_left_out_beside_an_oa_stream(machine):
     machine.add("skylake")
     found = counters(profile(*settings(oa="yes"), "true"))

@@ -14,6 +14,7 @@ GPUS = {
     "cherryview": dict(chip=0x22B0, version=800, eus=16, engine_hz=12_500_000),
     "skylake": dict(chip=0x1912, version=900, eus=24, engine_hz=12_000_000),
     "broxton": dict(chip=0x5A84, version=900, eus=18, engine_hz=19_200_000, threads=6),
+    "cannon lake": dict(chip=0x5A52, version=1000, eus=40, engine_hz=24_000_000),
     "ice lake": dict(chip=0x8A52, version=1100, eus=64, engine_hz=19_200_000),
     "elkhart lake": dict(chip=0x4571, version=1100, eus=32, engine_hz=19_200_000),
     "tiger lake": dict(chip=0x9A49, version=1200, eus=96, engine_hz=19_200_000),

@@ -60,7 +60,7 @@ int oa_check_device(const struct node *node, struct fault *fault)
 	if (!device->platform->layout)
 		return FAULT(fault, ENODEV,
 			     "%s has no OA unit under i915, which has them from "
-			     "Haswell to Arrow Lake",
+			     "Haswell to Arrow Lake, except on Ponte Vecchio",
 			     device->name);
 	return 0;
 }

@@ -63,6 +63,13 @@ static const struct oa_register broxton_flex[] = {
 	{0xe758, 0x00011010}, {0xe45c, 0x00061060}, {0xe55c, 0x00000008},
 };
 
+static const struct oa_register cannon_lake_flex[] = {
+	{0xe458, 0x00005004},
+	{0xe558, 0x00000003},
+	{0xe658, 0x00002001},
+	{0xe758, 0x00000008},
+};
+
 static const struct oa_register ice_lake_flex[] = {
 	{0xe458, 0x00005004}, {0xe558, 0x00001000}, {0xe658, 0x00051050}, {0xe758, 0x00011010},
 	{0xe45c, 0x00061060}, {0xe55c, 0x00000008}, {0xe65c, 0xffffffff},
@@ -114,6 +121,8 @@ const struct oa_set oa_set_skylake = {
 	"AsyncCompute", false, {{0}, LIST(gen9_boolean), LIST(skylake_flex)}};
 const struct oa_set oa_set_broxton = {
 	"AsyncCompute", false, {{0}, LIST(gen9_boolean), LIST(broxton_flex)}};
+const struct oa_set oa_set_cannon_lake = {
+	"ComputeBasic", false, {{0}, LIST(gen9_boolean), LIST(cannon_lake_flex)}};
 const struct oa_set oa_set_ice_lake = {
 	"AsyncCompute", false, {{0}, LIST(gen9_boolean), LIST(ice_lake_flex)}};
 const struct oa_set oa_set_elkhart_lake = {

@@ -30,7 +30,8 @@ struct oa_set {
 };
 
 extern const struct oa_set oa_set_haswell, oa_set_broadwell, oa_set_cherryview, oa_set_skylake,
-	oa_set_broxton, oa_set_ice_lake, oa_set_elkhart_lake, oa_set_gen12, oa_set_dg2;
+	oa_set_broxton, oa_set_cannon_lake, oa_set_ice_lake, oa_set_elkhart_lake, oa_set_gen12,
+	oa_set_dg2;
 
 /* Which of EU_PERF_CNTL0 to 6 is at this address, or -1. */
 int oa_flex_index(uint32_t address);
