@@ -48,6 +48,7 @@ static void read_parameters(struct node *node)
 	node->eus = parameter(node->fd, I915_PARAM_EU_TOTAL);
 	if (!node->eus)
 		node->eus = count_eus_in_topology(node->fd);
+	node->perf_revision = parameter(node->fd, I915_PARAM_PERF_REVISION);
 	node->engine_hz = parameter(node->fd, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
 	if (!node->engine_hz && platform)
 		node->engine_hz = platform->timestamp_hz;

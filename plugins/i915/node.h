@@ -8,7 +8,7 @@ struct node {
 	const struct device *device;
 	const char *path;
 	int fd;
-	uint32_t eus, oa_hz, engine_hz; /* 0 if they are not known */
+	uint32_t eus, oa_hz, engine_hz, perf_revision; /* 0 if they are not known */
 };
 
 int node_open(struct node *node, const struct device *device, struct fault *fault);

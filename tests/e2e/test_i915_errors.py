@@ -35,6 +35,8 @@ def refusal(*words):
         ("skylake", {"answers_as": "vgem"}, "does not answer as i915"),
         ("skylake", {"last_parameter": 4, "no_query": 1}, "does not give the number of EUs"),
         ("ice lake", {"last_parameter": 34}, "does not give the timestamp frequency"),
+        ("ice lake", {"perf_revision": 3}, "this kernel would turn off half its subslices"),
+        ("ice lake", {"context_errno": errno.EIO}, "cannot list the subslices of"),
         ("dg2", {"chip": 0x0BD5}, "Ponte Vecchio [8086:0bd5] has no OA unit"),
         ("dg2", {"no_perf": 1}, "Not supported; this kernel has no OA support"),
         ("skylake", {"add_errno": errno.ENOMEM}, "short of memory"),

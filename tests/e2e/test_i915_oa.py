@@ -68,11 +68,19 @@ def test_scripted_load_across_wraps_losses_and_short_reads(
 
 
 @pytest.mark.parametrize(
-    "kind", ["broadwell", "cherryview", "broxton", "ice lake", "elkhart lake", "meteor lake"]
+    "kind", ["broadwell", "cherryview", "broxton", "cannon lake", "meteor lake"]
 )
 def test_each_other_set_is_allowed_and_read_rightly(machine, kind):
     machine.add(kind)
     assert_scripted(sample(0.02))
+
+
+@pytest.mark.parametrize("kind", ["ice lake", "elkhart lake"])
+def test_gen11_keeps_all_its_subslices(machine, kind):
+    machine.add(kind)
+    assert_scripted(sample(0.02))
+    gpuprof("i915", "perfmon-set", 1, "--test")
+    assert len(machine.journal("open")) == 2 and not machine.journal("halved")
 
 
 @pytest.mark.parametrize("kind", ["skylake", "dg2"])

@@ -87,7 +87,7 @@ class Machine:
 
     def add(self, kind, address="0000:00:02.0", fdinfo="", pmu=None, nodes=(0, 1), **changes):
         """`nodes` are the primary and the render node. `pmu` changes the PMU's settings."""
-        gpu = dict(vendor=0x8086, driver="i915", address=address, card=self.cards)
+        gpu = dict(vendor=0x8086, driver="i915", address=address, card=self.cards, perf_revision=5)
         gpu |= GPUS[kind] | changes
         gpu["oa_hz"] = gpu.get("engine_hz", 0) * (2 if gpu.get("version", 0) >= 1255 else 1)
         folder = self.root / "sys/devices/model" / address

@@ -18,6 +18,7 @@
 #define CLOCK_TRIES 8
 #define CLOCK_WINDOW_NS (20 * NS_PER_US)
 #define ADD_TRIES 3
+#define REVISION_WITH_GLOBAL_SSEU 4
 
 #define PARANOID_REMEDY "it takes CAP_PERFMON, or `sysctl dev.i915.perf_stream_paranoid=0`"
 
@@ -164,25 +165,31 @@ static int explain_denial(const struct node *node, int exponent, struct fault *f
 	return fail(fault, EACCES, "open an OA stream on", node, cause);
 }
 
-static int open_stream(const struct node *node, uint64_t id, int exponent, struct fault *fault)
+/* While a stream is open, Gen11 runs on half its subslices, unless the stream names others. */
+static bool loses_subslices(const struct node *node)
 {
-	const uint64_t properties[][2] = {
-		{DRM_I915_PERF_PROP_SAMPLE_OA, 1},
-		{DRM_I915_PERF_PROP_OA_METRICS_SET, id},
-		{DRM_I915_PERF_PROP_OA_FORMAT, node->device->platform->layout},
-		{DRM_I915_PERF_PROP_OA_EXPONENT, (uint64_t)exponent},
-	};
-	struct drm_i915_perf_open_param request = {
-		.flags = I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_FD_NONBLOCK,
-		.num_properties = exponent == OA_NO_TIMER ? 3 : 4,
-		.properties_ptr = (uintptr_t)properties,
-	};
-	const int stream = drmIoctl(node->fd, DRM_IOCTL_I915_PERF_OPEN, &request);
-	const int error = errno;
+	return strcmp(node->device->platform->generation, "11") == 0;
+}
+
+/* Nothing has changed the default context of our own descriptor, so it has them all. */
+static int read_subslices(const struct node *node, struct drm_i915_gem_context_param_sseu *all,
+			  struct fault *fault)
+{
+	struct drm_i915_gem_context_param request = {
+		.size = sizeof(*all), .param = I915_CONTEXT_PARAM_SSEU, .value = (uintptr_t)all};
+
+	if (node->perf_revision < REVISION_WITH_GLOBAL_SSEU)
+		return fail(fault, ENOTSUP, "open an OA stream on", node,
+			    "this kernel would turn off half its subslices; try a newer one");
+	if (drmIoctl(node->fd, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &request) != 0)
+		return fail(fault, errno, "list the subslices of", node, NULL);
+	return 0;
+}
+
+static int explain_refusal(const struct node *node, int error, int exponent, struct fault *fault)
+{
 	const char *cause = NULL;
 
-	if (stream >= 0)
-		return stream;
 	if (error == EACCES)
 		return explain_denial(node, exponent, fault);
 	if (error == EBUSY)
@@ -194,6 +201,39 @@ static int open_stream(const struct node *node, uint64_t id, int exponent, struc
 	else if (error == ENODEV)
 		cause = "the kernel does not drive this OA unit; try a newer kernel";
 	return fail(fault, error, "open an OA stream on", node, cause);
+}
+
+static int open_stream(const struct node *node, uint64_t id, int exponent, struct fault *fault)
+{
+	struct drm_i915_gem_context_param_sseu all = {.engine = {I915_ENGINE_CLASS_RENDER, 0}};
+	struct property {
+		uint64_t id, value;
+	} properties[5] = {
+		{DRM_I915_PERF_PROP_SAMPLE_OA, 1},
+		{DRM_I915_PERF_PROP_OA_METRICS_SET, id},
+		{DRM_I915_PERF_PROP_OA_FORMAT, node->device->platform->layout},
+	};
+	struct drm_i915_perf_open_param request = {
+		.flags = I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_FD_NONBLOCK,
+		.num_properties = 3,
+		.properties_ptr = (uintptr_t)properties,
+	};
+
+	if (exponent != OA_NO_TIMER)
+		properties[request.num_properties++] =
+			(struct property){DRM_I915_PERF_PROP_OA_EXPONENT, (uint64_t)exponent};
+	if (loses_subslices(node)) {
+		const int status = read_subslices(node, &all, fault);
+
+		if (status)
+			return status;
+		properties[request.num_properties++] =
+			(struct property){DRM_I915_PERF_PROP_GLOBAL_SSEU, (uintptr_t)&all};
+	}
+
+	const int stream = drmIoctl(node->fd, DRM_IOCTL_I915_PERF_OPEN, &request);
+
+	return stream >= 0 ? stream : explain_refusal(node, errno, exponent, fault);
 }
 
 /* The stream keeps its config alive, so that is removed at once: no later end can leave it. */

@@ -80,7 +80,7 @@ void counters_start(struct counters *counters, const struct settings *gpu,
 {
 	*counters = (struct counters){
 		.version = setting(gpu, "version", 0),
-		.eus = setting(gpu, "eus", 0),
+		.eus = setting(gpu, "eus", 0) / (config->halved ? 2 : 1),
 		.threads = setting(gpu, "threads", 7),
 		.haswell_clock = setting(gpu, "haswell_clock", 2),
 		.config = *config,

@@ -28,8 +28,11 @@ static int version(const struct settings *gpu, struct drm_version *answer)
 /* An older kernel is one that knows fewer. */
 static int get_parameter(const struct settings *gpu, const struct drm_i915_getparam *request)
 {
-	static const char *const keys[] = {
-		[4] = "chip", [34] = "eus", [51] = "engine_hz", [57] = "oa_hz"};
+	static const char *const keys[] = {[4] = "chip",
+					   [34] = "eus",
+					   [51] = "engine_hz",
+					   [54] = "perf_revision",
+					   [57] = "oa_hz"};
 	const size_t which = (size_t)request->param;
 
 	if (which >= LENGTH(keys) || !keys[which] ||
@@ -62,6 +65,22 @@ static int query(const struct settings *gpu, const struct drm_i915_query *reques
 		memset(topology->data + topology->eu_offset, 0x3f, subslices);
 	}
 	item->length = size;
+	return 0;
+}
+
+/* Only the default context exists, and only its subslices can be asked for. */
+static int get_context_parameter(const struct drm_i915_gem_context_param *request)
+{
+	struct drm_i915_gem_context_param_sseu *sseu = (void *)(uintptr_t)request->value;
+
+	if (request->ctx_id)
+		return -ENOENT;
+	if (request->param != I915_CONTEXT_PARAM_SSEU || request->size < sizeof(*sseu) ||
+	    sseu->rsvd || sseu->flags)
+		return -EINVAL;
+	sseu->slice_mask = 1;
+	sseu->subslice_mask = ALL_SUBSLICES;
+	sseu->min_eus_per_subslice = sseu->max_eus_per_subslice = EUS_IN_SUBSLICE;
 	return 0;
 }
 
@@ -100,6 +119,8 @@ int drm_ioctl(const struct settings *gpu, unsigned long request, void *argument)
 		return get_parameter(gpu, argument);
 	case DRM_IOCTL_I915_QUERY:
 		return query(gpu, argument);
+	case DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM:
+		return injected(gpu, "context_errno") ?: get_context_parameter(argument);
 	case DRM_IOCTL_I915_REG_READ:
 		return injected(gpu, "clock_errno") ?: read_register(argument);
 	case DRM_IOCTL_I915_PERF_ADD_CONFIG:

@@ -34,7 +34,12 @@ struct settings {
 struct config {
 	uint32_t mux_count;
 	uint32_t flex[7];
+	bool halved; /* its stream has turned off half the subslices */
 };
+
+/* What a context has by default: one slice, with all its subslices. */
+#define ALL_SUBSLICES 0xff
+#define EUS_IN_SUBSLICE 8
 
 /* state.c */
 const char *model_root(void);

@@ -213,7 +213,7 @@ int perf_remove_config(const struct settings *gpu, const uint64_t *id)
 }
 
 struct properties {
-	bool sampled, of_context, holds_preemption;
+	bool sampled, of_context, holds_preemption, halved;
 	uint64_t set, format;
 	int exponent;
 };
@@ -239,6 +239,25 @@ static int check_exponent(const struct settings *gpu, uint64_t exponent)
 	return too_fast && !model_capable() ? -EACCES : 0;
 }
 
+static int take_subslices(const struct settings *gpu, struct properties *properties,
+			  const struct drm_i915_gem_context_param_sseu *sseu)
+{
+	if (setting(gpu, "perf_revision", 0) < 4)
+		return -EINVAL;
+	if (version_of(gpu) >= 1255)
+		return -ENODEV;
+	if (!sseu)
+		return -EFAULT;
+	properties->halved = sseu->subslice_mask == ALL_SUBSLICES >> 4;
+	if (sseu->engine.engine_class != I915_ENGINE_CLASS_RENDER || sseu->engine.engine_instance ||
+	    sseu->slice_mask != 1 ||
+	    (sseu->subslice_mask != ALL_SUBSLICES && !properties->halved) ||
+	    sseu->min_eus_per_subslice != EUS_IN_SUBSLICE ||
+	    sseu->max_eus_per_subslice != EUS_IN_SUBSLICE)
+		return -EINVAL;
+	return 0;
+}
+
 static int take_property(const struct settings *gpu, struct properties *properties, uint64_t id,
 			 uint64_t value)
 {
@@ -262,7 +281,7 @@ static int take_property(const struct settings *gpu, struct properties *properti
 		properties->holds_preemption = value;
 		return 0;
 	case DRM_I915_PERF_PROP_GLOBAL_SSEU:
-		return version_of(gpu) >= 1255 ? -ENODEV : 0;
+		return take_subslices(gpu, properties, (const void *)(uintptr_t)value);
 	case DRM_I915_PERF_PROP_POLL_OA_PERIOD:
 		return value < 100000 ? -EINVAL : 0;
 	default:
@@ -290,6 +309,9 @@ static int start_stream(const struct settings *gpu, const struct properties *pro
 	journal("open %s flags=%u format=%" PRIu64 " exponent=%d cntl0=%#x card=%" PRId64, uuid,
 		flags, properties->format, properties->exponent, config.flex[0],
 		setting(gpu, "card", 0));
+	config.halved = properties->halved;
+	if (config.halved)
+		journal("halved");
 	unit_start(gpu, fd, &config, properties->exponent);
 	return fd;
 }
@@ -298,7 +320,7 @@ int perf_open(const struct settings *gpu, const void *argument)
 {
 	const struct drm_i915_perf_open_param *request = argument;
 	const uint64_t(*pairs)[2] = (const void *)(uintptr_t)request->properties_ptr;
-	struct properties properties = {.exponent = -1};
+	struct properties properties = {.exponent = -1, .halved = version_of(gpu) == 1100};
 
 	if (setting(gpu, "no_perf", 0))
 		return -ENOTSUPP;
