@@ -114,13 +114,27 @@ static int add_events(struct pmu *pmu, const struct source *source, bool with_rc
 	return status;
 }
 
+/* From level 3, which Debian's and Ubuntu's kernels add, CAP_PERFMON is not enough. */
+static bool takes_admin(void)
+{
+	char text[32] = "";
+
+	read_text(text, sizeof(text), "/proc/sys/kernel/perf_event_paranoid");
+	return strtol(text, NULL, 10) >= 3;
+}
+
 static int explain(int error, const struct device *device, struct fault *fault)
 {
 	const char *remedy = "the kernel refused its own event; please report this";
+	const bool blocked = error == EPERM || error == ENOSYS;
 
-	if (error == EACCES)
+	if (error == EACCES && takes_admin())
+		remedy = "it takes CAP_SYS_ADMIN, or `sysctl kernel.perf_event_paranoid=0`";
+	else if (error == EACCES)
 		remedy = "it takes CAP_PERFMON, or `sysctl kernel.perf_event_paranoid=0`";
-	else if (error == EPERM || error == ENOSYS)
+	else if (blocked && takes_admin())
+		remedy = "perf_event_open is blocked; in a container, add CAP_SYS_ADMIN";
+	else if (blocked)
 		remedy = "perf_event_open is blocked; in a container, add CAP_PERFMON";
 	else if (error == EMFILE)
 		remedy = "raise `ulimit -n`";

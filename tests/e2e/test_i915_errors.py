@@ -100,7 +100,7 @@ def test_paranoia_yields_to_the_capability(machine):
     assert remedy in refusal()
     assert remedy in findings("note")
     assert warned(profile(*OA, "true"), remedy)
-    machine.grant_perfmon()
+    machine.grant("CAP_PERFMON")
     assert "gpu_busy" in counters(profile(*OA, *settings(period="5us"), "sleep", 0.01))
 
 

@@ -272,6 +272,19 @@ def test_events_of_several_gts_and_absent_ones(machine):
     assert sorted(counters(result)) == ["actual_frequency_gt0", "rc6_residency_gt1"]
 
 
+@pytest.mark.parametrize(
+    "paranoid, remedy, too_little",
+    [(2, "CAP_PERFMON", "CAP_SYS_PTRACE"), (3, "CAP_SYS_ADMIN", "CAP_PERFMON")],
+)
+def test_the_capability_that_is_named_opens_the_pmu(machine, paranoid, remedy, too_little):
+    machine.add("skylake")
+    machine.sysctl("kernel.perf_event_paranoid", paranoid)
+    machine.grant(too_little)
+    assert f"it takes {remedy}, or `sysctl kernel.perf_event_paranoid=0`" in findings("note")
+    machine.grant(remedy)
+    assert "the PMU opens" in findings("ok")
+
+
 def test_platforms_by_their_first_and_last_ids(machine):
     known = {
         "Cannon Lake": (0x5A40, 0x5A5C),
@@ -297,7 +310,8 @@ def test_rc6_is_left_out_beside_an_oa_stream(machine):
     [
         (None, 2, "CAP_PERFMON, or `sysctl kernel.perf_event_paranoid=0`"),
         (False, 0, "has no PMU at /sys/bus/event_source/devices/i915;"),
-        ({"open_errno": errno.EPERM}, 0, "perf_event_open is blocked"),
+        ({"open_errno": errno.EPERM}, 0, "is blocked; in a container, add CAP_PERFMON"),
+        ({"open_errno": errno.EPERM}, 3, "is blocked; in a container, add CAP_SYS_ADMIN"),
         ({"open_errno": errno.EMFILE}, 0, "ulimit -n"),
         ({"cpu": 1}, 0, "Invalid argument; the kernel refused"),
         ({"open_errno": errno.ENOENT}, 0, "has no event that opens"),

@@ -66,8 +66,8 @@ class Machine:
     def sysctl(self, name, value):
         write(self.root / "proc/sys" / name.replace(".", "/"), f"{value}\n")
 
-    def grant_perfmon(self):
-        write(self.root / "CAP_PERFMON", "")
+    def grant(self, capability):
+        write(self.root / capability, "")
 
     def hide_descriptors(self, pid):
         write(self.root / "hidden", f"/proc/{pid}/fd")

@@ -27,9 +27,10 @@ static bool starts_with(const char *text, const char *start)
 
 static const char *moved(const char *path, char buffer[PATH_MAX])
 {
-	static const char *const ours[] = {"/dev/dri", "/sys/dev/char/226:", "/sys/devices/model",
-					   "/sys/bus/event_source/devices/i915",
-					   "/proc/sys/dev/i915"};
+	static const char *const ours[] = {
+		"/dev/dri",	      "/sys/dev/char/226:",
+		"/sys/devices/model", "/sys/bus/event_source/devices/i915",
+		"/proc/sys/dev/i915", "/proc/sys/kernel/perf_event_paranoid"};
 
 	for (size_t i = 0; i < LENGTH(ours); i++) {
 		if (starts_with(path, ours[i]))

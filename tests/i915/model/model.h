@@ -51,6 +51,7 @@ bool settings_of_link(struct settings *settings, const char *link);
 const char *setting_text(const struct settings *settings, const char *key, char value[64]);
 int64_t setting(const struct settings *settings, const char *key, int64_t fallback);
 int64_t sysctl_value(const char *name);
+bool model_is_admin(void);
 bool model_capable(void);
 /* A line for the tests to read. */
 void journal(const char *format, ...) PRINTF(1, 2);

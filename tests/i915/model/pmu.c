@@ -26,6 +26,9 @@ int pmu_event_open(const void *attributes, pid_t pid, int cpu, int group, unsign
 		return -ENOENT;
 	if (setting(&pmu, "open_errno", 0))
 		return (int)-setting(&pmu, "open_errno", 0);
+	/* Debian's own level. */
+	if (sysctl_value("kernel/perf_event_paranoid") > 2 && !model_is_admin())
+		return -EACCES;
 	if (sysctl_value("kernel/perf_event_paranoid") > 0 && !model_capable())
 		return -EACCES;
 	if (pid != -1 || wanted->sample_period || cpu != setting(&pmu, "cpu", 0) ||

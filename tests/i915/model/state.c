@@ -83,11 +83,18 @@ int64_t sysctl_value(const char *name)
 	return strtoll(file.text, NULL, 10);
 }
 
+bool model_is_admin(void)
+{
+	char path[PATH_MAX];
+
+	return access(model_path(path, "/CAP_SYS_ADMIN"), F_OK) == 0;
+}
+
 bool model_capable(void)
 {
 	char path[PATH_MAX];
 
-	return access(model_path(path, "/CAP_PERFMON"), F_OK) == 0;
+	return access(model_path(path, "/CAP_PERFMON"), F_OK) == 0 || model_is_admin();
 }
 
 void journal(const char *format, ...)
