@@ -11,6 +11,12 @@
 #include <unistd.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices/"
+#define AWAKE "software-gt-awake-time"
+#define FREQUENCY "*-frequency*"
+/* Linux adds to the frequencies every 5 ms, so less time than this gives a coarse figure. */
+#define ENOUGH_AWAKE_NS (25 * NS_PER_MS)
+/* The events of a group are read one after another. */
+#define READ_SKEW_NS (200 * NS_PER_US)
 
 /* With several GTs, the names of all but the engines' events end in -gt0, -gt1... */
 static const struct kind {
@@ -18,9 +24,12 @@ static const struct kind {
 	double scale;
 } kinds[] = {
 	{"*-busy", "%", 100},
-	{"*-frequency*", "MHz", 1e9},
+	{FREQUENCY, "MHz", 1e9},
 	{"rc6-residency*", "%", 100},
 	{"interrupts", "1/s", 1e9},
+	/* Linux answers for the other GTs with the first one's time. */
+	{AWAKE, NULL, 0},
+	{AWAKE "-gt0", NULL, 0},
 };
 
 struct source {
@@ -114,6 +123,29 @@ static int add_events(struct pmu *pmu, const struct source *source, bool with_rc
 	return status;
 }
 
+static bool is_frequency(const struct pmu_event *event)
+{
+	return fnmatch(FREQUENCY, event->name, 0) == 0;
+}
+
+static void pair_frequencies(struct pmu *pmu)
+{
+	for (struct pmu_event *event = pmu->events; event < pmu->events + pmu->count; event++) {
+		if (!is_frequency(event))
+			continue;
+
+		const char *gt = strstr(event->name, "-gt");
+		char name[2 * NAME_SIZE];
+
+		snprintf(name, sizeof(name), AWAKE "%s", gt ? gt : "");
+		for (size_t i = 0; i < pmu->count; i++) {
+			if (strcmp(pmu->events[i].name, name) == 0)
+				event->awake = &pmu->events[i];
+		}
+		event->series.flags = GPUPROF_ESTIMATE;
+	}
+}
+
 /* From level 3, which Debian's and Ubuntu's kernels add, CAP_PERFMON is not enough. */
 static bool takes_admin(void)
 {
@@ -177,7 +209,32 @@ int pmu_open(struct pmu *pmu, const struct device *device, bool with_rc6, struct
 			fault, ENODEV,
 			"the PMU of %s has no event that opens; see dmesg for what the driver says",
 			device->name);
+	pair_frequencies(pmu);
 	return read_group(pmu, device, fault);
+}
+
+/*
+ * A frequency grows only while its GT is awake, so it is a mean over that time. Returns false while
+ * there has been too little of it. Linux's timer starts anew at each wake-up and so misses the end
+ * of each burst of work: the mean is then too low, and there is none if every burst was short.
+ */
+static bool take_frequency(struct pmu_event *event, uint64_t awake_ns, uint64_t *growth,
+			   uint64_t *ns)
+{
+	event->held += *growth;
+	event->held_ns += awake_ns;
+	event->slept |= awake_ns + READ_SKEW_NS < *ns;
+	if (!event->held_ns || event->held_ns < MIN(*ns / 2, (uint64_t)ENOUGH_AWAKE_NS))
+		return false;
+
+	const bool measured = event->held || !event->slept;
+
+	*growth = event->held;
+	*ns = event->held_ns;
+	event->series.flags = event->slept ? GPUPROF_ESTIMATE : 0;
+	event->held = event->held_ns = 0;
+	event->slept = false;
+	return measured;
 }
 
 int pmu_sample(struct pmu *pmu, const struct device *device,
@@ -186,20 +243,28 @@ int pmu_sample(struct pmu *pmu, const struct device *device,
 	const struct pmu_reading before = pmu->last;
 	const int64_t start_ns = pmu->last_ns;
 	const int status = read_group(pmu, device, fault);
+	uint64_t growths[PMU_MAX_EVENTS] = {0};
 
 	if (status || pmu->last.enabled_ns <= before.enabled_ns)
 		return status;
 	for (size_t i = 0; i < pmu->count; i++) {
+		pmu->last.values[i] = MAX(pmu->last.values[i], before.values[i]);
+		growths[i] = pmu->last.values[i] - before.values[i];
+	}
+	for (size_t i = 0; i < pmu->count; i++) {
 		struct pmu_event *event = &pmu->events[i];
+		uint64_t growth = growths[i], ns = pmu->last.enabled_ns - before.enabled_ns;
 
+		if (!event->unit ||
+		    (event->awake &&
+		     !take_frequency(event, growths[event->awake - pmu->events], &growth, &ns)))
+			continue;
 		if (!event->series.label) {
 			event->series.track = device_track(device, recorder, "PMU");
 			event->series.label = counter_label(recorder, event->name, "", event->unit);
 		}
-		pmu->last.values[i] = MAX(pmu->last.values[i], before.values[i]);
 		series_write(recorder, &event->series, start_ns, pmu->last_ns,
-			     event->scale * (double)(pmu->last.values[i] - before.values[i]) /
-				     (double)(pmu->last.enabled_ns - before.enabled_ns));
+			     event->scale * (double)growth / (double)ns);
 	}
 	return 0;
 }

@@ -8,10 +8,14 @@
 
 struct pmu_event {
 	char name[NAME_SIZE];
-	const char *unit;
+	const char *unit; /* NULL if it is not recorded itself */
 	double scale; /* from counts per ns */
 	int fd;
 	struct series series;
+	/* For a frequency: its GT's time awake, if known, and what is not yet in a sample. */
+	const struct pmu_event *awake;
+	uint64_t held, held_ns;
+	bool slept;
 };
 
 /* What a read of the group gives. */

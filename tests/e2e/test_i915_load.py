@@ -272,6 +272,40 @@ def test_events_of_several_gts_and_absent_ones(machine):
     assert sorted(counters(result)) == ["actual_frequency_gt0", "rc6_residency_gt1"]
 
 
+def frequency_events(awake_percent, gt=""):
+    return {
+        f"actual-frequency{gt}": (0x100000, 1100 * awake_percent // 100),
+        f"software-gt-awake-time{gt}": (0x100004, awake_percent * 10**7),
+    }
+
+
+@pytest.mark.parametrize("awake, gt", [(20, ""), (20, "-gt0"), (100, "")])
+def test_parked_time_does_not_lower_a_frequency(machine, awake, gt):
+    machine.add("skylake", pmu={"events": frequency_events(awake, gt)})
+    result = watch(read(machine, 16, "pmu"), *settings(pmu="yes", interval="20ms"))
+    [row] = result["counters"]
+    assert row["mean"] == pytest.approx(1100, rel=0.1)
+    assert row["estimate"] == (awake < 100)
+
+
+@pytest.mark.parametrize("awake", [0, 60])
+def test_a_gpu_that_linux_never_finds_awake_has_no_frequency(machine, awake):
+    """It stays parked, or each burst of work ends before the driver's timer fires."""
+    events = EVENTS | frequency_events(awake) | {"actual-frequency": (0x100000, 0)}
+    machine.add("skylake", pmu={"events": events})
+    found = counters(watch(read(machine, 4, "pmu"), *settings(pmu="yes")))
+    assert "rcs0_busy" in found and "actual_frequency" not in found
+
+
+@pytest.mark.parametrize(
+    "events", [frequency_events(20, "-gt1"), {"actual-frequency": EVENTS["actual-frequency"]}]
+)
+def test_without_its_own_time_awake_a_frequency_is_an_estimate(machine, events):
+    machine.add("meteor lake", pmu={"events": events})
+    [row] = watch(read(machine, 4, "pmu"), *settings(pmu="yes"))["counters"]
+    assert row["name"].startswith("actual_frequency") and row["estimate"]
+
+
 @pytest.mark.parametrize(
     "paranoid, remedy, too_little",
     [(2, "CAP_PERFMON", "CAP_SYS_PTRACE"), (3, "CAP_SYS_ADMIN", "CAP_PERFMON")],

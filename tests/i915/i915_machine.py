@@ -25,15 +25,17 @@ GPUS = {
     "other": dict(chip=0x2330, vendor=0x10DE, driver="nouveau"),
 }
 LOAD = {"gpu_busy": 83, "eu_active": 61, "eu_stall": 17, "eu_occupancy": 44, "gpu_clock": 1150}
-# Each has its config, and its growth in a second.
+# Each has its config, and its growth in a second. The frequencies, 1100 and 1300 MHz, count only
+# while the GPU is awake.
 EVENTS = {
     "rcs0-busy": (0x0, 700_000_000),
     "rcs0-wait": (0x1, 0),
     "bcs0-busy": (0x1000, 50_000_000),
-    "actual-frequency": (0x100000, 1100),
-    "requested-frequency": (0x100001, 1300),
+    "actual-frequency": (0x100000, 880),
+    "requested-frequency": (0x100001, 1040),
     "interrupts": (0x100002, 2500),
     "rc6-residency": (0x100003, 200_000_000),
+    "software-gt-awake-time": (0x100004, 800_000_000),
 }
 
 
