@@ -9,6 +9,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/findings/evidence.h \
 	core/analysis/findings/findings.c \
 	core/analysis/findings/findings.h \
+	core/analysis/findings/hang.c \
+	core/analysis/findings/hang.h \
 	core/analysis/iterations/anchors.c \
 	core/analysis/iterations/anchors.h \
 	core/analysis/iterations/iterations.c \

@@ -1,6 +1,7 @@
 lib_libgpuprof_recorder_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
 lib_libgpuprof_recorder_la_LDFLAGS = $(GUEST_LDFLAGS)
 lib_libgpuprof_recorder_la_SOURCES = \
+	core/recorder/announce.c \
 	core/recorder/api.c \
 	core/recorder/dictionary.c \
 	core/recorder/internal.h \

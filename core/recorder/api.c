@@ -9,13 +9,6 @@
 #define NOINLINE __attribute__((noinline))
 #define SPENDING_LUMP_NS 100000
 
-/* What a struct gpuprof_call holds. */
-enum {
-	CALL_START,
-	CALL_OUTER,
-	CALL_OUTER_STACK,
-};
-
 static inline bool fits(const struct thread *thread, size_t size)
 {
 	return (uintptr_t)thread->limit - (uintptr_t)thread->cursor >= size;
@@ -201,6 +194,7 @@ static void finish_call(const struct gpuprof_call *call, struct gpuprof_entry *e
 	struct thread *thread = current_thread;
 
 	process_notice_fork();
+	thread_withdraw_call(thread, call);
 	entry->kind = GPUPROF_SPAN;
 	entry->range = thread->stack ? thread_range(thread) : thread->range;
 	entry->stack = thread->stack;
@@ -231,6 +225,7 @@ static inline void put_call(struct thread *thread, const struct gpuprof_call *ca
 
 	if (parts & HAS_CORRELATION)
 		*word++ = thread->call;
+	thread_withdraw_call(thread, call);
 	thread->call = call->opaque[CALL_OUTER];
 	thread->stack = (uint32_t)call->opaque[CALL_OUTER_STACK];
 	publish(thread, word);
@@ -424,6 +419,9 @@ const struct gpuprof_recorder recorder_api = {
 	.this_thread = stacks_this_thread,
 	.location = stacks_define_location,
 	.stack = stacks_define,
+	.announce_call = announce_call,
+	.announce_command = announce_command,
+	.withdraw_command = announce_withdraw,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

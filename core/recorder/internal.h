@@ -53,6 +53,9 @@ struct thread {
 	uint32_t stack; /* of the current call, or 0 */
 	const struct thread *principal; /* whose work it did in its latest call with a stack */
 	uint64_t call; /* the current call's correlation id, 0 outside one, or CALL_WITHOUT_ID */
+	const struct gpuprof_call *announced; /* the call that `slot` holds, or NULL */
+	struct spool_slot *slot; /* NULL until it first announces a call */
+	uint64_t announcements, ticket; /* the latest for a call, and for a command */
 	uint64_t next_correlation, last_correlation;
 	struct open_range *ranges;
 	uint32_t depth, written, room; /* ranges[written..depth) were pushed while paused */
@@ -61,6 +64,13 @@ struct thread {
 	uint32_t records;
 	int64_t spent_ns[2];
 	struct thread *next_spare, *older;
+};
+
+/* What a struct gpuprof_call holds. */
+enum {
+	CALL_START,
+	CALL_OUTER,
+	CALL_OUTER_STACK,
 };
 
 #define CALL_WITHOUT_ID UINT64_MAX
@@ -119,6 +129,12 @@ const void *stacks_this_thread(void);
 uint32_t stacks_define_location(const struct gpuprof_location *location);
 uint32_t stacks_define(const uint32_t *locations, size_t count);
 
+/* announce.c */
+void announce_call(struct gpuprof_call *call, uint32_t label);
+uint64_t announce_command(const struct gpuprof_entry *command);
+void announce_withdraw(uint64_t ticket);
+void announce_forget_spool(void);
+
 /* api.c */
 extern const struct gpuprof_recorder recorder_api;
 void record_write(struct thread *thread, const struct gpuprof_entry *entry, uint8_t parts);
@@ -145,6 +161,14 @@ static inline struct thread *thread_get(void)
 static inline uint64_t thread_range(const struct thread *thread)
 {
 	return thread->range || !thread->principal ? thread->range : thread->principal->range;
+}
+
+static inline void thread_withdraw_call(struct thread *thread, const struct gpuprof_call *call)
+{
+	if (thread->announced == call) {
+		atomic_store_explicit(&thread->slot->ticket, 0, memory_order_relaxed);
+		thread->announced = NULL;
+	}
 }
 
 static inline bool process_has_switched(void)

@@ -46,6 +46,7 @@ static void leave_parent(void)
 {
 	spool_forget();
 	dictionary_forget_spool();
+	announce_forget_spool();
 	threads_after_fork();
 	process.paused_ns = 0;
 	if (process.paused_since_ns)

@@ -184,7 +184,8 @@ struct spool_chunk *spool_claim(enum chunk_state state, uint32_t *index)
 		return NULL;
 
 	const uint32_t count = header->chunk_count;
-	uint32_t found = header->free_count ? 0 : count;
+	/* Slots start as zeros, which only a new chunk has. */
+	uint32_t found = header->free_count && state != CHUNK_SLOTS ? 0 : count;
 
 	/* The lowest free one, to keep few pages warm. */
 	while (found < count && header->states[found] != CHUNK_FREE)

@@ -28,6 +28,8 @@ static void retire(void *state)
 	process_notice_fork();
 	while (thread->depth)
 		range_pop();
+	if (thread->announced)
+		thread_withdraw_call(thread, thread->announced);
 	thread_settle(thread);
 	thread->track = thread->internal = 0;
 	thread->call = thread->stack = 0;
@@ -122,5 +124,7 @@ void threads_after_fork(void)
 		thread->track = thread->written = 0;
 		thread->range = 0;
 		thread->principal = NULL;
+		thread->announced = NULL;
+		thread->slot = NULL;
 	}
 }

@@ -9,6 +9,9 @@
  * the chunk when it is full. The packer writes a sealed chunk to the capture and only then frees
  * it, so that at every moment each record is in one of the two, or in both under one sequence.
  *
+ * One chunk holds slots, for the calls and commands in progress. A slot is emptied before its
+ * record is written, and the packer reads the slots once, after all records, so none counts twice.
+ *
  * A process holds flock() on its spool through the header's mapping, with no descriptor. The lock
  * goes when the image does, by exit, death or exec.
  */
@@ -39,6 +42,8 @@ enum {
 	SPOOL_MAX_NAME = 16 << 10,
 	SPOOL_MAX_TEXT = 64 << 10,
 	SPOOL_MAX_FRAMES = 1024,
+	SPOOL_COMMAND_SLOTS = 2048,
+	SPOOL_CALL_SLOTS = 2047, /* after those, one for each thread */
 };
 
 struct session {
@@ -80,6 +85,7 @@ enum chunk_state {
 	CHUNK_OPEN,
 	CHUNK_SEALED,
 	CHUNK_DICTIONARY, /* never freed */
+	CHUNK_SLOTS, /* nor is this */
 };
 
 struct spool_loss {
@@ -139,6 +145,23 @@ struct spool_record {
 	uint32_t label, track, range;
 	int64_t start, end;
 };
+
+#define SLOT_FILLING UINT64_MAX
+
+/* After the ticket comes a record, as in any chunk. */
+struct spool_slot {
+	_Atomic uint64_t ticket; /* 0 while it is empty; another at each use */
+	struct spool_record record;
+	uint64_t correlation, bytes, stack;
+};
+_Static_assert((1 + SPOOL_COMMAND_SLOTS + SPOOL_CALL_SLOTS) * sizeof(struct spool_slot) ==
+		       SPOOL_CHUNK_SIZE,
+	       "the chunk's head takes the place of one slot, so that each has a cache line");
+
+static inline struct spool_slot *spool_slots(struct spool_chunk *chunk)
+{
+	return (struct spool_slot *)chunk + 1;
+}
 
 enum definition_kind {
 	DEFINE_TEXT,

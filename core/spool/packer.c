@@ -63,6 +63,11 @@ static void add_losses(const struct spool_reader *reader, byte_vec *facts)
 		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
 }
 
+static int64_t end_of(const struct packer *packer, const struct spool_reader *reader)
+{
+	return reader->header->end_ns ? reader->header->end_ns : packer->seen_ns;
+}
+
 /* `ending` is NULL in the block that introduces the process. */
 static void write_process(struct packer *packer, struct spool_reader *reader, const char *ending)
 {
@@ -80,8 +85,7 @@ static void write_process(struct packer *packer, struct spool_reader *reader, co
 		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
 	if (ending) {
 		facts_add(&facts, "ending", "%s", ending);
-		facts_add(&facts, "end_ns", "%" PRId64,
-			  header->end_ns ? header->end_ns : packer->seen_ns);
+		facts_add(&facts, "end_ns", "%" PRId64, end_of(packer, reader));
 		facts_add(&facts, "paused_ns", "%" PRId64, header->paused_ns);
 		if (header->paused_since_ns)
 			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
@@ -194,7 +198,13 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	if (any)
 		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
 	reader->listed |= given > 0;
-	retention_note(&packer->retention, given, writer_end(packer->writer));
+
+	struct written written = writer_end(packer->writer);
+
+	/* keep_last is to show what led up to a hang, however long that has lasted. */
+	if (reader->unfinished_until_ns)
+		written.last_ns = 0;
+	retention_note(&packer->retention, given, written);
 	checkpoint_note(
 		packer->checkpoint,
 		(struct checkpoint_entry){packer->retention.trims, writer_offset(packer->writer)});
@@ -283,7 +293,9 @@ static void line_up(struct packer *packer, struct spool_reader *reader, bool sea
 	spool_reader_sync(reader);
 	packer->turns.count = 0;
 	for (uint32_t i = 0; i < reader->chunk_count; i++) {
-		if (!sealed_only || reader->header->states[i] == CHUNK_SEALED)
+		const uint8_t state = reader->header->states[i];
+
+		if (sealed_only ? state == CHUNK_SEALED : state != CHUNK_SLOTS)
 			*vec_add(&packer->turns) =
 				(struct turn){spool_reader_chunk(reader, i)->sequence, i};
 	}
@@ -311,6 +323,17 @@ static void pack_sealed(struct packer *packer, struct spool_reader *reader)
 	}
 }
 
+static void pack_unfinished(struct packer *packer, struct spool_reader *reader, bool held)
+{
+	/* A process that holds its lock is on this boot, and its gpuprof may be long gone. */
+	reader->unfinished_until_ns =
+		held && !packer->live ? clock_ns() : MAX(end_of(packer, reader), 1);
+	for (uint32_t i = 0; i < reader->chunk_count; i++) {
+		if (reader->header->states[i] == CHUNK_SLOTS)
+			pack_chunk(packer, reader, i);
+	}
+}
+
 /* After an exec, the link is the new image's. */
 static void remove_spool(const struct packer *packer, const struct spool_reader *reader)
 {
@@ -335,6 +358,7 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 		pack_chunk(packer, reader, packer->turns.at[i].index);
 		progress_update(i, packer->turns.count);
 	}
+	pack_unfinished(packer, reader, held);
 
 	const uint32_t ending = reader->header->ending % LENGTH(endings);
 

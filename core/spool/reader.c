@@ -189,9 +189,30 @@ void spool_reader_sync(struct spool_reader *reader)
 	}
 }
 
+/* Returns how many words the records of the slots in use take. */
+static size_t copy_slots(struct spool_chunk *chunk, uint64_t *words)
+{
+	const size_t size = sizeof(struct spool_slot) - offsetof(struct spool_slot, record);
+	const struct spool_slot *slot = spool_slots(chunk);
+	size_t count = 0;
+
+	for (size_t i = 0; i < SPOOL_COMMAND_SLOTS + SPOOL_CALL_SLOTS; i++, slot++) {
+		const uint64_t ticket = slot->ticket;
+
+		if (!ticket || ticket == SLOT_FILLING)
+			continue;
+		memcpy(words + count, (const char *)slot + offsetof(struct spool_slot, record),
+		       size);
+		atomic_thread_fence(memory_order_acquire);
+		if (slot->ticket == ticket)
+			count += size / WORD;
+	}
+	return count;
+}
+
 bool spool_reader_copy(const struct spool_reader *reader, uint32_t index, struct spool_batch *batch)
 {
-	const struct spool_chunk *chunk = spool_reader_chunk(reader, index);
+	struct spool_chunk *chunk = spool_reader_chunk(reader, index);
 
 	if (!batch->words)
 		batch->words = xrealloc(NULL, SPOOL_CHUNK_ROOM, 1);
@@ -204,7 +225,10 @@ bool spool_reader_copy(const struct spool_reader *reader, uint32_t index, struct
 	batch->word_count = MIN(used, SPOOL_CHUNK_ROOM) / WORD;
 	if (!batch->sequence || reader->header->states[index] == CHUNK_DICTIONARY)
 		return false;
-	memcpy(batch->words, chunk->data, batch->word_count * WORD);
+	if (reader->header->states[index] == CHUNK_SLOTS)
+		batch->word_count = copy_slots(chunk, batch->words);
+	else
+		memcpy(batch->words, chunk->data, batch->word_count * WORD);
 	atomic_thread_fence(memory_order_acquire);
 	return batch->word_count && chunk->sequence == batch->sequence;
 }
@@ -349,6 +373,8 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 			/* The counters of two processors can be a little apart. */
 			head.end = MAX(head.end, head.start);
 		}
+		if (reader->unfinished_until_ns && !(head.flags & GPUPROF_UNTIMED))
+			head.end = MAX(head.start, reader->unfinished_until_ns);
 		if (cursor.overrun || !record->label || !record->track || head.end < head.start ||
 		    (uint64_t)(head.start | head.end | record->queued_ns | record->submit_ns) >=
 			    (uint64_t)TIME_LIMIT) {

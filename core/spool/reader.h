@@ -22,6 +22,7 @@ struct spool_reader {
 	uint32_t dictionary, dictionary_offset, dictionary_hops;
 	string_vec warnings;
 	byte_vec stacks; /* facts that the capture does not have yet */
+	int64_t unfinished_until_ns; /* set while its slots are read */
 	bool listed; /* the capture has a block of its process */
 	uint64_t unreadable; /* records that made no sense */
 };

@@ -37,7 +37,10 @@ enum gpuprof_kind {
 #define GPUPROF_ESTIMATE 2U
 /* queued_ns and submit_ns are known. */
 #define GPUPROF_QUEUED 4U
-/* A range that was still open when its process ended. */
+/*
+ * It was still in progress when its process ended, or when the report was made, and lasts until
+ * then. Before ABI 1.2 only a range could be. With GPUPROF_UNTIMED, it was not seen to start.
+ */
 #define GPUPROF_UNFINISHED 8U
 /* The span is a state of its device, such as throttling, and not work. */
 #define GPUPROF_STATE 16U

@@ -139,6 +139,21 @@ struct gpuprof_recorder {
 	uint32_t (*location)(const struct gpuprof_location *location);
 	/* Of up to 1,024 locations, innermost first. */
 	uint32_t (*stack)(const uint32_t *locations, size_t count);
+
+	/*
+	 * These let a report name what was in progress when the process ended or hung, as spans
+	 * with GPUPROF_UNFINISHED. What does end leaves nothing of them in the capture.
+	 */
+	/* For a call that may block: after call_begin and call_stack. Ending the call undoes it. */
+	void (*announce_call)(struct gpuprof_call *call, uint32_t label);
+	/*
+	 * Takes label, track, range, correlation, bytes and stack. With GPUPROF_UNTIMED the command
+	 * was enqueued at start_ns, and without, it has been running since then. Returns a ticket,
+	 * or 0 if 2,048 commands are announced already.
+	 */
+	uint64_t (*announce_command)(const struct gpuprof_entry *command);
+	/* From any thread, before the command is written or announced anew. 0 is accepted. */
+	void (*withdraw_command)(uint64_t ticket);
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

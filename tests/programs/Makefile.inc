@@ -21,6 +21,7 @@ tests_programs_workload_SOURCES = \
 	tests/programs/crash.c \
 	tests/programs/rig.c \
 	tests/programs/scenarios.h \
+	tests/programs/stuck.c \
 	tests/programs/unseen.c \
 	tests/programs/workload.c
 

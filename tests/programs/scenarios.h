@@ -8,6 +8,7 @@ void scenario_awkward(char **words);
 void scenario_commands(char **words);
 void scenario_unseen(char **words);
 void scenario_crash(char **words);
+void scenario_stuck(char **words);
 
 /* Also the entry point when the program is built as a module. */
 __attribute__((visibility("default"))) int workload_main(char **words);

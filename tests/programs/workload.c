@@ -344,6 +344,7 @@ int workload_main(char **words)
 		{"commands", scenario_commands},
 		{"unseen", scenario_unseen},
 		{"crash", scenario_crash},
+		{"stuck", scenario_stuck},
 		{"launches", launches},
 		{"calls", calls},
 		{"threads", threads},

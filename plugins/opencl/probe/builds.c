@@ -10,6 +10,7 @@
 struct build {
 	struct gpuprof_call call;
 	bool timing;
+	uint32_t label;
 	uint64_t hash; /* 0 for a program without source */
 };
 
@@ -36,8 +37,8 @@ static uint64_t hash_answer(uint64_t hash, cl_program program, cl_program_info w
 	return hash;
 }
 
-static void build_begin(struct build *build, cl_program program, cl_uint device_count,
-			const cl_device_id *devices, const char *options)
+static void build_begin(struct build *build, enum call_number number, cl_program program,
+			cl_uint device_count, const cl_device_id *devices, const char *options)
 {
 	const int saved = errno;
 	uint64_t hash = program && recorder->recording()
@@ -52,12 +53,16 @@ static void build_begin(struct build *build, cl_program program, cl_uint device_
 	errno = saved;
 	/* Short enough for every JSON reader. */
 	build->hash = hash >> 11;
+	build->label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call_names[number],
+					    GPUPROF_ROLE_BUILD);
 	build->timing = recorder->call_begin(&build->call);
-	if (build->timing)
+	if (build->timing) {
 		recorder->call_stack();
+		recorder->announce_call(&build->call, build->label);
+	}
 }
 
-static cl_int build_end(const struct build *build, enum call_number number, cl_int error)
+static cl_int build_end(const struct build *build, cl_int error)
 {
 	if (!build->timing)
 		return error;
@@ -66,8 +71,7 @@ static cl_int build_end(const struct build *build, enum call_number number, cl_i
 							GPUPROF_ATTRIBUTE_UINT, build->hash};
 	const struct gpuprof_entry details = {
 		.size = sizeof(details),
-		.label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call_names[number],
-					      GPUPROF_ROLE_BUILD),
+		.label = build->label,
 		.status = error ? error_status(error) : 0,
 		.attributes = &program,
 		.attribute_count = build->hash != 0,
@@ -82,10 +86,9 @@ cl_int build_program(cl_program program, cl_uint device_count, const cl_device_i
 {
 	struct build build;
 
-	build_begin(&build, program, device_count, devices, options);
-	return build_end(
-		&build, CALL_clBuildProgram,
-		inner.clBuildProgram(program, device_count, devices, options, notify, data));
+	build_begin(&build, CALL_clBuildProgram, program, device_count, devices, options);
+	return build_end(&build, inner.clBuildProgram(program, device_count, devices, options,
+						      notify, data));
 }
 
 cl_int compile_program(cl_program program, cl_uint device_count, const cl_device_id *devices,
@@ -95,8 +98,9 @@ cl_int compile_program(cl_program program, cl_uint device_count, const cl_device
 	struct build build;
 
 	/* With other headers, the same source is another program. */
-	build_begin(&build, header_count ? NULL : program, device_count, devices, options);
-	return build_end(&build, CALL_clCompileProgram,
+	build_begin(&build, CALL_clCompileProgram, header_count ? NULL : program, device_count,
+		    devices, options);
+	return build_end(&build,
 			 inner.clCompileProgram(program, device_count, devices, options,
 						header_count, headers, header_names, notify, data));
 }

@@ -27,6 +27,7 @@ struct sweep {
 	uint64_t finished_serial;
 	int64_t lock_limit_ns;
 	bool thorough;
+	bool watching; /* it notes which commands run */
 };
 
 /*
@@ -60,8 +61,8 @@ static bool is_listed(const struct sweep *sweep, cl_event event)
 }
 
 /* Records the command if it has ended. Unless `may_ask`, only if that is known already. */
-static bool settle(struct queue *queue, const struct sweep *sweep, const struct pending *command,
-		   bool may_ask, int64_t *now_ns)
+static bool settle(struct queue *queue, const struct sweep *sweep, struct pending *command,
+		   bool may_ask, bool first, int64_t *now_ns)
 {
 	const bool listed = is_listed(sweep, command->event);
 	const bool known = command->finished || command->serial <= sweep->finished_serial;
@@ -84,6 +85,10 @@ static bool settle(struct queue *queue, const struct sweep *sweep, const struct 
 	}
 	if (status <= CL_COMPLETE)
 		command_record_untimed(command, status);
+	/* Some runtimes go from submitted to complete. A queue's first command then has the device.
+	 */
+	else if (sweep->watching && (status == CL_RUNNING || (status == CL_SUBMITTED && first)))
+		command_note_running(command);
 	return status <= CL_COMPLETE;
 }
 
@@ -106,7 +111,7 @@ static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
 
 		struct pending *after = command->next;
 
-		if (settle(queue, sweep, command, may_ask, &now_ns)) {
+		if (settle(queue, sweep, command, may_ask, !unfinished, &now_ns)) {
 			next.clReleaseEvent(command->event);
 			pending_append(done, command);
 			count++;
@@ -181,6 +186,11 @@ void sweep_if_due(struct queue *queue)
 	run(queue, false, (struct sweep){.thorough = queue->out_of_order});
 }
 
+void sweep_and_watch(void)
+{
+	run(NULL, true, (struct sweep){.watching = true});
+}
+
 void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data)
 {
 	const bool was_busy = busy;
@@ -224,7 +234,7 @@ __attribute__((destructor)) static void count_unfinished(void)
 
 			queue->waiting.first = command->next;
 			queue->removed++;
-			command_record_untimed(command, CL_QUEUED);
+			command_record_unfinished(command);
 			free(command);
 		}
 		pthread_mutex_unlock(&queue->sweep_lock);

@@ -18,6 +18,8 @@ void sweep_after_wait(struct queue *queue, const cl_event *events, cl_uint count
 void sweep_after_finish(struct queue *queue, uint64_t added);
 /* Keeps memory flat in a program that never waits. */
 void sweep_if_due(struct queue *queue);
+/* Also notes which commands are running, so that a report of a hang names the right one. */
+void sweep_and_watch(void);
 /* Runs the program's callback for `event`, after a sweep if that has ended. */
 void sweep_around_callback(event_fn callback, cl_event event, cl_int status, void *data);
 /* False inside a callback. */

@@ -1,11 +1,43 @@
 /* Reads a command's times from its event, and records it. */
 #include "command.h"
 
+#include "poller.h"
 #include "probe.h"
 
 struct times {
 	cl_ulong queued, submit, start, end;
 };
+
+static struct gpuprof_entry in_progress(const struct pending *command)
+{
+	return (struct gpuprof_entry){
+		.size = sizeof(struct gpuprof_entry),
+		.flags = GPUPROF_UNFINISHED | (command->running_ns ? 0 : GPUPROF_UNTIMED),
+		.label = command->work.label,
+		.track = command->track,
+		.range = command->range,
+		.stack = command->stack,
+		.bytes = command->work.bytes,
+		.correlation = command->correlation,
+		.start_ns = command->running_ns ? command->running_ns : command->called_ns,
+	};
+}
+
+static void announce(struct pending *command)
+{
+	const struct gpuprof_entry entry = in_progress(command);
+
+	command->announcement = recorder->announce_command(&entry);
+}
+
+void command_note_running(struct pending *command)
+{
+	if (command->running_ns)
+		return;
+	command->running_ns = clock_ns();
+	recorder->withdraw_command(command->announcement);
+	announce(command);
+}
 
 void command_hold(struct queue *queue, const struct pending *command)
 {
@@ -19,6 +51,7 @@ void command_hold(struct queue *queue, const struct pending *command)
 		held = malloc(sizeof(*held));
 	if (held) {
 		*held = *command;
+		announce(held);
 		held->serial = queue->added + 1;
 		if (held->serial == 1)
 			queue->first_thread = pthread_self();
@@ -32,6 +65,7 @@ void command_hold(struct queue *queue, const struct pending *command)
 		command_record_untimed(command, CL_QUEUED);
 		next.clReleaseEvent(command->event);
 	}
+	poller_watch();
 }
 
 static void write_span(const struct pending *command, struct gpuprof_entry *entry)
@@ -48,6 +82,7 @@ static void write_span(const struct pending *command, struct gpuprof_entry *entr
 	entry->correlation = command->correlation;
 	entry->attributes = attributes;
 	entry->attribute_count = work_attributes(&command->work, attributes);
+	recorder->withdraw_command(command->announcement);
 	recorder->write(entry);
 	entry->attributes = NULL;
 }
@@ -131,6 +166,14 @@ bool command_record_timed(struct queue *queue, const struct pending *command, in
 		return false;
 	write_timed(queue, command, &times, now_ns);
 	return true;
+}
+
+void command_record_unfinished(const struct pending *command)
+{
+	struct gpuprof_entry entry = in_progress(command);
+
+	entry.duration_ns = command->running_ns ? clock_ns() - command->running_ns : 0;
+	write_span(command, &entry);
 }
 
 void command_record_skipped(const struct pending *command)

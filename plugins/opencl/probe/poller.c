@@ -1,4 +1,4 @@
-/* The thread that sweeps while no call of the program's would. */
+/* The threads that sweep while no call of the program's would. */
 #include "poller.h"
 #include "guest/threads.h"
 
@@ -6,12 +6,22 @@
 
 #include <unistd.h>
 
-#define PERIOD_US 1000
+struct poller {
+	useconds_t period_us;
+	void (*sweep)(void);
+	_Atomic bool running;
+};
+
+static void sweep_all(void)
+{
+	sweep_after_wait(NULL, NULL, 0);
+}
+
+static struct poller eager = {1000, sweep_all}, watcher = {100000, sweep_and_watch};
 
 /* Held over each sweep. Recursive, since a destructor callback may call exit(). */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static bool stopped;
-static _Atomic bool running;
 
 static bool any_held(void)
 {
@@ -22,30 +32,44 @@ static bool any_held(void)
 	return queue != NULL;
 }
 
-static void *poll_queues(void *unused)
+static void *poll_queues(void *context)
 {
+	struct poller *poller = context;
+
 	do {
-		usleep(PERIOD_US);
+		usleep(poller->period_us);
 		pthread_mutex_lock(&lock);
 
 		const bool stopping = stopped;
 
 		if (!stopping)
-			sweep_after_wait(NULL, NULL, 0);
+			poller->sweep();
 		pthread_mutex_unlock(&lock);
 		if (stopping)
 			break;
 		/* In this order, so that a start between the two is not missed. */
-		running = false;
-	} while (any_held() && !atomic_exchange(&running, true));
+		poller->running = false;
+	} while (any_held() && !atomic_exchange(&poller->running, true));
 	return NULL;
+}
+
+static void start(struct poller *poller)
+{
+	if (!atomic_exchange(&poller->running, true) &&
+	    !thread_start_quiet("gpuprof-opencl", poll_queues, poller))
+		poller->running = false;
 }
 
 void poller_start(void)
 {
-	if (any_held() && !atomic_exchange(&running, true) &&
-	    !thread_start_quiet("gpuprof-opencl", poll_queues, NULL))
-		running = false;
+	if (any_held())
+		start(&eager);
+}
+
+void poller_watch(void)
+{
+	if (!watcher.running)
+		start(&watcher);
 }
 
 void poller_stop(void)
@@ -58,5 +82,5 @@ void poller_stop(void)
 void poller_after_fork(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-	running = false;
+	eager.running = watcher.running = false;
 }

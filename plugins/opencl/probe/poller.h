@@ -10,7 +10,9 @@
 
 /* Does nothing if no command is held, or the thread is running. */
 void poller_start(void);
-/* For exit: once it returns, the thread makes no more calls. */
+/* After a command is held. A slower such thread finds the one that a stuck program waits for. */
+void poller_watch(void);
+/* For exit: once it returns, the threads make no more calls. */
 void poller_stop(void);
 void poller_after_fork(void);
 

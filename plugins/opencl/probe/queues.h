@@ -22,6 +22,8 @@ struct pending {
 	uint64_t serial, correlation, range;
 	uint32_t track, stack;
 	int64_t called_ns, returned_ns;
+	int64_t running_ns; /* when it was first seen to run, or 0 */
+	uint64_t announcement; /* the recorder's ticket */
 	bool finished; /* its call waited for it */
 };
 

@@ -43,6 +43,15 @@ static inline bool allocates(enum call_number call)
 	       call == CALL_clCreatePipe || call == CALL_clSVMAlloc || call == CALL_clSVMFree;
 }
 
+/* Besides those that enqueue. Some runtimes finish a queue in a flush or a release. */
+static inline bool may_block(enum call_number call)
+{
+	return role_of(call) != GPUPROF_ROLE_CALL || allocates(call) || call == CALL_clFlush ||
+	       call == CALL_clCreateContext || call == CALL_clCreateContextFromType ||
+	       call == CALL_clReleaseCommandQueue || call == CALL_clReleaseContext ||
+	       call == CALL_clReleaseMemObject || call == CALL_clReleaseProgram;
+}
+
 /* `number` is a constant, so a cheap call pays nothing for the choice. */
 static inline bool begin_call(struct gpuprof_call *call, enum call_number number)
 {
@@ -51,6 +60,8 @@ static inline bool begin_call(struct gpuprof_call *call, enum call_number number
 	if (timing && (role_of(number) != GPUPROF_ROLE_CALL || allocates(number) ||
 		       number == CALL_clCreateContext || number == CALL_clCreateContextFromType))
 		recorder->call_stack();
+	if (timing && may_block(number))
+		recorder->announce_call(call, labels[number]);
 	return timing;
 }
 
@@ -73,7 +84,8 @@ struct enqueue {
 };
 
 /* Returns where the runtime is to put the event. */
-static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle, cl_uint wait_count,
+static cl_event *enqueue_begin(struct enqueue *enqueue, enum call_number number,
+			       cl_command_queue handle, cl_uint wait_count,
 			       const cl_event *wait_list, cl_event *event)
 {
 	struct queue *queue = queue_find(handle);
@@ -88,6 +100,8 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, cl_command_queue handle,
 	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
 	enqueue->command.stack = enqueue->timing ? recorder->call_stack() : 0;
+	if (enqueue->timing)
+		recorder->announce_call(&enqueue->call, labels[number]);
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
 	if (!enqueue->holding)
 		return event;
@@ -143,6 +157,8 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	command->track = queue_track(enqueue->queue);
 	command->range = recorder->current_range();
 	command->finished = false;
+	command->announcement = 0;
+	command->running_ns = 0;
 	budget_account(&budget, command->ticket,
 		       device_timing_cost(command->device, enqueue->theirs));
 	if (!command->ticket.weight) {
@@ -225,7 +241,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	static cl_int timed_##name(PARAMETERS(ON_QUEUE(__VA_ARGS__))) \
 	{ \
 		struct enqueue enqueue; \
-		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
+		event = enqueue_begin(&enqueue, CALL_##name, queue, wait_count, wait_list, event); \
 		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
@@ -241,7 +257,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	{ \
 		struct enqueue enqueue; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
-		event = enqueue_begin(&enqueue, queue, wait_count, wait_list, event); \
+		event = enqueue_begin(&enqueue, CALL_##name, queue, wait_count, wait_list, event); \
 		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
 		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
