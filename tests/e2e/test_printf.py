@@ -73,6 +73,19 @@ def test_format_table():
     assert result["stdout"].splitlines() == texts(result) == expected
 
 
+@pytest.mark.parametrize("version", ["1.2", "3.0"])
+def test_a_null_string_is_printed_and_so_is_what_follows(version):
+    Path("k.cl").write_text(
+        r"""kernel void nulls(void) {
+            printf("[%s] [%s] [%8s]\n", (constant char *)0, (void *)0, NULL);
+            printf("[%s] %d\n", get_global_id(0) ? "set" : (constant char *)0, 7);
+            printf("after\n");
+        }"""
+    )
+    result = capture(PRINTER, "file", "k.cl", f"-cl-std=CL{version}", "nulls")
+    assert texts(result) == ["[(null)] [(null)] [  (null)]", "[(null)] 7", "after"]
+
+
 def test_constructs():
     result = capture(PRINTER, *CONSTRUCTS, "constructs", "called")
     assert result["stdout"] == (FILES / "constructs.txt").read_text()

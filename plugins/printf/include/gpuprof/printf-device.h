@@ -109,17 +109,21 @@ static inline uint gpuprof_string_size(__constant char *gpuprof_text)
 {
 	uint gpuprof_length = 0;
 
+	if (!gpuprof_text)
+		return 8;
 	while (gpuprof_text[gpuprof_length])
 		gpuprof_length++;
 	return (gpuprof_length + 4) & ~3U;
 }
 
-/* gpuprof_string_size bytes. The format table gives its size as `i`. */
+/* gpuprof_string_size bytes. The format table gives its size as `i`. Null is "(null)". */
 static inline gpuprof_printf_cursor gpuprof_put_string(gpuprof_printf_cursor gpuprof_at,
 						       __constant char *gpuprof_text)
 {
 	uint gpuprof_length = 0;
 
+	if (!gpuprof_text)
+		return gpuprof_put_uchar8(gpuprof_at, (uchar8)('(', 'n', 'u', 'l', 'l', ')', 0, 0));
 	do
 		((__global char *)gpuprof_at)[gpuprof_length] = gpuprof_text[gpuprof_length];
 	while (gpuprof_text[gpuprof_length++]);
