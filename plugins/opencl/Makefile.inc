@@ -22,10 +22,13 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/calls.def \
 	plugins/opencl/probe/calls.h \
 	plugins/opencl/probe/chain.c \
+	plugins/opencl/probe/clocks.c \
+	plugins/opencl/probe/clocks.h \
 	plugins/opencl/probe/command.c \
 	plugins/opencl/probe/command.h \
 	plugins/opencl/probe/device.c \
 	plugins/opencl/probe/device.h \
+	plugins/opencl/probe/device_key.c \
 	plugins/opencl/probe/hide_profiling.c \
 	plugins/opencl/probe/dlsym.c \
 	plugins/opencl/probe/entrance.c \

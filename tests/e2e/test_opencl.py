@@ -324,7 +324,7 @@ def test_a_failed_command_is_counted_and_not_timed():
     assert result["stdout"] == execute(WORKLOAD, "fails").stdout
     tick = named(result["tally"], "tick")
     assert (tick["count"], tick["timed"], tick["total_ns"]) == (1, 0, None)
-    assert "tick" in [error["call"] for error in result["errors"]]
+    assert {"call": "tick", "error": "cancelled by a user event", "count": 1} in result["errors"]
 
 
 def test_memory_is_flat_in_a_program_that_never_waits():

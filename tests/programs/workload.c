@@ -127,6 +127,27 @@ static void platforms(char **words)
 	printf("%u\n", used);
 }
 
+/* Three uploads to one half of the device, and one to the other. Then all of that again. */
+static void divides(char **words)
+{
+	static const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
+							      0, 0};
+	static const char data[8];
+
+	for (int round = 0; round < 2; round++) {
+		cl_device_id parts[2];
+
+		OK(clCreateSubDevices(rig_device(), halves, 2, parts, NULL));
+		for (int i = 0; i < 4; i++) {
+			const struct rig rig = rig_open_bare(parts[i / 3], 0);
+
+			OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_FALSE, 0, sizeof(data),
+						data, 0, NULL, NULL));
+			OK(clFinish(rig.queue));
+		}
+	}
+}
+
 /* The marked launches run only after their ranges have closed. */
 static void marks(char **words)
 {
@@ -349,6 +370,7 @@ int workload_main(char **words)
 		{"calls", calls},
 		{"threads", threads},
 		{"platforms", platforms},
+		{"divides", divides},
 		{"marks", marks},
 		{"pauses", pauses},
 		{"abandons", abandons},

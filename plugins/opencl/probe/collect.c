@@ -83,7 +83,9 @@ static bool settle(struct queue *queue, const struct sweep *sweep, struct pendin
 		if (status == CL_COMPLETE && command_record_timed(queue, command, now_ns))
 			return true;
 	}
-	if (status <= CL_COMPLETE)
+	if (status < 0)
+		command_record_failed(queue, command, status);
+	else if (status == CL_COMPLETE)
 		command_record_untimed(command, status);
 	/* Some runtimes go from submitted to complete. A queue's first command then has the device.
 	 */

@@ -1,12 +1,9 @@
 /* Reads a command's times from its event, and records it. */
 #include "command.h"
 
+#include "clocks.h"
 #include "poller.h"
 #include "probe.h"
-
-struct times {
-	cl_ulong queued, submit, start, end;
-};
 
 static struct gpuprof_entry in_progress(const struct pending *command)
 {
@@ -92,35 +89,6 @@ static bool read_time(cl_event event, cl_profiling_info what, cl_ulong *time)
 	return next.clGetEventProfilingInfo(event, what, sizeof(*time), time, NULL) == CL_SUCCESS;
 }
 
-/* Host minus device, in wrapping arithmetic: a device's clock can start anywhere. */
-static int64_t gap(int64_t host_ns, cl_ulong device_time)
-{
-	return (int64_t)((uint64_t)host_ns - device_time);
-}
-
-static int64_t clock_offset(const struct pending *command, const struct times *times,
-			    bool queued_known, int64_t *now_ns)
-{
-	struct clock_map *map = &command->device->clock;
-	const int64_t least = gap(command->called_ns, queued_known ? times->queued : times->start);
-
-	if (!map->known || gap(*now_ns, times->end) < map->offset ||
-	    gap(*now_ns, times->end) < least)
-		*now_ns = clock_ns();
-
-	int64_t most = gap(*now_ns, times->end);
-
-	if (queued_known && gap(command->returned_ns, times->queued) < most)
-		most = gap(command->returned_ns, times->queued);
-	if (!map->known) {
-		const int64_t likely[] = {0, clock_ns() - clock_read(CLOCK_MONOTONIC_RAW)};
-
-		clock_map_start(map, least, most, likely, sizeof(likely) / sizeof(likely[0]));
-	}
-	/* NVIDIA gives a command that has nothing to do rough times, which must not move others. */
-	return queued_known ? clock_map_fit(map, least, most) : clock_map_nearest(map, least, most);
-}
-
 static void write_timed(struct queue *queue, const struct pending *command, struct times *times,
 			int64_t *now_ns)
 {
@@ -128,7 +96,7 @@ static void write_timed(struct queue *queue, const struct pending *command, stru
 		read_time(command->event, CL_PROFILING_COMMAND_QUEUED, &times->queued) &&
 		read_time(command->event, CL_PROFILING_COMMAND_SUBMIT, &times->submit) &&
 		times_are_real(times->queued, times->start);
-	const uint64_t offset = (uint64_t)clock_offset(command, times, queued_known, now_ns);
+	const uint64_t offset = (uint64_t)clocks_offset(command, times, queued_known, now_ns);
 	struct gpuprof_entry entry = {
 		.start_ns = (int64_t)(times->start + offset),
 		.duration_ns = (int64_t)(times->end - times->start),
@@ -140,12 +108,11 @@ static void write_timed(struct queue *queue, const struct pending *command, stru
 	queue->last_device_end = times->end;
 	queue->last_host_end_ns = entry.start_ns + entry.duration_ns;
 	if (queued_known) {
-		const cl_ulong submit = times->submit < times->start ? times->submit : times->start;
+		const cl_ulong submit = MAX(MIN(times->submit, times->start), times->queued);
 
 		entry.flags = GPUPROF_QUEUED;
 		entry.queued_ns = (int64_t)(times->queued + offset);
-		entry.submit_ns =
-			submit > times->queued ? (int64_t)(submit + offset) : entry.queued_ns;
+		entry.submit_ns = (int64_t)(submit + offset);
 	}
 	if (command->ticket.weight > 1) {
 		entry.flags |= GPUPROF_ESTIMATE;
@@ -189,8 +156,15 @@ void command_record_untimed(const struct pending *command, cl_int status)
 			       "but not timed",
 			       command->device->identity.name);
 	budget_learn(&budget, command->ticket, device_timing_cost(command->device, false), 0);
+	write_span(command, &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
+						    .start_ns = command->called_ns});
+}
+
+void command_record_failed(const struct queue *queue, const struct pending *command, cl_int status)
+{
+	budget_learn(&budget, command->ticket, device_timing_cost(command->device, false), 0);
 	write_span(command,
 		   &(struct gpuprof_entry){.flags = GPUPROF_UNTIMED,
 					   .start_ns = command->called_ns,
-					   .status = status < 0 ? error_status(status) : 0});
+					   .status = error_of_command(status, queue->depends)});
 }

@@ -13,12 +13,13 @@ void command_hold(struct queue *queue, const struct pending *command);
  * sweep lock. *now_ns is a recent reading of the clock, and may be refreshed.
  */
 bool command_record_timed(struct queue *queue, const struct pending *command, int64_t *now_ns);
-/* `status` is its event's, or CL_QUEUED for a command that will not be seen to end. */
+/* `status` is CL_COMPLETE, or CL_QUEUED for a command that will not be seen to end. */
 void command_record_untimed(const struct pending *command, cl_int status);
 /* The caller holds its queue's sweep lock. */
 void command_note_running(struct pending *command);
 /* As the process ends. */
 void command_record_unfinished(const struct pending *command);
+void command_record_failed(const struct queue *queue, const struct pending *command, cl_int status);
 /* One that the budget left out. */
 void command_record_skipped(const struct pending *command);
 

@@ -4,8 +4,8 @@
 #include "guest/handles.h"
 #include "probe.h"
 
+#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 /* What an event costs the program, in ns; docs/budget.md has the source. */
 #define GPU_EVENT_NS 8000
@@ -22,19 +22,6 @@ static int64_t event_cost(cl_device_id device)
 		return strtoll(setting, NULL, 10);
 	next.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
 	return type & CL_DEVICE_TYPE_CPU ? CPU_EVENT_NS : GPU_EVENT_NS;
-}
-
-static cl_device_id root_of(cl_device_id device)
-{
-	for (;;) {
-		cl_device_id parent = NULL;
-
-		if (next.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id),
-					 &parent, NULL) != CL_SUCCESS ||
-		    !parent || parent == device)
-			return device;
-		device = parent;
-	}
 }
 
 static struct identity platform_identity(cl_platform_id platform)
@@ -59,25 +46,9 @@ static struct identity device_identity(cl_platform_id platform, cl_device_id dev
 	return identify_device(&next, device, index);
 }
 
-/* Processes may see a card under different indexes, so its UUID is the better key. */
-static bool uuid_key(cl_device_id device, char key[2 * CL_UUID_SIZE_KHR + 1])
-{
-	static const cl_uchar none[CL_UUID_SIZE_KHR];
-	cl_uchar uuid[CL_UUID_SIZE_KHR] = {0};
-
-	if (next.clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) !=
-		    CL_SUCCESS ||
-	    memcmp(uuid, none, sizeof(uuid)) == 0)
-		return false;
-	for (size_t i = 0; i < sizeof(uuid); i++)
-		snprintf(key + 2 * i, 3, "%02x", uuid[i]);
-	return true;
-}
-
 static struct device *describe(cl_device_id handle)
 {
 	cl_platform_id platform_handle = NULL;
-	char key[600];
 
 	if (next.clGetDeviceInfo(handle, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
 				 &platform_handle, NULL) != CL_SUCCESS)
@@ -89,14 +60,13 @@ static struct device *describe(cl_device_id handle)
 	if (!device)
 		return NULL;
 	device->handle = handle;
+	device->platform = platform_handle;
 	device->event_ns = event_cost(handle);
 	device->identity = device_identity(platform_handle, handle);
 	device->chosen = is_chosen(recorder->option(BACKEND, "platform"), &platform) &&
 			 is_chosen(recorder->option(BACKEND, "device"), &device->identity);
-	if (!uuid_key(handle, key))
-		snprintf(key, sizeof(key), "%s/%u/%s", platform.name, device->identity.index,
-			 device->identity.name);
-	device->id = recorder->device(key, device->identity.name);
+	device_make_key(device, platform.name);
+	device->id = recorder->device(device->key, device->identity.name);
 	if (!device->chosen)
 		recorder->warn(
 			"commands on %s (platform %u, device %u) are left out by the [opencl] "
@@ -105,18 +75,65 @@ static struct device *describe(cl_device_id handle)
 	return device;
 }
 
+static cl_device_id parent_of(cl_device_id device)
+{
+	cl_device_id parent = NULL;
+
+	next.clGetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+	return parent == device ? NULL : parent;
+}
+
 struct device *device_of(cl_device_id handle)
 {
-	if (!handle)
-		return NULL;
+	struct device *device = handle ? (struct device *)handles_get(&devices, handle) : NULL;
 
-	cl_device_id root = root_of(handle);
-	struct device *device = (struct device *)handles_get(&devices, root);
+	if (device || !handle)
+		return device;
 
+	cl_device_id parent = parent_of(handle);
+
+	if (parent)
+		return device_of(parent);
 	/* Two threads may both get here. Their descriptions are equal, and both stay valid. */
-	if (!device) {
-		device = describe(root);
-		handles_set(&devices, root, (uintptr_t)device);
-	}
+	device = describe(handle);
+	handles_set(&devices, handle, (uintptr_t)device);
 	return device;
+}
+
+static void describe_part(const struct device *parent, cl_device_id handle, const char *partition,
+			  cl_uint index)
+{
+	const struct device *known = (const struct device *)handles_get(&devices, handle);
+	struct device *part = calloc(1, sizeof(*part));
+
+	if (!part)
+		return;
+	part->handle = handle;
+	part->platform = parent->platform;
+	part->event_ns = parent->event_ns;
+	part->chosen = parent->chosen;
+	snprintf(part->identity.name, sizeof(part->identity.name), "%.230s, sub-device %u",
+		 parent->identity.name, index);
+	snprintf(part->key, sizeof(part->key), "%.500s/%.80s/%u", parent->key, partition, index);
+	part->id = recorder->device(part->key, part->identity.name);
+	if (known && known->id == part->id)
+		free(part);
+	else
+		handles_set(&devices, handle, (uintptr_t)part);
+}
+
+/* The same partition of the same device gives the same parts, in any process. */
+void device_divided(cl_device_id handle, const cl_ulong *partition, size_t length,
+		    const cl_device_id *parts, cl_uint count)
+{
+	const int saved = errno;
+	const struct device *parent = device_of(handle);
+	char text[81] = "";
+
+	for (size_t i = 0, at = 0; i < length && at < sizeof(text); i++)
+		at += (size_t)snprintf(text + at, sizeof(text) - at, "%s%llx", i ? "." : "",
+				       (unsigned long long)partition[i]);
+	for (cl_uint i = 0; parent && i < count; i++)
+		describe_part(parent, parts[i], text, i);
+	errno = saved;
 }

@@ -84,3 +84,24 @@ uint32_t error_status(cl_int error)
 	snprintf(number, sizeof(number), "error %d", error);
 	return recorder->text(number);
 }
+
+/* What the program last ended a user event with, or 0. */
+static _Atomic cl_int cancellation;
+
+void error_note_cancellation(cl_int status)
+{
+	cancellation = status;
+}
+
+/*
+ * A runtime may give any negative status. PoCL gives -1 for every failure, which does not mean
+ * CL_DEVICE_NOT_FOUND. Others pass the user event's status on, or blame the wait list.
+ */
+uint32_t error_of_command(cl_int status, bool gated)
+{
+	if (gated && cancellation &&
+	    (status == cancellation || status == -1 ||
+	     status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+		return recorder->text("cancelled by a user event");
+	return status == -1 ? recorder->text("failed") : error_status(status);
+}

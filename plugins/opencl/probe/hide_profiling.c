@@ -304,6 +304,33 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernel
 	return error;
 }
 
+/* The two functions differ in the type of their list. */
+#define DIVIDE(function, name, property) \
+	static cl_int function(cl_device_id device, const property *list, cl_uint room, \
+			       cl_device_id *parts, cl_uint *count) \
+	{ \
+		cl_uint own_count = 0, *made = count || !parts ? count : &own_count; \
+		const cl_int error = next.name(device, list, room, parts, made); \
+		cl_ulong words[MAX_PROPERTIES]; \
+		size_t length = 0; \
+		if (error || !parts) \
+			return error; \
+		for (; list && length < LENGTH(words) && list[length]; length++) \
+			words[length] = (cl_ulong)list[length]; \
+		device_divided(device, words, length, parts, MIN(*made, room)); \
+		return error; \
+	}
+DIVIDE(divide, clCreateSubDevices, cl_device_partition_property)
+DIVIDE(divide_ext, clCreateSubDevicesEXT, cl_device_partition_property_ext)
+
+static cl_int set_user_event_status(cl_event event, cl_int status)
+{
+	/* Before the call, which may run the callbacks of the commands that it cancels. */
+	if (status < 0)
+		error_note_cancellation(status);
+	return next.clSetUserEventStatus(event, status);
+}
+
 static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	void *pointer = next.clSVMAlloc(context, flags, size, alignment);
@@ -331,6 +358,9 @@ const cl_icd_dispatch inner_overrides = {
 	.clCreateKernel = create_kernel,
 	.clCloneKernel = clone_kernel,
 	.clCreateKernelsInProgram = create_kernels,
+	.clCreateSubDevices = divide,
+	.clCreateSubDevicesEXT = divide_ext,
+	.clSetUserEventStatus = set_user_event_status,
 	.clSVMAlloc = svm_alloc,
 	.clSVMFree = svm_free,
 };

@@ -54,6 +54,9 @@ cl_int compile_program(cl_program program, cl_uint device_count, const cl_device
 		       const char **header_names, program_fn notify, void *data);
 /* errors.c: the recorder's id for the error's name. */
 uint32_t error_status(cl_int error);
+/* The same for an event's status. The command is `gated` if its queue has had a wait list. */
+uint32_t error_of_command(cl_int status, bool gated);
+void error_note_cancellation(cl_int status);
 
 #pragma GCC visibility pop
 
