@@ -137,7 +137,7 @@ static char *add_table(struct plugin *plugin, struct gpuprof_table table)
 	if (text_find(table.name, plugin->table_names.at) >= 0 ||
 	    strcmp(table.name, "schema") == 0 || strncmp(table.name, nested, strlen(nested)) == 0)
 		fault = "has a name that is taken";
-	if (table.flags & ~(GPUPROF_TABLE_SINGLE | GPUPROF_TABLE_MINOR))
+	if (table.flags & ~(GPUPROF_TABLE_SINGLE | GPUPROF_TABLE_MINOR | GPUPROF_TABLE_REFERENCE))
 		fault = "has a flag that an analyser cannot set";
 	if (fault)
 		return xprintf("its table '%s' %s", table.name, fault);

@@ -3,6 +3,8 @@ core_libcore_a_SOURCES += \
 	core/pipeline/merge.h \
 	core/pipeline/pipeline.c \
 	core/pipeline/pipeline.h \
+	core/pipeline/range_attributes.c \
+	core/pipeline/range_attributes.h \
 	core/pipeline/range_index.c \
 	core/pipeline/range_index.h \
 	core/pipeline/range_store.c \

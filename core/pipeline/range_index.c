@@ -22,6 +22,7 @@ struct maker {
 	const struct source_capture *capture;
 	struct writer *writer;
 	struct range_store *store;
+	struct range_attributes attributes;
 	struct scopes scopes;
 	VEC(const struct gpuprof_label *) dual_labels; /* by the id of the host label */
 	const struct gpuprof_track *dual_track;
@@ -65,6 +66,9 @@ static void collect(struct maker *maker, const struct gpuprof_record *record)
 		range->track = record->track->id;
 		if (record->correlation < record->range)
 			range->outer = record->correlation;
+		if (record->attribute_count)
+			range->attributes = range_attributes_keep(&maker->attributes,
+								  &maker->source->catalog, record);
 	}
 }
 
@@ -213,6 +217,7 @@ static void make_spans(void *context, uint32_t process, uint64_t number)
 	range_store_at(maker->store, process, number)->scope = scope;
 	add_scope(maker, owner, number, scope);
 	time_host_span(maker, owner, &range, &span);
+	range_attributes_restore(&maker->attributes, range.attributes, &span);
 	add_span(maker, span);
 	if (range.flags & (RANGE_HAS_WORK | RANGE_HAS_UNSAMPLED))
 		add_dual_span(maker, &range, span);
@@ -284,7 +289,8 @@ static uint64_t marked_records(const struct source *source, const struct source_
 
 static int check_store(const struct maker *maker)
 {
-	const int status = range_store_status(maker->store);
+	const int status = maker->attributes.status ? maker->attributes.status
+						    : range_store_status(maker->store);
 
 	if (status == -ERANGE)
 		return log_error("%s numbers its ranges too sparsely to be a real capture",
@@ -327,6 +333,7 @@ int range_index_make(struct source *source, struct source_capture *capture)
 	const int status = check_store(&maker);
 
 	range_store_free(maker.store);
+	range_attributes_free(&maker.attributes);
 	map_free(&maker.scopes.map);
 	vec_free(&maker.dual_labels);
 	vec_free(&maker.numbers);

@@ -3,6 +3,7 @@
 #define PIPELINE_RANGE_STORE_H
 
 #include "host/map.h"
+#include "pipeline/range_attributes.h"
 
 enum {
 	RANGE_BEGUN = 1,
@@ -17,6 +18,7 @@ struct range {
 	uint64_t outer; /* the number of the range around it */
 	uint32_t label, track, scope; /* ids; `scope` is one more */
 	uint32_t flags;
+	struct attributes_place attributes;
 };
 
 struct range_store;

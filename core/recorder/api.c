@@ -414,6 +414,7 @@ const struct gpuprof_recorder recorder_api = {
 	.call_label = define_call,
 	.range_push_named = range_push_named,
 	.range_pop_outer = range_pop_outer,
+	.range_push_with = range_push_with,
 	.call_stack = stacks_take,
 	.provide_stacks = stacks_provide,
 	.this_thread = stacks_this_thread,

@@ -118,6 +118,7 @@ void threads_after_fork(void);
 /* ranges.c */
 void range_push(uint32_t label);
 void range_push_named(uint32_t label, const char *name);
+void range_push_with(const struct gpuprof_entry *details);
 void range_pop(void);
 void range_pop_outer(uint32_t inner);
 void ranges_catch_up(struct thread *thread);

@@ -15,7 +15,9 @@
 /* A range's number is greater than that of the range around it. The reader relies on this. */
 static _Atomic uint64_t numbered = RANGES_BEFORE_FIRST;
 
-static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int64_t ticks)
+/* `details` has the attributes, and may be NULL. */
+static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int64_t ticks,
+		       const struct gpuprof_entry *details)
 {
 	const struct gpuprof_entry entry = {
 		.kind = kind,
@@ -24,22 +26,24 @@ static void write_edge(struct thread *thread, uint16_t kind, uint32_t level, int
 		.correlation = level ? thread->ranges[level - 1].number : 0,
 		.start_ns = ticks,
 		.name = thread->ranges[level].name,
+		.attribute_count = details ? details->attribute_count : 0,
+		.attributes = details ? details->attributes : NULL,
 	};
 
 	record_write(thread, &entry, IN_TICKS);
 }
 
-static void write_begins(struct thread *thread, int64_t ticks)
+static void write_begins(struct thread *thread, int64_t ticks, const struct gpuprof_entry *details)
 {
 	for (; thread->written < thread->depth; thread->written++) {
 		thread->range = thread->ranges[thread->written].number = ++numbered;
-		write_edge(thread, RECORD_RANGE_BEGIN, thread->written, ticks);
+		write_edge(thread, RECORD_RANGE_BEGIN, thread->written, ticks, details);
 	}
 }
 
 void ranges_catch_up(struct thread *thread)
 {
-	write_begins(thread, process.resumed_ticks);
+	write_begins(thread, process.resumed_ticks, NULL);
 }
 
 static bool make_room(struct thread *thread)
@@ -59,7 +63,8 @@ static bool make_room(struct thread *thread)
 	return true;
 }
 
-static void push(struct thread *thread, struct open_range range)
+static void push(struct thread *thread, struct open_range range,
+		 const struct gpuprof_entry *details)
 {
 	const bool recording = thread_is_recording(thread);
 
@@ -70,10 +75,10 @@ static void push(struct thread *thread, struct open_range range)
 		ranges_catch_up(thread);
 	thread->ranges[thread->depth++] = range;
 	if (recording)
-		write_begins(thread, clock_ticks(process.tsc));
+		write_begins(thread, clock_ticks(process.tsc), details);
 }
 
-void range_push_named(uint32_t label, const char *name)
+static void push_named(uint32_t label, const char *name, const struct gpuprof_entry *details)
 {
 	struct thread *thread = thread_get();
 
@@ -92,7 +97,7 @@ void range_push_named(uint32_t label, const char *name)
 		errno = saved;
 	}
 	if (fits) {
-		push(thread, range);
+		push(thread, range, details);
 	} else {
 		thread->overflow++;
 		recorder_api.lose("no_memory", 1, 0);
@@ -101,7 +106,17 @@ void range_push_named(uint32_t label, const char *name)
 
 void range_push(uint32_t label)
 {
-	range_push_named(label, NULL);
+	push_named(label, NULL, NULL);
+}
+
+void range_push_named(uint32_t label, const char *name)
+{
+	push_named(label, name, NULL);
+}
+
+void range_push_with(const struct gpuprof_entry *details)
+{
+	push_named(details->label, details->name, details);
 }
 
 /* Its entry stays in the array. */
@@ -111,7 +126,7 @@ static void pop(struct thread *thread)
 		ranges_catch_up(thread);
 	thread->depth--;
 	if (thread->written > thread->depth) {
-		write_edge(thread, RECORD_RANGE_END, thread->depth, clock_ticks(process.tsc));
+		write_edge(thread, RECORD_RANGE_END, thread->depth, clock_ticks(process.tsc), NULL);
 		thread->written = thread->depth;
 		thread->range = thread->depth ? thread->ranges[thread->depth - 1].number : 0;
 	}
@@ -136,7 +151,7 @@ void range_pop_outer(uint32_t inner)
 		pop(thread);
 	free(thread->ranges[thread->depth].name);
 	for (uint32_t i = 0; i < inner; i++)
-		push(thread, thread->ranges[thread->depth + 1]);
+		push(thread, thread->ranges[thread->depth + 1], NULL);
 }
 
 void range_pop(void)

@@ -123,6 +123,11 @@ struct gpuprof_recorder {
 	void (*range_push_named)(uint32_t label, const char *name);
 	/* Ends the range that has `inner` others open inside it. Those end too, and begin again. */
 	void (*range_pop_outer)(uint32_t inner);
+	/*
+	 * As range_push, with the label, name and attributes of `details`. A range that begins
+	 * during a pause, or begins again, has no attributes. Their texts are kept up to 1 KiB.
+	 */
+	void (*range_push_with)(const struct gpuprof_entry *details);
 
 	/*
 	 * Takes this thread's stack for its current call, and returns its id for the call's

@@ -50,6 +50,8 @@ struct gpuprof_cell {
 #define GPUPROF_TABLE_ADDED 4U
 /* Since ABI 1.2. Where room is short, it gets fewer rows than others, or none. */
 #define GPUPROF_TABLE_MINOR 8U
+/* Since ABI 1.2. It is for looking things up, so a summary on a screen leaves it out. */
+#define GPUPROF_TABLE_REFERENCE 16U
 
 /* Since ABI 1.2. A column in a table's short form. It stands in arrays, so it never grows. */
 struct gpuprof_heading {

@@ -42,6 +42,8 @@ void origins_add(const struct origin *origin)
 	for (; place > oldest() && is_before(origin->id, at(place - 1)->id); place--)
 		*at(place) = *at(place - 1);
 	*at(place) = *origin;
+	/* Otherwise the unlocking waits for a line that has long left the cache. */
+	__builtin_prefetch(at(added + 2), 1);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -2,8 +2,11 @@ plugins_nvidia_la_CPPFLAGS = $(AM_CPPFLAGS)
 plugins_nvidia_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_nvidia_la_LIBADD = $(HOST_LIBS)
 plugins_nvidia_la_SOURCES = \
+	plugins/nvidia/analyser.c \
+	plugins/nvidia/analysers.h \
 	plugins/nvidia/card.c \
 	plugins/nvidia/card.h \
+	plugins/nvidia/cuda/namesakes.c \
 	plugins/nvidia/driver/buffers.c \
 	plugins/nvidia/driver/source.c \
 	plugins/nvidia/own_host.c \
@@ -48,12 +51,15 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/cuda/activity_buffers.c \
 	plugins/nvidia/cuda/calls.c \
+	plugins/nvidia/cuda/graphs.c \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
 	plugins/nvidia/cuda/nvtx.c \
 	plugins/nvidia/cuda/probe.h \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \
+	plugins/nvidia/cuda/range_names.c \
+	plugins/nvidia/cuda/range_names.h \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/work.c \
 	plugins/nvidia/libraries.c

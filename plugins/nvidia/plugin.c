@@ -202,5 +202,5 @@ static const struct gpuprof_backend backend = {
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,	  .name = BACKEND,     .summary = SUMMARY,
-	GPUPROF_OPTIONS(options), .backend = &backend, .analyser = &buffers_analyser,
+	GPUPROF_OPTIONS(options), .backend = &backend, .analyser = &nvidia_analyser,
 };

@@ -7,6 +7,6 @@
 #include <gpuprof/analyser.h>
 
 extern const struct source cuda_source, telemetry_source, counters_source, driver_source;
-extern const struct gpuprof_analyser buffers_analyser;
+extern const struct gpuprof_analyser nvidia_analyser;
 
 #endif

@@ -7,13 +7,16 @@ import signal
 import struct
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import (
     BUILD,
+    CAPTURE,
     GPUPROF,
     SOURCE,
+    compile_c,
     counts,
     gpuprof,
     named,
@@ -115,6 +118,106 @@ def test_known_work_is_exact_and_linked_to_its_calls():
 )
 def test_other_styles_of_name(style, name):
     assert counts(play(tape("work"), "-s", f"nvidia.names={style}"), "kernel")[name] == 10
+
+
+def test_kernels_that_share_a_name_are_told_apart():
+    def symbol(space):
+        return f"_ZN24a_namespace_of_long_name{len(space)}{space}11elementwiseILi4EEEvPf"
+
+    lines = tape("work")
+    for place, space in zip(places(lines, "record", "add"), ["forward", "forward", "backward"]):
+        lines[place] = " ".join([*lines[place].split()[:2], symbol(space)])
+    result = play(lines)
+    rows = sorted(result["kernel_names"], key=lambda row: row["count"])
+    assert [(row["name"], row["count"], row["symbol"]) for row in rows] == [
+        ("elementwise<4>", 1, symbol("backward")),
+        ("elementwise<4>", 2, symbol("forward")),
+    ]
+    assert rows[1]["full_name"] == "void a_namespace_of_long_name::forward::elementwise<4>(float*)"
+    assert [row["difference"].split("::")[0] for row in rows] == ["backward", "forward"]
+    shared = named(result["tally"], "elementwise<4>")
+    assert sum(row["total_ns"] for row in rows) == shared["total_ns"]
+    assert len(table("kernel_names")) == 2
+    assert play(lines, "-s", "nvidia.names=full")["kernel_names"] == []
+
+
+def lines_of_work(lines):
+    """The player gives each call the line that is its correlation id."""
+    play(["stacks", *lines])
+    compile_c("mine/lines.so", (SOURCE / "tests/nvidia/lines.c").read_text(), "-shared", "-fPIC")
+    Path("mine").chmod(0o755)
+    said = gpuprof("-s", "core.plugin_path=mine", "report", "-f", "lines", CAPTURE).stdout
+    return Counter((name, int(line)) for name, line in map(str.split, said.splitlines()))
+
+
+def ids_of(lines, call):
+    return [int(lines[place].split()[5]) for place in places(lines, "enter", call)]
+
+
+def with_nodes(lines):
+    """Adds the callbacks of the captured graph, 1, and of its instance, 2."""
+    captured = places(lines, "leave", "cuLaunchKernel")[-3:] + places(lines, "leave", "DtoDAsync")
+    [instantiated] = places(lines, "leave", "cuGraphInstantiate")
+    for i, place in enumerate(captured):
+        lines[place] = f"node {1 << 32 | i} 0\n{lines[place]}"
+        lines[instantiated] = f"node {2 << 32 | i} {1 << 32 | i}\n{lines[instantiated]}"
+    return "\n".join(lines).splitlines()
+
+
+def test_work_in_a_graph_belongs_to_the_lines_that_were_captured():
+    lines = with_nodes(tape("work"))
+    found = lines_of_work(lines)
+    assert [found["in_graph", line] for line in ids_of(lines, "cudaLaunchKernel")[-3:]] == [5] * 3
+    assert found["cudaGraphLaunch", ids_of(lines, "cudaMemcpyAsync")[-1]] == 5
+    assert found["maths::add<float>", ids_of(lines, "cudaLaunchKernel")[0]] == 1
+
+
+def test_and_otherwise_to_the_replay():
+    lines = [line for line in tape("work") if not line.startswith("node") or line.endswith(" 0")]
+    found = lines_of_work(lines)
+    assert [found["in_graph", line] for line in ids_of(lines, "cudaGraphLaunch")] == [3] * 5
+
+
+def test_a_launch_that_was_captured_is_not_awaited_and_a_replay_is():
+    lines = [line for line in with_nodes(tape("work")) if not line.startswith("record")]
+    first = places(lines, "enter", "cudaLaunchKernel")[-3]
+    replay = places(lines, "enter", "cudaGraphLaunch")[0]
+    assert not warned(play(lines[first:replay]), "did not report")
+    assert warned(play(lines[replay:]), "did not report")
+
+
+SUFFIXED = {
+    "aten::mul, seq = 45328, op_id = 990726": ("aten::mul", "seq=45328 op_id=990726"),
+    "aten::to, op_id = 5, sizes = [[2, 3], []]": ("aten::to", "op_id=5 sizes=[[2, 3], []]"),
+    "XlaModule:#hlo_module=jit_f,program_id=1988#": (
+        "XlaModule:jit_f",
+        "hlo_module=jit_f program_id=1988",
+    ),
+    "Thunk:#name=jit(f)/pad[a=1,b=2],hlo_op=pad.1#": (
+        "Thunk:jit(f)/pad[a=1,b=2]",
+        "name=jit(f)/pad[a=1,b=2] hlo_op=pad.1",
+    ),
+    "train#step_num=12,id=007#": ("train", "step_num=12 id=007"),
+}
+PLAIN = ["#", "##", "#a=1#", "step #3#", "a#b=1", "read, seq = long", "x, y = 2", ", seq = 1"]
+
+
+@pytest.mark.parametrize("how", ["push {}\npop", "span {}"])
+def test_the_suffixes_of_frameworks_become_attributes(how):
+    play([how.format(name) for name in [*SUFFIXED, *PLAIN]])
+    found = [(event["name"], event["attributes"]) for event in table("events")]
+    assert found == [*SUFFIXED.values(), *((name, "") for name in PLAIN)]
+
+
+def test_ever_new_attributes_leave_room_for_kernels_names():
+    result = play(["operators 12000", *tape("work")])
+    assert counts(result, "host") == {"aten::mul": 12000} and device_work(result["tally"]) == WORK
+    assert warned(result, "too many different texts")
+    found = [event["attributes"] for event in table("events") if event["name"] == "aten::mul"]
+    assert [text.partition(" input_op_ids")[0] for text in found] == [
+        f"seq={i} op_id=7 sizes=[[{i % 5}, 3], []]" for i in range(12000)
+    ]
+    assert found[3].endswith("input_op_ids=[(3,0), (0,-1)]") and "input" not in found[-1]
 
 
 def test_minor_calls_are_recorded_on_request():

@@ -13,12 +13,13 @@
 /* The first match counts. Names come without their "cuda" or "cu". */
 static const struct {
 	const char *pattern;
-	uint8_t kind;
+	uint16_t kind;
 } rules[] = {
-	{"Launch*Kernel*", ENQUEUES | CALL_LAUNCHES},
-	{"GraphLaunch", ENQUEUES},
+	{"Launch*Kernel*", ENQUEUES | CALL_LAUNCHES | CALL_MAKES_NODE},
+	{"GraphLaunch", ENQUEUES | CALL_LAUNCHES},
+	{"GraphAdd?(Kernel|Memcpy|Memset)Node*", CALL_MAIN | CALL_MAKES_NODE},
 	{"Launch*", ENQUEUES},
-	{"Mem@(cpy|set)*", ENQUEUES},
+	{"Mem@(cpy|set)*", ENQUEUES | CALL_MAKES_NODE},
 	{"MemPrefetch*", ENQUEUES},
 	{"Malloc?(Host|Managed|Async|FromPoolAsync)", SIZED | CALL_ENQUEUES},
 	{"MemAlloc?(Host|Managed|Async|FromPoolAsync)", SIZED | CALL_ENQUEUES},
@@ -55,7 +56,7 @@ enum gpuprof_role call_role_of(const char *name)
 		       : GPUPROF_ROLE_CALL;
 }
 
-uint8_t call_kind_of(const char *name)
+uint16_t call_kind_of(const char *name)
 {
 	for (size_t i = 0; i < LENGTH(rules); i++) {
 		if (matches(rules[i].pattern, name))

@@ -14,11 +14,12 @@ enum call_kind {
 	CALL_RESUMES = 32,
 	CALL_PAUSES = 64,
 	CALL_CHEAP = 128, /* not worth a stack */
+	CALL_MAKES_NODE = 256, /* in a graph: always, or while its stream is captured */
 };
 
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */
 size_t call_name_length(const char *name);
-uint8_t call_kind_of(const char *name);
+uint16_t call_kind_of(const char *name);
 enum gpuprof_role call_role_of(const char *name);
 /* NULL for a code that is not a common one. */
 const char *call_runtime_error(int code);

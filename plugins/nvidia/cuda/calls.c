@@ -10,7 +10,7 @@
 struct call {
 	const char *name;
 	_Atomic uint32_t label; /* made on first use */
-	uint8_t kind;
+	uint16_t kind;
 };
 
 static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
@@ -18,6 +18,8 @@ static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
 static THREAD_LOCAL struct outermost {
 	uint32_t depth;
 	bool timed;
+	bool captured; /* its work went into a graph, and does not run now */
+	uint16_t kind;
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
 } outermost;
@@ -41,6 +43,8 @@ static void enter(const struct call *call, const CUpti_CallbackData *data)
 		if (call->kind & CALL_RESUMES)
 			recorder->set_paused(false);
 		outermost.origin = (struct origin){.call = call->name};
+		outermost.kind = call->kind;
+		outermost.captured = false;
 		outermost.timed = recorder->call_begin(&outermost.timing);
 		if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP))
 			outermost.origin.stack = recorder->call_stack();
@@ -79,7 +83,7 @@ static void record(struct call *call, bool driver, const CUpti_CallbackData *dat
 					});
 	else
 		recorder->call_end(&outermost.timing, call->label, status);
-	if ((call->kind & CALL_LAUNCHES) && !status)
+	if ((call->kind & CALL_LAUNCHES) && !status && !outermost.captured)
 		buffers_expect_work();
 }
 
@@ -98,12 +102,25 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		buffers_catch_up();
 }
 
+/* Instantiating makes nodes too, which are the driver's own or are about to be called clones. */
+static void note_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
+{
+	if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+		graphs_note_clone(resource->resourceDescriptor);
+	} else if (outermost.depth && (outermost.kind & CALL_MAKES_NODE)) {
+		outermost.captured = true;
+		graphs_note_node(resource->resourceDescriptor, outermost.origin.stack);
+	}
+}
+
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data)
 {
 	const CUpti_CallbackData *site = data;
 	const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
 
+	if (tracing && domain == CUPTI_CB_DOMAIN_RESOURCE)
+		note_node(id, data);
 	if (!tracing || (!driver && domain != CUPTI_CB_DOMAIN_RUNTIME_API) || id >= MAX_CALLBACKS)
 		return;
 
@@ -144,9 +161,14 @@ static CUptiResult enable_domain(CUpti_SubscriberHandle subscriber, CUpti_Callba
 
 CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all)
 {
-	const CUptiResult result =
+	static const CUpti_CallbackId of_nodes[] = {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+						    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
+	CUptiResult result =
 		enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls, all);
 
+	for (size_t i = 0; !result && i < LENGTH(of_nodes); i++)
+		result = cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+						   of_nodes[i]);
 	return result ? result
 		      : enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_calls, all);
 }

@@ -1,15 +1,15 @@
 /* NVTX's ranges, as the recorder's. Each library that has NVTX in it hands over its own table. */
 #include "probe.h"
+#include "range_names.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
-#define NAME_SIZE 1024
+#define NAME_SIZE RANGE_NAME_SIZE
 #define MAX_STARTED 4096
 #define KEPT_DEPTH 32
 
@@ -20,7 +20,7 @@ struct name {
 
 struct started {
 	_Atomic nvtxRangeId_t id; /* 0 if the place is free */
-	char *name;
+	struct range_name *name;
 	int64_t start_ns;
 };
 
@@ -50,16 +50,6 @@ static const char *narrow(struct name *name, const wchar_t *wide)
 	return name->text;
 }
 
-static const char *name_of(struct name *whole, const char *domain, const char *message)
-{
-	if (!message || !*message)
-		message = "(unnamed)";
-	if (!domain)
-		return message;
-	snprintf(whole->text, sizeof(whole->text), "%.200s:%.800s", domain, message);
-	return whole->text;
-}
-
 static const char *message_of(struct name *narrowed, const nvtxEventAttributes_t *event)
 {
 	const int32_t type = event ? event->messageType : NVTX_MESSAGE_UNKNOWN;
@@ -73,11 +63,13 @@ static const char *message_of(struct name *narrowed, const nvtxEventAttributes_t
 
 static int push(const char *domain, const char *message)
 {
-	struct name whole;
+	struct range_name name;
 
 	if (stack.depth < KEPT_DEPTH)
 		stack.domains[stack.depth] = domain;
-	recorder->range_push_named(range_label, name_of(&whole, domain, message));
+	range_name_make(&name, domain, message);
+	name.entry.label = range_label;
+	recorder->range_push_with(&name.entry);
 	return stack.depth++;
 }
 
@@ -105,11 +97,21 @@ static int pop(void)
 	return pop_in(NULL);
 }
 
+/* One allocation, with the message after it. NULL without memory. */
+static struct range_name *copy_name(const char *domain, const char *message)
+{
+	const size_t size = message ? strlen(message) + 1 : 0;
+	struct range_name *name = malloc(sizeof(*name) + size);
+
+	if (name)
+		range_name_make(name, domain, message ? memcpy(name + 1, message, size) : NULL);
+	return name;
+}
+
 /* These may overlap and change threads, so they get a span and enclose no work. */
 static nvtxRangeId_t start(const char *domain, const char *message)
 {
 	static _Atomic nvtxRangeId_t last_id;
-	struct name whole;
 
 	if (!recorder->recording())
 		return 0;
@@ -118,7 +120,7 @@ static nvtxRangeId_t start(const char *domain, const char *message)
 		struct started *range = &started[id % MAX_STARTED];
 
 		if (atomic_compare_exchange_strong(&range->id, &(nvtxRangeId_t){0}, id)) {
-			range->name = strdup(name_of(&whole, domain, message));
+			range->name = copy_name(domain, message);
 			range->start_ns = clock_ns();
 			return id;
 		}
@@ -134,14 +136,15 @@ static void end(nvtxRangeId_t id)
 
 	if (!id || range->id != id)
 		return;
-	recorder->write(&(struct gpuprof_entry){
-		.size = sizeof(struct gpuprof_entry),
-		.kind = GPUPROF_SPAN,
-		.label = range_label,
-		.name = range->name,
-		.start_ns = range->start_ns,
-		.duration_ns = clock_ns() - range->start_ns,
-	});
+
+	struct gpuprof_entry span =
+		range->name ? range->name->entry : (struct gpuprof_entry){.size = sizeof(span)};
+
+	span.kind = GPUPROF_SPAN;
+	span.label = range_label;
+	span.start_ns = range->start_ns;
+	span.duration_ns = clock_ns() - range->start_ns;
+	recorder->write(&span);
 	free(range->name);
 	range->id = 0;
 }

@@ -18,6 +18,7 @@
 	X(cuptiUnsubscribe) \
 	X(cuptiEnableCallback) \
 	X(cuptiGetCallbackName) \
+	X(cuptiGetGraphNodeId) \
 	X(cuptiGetVersion) \
 	X(cuptiActivityEnable) \
 	X(cuptiActivityFlushAll) \
@@ -54,7 +55,13 @@ void buffers_catch_up(void);
 /* At the very end: warns if launches are missing. */
 void buffers_check(void);
 
-/* work.c: on that thread alone. */
+/* graphs.c: `stack` is that of the call which made the node, or 0. */
+void graphs_note_node(const CUpti_GraphData *data, uint32_t stack);
+void graphs_note_clone(const CUpti_GraphData *data);
+/* 0 if it is not known. */
+uint32_t graphs_stack_of(uint64_t node);
+
+/* work.c: on the thread that empties the buffers, alone. */
 void work_record(const CUpti_Activity *record);
 /* After each flush. */
 void work_settle(void);

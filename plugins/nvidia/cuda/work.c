@@ -61,13 +61,14 @@ static void add_number(struct work *work, enum key key, int64_t value)
 
 /* The members that every record of work has, each at its own place. */
 struct common {
-	uint64_t start, end;
+	uint64_t start, end, node;
 	uint32_t device, stream, correlation, graph;
 };
 
 #define COMMON(record) \
-	(&(const struct common){(record)->start, (record)->end, (record)->deviceId, \
-				(record)->streamId, (record)->correlationId, (record)->graphId})
+	(&(const struct common){(record)->start, (record)->end, (record)->graphNodeId, \
+				(record)->deviceId, (record)->streamId, (record)->correlationId, \
+				(record)->graphId})
 
 static bool is_possible(const struct common *common)
 {
@@ -86,12 +87,15 @@ static bool begin(struct work *work, const struct common *common)
 		++*(common->end ? &impossible : &unfinished);
 		return false;
 	}
+
+	const uint32_t captured = common->node ? graphs_stack_of(common->node) : 0;
+
 	work->entry = (struct gpuprof_entry){
 		.size = sizeof(work->entry),
 		.kind = GPUPROF_SPAN,
 		.track = track_of_stream(common->device, common->stream),
 		.range = work->origin.range,
-		.stack = work->origin.stack,
+		.stack = captured ? captured : work->origin.stack,
 		.correlation = work->origin.correlation,
 		.start_ns = (int64_t)common->start,
 		.duration_ns = (int64_t)(common->end - common->start),

@@ -1,10 +1,9 @@
 /*
- * The analyser of the driver's buffers. A `driver` span tells of one with the text attributes
+ * The table of the driver's buffers. A `driver` span tells of one with the text attributes
  * `client`, `handle` and `buffer`, which is "made", "freed" or "gpudirect". The first may add
  * `memory`.
  */
-#include "../sources.h"
-#include "host/map.h"
+#include "../analysers.h"
 #include "host/tables.h"
 
 struct buffer {
@@ -116,16 +115,21 @@ static const struct gpuprof_heading headings[] = {
 	{"call", "Made in", true},
 };
 
-static const struct gpuprof_table table = {
-	sizeof(table), GPUPROF_TABLE_MINOR, "buffers", "The driver's buffers",
-	columns,       LENGTH(columns),	    headings,  LENGTH(headings),
+const struct gpuprof_table buffers_table = {
+	sizeof(buffers_table),
+	GPUPROF_TABLE_MINOR,
+	"buffers",
+	"The driver's buffers",
+	columns,
+	LENGTH(columns),
+	headings,
+	LENGTH(headings),
 };
 
 /* Few captures have a driver trace, so only those pay for a pass. */
-static int finish(const struct gpuprof_host *host, void *state,
-		  const struct gpuprof_analysis *analysis)
+void buffers_add_rows(const struct gpuprof_analysis *analysis)
 {
-	struct buffers *buffers = state;
+	struct buffers *buffers = &(struct buffers){0};
 	bool traced = false;
 
 	for (size_t i = 0; i < analysis->label_count; i++)
@@ -147,27 +151,10 @@ static int finish(const struct gpuprof_host *host, void *state,
 			cell_if(buffer->freed, (uint64_t)buffer->freed_ns),
 		};
 
-		analysis->add_row(analysis, &table, cells);
+		analysis->add_row(analysis, &buffers_table, cells);
 	}
-	return 0;
-}
-
-static void release(void *state)
-{
-	struct buffers *buffers = state;
-
 	vec_free(&buffers->all);
 	map_free(&buffers->numbers);
 	map_free(&buffers->texts);
 	vec_free(&buffers->calls);
 }
-
-const struct gpuprof_analyser buffers_analyser = {
-	.size = sizeof(struct gpuprof_analyser),
-	.state_size = sizeof(struct buffers),
-	.tables = (const struct gpuprof_table *const[]){&table, NULL},
-	.categories = (const char *const[]){CATEGORY_DRIVER, NULL},
-	.after = "signals",
-	.finish = finish,
-	.release = release,
-};

@@ -54,7 +54,8 @@ int print_added_tables(struct page *page)
 		const size_t rows = table->flags & GPUPROF_TABLE_MINOR ? page->layout.minor_rows
 								       : page->layout.rows;
 
-		if (!(table->flags & GPUPROF_TABLE_ADDED) || !rows)
+		if (!(table->flags & GPUPROF_TABLE_ADDED) ||
+		    (table->flags & GPUPROF_TABLE_REFERENCE) || !rows)
 			continue;
 
 		const struct section section = table->heading_count

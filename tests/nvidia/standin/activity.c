@@ -9,7 +9,7 @@
 #define SLOT 256 /* each record gets this much of a buffer */
 
 static CUpti_CallbackFunc subscribed;
-static bool enabled[3][MAX_CALLBACKS], kinds[CUPTI_ACTIVITY_KIND_COUNT];
+static bool enabled[4][MAX_CALLBACKS], kinds[CUPTI_ACTIVITY_KIND_COUNT];
 static CUpti_BuffersCallbackRequestFunc borrow;
 static CUpti_BuffersCallbackCompleteFunc give_back;
 static CUpti_TimestampCallbackFunc own_clock;
@@ -33,6 +33,27 @@ void standin_call(const struct line *line)
 
 	if (subscribed && enabled[domain][id])
 		subscribed(NULL, domain, id, &data);
+}
+
+/* "node ID" makes one, and "node ID ORIGINAL" clones one. Here a node's handle is its id. */
+void standin_node(const struct line *line)
+{
+	CUpti_GraphData graph = {0};
+	const int64_t ids[] = {tape_number(line->word[1]), tape_number(line->word[2])};
+	const CUpti_CallbackId id = ids[1] ? CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED
+					   : CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED;
+
+	memcpy(&graph.node, &ids[0], sizeof(ids[0]));
+	memcpy(&graph.originalNode, &ids[1], sizeof(ids[1]));
+	if (subscribed && enabled[CUPTI_CB_DOMAIN_RESOURCE][id])
+		subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, id,
+			   &(CUpti_ResourceData){.resourceDescriptor = &graph});
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
+{
+	*nodeId = (uintptr_t)node;
+	return CUPTI_SUCCESS;
 }
 
 /* Unless it is given a clock, CUPTI uses the wall clock. An unfinished record has no times. */

@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 #include <err.h>
+#include <gpuprof/recorder.h>
+#include <inttypes.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +16,22 @@
 #include <unistd.h>
 
 static int64_t shift_ns;
+static const struct gpuprof_recorder *recorder;
+static const struct line *playing;
+
+/* With a line "stacks", each call is at the line of "tape.cu" that its correlation id gives. */
+static uint32_t take_stack(const void **principal)
+{
+	const uint32_t location = recorder->location(&(struct gpuprof_location){
+		.size = sizeof(struct gpuprof_location),
+		.flags = GPUPROF_LOCATION_SCRIPT,
+		.line = (uint32_t)tape_number(playing->word[5]),
+		.function = playing->word[4],
+		.file = "tape.cu",
+	});
+
+	return recorder->stack(&location, 1);
+}
 
 static void inject(void)
 {
@@ -61,6 +79,21 @@ static void use_each_form_of_range(void)
 	nvtxDomainRangePop(nvtxDomainCreateA("solver"));
 }
 
+/* As PyTorch's emit_nvtx(record_shapes=True) names them. */
+static void push_operators(int64_t count)
+{
+	char name[200];
+
+	for (int64_t i = 0; i < count; i++) {
+		snprintf(name, sizeof(name),
+			 "aten::mul, seq = %" PRId64 ", op_id = 7, sizes = [[%" PRId64
+			 ", 3], []], input_op_ids = [(%" PRId64 ",0), (0,-1)]",
+			 i, i % 5, i);
+		nvtxRangePushA(name);
+		nvtxRangePop();
+	}
+}
+
 /* The child has no flushing thread, and must not wait for one. */
 static void fork_a_worker(void)
 {
@@ -81,15 +114,22 @@ static void play(const struct line *line)
 
 	if (strcmp(kind, "enter") == 0 || strcmp(kind, "leave") == 0) {
 		await(tape_number(line->word[1]));
+		playing = line;
 		standin_call(line);
 	} else if (strcmp(kind, "record") == 0) {
 		standin_record(line, shift_ns);
+	} else if (strcmp(kind, "node") == 0) {
+		standin_node(line);
 	} else if (strcmp(kind, "ioctl") == 0) {
 		standin_request(line);
 	} else if (strcmp(kind, "drop") == 0) {
 		standin_drop((size_t)tape_number(line->word[1]));
 	} else if (strcmp(kind, "push") == 0) {
-		nvtxRangePushA(line->word[1]);
+		nvtxRangePushA(line->rest);
+	} else if (strcmp(kind, "span") == 0) {
+		nvtxRangeEnd(nvtxRangeStartA(line->rest));
+	} else if (strcmp(kind, "operators") == 0) {
+		push_operators(tape_number(line->word[1]));
 	} else if (strcmp(kind, "pop") == 0) {
 		nvtxRangePop();
 	} else if (strcmp(kind, "ranges") == 0) {
@@ -121,6 +161,8 @@ int main(void)
 	if (late)
 		atexit(play_all);
 	inject();
+	if (tape_line("stacks", 0) && (recorder = gpuprof_recorder_attach()))
+		recorder->provide_stacks(take_stack);
 	if (!late)
 		play_all();
 	return 0;

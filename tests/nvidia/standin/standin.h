@@ -16,6 +16,7 @@
 
 struct line {
 	const char *word[MAX_WORDS]; /* missing ones are empty */
+	const char *rest; /* all but the first word */
 };
 
 /* The line of that kind with that number, from 0, or NULL. A NULL kind matches every line. */
@@ -28,6 +29,7 @@ int64_t clock_now(clockid_t clock);
 
 /* For the player. */
 void standin_call(const struct line *line);
+void standin_node(const struct line *line);
 void standin_record(const struct line *line, int64_t shift_ns);
 void standin_drop(size_t records);
 void standin_request(const struct line *line);

@@ -21,6 +21,7 @@ static void load(void)
 		err(1, "cannot read the tape");
 	fclose(file);
 	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && line_count < MAX_LINES;) {
+		lines[line_count].rest = strchr(line, ' ') ? strdup(strchr(line, ' ') + 1) : "";
 		for (size_t i = 0; i < MAX_WORDS; i++)
 			lines[line_count].word[i] = line ? strsep(&line, " ") : "";
 		line_count++;

@@ -12,10 +12,24 @@ static CUpti_CallbackFunc on_call;
 static CUpti_BuffersCallbackCompleteFunc on_buffer;
 static uint64_t sample_start, sample_end;
 
-static void CUPTIAPI tape_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-			       const void *data)
+static void tape_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 {
-	const CUpti_CallbackData *site = data;
+	const CUpti_GraphData *graph = resource->resourceDescriptor;
+	uint64_t node = 0, original = 0;
+
+	cuptiGetGraphNodeId(graph->node, &node);
+	if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+		cuptiGetGraphNodeId(graph->originalNode, &original);
+
+	FILE *tape = begin_line("node");
+
+	fprintf(tape, " %" PRIu64 " %" PRIu64, node, original);
+	end_line(tape);
+}
+
+static void tape_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+		      const CUpti_CallbackData *site)
+{
 	const bool enters = site->callbackSite == CUPTI_API_ENTER;
 	const bool sized =
 		strstr(site->functionName, "Malloc") || strstr(site->functionName, "Alloc");
@@ -31,6 +45,15 @@ static void CUPTIAPI tape_call(void *context, CUpti_CallbackDomain domain, CUpti
 		sized ? ((const size_t *)site->functionParams)[1] : 0,
 		enters ? 0 : *(const int *)site->functionReturnValue);
 	end_line(tape);
+}
+
+static void CUPTIAPI tape_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+				   const void *data)
+{
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+		tape_node(id, data);
+	else
+		tape_call(domain, id, data);
 	on_call(context, domain, id, data);
 }
 
@@ -77,7 +100,7 @@ CUptiResult CUPTIAPI cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_Ca
 				    void *userdata)
 {
 	on_call = callback;
-	return REAL(cuptiSubscribe)(subscriber, tape_call, userdata);
+	return REAL(cuptiSubscribe)(subscriber, tape_callback, userdata);
 }
 
 CUptiResult CUPTIAPI
