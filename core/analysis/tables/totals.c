@@ -30,15 +30,16 @@ struct sum {
 
 struct sums {
 	const char *name;
-	struct sum
-		*of[PARTS]; /* NULL until it is needed: most of a million names have one or two */
+	uint64_t weight; /* of a row, for sorting */
+	/* NULL until it is needed: most of a million names have one or two. */
+	struct sum *of[PARTS];
 };
 
 struct breakdown {
 	VEC(uint8_t) parts; /* by label id */
 	VEC(struct sums) scopes; /* by scope id + 1; the first is for unmarked work */
 	struct map by_name; /* of struct sums */
-	VEC(const struct sums *) ranges;
+	VEC(struct sums *) ranges;
 	struct sums run;
 };
 
@@ -174,7 +175,7 @@ static int compare_ranges(const void *left, const void *right)
 	const struct sums *a = *(const struct sums *const *)left,
 			  *b = *(const struct sums *const *)right;
 
-	return weight(a) != weight(b) ? COMPARE(weight(b), weight(a)) : strcmp(a->name, b->name);
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->name, b->name);
 }
 
 /*
@@ -242,6 +243,8 @@ static void finish(const struct analysis *analysis, void *state)
 	add_marks(&breakdown->run, unmarked);
 	if (!is_empty(unmarked))
 		*vec_add(&breakdown->ranges) = unmarked;
+	vec_each (row, &breakdown->ranges)
+		(*row)->weight = weight(*row);
 	vec_sort(&breakdown->ranges, compare_ranges);
 }
 
