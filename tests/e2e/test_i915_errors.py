@@ -19,6 +19,13 @@ def refusal(*words):
     return result.stderr
 
 
+def test_under_auto_an_absent_card_is_a_note(machine):
+    machine.add("skylake")
+    result = gpuprof("-s", "i915.device=card9", "run", "echo", "ran")
+    assert "matches no DRM device" in result.stderr and result.stdout == "ran\n"
+    assert "matches no DRM device" in refusal("-s", "i915.device=card9")
+
+
 @pytest.mark.parametrize(
     "kind, changes, words",
     [

@@ -311,6 +311,13 @@ def test_a_bad_setting_stops_the_run_before_any_write(machine, settings, lines, 
     assert card.model.writes == 0 and not Path("ran").exists()
 
 
+def test_under_auto_an_absent_card_is_a_note(machine):
+    card = machine.add(ADDRESS, "NV40")
+    result = gpuprof(machine, "-s", "nvidia.pcounter=0000:7f:00.0", "run", "touch", "ran")
+    assert "there is no NVIDIA card at" in result.stderr and "error" not in result.stderr
+    assert card.model.writes == 0 and Path("ran").exists()
+
+
 @pytest.mark.parametrize(
     "words", [DISCOVER[:2], DISCOVER + ["--repeats", "1"], DISCOVER + ["-o"], POLL + ["-x"]]
 )
