@@ -132,7 +132,7 @@ int range_store_status(const struct range_store *store)
 
 void range_store_free(struct range_store *store)
 {
-	for (size_t i = 0; i < CACHED_PAGES; i++)
+	for (size_t i = 0; i < MIN(store->pages.values.count, CACHED_PAGES); i++)
 		free(store->slots[i].ranges);
 	if (store->fd >= 0)
 		close(store->fd);

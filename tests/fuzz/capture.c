@@ -42,7 +42,15 @@ static int read_row(void *context, const struct gpuprof_cell *row)
 	return ++reading->rows > MAX_RECORDS;
 }
 
-static int check_order(void *context, const struct gpuprof_record *const *records, size_t count)
+/* A caller is always the older frame, so a stack has an end. */
+static void check_stack(const struct gpuprof_stack *stack)
+{
+	if (!stack->location->size || !stack->site->size ||
+	    (stack->caller && stack->caller->id >= stack->id))
+		abort();
+}
+
+static int check_records(void *context, const struct gpuprof_record *const *records, size_t count)
 {
 	int64_t *start_ns = context;
 
@@ -50,6 +58,8 @@ static int check_order(void *context, const struct gpuprof_record *const *record
 		if (records[i]->start_ns < *start_ns || records[i]->duration_ns < 0)
 			abort();
 		*start_ns = records[i]->start_ns;
+		if (records[i]->stack)
+			check_stack(records[i]->stack);
 	}
 	return 0;
 }
@@ -58,7 +68,7 @@ static void analyse(struct pipeline *pipeline)
 {
 	struct analysis analysis;
 
-	pipeline_read(pipeline, 0, INT64_MAX, check_order, &(int64_t){0});
+	pipeline_read(pipeline, 0, INT64_MAX, check_records, &(int64_t){0});
 	analysis_run(&analysis, pipeline, builtin_analysers, NULL, NULL);
 	for (const struct gpuprof_table **table = analysis.tables.at; *table; table++)
 		analysis_rows(&analysis, *table, read_row, &(struct reading){.table = *table});
@@ -69,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct cut cuts[] = {
 		{.to_ns = INT64_MAX},
-		{.from_ns = 1000000, .to_ns = 5000000},
+		{.from_ns = 1000000, .to_ns = 5000000, .own_code = "/home/:/opt/app"},
 		{.to_ns = INT64_MAX, .range = "era", .match = "*e*"},
 	};
 	const uint32_t magic = BLOCK_MAGIC;

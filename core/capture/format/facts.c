@@ -44,7 +44,7 @@ const char *facts_next(const byte_vec *facts, const char *key, const char *after
 
 	for (const char *at = after ? after + strlen(after) + 1 : (const char *)facts->at; at < end;
 	     at += strlen(at) + 1) {
-		if (strncmp(at, key, length) == 0 && at[length] == '=')
+		if (*at == *key && strncmp(at, key, length) == 0 && at[length] == '=')
 			return at + length + 1;
 	}
 	return NULL;

@@ -20,8 +20,9 @@ static bool is_sound(const struct block_header *header)
 /* The offset of the next sound header after scan->offset, or the file's size. */
 static uint64_t search(const struct scan *scan)
 {
+	static const uint32_t magic = BLOCK_MAGIC;
 	struct block_header header;
-	uint8_t *window = xcalloc(1, SEARCH_STEP + sizeof(header));
+	uint8_t *window = xrealloc(NULL, MIN(SEARCH_STEP + sizeof(header), scan->size), 1);
 
 	for (uint64_t from = scan->offset + 1; from + sizeof(header) <= scan->size;
 	     from += SEARCH_STEP) {
@@ -29,11 +30,15 @@ static uint64_t search(const struct scan *scan)
 
 		if (file_read_at(scan->fd, window, size, from) < 0)
 			continue;
-		for (size_t i = 0; i + sizeof(header) <= size; i++) {
-			memcpy(&header, window + i, sizeof(header));
+		for (const uint8_t *at = window, *end = window + size;
+		     (at = memmem(at, (size_t)(end - at), &magic, sizeof(magic))) &&
+		     (size_t)(end - at) >= sizeof(header);
+		     at++) {
+			memcpy(&header, at, sizeof(header));
 			if (is_sound(&header)) {
+				from += (uint64_t)(at - window);
 				free(window);
-				return from + i;
+				return from;
 			}
 		}
 	}
