@@ -18,6 +18,7 @@ core_libcore_a_SOURCES += \
 	core/capture/read/align.c \
 	core/capture/read/blocks.c \
 	core/capture/read/index.c \
+	core/capture/read/memory_limit.c \
 	core/capture/read/salvage.c \
 	core/capture/read/salvage.h \
 	core/capture/read/source.c \

@@ -32,6 +32,8 @@ static const struct gpuprof_option core_options[] = {
 	{"max_size", GPUPROF_OPTION_SIZE, NULL,
 	 "stop recording when the capture is this large, and count the rest", NULL},
 	{"keep_last", GPUPROF_OPTION_TIME, NULL, "keep only this much of the run's end", NULL},
+	{"max_memory", GPUPROF_OPTION_SIZE, NULL,
+	 "the most that a report may use; by default 1G and 128 times the captures' size", NULL},
 	{"spool_dir", GPUPROF_OPTION_FILE, NULL,
 	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
 	{"fail_above", GPUPROF_OPTION_TEXT, NULL,

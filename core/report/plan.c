@@ -138,6 +138,7 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 {
 	int status = plan_cut(plan, settings);
 
+	plan->max_memory = (uint64_t)section_value(settings->core, "max_memory")->number;
 	if (!status)
 		status = choose_analysers(plan, settings);
 	if (!status)

@@ -15,6 +15,7 @@ struct report_settings {
 
 struct report_plan {
 	struct cut cut;
+	uint64_t max_memory; /* 0 for the default */
 	bool of_one_rank; /* `run` or `record`, which other ranks of a job may be doing too */
 	const plugin_vec *plugins; /* all that are installed */
 	plugin_vec analysers;

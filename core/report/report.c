@@ -77,7 +77,10 @@ int report_open(struct report *report, const struct report_plan *plan, char *con
 					     .rows = read_rows,
 					     .records = read_records},
 				  .source = source_open(captures, count)};
-	if (!report->source || pipeline_open(pipeline, report->source, cut) < 0 ||
+	if (!report->source)
+		return -1;
+	source_limit_memory(report->source, plan->max_memory);
+	if (pipeline_open(pipeline, report->source, cut) < 0 ||
 	    (cut->first_iteration && iterations_cut(pipeline) < 0))
 		return -1;
 	analyser_host_start(&report->added, &plan->analysers);

@@ -29,10 +29,11 @@ def frame(payload, filler):
     )
 
 
-def block(kind, payload, filler=0, count=0, process=0, flags=0, size=None):
+def block(kind, payload, filler=0, count=0, process=0, flags=0, size=None, last_ns=9):
     packed = frame(payload, filler)
     size = size or len(payload) + filler
-    header = HEADER.pack(0x4B4C42E7, kind, flags, len(packed), size, process, count, 0, 0, 9, 1)
+    fields = kind, flags, len(packed), size, process, count, 0, 0, last_ns, 1
+    header = HEADER.pack(0x4B4C42E7, *fields)
     check = 2166136261
     for byte in header:
         check = (check ^ byte) * 16777619 & 0xFFFFFFFF

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -81,6 +82,35 @@ def test_small_files_that_would_unpack_to_gigabytes():
     assert "over 256 MiB" in capped("report", "facts", status=1, mib=512, seconds=10).stderr
 
 
+def wide_histograms(category):
+    """The payload of 8,192 names, each with 8 durations from 0 to 2^56 ns: 30 KB in a report."""
+    strings = forge.numbers(8193) + b"c%d\0" % category + b"".join(b"%d\0" % n for n in range(8192))
+    shapes = b"".join(
+        forge.numbers(8, 1, 0, 0, name + 2, 1, 0, 0, 0, 2, 0, 8, 0, 0) for name in range(8192)
+    )
+    order = bytes(n % 256 for n in range(8192)) * 8 + bytes(n // 256 for n in range(8192)) * 8
+    planes = bytes(2 * (plane == row) for plane in range(8) for row in range(8))
+    return strings + forge.numbers(1, 1, 7, 0, 0, 8192) + shapes + order + planes * 8192
+
+
+def test_a_small_capture_cannot_take_all_memory():
+    bomb = forge.block(forge.RECORDS, forge.records(1), filler=31 << 20, count=1)
+    forge.write("blocks", bomb * 250)
+    message = capped("report", "blocks", status=1, mib=1280, seconds=10).stderr
+    assert re.search(r"blocks needs over 10\d\d MiB of memory.*core.max_memory", message)
+
+
+def test_max_memory_covers_the_tables():
+    wide = [
+        forge.block(forge.RECORDS, wide_histograms(n), count=65536, last_ns=1 << 57)
+        for n in range(2)
+    ]
+    forge.write("wide", *wide, end_ns=1 << 57)
+    words = ["report", "-f", "csv=out", "wide"]
+    assert "over 32 MiB" in capped("-s", "core.max_memory=32M", *words, status=1, mib=256).stderr
+    assert not list(Path().glob("*out*")) and not list(Path().glob(".gpuprof-*"))
+
+
 def test_scattered_range_numbers_do_not_fill_the_disk():
     every_4096th = forge.records(65536, kind=16, columns=(7, 1, 0, 2 * 4096, 0))
     forge.write("sparse", forge.block(forge.RECORDS, every_4096th, count=65536, flags=1))
@@ -103,11 +133,12 @@ def test_overlapping_spans_cost_no_quadratic_time(sink):
     assert Path("out").stat().st_size > 100000
 
 
-@pytest.mark.parametrize("name, script", [("ranges", "push {0} pop"), ("counters", "counter {0} 1")])
+@pytest.mark.parametrize("name, script", [("ranges", "push {} pop"), ("counters", "counter {} 1")])
 def test_a_name_costs_at_most_a_kilobyte_or_so(name, script):
     words = [word for number in range(30000) for word in script.format(number).split()]
     gpuprof("run", "-b", "none", "-s", "core.sinks=none", "-o", CAPTURE, MARKER, *words)
-    assert capped("report", "-f", "csv", "--table", name, CAPTURE, mib=48).stdout.count("\n") > 30000
+    rows = capped("report", "-f", "csv", "--table", name, CAPTURE, mib=48).stdout
+    assert rows.count("\n") > 30000
 
 
 def crowd(tracks, names):

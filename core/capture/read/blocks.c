@@ -60,6 +60,7 @@ bool source_read(struct source *source, struct source_block *block, byte_vec *pa
 {
 	if (block->damaged)
 		return false;
+	source_check_memory(source);
 	if (block_read(block->in_scratch ? source->scratch_fd
 					 : source_descriptor(source, block->capture),
 		       block->offset, &block->header, source->zstd, payload) < 0)
@@ -87,6 +88,7 @@ size_t source_next(struct source *source, struct source_block *block, struct dec
 {
 	const int count = decoder_next(decoder, records);
 
+	source_check_memory(source);
 	if (count < 0 && !block->damaged)
 		give_up(source, block);
 	return (size_t)MAX(count, 0);

@@ -67,6 +67,11 @@ struct source {
 	int scratch_fd;
 	struct writer *scratch;
 	ZSTD_DCtx *zstd;
+	struct {
+		uint64_t limit,
+			before; /* the limit is on top of what was in use before; 0 for none */
+		int64_t due_ns;
+	} memory;
 };
 
 /* Returns NULL after saying why. `paths` must outlive the source. */
@@ -99,6 +104,11 @@ int source_index(struct source *source, struct source_capture *capture, int fd);
 /* Lists a block of the index of ranges. */
 void source_add_range_block(struct source_capture *capture, const struct block_header *header,
 			    uint64_t offset, bool in_scratch);
+
+/* memory_limit.c. 0 gives a limit that grows with the captures' size. */
+void source_limit_memory(struct source *source, uint64_t limit);
+/* Ends gpuprof, after saying why, if it is past that. Reading a block calls this. */
+void source_check_memory(struct source *source);
 
 /* align.c: puts all captures on one clock. */
 void source_align(struct source *source);
