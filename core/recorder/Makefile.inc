@@ -8,6 +8,7 @@ lib_libgpuprof_recorder_la_SOURCES = \
 	core/recorder/marks.c \
 	core/recorder/process.c \
 	core/recorder/ranges.c \
+	core/recorder/sanitizer.c \
 	core/recorder/spool.c \
 	core/recorder/stacks.c \
 	core/recorder/thread.c

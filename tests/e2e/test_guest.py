@@ -132,6 +132,11 @@ def test_the_users_layer_still_gets_its_calls(monkeypatch):
     assert result["stdout"].count("layer") == counts(result, "api")["clFinish"] == 2
 
 
+def without_randomisation():
+    """Older sanitizers fail at random under wide address randomisation. Containers may refuse this."""
+    return ["setarch", "-R"] * (execute("setarch", "-R", "true", status=None).returncode == 0)
+
+
 @needs_opencl
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_programs_built_with_a_sanitizer(sanitizer, monkeypatch):
@@ -147,11 +152,19 @@ def test_programs_built_with_a_sanitizer(sanitizer, monkeypatch):
             return clFinish(rig.queue);
         }}"""
     compile_c("./checked", source, f"-fsanitize={sanitizer}", "-lOpenCL")
-    # Older sanitizers fail at random under wide address randomisation. Containers may refuse this.
-    fixed = ["setarch", "-R"] * (execute("setarch", "-R", "true", status=None).returncode == 0)
+    fixed = without_randomisation()
     if execute(*fixed, "./checked", status=None).returncode:
         pytest.skip("the runtime fails under this sanitizer")
     assert counts(same(*fixed, "./checked"), "h2d") == {"clEnqueueWriteBuffer": 1}
+
+
+@pytest.mark.parametrize("own_defaults", [False, True])
+def test_asan_starts_whoever_sets_its_options(own_defaults):
+    source = 'int puts(const char *); int main(void) { puts("ran"); }'
+    source += 'const char *__asan_default_options(void) { return "detect_leaks=0"; }' * own_defaults
+    compile_c("./checked", source, "-fsanitize=address")
+    command = [*without_randomisation(), *["env", "ASAN_OPTIONS=detect_leaks=0"] * (not own_defaults)]
+    assert same(*command, "./checked")["stdout"] == "ran\n"
 
 
 def test_a_daemon_is_recorded_while_the_program_lasts():

@@ -112,8 +112,8 @@ def check_symbols(prefix):
             name, _, version = symbol.partition("@@")
             if name.startswith("gpuprof"):
                 assert version == "GPUPROF_1.0" and re.search(rf"\b{name}\b", headers), library
-            else:
-                # A probe stands in for other libraries' functions, whatever their versions.
+            elif name != "__asan_default_options":
+                # A probe stands in for other libraries' functions, and sets no default version.
                 assert library.name.endswith("-probe.so") and not version, (library, symbol)
 
 
