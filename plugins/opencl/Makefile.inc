@@ -1,4 +1,5 @@
 OPENCL_HOOK_CPPFLAGS = -I$(srcdir)/plugins/opencl/include
+EXTRA_DIST += plugins/opencl/probe/versions.map
 
 if WITH_OPENCL
 plugin_LTLIBRARIES += plugins/opencl.la plugins/opencl-probe.la
@@ -14,7 +15,8 @@ plugins_opencl_la_SOURCES = \
 	plugins/opencl/survey.h
 
 plugins_opencl_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
-plugins_opencl_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_opencl_probe_la_LDFLAGS = $(GUEST_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/plugins/opencl/probe/versions.map
 plugins_opencl_probe_la_LIBADD = $(GUEST_LIBS)
 plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/inventory.c \
@@ -34,6 +36,8 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/entrance.c \
 	plugins/opencl/probe/entrance.h \
 	plugins/opencl/probe/errors.c \
+	plugins/opencl/probe/imports.c \
+	plugins/opencl/probe/imports.h \
 	plugins/opencl/probe/loader.c \
 	plugins/opencl/probe/memory.c \
 	plugins/opencl/probe/memory.h \
@@ -43,6 +47,7 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/probe.h \
 	plugins/opencl/probe/queues.c \
 	plugins/opencl/probe/queues.h \
+	plugins/opencl/probe/rebind.c \
 	plugins/opencl/probe/collect.c \
 	plugins/opencl/probe/collect.h \
 	plugins/opencl/probe/timed.c \

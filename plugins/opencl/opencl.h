@@ -16,5 +16,8 @@
 
 #define BACKEND "opencl"
 #define SYSTEM_LOADER "libOpenCL.so.1"
+#define PROBE_FILE "opencl-probe.so"
+/* A question of our own for the probe's clGetLayerInfo, which answers with a cl_bool. */
+#define LAYER_WAS_STARTED 0x7fff0001
 
 #endif

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PROBE_FILE "opencl-probe.so"
 #define SURVEY_LIMIT_S 60
 
 /* A missing loader is no obstacle: programs bring their own. */

@@ -3,8 +3,11 @@
 
 #include "inventory.h"
 
+#include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #define INSTALL_HINT "install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"
@@ -126,12 +129,49 @@ static void check_choices(const struct gpuprof_host *host, const struct gpuprof_
 	free(text);
 }
 
+/* By a descriptor, since the list cannot hold every path. */
+static void offer_layer(const struct gpuprof_host *host)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/" PROBE_FILE, host->folder);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", open(path, O_RDONLY | O_CLOEXEC));
+	setenv("OPENCL_LAYERS", path, true);
+}
+
+/* Once the loader has listed its platforms. The probe stays loaded if it was ever opened. */
+static void check_layer(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
+{
+	const char *path = getenv("OPENCL_LAYERS");
+	void *probe = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	pfn_clGetLayerInfo ask = probe ? (pfn_clGetLayerInfo)dlsym(probe, "clGetLayerInfo") : NULL;
+	const char *fault = probe ? "refuses gpuprof's layer" : "ignores layers";
+	cl_bool started = CL_FALSE;
+
+	if (ask)
+		ask(LAYER_WAS_STARTED, sizeof(started), &started, NULL);
+	if (started)
+		survey->finding(survey, GPUPROF_VERDICT_OK, "the loader takes gpuprof's layer");
+	else if (host->number(host, "preload"))
+		survey->finding(
+			survey, GPUPROF_VERDICT_NOTE,
+			"the loader %s, so a script that resets LD_PRELOAD hides its programs",
+			fault);
+	else
+		survey->finding(survey, GPUPROF_VERDICT_PROBLEM,
+				"the loader %s, so nothing is recorded with [opencl] preload = no",
+				fault);
+}
+
 int survey_health(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
 {
 	cl_platform_id platforms[MAX_PLATFORMS];
 	cl_device_id devices[MAX_DEVICES];
-	const char *loader = open_loader();
 	cl_uint total = 0;
+
+	offer_layer(host);
+
+	const char *loader = open_loader();
 
 	if (!loader)
 		return host->fail(host, ENOENT,
@@ -147,6 +187,7 @@ int survey_health(const struct gpuprof_host *host, const struct gpuprof_survey *
 	}
 	if (!total)
 		return host->fail(host, ENODEV, "no device: " INSTALL_HINT);
+	check_layer(host, survey);
 	check_choices(host, survey);
 	return 0;
 }

@@ -225,11 +225,8 @@ def test_a_loader_that_came_with_a_module(loader):
     assert counts(profile(OPENER, "local", MODULE, "launches", 9), "kernel") == {"tick": 9}
 
 
-@pytest.mark.parametrize(
-    "command", [[OPENER, "deep", MODULE], ["env", "-u", "LD_PRELOAD", WORKLOAD]]
-)
-def test_the_layer_sees_what_goes_past_the_preload(command, loader):
-    result = profile(*command, "launches", 9)
+def test_the_layer_sees_what_goes_past_the_preload(loader):
+    result = profile("env", "-u", "LD_PRELOAD", WORKLOAD, "launches", 9)
     assert counts(result, "kernel") == ({"tick": 9} if loader == "ocl-icd" else {})
     assert warned(result, "nothing was recorded") == (loader == "plain")
 

@@ -13,6 +13,7 @@ if WITH_OPENCL_PROGRAMS
 check_PROGRAMS += tests/programs/workload tests/programs/opener tests/programs/pacer
 check_LTLIBRARIES += tests/programs/module.la tests/models/libOpenCL.la tests/plugins/hook/hook.la
 check_LTLIBRARIES += tests/models/paced/libpaced.la tests/models/amd.la
+check_LTLIBRARIES += tests/models/khronos/libOpenCL.la
 
 tests_programs_workload_LDADD = $(OPENCL_LIBS)
 tests_programs_workload_SOURCES = \
@@ -33,6 +34,10 @@ tests_programs_module_la_LIBADD = $(OPENCL_LIBS)
 tests_models_libOpenCL_la_SOURCES = tests/models/plain_loader.c
 tests_models_libOpenCL_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir) \
 	-Wl,--version-script=$(srcdir)/tests/models/plain_loader.map
+
+tests_models_khronos_libOpenCL_la_SOURCES = $(tests_models_libOpenCL_la_SOURCES)
+tests_models_khronos_libOpenCL_la_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_LAYER
+tests_models_khronos_libOpenCL_la_LDFLAGS = $(tests_models_libOpenCL_la_LDFLAGS)
 
 tests_models_amd_la_SOURCES = tests/models/amd.c
 tests_models_amd_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)

@@ -1,6 +1,8 @@
 /* Finds the program's own loader. Another one could list other platforms, or in another order. */
 #include "entrance.h"
 
+#include "imports.h"
+
 #include <link.h>
 #include <string.h>
 
@@ -27,7 +29,7 @@ void *pin_library(const void *address)
 	return open_library_at(address, RTLD_NODELETE);
 }
 
-static bool has_loader_name(const char *path)
+bool has_loader_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
@@ -36,18 +38,10 @@ static bool has_loader_name(const char *path)
 
 static const char *soname(const struct link_map *map)
 {
-	ElfW(Addr) strings = 0, offset = 0;
+	const char *strings = dynamic_address(map->l_ld, map->l_addr, DT_STRTAB);
+	const size_t offset = dynamic_value(map->l_ld, DT_SONAME);
 
-	for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-		if (entry->d_tag == DT_STRTAB)
-			strings = entry->d_un.d_ptr;
-		else if (entry->d_tag == DT_SONAME)
-			offset = entry->d_un.d_val;
-	}
-	/* Some architectures leave the dynamic section unrelocated. */
-	if (strings < map->l_addr)
-		strings += map->l_addr;
-	return offset ? (const char *)(strings + offset) : "";
+	return offset ? strings + offset : "";
 }
 
 /* By name, since a vendor's runtime may export the same functions for a loader to look up. */
@@ -65,12 +59,24 @@ bool in_same_library(const void *a, const void *b)
 	return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
 }
 
-/* The library that `handle` takes OpenCL from, if that is not this one. */
+void *find_function(void *handle, const char *name)
+{
+	void *address = real_dlsym(handle, name);
+	const ElfW(Sym) *symbol = NULL;
+	Dl_info info;
+
+	if (address && dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+	    ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+		return NULL;
+	return address;
+}
+
+/* The library that `handle` takes OpenCL from. */
 static void *provider(void *handle)
 {
-	void *address = handle ? real_dlsym(handle, "clGetPlatformIDs") : NULL;
+	void *address = handle ? find_function(handle, "clGetPlatformIDs") : NULL;
 
-	return address && !in_same_library(address, (void *)provider) ? pin_library(address) : NULL;
+	return address ? pin_library(address) : NULL;
 }
 
 static int find_loaded(struct dl_phdr_info *info, size_t size, void *found)
@@ -91,8 +97,7 @@ static void *local_loader(const void *hint)
 		handle = provider(pin_library(hint));
 	if (!handle && dl_iterate_phdr(find_loaded, &loaded))
 		handle = provider(pin_library(loaded));
-	/* The program took our exports for a loader, and so did not open one. */
-	return handle ? handle : provider(dlopen(SYSTEM_LOADER, RTLD_LAZY | RTLD_LOCAL));
+	return handle;
 }
 
 void *find_own_loader(const void *caller, enum call_number call)
@@ -109,17 +114,24 @@ void *find_own_loader(const void *caller, enum call_number call)
 	return address && is_in_loader(address) ? address : NULL;
 }
 
+bool is_in_executable(const void *address)
+{
+	const struct link_map *map = object_at(address);
+
+	return map && !map->l_name[0];
+}
+
 bool find_loader(const void *hint, cl_icd_dispatch *table)
 {
-	void *global = real_dlsym(RTLD_NEXT, "clGetPlatformIDs");
+	void *global = find_function(RTLD_NEXT, "clGetPlatformIDs");
 	void *handle = global ? pin_library(global) : local_loader(hint);
 
 	*table = (cl_icd_dispatch){0};
 	for (size_t call = 0; call < CALL_COUNT; call++) {
-		void *address = real_dlsym(RTLD_NEXT, call_names[call]);
+		void *address = find_function(RTLD_NEXT, call_names[call]);
 
 		if (!address && handle)
-			address = real_dlsym(handle, call_names[call]);
+			address = find_function(handle, call_names[call]);
 		*table_slot(table, call_slots[call]) = address;
 	}
 	dlerror();

@@ -33,7 +33,7 @@ enum call_number call_named(const char *name);
 
 /*
  * chain.c. chain_load opens the recorder and the hooks, so call it with no lock held; it returns
- * false outside gpuprof. chain_connect sets the end of the chain, and needs the entrances' lock.
+ * false outside gpuprof. chain_connect sets the end of the chain, on one thread at a time.
  */
 bool chain_load(void);
 void chain_connect(const cl_icd_dispatch *runtime);

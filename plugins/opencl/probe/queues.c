@@ -73,13 +73,24 @@ struct queue *queue_adopt(cl_command_queue handle)
 
 	struct device *device = device_of(device_handle);
 
+	if (device && device->chosen && !(properties & CL_QUEUE_PROFILING_ENABLE) &&
+	    !atomic_exchange(&device->warned, true))
+		recorder->warn(
+			"a queue on %s was made out of the probe's sight, so its commands may "
+			"not be timed; the constructor of a module opened with RTLD_DEEPBIND can "
+			"do that",
+			device->identity.name);
 	return device ? queue_created(handle, device,
 				      properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
 		      : NULL;
 }
 
-static void before_the_runtime_ends(void)
+void queues_end(void)
 {
+	static _Atomic bool ended;
+
+	if (atomic_exchange(&ended, true))
+		return;
 	fork_catch_up();
 	poller_stop();
 	sweep_at_exit();
@@ -98,7 +109,7 @@ uint32_t queue_track(struct queue *queue)
 
 	/* Registered after the runtime's own exit handlers, so that it runs before them. */
 	if (number == 1)
-		atexit(before_the_runtime_ends);
+		atexit(queues_end);
 	snprintf(name, sizeof(name), "queue %u", number);
 	track = recorder->track(queue->device->id, name);
 	return atomic_compare_exchange_strong(&queue->track, &none, track) ? track : none;

@@ -70,6 +70,8 @@ struct queue *queue_find(cl_command_queue handle);
 /* Also describes a queue that was made out of our sight. `handle` must be valid. */
 struct queue *queue_adopt(cl_command_queue handle);
 uint32_t queue_track(struct queue *queue);
+/* The last sweep, before the runtime ends. Only the first call does anything. */
+void queues_end(void);
 void queues_after_fork(void);
 
 #pragma GCC visibility pop
