@@ -21,7 +21,7 @@ struct _cl_event {
 	cl_ulong queued, start, end;
 };
 
-static size_t events_made, events_left;
+static _Atomic size_t events_made, events_left; /* a thread of the probe releases events too */
 static cl_ulong busy_until;
 
 static cl_int answer(const void *data, size_t length, size_t size, void *value, size_t *size_ret)
