@@ -68,26 +68,40 @@ char *file_first_line(const char *path)
 	return (char *)contents.at;
 }
 
-int file_remove_folder(const char *path)
+int file_empty_folder(const char *path, const char *spared)
 {
 	DIR *listing = opendir(path);
 
 	if (!listing)
 		return -errno;
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		unlinkat(dirfd(listing), entry->d_name, 0);
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (!spared || strcmp(entry->d_name, spared) != 0)
+			unlinkat(dirfd(listing), entry->d_name, 0);
+	}
 	closedir(listing);
-	return rmdir(path) == 0 ? 0 : -errno;
+	return 0;
+}
+
+int file_remove_folder(const char *path)
+{
+	const int status = file_empty_folder(path, NULL);
+
+	return rmdir(path) == 0 ? 0 : status ? status : -errno;
+}
+
+int file_lock_state(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const int error = fd < 0 || flock(fd, LOCK_SH | LOCK_NB) != 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return error == EWOULDBLOCK ? 1 : -error;
 }
 
 bool file_is_locked(const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-
-	if (fd >= 0)
-		close(fd);
-	return locked;
+	return file_lock_state(path) > 0;
 }
 
 bool file_reader_is_gone(int fd)

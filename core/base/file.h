@@ -15,10 +15,13 @@ int file_slurp(const char *path, size_t limit, byte_vec *contents);
 /* The first line of a small file, or an empty string. The caller frees it. */
 char *file_first_line(const char *path);
 
+/* Removes the files in a folder, but for one if `spared` is set. */
+int file_empty_folder(const char *path, const char *spared);
 /* Removes the files in a folder, and then the folder. */
 int file_remove_folder(const char *path);
 
-/* Does anyone hold an exclusive flock() on it? */
+/* Does anyone hold an exclusive flock() on it? The first gives 1, 0 or -errno. */
+int file_lock_state(const char *path);
 bool file_is_locked(const char *path);
 
 /* Is it a pipe or a socket that nobody reads any more? */

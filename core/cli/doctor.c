@@ -25,9 +25,9 @@ static bool check_spool(const char *parent)
 {
 	struct spool_folder folder;
 	struct statvfs disk;
-	const bool made =
-		spool_folder_create(&folder, parent, &(const plugin_vec){0}, NULL, false) == 0 &&
-		statvfs(folder.path, &disk) == 0;
+	const bool made = spool_folder_name(&folder, parent) == 0 &&
+			  spool_folder_create(&folder, &(const plugin_vec){0}, NULL, false) == 0 &&
+			  statvfs(folder.path, &disk) == 0;
 	const bool tsc = made && folder.session->tsc;
 
 	spool_folder_close(&folder, false);

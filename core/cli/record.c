@@ -50,14 +50,14 @@ static int choose_samplers(const struct context *context, plugin_vec *samplers)
 
 static int record_and_report(const struct recording_plan *recording, struct report_plan *report)
 {
-	char *const captures[] = {(char *)recording->capture_path};
-	const struct recording_result result = recording_run(recording);
+	struct recording_result result = recording_run(recording);
 
-	if (result.ran && report->outputs.count &&
-	    report_write(report, captures, 1, STDOUT_FILENO) < 0) {
-		log_note("the capture is in %s", captures[0]);
-		return EXIT_FAILURE;
+	if (result.capture_path && report->outputs.count &&
+	    report_write(report, &result.capture_path, 1, STDOUT_FILENO) < 0) {
+		log_note("the capture is in %s", result.capture_path);
+		result.failure = EXIT_OWN_FAILURE;
 	}
+	free(result.capture_path);
 	return result.failure ? EXIT_FAILURE : 0;
 }
 

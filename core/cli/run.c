@@ -12,7 +12,6 @@
 
 static int record_and_report(struct recording_plan *recording, struct report_plan *report)
 {
-	char *const captures[] = {(char *)recording->capture_path};
 	VEC(const char *) paths = {0};
 
 	vec_each (output, &report->outputs) {
@@ -27,10 +26,12 @@ static int record_and_report(struct recording_plan *recording, struct report_pla
 	vec_free(&paths);
 	if (!result.ran)
 		return result.failure;
-	if (report->outputs.count && report_write(report, captures, 1, STDERR_FILENO) < 0) {
-		log_note("the capture is in %s", captures[0]);
+	if (result.capture_path && report->outputs.count &&
+	    report_write(report, &result.capture_path, 1, STDERR_FILENO) < 0) {
+		log_note("the capture is in %s", result.capture_path);
 		result.failure = EXIT_OWN_FAILURE;
 	}
+	free(result.capture_path);
 	if (result.descendants && !report->warned)
 		log_warning(DESCENDANTS_WARNING);
 	/* The program's own failure matters more than ours. */

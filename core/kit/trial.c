@@ -68,6 +68,7 @@ char *trial_record(const struct subject *subject, const plugin_vec *backends, ch
 					    .backends = backends};
 	const struct recording_result result = recording_run(&plan);
 
+	free(result.capture_path);
 	if (result.failure) {
 		trial_says(GPUPROF_VERDICT_PROBLEM, "%s could not be profiled", command[0]);
 		free(path);

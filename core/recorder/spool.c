@@ -25,6 +25,7 @@ static struct spool_chunk *chunks[SPOOL_MAX_CHUNKS];
 static uint64_t sequence;
 static int64_t next_growth_ns;
 static bool creation_failed;
+static _Atomic uint32_t shortage; /* the loss that says why the spool last failed to grow */
 
 static void name_link(char path[PATH_MAX])
 {
@@ -153,24 +154,75 @@ struct spool_header *spool_open(void)
 	return header;
 }
 
+static struct spool_loss *find_loss(struct spool_header *header, const char *cause)
+{
+	struct spool_loss *loss = header->losses;
+	const struct spool_loss *end = loss + header->loss_count;
+
+	while (loss < end && strncmp(loss->cause, cause, sizeof(loss->cause) - 1) != 0)
+		loss++;
+	if (loss == header->losses + SPOOL_MAX_LOSSES) {
+		loss--;
+	} else if (loss == end) {
+		const bool last = header->loss_count == SPOOL_MAX_LOSSES - 1;
+
+		snprintf(loss->cause, sizeof(loss->cause), "%s", last ? "other" : cause);
+		header->loss_count++;
+	}
+	return loss;
+}
+
+static const char *cause_of(int error)
+{
+	switch (error) {
+	case EACCES:
+	case EPERM:
+		return "spool_denied";
+	case ENOENT:
+		return "spool_not_found";
+	case EMFILE:
+	case ENFILE:
+		return "no_descriptor";
+	case ENOMEM:
+		return "no_memory";
+	case ENOSPC:
+	case EDQUOT:
+	case EFBIG:
+		return "spool_full";
+	default:
+		return "spool_error";
+	}
+}
+
+static bool fail_to_grow(struct spool_header *header, int error)
+{
+	process.session->growth_failure = error;
+	shortage = (uint32_t)(find_loss(header, cause_of(error)) - header->losses);
+	next_growth_ns = clock_ns() + GROW_RETRY_NS;
+	return false;
+}
+
 static bool grow(struct spool_header *header, enum chunk_state state)
 {
 	const uint32_t index = header->chunk_count;
 
-	if (index == SPOOL_MAX_CHUNKS || clock_ns() < next_growth_ns)
+	if (clock_ns() < next_growth_ns)
 		return false;
+	if (index == SPOOL_MAX_CHUNKS)
+		return fail_to_grow(header, EFBIG);
 
 	const int fd = open(spool_path, O_RDWR | O_CLOEXEC);
 
-	if (fd >= 0) {
-		chunks[index] = map_new_space(
-			fd, SPOOL_HEADER_SIZE + (size_t)index * SPOOL_CHUNK_SIZE, SPOOL_CHUNK_SIZE);
-		close(fd);
-	}
-	if (fd < 0 || !chunks[index]) {
-		next_growth_ns = clock_ns() + GROW_RETRY_NS;
-		return false;
-	}
+	if (fd < 0)
+		return fail_to_grow(header, errno);
+	chunks[index] = map_new_space(fd, SPOOL_HEADER_SIZE + (size_t)index * SPOOL_CHUNK_SIZE,
+				      SPOOL_CHUNK_SIZE);
+
+	const int error = errno;
+
+	close(fd);
+	if (!chunks[index])
+		return fail_to_grow(header, error);
 	header->states[index] = (uint8_t)state;
 	header->chunk_count = index + 1;
 	return true;
@@ -219,7 +271,8 @@ void spool_count_full(bool message)
 	struct spool_header *header = process.header;
 
 	if (header)
-		++*(message ? &header->losses[0].messages : &header->losses[0].records);
+		++*(message ? &header->losses[shortage].messages
+			    : &header->losses[shortage].records);
 	else
 		++*(message ? &process.session->lost_messages : &process.session->lost_records);
 }
@@ -234,19 +287,8 @@ void spool_count_loss(const char *cause, uint64_t records, uint64_t messages)
 		return;
 	}
 
-	struct spool_loss *loss = header->losses;
-	const struct spool_loss *end = loss + header->loss_count;
+	struct spool_loss *loss = find_loss(header, cause);
 
-	while (loss < end && strncmp(loss->cause, cause, sizeof(loss->cause) - 1) != 0)
-		loss++;
-	if (loss == header->losses + SPOOL_MAX_LOSSES) {
-		loss--;
-	} else if (loss == end) {
-		const bool last = header->loss_count == SPOOL_MAX_LOSSES - 1;
-
-		snprintf(loss->cause, sizeof(loss->cause), "%s", last ? "other" : cause);
-		header->loss_count++;
-	}
 	loss->records += records;
 	loss->messages += messages;
 }
@@ -258,6 +300,7 @@ void spool_forget(void)
 
 	creation_failed = false;
 	next_growth_ns = 0;
+	shortage = 0;
 	if (!header)
 		return;
 	for (uint32_t i = 0; i < SPOOL_MAX_CHUNKS && chunks[i]; i++) {

@@ -139,24 +139,54 @@ int capture_file_create(struct capture_file *file, const char *path)
 	return 0;
 }
 
-int capture_file_restore(const struct capture_file *file)
+/* Returns 0 or an errno. */
+static int copy_to(const char *path, int fd, const struct stat *like)
 {
-	if (access(file->path, F_OK) == 0)
+	const int copy = create(path, like);
+	ssize_t copied = 0;
+
+	if (copy < 0)
+		return errno;
+	for (off_t offset = 0; (copied = sendfile(copy, fd, &offset, INT_MAX)) > 0;)
+		;
+
+	int error = copied < 0 ? errno : 0;
+
+	if (close(copy) != 0 && !error)
+		error = errno;
+	if (error)
+		unlink(path);
+	return error;
+}
+
+int capture_file_restore(struct capture_file *file, const char *refuge)
+{
+	struct stat own, found;
+
+	if (fstat(file->fd, &own) != 0 ||
+	    (stat(file->path, &found) == 0 && found.st_ino == own.st_ino &&
+	     found.st_dev == own.st_dev))
 		return 0;
 
-	struct stat old;
-	const int copy = create(file->path, fstat(file->fd, &old) == 0 ? &old : NULL);
-	ssize_t copied = copy;
+	const int error = copy_to(file->path, file->fd, &own);
 
-	for (off_t offset = 0;
-	     copy >= 0 && (copied = sendfile(copy, file->fd, &offset, INT_MAX)) > 0;)
-		;
-	if (copied < 0)
-		log_error("%s was removed during the run, and cannot be written again: %s",
-			  file->path, strerror(errno));
-	if (copy >= 0)
-		close(copy);
-	return copied < 0 ? -1 : 0;
+	if (!error)
+		return 0;
+	/* Its new folder may be everybody's. */
+	own.st_mode &= S_IRWXU;
+
+	const int second_error = copy_to(refuge, file->fd, &own);
+
+	if (second_error)
+		return log_error("the capture is lost: %s was removed during the run, and can be "
+				 "written neither there (%s) nor to %s (%s)",
+				 file->path, strerror(error), refuge, strerror(second_error));
+	log_warning("%s was removed during the run, and cannot be written again (%s); the capture "
+		    "is in %s",
+		    file->path, strerror(error), refuge);
+	free(file->path);
+	file->path = xstrdup(refuge);
+	return 0;
 }
 
 void capture_file_undo(const struct capture_file *file)

@@ -20,8 +20,11 @@ char *name_expand(const char *pattern);
 char *capture_name(const char *pattern, const char *program);
 /* Returns 0, or -1 after saying why. */
 int capture_file_create(struct capture_file *file, const char *path);
-/* Puts it back if the program has removed it, as `make clean` might. Returns 0 or -1. */
-int capture_file_restore(const struct capture_file *file);
+/*
+ * Puts it back if the program has removed it, as `make clean` might; or else at `refuge`, which
+ * becomes its path. Returns 0, or -1 after saying why.
+ */
+int capture_file_restore(struct capture_file *file, const char *refuge);
 /* For a run that never started: leaves things as they were. */
 void capture_file_undo(const struct capture_file *file);
 void capture_file_close(struct capture_file *file);

@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* So that a report on another machine can tell which analysers it lacks. */
 static void describe_analysers(byte_vec *facts, const plugin_vec *plugins)
@@ -26,6 +27,23 @@ static void describe_analysers(byte_vec *facts, const plugin_vec *plugins)
 	}
 }
 
+static void describe_spool(struct recording *recording)
+{
+	byte_vec *facts = &recording->facts;
+
+	facts->count = 0;
+	facts_add(facts, "id", "%016" PRIx64, recording->spool.run_id);
+	facts_add(facts, "version", PACKAGE_VERSION);
+	facts_add(facts, "spool", "%s", recording->spool.path);
+}
+
+void describe_set_up(struct recording *recording)
+{
+	describe_spool(recording);
+	facts_add(&recording->facts, "starting", "1");
+	facts_add_start(&recording->facts);
+}
+
 void describe_run(struct recording *recording)
 {
 	byte_vec *facts = &recording->facts;
@@ -33,9 +51,7 @@ void describe_run(struct recording *recording)
 	const struct job job = job_find();
 	string_vec watched = {0};
 
-	facts_add(facts, "id", "%016" PRIx64, recording->spool.session->run_id);
-	facts_add(facts, "version", PACKAGE_VERSION);
-	facts_add(facts, "spool", "%s", recording->spool.path);
+	describe_spool(recording);
 	facts_add(facts, "host", "%s", host);
 	facts_add(facts, "boot", "%s", boot);
 	if (job.rank >= 0)
@@ -69,6 +85,14 @@ static char *explain_silence(const struct recording *recording)
 			       obstacle);
 	if (recording->spool.session->failed)
 		return xstrdup("no spool could be created");
+	if (recording->spool.session->growth_failure)
+		return xprintf("the spool in %s could not grow: %s", file_temporary_folder(),
+			       strerror(recording->spool.session->growth_failure));
+	if (recording->program.uid != getuid())
+		return xprintf(
+			"the program ran as another user (uid %u), who cannot open the spool; "
+			"start gpuprof as that user",
+			recording->program.uid);
 	if (plan->paused && !recording->spool.session->switches)
 		return xstrdup(
 			"the run started paused, and nothing happened after a gpuprof_resume()");
@@ -81,7 +105,8 @@ static char *explain_silence(const struct recording *recording)
 
 	char *backends = text_join((const char *const *)names.at, ", ");
 	char *reason = xprintf("the program made no call that a backend (%s) traces, or made them "
-			       "where no probe gets in: under a cleared environment (env -i, "
+			       "where no probe gets in: as another user (su), under a cleared "
+			       "environment (env -i, "
 			       "sudo), behind another tool's preload, "
 			       "or in a container or server that it did not start itself",
 			       backends);

@@ -23,10 +23,11 @@ struct recording {
 	struct writer *writer;
 	byte_vec facts;
 	int64_t end_ns;
-	bool descendants;
+	bool descendants, keeps_spool;
 };
 
-/* Both add to recording->facts. `pids` are those that recorded something. */
+/* The first two set recording->facts, and the last adds to them. `pids` recorded something. */
+void describe_set_up(struct recording *recording);
 void describe_run(struct recording *recording);
 void describe_ending(struct recording *recording, const struct map *pids);
 

@@ -237,11 +237,18 @@ pid_t program_reap(struct program *program, int *wait_status)
 	if (program->pid > 0 && !program->ended)
 		stop_with(program);
 
-	const pid_t pid = waitpid(-1, wait_status, WNOHANG);
+	siginfo_t info = {0};
+
+	/* Only this tells the user, and only waitpid the status in its usual form. */
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+		return -1;
+
+	const pid_t pid = info.si_pid ? waitpid(info.si_pid, wait_status, WNOHANG) : 0;
 
 	if (pid > 0 && pid == program->pid) {
 		watch.pid = 0;
 		program->ended = true;
+		program->uid = info.si_uid;
 		program->wait_status = *wait_status;
 		program->end_ns = watch.end_ns ? watch.end_ns : clock_ns();
 	}

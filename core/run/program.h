@@ -12,6 +12,7 @@ struct program {
 	int channel; /* to the child, until it has called exec */
 	bool ended;
 	int wait_status;
+	uid_t uid; /* its real one at the end */
 	int64_t end_ns;
 };
 

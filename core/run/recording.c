@@ -29,6 +29,33 @@ static int hold_program(struct recording *recording)
 	return status ? log_error("cannot start a process: %s", strerror(-status)) : 0;
 }
 
+/* The run block comes first in the file, and takes the place of an earlier one. */
+static int write_run_block(struct recording *recording)
+{
+	writer_seek(recording->writer, sizeof(struct preamble));
+
+	const int status = writer_facts(
+		recording->writer, &(struct block_header){.type = BLOCK_RUN}, &recording->facts);
+
+	return status ? log_error("cannot write %s: %s", recording->file.path, strerror(-status))
+		      : 0;
+}
+
+/* It names the spool before that exists, so that no kill leaves one which `pack` cannot find. */
+static int begin_capture(struct recording *recording)
+{
+	if (spool_folder_name(&recording->spool, file_temporary_folder()) < 0 ||
+	    capture_file_create(&recording->file, recording->plan->capture_path) < 0)
+		return -1;
+	recording->writer = writer_new(recording->file.fd);
+	describe_set_up(recording);
+	return write_run_block(recording);
+}
+
+static void do_nothing(int number)
+{
+}
+
 static int set_up(struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;
@@ -36,13 +63,15 @@ static int set_up(struct recording *recording)
 	recording->executable = plan->command ? program_find(plan->command[0]) : NULL;
 	if (plan->command && !recording->executable)
 		return cannot_execute(plan->command[0], errno);
-	if (spool_folder_create(&recording->spool, file_temporary_folder(), plan->backends,
-				plan->stacks, plan->paused) ||
+	/* A write past a file-size limit is to fail. Unlike SIG_IGN, a handler ends at exec. */
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+	if (begin_capture(recording) ||
+	    spool_folder_create(&recording->spool, plan->backends, plan->stacks, plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
 				plan->command ? plan->backends : NULL) ||
 	    (!plan->command &&
 	     stop_condition_begin(&recording->stop, plan->pid, recording->spool.session)) ||
-	    capture_file_create(&recording->file, plan->capture_path) ||
 	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
 	/* After the fork, so that the program inherits none of this. */
@@ -54,12 +83,6 @@ static int set_up(struct recording *recording)
 		pause_listen(plan->pause_signal, recording->spool.session);
 	budget_apply(recording->spool.session, plan->budget_ppm);
 	return 0;
-}
-
-static int write_facts(struct recording *recording, uint16_t type)
-{
-	return writer_facts(recording->writer, &(struct block_header){.type = type},
-			    &recording->facts);
 }
 
 static int start_samplers(struct recording *recording)
@@ -84,15 +107,9 @@ static int start(struct recording *recording)
 	/* If we fail, the child that is held ends when we do. */
 	if (start_samplers(recording) < 0)
 		return EXIT_OWN_FAILURE;
-	recording->writer = writer_new(recording->file.fd);
 	describe_run(recording);
-
-	const int status = write_facts(recording, BLOCK_RUN);
-
-	if (status) {
-		log_error("cannot write %s: %s", recording->file.path, strerror(-status));
+	if (write_run_block(recording) < 0)
 		return EXIT_OWN_FAILURE;
-	}
 	if (plan->duration_ns)
 		recording->stop.deadline_ns = clock_ns() + plan->duration_ns;
 	if (plan->pause_signal && isatty(STDERR_FILENO))
@@ -144,31 +161,50 @@ static void follow(struct recording *recording, struct packer *packer)
 	recording->end_ns = recording->program.ended ? recording->program.end_ns : clock_ns();
 }
 
-static int record(struct recording *recording)
+/* Returns 0, or -1 after saying why the capture is unfinished. */
+static int end_capture(struct recording *recording, const struct packer_result *packed)
 {
+	if (packed->error)
+		return log_error(
+			"cannot read all of the spool: %s; it is kept in %s, where `gpuprof "
+			"report` finds it",
+			strerror(packed->error), recording->spool.path);
+	describe_ending(recording, &packed->pids);
+
+	const int status = writer_facts(
+		recording->writer, &(struct block_header){.type = BLOCK_END}, &recording->facts);
+
+	if (status)
+		return log_error("cannot write %s: %s; the rest of the run is kept in %s, where "
+				 "`gpuprof report` finds it",
+				 recording->file.path, strerror(-status), recording->spool.path);
+	return 0;
+}
+
+static void record(struct recording *recording, struct recording_result *result)
+{
+	const struct program *program = &recording->program;
 	struct packer *packer =
 		packer_new(recording->spool.path, recording->spool.session, recording->writer);
 
 	packer_limit(packer, recording->plan->limits, recording->file.path, recording->file.fd);
 	follow(recording, packer);
 	samplers_stop(&recording->samplers);
-
 	recording->descendants = reap(recording) && recording->plan->command;
-	describe_ending(recording, packer_finish(packer, recording->end_ns));
+
+	const struct program_ending ending = {program->pid, WIFEXITED(program->wait_status)};
+	char *refuge = xprintf("%s.gpuprof", recording->spool.path);
+
+	recording->keeps_spool =
+		end_capture(recording, packer_finish(packer, recording->end_ns, ending)) < 0;
 	packer_free(packer);
-
-	const int status = write_facts(recording, BLOCK_END);
-
-	if (!status) {
-		if (capture_file_restore(&recording->file) < 0)
-			return EXIT_OWN_FAILURE;
+	if (capture_file_restore(&recording->file, refuge) == 0)
+		result->capture_path = xstrdup(recording->file.path);
+	if (result->capture_path && !recording->keeps_spool)
 		range_index_save(recording->file.path, recording->plan->limits.max_size);
-		return 0;
-	}
-	log_error("cannot write %s: %s; the rest of the run is kept in %s, where `gpuprof report` "
-		  "finds it",
-		  recording->file.path, strerror(-status), recording->spool.path);
-	return EXIT_OWN_FAILURE;
+	else
+		result->failure = EXIT_OWN_FAILURE;
+	free(refuge);
 }
 
 struct retention_limits recording_limits_of(const struct section *core)
@@ -189,15 +225,16 @@ struct recording_result recording_run(const struct recording_plan *plan)
 		capture_file_undo(&recording.file);
 	} else {
 		result.ran = true;
-		result.failure = record(&recording);
+		record(&recording, &result);
 		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;
 	}
 	pause_forget();
 	program_forget(plan->pause_signal);
 	stop_condition_end(&recording.stop, plan->pause_signal);
-	spool_folder_close(&recording.spool, result.ran && writer_status(recording.writer));
+	/* In this order, since removing a folder takes a descriptor, and there may be no other. */
 	capture_file_close(&recording.file);
+	spool_folder_close(&recording.spool, recording.keeps_spool);
 	writer_free(recording.writer);
 	samplers_free(&recording.samplers);
 	environment_free(&recording.environment);

@@ -34,7 +34,8 @@ struct recording_plan {
 };
 
 struct recording_result {
-	bool ran; /* and so there is a capture, and a wait status */
+	bool ran; /* and so there is a wait status */
+	char *capture_path; /* where it is in the end, or NULL if nowhere; the caller frees it */
 	bool descendants; /* some outlive the program */
 	int wait_status;
 	int failure; /* 0, or one of the exit statuses above; the cause has been said */

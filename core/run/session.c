@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/format/facts.h"
+#include "spool/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,7 +53,7 @@ static int write_session(struct spool_folder *folder, const byte_vec *options, b
 {
 	struct session head = {
 		.magic = SESSION_MAGIC,
-		.run_id = (uint64_t)clock_read(CLOCK_REALTIME),
+		.run_id = folder->run_id,
 		.tsc = can_use_tsc(),
 		.start_paused = paused,
 		.options_size = (uint32_t)options->count,
@@ -63,8 +65,6 @@ static int write_session(struct spool_folder *folder, const byte_vec *options, b
 	free(path);
 	if (status)
 		return status;
-	/* If it fails, the time stands in. */
-	(void)!getrandom(&head.run_id, sizeof(head.run_id), GRND_NONBLOCK);
 	head.first = head.latest = clock_pair_now(head.tsc);
 	status = file_write_at(fd, &head, sizeof(head), 0);
 	if (!status)
@@ -81,29 +81,48 @@ static int write_session(struct spool_folder *folder, const byte_vec *options, b
 	return status;
 }
 
-int spool_folder_create(struct spool_folder *folder, const char *parent, const plugin_vec *backends,
-			const char *stacks, bool paused)
+static int cannot_create(const struct spool_folder *folder, int error)
 {
+	const bool of_place =
+		error != EMFILE && error != ENFILE && error != ENOMEM && error != EFBIG;
+
+	return log_error("cannot create a spool in %s: %s%s", folder->parent, strerror(error),
+			 of_place ? "; set [core] spool_dir or TMPDIR" : "");
+}
+
+int spool_folder_name(struct spool_folder *folder, const char *parent)
+{
+	const uint64_t now = (uint64_t)clock_read(CLOCK_REALTIME);
+	uint64_t chance[] = {now, now};
 	char *whole = path_absolute(NULL, parent);
-	char *path = path_absolute(whole, "gpuprof-XXXXXX");
-	int status = mkdtemp(path) ? 0 : -errno;
+
+	/* If it fails, the time stands in. */
+	(void)!getrandom(chance, sizeof(chance), GRND_NONBLOCK);
+	*folder = (struct spool_folder){
+		.path = xprintf("%s/" SPOOL_FOLDER_PREFIX "%012" PRIx64, whole,
+				chance[0] & 0xffffffffffff),
+		.parent = parent,
+		.run_id = chance[1],
+	};
+	free(whole);
+	return access(parent, W_OK | X_OK) == 0 ? 0 : cannot_create(folder, errno);
+}
+
+int spool_folder_create(struct spool_folder *folder, const plugin_vec *backends, const char *stacks,
+			bool paused)
+{
+	int status = mkdir(folder->path, 0700) == 0 ? 0 : -errno;
 	byte_vec options = {0};
 
-	*folder = (struct spool_folder){.path = status ? NULL : xstrdup(path)};
+	folder->made = !status;
 	if (stacks)
 		facts_add(&options, "core.stacks", "%s", stacks);
 	vec_each (plugin, backends)
 		add_options(&options, (*plugin)->section);
 	if (!status)
 		status = write_session(folder, &options, paused);
-	if (status)
-		status =
-			log_error("cannot create a spool in %s: %s; set [core] spool_dir or TMPDIR",
-				  parent, strerror(-status));
 	vec_free(&options);
-	free(path);
-	free(whole);
-	return status;
+	return status ? cannot_create(folder, -status) : 0;
 }
 
 void session_wait(struct session *session, uint32_t heard, int64_t ns)
@@ -117,8 +136,10 @@ void session_wait(struct session *session, uint32_t heard, int64_t ns)
 
 void spool_folder_close(struct spool_folder *folder, bool keep)
 {
-	if (folder->path && !keep)
-		file_remove_folder(folder->path);
+	const int status = folder->made && !keep ? spool_folder_remove(folder->path) : 0;
+
+	if (status)
+		log_warning("cannot remove the spool %s: %s", folder->path, strerror(-status));
 	if (folder->session)
 		munmap(folder->session, folder->size);
 	free(folder->path);

@@ -1,9 +1,15 @@
 core_libcore_a_SOURCES += \
 	core/spool/checkpoint.c \
 	core/spool/checkpoint.h \
+	core/spool/file.c \
+	core/spool/file.h \
+	core/spool/folder.c \
+	core/spool/folder.h \
 	core/spool/layout.h \
 	core/spool/packer.c \
 	core/spool/packer.h \
+	core/spool/process_facts.c \
+	core/spool/process_facts.h \
 	core/spool/reader.c \
 	core/spool/reader.h \
 	core/spool/symbols.c \

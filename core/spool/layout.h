@@ -4,6 +4,7 @@
  *   session     struct session, written by gpuprof
  *   N.spool     struct spool_header and then chunks, one file for each process image
  *   PID.last    a link to that pid's latest spool, by which a new image finds the one it replaced
+ *   others      gpuprof's checkpoint, and files of plugins, which the packer ignores
  *
  * A thread claims a free chunk, appends records, and publishes each by storing `used`. It seals
  * the chunk when it is full. The packer writes a sealed chunk to the capture and only then frees
@@ -59,6 +60,7 @@ struct session {
 	_Atomic uint32_t announced; /* spools ready to read */
 	_Atomic uint32_t failed; /* processes that could not make one */
 	_Atomic int32_t failure; /* the errno of the latest of those */
+	_Atomic int32_t growth_failure; /* the errno of the latest spool that could not grow */
 	_Atomic uint32_t switches; /* counts pause signals; each reverses start_paused */
 	_Atomic int64_t switched_ns, switched_ticks; /* of the latest */
 	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */

@@ -3,14 +3,13 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "capture/format/facts.h"
 #include "spool/checkpoint.h"
-#include "spool/reader.h"
+#include "spool/folder.h"
+#include "spool/process_facts.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -39,40 +38,24 @@ struct packer {
 	int64_t next_retire_ns;
 	int64_t fitted_ns; /* all that was recorded by then fits under max_size */
 	int64_t seen_ns; /* the last moment that a process may have lived to */
-	struct map recorded; /* pids */
+	struct packer_result result;
+	struct program_ending program;
 };
 
 static struct block_header header_for(const struct spool_reader *reader, uint16_t type)
 {
 	return (struct block_header){
-		.type = type, .process = reader->number, .pid = reader->header->pid};
-}
-
-static void add_losses(const struct spool_reader *reader, byte_vec *facts)
-{
-	const struct spool_header *header = reader->header;
-
-	for (uint32_t i = 0; i < header->loss_count && i < SPOOL_MAX_LOSSES; i++) {
-		const struct spool_loss *loss = &header->losses[i];
-
-		if (loss->records || loss->messages)
-			facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " %.*s", loss->records,
-				  loss->messages, (int)sizeof(loss->cause), loss->cause);
-	}
-	if (reader->unreadable)
-		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
+		.type = type, .process = reader->number, .pid = reader->file.header->pid};
 }
 
 static int64_t end_of(const struct packer *packer, const struct spool_reader *reader)
 {
-	return reader->header->end_ns ? reader->header->end_ns : packer->seen_ns;
+	return reader->file.header->end_ns ? reader->file.header->end_ns : packer->seen_ns;
 }
 
 /* `ending` is NULL in the block that introduces the process. */
 static void write_process(struct packer *packer, struct spool_reader *reader, const char *ending)
 {
-	const struct spool_header *header = reader->header;
-	const size_t size = MIN(header->command_size, sizeof(header->command));
 	struct block_header block = header_for(reader, BLOCK_PROCESS);
 	byte_vec facts = {0};
 
@@ -80,21 +63,9 @@ static void write_process(struct packer *packer, struct spool_reader *reader, co
 	if (packer->retention.until_ns && !reader->listed)
 		return;
 	reader->listed = true;
-	facts_add(&facts, "pid", "%d", header->pid);
-	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
-		facts_add(&facts, "argument", "%.*s", (int)(size - at), header->command + at);
-	if (ending) {
-		facts_add(&facts, "ending", "%s", ending);
-		facts_add(&facts, "end_ns", "%" PRId64, end_of(packer, reader));
-		facts_add(&facts, "paused_ns", "%" PRId64, header->paused_ns);
-		if (header->paused_since_ns)
-			facts_add(&facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
-		vec_each (warning, &reader->warnings)
-			facts_add(&facts, "warning", "%s", *warning);
-		if (reader->catalog.overflowed)
-			facts_add(&facts, "warning", CATALOG_WARNING);
-		add_losses(reader, &facts);
-	}
+	process_facts_add_start(&facts, reader);
+	if (ending)
+		process_facts_add_end(&facts, reader, ending, end_of(packer, reader));
 	writer_facts(packer->writer, &block, &facts);
 	vec_free(&facts);
 }
@@ -118,32 +89,55 @@ static void write_stacks(struct packer *packer, struct spool_reader *reader)
 	reader->stacks.count = 0;
 }
 
-static void discover(struct packer *packer)
+/* Returns 0 or an errno. */
+static int add_reader(struct packer *packer, const char *name)
+{
+	char *suffix = NULL;
+	const uint32_t number = (uint32_t)strtoul(name, &suffix, 10);
+	int error = 0;
+
+	if (strcmp(suffix, SPOOL_SUFFIX) != 0 || map_find(&packer->opened, &number, sizeof(number)))
+		return 0;
+
+	struct spool_reader *reader =
+		spool_reader_open(packer->folder, number, packer->live, &error);
+
+	/* A recorder removes a file that it finds no room for, and so does the run's own packer. */
+	if (!reader)
+		return error == ENOENT ? 0 : error;
+	map_get(&packer->opened, &number, sizeof(number), 0, NULL);
+	*vec_add(&packer->readers) = reader;
+	write_process(packer, reader, NULL);
+	return 0;
+}
+
+/* Returns 0, or the errno of a failure, after which the next poll tries again. */
+static int discover(struct packer *packer)
 {
 	const uint32_t announced = packer->session->announced;
-	DIR *folder = opendir(packer->folder);
+	struct dirent **entries = NULL;
+	const int count = scandir(packer->folder, &entries, NULL, NULL);
+	int error = count < 0 ? errno : 0;
 
-	if (!folder)
-		return;
-	packer->announced = announced;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		char *suffix = NULL;
-		const uint32_t number = (uint32_t)strtoul(entry->d_name, &suffix, 10);
+	for (int i = 0; i < count; i++) {
+		const int failure = add_reader(packer, entries[i]->d_name);
 
-		if (strcmp(suffix, SPOOL_SUFFIX) != 0 ||
-		    map_find(&packer->opened, &number, sizeof(number)))
-			continue;
-
-		struct spool_reader *reader =
-			spool_reader_open(packer->folder, number, packer->live);
-
-		if (!reader)
-			continue;
-		map_get(&packer->opened, &number, sizeof(number), 0, NULL);
-		*vec_add(&packer->readers) = reader;
-		write_process(packer, reader, NULL);
+		error = error ? error : failure;
+		free(entries[i]);
 	}
-	closedir(folder);
+	free(entries);
+	if (!error)
+		packer->announced = announced;
+	return error;
+}
+
+/* For a failure that there is no later chance to make good. */
+static void give_up(struct packer *packer, int error)
+{
+	if (error == ENOENT)
+		packer->retention.spool_removed = true;
+	else if (error)
+		packer->result.error = error;
 }
 
 static void calibrate(struct packer *packer)
@@ -172,22 +166,27 @@ static uint64_t write_batch(struct writer *writer, struct retention *retention,
 	return count + repeats;
 }
 
-static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint32_t index)
+/* False if the chunk must stay in the spool. */
+static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint32_t index)
 {
 	struct spool_batch *batch = &packer->batch;
 	struct block_header block = header_for(reader, BLOCK_RECORDS);
 	uint64_t given = 0;
 	bool any = false;
 
-	if (writer_status(packer->writer) || !spool_reader_copy(reader, index, batch))
-		return;
+	if (writer_status(packer->writer))
+		return false;
+	if (!spool_reader_copy(reader, index, batch))
+		return !reader->file.error;
 	/* Both come after the copy, so that they cover every record in it. */
 	spool_reader_sync(reader);
+	/* Its names may be among what is unread. */
+	if (reader->file.error && reader->file.error != ENOENT)
+		return false;
 	if (packer->live)
 		calibrate(packer);
 	/* Past max_size, only records from before it are still to come. */
-	if (!packer->retention.until_ns ||
-	    spool_reader_chunk(reader, index)->opened.ns < packer->retention.until_ns)
+	if (!packer->retention.until_ns || batch->opened_ns < packer->retention.until_ns)
 		write_stacks(packer, reader);
 	block.sequence = batch->sequence;
 	writer_begin(packer->writer, &block);
@@ -196,7 +195,7 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 		any = true;
 	}
 	if (any)
-		map_get(&packer->recorded, &block.pid, sizeof(block.pid), 0, NULL);
+		map_get(&packer->result.pids, &block.pid, sizeof(block.pid), 0, NULL);
 	reader->listed |= given > 0;
 
 	struct written written = writer_end(packer->writer);
@@ -208,6 +207,7 @@ static void pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	checkpoint_note(
 		packer->checkpoint,
 		(struct checkpoint_entry){packer->retention.trims, writer_offset(packer->writer)});
+	return !writer_status(packer->writer);
 }
 
 /* The bytes of the chunks in that state: as they are, or as `trial` would keep and pack them. */
@@ -222,10 +222,10 @@ static uint64_t weigh(struct packer *packer, enum chunk_state state, struct rete
 		const uint64_t unreadable = reader->unreadable;
 
 		spool_reader_sync(reader);
-		for (uint32_t i = 0; i < reader->chunk_count; i++) {
-			if (reader->header->states[i] != state)
+		for (uint32_t i = 0; i < reader->file.chunk_count; i++) {
+			if (reader->file.header->states[i] != state)
 				continue;
-			size += spool_reader_chunk(reader, i)->used;
+			size += spool_file_chunk(&reader->file, i)->used;
 			if (!trial || !spool_reader_copy(reader, i, batch))
 				continue;
 			writer_begin(trial->writer, &(struct block_header){0});
@@ -292,12 +292,12 @@ static void line_up(struct packer *packer, struct spool_reader *reader, bool sea
 {
 	spool_reader_sync(reader);
 	packer->turns.count = 0;
-	for (uint32_t i = 0; i < reader->chunk_count; i++) {
-		const uint8_t state = reader->header->states[i];
+	for (uint32_t i = 0; i < reader->file.chunk_count; i++) {
+		const uint8_t state = reader->file.header->states[i];
 
 		if (sealed_only ? state == CHUNK_SEALED : state != CHUNK_SLOTS)
 			*vec_add(&packer->turns) =
-				(struct turn){spool_reader_chunk(reader, i)->sequence, i};
+				(struct turn){spool_file_chunk(&reader->file, i)->sequence, i};
 	}
 	vec_sort(&packer->turns, compare_turns);
 }
@@ -308,49 +308,65 @@ static void pack_sealed(struct packer *packer, struct spool_reader *reader)
 	vec_each (turn, &packer->turns) {
 		const uint32_t i = turn->index;
 
-		pack_chunk(packer, reader, i);
-		progress_update((size_t)(turn - packer->turns.at), packer->turns.count);
-		if (writer_status(packer->writer))
+		if (!pack_chunk(packer, reader, i))
 			return;
-
-		struct spool_chunk *chunk = spool_reader_chunk(reader, i);
-
-		chunk->sequence = 0;
-		chunk->used = 0;
-		reader->header->free_count++;
-		reader->header->states[i] = CHUNK_FREE;
+		progress_update((size_t)(turn - packer->turns.at), packer->turns.count);
+		spool_file_free_chunk(&reader->file, i);
 		retention_tend(&packer->retention);
 	}
 }
 
-static void pack_unfinished(struct packer *packer, struct spool_reader *reader, bool held)
+/* Returns whether the process announces its work. */
+static bool pack_unfinished(struct packer *packer, struct spool_reader *reader, bool held)
 {
 	/* A process that holds its lock is on this boot, and its gpuprof may be long gone. */
 	reader->unfinished_until_ns =
 		held && !packer->live ? clock_ns() : MAX(end_of(packer, reader), 1);
-	for (uint32_t i = 0; i < reader->chunk_count; i++) {
-		if (reader->header->states[i] == CHUNK_SLOTS)
+	for (uint32_t i = 0; i < reader->file.chunk_count; i++) {
+		if (reader->file.header->states[i] == CHUNK_SLOTS) {
 			pack_chunk(packer, reader, i);
+			return true;
+		}
 	}
+	return false;
 }
 
 /* After an exec, the link is the new image's. */
 static void remove_spool(const struct packer *packer, const struct spool_reader *reader)
 {
-	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, packer->folder, reader->header->pid);
+	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, packer->folder, reader->file.header->pid);
 
-	unlink(reader->path);
-	if (reader->header->ending == SPOOL_EXITED && access(link, F_OK) != 0)
+	unlink(reader->file.path);
+	if (reader->file.header->ending == SPOOL_EXITED && access(link, F_OK) != 0)
 		unlink(link);
 	free(link);
+}
+
+/*
+ * A process that ran no exit handlers need not have lost anything. Pools end their workers so, and
+ * a static program never runs the recorder's.
+ */
+static const char *ending_of(const struct packer *packer, const struct spool_reader *reader,
+			     bool held, bool announces)
+{
+	const uint32_t ending = reader->file.header->ending;
+
+	if (ending == SPOOL_EXITED || ending == SPOOL_REPLACED)
+		return ending == SPOOL_EXITED ? "exit" : "exec";
+	if (held || !packer->live)
+		return held ? "alive" : "abrupt";
+
+	const bool settled = reader->file.header->pid == packer->program.pid
+				     ? packer->program.exited && !reader->has_probe
+				     : !reader->has_probe || (announces && !reader->announced);
+
+	return settled ? "settled" : "abrupt";
 }
 
 /* Packs the rest of a spool, open chunks too, and closes it. */
 static void pack_rest(struct packer *packer, struct spool_reader *reader, bool held)
 {
-	static const char *const endings[] = {
-		[SPOOL_RUNNING] = "abrupt", [SPOOL_EXITED] = "exit", [SPOOL_REPLACED] = "exec"};
-
+	reader->file.error = 0;
 	if (packer->live)
 		pack_sealed(packer, reader);
 	line_up(packer, reader, false);
@@ -358,24 +374,38 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 		pack_chunk(packer, reader, packer->turns.at[i].index);
 		progress_update(i, packer->turns.count);
 	}
-	pack_unfinished(packer, reader, held);
 
-	const uint32_t ending = reader->header->ending % LENGTH(endings);
+	const bool announces = pack_unfinished(packer, reader, held);
 
-	write_process(packer, reader, held && ending == SPOOL_RUNNING ? "alive" : endings[ending]);
-	if (packer->live && !writer_status(packer->writer))
-		remove_spool(packer, reader);
+	give_up(packer, reader->file.error);
+	/* Otherwise the spool stays, and a later reader takes from it what the capture lacks. */
+	if (!reader->file.error || reader->file.error == ENOENT) {
+		write_process(packer, reader, ending_of(packer, reader, held, announces));
+		if (packer->live && !writer_status(packer->writer))
+			remove_spool(packer, reader);
+	}
 	spool_reader_close(reader);
 	retention_tend(&packer->retention);
+}
+
+static bool has_pid(const struct spool_reader *reader)
+{
+	return kill(reader->file.header->pid, 0) == 0 || errno != ESRCH;
+}
+
+/* Where the lock cannot be tried, the pid has to tell. */
+static bool is_held(const struct spool_reader *reader)
+{
+	const int state = file_lock_state(reader->file.path);
+
+	return state < 0 ? has_pid(reader) : state > 0;
 }
 
 /* A free lock is not enough: in mid-exec, the new image has yet to mark the old spool. */
 static bool is_gone(const struct spool_reader *reader)
 {
-	if (reader->header->ending == SPOOL_RUNNING &&
-	    (kill(reader->header->pid, 0) == 0 || errno != ESRCH))
-		return false;
-	return !file_is_locked(reader->path);
+	return (reader->file.header->ending != SPOOL_RUNNING || !has_pid(reader)) &&
+	       !is_held(reader);
 }
 
 void packer_poll(struct packer *packer)
@@ -393,6 +423,7 @@ void packer_poll(struct packer *packer)
 		if (retiring && is_gone(*reader)) {
 			pack_rest(packer, *reader, false);
 		} else {
+			(*reader)->file.error = 0;
 			/* So that symbols are looked up while the files are as the program ran
 			 * them. */
 			if (retiring)
@@ -412,21 +443,29 @@ static void pack_everything(struct packer *packer)
 {
 	progress_begin("packing");
 	vec_each (reader, &packer->readers)
-		pack_rest(packer, *reader, file_is_locked((*reader)->path));
+		pack_rest(packer, *reader, is_held(*reader));
 	packer->readers.count = 0;
 	progress_end();
 }
 
-const struct map *packer_finish(struct packer *packer, int64_t end_ns)
+const struct packer_result *packer_finish(struct packer *packer, int64_t end_ns,
+					  struct program_ending program)
 {
 	packer->seen_ns = end_ns;
+	packer->program = program;
 	packer->session->closed = 1;
-	discover(packer);
+
+	const uint32_t announced = packer->session->announced;
+
+	give_up(packer, discover(packer));
 	forecast(packer);
 	pack_everything(packer);
-	packer->retention.spool_removed = checkpoint_was_removed(packer->checkpoint);
+	/* The latter is a spool that went before it was ever seen. */
+	packer->retention.spool_removed |=
+		checkpoint_was_removed(packer->checkpoint) ||
+		(!packer->result.error && announced > packer->opened.values.count);
 	retention_finish(&packer->retention);
-	return &packer->recorded;
+	return &packer->result;
 }
 
 static struct packer *create(const char *folder, struct session *session, struct writer *writer)
@@ -462,7 +501,7 @@ void packer_free(struct packer *packer)
 	vec_free(&packer->readers);
 	vec_free(&packer->turns);
 	map_free(&packer->opened);
-	map_free(&packer->recorded);
+	map_free(&packer->result.pids);
 	spool_batch_free(&packer->batch);
 	timebase_free(&packer->timebase);
 	if (packer->checkpoint >= 0)
@@ -478,8 +517,8 @@ static void calibrate_from_spools(struct packer *packer)
 		struct spool_reader *reader = *item;
 
 		spool_reader_sync(reader);
-		for (uint32_t i = 0; i < reader->chunk_count; i++) {
-			const struct spool_chunk *chunk = spool_reader_chunk(reader, i);
+		for (uint32_t i = 0; i < reader->file.chunk_count; i++) {
+			const struct spool_chunk *chunk = spool_file_chunk(&reader->file, i);
 			const uint64_t sequence = chunk->sequence;
 			const struct clock_pair opened = chunk->opened;
 
@@ -489,38 +528,25 @@ static void calibrate_from_spools(struct packer *packer)
 	}
 }
 
-bool packer_read_session(const char *folder, uint64_t run_id, struct session *session)
-{
-	char *path = xprintf("%s/" SESSION_FILE, folder);
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const bool found = fd >= 0 &&
-			   file_read_at(fd, session, offsetof(struct session, closed), 0) == 0 &&
-			   session->magic == SESSION_MAGIC && session->run_id == run_id;
-
-	if (fd >= 0)
-		close(fd);
-	free(path);
-	return found;
-}
-
-bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
+int packer_recover(const char *folder, uint64_t run_id, struct writer *writer)
 {
 	struct session session = {0};
+	const int status = spool_folder_read_session(folder, run_id, &session);
 
-	if (!packer_read_session(folder, run_id, &session))
-		return false;
+	if (status)
+		return status == -EMFILE || status == -ENFILE || status == -EIO ? status : -ENOENT;
 
 	struct packer *packer = create(folder, &session, writer);
 
 	packer->seen_ns = session.latest.ns;
-
-	const bool found = packer->timebase.pairs.count > 0;
-
-	if (found) {
-		discover(packer);
+	if (packer->timebase.pairs.count) {
+		give_up(packer, discover(packer));
 		calibrate_from_spools(packer);
 		pack_everything(packer);
 	}
+
+	const int error = packer->timebase.pairs.count ? packer->result.error : ENOENT;
+
 	packer_free(packer);
-	return found;
+	return -error;
 }

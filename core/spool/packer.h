@@ -8,21 +8,31 @@
 
 struct packer;
 
+struct program_ending {
+	int32_t pid; /* 0 if the run has no program */
+	bool exited; /* and was not killed */
+};
+
+struct packer_result {
+	struct map pids; /* those that have records, as keys */
+	int error; /* an errno if part of the spool could not be read, and so is still there */
+};
+
 struct packer *packer_new(const char *folder, struct session *session, struct writer *writer);
 /* Holds the capture, which the writer has open as `fd`, to these limits. */
 void packer_limit(struct packer *packer, struct retention_limits limits, const char *path, int fd);
 /* Packs sealed chunks and hands them back, and removes the spools of processes that are gone. */
 void packer_poll(struct packer *packer);
-/* Packs all that is left of a run that ended then. Returns the pids that have records, as keys. */
-const struct map *packer_finish(struct packer *packer, int64_t end_ns);
+/* Packs all that is left of a run that ended then. The result lives as long as the packer. */
+const struct packer_result *packer_finish(struct packer *packer, int64_t end_ns,
+					  struct program_ending program);
 void packer_free(struct packer *packer);
 
-/* False unless `folder` is the spool of that run. Reads the members before `closed`. */
-bool packer_read_session(const char *folder, uint64_t run_id, struct session *session);
 /*
  * Writes what the spool of run `run_id` holds now, and changes nothing in it: its processes, and
- * even its gpuprof, may still be running. False if it is not there.
+ * even its gpuprof, may still be running. Returns 0, -ENOENT if it is not there, or another
+ * -errno if not all of it could be read.
  */
-bool packer_recover(const char *folder, uint64_t run_id, struct writer *writer);
+int packer_recover(const char *folder, uint64_t run_id, struct writer *writer);
 
 #endif

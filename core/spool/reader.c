@@ -4,72 +4,25 @@
 
 #include "capture/format/format.h"
 
-#include <fcntl.h>
 #include <gpuprof/recorder.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define WORD sizeof(uint64_t)
 #define HEAD_WORDS (sizeof(struct spool_record) / WORD)
 _Static_assert(SPOOL_CHUNK_SIZE / sizeof(struct spool_record) <= BLOCK_MAX_RECORDS,
 	       "a chunk fits a block");
 
-static size_t spool_size(uint32_t chunks)
+struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable,
+				       int *error)
 {
-	return SPOOL_HEADER_SIZE + (size_t)chunks * SPOOL_CHUNK_SIZE;
-}
-
-struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable)
-{
-	char *path = xprintf("%s/%u" SPOOL_SUFFIX, folder, number);
-	const int fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
-	struct spool_header *header = MAP_FAILED;
-	struct stat info;
-
-	if (fd >= 0 && fstat(fd, &info) == 0 && info.st_size >= SPOOL_HEADER_SIZE)
-		header = mmap(NULL, SPOOL_HEADER_SIZE, PROT_READ | (writable ? PROT_WRITE : 0),
-			      MAP_SHARED, fd, 0);
-	if (fd >= 0)
-		close(fd);
-	if (header == MAP_FAILED || header->magic != SPOOL_MAGIC) {
-		if (header != MAP_FAILED)
-			munmap(header, SPOOL_HEADER_SIZE);
-		free(path);
-		return NULL;
-	}
-
 	struct spool_reader *reader = xcalloc(1, sizeof(*reader));
 
-	reader->path = path;
 	reader->number = number;
-	reader->header = header;
-	return reader;
-}
-
-struct spool_chunk *spool_reader_chunk(const struct spool_reader *reader, uint32_t index)
-{
-	return (struct spool_chunk *)((char *)reader->header + spool_size(index));
-}
-
-static void map_new_chunks(struct spool_reader *reader)
-{
-	const uint32_t count = MIN(reader->header->chunk_count, SPOOL_MAX_CHUNKS);
-	struct stat info;
-
-	/* Touching a mapping past the end of its file would be SIGBUS. */
-	if (count <= reader->chunk_count || stat(reader->path, &info) != 0 ||
-	    (size_t)info.st_size < spool_size(count))
-		return;
-
-	void *moved = mremap(reader->header, spool_size(reader->chunk_count), spool_size(count),
-			     MREMAP_MAYMOVE);
-
-	if (moved != MAP_FAILED) {
-		reader->header = moved;
-		reader->chunk_count = count;
-	}
+	if (spool_file_open(&reader->file, xprintf("%s/%u" SPOOL_SUFFIX, folder, number), writable))
+		return reader;
+	*error = reader->file.error;
+	spool_reader_close(reader);
+	return NULL;
 }
 
 static inline const void *meaning(const struct spool_reader *reader, uint64_t id, uint32_t kind)
@@ -160,14 +113,14 @@ static uint32_t read_definition(struct spool_reader *reader, const char *data, s
 void spool_reader_sync(struct spool_reader *reader)
 {
 	if (!reader->dictionary)
-		reader->dictionary = reader->header->first_dictionary;
+		reader->dictionary = reader->file.header->first_dictionary;
 	for (;;) {
-		map_new_chunks(reader);
-		if (!reader->dictionary || reader->dictionary > reader->chunk_count)
+		spool_file_follow(&reader->file);
+		if (!reader->dictionary || reader->dictionary > reader->file.chunk_count)
 			return;
 
 		const struct spool_chunk *chunk =
-			spool_reader_chunk(reader, reader->dictionary - 1);
+			spool_file_chunk(&reader->file, reader->dictionary - 1);
 		/* In this order: once a chunk has a successor, its `used` is final. */
 		const uint32_t next = chunk->next_dictionary;
 		const uint32_t used = chunk->used;
@@ -181,7 +134,7 @@ void spool_reader_sync(struct spool_reader *reader)
 				return;
 			reader->dictionary_offset += size;
 		}
-		if (!next || reader->dictionary_hops > reader->chunk_count)
+		if (!next || reader->dictionary_hops > reader->file.chunk_count)
 			return;
 		reader->dictionary = next;
 		reader->dictionary_offset = 0;
@@ -190,7 +143,7 @@ void spool_reader_sync(struct spool_reader *reader)
 }
 
 /* Returns how many words the records of the slots in use take. */
-static size_t copy_slots(struct spool_chunk *chunk, uint64_t *words)
+static size_t copy_slots(struct spool_reader *reader, struct spool_chunk *chunk, uint64_t *words)
 {
 	const size_t size = sizeof(struct spool_slot) - offsetof(struct spool_slot, record);
 	const struct spool_slot *slot = spool_slots(chunk);
@@ -199,7 +152,8 @@ static size_t copy_slots(struct spool_chunk *chunk, uint64_t *words)
 	for (size_t i = 0; i < SPOOL_COMMAND_SLOTS + SPOOL_CALL_SLOTS; i++, slot++) {
 		const uint64_t ticket = slot->ticket;
 
-		if (!ticket || ticket == SLOT_FILLING)
+		reader->announced += ticket != 0;
+		if (!ticket || ticket == SLOT_FILLING || !slot->record.label)
 			continue;
 		memcpy(words + count, (const char *)slot + offsetof(struct spool_slot, record),
 		       size);
@@ -210,23 +164,24 @@ static size_t copy_slots(struct spool_chunk *chunk, uint64_t *words)
 	return count;
 }
 
-bool spool_reader_copy(const struct spool_reader *reader, uint32_t index, struct spool_batch *batch)
+bool spool_reader_copy(struct spool_reader *reader, uint32_t index, struct spool_batch *batch)
 {
-	struct spool_chunk *chunk = spool_reader_chunk(reader, index);
+	struct spool_chunk *chunk = spool_file_chunk(&reader->file, index);
 
 	if (!batch->words)
 		batch->words = xrealloc(NULL, SPOOL_CHUNK_ROOM, 1);
 	batch->sequence = chunk->sequence;
+	batch->opened_ns = chunk->opened.ns;
 	batch->parsed = 0;
 	catalog_free(&batch->names);
 
 	const uint32_t used = chunk->used;
 
 	batch->word_count = MIN(used, SPOOL_CHUNK_ROOM) / WORD;
-	if (!batch->sequence || reader->header->states[index] == CHUNK_DICTIONARY)
+	if (!batch->sequence || reader->file.header->states[index] == CHUNK_DICTIONARY)
 		return false;
-	if (reader->header->states[index] == CHUNK_SLOTS)
-		batch->word_count = copy_slots(chunk, batch->words);
+	if (reader->file.header->states[index] == CHUNK_SLOTS)
+		batch->word_count = copy_slots(reader, chunk, batch->words);
 	else
 		memcpy(batch->words, chunk->data, batch->word_count * WORD);
 	atomic_thread_fence(memory_order_acquire);
@@ -384,6 +339,7 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 		}
 		record->start_ns = head.start;
 		record->duration_ns = head.end - head.start;
+		reader->has_probe |= record->kind == GPUPROF_SPAN || !record->track->tid;
 		count++;
 		if (head.parts == IN_TICKS && head.kind <= KIND_MASK)
 			parse_repeats(&cursor, &head, timebase, batch);
@@ -394,12 +350,11 @@ size_t spool_reader_parse(struct spool_reader *reader, struct timebase *timebase
 
 void spool_reader_close(struct spool_reader *reader)
 {
-	munmap(reader->header, spool_size(reader->chunk_count));
+	spool_file_close(&reader->file);
 	catalog_free(&reader->catalog);
 	vec_free(&reader->meanings);
 	strings_free(&reader->warnings);
 	vec_free(&reader->stacks);
-	free(reader->path);
 	free(reader);
 }
 

@@ -4,7 +4,7 @@
 
 #include "capture/format/catalog.h"
 #include "capture/format/encode.h"
-#include "spool/layout.h"
+#include "spool/file.h"
 #include "spool/timebase.h"
 
 struct spool_meaning {
@@ -13,16 +13,16 @@ struct spool_meaning {
 };
 
 struct spool_reader {
-	char *path;
+	struct spool_file file;
 	uint32_t number;
-	struct spool_header *header; /* moves in spool_reader_sync */
-	uint32_t chunk_count; /* those that are mapped */
 	struct catalog catalog;
 	VEC(struct spool_meaning) meanings; /* by id - 1 */
 	uint32_t dictionary, dictionary_offset, dictionary_hops;
 	string_vec warnings;
 	byte_vec stacks; /* facts that the capture does not have yet */
 	int64_t unfinished_until_ns; /* set while its slots are read */
+	uint32_t announced; /* slots that were in use then */
+	bool has_probe; /* or a sampler: it has recorded more than marks */
 	bool listed; /* the capture has a block of its process */
 	uint64_t unreadable; /* records that made no sense */
 };
@@ -33,6 +33,7 @@ struct spool_reader {
 /* A copy of one chunk, and the records that were last made of it. */
 struct spool_batch {
 	uint64_t sequence;
+	int64_t opened_ns;
 	uint64_t *words;
 	size_t word_count, parsed;
 	struct gpuprof_record records[SPOOL_BATCH];
@@ -44,14 +45,13 @@ struct spool_batch {
 	size_t repeat_count;
 };
 
-/* NULL if the spool is not ready, or not one. */
-struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable);
+/* NULL if it cannot be read, with an errno in *error; or is not ready or no spool, with 0. */
+struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool writable,
+				       int *error);
 /* Maps chunks that have been added, and reads new definitions. */
 void spool_reader_sync(struct spool_reader *reader);
-struct spool_chunk *spool_reader_chunk(const struct spool_reader *reader, uint32_t index);
 /* Copies what a chunk holds now. False if that is nothing, or it was reused meanwhile. */
-bool spool_reader_copy(const struct spool_reader *reader, uint32_t index,
-		       struct spool_batch *batch);
+bool spool_reader_copy(struct spool_reader *reader, uint32_t index, struct spool_batch *batch);
 /*
  * Makes the copy's next records, and returns their number, or 0 at its end. `timebase` must reach
  * past the moment of copying.

@@ -154,7 +154,8 @@ struct gpuprof_recorder {
 	/*
 	 * Takes label, track, range, correlation, bytes and stack. With GPUPROF_UNTIMED the command
 	 * was enqueued at start_ns, and without, it has been running since then. Returns a ticket,
-	 * or 0 if 2,048 commands are announced already.
+	 * or 0 if 2,048 commands are announced already. One without a label is not shown: it says
+	 * that there are commands which are neither written nor announced.
 	 */
 	uint64_t (*announce_command)(const struct gpuprof_entry *command);
 	/* From any thread, before the command is written or announced anew. 0 is accepted. */

@@ -1,9 +1,9 @@
 /*
  * caller FILE THREADS COUNT
  *
- * Each thread makes COUNT recorded calls under a name of its own, as a probe would; every eighth
- * has its number as its bytes. FILE holds 64-bit words that outlive any kill: the pid, and then how
- * many of each thread's calls have returned.
+ * Each thread makes COUNT recorded calls under a name of its own, as a probe would; every second
+ * is announced, and every eighth has its number as its bytes. FILE holds 64-bit words that outlive
+ * any kill: the pid, and then how many of each thread's calls have returned.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -32,6 +32,8 @@ static void *call(void *data)
 
 		if (!recorder->call_begin(&made))
 			errx(1, "not recording");
+		if (entry.bytes % 2)
+			recorder->announce_call(&made, entry.label);
 		if (entry.bytes % 8)
 			recorder->call_end(&made, entry.label, 0);
 		else

@@ -46,16 +46,18 @@ def kill_at_a_moment(chance, victim, settings):
 
 
 def check_calls(result, returned):
-    """A thread may have recorded one more call than it lived to count."""
+    """A thread may have one more call than it lived to count: recorded, or else unfinished."""
     found = counts(result, "api")
     dropped = result["lost"].get("keep_last", 0)
     assert result["lost"]["records"] == dropped and not warned(result, "damaged")
-    assert 0 <= sum(found.values()) + dropped - sum(returned) <= len(returned)
+    unfinished = [row["name"] for row in result["unfinished"]]
+    assert len(unfinished) <= sum(found.values()) + dropped - sum(returned) <= len(returned)
     for thread, calls in enumerate(returned, 1):
         if calls and not dropped:
             row = named(result["tally"], f"call {thread}")
             eighths = row["count"] // 8
-            assert row["count"] - calls in (0, 1) and row["bytes"] == 4 * eighths * (eighths + 1)
+            assert unfinished.count(row["name"]) <= row["count"] - calls <= 1
+            assert row["bytes"] == 4 * eighths * (eighths + 1)
     if result["run"]["complete"]:
         assert returned == [COUNT, COUNT] and result["run"]["exit_code"] == 0
     else:
@@ -67,9 +69,9 @@ def pack(result):
     while (outcome := gpuprof("pack", CAPTURE, status=None)).returncode:
         assert "still" in outcome.stderr
     packed = report()
-    for key in ("tally", "lost", "run", "processes"):
+    for key in ("tally", "unfinished", "lost", "run", "processes"):
         assert packed[key] == result[key]
-    assert not list(Path("tmp").glob("*/*.spool")) and not list(Path().glob("*.trimming"))
+    assert not os.listdir("tmp") and not list(Path().glob("*.trimming"))
 
 
 @pytest.mark.parametrize("victim", VICTIMS)
@@ -81,7 +83,7 @@ def test_every_call_that_returned_is_there(victim):
         returned = kill_at_a_moment(random.Random(seed), victim, settings)
         outcome = gpuprof("report", "-f", "json", CAPTURE, status=None)
         if outcome.returncode:
-            assert returned == [0, 0], outcome.stderr
+            assert returned == [0, 0] and not os.listdir("tmp"), outcome.stderr
         else:
             result = json.loads(outcome.stdout)
             check_calls(result, returned)

@@ -137,9 +137,9 @@ static void pack(struct session *session, struct memory_file file, size_t way)
 		packer_limit(packer, (struct retention_limits){way == 2 ? 4500 : 0, 0}, file.path,
 			     file.fd);
 		packer_poll(packer);
-		packer_finish(packer, session->latest.ns);
+		packer_finish(packer, session->latest.ns, (struct program_ending){0});
 		packer_free(packer);
-	} else if (!packer_recover(folder, session->run_id, writer)) {
+	} else if (packer_recover(folder, session->run_id, writer) < 0) {
 		abort();
 	}
 	if (writer_facts(writer, &(struct block_header){.type = BLOCK_END},

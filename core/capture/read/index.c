@@ -145,10 +145,16 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 			    "its end "
 			    "and those in its spool are missing",
 			    path);
+	if (capture->spool_error)
+		source_warn(source, "records are missing, since not all of %s could be read: %s",
+			    folder, strerror(capture->spool_error));
 	if (file_is_locked(path))
 		source_warn(source, "%s is still being written", path);
-	else if (capture->outdated)
+	else if (capture->outdated || capture->spool_error)
 		return;
+	else if (facts_number(&capture->facts, "starting", 0))
+		source_warn(source, "gpuprof was ended before it had started the program; `gpuprof "
+				    "pack` removes what it left");
 	else if (capture->spooled && checkpoint_is_held(folder))
 		source_warn(source, "%s is a copy from a run that is still going on", path);
 	else if (capture->spooled)
@@ -181,7 +187,10 @@ static int recover(struct indexer *indexer, struct scan *scan)
 		catalog_text(&source->catalog, facts_text(&capture->facts, "spool", ""));
 	const uint64_t id = strtoull(facts_text(&capture->facts, "id", ""), NULL, 16);
 
-	capture->spooled = *folder && packer_recover(folder, id, scratch);
+	const int status = *folder ? packer_recover(folder, id, scratch) : -ENOENT;
+
+	capture->spooled = status != -ENOENT;
+	capture->spool_error = capture->spooled ? -status : 0;
 	if (source_scratch_status(source) < 0)
 		return -1;
 

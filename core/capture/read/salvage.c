@@ -7,7 +7,7 @@
 #include "capture/read/source.h"
 #include "capture/write/trim.h"
 #include "spool/checkpoint.h"
-#include "spool/packer.h"
+#include "spool/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,18 +59,11 @@ static int append_rest(const struct source *source, struct source_capture *captu
 	return status ? status : fsync(fd) != 0 ? -errno : 0;
 }
 
-/* A capture names the folder, so it has to prove to be this run's spool. */
 static int remove_spool(const struct source_capture *capture)
 {
 	const char *folder = facts_text(&capture->facts, "spool", "");
 	const uint64_t id = strtoull(facts_text(&capture->facts, "id", ""), NULL, 16);
-	struct session session;
-
-	if (strncmp(path_base(folder), "gpuprof-", strlen("gpuprof-")) != 0 ||
-	    !packer_read_session(folder, id, &session))
-		return 0;
-
-	const int status = file_remove_folder(folder);
+	const int status = spool_folder_remove_if_own(folder, id);
 
 	return status ? log_error("cannot remove the spool %s: %s", folder, strerror(-status)) : 0;
 }
@@ -88,7 +81,11 @@ static int finish(struct source *source, int fd)
 			"%s is an earlier copy of a capture, or is cut short; pack the one that "
 			"gpuprof wrote",
 			capture->path);
-	if (!capture->spooled)
+	if (capture->spool_error)
+		return log_error("cannot read all of the spool %s: %s",
+				 facts_text(&capture->facts, "spool", ""),
+				 strerror(capture->spool_error));
+	if (!capture->spooled && !facts_number(&capture->facts, "starting", 0))
 		return log_error(
 			"the spool of %s, %s, is gone, is not yours or is on another host; "
 			"`gpuprof report` reads what the capture has",

@@ -28,6 +28,7 @@ struct source_capture {
 	struct map processes; /* struct source_process, by number */
 	size_t first_block, block_count; /* in the source's, until source_sort */
 	bool ended, spooled; /* it has its end block; or else its spool was found */
+	int spool_error; /* an errno if not all of that could be read */
 	bool outdated; /* it lacks blocks that have left that spool: it is a copy, or was cut */
 	uint64_t run_size; /* where its end block, or else its last whole one, ends */
 	VEC(struct source_block) range_blocks, stack_blocks;

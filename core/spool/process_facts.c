@@ -1,0 +1,48 @@
+/* Turns a spool's header into facts: the command line, the ending, warnings and losses. */
+#include "spool/process_facts.h"
+
+#include "capture/format/facts.h"
+
+#include <inttypes.h>
+
+void process_facts_add_start(byte_vec *facts, const struct spool_reader *reader)
+{
+	const struct spool_header *header = reader->file.header;
+	const size_t size = MIN(header->command_size, sizeof(header->command));
+
+	facts_add(facts, "pid", "%d", header->pid);
+	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
+		facts_add(facts, "argument", "%.*s", (int)(size - at), header->command + at);
+}
+
+static void add_losses(const struct spool_reader *reader, byte_vec *facts)
+{
+	const struct spool_header *header = reader->file.header;
+
+	for (uint32_t i = 0; i < header->loss_count && i < SPOOL_MAX_LOSSES; i++) {
+		const struct spool_loss *loss = &header->losses[i];
+
+		if (loss->records || loss->messages)
+			facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " %.*s", loss->records,
+				  loss->messages, (int)sizeof(loss->cause), loss->cause);
+	}
+	if (reader->unreadable)
+		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
+}
+
+void process_facts_add_end(byte_vec *facts, const struct spool_reader *reader, const char *ending,
+			   int64_t end_ns)
+{
+	const struct spool_header *header = reader->file.header;
+
+	facts_add(facts, "ending", "%s", ending);
+	facts_add(facts, "end_ns", "%" PRId64, end_ns);
+	facts_add(facts, "paused_ns", "%" PRId64, header->paused_ns);
+	if (header->paused_since_ns)
+		facts_add(facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
+	vec_each (warning, &reader->warnings)
+		facts_add(facts, "warning", "%s", *warning);
+	if (reader->catalog.overflowed)
+		facts_add(facts, "warning", CATALOG_WARNING);
+	add_losses(reader, facts);
+}
