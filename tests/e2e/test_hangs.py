@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -185,7 +186,9 @@ def test_keep_last_keeps_what_led_up_to_a_hang():
 @contextmanager
 def stuck(how, *words):
     """Yields its gpuprof."""
-    process = start(*words, WORKLOAD, "stuck", how, start_new_session=True)
+    if not WORKLOAD.exists():
+        pytest.skip("built without OpenCL")
+    process = start(*words, WORKLOAD, "stuck", how, start_new_session=True, stdin=subprocess.PIPE)
     try:
         yield process
     finally:
@@ -257,3 +260,15 @@ def test_each_thread_waits_for_its_own_kernel(monkeypatch):
     with stuck("threads", "-b", "opencl"):
         live_report("1 more thread was stuck")
         wait_until(lambda: awaited() == {"clFinish": "spin", "clWaitForEvents": "whirl"})
+
+
+def test_a_running_kernels_text_comes_early_and_only_once():
+    def texts():
+        return [row["text"] for row in table("messages")]
+
+    with stuck("input", "-b", "opencl,printf") as process:
+        assert process.stdout.readline() == "entered 7\n"
+        assert texts() == ["entered 7"] and "entered 7" in gpuprof("report", CAPTURE).stdout
+        print(file=process.stdin, flush=True)
+        assert process.stdout.read() == "left\n" and process.wait(60) == 0
+    assert texts() == ["entered 7", "left"] and not report()["unfinished"]

@@ -1,22 +1,25 @@
-/* stuck HOW: ends 5 kernels, says "ready", and then waits for one that does not end. */
+/* stuck HOW: ends 5 kernels, says "ready", and then waits for one that does not end.
+ * With HOW = input, it ends on a CPU device once there is input. */
 #include "scenarios.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
 static struct rig rig;
+static volatile cl_int released __attribute__((aligned(4096)));
 
 static cl_kernel spinning(const char *name)
 {
-	const char *source = "#define SPIN(name) kernel void name(volatile global int *a) { \\\n"
-			     "	printf(\"entered %d\\n\", 7); while (a[0] != -1); }\n"
-			     "SPIN(spin) SPIN(whirl)\n";
+	const char *source =
+		"#define SPIN(name) kernel void name(volatile global int *a) { \\\n"
+		"	printf(\"entered %d\\n\", 7); while (!a[0]); printf(\"left\\n\"); }\n"
+		"SPIN(spin) SPIN(whirl)\n";
 	struct rig own = rig;
 
 	own.program = MADE(clCreateProgramWithSource(rig.context, 1, &source, NULL, &error));
 	OK(clBuildProgram(own.program, 1, &rig.device, NULL, NULL, NULL));
-	own.buffer = MADE(clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof(cl_int),
-					 &(cl_int){0}, &error));
+	own.buffer = MADE(clCreateBuffer(rig.context, CL_MEM_USE_HOST_PTR, sizeof(released),
+					 (void *)&released, &error));
 	return rig_kernel(&own, name);
 }
 
@@ -36,6 +39,8 @@ static void wait_in(const char *how, cl_event last)
 	if (strcmp(how, "read") == 0)
 		OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof(status), &status,
 				       0, NULL, NULL));
+	if (strcmp(how, "input") == 0)
+		released = getchar();
 	for (; strcmp(how, "poll") == 0 && status > CL_COMPLETE; usleep(10000))
 		OK(clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
 				  NULL));

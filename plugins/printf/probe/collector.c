@@ -6,6 +6,7 @@
 
 /* A launch may be gated on something that the waiting thread has yet to do. */
 #define PATIENCE_NS (NS_PER_S / 4)
+#define LOOK_PERIOD_NS (NS_PER_S / 4)
 
 /*
  * Runtimes run callbacks with their own locks held, so `lock` is never held over a call of theirs.
@@ -152,17 +153,35 @@ static struct callback *take_callbacks(void)
 	return taken;
 }
 
+/* So that a kernel which never ends still shows its text. */
+static void look_at_running(void)
+{
+	pthread_mutex_lock(&state.collecting);
+	for (struct launch *launch = state.waiting; launch && state.running;
+	     launch = launch->next) {
+		if (launch->status == CL_RUNNING)
+			deliver_early(launch);
+	}
+	pthread_mutex_unlock(&state.collecting);
+}
+
 static void *work(void *unused)
 {
 	is_collector = true;
-	for (;;) {
-		sem_wait(&state.wake);
+	for (int64_t look_ns = clock_ns() + LOOK_PERIOD_NS;;) {
+		const struct timespec until = clock_timespec(look_ns);
+
+		sem_clockwait(&state.wake, CLOCK_MONOTONIC, &until);
 		while (sem_trywait(&state.wake) == 0)
 			;
 
 		struct callback *callback = take_callbacks();
 
 		collect();
+		if (clock_ns() >= look_ns) {
+			look_at_running();
+			look_ns = clock_ns() + LOOK_PERIOD_NS;
+		}
 		for (struct callback *after; callback && state.running; callback = after) {
 			after = callback->next;
 			callback->function(callback->event, callback->status, callback->data);

@@ -21,6 +21,10 @@ struct launch {
 	uint32_t label, track;
 	uint64_t correlation, range;
 	int64_t called_ns;
+	/* For one that runs long: */
+	int64_t early_ns; /* after the last message that came before its end */
+	uint32_t seen, read; /* its buffer's first free byte at the last look, and the last read */
+	uint32_t recorded, echoed; /* the records before these offsets have been passed on */
 	char kernel[];
 };
 
@@ -45,5 +49,7 @@ void collector_after_fork(void);
 
 /* deliver.c. One thread at a time. Returns whether the buffer was read. */
 bool deliver(const struct launch *launch);
+/* For one that has not ended: delivers what it had printed by the previous call, if it can. */
+void deliver_early(struct launch *launch);
 
 #endif

@@ -33,6 +33,8 @@ static struct {
 struct delivery {
 	const struct launch *launch;
 	bool was_read;
+	bool silent; /* nothing goes to stdout */
+	uint32_t reached; /* just past where the last record's arguments begin */
 	bool big_endian;
 	int64_t *time_ns;
 };
@@ -140,13 +142,20 @@ static void write_message(const struct delivery *delivery, const struct printed 
 						.attributes = attributes});
 }
 
-static void pass_on(const struct delivery *delivery, const struct printed *printed)
+static void pass_on(struct delivery *delivery, const struct printed *printed)
 {
+	const struct launch *launch = delivery->launch;
 	const size_t start = kept.text.count;
+	const size_t offset = (size_t)((const char *)printed->arguments - kept.bytes.at);
 
+	delivery->reached = MAX(delivery->reached, (uint32_t)offset + 1);
+	if (offset < launch->recorded && (delivery->silent || offset < launch->echoed))
+		return;
 	render(&kept.arena, &kept.text, printed, delivery->big_endian);
-	if (delivery->launch->recording)
+	if (launch->recording && offset >= launch->recorded)
 		write_message(delivery, printed, message_text(start));
+	if (delivery->silent)
+		kept.text.count = start;
 	if (kept.text.count >= ECHO_SIZE)
 		echo();
 }
@@ -161,7 +170,7 @@ static int compare_groups(const void *left, const void *right)
 }
 
 /* Where lines are made of several calls, work-groups that ran side by side are kept apart. */
-static void pass_all_on(const struct delivery *delivery, struct reader *reader)
+static void pass_all_on(struct delivery *delivery, struct reader *reader)
 {
 	struct printed printed;
 
@@ -229,6 +238,24 @@ static void read_and_pass_on(void *context)
 		arena_fail(&kept.arena, "its buffer is damaged: %s", reader.fault);
 }
 
+static void copy_and_pass_on(void *context)
+{
+	struct delivery *delivery = context;
+	const struct launch *launch = delivery->launch;
+	const uint32_t size = MIN(launch->seen, settings.header.capacity);
+
+	list_reserve(&kept.arena, &kept.bytes, size);
+	memcpy(kept.bytes.at, launch->buffer->contents, size);
+	memcpy(kept.bytes.at + offsetof(struct buffer_header, next), &launch->seen,
+	       sizeof(launch->seen));
+
+	struct reader reader = reader_open(&launch->build->table, kept.bytes.at, size,
+					   sizeof(struct buffer_header), ORDER_GUESS);
+
+	delivery->big_endian = reader.big_endian;
+	pass_all_on(delivery, &reader);
+}
+
 static void prepare(void)
 {
 	static const char *const names[KEYS] = {"work_item", "work_item_y", "work_item_z",
@@ -239,23 +266,52 @@ static void prepare(void)
 	kept.locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
+static bool pass_on_with(void (*reading)(void *context), struct delivery *delivery)
+{
+	if (!kept.locale)
+		prepare();
+
+	const locale_t before = uselocale(kept.locale);
+	const bool done = arena_try(&kept.arena, reading, delivery);
+
+	uselocale(before);
+	echo();
+	return done;
+}
+
 bool deliver(const struct launch *launch)
 {
 	int64_t time_ns = 0;
 	const bool timed = launch->status == CL_COMPLETE && find_time(launch, &time_ns);
 	struct delivery delivery = {launch, .time_ns = timed ? &time_ns : &kept.untimed_ns};
 
-	if (!kept.locale)
-		prepare();
-	if (kept.untimed_ns < launch->called_ns)
-		kept.untimed_ns = launch->called_ns;
-
-	const locale_t before = uselocale(kept.locale);
-
-	if (!arena_try(&kept.arena, read_and_pass_on, &delivery))
+	/* The rest of its messages follow those that came early. */
+	time_ns = MAX(time_ns, launch->early_ns);
+	kept.untimed_ns = MAX(kept.untimed_ns, MAX(launch->called_ns, launch->early_ns));
+	if (!pass_on_with(read_and_pass_on, &delivery))
 		recorder->warn("printf: text of a launch of %s may be missing: %s", launch->kernel,
 			       kept.arena.reason);
-	uselocale(before);
-	echo();
 	return delivery.was_read;
+}
+
+/* A record's room is taken before it is written, so only one that an earlier look saw is whole. */
+void deliver_early(struct launch *launch)
+{
+	const volatile struct buffer_header *header = launch->buffer->contents;
+
+	if (!header || header->magic != BUFFER_MAGIC)
+		return;
+	if (launch->seen > MAX(launch->read, sizeof(*header))) {
+		/* Lines that are made of several calls can be put together only at the end. */
+		struct delivery delivery = {launch, .silent = launch->build->has_open_lines,
+					    .reached = launch->recorded,
+					    .time_ns = &launch->early_ns};
+
+		launch->early_ns = clock_ns();
+		pass_on_with(copy_and_pass_on, &delivery);
+		launch->read = launch->seen;
+		launch->recorded = delivery.reached;
+		launch->echoed = delivery.silent ? 0 : delivery.reached;
+	}
+	launch->seen = header->next;
 }

@@ -2,6 +2,7 @@
 #include "pool.h"
 
 #define ALLOWED_BYTES (256U << 20)
+#define ALIGNMENT 4096U
 #define FEWEST_ALLOWED 4
 #define MOST_ALLOWED 1024
 
@@ -28,6 +29,14 @@ static bool status_lags(cl_device_id device)
 	return strcmp(name, "rusticl") == 0 && strtol(version, NULL, 10) < 24;
 }
 
+static bool is_processor(cl_device_id device)
+{
+	cl_device_type type = 0;
+
+	next->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
+	return type & CL_DEVICE_TYPE_CPU;
+}
+
 static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_id device,
 			     cl_int *error)
 {
@@ -42,6 +51,7 @@ static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_
 			      device,
 			      next->clCreateCommandQueue(context, device, 0, error),
 			      status_lags(device),
+			      is_processor(device),
 			      INT64_MIN};
 	if (pool->reading)
 		return pools->first = pool;
@@ -49,18 +59,29 @@ static struct pool *pool_for(struct pools *pools, cl_context context, cl_device_
 	return NULL;
 }
 
+static void free_contents(cl_mem memory, void *contents)
+{
+	free(contents);
+}
+
 static struct buffer *buffer_new(struct pool *pool, cl_int *error)
 {
+	const size_t size = settings.header.capacity;
 	struct buffer *buffer = malloc(sizeof(*buffer));
-	cl_mem memory = buffer ? next->clCreateBuffer(pool->context, CL_MEM_READ_WRITE,
-						      settings.header.capacity, NULL, error)
-			       : NULL;
+	void *contents =
+		pool->on_host ? aligned_alloc(ALIGNMENT, (size / ALIGNMENT + 1) * ALIGNMENT) : NULL;
+	const cl_mem_flags flags = CL_MEM_READ_WRITE | (contents ? CL_MEM_USE_HOST_PTR : 0);
+	cl_mem memory =
+		buffer ? next->clCreateBuffer(pool->context, flags, size, contents, error) : NULL;
 
 	if (!memory) {
+		free(contents);
 		free(buffer);
 		return NULL;
 	}
-	*buffer = (struct buffer){NULL, pool, memory};
+	if (contents)
+		next->clSetMemObjectDestructorCallback(memory, free_contents, contents);
+	*buffer = (struct buffer){NULL, pool, memory, contents};
 	buffer_count++;
 	return buffer;
 }
@@ -94,6 +115,9 @@ struct buffer *buffer_take(struct pools *pools, cl_command_queue queue, cl_int *
 		buffer = buffer_new(pool, error);
 	if (!buffer && !*error)
 		*error = CL_OUT_OF_HOST_MEMORY;
+	/* Until the launch's own header is there, the records are those of an earlier one. */
+	if (buffer && buffer->contents)
+		memset(buffer->contents, 0, sizeof(settings.header));
 	return buffer;
 }
 

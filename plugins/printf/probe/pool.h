@@ -10,6 +10,7 @@ struct pool {
 	cl_device_id device;
 	cl_command_queue reading; /* a queue of our own, so that no read waits for the program */
 	bool status_lags; /* a submitted launch may have ended, for all that its status says */
+	bool on_host; /* its device is the processor, and can work in memory of ours */
 	int64_t clock_offset; /* the host's time less the device's; INT64_MIN at first */
 	struct buffer *idle;
 };
@@ -23,6 +24,7 @@ struct buffer {
 	struct buffer *next;
 	struct pool *pool;
 	cl_mem memory;
+	void *contents; /* which can be read while a launch writes them; NULL on most devices */
 };
 
 /* For a launch on `queue`. NULL, with *error set, if there is none. */
