@@ -28,6 +28,7 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/clocks.h \
 	plugins/opencl/probe/command.c \
 	plugins/opencl/probe/command.h \
+	plugins/opencl/probe/command_buffers.c \
 	plugins/opencl/probe/device.c \
 	plugins/opencl/probe/device.h \
 	plugins/opencl/probe/device_key.c \
@@ -36,6 +37,9 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/entrance.c \
 	plugins/opencl/probe/entrance.h \
 	plugins/opencl/probe/errors.c \
+	plugins/opencl/probe/extensions.c \
+	plugins/opencl/probe/extensions.def \
+	plugins/opencl/probe/extensions.h \
 	plugins/opencl/probe/imports.c \
 	plugins/opencl/probe/imports.h \
 	plugins/opencl/probe/loader.c \

@@ -133,7 +133,7 @@ def test_the_users_layer_still_gets_its_calls(monkeypatch):
 
 
 def without_randomisation():
-    """Older sanitizers fail at random under wide address randomisation. Containers may refuse this."""
+    """Older sanitizers fail at random under wide address randomisation. Containers may refuse."""
     return ["setarch", "-R"] * (execute("setarch", "-R", "true", status=None).returncode == 0)
 
 
@@ -163,8 +163,8 @@ def test_asan_starts_whoever_sets_its_options(own_defaults):
     source = 'int puts(const char *); int main(void) { puts("ran"); }'
     source += 'const char *__asan_default_options(void) { return "detect_leaks=0"; }' * own_defaults
     compile_c("./checked", source, "-fsanitize=address")
-    command = [*without_randomisation(), *["env", "ASAN_OPTIONS=detect_leaks=0"] * (not own_defaults)]
-    assert same(*command, "./checked")["stdout"] == "ran\n"
+    script = [] if own_defaults else ["env", "ASAN_OPTIONS=detect_leaks=0"]
+    assert same(*without_randomisation(), *script, "./checked")["stdout"] == "ran\n"
 
 
 def test_a_daemon_is_recorded_while_the_program_lasts():

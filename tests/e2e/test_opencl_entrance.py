@@ -5,7 +5,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, MODULE, OPENER, PLAIN_LOADER, SOURCE, WORKLOAD, compile_c, counts, execute, gpuprof, named, profile, warned)
+from harness import (
+    BUILD,
+    MODULE,
+    OPENER,
+    PLAIN_LOADER,
+    SOURCE,
+    WORKLOAD,
+    compile_c,
+    counts,
+    execute,
+    gpuprof,
+    named,
+    profile,
+    warned,
+)
 
 pytestmark = pytest.mark.skipif(not WORKLOAD.exists(), reason="built without OpenCL")
 
@@ -69,9 +83,9 @@ def test_doctor_tries_the_layer(monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(PLAIN_LOADER))
     assert "the loader ignores layers" in gpuprof("doctor").stdout
     assert "nothing is recorded" in gpuprof("-sopencl.preload=no", "doctor", status=1).stdout
-    compile_c("./picky.so", HEAD + "char *getenv(const char *);" + AT_LOAD % """
-        if (getenv("OPENCL_LAYERS")) dlopen(getenv("OPENCL_LAYERS"), RTLD_NOW);""", *SHARED)
-    compile_c("picky/libOpenCL.so.1", "", *SHARED, "-D_GNU_SOURCE", SOURCE / "tests/models/plain_loader.c", "-Wl,--no-as-needed", "./picky.so")
+    only_opens = AT_LOAD % 'dlopen(getenv("OPENCL_LAYERS"), RTLD_NOW);'
+    plain = f'#include "{SOURCE}/tests/models/plain_loader.c"\n'
+    compile_c("picky/libOpenCL.so.1", HEAD + plain + only_opens, *SHARED)
     monkeypatch.setenv("LD_LIBRARY_PATH", os.path.abspath("picky"))
     assert "the loader refuses gpuprof's layer" in gpuprof("doctor").stdout
 
@@ -81,7 +95,8 @@ def test_variables_with_the_names_of_functions(loader):
     load = """if (!clGetPlatformIDs)
         clGetPlatformIDs = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetPlatformIDs");"""
     use = 'unsigned count = 0; clGetPlatformIDs(0, 0, &count); printf("%u\\n", count);'
-    compile_c("./module.so", HEAD + variable + AT_LOAD % load + "void upload(void) { %s }" % use, *SHARED)
+    source = HEAD + variable + AT_LOAD % load + "void upload(void) { %s }" % use
+    compile_c("./module.so", source, *SHARED)
     opened = open_module("RTLD_NOW")
     compile_c("./linked", f"{HEAD} extern {variable} int main(void) {{ {use} }}", "./module.so")
     for result in (opened, unchanged("./linked")):
@@ -115,7 +130,8 @@ def test_lookups_that_find_a_loader_are_recorded(without_layers):
 
 @pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now,-z,relro", "-fno-plt", "-no-pie"])
 def test_a_program_linked_to_a_loader_without_symbol_versions(without_layers, flags):
-    compile_c("./program", UPLOAD + "int main(void) { upload(); }", flags, PLAIN_LOADER / "libOpenCL.so")
+    source = UPLOAD + "int main(void) { upload(); }"
+    compile_c("./program", source, flags, PLAIN_LOADER / "libOpenCL.so")
     assert "@OPENCL" not in execute("nm", "-D", "program").stdout
     result = unchanged("./program")
     assert len(counts(result, "api")) == 7 and set(counts(result, "api").values()) == {1}
@@ -127,7 +143,7 @@ def test_a_deep_bound_workload(loader):
     assert counts(result, "kernel") == {"tick": 9} and not result["warnings"]
 
 
-@pytest.mark.parametrize("flags", ["RTLD_LAZY", "RTLD_LAZY | RTLD_DEEPBIND", "RTLD_NOW | RTLD_GLOBAL"])
+@pytest.mark.parametrize("flags", ["RTLD_LAZY", "RTLD_LAZY|RTLD_DEEPBIND", "RTLD_NOW|RTLD_GLOBAL"])
 def test_a_module_linked_to_a_loader_without_symbol_versions(without_layers, flags):
     compile_c("./module.so", UPLOAD, *SHARED, PLAIN_LOADER / "libOpenCL.so")
     assert counts(open_module(flags), "h2d") == {"clEnqueueWriteBuffer": 1}
@@ -135,7 +151,8 @@ def test_a_module_linked_to_a_loader_without_symbol_versions(without_layers, fla
 
 def test_a_deep_bound_module_that_opens_the_loader(without_layers):
     source = """void upload(void) {
-        int (*list)(unsigned, void *, unsigned *) = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetPlatformIDs");
+        void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+        int (*list)(unsigned, void *, unsigned *) = dlsym(loader, "clGetPlatformIDs");
         list(0, 0, &(unsigned){0});
     }"""
     compile_c("./module.so", HEAD + source, *SHARED)
@@ -156,7 +173,8 @@ def test_a_deep_bound_constructor_gets_a_warning(without_layers):
 def test_a_deep_bound_module_keeps_a_loader_of_its_own(without_layers, binding):
     listing = "int clGetPlatformIDs(unsigned n, void *all, unsigned *count)"
     compile_c("./libOpenCL-own.so", listing + "{ *count = 7; return 0; }", *SHARED)
-    source = listing + '; void upload(void) { unsigned n; clGetPlatformIDs(0, 0, &n); printf("%u", n); }'
-    compile_c("./module.so", HEAD + source, *SHARED, Path("libOpenCL-own.so").resolve())
-    result = open_module(f"{binding} | RTLD_DEEPBIND", 'dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL);')
+    source = '; void upload(void) { unsigned n; clGetPlatformIDs(0, 0, &n); printf("%u", n); }'
+    compile_c("./module.so", HEAD + listing + source, *SHARED, Path("libOpenCL-own.so").resolve())
+    first = 'dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL);'
+    result = open_module(f"{binding} | RTLD_DEEPBIND", first)
     assert result["stdout"] == "7" and warned(result, "RTLD_DEEPBIND")

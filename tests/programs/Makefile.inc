@@ -20,6 +20,7 @@ tests_programs_workload_SOURCES = \
 	tests/programs/awkward.c \
 	tests/programs/commands.c \
 	tests/programs/crash.c \
+	tests/programs/extensions.c \
 	tests/programs/rig.c \
 	tests/programs/scenarios.h \
 	tests/programs/stuck.c \

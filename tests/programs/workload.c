@@ -363,6 +363,8 @@ int workload_main(char **words)
 	} scenarios[] = {
 		{"awkward", scenario_awkward},
 		{"commands", scenario_commands},
+		{"command-buffers", scenario_command_buffers},
+		{"unified-memory", scenario_unified_memory},
 		{"unseen", scenario_unseen},
 		{"crash", scenario_crash},
 		{"stuck", scenario_stuck},

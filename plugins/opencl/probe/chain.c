@@ -12,9 +12,11 @@
 const struct gpuprof_recorder *recorder;
 cl_icd_dispatch outer, inner, next;
 
-const char *const call_names[CALL_COUNT] = {
+const char *const call_names[ALL_CALL_COUNT] = {
 #define CALL(name, ...) #name,
 #include "calls.def"
+#define CALL(name, ...) #name,
+#include "extensions.def"
 };
 
 const uint8_t call_slots[CALL_COUNT] = {

@@ -114,7 +114,7 @@ static uint64_t record_finished(struct queue *queue, const struct sweep *sweep,
 		struct pending *after = command->next;
 
 		if (settle(queue, sweep, command, may_ask, !unfinished, &now_ns)) {
-			next.clReleaseEvent(command->event);
+			command_release(command);
 			pending_append(done, command);
 			count++;
 		} else {

@@ -60,9 +60,17 @@ void command_hold(struct queue *queue, const struct pending *command)
 	pthread_mutex_unlock(&queue->list_lock);
 	if (!held) {
 		command_record_untimed(command, CL_QUEUED);
-		next.clReleaseEvent(command->event);
+		command_release(command);
 	}
 	poller_watch();
+}
+
+void command_release(const struct pending *command)
+{
+	if (command->event)
+		next.clReleaseEvent(command->event);
+	if (command->start_marker)
+		next.clReleaseEvent(command->start_marker);
 }
 
 static void write_span(const struct pending *command, struct gpuprof_entry *entry)
@@ -92,10 +100,10 @@ static bool read_time(cl_event event, cl_profiling_info what, cl_ulong *time)
 static void write_timed(struct queue *queue, const struct pending *command, struct times *times,
 			int64_t *now_ns)
 {
-	const bool queued_known =
-		read_time(command->event, CL_PROFILING_COMMAND_QUEUED, &times->queued) &&
-		read_time(command->event, CL_PROFILING_COMMAND_SUBMIT, &times->submit) &&
-		times_are_real(times->queued, times->start);
+	cl_event first = command->start_marker ? command->start_marker : command->event;
+	const bool queued_known = read_time(first, CL_PROFILING_COMMAND_QUEUED, &times->queued) &&
+				  read_time(first, CL_PROFILING_COMMAND_SUBMIT, &times->submit) &&
+				  times_are_real(times->queued, times->start);
 	const uint64_t offset = (uint64_t)clocks_offset(command, times, queued_known, now_ns);
 	struct gpuprof_entry entry = {
 		.start_ns = (int64_t)(times->start + offset),
@@ -123,13 +131,23 @@ static void write_timed(struct queue *queue, const struct pending *command, stru
 	write_span(command, &entry);
 }
 
+static bool read_start(const struct pending *command, struct times *times)
+{
+	if (!command->start_marker)
+		return read_time(command->event, CL_PROFILING_COMMAND_START, &times->start);
+	/* In an out-of-order queue, a short command can overtake its marker. */
+	if (!read_time(command->start_marker, CL_PROFILING_COMMAND_END, &times->start) ||
+	    times->start > times->end)
+		times->start = times->end;
+	return true;
+}
+
 bool command_record_timed(struct queue *queue, const struct pending *command, int64_t *now_ns)
 {
 	struct times times = {0};
 
 	if (!read_time(command->event, CL_PROFILING_COMMAND_END, &times.end) ||
-	    !read_time(command->event, CL_PROFILING_COMMAND_START, &times.start) ||
-	    !times_are_real(times.start, times.end))
+	    !read_start(command, &times) || !times_are_real(times.start, times.end))
 		return false;
 	write_timed(queue, command, &times, now_ns);
 	return true;

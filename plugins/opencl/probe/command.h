@@ -6,8 +6,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Takes over a reference to command->event. */
+/* Takes over a reference to each of its events. */
 void command_hold(struct queue *queue, const struct pending *command);
+void command_release(const struct pending *command);
 /*
  * Writes the command's span, if the runtime has real times for it. The caller holds the queue's
  * sweep lock. *now_ns is a recent reading of the clock, and may be refreshed.

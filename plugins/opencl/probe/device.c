@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 /* What an event costs the program, in ns; docs/budget.md has the source. */
 #define GPU_EVENT_NS 8000
@@ -65,6 +66,7 @@ static struct device *describe(cl_device_id handle)
 	device->identity = device_identity(platform_handle, handle);
 	device->chosen = is_chosen(recorder->option(BACKEND, "platform"), &platform) &&
 			 is_chosen(recorder->option(BACKEND, "device"), &device->identity);
+	device->marks_buffers = strcmp(platform.name, "Portable Computing Language") == 0;
 	device_make_key(device, platform.name);
 	device->id = recorder->device(device->key, device->identity.name);
 	if (!device->chosen)
@@ -112,6 +114,7 @@ static void describe_part(const struct device *parent, cl_device_id handle, cons
 	part->platform = parent->platform;
 	part->event_ns = parent->event_ns;
 	part->chosen = parent->chosen;
+	part->marks_buffers = parent->marks_buffers;
 	snprintf(part->identity.name, sizeof(part->identity.name), "%.230s, sub-device %u",
 		 parent->identity.name, index);
 	snprintf(part->key, sizeof(part->key), "%.500s/%.80s/%u", parent->key, partition, index);

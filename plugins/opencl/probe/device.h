@@ -23,6 +23,7 @@ struct device {
 	uint32_t id; /* the recorder's */
 	int64_t event_ns; /* what the runtime spends on an event */
 	bool chosen; /* by [opencl] platform and device */
+	bool marks_buffers; /* a command buffer's event is only a marker after its commands */
 	_Atomic bool warned;
 	_Atomic bool two_clocks; /* it starts and ends commands on another than it queues them on */
 	struct clock_map clock, second_clock;

@@ -70,6 +70,19 @@ static const char *const names[] = {
 	NAME(MAX_SIZE_RESTRICTION_EXCEEDED),
 };
 
+/* By number, since headers hide those of provisional extensions. */
+static const struct {
+	cl_int code;
+	const char *name;
+} extension_errors[] = {
+	{-1000, "CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR"},
+	{-1001, "CL_PLATFORM_NOT_FOUND_KHR"},
+	{-1138, "CL_INVALID_COMMAND_BUFFER_KHR"},
+	{-1139, "CL_INVALID_SYNC_POINT_WAIT_LIST_KHR"},
+	{-1140, "CL_INCOMPATIBLE_COMMAND_QUEUE_KHR"},
+	{-1141, "CL_INVALID_MUTABLE_COMMAND_KHR"},
+};
+
 uint32_t error_status(cl_int error)
 {
 	const uint32_t index = 0 - (uint32_t)error;
@@ -77,10 +90,10 @@ uint32_t error_status(cl_int error)
 
 	if (index < sizeof(names) / sizeof(names[0]) && names[index])
 		return recorder->text(names[index]);
-	if (error == CL_PLATFORM_NOT_FOUND_KHR)
-		return recorder->text("CL_PLATFORM_NOT_FOUND_KHR");
-	if (error == CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR)
-		return recorder->text("CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR");
+	for (size_t i = 0; i < LENGTH(extension_errors); i++) {
+		if (extension_errors[i].code == error)
+			return recorder->text(extension_errors[i].name);
+	}
 	snprintf(number, sizeof(number), "error %d", error);
 	return recorder->text(number);
 }

@@ -1,5 +1,6 @@
 /* The `inner` table: turns profiling on in every queue, hides that, and notes new objects. */
 #include "collect.h"
+#include "extensions.h"
 #include "memory.h"
 #include "probe.h"
 #include "queues.h"
@@ -122,30 +123,21 @@ static cl_command_queue create_queue_khr(cl_context context, cl_device_id device
 	return NULL;
 }
 
-static void *note_extension(const char *name, void *address)
+static void *wrap(const char *name, void *address)
 {
-	static _Atomic bool warned;
-
-	if (address && strncmp(name, "clEnqueue", strlen("clEnqueue")) == 0 &&
-	    call_named(name) == CALL_COUNT && !atomic_exchange(&warned, true))
-		recorder->warn("the program looked up %s; commands of such extension functions are "
-			       "not recorded",
-			       name);
-	return address;
+	return extension_wrap(name, address && strcmp(name, CREATE_QUEUE_KHR) == 0
+					    ? (void *)create_queue_khr
+					    : address);
 }
 
 static void *get_extension(cl_platform_id platform, const char *name)
 {
-	void *address = next.clGetExtensionFunctionAddressForPlatform(platform, name);
-
-	if (address && strcmp(name, CREATE_QUEUE_KHR) == 0)
-		return (void *)create_queue_khr;
-	return note_extension(name, address);
+	return wrap(name, next.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 static void *get_any_extension(const char *name)
 {
-	return note_extension(name, next.clGetExtensionFunctionAddress(name));
+	return wrap(name, next.clGetExtensionFunctionAddress(name));
 }
 
 /*

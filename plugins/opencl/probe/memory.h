@@ -14,7 +14,7 @@ uint64_t objects_bytes(cl_uint count, const cl_mem *objects);
 uint64_t mapping_add(const void *pointer, uint64_t size);
 uint64_t mapping_remove(const void *pointer);
 
-/* Memory from clSVMAlloc counts as the device's. */
+/* Memory from clSVMAlloc counts as the device's, and so does Intel's device and shared memory. */
 void svm_add(const void *pointer, uint64_t size);
 uint64_t svm_remove(const void *pointer);
 /* For clEnqueueSVMFree, which leaves the freeing to `callback` if there is one. Returns 0 bytes. */

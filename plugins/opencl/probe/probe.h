@@ -26,9 +26,9 @@ extern cl_icd_dispatch outer, inner, next;
 extern const cl_icd_dispatch timed;
 /* Entries that fail as the function of a runtime without it would. */
 extern const cl_icd_dispatch missing;
-extern const char *const call_names[CALL_COUNT];
+extern const char *const call_names[ALL_CALL_COUNT];
 extern const uint8_t call_slots[CALL_COUNT];
-/* CALL_COUNT if there is none. */
+/* Among a loader's functions; CALL_COUNT if there is none. */
 enum call_number call_named(const char *name);
 
 /*

@@ -16,6 +16,7 @@ typedef cl_command_queue (*create_fn)(cl_context, cl_device_id, const cl_queue_p
 struct pending {
 	struct pending *next;
 	cl_event event; /* we hold a reference */
+	cl_event start_marker; /* ours, or NULL: it ends when the command starts */
 	struct work work;
 	struct device *device;
 	struct ticket ticket;

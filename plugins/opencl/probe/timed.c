@@ -1,13 +1,15 @@
-/* A wrapper for every function of calls.def, which times the call and holds its command. */
+/* A wrapper for each function of calls.def and extensions.def: it times the call, and holds its
+ * command. */
 #include "collect.h"
 #include "command.h"
+#include "extensions.h"
 #include "memory.h"
 #include "probe.h"
 
 #include <errno.h>
 
 static const size_t one_item[] = {1};
-static uint32_t labels[CALL_COUNT];
+static uint32_t labels[ALL_CALL_COUNT];
 
 struct budget budget;
 
@@ -16,6 +18,7 @@ static inline enum gpuprof_role role_of(size_t call)
 	switch (call) {
 	case CALL_clFinish:
 	case CALL_clWaitForEvents:
+	case CALL_clMemBlockingFreeINTEL:
 		return GPUPROF_ROLE_WAIT;
 	case CALL_clBuildProgram:
 	case CALL_clCompileProgram:
@@ -28,7 +31,7 @@ static inline enum gpuprof_role role_of(size_t call)
 
 void timed_start(void)
 {
-	for (size_t call = 0; call < CALL_COUNT; call++)
+	for (size_t call = 0; call < ALL_CALL_COUNT; call++)
 		labels[call] = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call_names[call],
 						    role_of(call));
 	work_start();
@@ -40,7 +43,10 @@ static inline bool allocates(enum call_number call)
 	return call == CALL_clCreateBuffer || call == CALL_clCreateBufferWithProperties ||
 	       call == CALL_clCreateImage || call == CALL_clCreateImageWithProperties ||
 	       call == CALL_clCreateImage2D || call == CALL_clCreateImage3D ||
-	       call == CALL_clCreatePipe || call == CALL_clSVMAlloc || call == CALL_clSVMFree;
+	       call == CALL_clCreatePipe || call == CALL_clSVMAlloc || call == CALL_clSVMFree ||
+	       call == CALL_clCreateBufferWithPropertiesINTEL || call == CALL_clHostMemAllocINTEL ||
+	       call == CALL_clDeviceMemAllocINTEL || call == CALL_clSharedMemAllocINTEL ||
+	       call == CALL_clMemFreeINTEL;
 }
 
 /* Besides those that enqueue. Some runtimes finish a queue in a flush or a release. */
@@ -95,7 +101,7 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, enum call_number number,
 	enqueue->wait_count = wait_count;
 	enqueue->wait_list = wait_list;
 	enqueue->theirs = event;
-	enqueue->command.event = NULL;
+	enqueue->command.event = enqueue->command.start_marker = NULL;
 	enqueue->command.ticket = (struct ticket){.weight = 1};
 	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
@@ -148,8 +154,7 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	if (!enqueue->queue && (enqueue->queue = queue_adopt(enqueue->handle)))
 		enqueue->queue->depends = true;
 	if (!enqueue->queue || !enqueue->queue->device->chosen) {
-		if (command->event)
-			next.clReleaseEvent(command->event);
+		command_release(command);
 		return;
 	}
 	work_name(&command->work, number);
@@ -174,10 +179,12 @@ static void hold(struct enqueue *enqueue, enum call_number number, bool blocks)
 	 */
 	if (command->event && blocks && command->work.kind != WORK_H2D && sweep_may_block())
 		command->finished = next.clWaitForEvents(1, &command->event) == CL_SUCCESS;
-	if (command->event)
+	if (command->event) {
 		command_hold(enqueue->queue, command);
-	else
+	} else {
 		command_record_untimed(command, CL_QUEUED);
+		command_release(command);
+	}
 }
 
 static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool blocks)
@@ -193,12 +200,39 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	errno = enqueue->saved_errno;
 }
 
+cl_int timed_run_buffer(cl_command_queue queue, struct work work, cl_uint queue_count,
+			cl_command_queue *on_queues, void *buffer, cl_uint wait_count,
+			const cl_event *wait_list, cl_event *event)
+{
+	const enum call_number number = CALL_clEnqueueCommandBufferKHR;
+	__auto_type run = EXTENSION_TARGET(clEnqueueCommandBufferKHR);
+	struct enqueue enqueue;
+
+	event = enqueue_begin(&enqueue, number, queue, wait_count, wait_list, event);
+	if (budget.share)
+		event = enqueue_draw(&enqueue, number,
+				     (struct guess){work.label != 0, work.label, 1}, event);
+	if (enqueue.holding && enqueue.queue && enqueue.command.ticket.weight)
+		enqueue.command.start_marker =
+			buffer_mark_start(enqueue.queue, queue, wait_count, wait_list);
+
+	const cl_int error = run(queue_count, on_queues, buffer, wait_count, wait_list, event);
+
+	if (enqueue_returned(&enqueue, number, error)) {
+		enqueue.command.work = work;
+		enqueue_end(&enqueue, number, false);
+	} else if (enqueue.command.start_marker) {
+		next.clReleaseEvent(enqueue.command.start_marker);
+	}
+	return error;
+}
+
 #define STATUS(name, ...) \
 	static cl_int timed_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		struct gpuprof_call call; \
 		const bool timing = begin_call(&call, CALL_##name); \
-		const cl_int error = inner.name(ARGUMENTS(__VA_ARGS__)); \
+		const cl_int error = BELOW(name)(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, error); \
 		return error; \
@@ -210,7 +244,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 		struct gpuprof_call call; \
 		cl_int own_error = CL_SUCCESS, *code = error ? error : &own_error; \
 		const bool timing = begin_call(&call, CALL_##name); \
-		type result = inner.name(ARGUMENTS(__VA_ARGS__), code); \
+		type result = BELOW(name)(ARGUMENTS(__VA_ARGS__), code); \
 		if (timing) \
 			end_call(&call, CALL_##name, *code); \
 		return result; \
@@ -221,7 +255,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	{ \
 		struct gpuprof_call call; \
 		const bool timing = begin_call(&call, CALL_##name); \
-		void *result = inner.name(ARGUMENTS(__VA_ARGS__)); \
+		void *result = BELOW(name)(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, CL_SUCCESS); \
 		return result; \
@@ -232,7 +266,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 	{ \
 		struct gpuprof_call call; \
 		const bool timing = begin_call(&call, CALL_##name); \
-		inner.name(ARGUMENTS(__VA_ARGS__)); \
+		BELOW(name)(ARGUMENTS(__VA_ARGS__)); \
 		if (timing) \
 			end_call(&call, CALL_##name, CL_SUCCESS); \
 	}
@@ -244,7 +278,7 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 		event = enqueue_begin(&enqueue, CALL_##name, queue, wait_count, wait_list, event); \
 		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
-		const cl_int error = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
+		const cl_int error = BELOW(name)(ARGUMENTS(ON_QUEUE(__VA_ARGS__))); \
 		if (enqueue_returned(&enqueue, CALL_##name, error)) { \
 			enqueue.command.work = does; \
 			enqueue_end(&enqueue, CALL_##name, blocks); \
@@ -260,14 +294,24 @@ static void enqueue_end(struct enqueue *enqueue, enum call_number number, bool b
 		event = enqueue_begin(&enqueue, CALL_##name, queue, wait_count, wait_list, event); \
 		if (budget.share) \
 			event = enqueue_draw(&enqueue, CALL_##name, guess, event); \
-		void *result = inner.name(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
+		void *result = BELOW(name)(ARGUMENTS(ON_QUEUE(__VA_ARGS__)), code); \
 		if (enqueue_returned(&enqueue, CALL_##name, *code)) { \
 			enqueue.command.work = does; \
 			enqueue_end(&enqueue, CALL_##name, blocks); \
 		} \
 		return result; \
 	}
+
+#define BELOW(name) EXTENSION_TARGET(name)
+#include "extensions.def"
+#undef BELOW
+#define BELOW(name) inner.name
 #include "calls.def"
+
+const struct extensions timed_extensions = {
+#define CALL(name, ...) .name = timed_##name,
+#include "extensions.def"
+};
 
 const cl_icd_dispatch timed = {
 #define CALL(name, ...) .name = timed_##name,

@@ -18,10 +18,11 @@ static const char *const categories[WORK_KINDS] = {
 	[WORK_MIGRATE] = "migrate",
 	[WORK_FREE] = "free",
 	[WORK_INTEROP] = "interop",
+	[WORK_BUFFER] = "command_buffer",
 };
 
 static struct handles kernel_labels;
-static _Atomic uint32_t command_labels[CALL_COUNT][WORK_KINDS];
+static _Atomic uint32_t command_labels[ALL_CALL_COUNT][WORK_KINDS];
 static uint32_t global_keys[MAX_DIMENSIONS], local_keys[MAX_DIMENSIONS];
 
 void work_start(void)
@@ -35,20 +36,29 @@ void work_start(void)
 	}
 }
 
-uint32_t kernel_label(cl_kernel kernel)
+char *kernel_name(cl_kernel kernel)
 {
-	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
 	size_t size = 0;
-
-	if (label ||
-	    next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) != CL_SUCCESS)
-		return label;
-
-	char *name = calloc(1, size + 1);
+	char *name =
+		next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size) == CL_SUCCESS
+			? calloc(1, size + 1)
+			: NULL;
 
 	if (name &&
 	    next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL) == CL_SUCCESS)
-		label = recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name);
+		return name;
+	free(name);
+	return NULL;
+}
+
+uint32_t kernel_label(cl_kernel kernel)
+{
+	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
+	char *name = label ? NULL : kernel_name(kernel);
+
+	if (!name)
+		return label;
+	label = recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name);
 	free(name);
 	handles_set(&kernel_labels, kernel, label);
 	return label;

@@ -17,6 +17,7 @@ enum work_kind {
 	WORK_MIGRATE,
 	WORK_FREE,
 	WORK_INTEROP,
+	WORK_BUFFER, /* a command buffer without a kernel */
 	WORK_KINDS,
 };
 
@@ -39,7 +40,8 @@ struct guess {
 #pragma GCC visibility push(hidden)
 
 void work_start(void);
-/* For a kernel that the runtime has accepted. */
+/* Both are for a kernel that the runtime has accepted. Free the name, which may be NULL. */
+char *kernel_name(cl_kernel kernel);
 uint32_t kernel_label(cl_kernel kernel);
 struct guess guess_launch(cl_kernel kernel, cl_uint dimensions, const size_t *global);
 void work_name(struct work *work, enum call_number call);
