@@ -377,9 +377,9 @@ def test_a_sink_that_dies_leaves_no_file():
 
 
 @pytest.mark.parametrize("name", ["perfetto", "chrome", "html"])
-def test_a_closed_pipe_is_an_ordinary_failure(name):
+def test_a_closed_pipe_is_no_error(name):
     reader, writer = os.pipe()
     os.close(reader)
     words = [GPUPROF, "report", "-f", name, awkward().write()]
     result = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE, text=True)
-    assert result.returncode == 1 and f"the {name} report: Broken pipe" in result.stderr
+    assert result.returncode == 0 and "error" not in result.stderr
