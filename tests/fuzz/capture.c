@@ -10,11 +10,18 @@
 /* A few bytes can stand for 65,536 records, which would only slow the search. */
 #define MAX_RECORDS 2048
 
-static void pack(const uint8_t *data, size_t size, int fd)
+/* One file and one writer serve all inputs. */
+static char *pack(const uint8_t *data, size_t size)
 {
-	struct writer *writer = writer_new(fd);
+	static struct memory_file file;
+	static struct writer *writer;
 	struct block_header header;
 
+	if (!writer) {
+		file = memory_file_open("", 0);
+		writer = writer_new(file.fd);
+	}
+	writer_seek(writer, sizeof(struct preamble));
 	for (size_t at = 0; size - at >= sizeof(header); at += header.size) {
 		memcpy(&header, data + at, sizeof(header));
 		at += sizeof(header);
@@ -23,7 +30,9 @@ static void pack(const uint8_t *data, size_t size, int fd)
 			writer, &header,
 			&(const byte_vec){(uint8_t *)data + at, MIN(header.size, size - at), 0});
 	}
-	writer_free(writer);
+	if (writer_status(writer) || ftruncate(file.fd, (off_t)writer_offset(writer)) != 0)
+		abort();
+	return file.path;
 }
 
 struct reading {
@@ -75,29 +84,36 @@ static void analyse(struct pipeline *pipeline)
 	analysis_free(&analysis);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void report(char *path, size_t way)
 {
 	static const struct cut cuts[] = {
 		{.to_ns = INT64_MAX},
 		{.from_ns = 1000000, .to_ns = 5000000, .own_code = "/home/:/opt/app"},
 		{.to_ns = INT64_MAX, .range = "era", .match = "*e*"},
 	};
-	const uint32_t magic = BLOCK_MAGIC;
-	const bool plain = size >= sizeof(magic) && memcmp(data, &magic, sizeof(magic)) == 0;
-	struct memory_file file = memory_file_open(data, plain ? 0 : size);
-
-	if (plain)
-		pack(data, size, file.fd);
-
-	struct source *source = source_open(&file.path, 1);
+	struct source *source = source_open(&path, 1);
 	struct pipeline pipeline;
 
 	if (source) {
-		if (pipeline_open(&pipeline, source, &cuts[size % LENGTH(cuts)]) == 0)
+		if (pipeline_open(&pipeline, source, &cuts[way % LENGTH(cuts)]) == 0)
 			analyse(&pipeline);
 		pipeline_close(&pipeline);
 		source_close(source);
 	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const uint32_t magic = BLOCK_MAGIC;
+
+	if (size >= sizeof(magic) && memcmp(data, &magic, sizeof(magic)) == 0) {
+		report(pack(data, size), size);
+		return 0;
+	}
+
+	const struct memory_file file = memory_file_open(data, size);
+
+	report(file.path, size);
 	memory_file_close(file);
 	return 0;
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <zstd.h>
 
 #define SEARCH_STEP 65536
 
@@ -75,17 +76,18 @@ bool scan_next(struct scan *scan, struct block_header *header, uint64_t *block_o
 	return false;
 }
 
-ZSTD_DCtx *block_unpacker(void)
+/* gpuprof reads on one thread, and a context keeps nothing from block to block. */
+static ZSTD_DCtx *unpacker(void)
 {
-	ZSTD_DCtx *zstd = ZSTD_createDCtx();
+	static ZSTD_DCtx *zstd;
 
+	zstd = zstd ? zstd : ZSTD_createDCtx();
 	if (!zstd)
 		log_fatal("out of memory");
 	return zstd;
 }
 
-int block_read(int fd, uint64_t block_offset, const struct block_header *header, ZSTD_DCtx *zstd,
-	       byte_vec *payload)
+int block_read(int fd, uint64_t block_offset, const struct block_header *header, byte_vec *payload)
 {
 	void *packed = xrealloc(NULL, header->packed_size, 1);
 	int status = file_read_at(fd, packed, header->packed_size, block_offset + sizeof(*header));
@@ -95,7 +97,7 @@ int block_read(int fd, uint64_t block_offset, const struct block_header *header,
 	payload->at = xrealloc(payload->at, payload->room, 1);
 	memset(payload->at + header->size, 0, PAYLOAD_SLACK);
 	payload->count = header->size;
-	if (!status && ZSTD_decompressDCtx(zstd, payload->at, header->size, packed,
+	if (!status && ZSTD_decompressDCtx(unpacker(), payload->at, header->size, packed,
 					   header->packed_size) != header->size)
 		status = -EBADMSG;
 	if (status)

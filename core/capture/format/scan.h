@@ -6,7 +6,6 @@
 #include "host/memory.h"
 
 #include <stdbool.h>
-#include <zstd.h>
 
 struct scan {
 	int fd;
@@ -17,10 +16,7 @@ struct scan {
 
 /* False at the end. Call it again to go on through a file that has grown. */
 bool scan_next(struct scan *scan, struct block_header *header, uint64_t *block_offset);
-/* What block_read needs. Free it with ZSTD_freeDCtx. */
-ZSTD_DCtx *block_unpacker(void);
 /* Unpacks and checks a block's payload. Returns 0, -EBADMSG or another -errno. */
-int block_read(int fd, uint64_t block_offset, const struct block_header *header, ZSTD_DCtx *zstd,
-	       byte_vec *payload);
+int block_read(int fd, uint64_t block_offset, const struct block_header *header, byte_vec *payload);
 
 #endif

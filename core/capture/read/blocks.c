@@ -63,7 +63,7 @@ bool source_read(struct source *source, struct source_block *block, byte_vec *pa
 	source_check_memory(source);
 	if (block_read(block->in_scratch ? source->scratch_fd
 					 : source_descriptor(source, block->capture),
-		       block->offset, &block->header, source->zstd, payload) < 0)
+		       block->offset, &block->header, payload) < 0)
 		give_up(source, block);
 	return !block->damaged;
 }

@@ -43,7 +43,7 @@ static bool read_facts(struct indexer *indexer, int fd, uint64_t offset,
 	indexer->facts_size += header->size;
 	if (indexer->facts_size > MAX_FACTS_MIB << 20)
 		return false;
-	if (block_read(fd, offset, header, indexer->source->zstd, &facts) < 0) {
+	if (block_read(fd, offset, header, &facts) < 0) {
 		indexer->damaged_bytes += header->packed_size;
 		vec_free(&facts);
 		return false;

@@ -201,7 +201,6 @@ struct source *source_open(char *const *paths, size_t count)
 
 	source->open_fd = source->scratch_fd = -1;
 	source->complete = true;
-	source->zstd = block_unpacker();
 	for (size_t i = 0; i < count && !status; i++)
 		status = add_capture(source, paths[i], &ids);
 	map_free(&ids);
@@ -238,7 +237,6 @@ void source_close(struct source *source)
 	map_free(&source->losses);
 	catalog_free(&source->catalog);
 	writer_free(source->scratch);
-	ZSTD_freeDCtx(source->zstd);
 	if (source->scratch_fd >= 0)
 		close(source->scratch_fd);
 	if (source->open_fd >= 0)

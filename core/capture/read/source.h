@@ -6,8 +6,6 @@
 #include "capture/format/scan.h"
 #include "capture/write/writer.h"
 
-#include <zstd.h>
-
 struct source_block {
 	struct block_header header;
 	uint64_t offset;
@@ -67,7 +65,6 @@ struct source {
 	/* Holds blocks that are in no capture: recovered ones, and derived ones. */
 	int scratch_fd;
 	struct writer *scratch;
-	ZSTD_DCtx *zstd;
 	struct {
 		uint64_t limit,
 			before; /* the limit is on top of what was in use before; 0 for none */

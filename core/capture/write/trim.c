@@ -14,7 +14,6 @@ struct process {
 struct trim {
 	int fd;
 	int64_t drop_ns;
-	ZSTD_DCtx *zstd;
 	struct catalog catalog;
 	struct map processes;
 };
@@ -49,7 +48,7 @@ static void collect_edges(struct trim *trim, const struct block_header *header, 
 	struct decoder *decoder = NULL;
 	byte_vec payload = {0};
 
-	if (block_read(trim->fd, offset, header, trim->zstd, &payload) == 0)
+	if (block_read(trim->fd, offset, header, &payload) == 0)
 		decoder = decoder_open(header, &payload, &trim->catalog, &nobody, 0);
 	vec_free(&payload);
 	if (!decoder)
@@ -68,7 +67,7 @@ static bool ended_well(struct trim *trim, const struct block_header *header, uin
 {
 	byte_vec facts = {0};
 
-	block_read(trim->fd, offset, header, trim->zstd, &facts);
+	block_read(trim->fd, offset, header, &facts);
 
 	const char *ending = facts_text(&facts, "ending", "");
 	const bool well = (strcmp(ending, "exit") == 0 || strcmp(ending, "exec") == 0) &&
@@ -127,7 +126,7 @@ static void carry_edges(struct process *process, struct writer *to)
 
 uint64_t trim_copy(int fd, int64_t drop_ns, struct writer *to)
 {
-	struct trim trim = {.fd = fd, .drop_ns = drop_ns, .zstd = block_unpacker()};
+	struct trim trim = {.fd = fd, .drop_ns = drop_ns};
 	struct scan scan = {.fd = fd, .offset = sizeof(struct preamble)};
 	struct block_header header;
 	const uint64_t dropped = survey(&trim);
@@ -143,6 +142,5 @@ uint64_t trim_copy(int fd, int64_t drop_ns, struct writer *to)
 		carry_edges(*process, to);
 	map_free(&trim.processes);
 	catalog_free(&trim.catalog);
-	ZSTD_freeDCtx(trim.zstd);
 	return dropped;
 }
