@@ -1,7 +1,7 @@
-"""How the OpenCL backend tells devices apart, and reads their clocks."""
+"""How the OpenCL backend tells devices apart, and reads their clocks and their events."""
 
 import pytest
-from harness import PLAIN_LOADER, WORKLOAD, end_of, profile, table
+from harness import PLAIN_LOADER, WORKLOAD, compile_c, end_of, profile, table
 
 pytestmark = pytest.mark.skipif(not WORKLOAD.exists(), reason="built without OpenCL")
 
@@ -50,3 +50,27 @@ def test_commands_start_on_another_clock_after_a_suspend(amd, monkeypatch):
         # It is seen to have ended between that wait and the next call.
         later = [e["start_ns"] for e in events if not e["device"] and e["start_ns"] > end_of(after)]
         assert end_of(command) <= later[0]
+
+
+@pytest.mark.parametrize(
+    "status, error",
+    [
+        (0, "cancelled by a user event"),  # as on Intel's CPU runtime
+        (-5, "cancelled by a user event"),  # the user event's own
+        (-14, "cancelled by a user event"),
+        (-4, "CL_MEM_OBJECT_ALLOCATION_FAILURE"),
+    ],
+)
+def test_runtimes_differ_in_the_status_of_a_cancelled_command(amd, monkeypatch, status, error):
+    source = f"""
+        int clGetEventInfo(void *e, int what, long size, int *value) {{
+            return *value = {status}, 0;
+        }}
+        int clGetEventProfilingInfo(void *e, int what, long size, long *value) {{
+            return *value = 0;
+        }}"""
+    compile_c("./runtime.so", source, "-shared", "-fPIC")
+    monkeypatch.setenv("LD_PRELOAD", "./runtime.so")
+    result = profile(WORKLOAD, "fails")
+    assert {"call": "tick", "error": error, "count": 1} in result["errors"]
+    assert not result["warnings"]

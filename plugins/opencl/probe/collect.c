@@ -83,6 +83,8 @@ static bool settle(struct queue *queue, const struct sweep *sweep, struct pendin
 		if (status == CL_COMPLETE && command_record_timed(queue, command, now_ns))
 			return true;
 	}
+	if (status == CL_COMPLETE && command_was_cancelled(queue, command))
+		status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 	if (status < 0)
 		command_record_failed(queue, command, status);
 	else if (status == CL_COMPLETE)

@@ -178,6 +178,14 @@ void command_record_untimed(const struct pending *command, cl_int status)
 						    .start_ns = command->called_ns});
 }
 
+bool command_was_cancelled(const struct queue *queue, const struct pending *command)
+{
+	cl_ulong start = 0;
+
+	return queue->depends && error_any_cancellation() &&
+	       read_time(command->event, CL_PROFILING_COMMAND_START, &start) && !start;
+}
+
 void command_record_failed(const struct queue *queue, const struct pending *command, cl_int status)
 {
 	budget_learn(&budget, command->ticket, device_timing_cost(command->device, false), 0);

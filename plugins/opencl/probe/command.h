@@ -20,6 +20,8 @@ void command_record_untimed(const struct pending *command, cl_int status);
 void command_note_running(struct pending *command);
 /* As the process ends. */
 void command_record_unfinished(const struct pending *command);
+/* Intel's CPU runtime calls such a command complete, with a start time of 0. */
+bool command_was_cancelled(const struct queue *queue, const struct pending *command);
 void command_record_failed(const struct queue *queue, const struct pending *command, cl_int status);
 /* One that the budget left out. */
 void command_record_skipped(const struct pending *command);

@@ -106,6 +106,11 @@ void error_note_cancellation(cl_int status)
 	cancellation = status;
 }
 
+bool error_any_cancellation(void)
+{
+	return cancellation != 0;
+}
+
 /*
  * A runtime may give any negative status. PoCL gives -1 for every failure, which does not mean
  * CL_DEVICE_NOT_FOUND. Others pass the user event's status on, or blame the wait list.

@@ -57,6 +57,7 @@ uint32_t error_status(cl_int error);
 /* The same for an event's status. The command is `gated` if its queue has had a wait list. */
 uint32_t error_of_command(cl_int status, bool gated);
 void error_note_cancellation(cl_int status);
+bool error_any_cancellation(void);
 
 #pragma GCC visibility pop
 
