@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -27,11 +28,14 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name,
 	if (param_name != CL_DEVICE_TOPOLOGY_AMD)
 		return NEXT(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
 					     param_value_size_ret);
-	if (param_value_size < sizeof(cl_device_topology_amd))
+
+	/* The type, which is 1 for PCIe, and in the last three bytes the bus, device and function.
+	 */
+	const cl_uchar topology[24] = {[0] = 1, [21] = (cl_uchar)setting("AMD_BUS")};
+
+	if (param_value_size < sizeof(topology))
 		return CL_INVALID_VALUE;
-	*(cl_device_topology_amd *)param_value =
-		(cl_device_topology_amd){.pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD,
-						  .bus = (cl_char)setting("AMD_BUS")}};
+	memcpy(param_value, topology, sizeof(topology));
 	return CL_SUCCESS;
 }
 

@@ -24,17 +24,20 @@ static bool uuid_key(cl_device_id device, char key[KEY_SIZE])
 /* AMD's own query leaves the domain out. */
 static bool read_address(cl_device_id device, cl_device_pci_bus_info_khr *address)
 {
-	cl_device_topology_amd amd = {0};
+	/* cl_device_topology_amd, which newer headers lack. */
+	struct {
+		cl_uint type; /* 1 for PCIe */
+		cl_uchar unused[17], bus, device, function;
+	} amd = {0};
 
 	if (next.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(*address), address,
 				 NULL) == CL_SUCCESS)
 		return true;
 	if (next.clGetDeviceInfo(device, CL_DEVICE_TOPOLOGY_AMD, sizeof(amd), &amd, NULL) !=
 		    CL_SUCCESS ||
-	    amd.raw.type != CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD)
+	    amd.type != 1)
 		return false;
-	*address = (cl_device_pci_bus_info_khr){
-		0, (cl_uchar)amd.pcie.bus, (cl_uchar)amd.pcie.device, (cl_uchar)amd.pcie.function};
+	*address = (cl_device_pci_bus_info_khr){0, amd.bus, amd.device, amd.function};
 	return true;
 }
 
