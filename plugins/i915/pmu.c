@@ -223,7 +223,7 @@ static bool take_frequency(struct pmu_event *event, uint64_t awake_ns, uint64_t 
 {
 	event->held += *growth;
 	event->held_ns += awake_ns;
-	event->slept |= awake_ns + READ_SKEW_NS < *ns;
+	event->slept |= awake_ns + MIN((uint64_t)READ_SKEW_NS, *ns / 16) < *ns;
 	if (!event->held_ns || event->held_ns < MIN(*ns / 2, (uint64_t)ENOUGH_AWAKE_NS))
 		return false;
 

@@ -288,12 +288,12 @@ def test_parked_time_does_not_lower_a_frequency(machine, awake, gt):
     assert row["estimate"] == (awake < 100)
 
 
-@pytest.mark.parametrize("awake", [0, 60])
+@pytest.mark.parametrize("awake", [0, 60, 90])
 def test_a_gpu_that_linux_never_finds_awake_has_no_frequency(machine, awake):
     """It stays parked, or each burst of work ends before the driver's timer fires."""
     events = EVENTS | frequency_events(awake) | {"actual-frequency": (0x100000, 0)}
     machine.add("skylake", pmu={"events": events})
-    found = counters(watch(read(machine, 4, "pmu"), *settings(pmu="yes")))
+    found = counters(watch(read(machine, 20, "pmu"), *settings(pmu="yes", interval="1ms")))
     assert "rcs0_busy" in found and "actual_frequency" not in found
 
 
