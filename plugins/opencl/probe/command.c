@@ -65,14 +65,6 @@ void command_hold(struct queue *queue, const struct pending *command)
 	poller_watch();
 }
 
-void command_release(const struct pending *command)
-{
-	if (command->event)
-		next.clReleaseEvent(command->event);
-	if (command->start_marker)
-		next.clReleaseEvent(command->start_marker);
-}
-
 static void write_span(const struct pending *command, struct gpuprof_entry *entry)
 {
 	struct gpuprof_entry_attribute attributes[2 * MAX_DIMENSIONS];

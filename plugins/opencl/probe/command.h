@@ -2,13 +2,13 @@
 #ifndef PROBE_COMMAND_H
 #define PROBE_COMMAND_H
 
+#include "probe.h"
 #include "queues.h"
 
 #pragma GCC visibility push(hidden)
 
 /* Takes over a reference to each of its events. */
 void command_hold(struct queue *queue, const struct pending *command);
-void command_release(const struct pending *command);
 /*
  * Writes the command's span, if the runtime has real times for it. The caller holds the queue's
  * sweep lock. *now_ns is a recent reading of the clock, and may be refreshed.
@@ -27,5 +27,13 @@ void command_record_failed(const struct queue *queue, const struct pending *comm
 void command_record_skipped(const struct pending *command);
 
 #pragma GCC visibility pop
+
+static inline void command_release(const struct pending *command)
+{
+	if (command->event)
+		next.clReleaseEvent(command->event);
+	if (command->start_marker)
+		next.clReleaseEvent(command->start_marker);
+}
 
 #endif

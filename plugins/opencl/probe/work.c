@@ -51,17 +51,21 @@ char *kernel_name(cl_kernel kernel)
 	return NULL;
 }
 
-uint32_t kernel_label(cl_kernel kernel)
+__attribute__((noinline)) static uint32_t new_kernel_label(cl_kernel kernel)
 {
-	uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
-	char *name = label ? NULL : kernel_name(kernel);
+	char *name = kernel_name(kernel);
+	const uint32_t label = name ? recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name) : 0;
 
-	if (!name)
-		return label;
-	label = recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name);
 	free(name);
 	handles_set(&kernel_labels, kernel, label);
 	return label;
+}
+
+uint32_t kernel_label(cl_kernel kernel)
+{
+	const uint32_t label = (uint32_t)handles_get(&kernel_labels, kernel);
+
+	return label ? label : new_kernel_label(kernel);
 }
 
 void kernel_created(cl_kernel kernel)
