@@ -122,4 +122,6 @@ def compile_c(output, source, *flags):
         f"-I{SOURCE}/include",
         *flags,
         input=source,
+        # What a test preloads may be built with a sanitizer, and is not meant for the compiler.
+        env=os.environ | {"LD_PRELOAD": ""},
     )
