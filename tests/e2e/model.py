@@ -89,7 +89,8 @@ class Program:
 
     def save(self, path=CAPTURE, *rank):
         wall = max([self.now, *self.free.values()])
-        execute(BUILD / "tests/analysis/write_capture", path, wall, *rank, input="".join(self.lines))
+        writer = BUILD / "tests/analysis/write_capture"
+        execute(writer, path, wall, *rank, input="".join(self.lines))
         return path
 
     def report(self, *words):

@@ -96,7 +96,9 @@ def test_a_capture_says_which_analyser_it_needs():
     assert not report()["warnings"]
 
 
-@pytest.mark.parametrize("name, needs", [("driver", "nvidia"), ("printf", "printf"), ("cuda", None)])
+@pytest.mark.parametrize(
+    "name, needs", [("driver", "nvidia"), ("printf", "printf"), ("cuda", None)]
+)
 def test_so_does_one_from_before_analysers_were_plugins(name, needs):
     os.makedirs("core/plugins/.libs", 0o755)
     shutil.copy(BUILD / "gpuprof", "core")
