@@ -24,7 +24,8 @@ static word call(const char *name, const word w[16])
 
 	any_fn function = (any_fn)clGetExtensionFunctionAddressForPlatform(platform, name);
 
-	rig_check(!function, name);
+	if (!function)
+		return CL_INVALID_OPERATION;
 	return function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11],
 			w[12], w[13], w[14], w[15]);
 }

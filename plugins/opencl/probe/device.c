@@ -87,19 +87,20 @@ static cl_device_id parent_of(cl_device_id device)
 
 struct device *device_of(cl_device_id handle)
 {
-	struct device *device = handle ? (struct device *)handles_get(&devices, handle) : NULL;
+	for (cl_device_id parent = NULL; handle; handle = parent) {
+		struct device *device = (struct device *)handles_get(&devices, handle);
 
-	if (device || !handle)
+		if (device)
+			return device;
+		if ((parent = parent_of(handle)))
+			continue;
+		/* Two threads may both get here. Their descriptions are equal, and both stay valid.
+		 */
+		device = describe(handle);
+		handles_set(&devices, handle, (uintptr_t)device);
 		return device;
-
-	cl_device_id parent = parent_of(handle);
-
-	if (parent)
-		return device_of(parent);
-	/* Two threads may both get here. Their descriptions are equal, and both stay valid. */
-	device = describe(handle);
-	handles_set(&devices, handle, (uintptr_t)device);
-	return device;
+	}
+	return NULL;
 }
 
 static void describe_part(const struct device *parent, cl_device_id handle, const char *partition,

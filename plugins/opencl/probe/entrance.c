@@ -106,12 +106,16 @@ static void leave_export(const uint32_t *depth)
 #define EXPORT_AS(name, major, minor) \
 	GPUPROF_EXPORT __typeof__(export_##name) versioned_##name##major##minor \
 		__attribute__((alias("export_" #name))) \
-		VERSIONED(versioned_##name##major##minor, #name "@OPENCL_" #major "." #minor);
+		VERSIONED(versioned_##name##major##minor, #name "@OPENCL_" #major "." #minor)
 /* In every version of versions.map, since loaders need not agree on a function's. */
 #define EXPORT(name) \
-	EXPORT_AS(name, 1, 0) \
-	EXPORT_AS(name, 1, 1) EXPORT_AS(name, 1, 2) EXPORT_AS(name, 2, 0) EXPORT_AS(name, 2, 1) \
-		EXPORT_AS(name, 2, 2) EXPORT_AS(name, 3, 0)
+	EXPORT_AS(name, 1, 0); \
+	EXPORT_AS(name, 1, 1); \
+	EXPORT_AS(name, 1, 2); \
+	EXPORT_AS(name, 2, 0); \
+	EXPORT_AS(name, 2, 1); \
+	EXPORT_AS(name, 2, 2); \
+	EXPORT_AS(name, 3, 0)
 
 #define CALL(name, type, ...) \
 	static type record_##name(PARAMETERS(__VA_ARGS__)) \
@@ -129,7 +133,7 @@ static void leave_export(const uint32_t *depth)
 			return ((__typeof__(loader.name))own)(ARGUMENTS(__VA_ARGS__)); \
 		return (route == RECORD ? record_##name : loader.name)(ARGUMENTS(__VA_ARGS__)); \
 	} \
-	EXPORT(name) \
+	EXPORT(name); \
 	static type layer_##name(PARAMETERS(__VA_ARGS__)) \
 	{ \
 		return (export_depth ? &below_layer : &outer)->name(ARGUMENTS(__VA_ARGS__)); \
