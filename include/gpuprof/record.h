@@ -68,6 +68,8 @@ enum gpuprof_role {
 	GPUPROF_ROLE_CALL = 1, /* into a runtime or a driver, and none of those below */
 	GPUPROF_ROLE_WAIT = 2, /* it does nothing but wait for a device */
 	GPUPROF_ROLE_BUILD = 3, /* it compiles, links or loads device code */
+	GPUPROF_ROLE_ALLOCATION =
+		4, /* a call whose bytes are reserved or mapped, and do not move */
 };
 
 struct gpuprof_label {

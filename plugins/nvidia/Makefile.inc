@@ -16,7 +16,9 @@ plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/sources.h \
 	plugins/nvidia/telemetry/nvml.c \
 	plugins/nvidia/telemetry/nvml.h \
-	plugins/nvidia/telemetry/telemetry.c
+	plugins/nvidia/telemetry/telemetry.c \
+	plugins/nvidia/telemetry/utilisation.c \
+	plugins/nvidia/telemetry/utilisation.h
 
 plugins_nvidia_driver_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
 plugins_nvidia_driver_probe_la_SOURCES = \
@@ -40,6 +42,8 @@ plugins_nvidia_la_SOURCES += \
 	plugins/nvidia/counters/stream.c \
 	plugins/nvidia/counters/stream.h \
 	plugins/nvidia/cuda/source.c \
+	plugins/nvidia/cuda/trace.c \
+	plugins/nvidia/cuda/trace.h \
 	plugins/nvidia/libraries.c \
 	plugins/nvidia/libraries.h
 
@@ -55,11 +59,14 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
 	plugins/nvidia/cuda/nvtx.c \
+	plugins/nvidia/cuda/nvtx.h \
+	plugins/nvidia/cuda/nvtx_payloads.c \
 	plugins/nvidia/cuda/probe.h \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/range_names.c \
 	plugins/nvidia/cuda/range_names.h \
+	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/work.c \
 	plugins/nvidia/libraries.c

@@ -3,6 +3,7 @@
 
 #include "config.h"
 
+#include <cupti_version.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -11,12 +12,12 @@
 #include <string.h>
 
 #define DRIVER "libcuda.so.1"
-
-static const char *const cupti_names[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so"};
+#define OLDEST_MAJOR 12
 
 static __typeof__(cuptiGetResultString) *result_string;
 static struct {
 	__typeof__(cuInit) *start;
+	__typeof__(cuDriverGetVersion) *get_version;
 	__typeof__(cuDeviceGetUuid) *get_uuid;
 	__typeof__(cuDeviceGetName) *get_name;
 	__typeof__(cuGetErrorName) *get_error;
@@ -37,15 +38,26 @@ static int match_loaded(struct dl_phdr_info *object, size_t size, void *context)
 	return 1;
 }
 
-/* An empty `folder` leaves the search to the dynamic linker. */
+/* The major version of CUDA that the driver serves, or 0. */
+static uint32_t driver_major(void)
+{
+	int version = 0;
+
+	return libraries_find_driver() && !driver.get_version(&version) ? (uint32_t)version / 1000
+									: 0;
+}
+
+/* The newest that the driver serves. An empty `folder` leaves the search to the dynamic linker. */
 static void *open_in(const char *folder, const char *below)
 {
+	const uint32_t served = driver_major();
 	void *library = NULL;
 
-	for (size_t i = 0; !library && i < LENGTH(cupti_names); i++) {
+	for (uint32_t major = served ? served : CUDA_VERSION / 1000;
+	     !library && major >= OLDEST_MAJOR; major--) {
 		char path[PATH_MAX + 64];
 
-		snprintf(path, sizeof(path), "%s%s%s", folder, below, cupti_names[i]);
+		snprintf(path, sizeof(path), "%s%slibcupti.so.%u", folder, below, major);
 		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	}
 	return library;
@@ -80,7 +92,17 @@ static void *open_system(void)
 	return library;
 }
 
-void *libraries_open_cupti(const char *path)
+/* From CUDA 13, its version is a number such as 130001. */
+static bool is_too_new(void *library)
+{
+	__typeof__(cuptiGetVersion) *get_version = dlsym(library, "cuptiGetVersion");
+	const uint32_t served = driver_major();
+	uint32_t version = 0;
+
+	return served && get_version && !get_version(&version) && version / 10000 > served;
+}
+
+void *libraries_open_cupti(const char *path, const char **cause)
 {
 	struct search own = {.name = "libcupti"};
 	void *library = NULL;
@@ -93,6 +115,13 @@ void *libraries_open_cupti(const char *path)
 		library = open_beside_runtime();
 	if (!library && !path)
 		library = open_system();
+	*cause = "no CUPTI library was found that suits the driver; install the CUDA toolkit's, or "
+		 "name one in [nvidia] cupti";
+	if (library && is_too_new(library)) {
+		*cause = "this CUPTI is of a later major version of CUDA than the driver; name an "
+			 "older one in [nvidia] cupti";
+		library = NULL;
+	}
 	if (library)
 		result_string = dlsym(library, "cuptiGetResultString");
 	dlerror();
@@ -124,11 +153,13 @@ bool libraries_find_driver(void)
 	if (!library)
 		return false;
 	driver.start = dlsym(library, "cuInit");
+	driver.get_version = dlsym(library, "cuDriverGetVersion");
 	/* This first version gives the whole card's UUID, as NVML does, also for a MIG slice. */
 	driver.get_uuid = dlsym(library, "cuDeviceGetUuid");
 	driver.get_name = dlsym(library, "cuDeviceGetName");
 	driver.get_error = dlsym(library, "cuGetErrorName");
-	return driver.start && driver.get_uuid && driver.get_name && driver.get_error;
+	return driver.start && driver.get_version && driver.get_uuid && driver.get_name &&
+	       driver.get_error;
 }
 
 bool libraries_describe_card(int ordinal, struct card *card)

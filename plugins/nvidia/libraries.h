@@ -9,8 +9,6 @@
 
 /* Carries [nvidia] cupti into the program, as a whole path. */
 #define CUPTI_VARIABLE "GPUPROF_CUPTI"
-#define CUPTI_MISSING \
-	"no CUPTI library was found; install the CUDA toolkit's, or name one in [nvidia] cupti"
 
 /* For a list of functions that takes a macro: a struct's members, and the code that fills them. */
 #define DECLARE_FUNCTION(name) __typeof__(name) *name;
@@ -18,9 +16,9 @@
 
 /*
  * The CUPTI that the process has loaded, else `path`, else one beside the process's CUDA runtime,
- * else the system's. NULL if there is none.
+ * else the system's. NULL if there is none that the driver can serve, and *cause says why.
  */
-void *libraries_open_cupti(const char *path);
+void *libraries_open_cupti(const char *path, const char **cause);
 /* Leaves the name in *missing if the library lacks it. */
 void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);

@@ -17,7 +17,9 @@ from harness import (
     GPUPROF,
     SOURCE,
     compile_c,
+    conda,
     counts,
+    end_of,
     gpuprof,
     named,
     profile,
@@ -29,7 +31,7 @@ from harness import (
 )
 
 sys.path.append(str(SOURCE / "tests/nvidia"))
-from known import MIB, READ_BYTES, WORK, device_work, large_buffer  # noqa: E402
+from known import MEMORY, MIB, READ_BYTES, WORK, device_work, large_buffer, steps_in_mib  # noqa: E402
 
 PLAYER = BUILD / "tests/nvidia/player"
 STANDIN = BUILD / "tests/nvidia/.libs/libcuda.so.1"
@@ -38,7 +40,7 @@ CARD = f"card {KEY} NVIDIA H200"
 NVIDIA = ["-b", "nvidia", "-s", f"nvidia.cupti={STANDIN}", "-s", f"nvidia.nvml={STANDIN}"]
 COUNTERS = ["-s", "nvidia.counters=default"]
 DRIVER = ["-s", "nvidia.driver=yes"]
-TIMES_AT = 16  # in a kernel's record
+TIMES_AT, CONTEXT_AT = 16, 44  # in a kernel's record
 
 pytestmark = pytest.mark.skipif(not PLAYER.exists(), reason="built without the CUDA toolkit")
 
@@ -71,6 +73,7 @@ def answers(query, size):
 
 @pytest.fixture(autouse=True)
 def on_tape(clean_room, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setenv("TAPE", str(Path("tape").absolute()))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(STANDIN.parent))
 
@@ -83,6 +86,8 @@ def test_known_work_is_exact_and_linked_to_its_calls():
     assert calls["cudaLaunchKernel"] == 13 and calls["cudaGraphLaunch"] == 5
     assert calls["cuMemAlloc"] == 1 and "cuLaunchKernel" not in calls
     assert named(result["tally"], "cudaMalloc")["bytes"] == 4 * MIB
+    rated = {row["name"] for row in result["tally"] if row["bytes_per_s"]}
+    assert rated == {name for name, category in WORK if category != "kernel"}
     assert result["errors"] == [
         {"call": "cudaMalloc", "error": "cudaErrorMemoryAllocation", "count": 1}
     ]
@@ -154,18 +159,8 @@ def ids_of(lines, call):
     return [int(lines[place].split()[5]) for place in places(lines, "enter", call)]
 
 
-def with_nodes(lines):
-    """Adds the callbacks of the captured graph, 1, and of its instance, 2."""
-    captured = places(lines, "leave", "cuLaunchKernel")[-3:] + places(lines, "leave", "DtoDAsync")
-    [instantiated] = places(lines, "leave", "cuGraphInstantiate")
-    for i, place in enumerate(captured):
-        lines[place] = f"node {1 << 32 | i} 0\n{lines[place]}"
-        lines[instantiated] = f"node {2 << 32 | i} {1 << 32 | i}\n{lines[instantiated]}"
-    return "\n".join(lines).splitlines()
-
-
 def test_work_in_a_graph_belongs_to_the_lines_that_were_captured():
-    lines = with_nodes(tape("work"))
+    lines = tape("work")
     found = lines_of_work(lines)
     assert [found["in_graph", line] for line in ids_of(lines, "cudaLaunchKernel")[-3:]] == [5] * 3
     assert found["cudaGraphLaunch", ids_of(lines, "cudaMemcpyAsync")[-1]] == 5
@@ -179,7 +174,7 @@ def test_and_otherwise_to_the_replay():
 
 
 def test_a_launch_that_was_captured_is_not_awaited_and_a_replay_is():
-    lines = [line for line in with_nodes(tape("work")) if not line.startswith("record")]
+    lines = [line for line in tape("work") if not line.startswith("record")]
     first = places(lines, "enter", "cudaLaunchKernel")[-3]
     replay = places(lines, "enter", "cudaGraphLaunch")[0]
     assert not warned(play(lines[first:replay]), "did not report")
@@ -232,10 +227,64 @@ def test_nvtx_ranges_hold_their_work():
     lines.insert(places(lines, "enter", "cudaLaunchKernel")[0], "push adding")
     result = play(lines + ["ranges"])
     assert counts(result, "host") == {"adding": 1, "solver:step": 2, "été €😀": 1, "overlapping": 1}
+    assert counts(result, "mark") == {"plain": 1, "wide": 1, "step": 1, "solver:step": 1}
     assert not warned(result, "left open")
     assert counts(result, "dual") == {"adding": 1}
     assert counts(report("--range", "adding"), "kernel") == {"maths::add<float>": 10}
     assert counts(play(lines, "-s", "nvidia.nvtx=no"), "host") == {}
+
+
+def test_nvtx_calls_with_payloads():
+    [headers] = conda("nvtx-headers").glob("targets/*/include")
+    source = (SOURCE / "tests/nvidia/programs/payloads.c").read_text()
+    compile_c("./payloads", source, f"-I{headers}", "-ldl")
+    load()
+    assert profile(*NVIDIA, "./payloads")["warnings"] == []
+    assert [(event["category"], event["name"], event["range"]) for event in table("events")] == [
+        ("host", "lib:set-up", "lib:set-up"),
+        ("host", "lib:pointer", "lib:pointer"),
+        ("mark", "lib:registered", "lib:pointer"),
+        ("host", "lib:embed", ""),
+        ("mark", "lib:schema", ""),
+        ("mark", "lib:(unnamed)", ""),
+    ]
+
+
+def signal_of(name):
+    return [row for row in table("signals", "--signal", name) if row["signal"] == name]
+
+
+def test_each_kind_of_memory_is_counted_once():
+    play(tape("memory"))
+    assert {name: steps_in_mib(signal_of(name)) for name in MEMORY} == MEMORY
+
+
+def patched(line, place, layout, *values):
+    kind, data, *name = line.split()
+    record = bytearray.fromhex(data)
+    struct.pack_into(layout, record, place, *values)
+    return " ".join([kind, record.hex(), *name])
+
+
+def test_streams_of_different_contexts_have_their_own_tracks():
+    lines = tape("work")
+    place = places(lines, "record", "add")[-1]
+    lines[place] = patched(lines[place], CONTEXT_AT, "<I", 2)
+    play(lines)
+    tracks = [event["track"] for event in table("events") if event["name"] == "maths::add<float>"]
+    assert tracks == ["stream 7"] * 9 + ["stream 7 of context 2"]
+
+
+def test_a_peer_copy_names_both_cards():
+    lines = tape("work")
+    other = "0123456789abcdef0123456789abcdef"
+    times = bytes.fromhex(lines[places(lines, "record", "add")[0]].split()[1])[TIMES_AT:][:16]
+    # Its kind and bytes; then its own device, context and stream, its source and its destination.
+    record = struct.pack("<IIQ16s8I32x", 22, 0, MIB, times, 0, 1, 7, 0, 1, 1, 2, 0)
+    play([f"card {other} NVIDIA L4", *lines, f"record {record.hex()}"])
+    [copy] = [event for event in table("events") if event["name"] == "memcpy"]
+    assert (copy["category"], copy["bytes"]) == ("d2d", MIB)
+    assert attributes(copy) == {"from_device": KEY, "to_device": other}
 
 
 def test_a_paused_run_starts_at_cuda_profiler_start():
@@ -274,14 +323,25 @@ def test_worker_processes_are_followed():
 def test_losses_are_counted():
     lines = tape("work")
     for place, times in zip(places(lines, "record", "add"), [(0, 0), (9, 5), (1, 1 << 62)]):
-        kind, data, name = lines[place].split()
-        record = bytearray.fromhex(data)
-        struct.pack_into("<QQ", record, TIMES_AT, *times)
-        lines[place] = f"{kind} {record.hex()} {name}"
+        lines[place] = patched(lines[place], TIMES_AT, "<QQ", *times)
     result = play(lines + ["drop 40"])
     assert counts(result, "kernel")["maths::add<float>"] == 7
-    causes = ("records", "cupti_dropped", "impossible_time", "unfinished")
+    causes = ("records", "cupti_dropped", "impossible_time", "cupti_untimed")
     assert [result["lost"][cause] for cause in causes] == [43, 40, 2, 1]
+    assert warned(result, "no times") and not result["lost"].get("unfinished")
+
+    # Here CUPTI holds the records back until it is forced, as it does while their work runs.
+    result = play(lines + ["fail cuptiActivityFlushAll 1"])
+    assert result["lost"]["unfinished"] == 1 and not result["lost"].get("cupti_untimed")
+
+
+def test_what_follows_an_unreadable_record_is_counted():
+    lines = tape("work")
+    records = places(lines, "record")
+    lines[records[-10]] = patched(lines[records[-10]], 0, "<I", 0)
+    result = play(lines + ["fail cuptiActivityFlushAll 1"])
+    assert warned(result, "could not read one of its records")
+    assert 10 <= result["lost"]["cupti_unreadable"] <= 13  # the stand-in's records are larger
 
 
 def test_launches_that_cupti_never_reports_are_noticed():
@@ -338,6 +398,54 @@ def samples_of(name):
     result = gpuprof("report", "-f", "json", "run.gpuprof", status=None)
     counters = json.loads(result.stdout)["counters"] if result.returncode == 0 else []
     return sum(row["samples"] for row in counters if row["name"] == name)
+
+
+def test_power_is_the_instant_value_where_the_card_has_one():
+    def power(status):
+        field = struct.pack("<2I2q2IQ", 186, 0, 0, 0, 1, status, 321000).hex()
+        result = play([f"nvml FieldValues 186 0 {field}", "nvml PowerUsage 0 0 e8030000"])
+        return named(result["counters"], "power")["mean"]
+
+    assert (power(0), power(3)) == (321, 1)
+
+
+def test_utilisation_has_the_intervals_of_the_drivers_log():
+    load("logged -100 99 9", "logged 100 10 1", "logged 300 70 7", "logged 400 40 4", "wait")
+    process = start(*NVIDIA, PLAYER)
+    wait_until(lambda: samples_of("gpu_utilisation") == 3)
+    os.kill(int(process.stdout.readline()), signal.SIGKILL)
+    process.wait()
+    rows = signal_of("gpu_utilisation")
+    assert [row["value"] for row in rows] == [10, 70, 40]
+    assert [round(row["duration_ns"] / 1e8) for row in rows[1:]] == [2, 1]
+    assert [row["start_ns"] for row in rows[1:]] == [end_of(row) for row in rows[:2]]
+    assert [row["value"] for row in signal_of("memory_utilisation")] == [1, 7, 4]
+    assert named(play(["logged -100 99 9"])["counters"], "gpu_utilisation")["mean"] is None
+
+
+@pytest.mark.parametrize(
+    "visible, second, order, wanted",
+    [
+        ("1", "H200", "", "b"),
+        ("2, 0", "H200", "", "0a"),
+        ("0,7,1", "H200", "", "0"),
+        ("GPU-ae27,GPU-b", "L4", "", "ab"),
+        ("1", "L4", "PCI_BUS_ID", "b"),
+        ("1", "L4", "", "0ab"),
+        ("MIG-1234", "H200", "", "0ab"),
+        ("", "H200", "", ""),
+        ("-1", "H200", "", ""),
+    ],
+)
+def test_telemetry_is_of_the_visible_cards(monkeypatch, visible, second, order, wanted):
+    def sampled(*words):
+        result = play([f"card {'0' * 32} NVIDIA H200", f"card {'b' * 32} NVIDIA {second}"], *words)
+        return "".join(sorted({row["device_key"][0] for row in result["counters"]}))
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setenv("CUDA_DEVICE_ORDER", order)
+    assert sampled() == wanted
+    assert wanted or sampled("-s", "nvidia.device=b") == "b"
 
 
 def test_throttling_is_a_state_and_not_work():
@@ -421,6 +529,7 @@ def test_a_large_buffer_shows_its_handles_and_place():
     )
     assert {row["memory"] for row in result["buffers"]} == {"video memory", "system memory"}
     spans = counts(result, "driver")
+    assert not any(row["bytes_per_s"] for row in result["tally"])
     assert {"alloc video memory", "free", "map", "control GPU_GET_INFO_V2"} <= spans.keys()
     assert len({event["correlation"] for event in table("events")}) == 1
 

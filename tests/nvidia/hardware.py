@@ -1,4 +1,4 @@
-"""Checks the NVIDIA backend on this machine's card. It needs nvcc; PyTorch adds a check."""
+"""Checks the NVIDIA backend on this machine's card. It needs nvcc; PyTorch and JAX add checks."""
 
 import argparse
 import csv
@@ -12,11 +12,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from known import READ_BYTES, WORK, device_work, large_buffer
+from known import MEMORY, READ_BYTES, WORK, device_work, large_buffer, steps_in_mib
 
 HERE = Path(__file__).resolve().parent
 TRAIN = [sys.executable, HERE.parents[1] / "bench/train.py", "--steps", "100"]
 ON_THE_CARD = {"OCL_ICD_FILENAMES": "libnvidia-opencl.so.1", "OCL_ICD_VENDORS": "/nonexistent"}
+
+
+class Skipped(Exception):
+    pass
 
 
 def execute(*words, check=True, **variables):
@@ -29,9 +33,18 @@ def execute(*words, check=True, **variables):
 
 def profile(*words, **variables):
     stdout = execute(
-        GPUPROF, "run", "-o", "run.gpuprof", "-f", "json=run.json", *words, **variables
+        GPUPROF, *SETTINGS, "run", "-o", "run.gpuprof", "-f", "json=run.json", *words, **variables
     )
     return json.loads(Path("run.json").read_text()) | {"stdout": stdout}
+
+
+def table(name, *words):
+    text = execute(GPUPROF, "report", "-f", "csv", "--table", name, *words, "run.gpuprof")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def signal(name):
+    return [row for row in table("signals", "--signal", name) if row["signal"] == name]
 
 
 def kernels(result):
@@ -62,15 +75,86 @@ def reset():
     return f"work before cudaDeviceReset is kept; at most {allocated:.0f} bytes were allocated"
 
 
+def doctor():
+    said = execute(GPUPROF, *SETTINGS, "doctor", check=False).splitlines()
+    ours = [" ".join(line.split()) for line in said if "CUDA trace:" in line or "counters:" in line]
+    assert "CUPTI with API version" in ours[0], ours
+    return "; ".join(ours)
+
+
+def memory():
+    profile("./known", "memory")
+    found = {name: steps_in_mib(signal(name)) for name in MEMORY}
+    assert found == MEMORY, found
+    tracks = [row["track"] for row in table("events") if row["category"] == "kernel"]
+    assert ["context" in track for track in tracks] == [False, True], tracks
+    return f"pools, mappings, managed memory and a second context are counted once; {tracks}"
+
+
+def telemetry():
+    def interval(row):
+        return int(row["start_ns"]), int(row["start_ns"]) + int(row["duration_ns"])
+
+    profile("./known", "burst")
+    [(start, end)] = [interval(row) for row in table("events") if row["category"] == "kernel"]
+    errors = []
+    for row in signal("gpu_utilisation"):
+        first, last = interval(row)
+        busy = max(min(last, end) - max(first, start), 0) / (last - first)
+        errors += [abs(float(row["value"]) - 100 * busy)] if last > start else []
+    assert len(errors) > 4 and max(errors) < 10, errors
+    power = [(interval(row)[0], float(row["value"])) for row in signal("power")]
+    idle = [watts for time, watts in power if time < start][-1]
+    half = (idle + max(watts for _, watts in power)) / 2
+    high = [time for time, watts in power if watts > half and time > start]
+    delays = [(high[0] - start) / 1e6, (high[-1] - end) / 1e6]
+    assert max(delays) < 250, delays
+    hidden = profile("true", CUDA_VISIBLE_DEVICES="")
+    assert not hidden["counters"], hidden["counters"]
+    return (
+        f"utilisation is within {max(errors):.1f} points of a kernel's share of each interval; "
+        f"power rises after {delays[0]:.0f} ms and falls after {delays[1]:.0f} ms"
+    )
+
+
+def framework(module, program):
+    if not importlib.util.find_spec(module):
+        raise Skipped(f"no {module}")
+    result = profile(sys.executable, HERE / "programs/frameworks.py", program)
+    assert not any("left open" in text for text in result["warnings"]), result["warnings"]
+    return {row["name"]: row["count"] for row in result["tally"] if row["category"] == "host"}
+
+
+def operators():
+    names = framework("torch", "operators")
+    assert names["aten::sin"] == 20 and not any(" = " in name for name in names), names
+    [*_, last] = [row["attributes"] for row in table("events") if row["name"] == "aten::sin"]
+    assert last.startswith("seq="), last
+    return f"{len(names)} names; the last aten::sin has {last}"
+
+
+def nccl():
+    names = framework("torch", "nccl")
+    [after] = [row for row in table("events") if "cos" in row["name"]]
+    assert any("CommInit" in name for name in names) and not after["range"], (names, after)
+    return f"its ranges close: {sorted(names)}"
+
+
+def xla():
+    names = framework("jax", "xla")
+    assert names["TSL:XlaModule:jit_double"] == 20 and not any("#" in name for name in names), names
+    return f"{len(names)} names for {sum(names.values())} ranges"
+
+
 def counters():
     result = profile("-s", "nvidia.counters=default", "./known", "read")
-    assert not result["warnings"], result["warnings"]
-    signal = execute(
-        GPUPROF, "report", "-f", "csv", "--table", "signals", "--signal", "dram_read", "run.gpuprof"
-    )
-    rows = [row for row in csv.DictReader(io.StringIO(signal)) if row["signal"] == "dram_read"]
-    ratio = sum(float(row["value"]) * int(row["duration_ns"]) for row in rows) / 1e9 / READ_BYTES
     [kernel] = kernels(result)
+    if "dram_read_share" in kernel:
+        assert kernel["dram_read_share"] > 50 > kernel["dram_write_share"], kernel
+        return f"DRAM reads at {kernel['dram_read_share']:.1f}% of their peak"
+    assert not result["warnings"], result["warnings"]
+    rows = signal("dram_read")
+    ratio = sum(float(row["value"]) * int(row["duration_ns"]) for row in rows) / 1e9 / READ_BYTES
     joined = kernel["dram_read"] * kernel["total_ns"] / 1e9 / READ_BYTES
     assert abs(ratio - 1) < 0.05 and abs(joined - 1) < 0.05, (ratio, joined)
     return (
@@ -79,8 +163,12 @@ def counters():
     )
 
 
-def driver():
+def build_buffer():
     execute("cc", "-o", "buffer", HERE / "programs/buffer.c", *OPENCL_FLAGS)
+
+
+def driver():
+    build_buffer()
     row = large_buffer(profile("-s", "nvidia.driver=yes", "./buffer", **ON_THE_CARD)["buffers"])
     assert row["memory"] == "video memory" and row["client"] and row["handle"], row
     return f"64 MiB is {row['client']}:{row['handle']}, {row['memory']}, from {row['call']}"
@@ -98,7 +186,7 @@ def crashes():
 
 def pytorch():
     if not importlib.util.find_spec("torch"):
-        return "skipped: no PyTorch"
+        raise Skipped("no torch")
     theirs = json.loads(execute(*TRAIN, "--profiler"))
     ours = kernels(profile(*TRAIN))
     ratio = sum(row["total_ns"] for row in ours) / theirs["kernel_ns"]
@@ -123,22 +211,31 @@ def record_tapes(folder):
     ctypes.CDLL("libnvidia-ml.so.1")
     [real] = {word for word in Path("/proc/self/maps").read_text().split() if "nvidia-ml" in word}
     nvml = ["-s", "nvidia.nvml=" + taper("nvml", "-Wl,--no-as-needed", real)]
-    tapes = {name: folder / f"{name}.tape" for name in ("work", "read", "buffer")}
+    tapes = {name: folder / f"{name}.tape" for name in ("work", "memory", "read", "buffer")}
     for tape in tapes.values():
         tape.unlink(missing_ok=True)
     profile(*cupti, "./known", "work", TAPE=tapes["work"])
+    profile(*cupti, "./known", "memory", TAPE=tapes["memory"])
     profile(*cupti, *nvml, "-s", "nvidia.counters=default", "./known", "read", TAPE=tapes["read"])
+    build_buffer()
     variables = ON_THE_CARD | {"TAPE": tapes["buffer"], "LD_PRELOAD": taper("driver")}
     profile("-s", "nvidia.driver=yes", "-s", "nvidia.telemetry=no", "./buffer", **variables)
 
+
+CHECKS = [doctor, known_work, every_call, reset, memory, telemetry, counters, driver, crashes]
+CHECKS += [pytorch, operators, nccl, xla]
+BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "--gpuprof", type=os.path.abspath, default=str(HERE.parents[1] / "build/gpuprof")
 )
 parser.add_argument("--tapes", type=os.path.abspath, help="also record the tests' tapes, here")
+parser.add_argument("--cupti", type=os.path.abspath, help="the CUPTI library to check with")
+parser.add_argument("--only", nargs="+", choices=BY_NAME, default=BY_NAME)
 options = parser.parse_args()
 GPUPROF = options.gpuprof
+SETTINGS = ["-s", f"nvidia.cupti={options.cupti}"] if options.cupti else []
 TOOLKIT = os.environ.get("CUDA_HOME", "/usr/local/cuda")
 OPENCL_FLAGS = [f"-I{TOOLKIT}/include", f"-L{TOOLKIT}/lib64", "-l:libOpenCL.so.1"]
 failures = 0
@@ -147,9 +244,11 @@ with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     print(execute("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"), end="")
     execute("nvcc", "-arch=native", "-O2", "-o", "known", HERE / "programs/known.cu", "-lcuda")
-    for check in (known_work, every_call, reset, counters, driver, crashes, pytorch):
+    for check in map(BY_NAME.get, options.only):
         try:
             print(f"ok      {check.__name__}: {check()}", flush=True)
+        except Skipped as cause:
+            print(f"skipped {check.__name__}: {cause}", flush=True)
         except (AssertionError, LookupError, TypeError, ValueError) as error:
             failures += 1
             print(f"FAILED  {check.__name__}: {error!r}", flush=True)

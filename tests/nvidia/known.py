@@ -1,5 +1,7 @@
 """What programs/known.cu and buffer.c must give, from a card and from its tapes alike."""
 
+from itertools import groupby
+
 KIB, MIB = 1 << 10, 1 << 20
 
 # Name and category: count and bytes. The seven launches of `unseen` come during a pause.
@@ -20,10 +22,19 @@ def device_work(tally):
     return {
         (row["name"], row["category"]): (row["count"], row["bytes"])
         for row in tally
-        if row["category"] not in ("api", "driver", "host", "dual", "throttle")
+        if row["category"] not in ("api", "driver", "host", "dual", "mark", "throttle")
     }
 
 
 def large_buffer(buffers):
     [row] = [row for row in buffers if row["bytes"] == 64 * MIB]
     return row
+
+
+# The values in MiB that the counters of `known memory` take, one after another.
+MEMORY = {"memory_allocated": [1, 4, 1, 9, 1, 8, 1, 0], "managed_allocated": [5, 0]}
+
+
+def steps_in_mib(signal):
+    """Leaves out the few bytes of the program's own variables."""
+    return [size for size, _ in groupby(round(float(row["value"]) / MIB) for row in signal)]

@@ -179,7 +179,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_if(timed, percentile(row, 99)),
 			cell_if(timed, row->max_ns),
 			cell_number(row->bytes),
-			cell_rate(row->timed_bytes, row->whole_ns, &row->estimate),
+			row->label->role == GPUPROF_ROLE_ALLOCATION
+				? cell_real(NAN)
+				: cell_rate(row->timed_bytes, row->whole_ns, &row->estimate),
 			cell_number(row->estimate.skipped > 0),
 			cell_low(row->total_ns, &row->estimate),
 			cell_high(row->total_ns, &row->estimate),

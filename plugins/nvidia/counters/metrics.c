@@ -11,14 +11,25 @@
 static const struct preset {
 	const char *alias, *name;
 	const char *other; /* how some chips spell it */
+	bool extra; /* on Turing it needs a pass of its own */
+	const char *frugal; /* what fits there in its place */
+	const char *substitute; /* the alias of what `default` takes where there is neither */
 } presets[] = {
-	{"sm_active", "sm__cycles_active" OF_PEAK, NULL},
+	{"sm_active", "sm__cycles_active" OF_PEAK},
 	{"tensor_active", "sm__pipe_tensor_cycles_active_realtime" OF_PEAK,
-	 "sm__pipe_tensor_cycles_active" OF_PEAK},
-	{"dram_read", "dram__bytes_read.sum", "dram__bytes_op_read.sum"},
-	{"dram_write", "dram__bytes_write.sum", "dram__bytes_op_write.sum"},
-	{"pcie_read", "pcie__read_bytes.sum", NULL},
-	{"pcie_write", "pcie__write_bytes.sum", NULL},
+	 "sm__pipe_tensor_cycles_active" OF_PEAK, .extra = true},
+	{"dram_read", "dram__bytes_read.sum", "dram__bytes_op_read.sum",
+	 .substitute = "dram_read_share"},
+	{"dram_write", "dram__bytes_write.sum", "dram__bytes_op_write.sum",
+	 .substitute = "dram_write_share"},
+	{"pcie_read", "pcie__read_bytes.sum"},
+	{"pcie_write", "pcie__write_bytes.sum"},
+};
+
+/* CUPTI has DRAM's bytes only from CUDA 12.9. */
+static const struct preset substitutes[] = {
+	{"dram_read_share", "dram__read_throughput" OF_PEAK, .frugal = "dramc__read_throughput" OF_PEAK},
+	{"dram_write_share", "dram__write_throughput" OF_PEAK, .frugal = "dramc__write_throughput" OF_PEAK},
 };
 
 /* NULL if the chip has no such metric. */
@@ -32,16 +43,43 @@ static const char *unit_of(const struct chip *chip, const char *name)
 	return about.pDimUnit ? about.pDimUnit : "";
 }
 
-/* Amounts become rates, so that they do not depend on the period. */
-static struct shown show_as(const char *alias, const char *name, const char *unit)
+static bool ends_in(const char *name, const char *pattern)
 {
-	const bool amount = fnmatch("*.@(sum|avg|min|max)", name, FNM_EXTMATCH) == 0;
+	const char *ending = strrchr(name, '.');
 
-	if (strcmp(unit, "percent") == 0)
-		return (struct shown){alias, "%", false};
-	if (strcmp(unit, amount ? "byte" : "byte/second") == 0)
-		return (struct shown){alias, "B/s", amount};
-	return (struct shown){alias, amount ? "1/s" : unit, amount};
+	return ending && fnmatch(pattern, ending + 1, FNM_EXTMATCH) == 0;
+}
+
+/*
+ * Amounts become rates, so that they do not depend on the period. The rest goes by the name too:
+ * from CUDA 13.1, `dimension` is that of what is counted, whatever the ending makes of it.
+ */
+static struct shown show_as(const char *alias, const char *name, const char *dimension)
+{
+	struct shown shown = {alias, .per_second = ends_in(name, "@(sum|avg|min|max)")};
+	const int counted = (int)strcspn(dimension, "/");
+	const bool rate = ends_in(name, "per_second");
+	const char *whole = NULL, *per = rate ? "/second" : NULL;
+
+	if (ends_in(name, "@(per_cycle_*|peak_sustained|peak_burst)"))
+		per = "/cycle";
+	if (ends_in(name, "pct*") || strcmp(dimension, "percent") == 0)
+		whole = "%";
+	else if ((shown.per_second || rate) &&
+		 fnmatch("byte?(/second)", dimension, FNM_EXTMATCH) == 0)
+		whole = "B/s";
+	else if (shown.per_second)
+		whole = "1/s";
+	else if (!per)
+		whole = dimension;
+	else if (!rate && fnmatch("?(*cycle)", dimension, FNM_EXTMATCH) == 0 && !dimension[counted])
+		whole = "";
+	if (whole)
+		snprintf(shown.unit, sizeof(shown.unit), "%s", whole);
+	else
+		snprintf(shown.unit, sizeof(shown.unit), "%.*s%s", counted, dimension, per);
+	shown.per_second &= *shown.unit != '%';
+	return shown;
 }
 
 static bool add(const struct chip *chip, struct metrics *metrics, const char *alias,
@@ -60,29 +98,72 @@ static bool add(const struct chip *chip, struct metrics *metrics, const char *al
 	return true;
 }
 
+static bool add_preset(const struct chip *chip, struct metrics *metrics,
+		       const struct preset *preset)
+{
+	if (metrics->frugal && preset->frugal)
+		return add(chip, metrics, preset->alias, preset->frugal);
+	return add(chip, metrics, preset->alias, preset->name) ||
+	       (preset->other && add(chip, metrics, preset->alias, preset->other));
+}
+
 static bool add_word(const struct chip *chip, struct metrics *metrics, const char *word)
 {
-	const bool all = strcasecmp(word, "default") == 0;
-	bool any = false;
+	for (size_t i = 0; i < LENGTH(presets) + LENGTH(substitutes); i++) {
+		const struct preset *preset =
+			i < LENGTH(presets) ? &presets[i] : &substitutes[i - LENGTH(presets)];
 
-	for (const struct preset *preset = presets; preset < presets + LENGTH(presets); preset++) {
-		if (all || strcasecmp(word, preset->alias) == 0)
-			any |= add(chip, metrics, preset->alias, preset->name) ||
-			       (preset->other && add(chip, metrics, preset->alias, preset->other));
+		if (strcasecmp(word, preset->alias) == 0)
+			return add_preset(chip, metrics, preset);
 	}
-	return any || add(chip, metrics, word, word);
+	return add(chip, metrics, word, word);
+}
+
+static void note_lack(struct metrics *metrics, const char *alias, const char *cause,
+		      const char *detail)
+{
+	const size_t used = strlen(metrics->note);
+
+	snprintf(metrics->note + used, sizeof(metrics->note) - used, "%s%s %s%s", used ? "; " : "",
+		 alias, cause, detail);
+}
+
+static bool add_default(const struct chip *chip, struct metrics *metrics)
+{
+	for (const struct preset *preset = presets; preset < presets + LENGTH(presets); preset++) {
+		if (metrics->frugal && preset->extra)
+			note_lack(metrics, preset->alias, "would need a second pass", "");
+		else if (add_preset(chip, metrics, preset))
+			continue;
+		else if (preset->substitute && add_word(chip, metrics, preset->substitute))
+			note_lack(metrics, preset->alias, "needs CUPTI 12.9, and gives way to ",
+				  preset->substitute);
+		else
+			note_lack(metrics, preset->alias, "is not known for this chip", "");
+	}
+	metrics->has_default = true;
+	return metrics->count > 0;
+}
+
+bool metrics_wanted(const struct gpuprof_host *host)
+{
+	const char *names = host->text(host, "counters");
+
+	return names && strcasecmp(names, "none") != 0 && strcasecmp(names, "no") != 0;
 }
 
 int metrics_choose(const struct gpuprof_host *host, const struct chip *chip,
 		   struct metrics *metrics)
 {
 	const char *origin = host->origin(host, "counters");
-	char *rest = metrics->words = strdup(host->text(host, "counters"));
+	char *rest = metrics->words =
+		strdup(metrics_wanted(host) ? host->text(host, "counters") : "default");
 
 	if (!rest)
 		return -ENOMEM;
 	for (const char *word; (word = strsep(&rest, ", \t"));) {
-		if (*word && !add_word(chip, metrics, word))
+		if (*word && !(strcasecmp(word, "default") == 0 ? add_default(chip, metrics)
+								: add_word(chip, metrics, word)))
 			return host->fail(host, EINVAL,
 					  "%s: %s cannot sample '%s'; see gpuprof nvidia metrics",
 					  origin, chip->card.name, word);

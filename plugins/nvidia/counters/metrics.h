@@ -9,14 +9,23 @@
 struct metrics {
 	const char *names[MAX_METRICS]; /* CUPTI's */
 	struct shown {
-		const char *name, *unit;
+		const char *name;
+		char unit[48];
 		bool per_second; /* CUPTI gives an amount for each sample */
 	} shown[MAX_METRICS];
 	size_t count;
 	char *words; /* owns the user's names */
+	char note[384]; /* what `default` lacks here, and why; or empty */
+	bool has_default;
+	bool frugal; /* set by the caller: take what fits in one pass on Turing */
 };
 
-/* Adds those of the option `counters` to the chip's configuration. Free `words` either way. */
+/* Does the option `counters` ask for any? */
+bool metrics_wanted(const struct gpuprof_host *host);
+/*
+ * Adds those of the option `counters`, or else the default ones, to the chip's configuration.
+ * Free `words` either way.
+ */
 int metrics_choose(const struct gpuprof_host *host, const struct chip *chip,
 		   struct metrics *metrics);
 /* Prints the chip's metrics whose names match `glob`. */

@@ -32,11 +32,11 @@ int profiler_check(const struct gpuprof_host *host, const struct chip *chip, CUp
 
 static int find_functions(const struct gpuprof_host *host, struct profiler *functions)
 {
-	void *library = libraries_open_cupti(host->text(host, "cupti"));
-	const char *missing = NULL;
+	const char *missing = NULL, *cause = NULL;
+	void *library = libraries_open_cupti(host->text(host, "cupti"), &cause);
 
 	if (!library)
-		return host->fail(host, ENOENT, CUPTI_MISSING);
+		return host->fail(host, ENOENT, "%s", cause);
 	PROFILER_FUNCTIONS(FIND_FUNCTION)
 	if (missing)
 		return host->fail(host, ENOSYS, "this CUPTI lacks %s; CUDA 12.6 and later have it",

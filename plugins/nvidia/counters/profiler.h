@@ -40,9 +40,39 @@ struct profiler {
 
 extern struct profiler profiler;
 
+/*
+ * The last member that each struct had in CUDA 12.6. A library refuses a struct that is larger than
+ * it knows, so the sizes in the headers would work only with a library at least as new.
+ */
+#define LAST_OF_Device_GetChipName pChipName
+#define LAST_OF_PmSampling_CounterDataImage_Initialize pCounterData
+#define LAST_OF_PmSampling_CounterData_GetSampleInfo endTimestamp
+#define LAST_OF_PmSampling_DecodeData overflow
+#define LAST_OF_PmSampling_Disable pPmSamplingObject
+#define LAST_OF_PmSampling_Enable pPmSamplingObject
+#define LAST_OF_PmSampling_GetCounterAvailability pCounterAvailabilityImage
+#define LAST_OF_PmSampling_GetCounterDataInfo numCompletedSamples
+#define LAST_OF_PmSampling_GetCounterDataSize counterDataSize
+#define LAST_OF_PmSampling_SetConfig triggerMode
+#define LAST_OF_PmSampling_Start pPmSamplingObject
+#define LAST_OF_PmSampling_Stop pPmSamplingObject
+#define LAST_OF_Profiler_Host_ConfigAddMetrics numMetrics
+#define LAST_OF_Profiler_Host_Deinitialize pHostObject
+#define LAST_OF_Profiler_Host_EvaluateToGpuValues pMetricValues
+#define LAST_OF_Profiler_Host_GetBaseMetrics numMetrics
+#define LAST_OF_Profiler_Host_GetConfigImage pConfigImage
+#define LAST_OF_Profiler_Host_GetConfigImageSize configImageSize
+#define LAST_OF_Profiler_Host_GetMetricProperties metricType
+#define LAST_OF_Profiler_Host_GetNumOfPasses numOfPasses
+#define LAST_OF_Profiler_Host_GetSubMetrics ppSubMetrics
+#define LAST_OF_Profiler_Host_Initialize pHostObject
+#define LAST_OF_Profiler_Initialize pPriv
+
 /* The parameters of one call. */
 #define PARAMETERS(kind, name, ...) \
-	CUpti_##kind##_Params name = {.structSize = CUpti_##kind##_Params_STRUCT_SIZE, __VA_ARGS__}
+	CUpti_##kind##_Params name = { \
+		.structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_##kind##_Params, LAST_OF_##kind), \
+		__VA_ARGS__}
 
 /* A card, and the object that knows its chip's metrics. */
 struct chip {

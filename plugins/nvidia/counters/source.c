@@ -10,13 +10,6 @@
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 #define SHORTEST_PERIOD_NS 10000
 
-static bool wanted(const struct gpuprof_host *host)
-{
-	const char *names = host->text(host, "counters");
-
-	return names && strcasecmp(names, "none") != 0 && strcasecmp(names, "no") != 0;
-}
-
 static int check(const struct gpuprof_host *host)
 {
 	const int64_t period_ns = host->number(host, "counter_period");
@@ -55,11 +48,10 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 	for (int i = 0; i < count; i++) {
 		struct own_host own;
 
-		streams[opened] =
-			(struct stream){.chip = &chips[i], .recorder = sampling->recorder};
+		streams[opened] = (struct stream){.chip = &chips[i]};
 		status = stream_open(&streams[opened], own_host_init(&own, host));
 		if (!status) {
-			opened++;
+			stream_attach(&streams[opened++], sampling->recorder);
 			continue;
 		}
 		stream_close(&streams[opened]);
@@ -77,7 +69,7 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 	return status;
 }
 
-static int open_first(const struct gpuprof_host *host, struct chip *chip)
+static int find_first(const struct gpuprof_host *host, struct chip *chip)
 {
 	struct chip chips[MAX_CARDS];
 	int status = check(host);
@@ -87,18 +79,25 @@ static int open_first(const struct gpuprof_host *host, struct chip *chip)
 	if (status <= 0)
 		return status;
 	*chip = chips[0];
-	return profiler_open_chip(host, chip);
+	return 0;
 }
 
+/* Starts the sampling that a run would, with the default counters if none are set. */
 static int doctor(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
 {
 	struct chip chip = {0};
-	const int status = open_first(host, &chip);
+	struct stream stream = {.chip = &chip};
+	int status = find_first(host, &chip);
 
+	if (!status)
+		status = stream_open(&stream, host);
 	if (!status)
 		survey->finding(survey, GPUPROF_VERDICT_OK, "hardware counters: allowed on %s (%s)",
 				chip.card.name, chip.name);
-	profiler_close_chip(&chip);
+	if (!status && *stream.metrics.note)
+		survey->finding(survey, GPUPROF_VERDICT_NOTE, "hardware counters: %s",
+				stream.metrics.note);
+	stream_close(&stream);
 	return status;
 }
 
@@ -111,8 +110,10 @@ static int list_metrics(const struct gpuprof_host *host, int argc, char **argv)
 		return EXIT_USAGE;
 	}
 
-	int status = open_first(host, &chip);
+	int status = find_first(host, &chip);
 
+	if (!status)
+		status = profiler_open_chip(host, &chip);
 	if (!status)
 		status = metrics_print(host, &chip, argv[1]);
 	profiler_close_chip(&chip);
@@ -122,7 +123,7 @@ static int list_metrics(const struct gpuprof_host *host, int argc, char **argv)
 const struct source counters_source = {
 	.name = "hardware counters",
 	.on_request = true,
-	.wanted = wanted,
+	.wanted = metrics_wanted,
 	.check = check,
 	.sample = sample,
 	.doctor = doctor,

@@ -1,7 +1,7 @@
 /* Decodes one card's counter samples, and records them. */
 #include "stream.h"
 
-#include "../source.h"
+#include "../own_host.h"
 
 #include <errno.h>
 
@@ -100,24 +100,49 @@ static CUptiResult start(struct stream *stream)
 	return result;
 }
 
-int stream_open(struct stream *stream, const struct gpuprof_host *host)
+static int set_up(struct stream *stream, const struct gpuprof_host *host)
 {
-	const struct gpuprof_recorder *recorder = stream->recorder;
-	const struct card *card = &stream->chip->card;
 	int status = profiler_open_chip(host, stream->chip);
 
-	stream->period_ns = host->number(host, "counter_period");
 	if (!status)
 		status = metrics_choose(host, stream->chip, &stream->metrics);
-	if (!status)
-		status = configure(stream, host);
+	return status ? status : configure(stream, host);
+}
+
+int stream_open(struct stream *stream, const struct gpuprof_host *host)
+{
+	struct own_host own;
+	const struct stream empty = {.chip = stream->chip,
+				     .period_ns = host->number(host, "counter_period")};
+
+	*stream = empty;
+
+	int status = set_up(stream, own_host_init(&own, host));
+
+	/* A metric cannot be taken out of a configuration. */
+	if (status == -E2BIG && stream->metrics.has_default) {
+		stream_close(stream);
+		*stream = empty;
+		stream->metrics.frugal = true;
+		status = set_up(stream, &own.public);
+	}
 	if (status)
-		return status;
+		return host->fail(host, status, "%s", own_host_failure(&own, status));
+	return profiler_check(host, stream->chip, start(stream));
+}
+
+void stream_attach(struct stream *stream, const struct gpuprof_recorder *recorder)
+{
+	const struct card *card = &stream->chip->card;
+
+	stream->recorder = recorder;
 	stream->track = recorder->track(recorder->device(card->key, card->name), "counters");
 	for (size_t i = 0; i < stream->metrics.count; i++)
 		stream->labels[i] = recorder->counter_label(BACKEND, stream->metrics.shown[i].name,
 							    stream->metrics.shown[i].unit);
-	return profiler_check(host, stream->chip, start(stream));
+	if (*stream->metrics.note)
+		recorder->warn("%s: of the default hardware counters, %s", card->name,
+			       stream->metrics.note);
 }
 
 static void write_values(const struct stream *stream, int64_t start_ns, int64_t duration_ns,

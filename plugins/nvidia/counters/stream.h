@@ -20,8 +20,10 @@ struct stream {
 	size_t image_size;
 };
 
-/* Takes a stream of zeros with `chip` and `recorder` set. Close it either way. */
+/* Takes a stream of zeros with `chip` set, and starts sampling. Close it either way. */
 int stream_open(struct stream *stream, const struct gpuprof_host *host);
+/* Makes the track and the labels that stream_drain writes to. */
+void stream_attach(struct stream *stream, const struct gpuprof_recorder *recorder);
 /* Writes the samples taken so far. */
 int stream_drain(struct stream *stream, const struct gpuprof_host *host);
 void stream_stop(struct stream *stream);

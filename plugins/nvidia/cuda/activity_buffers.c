@@ -26,6 +26,7 @@ struct buffer {
 	uint8_t bytes[BUFFER_SIZE];
 	struct buffer *next;
 	size_t used;
+	bool forced;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,9 +34,9 @@ static struct buffer *spare, *full, **end_of_full = &full;
 static size_t spare_count;
 
 static sem_t asked, answered;
-static _Atomic bool work_expected, ending;
+static _Atomic bool work_expected, ending, forcing;
 
-static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
+void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
 {
 	pthread_mutex_lock(&lock);
 
@@ -53,8 +54,8 @@ static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
 	*most_records = 0;
 }
 
-static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
-			       size_t used)
+void CUPTIAPI buffers_take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+				size_t used)
 {
 	struct buffer *buffer = (struct buffer *)bytes;
 
@@ -65,6 +66,7 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *byte
 		return;
 	buffer->next = NULL;
 	buffer->used = used;
+	buffer->forced = forcing;
 	work_expected = false;
 	pthread_mutex_lock(&lock);
 	*end_of_full = buffer;
@@ -88,6 +90,26 @@ static void keep_or_free(struct buffer *buffer)
 		free(buffer);
 }
 
+/* Only CUPTI knows a record's size, so there is no way past one that it cannot read. */
+static void read_records(struct buffer *buffer)
+{
+	CUpti_Activity *record = NULL;
+	CUptiResult result = CUPTI_SUCCESS;
+	size_t read = 0; /* the bytes before the last good record, and one of its own */
+
+	while (!(result = cupti.cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record))) {
+		work_record(record, buffer->forced);
+		read = (size_t)((uint8_t *)record - buffer->bytes) + 1;
+	}
+	if (result == CUPTI_ERROR_MAX_LIMIT_REACHED)
+		return;
+	recorder->lose("cupti_unreadable",
+		       MAX((buffer->used - read) / sizeof(CUpti_ActivityKernel9), 1), 0);
+	recorder->warn("CUPTI could not read one of its records (%s), and the rest of that buffer "
+		       "is lost; cupti_unreadable is an estimate from its size",
+		       libraries_cupti_error(result));
+}
+
 static void read_full(void)
 {
 	pthread_mutex_lock(&lock);
@@ -98,12 +120,9 @@ static void read_full(void)
 	end_of_full = &full;
 	pthread_mutex_unlock(&lock);
 	for (struct buffer *buffer = next; buffer; buffer = next) {
-		CUpti_Activity *record = NULL;
-
 		next = buffer->next;
-		while (buffer->used &&
-		       !cupti.cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record))
-			work_record(record);
+		if (buffer->used)
+			read_records(buffer);
 		keep_or_free(buffer);
 	}
 }
@@ -112,7 +131,12 @@ static void flush(bool last)
 {
 	size_t dropped = 0;
 
-	cupti.cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+	cupti.cuptiActivityFlushAll(0);
+	if (last) {
+		forcing = true;
+		cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+		forcing = false;
+	}
 	read_full();
 	work_settle();
 	if (!cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) && dropped)
@@ -146,16 +170,11 @@ static void *run(void *context)
 	return NULL;
 }
 
-CUptiResult buffers_start(void)
+bool buffers_start(void)
 {
-	const CUptiResult result = cupti.cuptiActivityRegisterCallbacks(lend, take_back);
-
-	if (result)
-		return result;
 	sem_init(&asked, 0, 0);
 	sem_init(&answered, 0, 0);
-	return thread_start_quiet("gpuprof-cuda", run, NULL) ? CUPTI_SUCCESS
-							     : CUPTI_ERROR_OUT_OF_MEMORY;
+	return thread_start_quiet("gpuprof-cuda", run, NULL);
 }
 
 void buffers_expect_work(void)

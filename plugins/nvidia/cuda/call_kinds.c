@@ -51,6 +51,8 @@ enum gpuprof_role call_role_of(const char *name)
 {
 	if (matches("*Synchronize", name))
 		return GPUPROF_ROLE_WAIT;
+	if (call_kind_of(name) & CALL_SIZED)
+		return GPUPROF_ROLE_ALLOCATION;
 	return matches("@(ModuleLoad*|LibraryLoad*|LinkAdd*|LinkComplete)", name)
 		       ? GPUPROF_ROLE_BUILD
 		       : GPUPROF_ROLE_CALL;

@@ -1,4 +1,7 @@
-/* NVTX's ranges, as the recorder's. Each library that has NVTX in it hands over its own table. */
+/* NVTX's ranges and marks, as the recorder's. Each library that has NVTX in it hands over its own
+ * table. */
+#include "nvtx.h"
+
 #include "probe.h"
 #include "range_names.h"
 
@@ -25,7 +28,7 @@ struct started {
 };
 
 static struct started started[MAX_STARTED];
-static _Atomic uint32_t range_label;
+static _Atomic uint32_t range_label, mark_label;
 
 /* Ranges deeper than the array count as the same domain's. */
 static __thread struct {
@@ -61,7 +64,7 @@ static const char *message_of(struct name *narrowed, const nvtxEventAttributes_t
 	return type == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : NULL;
 }
 
-static int push(const char *domain, const char *message)
+int nvtx_push(const char *domain, const char *message)
 {
 	struct range_name name;
 
@@ -77,7 +80,7 @@ static int push(const char *domain, const char *message)
  * Each domain has a stack of its own, and the recorder has one. So a range that another domain's
  * lie inside ends them, and they begin again.
  */
-static int pop_in(const char *domain)
+int nvtx_pop(const char *domain)
 {
 	const int depth = stack.depth;
 	int level = depth - 1;
@@ -94,7 +97,7 @@ static int pop_in(const char *domain)
 
 static int pop(void)
 {
-	return pop_in(NULL);
+	return nvtx_pop(NULL);
 }
 
 /* One allocation, with the message after it. NULL without memory. */
@@ -109,7 +112,7 @@ static struct range_name *copy_name(const char *domain, const char *message)
 }
 
 /* These may overlap and change threads, so they get a span and enclose no work. */
-static nvtxRangeId_t start(const char *domain, const char *message)
+uint64_t nvtx_start(const char *domain, const char *message)
 {
 	static _Atomic nvtxRangeId_t last_id;
 
@@ -130,7 +133,7 @@ static nvtxRangeId_t start(const char *domain, const char *message)
 }
 
 /* An id that has ended already, or never began, is harmless without a tool. */
-static void end(nvtxRangeId_t id)
+void nvtx_end(uint64_t id)
 {
 	struct started *range = &started[id % MAX_STARTED];
 
@@ -149,35 +152,50 @@ static void end(nvtxRangeId_t id)
 	range->id = 0;
 }
 
-/* Each way to begin a range comes in four forms. */
-#define FORMS(type, begin) \
+void nvtx_mark(const char *domain, const char *message)
+{
+	struct range_name name;
+
+	if (!recorder->recording())
+		return;
+	range_name_make(&name, domain, message);
+	name.entry.kind = GPUPROF_SPAN;
+	name.entry.label = mark_label;
+	name.entry.range = recorder->current_range();
+	name.entry.start_ns = clock_ns();
+	recorder->write(&name.entry);
+}
+
+/* Each way to begin a range, and to make a mark, comes in four forms. */
+#define FORMS(type, give, begin) \
 	static type begin##_text(const char *message) \
 	{ \
-		return begin(NULL, message); \
+		give nvtx_##begin(NULL, message); \
 	} \
 	static type begin##_wide(const wchar_t *message) \
 	{ \
 		struct name narrowed; \
 \
-		return begin(NULL, narrow(&narrowed, message)); \
+		give nvtx_##begin(NULL, narrow(&narrowed, message)); \
 	} \
 	static type begin##_in(const char *domain, const nvtxEventAttributes_t *event) \
 	{ \
 		struct name narrowed; \
 \
-		return begin(domain, message_of(&narrowed, event)); \
+		give nvtx_##begin(domain, message_of(&narrowed, event)); \
 	} \
 	static type begin##_event(const nvtxEventAttributes_t *event) \
 	{ \
-		return begin##_in(NULL, event); \
+		give begin##_in(NULL, event); \
 	}
 
-FORMS(int, push)
-FORMS(nvtxRangeId_t, start)
+FORMS(int, return, push)
+FORMS(nvtxRangeId_t, return, start)
+FORMS(void, (void), mark)
 
 static void end_in(const char *domain, nvtxRangeId_t id)
 {
-	end(id);
+	nvtx_end(id);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -233,6 +251,10 @@ static const struct handler {
 	unsigned id;
 	void *function;
 } handlers[] = {
+	CORE(MarkA, mark_text),
+	CORE(MarkW, mark_wide),
+	CORE(MarkEx, mark_event),
+	CORE2(DomainMarkEx, mark_in),
 	CORE(RangePushA, push_text),
 	CORE(RangePushW, push_wide),
 	CORE(RangePushEx, push_event),
@@ -240,9 +262,9 @@ static const struct handler {
 	CORE(RangeStartA, start_text),
 	CORE(RangeStartW, start_wide),
 	CORE(RangeStartEx, start_event),
-	CORE(RangeEnd, end),
+	CORE(RangeEnd, nvtx_end),
 	CORE2(DomainRangePushEx, push_in),
-	CORE2(DomainRangePop, pop_in),
+	CORE2(DomainRangePop, nvtx_pop),
 	CORE2(DomainRangeStartEx, start_in),
 	CORE2(DomainRangeEnd, end_in),
 	CORE2(DomainCreateA, keep),
@@ -260,6 +282,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
 	if (!probe_attach() || !callbacks)
 		return 0;
 	range_label = recorder->label(BACKEND, GPUPROF_CATEGORY_HOST, "(unnamed)");
+	mark_label = recorder->label(BACKEND, "mark", "(unnamed)");
 	for (const struct handler *each = handlers; each < handlers + LENGTH(handlers); each++) {
 		NvtxFunctionTable table = NULL;
 		unsigned size = 0;

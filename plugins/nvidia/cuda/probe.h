@@ -5,35 +5,15 @@
 #ifndef NVIDIA_CUDA_PROBE_H
 #define NVIDIA_CUDA_PROBE_H
 
-#include "../libraries.h"
 #include "../source.h"
 #include "guest/origins.h"
 #include "guest/threads.h"
+#include "trace.h"
 
-#include <cupti.h>
 #include <gpuprof/recorder.h>
-
-#define CUPTI_FUNCTIONS(X) \
-	X(cuptiSubscribe) \
-	X(cuptiUnsubscribe) \
-	X(cuptiEnableCallback) \
-	X(cuptiGetCallbackName) \
-	X(cuptiGetGraphNodeId) \
-	X(cuptiGetVersion) \
-	X(cuptiActivityEnable) \
-	X(cuptiActivityFlushAll) \
-	X(cuptiActivityGetNextRecord) \
-	X(cuptiActivityGetNumDroppedRecords) \
-	X(cuptiActivityRegisterCallbacks) \
-	X(cuptiActivityRegisterTimestampCallback)
-
-struct cupti {
-	CUPTI_FUNCTIONS(DECLARE_FUNCTION)
-};
 
 /* inject.c */
 extern const struct gpuprof_recorder *recorder;
-extern struct cupti cupti;
 /* False before CUDA starts, and in a forked child, where CUDA does not work. */
 extern _Atomic bool tracing;
 /* Sets `recorder`. Another library's constructor may start CUDA before the probe's has run. */
@@ -45,7 +25,10 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all);
 
 /* activity_buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
-CUptiResult buffers_start(void);
+void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records);
+void CUPTIAPI buffers_take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+				size_t used);
+bool buffers_start(void);
 /* Tells of a launch, so that one which CUPTI never reports is noticed. */
 void buffers_expect_work(void);
 /* Takes all that CUPTI has, and waits for that. Safe in a signal handler. */
@@ -62,7 +45,9 @@ void graphs_note_clone(const CUpti_GraphData *data);
 uint32_t graphs_stack_of(uint64_t node);
 
 /* work.c: on the thread that empties the buffers, alone. */
-void work_record(const CUpti_Activity *record);
+
+/* A `forced` record was taken whether or not its work had finished. */
+void work_record(const CUpti_Activity *record, bool forced);
 /* After each flush. */
 void work_settle(void);
 
@@ -71,7 +56,9 @@ void memory_note(const CUpti_ActivityMemory3 *record);
 void memory_settle(void);
 
 /* tracks.c: likewise. */
-uint32_t track_of_stream(uint32_t ordinal, uint32_t stream);
+uint32_t track_of_stream(uint32_t ordinal, uint32_t context, uint32_t stream);
 uint32_t track_of_memory(uint32_t ordinal);
+/* The id of the text of the card's key. */
+uint32_t track_device_key(uint32_t ordinal);
 
 #endif

@@ -1,13 +1,11 @@
-/* The CUDA trace, as gpuprof sees it. The other files of this folder run in the program. */
-#include "../libraries.h"
+/* The CUDA trace, as gpuprof sees it. Most other files of this folder run in the program. */
 #include "../sources.h"
+#include "trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define PROBE_FILE "nvidia-cuda-probe.so"
-#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 static bool wanted(const struct gpuprof_host *host)
@@ -32,21 +30,21 @@ static void claim(const struct gpuprof_launch *launch, const char *variable, con
 
 static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
 {
-	const char *cupti = host->text(host, "cupti");
-	const char *probe = launch->locate(launch, PROBE_FILE);
+	const char *named = host->text(host, "cupti");
+	const char *probe = launch->locate(launch, PROBE_NAME ".so");
 
 	if (!probe)
 		return -ENOENT;
-	if (cupti && access(cupti, R_OK) != 0)
+	if (named && access(named, R_OK) != 0)
 		return host->fail(host, errno, "%s: cannot read %s: %m",
-				  host->origin(host, "cupti"), cupti);
+				  host->origin(host, "cupti"), named);
 	launch->preload(launch, probe);
 	claim(launch, CUDA_VARIABLE, probe);
 	if (host->number(host, "nvtx"))
 		claim(launch, NVTX_VARIABLE, probe);
 
 	/* The program may change its folder before it starts CUDA. */
-	char *whole = cupti ? realpath(cupti, NULL) : NULL;
+	char *whole = named ? realpath(named, NULL) : NULL;
 
 	if (whole)
 		launch->set(launch, CUPTI_VARIABLE, whole);
@@ -54,25 +52,45 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 	return 0;
 }
 
+static void CUPTIAPI ignore_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+				 const void *data)
+{
+}
+
+static void CUPTIAPI lend_nothing(uint8_t **bytes, size_t *size, size_t *most_records)
+{
+	*bytes = NULL;
+	*size = *most_records = 0;
+}
+
+static void CUPTIAPI ignore_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+				   size_t used)
+{
+}
+
+/* Takes the steps that the probe will take in a program that has no CUPTI of its own. */
 static int doctor(const struct gpuprof_host *host, const struct gpuprof_survey *survey)
 {
-	const char *missing = NULL;
-	uint32_t version = 0;
+	struct trace trace = {ignore_call, lend_nothing, ignore_buffer};
 	const int status = check(host);
 
 	if (status)
 		return status;
+	if (trace_rival())
+		return host->fail(host, EBUSY, "another tool holds " CUDA_VARIABLE " (%s)",
+				  trace_rival());
 
-	void *library = libraries_open_cupti(host->text(host, "cupti"));
-	CUptiResult (*get_version)(uint32_t *) =
-		library ? libraries_find(library, "cuptiGetVersion", &missing) : NULL;
+	const char *cause = libraries_start_driver();
 
-	if (!get_version || get_version(&version) != CUPTI_SUCCESS)
-		return host->fail(host, ENOENT,
-				  "only programs that bring CUPTI, as PyTorch does, are traced: %s",
-				  CUPTI_MISSING);
+	if (cause)
+		return host->fail(host, ENODEV, "CUDA does not start: %s", cause);
+	if (!trace_start(&trace, host->text(host, "cupti")))
+		return host->fail(
+			host, ENOTSUP,
+			"only programs that bring CUPTI, as PyTorch does, may be traced: %s",
+			trace.cause);
 	survey->finding(survey, GPUPROF_VERDICT_OK, "CUDA trace: CUPTI with API version %u",
-			version);
+			trace.version);
 	return 0;
 }
 

@@ -22,12 +22,14 @@ enum key {
 	SYMBOL,
 	HOST_MEMORY,
 	GRAPH,
+	FROM_DEVICE,
+	TO_DEVICE,
 	KEYS,
 };
 
 static const char *const key_names[KEYS] = {
-	"grid_x",    "grid_y",	     "grid_z", "block_x",     "block_y", "block_z",
-	"registers", "shared_bytes", "symbol", "host_memory", "graph",
+	"grid_x",	"grid_y", "grid_z",	 "block_x", "block_y",	   "block_z",	"registers",
+	"shared_bytes", "symbol", "host_memory", "graph",   "from_device", "to_device",
 };
 
 struct work {
@@ -37,7 +39,8 @@ struct work {
 };
 
 static int64_t loaded_ns;
-static uint64_t impossible, unfinished;
+static uint64_t impossible, unfinished, untimed;
+static bool record_is_forced;
 
 __attribute__((constructor)) static void note_load(void)
 {
@@ -62,13 +65,13 @@ static void add_number(struct work *work, enum key key, int64_t value)
 /* The members that every record of work has, each at its own place. */
 struct common {
 	uint64_t start, end, node;
-	uint32_t device, stream, correlation, graph;
+	uint32_t device, context, stream, correlation, graph;
 };
 
 #define COMMON(record) \
 	(&(const struct common){(record)->start, (record)->end, (record)->graphNodeId, \
-				(record)->deviceId, (record)->streamId, (record)->correlationId, \
-				(record)->graphId})
+				(record)->deviceId, (record)->contextId, (record)->streamId, \
+				(record)->correlationId, (record)->graphId})
 
 static bool is_possible(const struct common *common)
 {
@@ -84,7 +87,7 @@ static bool begin(struct work *work, const struct common *common)
 	if (work->origin.hidden)
 		return false;
 	if (!is_possible(common)) {
-		++*(common->end ? &impossible : &unfinished);
+		++*(common->end ? &impossible : record_is_forced ? &unfinished : &untimed);
 		return false;
 	}
 
@@ -93,7 +96,7 @@ static bool begin(struct work *work, const struct common *common)
 	work->entry = (struct gpuprof_entry){
 		.size = sizeof(work->entry),
 		.kind = GPUPROF_SPAN,
-		.track = track_of_stream(common->device, common->stream),
+		.track = track_of_stream(common->device, common->context, common->stream),
 		.range = work->origin.range,
 		.stack = captured ? captured : work->origin.stack,
 		.correlation = work->origin.correlation,
@@ -201,8 +204,11 @@ static void write_peer_copy(const CUpti_ActivityMemcpyPtoP4 *copy)
 {
 	struct work work;
 
-	if (begin(&work, COMMON(copy)))
-		write_transfer(&work, GPUPROF_CATEGORY_D2D, "memcpy", copy->bytes);
+	if (!begin(&work, COMMON(copy)))
+		return;
+	add(&work, FROM_DEVICE, GPUPROF_ATTRIBUTE_TEXT, track_device_key(copy->srcDeviceId));
+	add(&work, TO_DEVICE, GPUPROF_ATTRIBUTE_TEXT, track_device_key(copy->dstDeviceId));
+	write_transfer(&work, GPUPROF_CATEGORY_D2D, "memcpy", copy->bytes);
 }
 
 static void write_fill(const CUpti_ActivityMemset4 *fill)
@@ -213,8 +219,9 @@ static void write_fill(const CUpti_ActivityMemset4 *fill)
 		write_transfer(&work, "fill", "memset", fill->bytes);
 }
 
-void work_record(const CUpti_Activity *record)
+void work_record(const CUpti_Activity *record, bool forced)
 {
+	record_is_forced = forced;
 	if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
 		write_kernel((const CUpti_ActivityKernel9 *)record);
 	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
@@ -234,5 +241,10 @@ void work_settle(void)
 		recorder->lose("impossible_time", impossible, 0);
 	if (unfinished)
 		recorder->lose("unfinished", unfinished, 0);
-	impossible = unfinished = 0;
+	if (untimed) {
+		recorder->lose("cupti_untimed", untimed, 0);
+		recorder->warn("CUPTI gave some work no times, as it does when the card has no "
+			       "memory left for it");
+	}
+	impossible = unfinished = untimed = 0;
 }

@@ -107,8 +107,13 @@ static void record(struct span *span, int fd, uint32_t request, const void *argu
 	if (call.decoded && _IOC_NR(request) == RM_CONTROL && !call.status)
 		control_fds[call.client % LENGTH(control_fds)] =
 			(uint64_t)call.client << 32 | (uint32_t)fd;
+
+	/* A label has one role, and a request that failed has no bytes to tell it by. */
+	const bool allocates = strstr(call.name, "alloc") || strcmp(call.name, "map") == 0;
+
 	span->entry.label =
-		recorder->call_label(BACKEND, CATEGORY_DRIVER, call.name, GPUPROF_ROLE_CALL);
+		recorder->call_label(BACKEND, CATEGORY_DRIVER, call.name,
+				     allocates ? GPUPROF_ROLE_ALLOCATION : GPUPROF_ROLE_CALL);
 	span->entry.status = status_of(error, call.status);
 	span->entry.bytes = call.bytes;
 	span->entry.attributes = span->attributes;

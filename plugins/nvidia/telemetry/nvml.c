@@ -3,6 +3,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define SYSTEM_LIBRARY "libnvidia-ml.so.1"
 
@@ -33,6 +36,8 @@ static void bind(struct nvml *nvml, void *library)
 	nvml->utilisation = query(library, "nvmlDeviceGetUtilizationRates", NULL);
 	nvml->memory = query(library, "nvmlDeviceGetMemoryInfo", NULL);
 	nvml->power = query(library, "nvmlDeviceGetPowerUsage", NULL);
+	nvml->fields = query(library, "nvmlDeviceGetFieldValues", NULL);
+	nvml->log = query(library, "nvmlDeviceGetSamples", NULL);
 	nvml->clock = query(library, "nvmlDeviceGetClockInfo", NULL);
 	nvml->temperature = query(library, "nvmlDeviceGetTemperature", NULL);
 	nvml->throttling = query(library, "nvmlDeviceGetCurrentClocksEventReasons",
@@ -78,4 +83,45 @@ int nvml_open(struct nvml *nvml, const struct gpuprof_host *host)
 	for (uint32_t i = 0; i < count && nvml->card_count < MAX_CARDS; i++)
 		add_card(nvml, i);
 	return nvml->card_count ? 0 : host->fail(host, ENODEV, "NVML finds no card");
+}
+
+/* NVML numbers cards by their PCI address. CUDA puts the fastest first, unless told otherwise. */
+static bool has_cudas_order(const struct nvml *nvml)
+{
+	const char *order = getenv("CUDA_DEVICE_ORDER");
+	bool alike = true;
+
+	for (uint32_t i = 1; i < nvml->card_count; i++)
+		alike &= strcmp(nvml->cards[i].card.name, nvml->cards[0].card.name) == 0;
+	return alike || (order && strcmp(order, "PCI_BUS_ID") == 0);
+}
+
+/* Returns false if the item names no card, which ends the list. */
+static bool add_visible(const struct nvml *nvml, const char *item, bool visible[MAX_CARDS])
+{
+	char *end = NULL;
+	const unsigned long number = strtoul(item, &end, 10);
+	const bool numbered = end > item && number < nvml->card_count;
+	const bool unknowable =
+		strncmp(item, "MIG-", 4) == 0 || (numbered && !has_cudas_order(nvml));
+	char uuid[64];
+	bool any = false;
+
+	snprintf(uuid, sizeof(uuid), "%.*s", (int)strcspn(item, ","), item);
+	for (uint32_t i = 0; i < nvml->card_count; i++) {
+		if (unknowable || (numbered && i == number) ||
+		    (strncmp(uuid, "GPU-", 4) == 0 && card_is_chosen(&nvml->cards[i].card, uuid)))
+			any = visible[i] = true;
+	}
+	return any;
+}
+
+void nvml_find_visible(const struct nvml *nvml, bool visible[MAX_CARDS])
+{
+	const char *item = getenv("CUDA_VISIBLE_DEVICES");
+
+	for (uint32_t i = 0; i < nvml->card_count; i++)
+		visible[i] = !item;
+	while (item && add_visible(nvml, item + strspn(item, " "), visible))
+		item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL;
 }

@@ -1,6 +1,6 @@
 /* What NVML says of each card, as counters, and its throttling as spans. */
 #include "../sources.h"
-#include "nvml.h"
+#include "utilisation.h"
 
 #include <errno.h>
 #include <gpuprof/recorder.h>
@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define ENERGY_PERIOD_NS (500 * NS_PER_MS)
+#define SLOW_PERIOD_NS (500 * NS_PER_MS)
 /* A long throttling is written in pieces, so that a report of a run in progress has it. */
 #define THROTTLE_PIECE_NS (5 * NS_PER_S)
 
@@ -47,7 +47,8 @@ struct watched {
 	uint32_t track, throttle_track;
 	bool lacks[GAUGES];
 	int64_t throttled_since_ns[LENGTH(reasons)];
-	bool has_energy;
+	struct utilisation logs[MEMORY_UTILISATION + 1]; /* by gauge */
+	bool has_logs, has_energy;
 	uint64_t first_millijoules;
 };
 
@@ -72,17 +73,30 @@ static void write_counter(const struct telemetry *telemetry, const struct watche
 	});
 }
 
-static void read_gauges(const struct nvml *nvml, nvml_device handle, double values[GAUGES])
+/* Since Ampere the plain query gives the mean of the last second. Older cards have only that one.
+ */
+static double read_power(const struct nvml *nvml, nvml_device handle)
 {
+	struct nvml_field field = {.id = NVML_FIELD_INSTANT_POWER};
+	uint32_t milliwatts = 0;
+
+	if (!nvml->fields(handle, 1, &field) && !field.status)
+		return field.value / 1e3;
+	return nvml->power(handle, &milliwatts) ? NAN : milliwatts / 1e3;
+}
+
+static void read_gauges(const struct nvml *nvml, const struct watched *card, double values[GAUGES])
+{
+	nvml_device handle = card->handle;
 	struct nvml_utilisation busy = {0};
 	struct nvml_memory memory = {0};
 	uint32_t number = 0;
-	const bool has_busy = !nvml->utilisation(handle, &busy);
+	const bool has_busy = !card->has_logs && !nvml->utilisation(handle, &busy);
 
 	values[UTILISATION] = has_busy ? (double)busy.gpu : NAN;
 	values[MEMORY_UTILISATION] = has_busy ? (double)busy.memory : NAN;
 	values[MEMORY_USED] = nvml->memory(handle, &memory) ? NAN : (double)memory.used;
-	values[POWER] = nvml->power(handle, &number) ? NAN : number / 1e3;
+	values[POWER] = read_power(nvml, handle);
 	values[SM_CLOCK] = nvml->clock(handle, NVML_CLOCK_SM, &number) ? NAN : (double)number;
 	values[MEMORY_CLOCK] =
 		nvml->clock(handle, NVML_CLOCK_MEMORY, &number) ? NAN : (double)number;
@@ -124,8 +138,8 @@ static void sample_card(const struct telemetry *telemetry, struct watched *card,
 	double values[GAUGES];
 	uint64_t active = 0;
 
-	read_gauges(&telemetry->nvml, card->handle, values);
-	for (enum gauge gauge = 0; gauge < GAUGES; gauge++) {
+	read_gauges(&telemetry->nvml, card, values);
+	for (enum gauge gauge = card->has_logs ? LENGTH(card->logs) : 0; gauge < GAUGES; gauge++) {
 		if (!isnan(values[gauge]) || !card->lacks[gauge])
 			write_counter(telemetry, card, telemetry->labels[gauge], time_ns,
 				      values[gauge]);
@@ -136,65 +150,91 @@ static void sample_card(const struct telemetry *telemetry, struct watched *card,
 	follow_throttling(telemetry, card, active, time_ns);
 }
 
-/* The query takes milliseconds, so it has a thread of its own. The value counts from the start. */
-static void *sample_energy(void *context)
+/* The value counts from the start. */
+static void sample_energy(const struct telemetry *telemetry, const struct watched *card, bool first)
 {
-	const struct telemetry *telemetry = context;
+	const int64_t time_ns = clock_ns();
+	uint64_t total = 0;
+
+	if (card->has_energy && !telemetry->nvml.energy(card->handle, &total) &&
+	    total >= card->first_millijoules)
+		write_counter(telemetry, card, telemetry->energy_label, time_ns,
+			      (double)(total - card->first_millijoules) / 1e3);
+	else if (first)
+		write_counter(telemetry, card, telemetry->energy_label, time_ns, NAN);
+}
+
+/* These queries take milliseconds, so they have a thread of their own. */
+static void *sample_slowly(void *context)
+{
+	struct telemetry *telemetry = context;
 	int64_t pause_ns = 0;
 
-	for (bool more = true; more; pause_ns = ENERGY_PERIOD_NS) {
+	for (bool more = true; more; pause_ns = SLOW_PERIOD_NS) {
 		more = telemetry->sampling->wait(telemetry->sampling, pause_ns);
 		for (size_t i = 0; i < telemetry->count; i++) {
-			const struct watched *card = &telemetry->cards[i];
-			const int64_t time_ns = clock_ns();
-			uint64_t total = 0;
+			struct watched *card = &telemetry->cards[i];
 
-			if (card->has_energy && !telemetry->nvml.energy(card->handle, &total) &&
-			    total >= card->first_millijoules)
-				write_counter(telemetry, card, telemetry->energy_label, time_ns,
-					      (double)(total - card->first_millijoules) / 1e3);
-			else if (!pause_ns)
-				write_counter(telemetry, card, telemetry->energy_label, time_ns,
-					      NAN);
+			sample_energy(telemetry, card, !pause_ns);
+			for (size_t j = 0; card->has_logs && j < LENGTH(card->logs); j++)
+				utilisation_write(&card->logs[j], telemetry->sampling->recorder,
+						  !more);
 		}
 	}
 	return NULL;
 }
 
+static void watch(struct telemetry *telemetry, const struct card *card, nvml_device handle)
+{
+	static const uint32_t logs[] = {
+		[UTILISATION] = NVML_LOG_GPU, [MEMORY_UTILISATION] = NVML_LOG_MEMORY};
+	const struct gpuprof_recorder *recorder = telemetry->sampling->recorder;
+	struct watched *watched = &telemetry->cards[telemetry->count++];
+	const uint32_t device = recorder->device(card->key, card->name);
+
+	watched->handle = handle;
+	watched->track = recorder->track(device, "telemetry");
+	watched->throttle_track = recorder->track(device, "throttling");
+	watched->has_energy = !telemetry->nvml.energy(handle, &watched->first_millijoules);
+	watched->has_logs = true;
+	for (size_t i = 0; watched->has_logs && i < LENGTH(logs); i++) {
+		watched->logs[i] = (struct utilisation){&telemetry->nvml, handle, logs[i],
+							telemetry->labels[i], watched->track};
+		watched->has_logs = utilisation_start(&watched->logs[i]);
+	}
+}
+
+/* The setting `device` overrides CUDA_VISIBLE_DEVICES. */
 static int set_up(struct telemetry *telemetry, const struct gpuprof_host *host)
 {
 	const struct gpuprof_recorder *recorder = telemetry->sampling->recorder;
 	const struct nvml *nvml = &telemetry->nvml;
+	const char *choice = host->text(host, "device");
+	bool visible[MAX_CARDS];
 
-	for (uint32_t i = 0; i < nvml->card_count; i++) {
-		const struct card *card = &nvml->cards[i].card;
-
-		if (!card_is_chosen(card, host->text(host, "device")))
-			continue;
-
-		struct watched *watched = &telemetry->cards[telemetry->count++];
-		const uint32_t device = recorder->device(card->key, card->name);
-
-		watched->handle = nvml->cards[i].handle;
-		watched->track = recorder->track(device, "telemetry");
-		watched->throttle_track = recorder->track(device, "throttling");
-		watched->has_energy = !nvml->energy(watched->handle, &watched->first_millijoules);
-	}
 	for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
 		telemetry->labels[gauge] = recorder->counter_label(BACKEND, gauge_names[gauge][0],
 								   gauge_names[gauge][1]);
 	telemetry->energy_label = recorder->counter_label(BACKEND, "energy", "J");
-	if (!telemetry->count)
+	nvml_find_visible(nvml, visible);
+	for (uint32_t i = 0; i < nvml->card_count; i++) {
+		if (choice ? card_is_chosen(&nvml->cards[i].card, choice) : visible[i])
+			watch(telemetry, &nvml->cards[i].card, nvml->cards[i].handle);
+	}
+	if (!telemetry->count && choice)
 		return host->fail(host, ENODEV,
 				  "%s: no card's UUID starts with '%s'; see gpuprof list devices",
-				  host->origin(host, "device"), host->text(host, "device"));
-	return 0;
+				  host->origin(host, "device"), choice);
+	return telemetry->count ? 0
+				: host->fail(host, ENODEV,
+					     "CUDA_VISIBLE_DEVICES hides every card; [nvidia] "
+					     "device can name one");
 }
 
 static int follow(struct telemetry *telemetry, int64_t period_ns)
 {
 	pthread_t slow;
-	const int error = pthread_create(&slow, NULL, sample_energy, telemetry);
+	const int error = pthread_create(&slow, NULL, sample_slowly, telemetry);
 	int64_t pause_ns = 0;
 
 	if (error)

@@ -1,4 +1,4 @@
-// CUDA programs whose work is known: known work | read | reset | crash HOW
+// CUDA programs whose work is known: known work | read | reset | memory | burst | crash HOW
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -123,6 +123,59 @@ static void reset_twice()
 	}
 }
 
+// Each kind of allocation has a size of its own, and is freed before the next.
+static void allocate()
+{
+	CUmemAllocationProp where = {};
+	CUmemGenericAllocationHandle handle;
+	CUdeviceptr address;
+	CUcontext second;
+	float *kept, *values;
+
+	CHECK(cudaMalloc(&kept, MIB));
+	in_graph<<<1, 32>>>(kept);
+	CHECK(cudaMallocAsync(&values, 3 * MIB, 0));
+	CHECK(cudaFreeAsync(values, 0));
+	CHECK(cudaDeviceSynchronize());
+	CHECK(cudaMallocManaged(&values, 5 * MIB));
+	CHECK(cudaFree(values));
+
+	where.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+	where.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+
+	const CUmemAccessDesc access = {where.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+
+	CHECK(cuMemCreate(&handle, 8 * MIB, &where, 0));
+	CHECK(cuMemAddressReserve(&address, 8 * MIB, 0, 0, 0));
+	CHECK(cuMemMap(address, 8 * MIB, 0, handle, 0));
+	CHECK(cuMemSetAccess(address, 8 * MIB, &access, 1));
+	CHECK(cuMemUnmap(address, 8 * MIB));
+	CHECK(cuMemRelease(handle));
+
+#if CUDA_VERSION >= 13000
+	CHECK(cuCtxCreate(&second, nullptr, 0, 0));
+#else
+	CHECK(cuCtxCreate(&second, 0, 0));
+#endif
+	CHECK(cuMemAlloc(&address, 7 * MIB));
+	in_graph<<<1, 32>>>((float *)address);
+	CHECK(cuCtxSynchronize());
+	CHECK(cuMemFree(address));
+	CHECK(cuCtxDestroy(second));
+	CHECK(cudaSetDevice(0));
+	CHECK(cudaFree(kept));
+}
+
+// One kernel of 700 ms on every multiprocessor, between two pauses.
+static void burst()
+{
+	CHECK(cudaFree(nullptr));
+	std::this_thread::sleep_for(std::chrono::milliseconds(700));
+	spin<<<256, 512>>>(700 * 1000000ULL, nullptr);
+	CHECK(cudaDeviceSynchronize());
+	std::this_thread::sleep_for(std::chrono::milliseconds(900));
+}
+
 // Ten passes over 8 GiB, far more than any cache holds.
 static void read_memory()
 {
@@ -176,6 +229,10 @@ int main(int argc, char **argv)
 		read_memory();
 	else if (mode == "reset")
 		reset_twice();
+	else if (mode == "memory")
+		allocate();
+	else if (mode == "burst")
+		burst();
 	else if (mode == "crash" && argc > 2)
 		crash(argv[2]);
 	else

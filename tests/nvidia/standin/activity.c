@@ -71,7 +71,7 @@ static void rebase(CUpti_Activity *record, const char *name, int64_t shift_ns)
 	} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
 		SHIFT(CUpti_ActivityMemory3, timestamp);
 	} else {
-		/* A memset has its times at the same places. */
+		/* A memset or a peer copy has its times at the same places. */
 		SHIFT(CUpti_ActivityMemcpy5, start);
 		SHIFT(CUpti_ActivityMemcpy5, end);
 	}
@@ -91,7 +91,7 @@ void standin_record(const struct line *line, int64_t shift_ns)
 	CUpti_Activity *record = (CUpti_Activity *)words;
 
 	tape_bytes(line->word[1], words);
-	if (!kinds[record->kind])
+	if (record->kind && !kinds[record->kind])
 		return;
 	rebase(record, line->word[2], shift_ns);
 	pthread_mutex_lock(&lock);
@@ -122,8 +122,10 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *bytes, size_t size, CUpti_Activi
 {
 	uint8_t *next = *record ? (uint8_t *)*record + SLOT : bytes;
 
+	if (next >= bytes + size)
+		return CUPTI_ERROR_MAX_LIMIT_REACHED;
 	*record = (CUpti_Activity *)next;
-	return next < bytes + size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+	return (*record)->kind ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_KIND;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
@@ -150,7 +152,7 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
 	kinds[kind] = true;
-	return CUPTI_SUCCESS;
+	return (CUptiResult)tape_failure(__func__);
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
@@ -186,6 +188,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
-	*version = CUPTI_API_VERSION;
+	*version = tape_line("version", 0) ? (uint32_t)tape_number(tape_line("version", 0)->word[1])
+					   : CUPTI_API_VERSION;
 	return (CUptiResult)tape_failure(__func__);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define NOT_SUPPORTED 3
+#define NOT_FOUND 6
 #define INVALID_DEVICE 101
 #define API(type, name, ...) \
 	type name(__VA_ARGS__); \
@@ -41,6 +42,14 @@ API(int, cuDeviceGetUuid, uint8_t *uuid, int ordinal)
 API(int, cuInit, unsigned flags)
 {
 	return tape_failure(__func__);
+}
+
+/* A line "driver VERSION" gives another than that of a driver from the future. */
+API(int, cuDriverGetVersion, int *version)
+{
+	*version =
+		tape_line("driver", 0) ? (int)tape_number(tape_line("driver", 0)->word[1]) : 20000;
+	return 0;
 }
 
 API(int, cuGetErrorName, int error, const char **name)
@@ -117,3 +126,31 @@ PLAIN(CurrentClocksEventReasons)
 PLAIN(TotalEnergyConsumption)
 SELECTED(ClockInfo)
 SELECTED(Temperature)
+
+API(int, nvmlDeviceGetFieldValues, void *card, int count, uint32_t *field)
+{
+	static size_t turn;
+
+	return answer("FieldValues", (int)*field, turn++, field);
+}
+
+/* Lines "logged MS GPU MEMORY" are the driver's log, with times from the first query. */
+API(int, nvmlDeviceGetSamples, void *card, int log, uint64_t after_us, int *type, unsigned *count,
+    uint64_t (*entries)[2])
+{
+	static uint64_t first_us;
+	const uint64_t now_us = (uint64_t)clock_now(CLOCK_REALTIME) / 1000;
+	const struct line *line = NULL;
+	unsigned found = 0;
+
+	if (!first_us)
+		first_us = now_us;
+	for (size_t i = 0; found < *count && (line = tape_line("logged", i)); i++) {
+		entries[found][0] = first_us + (uint64_t)tape_number(line->word[1]) * 1000;
+		entries[found][1] = (uint64_t)tape_number(line->word[1 + log]);
+		found += entries[found][0] > after_us && entries[found][0] <= now_us;
+	}
+	if (found)
+		*count = found;
+	return found ? 0 : tape_line("logged", 0) ? NOT_FOUND : NOT_SUPPORTED;
+}

@@ -1,6 +1,6 @@
 /*
  * Plays the tape as the program and the driver did, at its pace. Tests add lines of their own:
- * drop N, fork, wait (says "ready", and sleeps), _exit, and NVTX's push, pop and others.
+ * drop N, fork, wait (says "ready", and sleeps), _exit, maps, and NVTX's push, pop and others.
  */
 #include "standin.h"
 
@@ -73,6 +73,10 @@ static void use_each_form_of_range(void)
 	nvtxRangePop();
 	nvtxRangePushW(L"\u00e9t\u00e9 \u20ac\U0001f600");
 	nvtxDomainRangePushEx(domain, &event);
+	nvtxMarkA("plain");
+	nvtxMarkW(L"wide");
+	nvtxMarkEx(&event);
+	nvtxDomainMarkEx(domain, &event);
 	nvtxRangeEnd(id);
 	nvtxRangeEnd(id);
 	nvtxRangePop();
@@ -108,6 +112,17 @@ static void fork_a_worker(void)
 		errx(1, "the worker did not end well");
 }
 
+static void print_maps(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+
+	if (!maps)
+		err(1, "maps");
+	for (int byte; (byte = getc(maps)) != EOF;)
+		putchar(byte);
+	fclose(maps);
+}
+
 static void play(const struct line *line)
 {
 	const char *kind = line->word[0];
@@ -140,6 +155,8 @@ static void play(const struct line *line)
 		printf("ready\n%d\n", getpid());
 		fflush(stdout);
 		pause();
+	} else if (strcmp(kind, "maps") == 0) {
+		print_maps();
 	} else if (strcmp(kind, "_exit") == 0) {
 		_exit(0);
 	}

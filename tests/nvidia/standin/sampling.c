@@ -5,11 +5,23 @@
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
+#include <dlfcn.h>
+#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define CALL(function, kind) CUptiResult cupti##function(CUpti_##kind##_Params *pParams)
+/* With a line "real LIBRARY CHIP", that CUPTI answers for the chip's metrics: it needs no card. */
+#define ASK_REAL() \
+	if (tape_line("real", 0)) \
+	return ask_real(__func__, pParams)
+#define HOST(function, kind) \
+	CALL(function, kind) \
+	{ \
+		ASK_REAL(); \
+		return (CUptiResult)tape_failure(__func__); \
+	}
 #define PLAIN(function, kind) \
 	CALL(function, kind) \
 	{ \
@@ -19,16 +31,24 @@
 static size_t passes, room, first, count;
 static int64_t shift_ns;
 
+static CUptiResult ask_real(const char *name, void *parameters)
+{
+	void *library = dlopen(tape_line("real", 0)->word[1], RTLD_NOW);
+	CUptiResult (*function)(void *) = library ? dlsym(library, name) : NULL;
+
+	if (!function)
+		errx(1, "%s", dlerror());
+	return function(parameters);
+}
+
 PLAIN(ProfilerInitialize, Profiler_Initialize)
 PLAIN(PmSamplingGetCounterAvailability, PmSampling_GetCounterAvailability)
-PLAIN(ProfilerHostInitialize, Profiler_Host_Initialize)
-PLAIN(ProfilerHostDeinitialize, Profiler_Host_Deinitialize)
-PLAIN(ProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize)
-PLAIN(ProfilerHostGetConfigImage, Profiler_Host_GetConfigImage)
-PLAIN(ProfilerHostGetSubMetrics, Profiler_Host_GetSubMetrics)
+HOST(ProfilerHostDeinitialize, Profiler_Host_Deinitialize)
+HOST(ProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize)
+HOST(ProfilerHostGetConfigImage, Profiler_Host_GetConfigImage)
+HOST(ProfilerHostGetSubMetrics, Profiler_Host_GetSubMetrics)
 PLAIN(PmSamplingEnable, PmSampling_Enable)
 PLAIN(PmSamplingDisable, PmSampling_Disable)
-PLAIN(PmSamplingSetConfig, PmSampling_SetConfig)
 PLAIN(PmSamplingStart, PmSampling_Start)
 PLAIN(PmSamplingStop, PmSampling_Stop)
 
@@ -45,12 +65,30 @@ static int column_of(const char *metric)
 
 CALL(DeviceGetChipName, Device_GetChipName)
 {
-	pParams->pChipName = "GH100";
+	pParams->pChipName = tape_line("real", 0) ? tape_line("real", 0)->word[2] : "GH100";
 	return CUPTI_SUCCESS;
+}
+
+CALL(ProfilerHostInitialize, Profiler_Host_Initialize)
+{
+	pParams->pCounterAvailabilityImage = NULL;
+	passes = 0;
+	ASK_REAL();
+	return CUPTI_SUCCESS;
+}
+
+/* As CUPTI 12.6 does, it refuses the members that came later. */
+CALL(PmSamplingSetConfig, PmSampling_SetConfig)
+{
+	if (pParams->structSize >
+	    CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, triggerMode))
+		return CUPTI_ERROR_INVALID_PARAMETER;
+	return (CUptiResult)tape_failure(__func__);
 }
 
 CALL(ProfilerHostGetMetricProperties, Profiler_Host_GetMetricProperties)
 {
+	ASK_REAL();
 	pParams->pDimUnit = strstr(pParams->pMetricName, "bytes") ? "byte" : "percent";
 	return column_of(pParams->pMetricName) < 0 ? CUPTI_ERROR_INVALID_METRIC_NAME
 						   : CUPTI_SUCCESS;
@@ -61,6 +99,7 @@ CALL(ProfilerHostGetBaseMetrics, Profiler_Host_GetBaseMetrics)
 	static const char *names[MAX_WORDS];
 	const struct line *line = NULL;
 
+	ASK_REAL();
 	pParams->ppMetricNames = names;
 	while (!pParams->metricType && (line = tape_line("metric", pParams->numMetrics)))
 		names[pParams->numMetrics++] = line->word[1];
@@ -70,12 +109,14 @@ CALL(ProfilerHostGetBaseMetrics, Profiler_Host_GetBaseMetrics)
 /* As in CUPTI, each call starts a pass. */
 CALL(ProfilerHostConfigAddMetrics, Profiler_Host_ConfigAddMetrics)
 {
+	ASK_REAL();
 	passes++;
 	return CUPTI_SUCCESS;
 }
 
 CALL(ProfilerHostGetNumOfPasses, Profiler_Host_GetNumOfPasses)
 {
+	ASK_REAL();
 	pParams->numOfPasses = passes + (size_t)tape_failure(__func__);
 	return CUPTI_SUCCESS;
 }
@@ -145,6 +186,9 @@ CALL(ProfilerHostEvaluateToGpuValues, Profiler_Host_EvaluateToGpuValues)
 
 	for (size_t i = 0; i < pParams->numMetrics; i++)
 		pParams->pMetricValues[i] =
-			strtod(line->word[3 + column_of(pParams->ppMetricNames[i])], NULL);
+			column_of(pParams->ppMetricNames[i]) < 0
+				? 0
+				: strtod(line->word[3 + column_of(pParams->ppMetricNames[i])],
+					 NULL);
 	return CUPTI_SUCCESS;
 }

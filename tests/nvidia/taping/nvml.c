@@ -25,6 +25,13 @@ static int answer(const char *query, int selector, int status, const void *bytes
 			      out, 4); \
 	}
 
+int nvmlDeviceGetFieldValues(void *device, int count, uint32_t *field);
+int nvmlDeviceGetFieldValues(void *device, int count, uint32_t *field)
+{
+	return answer("FieldValues", (int)*field,
+		      REAL(nvmlDeviceGetFieldValues)(device, count, field), field, 40);
+}
+
 PLAIN(UtilizationRates, 8)
 PLAIN(MemoryInfo, 24)
 PLAIN(PowerUsage, 4)
