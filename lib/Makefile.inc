@@ -32,6 +32,7 @@ lib_libgpuprof_host_la_SOURCES = \
 	lib/host/buffer.c \
 	lib/host/map.c \
 	lib/host/memory.c \
+	lib/host/places.c \
 	lib/host/tables.c \
 	lib/host/text.c \
 	lib/host/units.c \
@@ -43,6 +44,7 @@ host_HEADERS = \
 	lib/host/heap.h \
 	lib/host/map.h \
 	lib/host/memory.h \
+	lib/host/places.h \
 	lib/host/tables.h \
 	lib/host/text.h \
 	lib/host/units.h \

@@ -3,6 +3,15 @@ core_libcore_a_SOURCES += \
 	core/analysis/activity.h \
 	core/analysis/analysis.c \
 	core/analysis/analysis.h \
+	core/analysis/code/blame.c \
+	core/analysis/code/blame.h \
+	core/analysis/code/code.c \
+	core/analysis/code/code.h \
+	core/analysis/code/costs.h \
+	core/analysis/code/history.c \
+	core/analysis/code/history.h \
+	core/analysis/code/lines.c \
+	core/analysis/code/lines.h \
 	core/analysis/diff/diff.c \
 	core/analysis/diff/diff.h \
 	core/analysis/findings/evidence.c \

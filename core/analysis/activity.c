@@ -44,6 +44,9 @@ struct lane {
 	struct host *host;
 	struct pairing *pairing; /* of a device's track */
 	struct waiter waiter; /* the rest is for a thread */
+	const struct gpuprof_track *track;
+	const struct gpuprof_stack *stack,
+		*waited_at; /* of its latest call that had one, and wait */
 	uint32_t blocks;
 	uint32_t waits, waits_when_asked;
 	bool listed;
@@ -55,6 +58,7 @@ struct request {
 	int64_t start_ns;
 	struct spent spent;
 	uint32_t blocks, waits;
+	const struct gpuprof_stack *stack, *before;
 	uint64_t older; /* the serial number of the one before it in its bucket */
 };
 
@@ -133,6 +137,7 @@ static struct lane *add_lane(struct activity *activity, const struct gpuprof_tra
 	if (!*host)
 		*host = new_host(activity->process_count);
 	lane->host = *host;
+	lane->track = track;
 	lane->blocks = 1;
 	*vec_slot(&activity->lanes, track->id) = lane;
 	return lane;
@@ -181,17 +186,20 @@ static inline void remember_request(struct lane *thread, const struct gpuprof_re
 	/* What happens inside a call may carry its id too. */
 	if (known && known->thread == thread)
 		return;
-	host->requests[++host->serial & host->ring_mask] =
-		(struct request){call->correlation, thread,	   call->start_ns, host->spent,
-				 thread->blocks,    thread->waits, *bucket};
+	host->requests[++host->serial & host->ring_mask] = (struct request){
+		call->correlation, thread,	call->start_ns, host->spent, thread->blocks,
+		thread->waits,	   call->stack, thread->stack,	*bucket};
 	*bucket = host->serial;
 	__builtin_prefetch(&host->requests[(host->serial + 4) & host->ring_mask], 1);
 }
 
 static inline void close_call(struct activity *activity, struct lane *thread)
 {
-	if (thread->waiter.blocking || thread->waiter.unsure.count)
-		thread->blocks += waits_close(&activity->waits, &thread->waiter);
+	if ((thread->waiter.blocking || thread->waiter.unsure.count) &&
+	    waits_close(&activity->waits, &thread->waiter)) {
+		thread->blocks++;
+		thread->waited_at = thread->waiter.stack;
+	}
 }
 
 static inline void open_call(struct activity *activity, struct lane *thread,
@@ -202,6 +210,7 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 
 	close_call(activity, thread);
 	waiter->call = call->label;
+	waiter->stack = call->stack;
 	waiter->correlation = call->correlation;
 	waiter->start_ns = waiter->covered_until_ns = call->start_ns;
 	waiter->end_ns = call->start_ns + call->duration_ns;
@@ -242,6 +251,8 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 		open_call(activity, thread, call, role);
 	if (call->correlation)
 		remember_request(thread, call);
+	if (call->stack)
+		thread->stack = call->stack;
 }
 
 static inline void tell_waiters(struct activity *activity, struct host *host,
@@ -307,6 +318,7 @@ static inline const struct request *find_request(const struct host *host, struct
 	const struct request *request =
 		span->correlation ? request_of(host, span->correlation) : NULL;
 
+	action->call_stack = request && request->stack ? request->stack : span->stack;
 	if (!request) {
 		action->asked = span->flags & GPUPROF_QUEUED;
 		action->asked_ns = action->asked ? MAX(MIN(span->queued_ns, span->start_ns), 0)
@@ -317,6 +329,9 @@ static inline const struct request *find_request(const struct host *host, struct
 	struct lane *thread = request->thread;
 
 	action->asked = true;
+	action->thread = thread->track;
+	action->before = request->before;
+	action->waited_at = thread->waited_at;
 	action->asked_ns = request->start_ns;
 	action->blocks = request->blocks;
 	action->after_wait = request->waits > thread->waits_when_asked;

@@ -41,6 +41,10 @@ struct action {
 	int64_t busy_ns; /* what it adds to the device's busy time */
 	int64_t busy_before_ns;
 	uint32_t blocks; /* how often its thread had blocked before; 0 if that is not known */
+	const struct gpuprof_track *thread; /* that asked for it; NULL if that is not known */
+	/* Of its call, or else its own; of the call before that; and of the thread's latest wait.
+	 */
+	const struct gpuprof_stack *call_stack, *before, *waited_at;
 	uint32_t pairing; /* a number for its process and device together */
 };
 

@@ -54,6 +54,11 @@ bool waits_close(struct waits *waits, struct waiter *waiter)
 			add(waits, wait);
 		add(waits, &(struct wait){waiter->call, NULL, 1, rest_ns});
 	}
+	if (blocked && waiter->stack) {
+		struct stack_wait *sum = vec_slot(&waits->stacks, waiter->stack->id);
+
+		*sum = (struct stack_wait){waiter->stack, sum->total_ns + length_ns};
+	}
 	waiter->unsure.count = 0;
 	return blocked;
 }
@@ -85,4 +90,5 @@ void waits_free(struct waits *waits)
 	vec_each (commands, &waits->calls)
 		vec_free(commands);
 	vec_free(&waits->calls);
+	vec_free(&waits->stacks);
 }

@@ -14,13 +14,20 @@ struct wait {
 
 typedef VEC(struct wait) wait_vec;
 
+struct stack_wait {
+	const struct gpuprof_stack *stack;
+	int64_t total_ns;
+};
+
 struct waits {
+	VEC(struct stack_wait) stacks; /* by the id of the call's stack */
 	VEC(wait_vec) calls; /* by the call's label id, then by the command's plus 1 */
 };
 
 /* A thread's latest outermost call. */
 struct waiter {
 	const struct gpuprof_label *call;
+	const struct gpuprof_stack *stack;
 	uint64_t correlation;
 	int64_t start_ns, end_ns;
 	int64_t covered_ns, covered_until_ns; /* by commands */

@@ -233,6 +233,11 @@ const struct gpuprof_stack *stacks_look_up(struct stacks *stacks,
 	return table->recent = item ? item->stack : NULL;
 }
 
+const struct map *stacks_frames(const struct stacks *stacks)
+{
+	return &stacks->nodes;
+}
+
 void stacks_free(struct stacks *stacks)
 {
 	for (size_t i = 0; i < stacks->source->processes.count; i++)

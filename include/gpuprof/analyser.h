@@ -24,6 +24,8 @@ struct gpuprof_finding {
 	const char *name;
 	int64_t start_ns, duration_ns;
 	const char *device; /* its name; may be NULL */
+	const struct gpuprof_stack
+		*stack; /* a record's, which gives the line to mend; may be NULL */
 };
 
 /* What `finish` works with. The core copies all that it is given, strings too. */

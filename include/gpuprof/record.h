@@ -28,6 +28,10 @@ enum gpuprof_kind {
 	GPUPROF_SAMPLE = 4,
 };
 
+/* Since ABI 1.2. A sample's name starts so if its thread waited for another thread or process. */
+#define GPUPROF_SAMPLE_WAITING "waiting"
+#define GPUPROF_SAMPLE_SLEEPING "sleeping"
+
 /* The span happened, and its duration was not measured. */
 #define GPUPROF_UNTIMED 1U
 /*

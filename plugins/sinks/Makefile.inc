@@ -6,6 +6,7 @@ plugins_text_la_SOURCES = \
 	plugins/sinks/text/added.c \
 	plugins/sinks/text/cells.c \
 	plugins/sinks/text/cells.h \
+	plugins/sinks/text/code.c \
 	plugins/sinks/text/diff.c \
 	plugins/sinks/text/energy.c \
 	plugins/sinks/text/grid.c \

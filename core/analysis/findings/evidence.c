@@ -11,7 +11,7 @@ static inline struct example example_of(const struct action *action)
 
 	return (struct example){span->label,
 				action->role > IS_OTHER ? span->start_ns : action->ready_ns,
-				span->start_ns + span->duration_ns};
+				span->start_ns + span->duration_ns, span->stack};
 }
 
 /* The example is renewed at each power of two, so it comes from the later half. */
@@ -50,6 +50,9 @@ static inline void note_blocking(struct device_evidence *device, const struct ac
 {
 	if (action->blocks && device->blocks && action->blocks != device->blocks) {
 		pile_add(&device->streak, action, device->overhead_ns);
+		/* The line to mend is the wait's. */
+		if (action->waited_at)
+			device->streak.example.stack = action->waited_at;
 		device->streak_host_ns += device->idle_ns - device->overhead_ns;
 	} else if (device->streak.count) {
 		end_streak(device);
@@ -140,6 +143,13 @@ static inline void note_pause(struct device_evidence *device, int64_t pause_ns)
 	}
 }
 
+static inline void keep_longest(struct example *longest, const struct gpuprof_record *span)
+{
+	if (span->duration_ns > longest->end_ns - longest->start_ns)
+		*longest = (struct example){span->label, span->start_ns,
+					    span->start_ns + span->duration_ns, span->stack};
+}
+
 static inline void take_command(struct evidence *evidence, struct device_evidence *device,
 				struct process_evidence *process, const struct action *action)
 {
@@ -165,8 +175,8 @@ static inline void take_command(struct evidence *evidence, struct device_evidenc
 	device->last_ns = MAX(device->last_ns, end_ns);
 	coverage_add(&device->either, span);
 	coverage_add(&process->busy, span);
-	if (span->duration_ns > process->longest.end_ns - process->longest.start_ns)
-		process->longest = (struct example){span->label, span->start_ns, end_ns};
+	keep_longest(&device->longest, span);
+	keep_longest(&process->longest, span);
 }
 
 static void take_throttle(struct device_evidence *device, const struct action *action)
@@ -240,6 +250,7 @@ void evidence_finish(struct evidence *evidence)
 {
 	vec_each (device, &evidence->devices) {
 		end_streak(device);
+		device->throttled.example.stack = device->longest.stack;
 		for (size_t i = 0; i < PAUSES; i++)
 			device->stalled_ns += device->pauses_ns[i];
 	}

@@ -12,6 +12,7 @@
 struct example {
 	const struct gpuprof_label *label;
 	int64_t start_ns, end_ns;
+	const struct gpuprof_stack *stack;
 };
 
 /* Occurrences of one thing. */
@@ -42,6 +43,7 @@ struct device_evidence {
 	struct coverage computing;
 	uint64_t turns, overtakings;
 	const struct gpuprof_track *last_track;
+	struct example longest; /* of its commands */
 
 	/* `either` is the time in which it was throttled or busy. */
 	struct pile throttled;

@@ -1,6 +1,7 @@
 /* The rules of the core's findings. docs/analysis.md lists their thresholds. */
 #include "analysis/findings/findings.h"
 #include "analysis/findings/evidence.h"
+#include "host/places.h"
 #include "host/units.h"
 
 #define LEAST_COST_NS 100000
@@ -336,15 +337,19 @@ static void finish(const struct analysis *analysis, void *state)
 					       .start_ns = found.example.start_ns,
 					       .duration_ns = length_ns(&found.example),
 					       .device = found.device ? found.device->name : NULL,
+					       .stack = found.example.stack,
 				       });
 	}
 }
 
 static const struct gpuprof_column columns[] = {
-	{"id", GPUPROF_TYPE_TEXT},     {"text", GPUPROF_TYPE_TEXT},
-	{"cost_ns", GPUPROF_TYPE_NS},  {"advice", GPUPROF_TYPE_TEXT},
-	{"start_ns", GPUPROF_TYPE_NS}, {"duration_ns", GPUPROF_TYPE_NS},
-	{"name", GPUPROF_TYPE_TEXT},   {"device", GPUPROF_TYPE_TEXT},
+	{"id", GPUPROF_TYPE_TEXT},	 {"text", GPUPROF_TYPE_TEXT},
+	{"cost_ns", GPUPROF_TYPE_NS},	 {"advice", GPUPROF_TYPE_TEXT},
+	{"start_ns", GPUPROF_TYPE_NS},	 {"duration_ns", GPUPROF_TYPE_NS},
+	{"name", GPUPROF_TYPE_TEXT},	 {"device", GPUPROF_TYPE_TEXT},
+	{"file", GPUPROF_TYPE_TEXT},	 {"line", GPUPROF_TYPE_INTEGER},
+	{"function", GPUPROF_TYPE_TEXT}, {"place", GPUPROF_TYPE_TEXT},
+	{"source", GPUPROF_TYPE_TEXT},
 };
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
@@ -354,6 +359,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 
 	for (size_t i = 0; i < findings->found.count && !status; i++) {
 		const struct gpuprof_finding *found = &findings->found.at[i];
+		const struct gpuprof_location site =
+			found->stack ? *found->stack->site : (struct gpuprof_location){0};
+		char *place = found->stack ? location_place(&site) : NULL;
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(found->id),
 			cell_text(found->text),
@@ -363,9 +371,15 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_if(found->name, (uint64_t)found->duration_ns),
 			cell_text(found->name),
 			cell_text(found->device),
+			cell_text(site.file),
+			cell_if(site.line, site.line),
+			cell_text(site.function),
+			cell_text(place),
+			cell_text(site.text),
 		};
 
 		status = each(context, cells);
+		free(place);
 	}
 	return status;
 }

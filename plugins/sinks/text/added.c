@@ -44,18 +44,22 @@ static struct section from_columns(const struct gpuprof_table *table, size_t roo
 	return section;
 }
 
-int print_added_tables(struct page *page)
+int print_added_tables(struct page *page, bool of_code)
 {
+	bool after_code = false;
 	int status = 0;
 
 	for (const struct gpuprof_table *const *item = page->report->tables; *item && !status;
 	     item++) {
 		const struct gpuprof_table *table = *item;
-		const size_t rows = table->flags & GPUPROF_TABLE_MINOR ? page->layout.minor_rows
-								       : page->layout.rows;
+		const size_t usual = of_code ? page->layout.lines : page->layout.rows;
+		const size_t rows =
+			table->flags & GPUPROF_TABLE_MINOR ? page->layout.minor_rows : usual;
 
+		if (!(table->flags & GPUPROF_TABLE_ADDED))
+			after_code = strcmp(table->name, "code") == 0;
 		if (!(table->flags & GPUPROF_TABLE_ADDED) ||
-		    (table->flags & GPUPROF_TABLE_REFERENCE) || !rows)
+		    (table->flags & GPUPROF_TABLE_REFERENCE) || after_code != of_code || !rows)
 			continue;
 
 		const struct section section = table->heading_count

@@ -112,3 +112,11 @@ void readable_fit(struct words *words, size_t width)
 	readable_append(words, ELLIPSIS);
 	readable_append(words, skip(original.text, whole - tail));
 }
+
+void readable_cut(struct words *words, size_t width)
+{
+	if (readable_width(words->text) <= width || width < strlen(ELLIPSIS))
+		return;
+	words->text[skip(words->text, width - strlen(ELLIPSIS)) - words->text] = '\0';
+	readable_append(words, ELLIPSIS);
+}

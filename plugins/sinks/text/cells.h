@@ -18,5 +18,7 @@ void readable_append(struct words *words, const char *text);
 size_t readable_width(const char *text);
 /* Shortens it to `width` characters, by taking out its middle. */
 void readable_fit(struct words *words, size_t width);
+/* The same, by taking off its end. */
+void readable_cut(struct words *words, size_t width);
 
 #endif

@@ -6,13 +6,6 @@
 
 #define CAUSES 5
 
-static int64_t number(const struct page *page, const char *column)
-{
-	const struct gpuprof_cell *cell = page_cell(page, column);
-
-	return cell->present ? cell->as.integer : 0;
-}
-
 /* Of a row of `idle`. */
 struct idling {
 	int64_t busy_ns, idle_ns;
@@ -26,11 +19,11 @@ static struct idling idling_of(const struct page *page)
 		{"build_ns", "builds"},		 {"call_ns", "runtime calls"},
 		{"launch_ns", "launch latency"},
 	};
-	struct idling idling = {.busy_ns = number(page, "busy_ns")};
+	struct idling idling = {.busy_ns = page_number(page, "busy_ns")};
 	int64_t parts[CAUSES];
 
 	for (size_t i = 0; i < CAUSES; i++)
-		idling.idle_ns += parts[i] = number(page, causes[i][0]);
+		idling.idle_ns += parts[i] = page_number(page, causes[i][0]);
 	for (size_t shown = 0; shown < 3 && idling.idle_ns; shown++) {
 		size_t top = 0;
 
@@ -62,14 +55,14 @@ static int print_usual_idle(struct page *page)
 	page_paragraph(page, "", " ",
 		       "The device idles for %.0f%% of #%" PRId64 ", a usual one%s%s",
 		       100 * (double)idling.idle_ns / (double)(idling.busy_ns + idling.idle_ns),
-		       number(loop, "representative"), *idling.causes.text ? ": " : "",
+		       page_number(loop, "representative"), *idling.causes.text ? ": " : "",
 		       idling.causes.text);
 	return 0;
 }
 
 static int print_slow(struct page *page)
 {
-	page_paragraph(page, "", " ", "#%" PRId64 " took %s: %s", number(page, "iteration"),
+	page_paragraph(page, "", " ", "#%" PRId64 " took %s: %s", page_number(page, "iteration"),
 		       page_shown(page, "duration_ns").text, page_text(page, "difference"));
 	return ++page->seen >= page->layout.slow_iterations;
 }
@@ -79,11 +72,11 @@ static int print_summary(struct page *page)
 	struct page inner = *page;
 	char nested[128] = "", slow[64] = "";
 
-	if (number(page, "inner_count"))
+	if (page_number(page, "inner_count"))
 		snprintf(nested, sizeof(nested), " (inner loop: %.26s x %.20s)",
 			 page_shown(page, "inner_count").text,
 			 page_shown(page, "inner_period_ns").text);
-	if (number(page, "slow_count"))
+	if (page_number(page, "slow_count"))
 		snprintf(slow, sizeof(slow), "; %.26s slow", page_shown(page, "slow_count").text);
 	putc('\n', page->screen.out);
 	page_paragraph(page, page->screen.bold,
@@ -104,6 +97,17 @@ int print_loop(struct page *page)
 	return page_read(page, "iterations", print_summary);
 }
 
+static void print_place(const struct page *page)
+{
+	struct words line = {"  at "};
+
+	readable_append(&line, page_text(page, "place"));
+	readable_append(&line, *page_text(page, "source") ? "  " : "");
+	readable_append(&line, page_text(page, "source"));
+	readable_cut(&line, page->screen.width);
+	fprintf(page->screen.out, "%s\n", line.text);
+}
+
 static int print_finding(struct page *page)
 {
 	struct words *others = page->notes;
@@ -117,6 +121,8 @@ static int print_finding(struct page *page)
 	if (page->seen++ < page->layout.findings) {
 		page_paragraph(page, page->screen.alert, lead, "%s%s%s", page_text(page, "text"),
 			       *page_text(page, "advice") ? " " : "", page_text(page, "advice"));
+		if (page_cell(page, "place")->present)
+			print_place(page);
 		return 0;
 	}
 	readable_append(others, *others->text ? ", " : "");

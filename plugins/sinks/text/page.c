@@ -49,6 +49,13 @@ const struct gpuprof_cell *page_cell(const struct page *page, const char *column
 	return find(page, column, &type);
 }
 
+int64_t page_number(const struct page *page, const char *column)
+{
+	const struct gpuprof_cell *cell = page_cell(page, column);
+
+	return cell->present ? cell->as.integer : 0;
+}
+
 const char *page_text(const struct page *page, const char *column)
 {
 	const struct gpuprof_cell *cell = page_cell(page, column);

@@ -37,6 +37,7 @@ struct layout {
 	size_t minor_rows; /* of ranges, counters and the like */
 	size_t findings; /* in full; with none, one line names them */
 	size_t slow_iterations, waits, signals;
+	size_t lines; /* of code; at least 1 */
 	bool cramped; /* only for a terminal that has no room for more */
 };
 
@@ -62,6 +63,8 @@ bool page_has_rows(struct page page, const char *table);
 const struct gpuprof_cell *page_cell(const struct page *page, const char *column);
 /* With a ~ if it is an estimate. */
 struct words page_shown(const struct page *page, const char *column);
+/* 0 if it is absent. */
+int64_t page_number(const struct page *page, const char *column);
 /* Empty if it is absent. */
 const char *page_text(const struct page *page, const char *column);
 
@@ -77,8 +80,10 @@ int print_idle(struct page *page);
 /* sections.c */
 int print_devices(struct page *page);
 int print_tables(struct page *page);
-/* added.c */
-int print_added_tables(struct page *page);
+/* code.c */
+int print_code(struct page *page);
+/* added.c: those that follow the table `code`, or else the others. */
+int print_added_tables(struct page *page, bool of_code);
 
 /* energy.c: at the row of the table `run`, as a clause of its line. */
 void print_energy(struct page page);

@@ -304,7 +304,7 @@ int print_tables(struct page *page)
 		status = parts[i].rows ? page_section(page, parts[i].section, parts[i].rows) : 0;
 	page->notes = NULL;
 	if (!status)
-		status = print_added_tables(page);
+		status = print_added_tables(page, false);
 	return status ? status : page_section(page, &errors, (layout->rows + 1) / 2);
 }
 

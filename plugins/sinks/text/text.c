@@ -123,9 +123,9 @@ static int print_foot(struct page *page)
 
 static int print_page(struct page page)
 {
-	static int (*const of_run[])(struct page *) = {print_head,     print_loop, print_findings,
-						       print_devices,  print_idle, print_tables,
-						       print_warnings, print_foot, NULL};
+	static int (*const of_run[])(struct page *) = {
+		print_head, print_loop,	  print_findings, print_devices, print_idle,
+		print_code, print_tables, print_warnings, print_foot,	 NULL};
 	static int (*const of_diff[])(struct page *) = {print_changes, print_warnings, NULL};
 	int status = 0;
 
@@ -156,10 +156,10 @@ static bool fits(struct page page, size_t height)
 
 /* The first that fits is used. */
 static const struct layout layouts[] = {
-	{8, 4, 5, 3, 3, 5},	  {8, 4, 3, 2, 2, 0},	    {6, 3, 3, 1, 2, 0},
-	{6, 3, 3, 1, 0, 0},	  {6, 3, 2, 1, 0, 0, true}, {4, 2, 2, 1, 0, 0, true},
-	{3, 2, 1, 0, 0, 0, true}, {6, 0, 2, 1, 0, 0, true}, {3, 0, 1, 0, 0, 0, true},
-	{3, 0, 0, 0, 0, 0, true}, {2, 0, 0, 0, 0, 0, true},
+	{8, 4, 5, 3, 3, 5, 5},	     {8, 4, 3, 2, 2, 0, 4},	  {6, 3, 3, 1, 2, 0, 4},
+	{6, 3, 3, 1, 0, 0, 4},	     {6, 3, 2, 1, 0, 0, 3, true}, {4, 2, 2, 1, 0, 0, 3, true},
+	{3, 2, 1, 0, 0, 0, 3, true}, {6, 0, 2, 1, 0, 0, 2, true}, {3, 0, 1, 0, 0, 0, 2, true},
+	{3, 0, 0, 0, 0, 0, 2, true}, {2, 0, 0, 0, 0, 0, 1, true},
 };
 
 static int write_text(const struct gpuprof_host *host, const struct gpuprof_report *report)
@@ -175,7 +175,7 @@ static int write_text(const struct gpuprof_host *host, const struct gpuprof_repo
 	if (host->text(host, "rows")) {
 		const size_t rows = (size_t)host->number(host, "rows"), half = (rows + 1) / 2;
 
-		page.layout = (struct layout){rows, half, SIZE_MAX, half, half, half};
+		page.layout = (struct layout){rows, half, SIZE_MAX, half, half, half, MAX(half, 1)};
 		return print_page(page);
 	}
 	for (size_t i = 0; i < LENGTH(layouts) && (report->terminal_height || !layouts[i].cramped);

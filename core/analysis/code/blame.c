@@ -1,0 +1,220 @@
+/* Splits gaps into launch latency, timed calls and pools, and shares the pools out. */
+#include "analysis/code/blame.h"
+
+#define LATENCY "launch latency"
+#define UNSAMPLED "between calls"
+/* Samples explain a pool up to twice their weight, and this much more. */
+#define SLACK_NS 5e6
+/* Bounds the work for each stretch, where a thread serves very many devices or has many workers. */
+#define VISITS_FOR_EACH 256
+
+struct pool {
+	const struct gpuprof_stack *before, *next;
+	bool startup;
+	double ns, weight_ns;
+};
+
+struct share {
+	const struct pool *pool;
+	const struct gpuprof_stack *stack;
+	const char *state;
+	double weight_ns;
+};
+
+/* Spares the usual gap its searches. */
+struct shortcut {
+	struct pool *pool;
+	struct charge *latency;
+};
+
+struct gap {
+	struct thread_history *thread;
+	struct pool *pool;
+	int64_t from_ns, to_ns;
+};
+
+static struct charge *charge_for(struct blame *blame, const struct gpuprof_stack *stack,
+				 const char *state, const struct gpuprof_stack *after)
+{
+	const void *const key[] = {stack, state, after};
+	struct charge *charge = map_get(&blame->charges, key, sizeof(key), sizeof(*charge), NULL);
+
+	charge->stack = stack;
+	charge->state = state;
+	charge->after = after;
+	return charge;
+}
+
+static void add(struct charge *charge, double ns, bool startup)
+{
+	charge->idle_ns += ns;
+	charge->startup_ns += startup ? ns : 0;
+}
+
+static bool may_visit(struct blame *blame)
+{
+	const bool may = blame->visits < VISITS_FOR_EACH * blame->history.count;
+
+	blame->visits += may;
+	return may;
+}
+
+static bool is_wait(const struct stretch *stretch)
+{
+	return strncmp(stretch->state, GPUPROF_SAMPLE_WAITING, strlen(GPUPROF_SAMPLE_WAITING)) == 0;
+}
+
+/* A forked worker has its parent's frames below its own, and perhaps no others of the user's. */
+static const struct gpuprof_location *worker_site(const struct gpuprof_stack *worker,
+						  const struct gpuprof_location *waiter)
+{
+	return worker->site->file == waiter->file && worker->site->line == waiter->line
+		       ? worker->location
+		       : worker->site;
+}
+
+static void ask_worker(struct blame *blame, const struct thread_history *worker,
+		       const struct gap *wait, const struct gpuprof_stack *waiter)
+{
+	for (size_t i = history_seek(worker, wait->from_ns);
+	     i < worker->stretches.count && worker->stretches.at[i].start_ns < wait->to_ns &&
+	     may_visit(blame);
+	     i++) {
+		const struct stretch *work = &worker->stretches.at[i];
+		const double ns = stretch_within(work, wait->from_ns, wait->to_ns);
+
+		/* A library's timer sleeps all the time, and holds nobody up. */
+		if (ns <= 0 || !work->stack || work->stack == waiter || is_wait(work) ||
+		    (strcmp(work->state, GPUPROF_SAMPLE_SLEEPING) == 0 &&
+		     !(work->stack->site->flags & GPUPROF_LOCATION_OWN)))
+			continue;
+
+		const struct gpuprof_location *key[] = {waiter->site,
+							worker_site(work->stack, waiter->site)};
+		struct help *help = map_get(&blame->helps, key, sizeof(key), sizeof(*help), NULL);
+
+		*help = (struct help){key[0], key[1], help->ns + ns,
+				      help->startup_ns + (wait->pool->startup ? ns : 0)};
+	}
+}
+
+/* Workers are the run's other threads, but for those of other processes that feed a device. */
+static void ask_workers(struct blame *blame, const struct gap *gap, const struct stretch *stretch)
+{
+	const struct gap wait = {gap->thread, gap->pool, MAX(gap->from_ns, stretch->start_ns),
+				 MIN(gap->to_ns, stretch->end_ns)};
+
+	for (size_t i = 0;
+	     wait.from_ns < wait.to_ns && i < blame->history.sampled.count && may_visit(blame);
+	     i++) {
+		const struct thread_history *other = blame->history.sampled.at[i];
+
+		if (other != gap->thread && other->sampler == gap->thread->sampler &&
+		    (!other->process || other->process == gap->thread->process))
+			ask_worker(blame, other, &wait, stretch->stack);
+	}
+}
+
+static void add_share(struct blame *blame, struct pool *pool, const struct stretch *stretch,
+		      double ns)
+{
+	const void *const key[] = {pool, stretch->stack, stretch->state};
+	struct share *share = map_get(&blame->shares, key, sizeof(key), sizeof(*share), NULL);
+
+	*share = (struct share){pool, stretch->stack, stretch->state, share->weight_ns + ns};
+	pool->weight_ns += ns;
+}
+
+static void explain(struct blame *blame, const struct gap *gap)
+{
+	const struct thread_history *thread = gap->thread;
+	double rest_ns = (double)(gap->to_ns - gap->from_ns);
+
+	for (size_t i = history_seek(thread, gap->from_ns);
+	     i < thread->stretches.count && thread->stretches.at[i].start_ns < gap->to_ns &&
+	     may_visit(blame);
+	     i++) {
+		const struct stretch *stretch = &thread->stretches.at[i];
+		const double ns = stretch_within(stretch, gap->from_ns, gap->to_ns);
+
+		if (ns <= 0)
+			continue;
+		if (stretch->exact) {
+			add(charge_for(blame, stretch->stack, stretch->state, NULL),
+			    MIN(ns, rest_ns), gap->pool->startup);
+			rest_ns -= MIN(ns, rest_ns);
+			continue;
+		}
+		add_share(blame, gap->pool, stretch, ns);
+		if (stretch->stack && is_wait(stretch))
+			ask_workers(blame, gap, stretch);
+	}
+	gap->pool->ns += rest_ns;
+}
+
+static struct pool *pool_for(struct blame *blame, const struct action *action, bool startup)
+{
+	const uintptr_t key[] = {(uintptr_t)action->before, (uintptr_t)action->call_stack, startup};
+	struct pool *pool = map_get(&blame->pools, key, sizeof(key), sizeof(*pool), NULL);
+
+	pool->before = action->before;
+	pool->next = action->call_stack;
+	pool->startup = startup;
+	return pool;
+}
+
+void blame_gap(struct blame *blame, const struct action *action, bool startup)
+{
+	struct shortcut *shortcut = vec_slot(&blame->shortcuts, action->call_stack->id);
+	const int64_t end_ns = action->span->start_ns, from_ns = end_ns - action->idle_ns;
+	const int64_t asked_ns = action->thread ? MAX(action->asked_ns, from_ns) : from_ns;
+
+	if (!shortcut->latency)
+		shortcut->latency = charge_for(blame, action->call_stack, LATENCY, NULL);
+	add(shortcut->latency, (double)(end_ns - asked_ns), startup);
+	if (asked_ns == from_ns)
+		return;
+	if (!shortcut->pool || shortcut->pool->before != action->before ||
+	    shortcut->pool->startup != startup)
+		shortcut->pool = pool_for(blame, action, startup);
+
+	const struct gap gap = {history_thread(&blame->history, action->thread), shortcut->pool,
+				from_ns, asked_ns};
+
+	gap.thread->process = action->thread->process;
+	explain(blame, &gap);
+}
+
+static double explained_ns(const struct pool *pool)
+{
+	return pool->weight_ns > 0 ? MIN(pool->ns, 2 * pool->weight_ns + SLACK_NS) : 0;
+}
+
+void blame_finish(struct blame *blame)
+{
+	vec_each (item, &blame->shares.values) {
+		const struct share *share = *item;
+		const struct pool *pool = share->pool;
+
+		add(share->stack ? charge_for(blame, share->stack, share->state, NULL)
+				 : charge_for(blame, pool->next, UNSAMPLED, pool->before),
+		    explained_ns(pool) * share->weight_ns / pool->weight_ns, pool->startup);
+	}
+	vec_each (item, &blame->pools.values) {
+		const struct pool *pool = *item;
+
+		if (pool->ns > explained_ns(pool))
+			add(charge_for(blame, pool->next, UNSAMPLED, pool->before),
+			    pool->ns - explained_ns(pool), pool->startup);
+	}
+}
+
+void blame_free(struct blame *blame)
+{
+	history_free(&blame->history);
+	map_free(&blame->charges);
+	map_free(&blame->helps);
+	map_free(&blame->pools);
+	map_free(&blame->shares);
+	vec_free(&blame->shortcuts);
+}
