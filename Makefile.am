@@ -59,6 +59,7 @@ include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc
 include plugins/i915/Makefile.inc
+include plugins/stacks/Makefile.inc
 
 if WITH_OPENCL_PROGRAMS
 noinst_PROGRAMS += examples/heat bench/storm

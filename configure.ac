@@ -47,6 +47,9 @@ GPUPROF_PLUGIN([cupti], [its CUDA trace and PM counters],
 	[nvidia-cuda-toolkit 12.6 or later; see CUDA_HOME], [GPUPROF_FIND_CUPTI], [nvidia])
 GPUPROF_PLUGIN([pcounter], [its counters of old cards], [libpciaccess-dev],
 	[PKG_CHECK_MODULES([PCIACCESS], [pciaccess], [found=yes], [:])], [nvidia])
+GPUPROF_PLUGIN([stacks], [call stacks], [libdw-dev and libunwind-dev],
+	[PKG_CHECK_MODULES([DW], [libdw],
+		[PKG_CHECK_MODULES([UNWIND], [libunwind], [found=yes], [:])], [:])])
 GPUPROF_PLUGIN([sqlite], [the SQLite sink], [libsqlite3-dev],
 	[PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
 

@@ -1,0 +1,173 @@
+/* Takes the stack of a call. One that has been seen before costs only its hash. */
+#include "probe.h"
+
+#include "guest/clock.h"
+#include "guest/hash.h"
+#include "guest/threads.h"
+
+#include <pthread.h>
+
+const struct gpuprof_recorder *recorder;
+
+static struct mode mode;
+static struct cache stacks;
+static pthread_once_t first_call = PTHREAD_ONCE_INIT;
+
+/* Keeps fork from copying a lock that the unwinder holds in libunwind or the dynamic linker. */
+static pthread_rwlock_t unwinding = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static THREAD_LOCAL bool holds_for_fork;
+
+static void before_fork(void)
+{
+	const struct timespec limit = clock_timespec(clock_ns() + NS_PER_S);
+
+	holds_for_fork = pthread_rwlock_clockwrlock(&unwinding, CLOCK_MONOTONIC, &limit) == 0;
+}
+
+static void after_fork(void)
+{
+	if (holds_for_fork)
+		pthread_rwlock_unlock(&unwinding);
+}
+
+static void enter_child(void)
+{
+	unwinding = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+	handles_after_fork();
+	callers_after_fork();
+	/* It may be a data loader's worker. */
+	if (python.runtime)
+		enrol(false, false);
+}
+
+/* Most processes of a run make no call, and so never pay for this. */
+static void set_up(void)
+{
+	if (mode.python)
+		interpreter_find(true);
+	mode.native = (mode.native || !python.runtime) && unwinder_start();
+	callers_start();
+	/* Handlers run newest first, so this one waits before an allocator's takes its locks. */
+	pthread_atfork(before_fork, after_fork, NULL);
+}
+
+static size_t frames_inside_python(const struct caller *caller)
+{
+	size_t count = 0;
+
+	while (count < caller->native_count && !interpreter_has(caller->natives[count]))
+		count++;
+	return count;
+}
+
+/* Under Python, it unwinds no further than the thread has needed to reach the interpreter. */
+static void trace_natives(struct caller *caller, uint32_t era)
+{
+	const bool whole = !caller->python_count || mode.interpreter;
+	const size_t depth = whole || !caller->depth ? MOST_NATIVE_FRAMES : caller->depth;
+
+	caller->native_count = unwinder_trace(caller->natives, depth, era);
+	caller->inner_count =
+		caller->python_count ? frames_inside_python(caller) : caller->native_count;
+	if (whole)
+		return;
+	if (caller->inner_count == depth && depth < MOST_NATIVE_FRAMES) {
+		caller->native_count = unwinder_trace(caller->natives, MOST_NATIVE_FRAMES, era);
+		caller->inner_count = frames_inside_python(caller);
+	}
+	caller->depth = MIN(MAX(caller->depth, caller->inner_count + 1), MOST_NATIVE_FRAMES);
+}
+
+static size_t add(struct caller *caller, size_t count, uint32_t location)
+{
+	caller->locations[count] = location;
+	return count + (location != 0);
+}
+
+static uint32_t define(struct caller *caller, const struct python_reader *reader)
+{
+	const struct principal *principal = caller->principal;
+	bool runtime = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < caller->inner_count; i++) {
+		const uint32_t location = modules_locate(caller->natives[i], &runtime);
+
+		count = count || !runtime ? add(caller, count, location) : 0;
+	}
+	for (size_t i = 0; i < caller->python_count; i++)
+		count = add(caller, count, python_location(reader, &caller->frames[i]));
+	for (size_t i = caller->inner_count; i < caller->native_count; i++) {
+		const uint32_t location = modules_locate(caller->natives[i], &runtime);
+
+		count = mode.interpreter ? add(caller, count, location) : count;
+	}
+	for (size_t i = 0; principal && i < principal->trail.count; i++)
+		count = add(caller, count, principal->trail.locations[i]);
+	return recorder->stack(caller->locations, count);
+}
+
+static uint32_t look_up(struct caller *caller)
+{
+	const struct python_reader reader = interpreter_reader(caller, NULL);
+	const uint64_t thread = interpreter_thread();
+	const uint32_t era = mode.native ? modules_era() : 0;
+	uint64_t hash = hash_word(era, caller->principal ? caller->principal->hash : 1);
+	uint32_t id = 0;
+
+	caller->python_count =
+		thread ? python_walk(&reader, thread, caller->frames, PYTHON_MOST_FRAMES) : 0;
+	if (mode.native)
+		trace_natives(caller, era);
+	for (size_t i = 0; i < (mode.interpreter ? caller->native_count : caller->inner_count); i++)
+		hash = hash_word(hash, (uintptr_t)caller->natives[i]);
+	for (size_t i = 0; i < caller->python_count; i++)
+		hash = hash_word(hash, python_hash(&reader, &caller->frames[i]));
+	if (cache_get(&stacks, hash, &id))
+		return id;
+	if (cache_is_full(&stacks))
+		return 0;
+	id = cache_set(&stacks, hash, define(caller, &reader));
+	if (cache_is_full(&stacks))
+		recorder->warn("a process has over %u distinct stacks: later ones are left out",
+			       CACHE_MOST);
+	return id;
+}
+
+static uint32_t take(const void **principal)
+{
+	pthread_once(&first_call, set_up);
+
+	struct caller *caller = caller_get();
+
+	if (!caller || caller->busy || pthread_rwlock_rdlock(&unwinding) != 0)
+		return 0;
+	caller->busy = true;
+	if (caller->principal) {
+		principal_update(caller);
+		*principal = caller->principal->recorder_thread;
+	}
+
+	const uint32_t id = look_up(caller);
+
+	caller->busy = false;
+	pthread_rwlock_unlock(&unwinding);
+	return id;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+	const int saved = errno;
+
+	recorder = gpuprof_recorder_attach();
+	if (recorder && GPUPROF_HAS(recorder, stack)) {
+		mode = mode_of(recorder);
+		if (mode.python)
+			interpreter_find(false);
+		if (python.runtime)
+			enrol(false, false);
+		fork_watch(enter_child);
+		recorder->provide_stacks(take);
+	}
+	errno = saved;
+}

@@ -1,0 +1,130 @@
+/*
+ * Native stacks, through libunwind. It is loaded locally, since it also defines the functions that
+ * throw C++ exceptions, and would otherwise take those over.
+ */
+#include "probe.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+#define PAGE_MASK (~(uintptr_t)4095)
+#define KERNEL_SIGSET_SIZE 8
+
+/* The header's names are macros for those that the library exports. */
+#define QUOTE(name) #name
+#define FIND(member, name) (unwind.member = dlsym(library, QUOTE(name)))
+
+static struct {
+	__typeof__(unw_backtrace) *backtrace;
+	__typeof__(unw_tdep_getcontext) *get_context;
+	__typeof__(unw_init_local) *begin;
+	__typeof__(unw_step) *step;
+	__typeof__(unw_get_reg) *get_register;
+	__typeof__(unw_flush_cache) *flush;
+	__typeof__(unw_get_accessors) *accessors;
+	unw_addr_space_t *space;
+} unwind;
+
+static THREAD_LOCAL bool inside;
+static THREAD_LOCAL uintptr_t readable_page;
+static int (*next_pipe2)(int ends[2], int flags);
+
+__attribute__((constructor)) static void find_pipe2(void)
+{
+	next_pipe2 = dlsym(RTLD_NEXT, "pipe2");
+}
+
+/*
+ * libunwind tests addresses by writing them to a pipe, which it keeps open. The program would see
+ * two more descriptors, and could close them and get those bytes in its own files.
+ */
+GPUPROF_EXPORT int pipe2(int ends[2], int flags)
+{
+	if (inside) {
+		errno = EMFILE;
+		return -1;
+	}
+	return next_pipe2 ? next_pipe2(ends, flags) : (int)syscall(SYS_pipe2, ends, flags);
+}
+
+/* The kernel reads the set before it refuses the operation, so this changes nothing. */
+static bool is_readable(uintptr_t address)
+{
+	return address > ~PAGE_MASK &&
+	       syscall(SYS_rt_sigprocmask, -1, address, NULL, KERNEL_SIGSET_SIZE) != 0 &&
+	       errno == EINVAL;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+			 void *context)
+{
+	void *place = (void *)(uintptr_t)address;
+	const bool known = (address & PAGE_MASK) == readable_page && address % sizeof(*value) == 0;
+
+	if (!(inside && known && readable_page) && !is_readable(address))
+		return -UNW_EINVAL;
+	readable_page = address & PAGE_MASK;
+	/* Only a program that uses the library itself writes. */
+	memcpy(write ? place : value, write ? value : place, sizeof(*value));
+	return 0;
+}
+
+bool unwinder_start(void)
+{
+	void *library = dlopen(UNWINDER, RTLD_NOW | RTLD_LOCAL);
+	unw_context_t context;
+	unw_cursor_t cursor;
+
+	if (!library || !FIND(backtrace, unw_backtrace) ||
+	    !FIND(get_context, unw_tdep_getcontext) || !FIND(begin, unw_init_local) ||
+	    !FIND(step, unw_step) || !FIND(get_register, unw_get_reg) ||
+	    !FIND(flush, unw_flush_cache) || !FIND(accessors, unw_get_accessors) ||
+	    !FIND(space, unw_local_addr_space)) {
+		recorder->warn("stacks have no native frames: %s", dlerror());
+		return false;
+	}
+	inside = true;
+	unwind.get_context(&context);
+	unwind.begin(&cursor, &context);
+	unwind.accessors(*unwind.space)->access_mem = access_memory;
+	inside = false;
+	return true;
+}
+
+static __attribute__((noinline)) size_t trace_by_steps(void **addresses, size_t most, uint32_t era)
+{
+	static _Atomic uint32_t flushed;
+	unw_context_t context;
+	unw_cursor_t cursor;
+	unw_word_t address = 0;
+	size_t count = 0;
+
+	if (flushed != era) {
+		unwind.flush(*unwind.space, 0, 0);
+		flushed = era;
+	}
+	if (unwind.get_context(&context) != 0 || unwind.begin(&cursor, &context) != 0)
+		return 0;
+	while (count < most && unwind.step(&cursor) > 0 &&
+	       unwind.get_register(&cursor, UNW_REG_IP, &address) == 0 && address)
+		addresses[count++] = (void *)(uintptr_t)address;
+	return count;
+}
+
+/* The quick way keeps each frame's size by its address for good, so unloading code ends its use. */
+size_t unwinder_trace(void **addresses, size_t most, uint32_t era)
+{
+	inside = true;
+	readable_page = 0;
+
+	const size_t count = era ? trace_by_steps(addresses, most, era)
+				 : (size_t)unwind.backtrace(addresses, (int)most);
+
+	inside = false;
+	return count;
+}

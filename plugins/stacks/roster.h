@@ -1,0 +1,40 @@
+/*
+ * How the program's threads make themselves known to the sampler: a file of slots in the spool
+ * directory, which both map. A thread fills a free slot, and the sampler empties it.
+ */
+#ifndef STACKS_ROSTER_H
+#define STACKS_ROSTER_H
+
+#include "python/layout.h"
+
+#define ROSTER_DIRECTORY "GPUPROF_SPOOL" /* the variable that names it */
+#define ROSTER_FILE "stacks-roster"
+#define ROSTER_SLOTS 256
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_CLAIMED,
+	SLOT_FILLED,
+};
+
+struct roster_entry {
+	int32_t pid, tid;
+	uint64_t pthread;
+	uint32_t tid_offset; /* where any pthread_t of the process leads to its tid */
+	/* The process has `cookie` at that address until it ends or executes another program. */
+	uint64_t cookie, cookie_address;
+	bool launches; /* it has made a call that takes a stack */
+	bool autograd;
+	struct python python;
+};
+
+struct roster {
+	_Atomic int32_t sampler; /* its pid */
+	_Atomic uint32_t filled; /* counts up, so that the sampler need not search the slots */
+	struct {
+		_Atomic uint32_t state;
+		struct roster_entry entry;
+	} slots[ROSTER_SLOTS];
+};
+
+#endif

@@ -1,0 +1,118 @@
+/* The sampler's loop: takes threads from the roster, and looks at each when it is due. */
+#include "sampler.h"
+
+#include "guest/clock.h"
+#include "threads.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define PERIOD_NS NS_PER_MS
+/* For a thread that gives the GPU no work, and a run that has no thread to watch yet. */
+#define SLOW_PERIOD_NS (5 * NS_PER_MS)
+/* However many threads there are, it sleeps this many times as long as it works. */
+#define REST_FACTOR 9
+
+static struct roster *make_roster(void)
+{
+	char *path = xprintf("%s/" ROSTER_FILE, getenv(ROSTER_DIRECTORY));
+	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct roster *roster = MAP_FAILED;
+
+	free(path);
+	if (fd < 0)
+		return NULL;
+	/* A store to a page that the disk has no room for would kill the program. */
+	errno = posix_fallocate(fd, 0, sizeof(*roster));
+	if (!errno)
+		roster = mmap(NULL, sizeof(*roster), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (roster == MAP_FAILED)
+		return NULL;
+	roster->sampler = getpid();
+	return roster;
+}
+
+static void read_roster(struct watch *watch, struct roster *roster)
+{
+	for (size_t i = 0; i < ROSTER_SLOTS; i++) {
+		if (roster->slots[i].state != SLOT_FILLED)
+			continue;
+
+		const struct roster_entry entry = roster->slots[i].entry;
+
+		roster->slots[i].state = SLOT_FREE;
+		threads_join(watch, &entry);
+	}
+}
+
+/* At random around the period, so that a loop of the program cannot bias the samples. */
+static int64_t jitter(int64_t period_ns)
+{
+	return period_ns / 2 + random() % period_ns;
+}
+
+/* Returns the period of the thread that needs the shortest. */
+static int64_t look_at_all(struct watch *watch, int64_t now_ns)
+{
+	int64_t period_ns = SLOW_PERIOD_NS;
+
+	vec_each (process, &watch->processes) {
+		vec_each (item, &(*process)->threads) {
+			struct thread *thread = *item;
+
+			if (thread->ended || thread->due_ns > now_ns)
+				continue;
+			look_at(watch, thread);
+			if (thread->launches)
+				period_ns = PERIOD_NS;
+			else
+				thread->due_ns = now_ns + jitter(SLOW_PERIOD_NS);
+		}
+	}
+	return period_ns;
+}
+
+/* Each thread takes three descriptors. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+int sample_threads(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)
+{
+	static struct watch watch;
+	struct roster *roster = make_roster();
+	uint32_t filled = 0;
+
+	if (!roster)
+		return host->fail(host, errno, "it cannot make a file in the spool: %s",
+				  strerror(errno));
+	watch.recorder = sampling->recorder;
+	watch.mode = mode_of(sampling->recorder);
+	allow_many_files();
+	for (int64_t pause_ns = PERIOD_NS; sampling->wait(sampling, pause_ns);) {
+		const int64_t now_ns = clock_ns();
+		const int64_t used_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+
+		if (filled != roster->filled) {
+			filled = roster->filled;
+			read_roster(&watch, roster);
+		}
+		threads_update(&watch, now_ns);
+		pause_ns = jitter(look_at_all(&watch, now_ns));
+
+		const int64_t rest_ns =
+			REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - used_ns);
+
+		/* The first look at a process reads its files, and is no guide to the next. */
+		pause_ns = MAX(pause_ns, MIN(rest_ns, 4 * SLOW_PERIOD_NS));
+	}
+	threads_leave(&watch);
+	return 0;
+}

@@ -1,0 +1,47 @@
+/* What a thread is doing, from its files under /proc. */
+#ifndef STACKS_SAMPLER_STATES_H
+#define STACKS_SAMPLER_STATES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum state {
+	COMPUTING,
+	COLLECTING,
+	READING,
+	WRITING,
+	SLEEPING,
+	IN_DRIVER,
+	IN_KERNEL,
+	/* For another thread or process: */
+	FIRST_WAIT,
+	WAITING_FOR_LOCK = FIRST_WAIT,
+	WAITING_FOR_GIL,
+	WAITING_FOR_INPUT,
+	WAITING_TO_WRITE,
+	WAITING_FOR_CHILD,
+	STATES,
+};
+
+struct state_files {
+	pid_t pid;
+	int syscall, io;
+	uint64_t bytes_read, bytes_written; /* by counted_ns */
+	int64_t counted_ns;
+};
+
+struct glimpse {
+	enum state state;
+	bool blocked;
+	uint64_t pc, sp; /* if it is blocked */
+	uint64_t lock; /* the address of the one that it waits for */
+};
+
+const char *state_name(enum state state);
+bool states_open(struct state_files *files, pid_t pid, pid_t tid);
+/* Returns false once the thread has ended. */
+bool states_read(struct state_files *files, int64_t now_ns, struct glimpse *seen);
+void states_close(const struct state_files *files);
+
+#endif

@@ -1,0 +1,169 @@
+"""The lines that native programs get for their launches, waits and idle time."""
+
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import CAPTURE, GPUPROF, compile_c, execute, gpuprof, profile, report, table, warned
+from planted import (
+    PROGRAMS,
+    build,
+    launches,
+    line_of,
+    needs_stacks,
+    place_of,
+    skip_without_perf,
+    total,
+)
+
+pytestmark = needs_stacks
+
+
+def in_c(mark):
+    return place_of("planted.c", mark)
+
+
+@pytest.mark.parametrize(
+    "source, flags",
+    [
+        ("planted.c", "-O2 -g"),
+        ("planted.c", "-O0 -g -no-pie"),
+        ("planted.cpp", "-O2 -g"),
+    ],
+)
+def test_planted_launches_and_host_work_get_their_lines(source, flags):
+    result = profile(build(source, *flags.split()))
+    computed, slept = (float(word) * 1e9 for word in result["stdout"].split())
+    assert launches(result) == {
+        place_of(source, "plain"): 20,
+        place_of(source, "inlined"): 20 if source == "planted.c" else 40,
+    }
+    assert total(result["code"], place_of(source, "wait"), "wait_ns") > 0
+    assert sum(row["kernel_ns"] for row in result["code"]) == sum(
+        row["total_ns"] for row in result["tally"] if row["category"] == "kernel"
+    )
+    asleep = total(result["blame"], place_of(source, "sleeping"), "idle_ns")
+    assert 0.9 * slept < asleep < 1.5 * slept
+    assert total(result["blame"], place_of(source, "sleeping"), "idle_ns", "sleeping") > 0
+    skip_without_perf()
+    computing = total(result["blame"], place_of(source, "computing"), "idle_ns", "computing")
+    assert 0.9 * computed < computing < 1.5 * computed
+
+
+def test_all_idle_time_before_the_last_command_is_charged_once():
+    result = profile(build("planted.c", "-O2", "-g"))
+    commands = [row for row in table("events") if row["category"] in ("kernel", "d2h")]
+    end_ns = max(row["start_ns"] + row["duration_ns"] for row in commands)
+    idle_ns = end_ns - result["devices"][0]["busy_ns"]
+    assert sum(row["idle_ns"] for row in result["code"]) == pytest.approx(idle_ns, abs=1000)
+    [built] = [row for row in result["code"] if row["build_ns"]]
+    assert "clBuildProgram" in built["text"] and built["startup_ns"] >= built["build_ns"]
+    assert total(result["code"], in_c("read"), "transfer_ns") > 0
+    assert all(row["idle_ns"] is None for row in report("--match", "tick")["code"])
+
+
+def test_an_inlined_call_has_a_frame_of_its_own():
+    profile(build("planted.c", "-O2", "-g"))
+    frames = table("frames")
+    [inlined] = [row for row in frames if row["function"] == "inlined" and row["launches"]]
+    caller = frames[inlined["caller"]]
+    assert (caller["function"], caller["line"]) == ("main", line_of("planted.c", "calls_inlined"))
+
+
+def test_the_first_screen_shows_the_lines_and_their_text():
+    profile(build("planted.c", "-O2", "-g"))
+    screen = gpuprof("report", CAPTURE).stdout
+    assert re.search(rf"{in_c('sleeping')} .* sleeping +usleep\(10000\);", screen)
+    assert re.search(rf"GPU time by line.*\n(.*\n)*{in_c('plain')} .* 20  clEnq", screen)
+
+
+def test_without_perf_a_gap_lies_between_two_calls_and_doctor_has_the_remedy():
+    compile_c("no_perf", (PROGRAMS / "no_perf.c").read_text())
+    execute("./no_perf", GPUPROF, "run", "-o", CAPTURE, build("planted.c", "-O2", "-g"))
+    result = report()
+    assert warned(result, "the calls around each gap")
+    [gap] = [row for row in result["code"] if row["place"] == in_c("inlined")]
+    assert (gap["state"], gap["after"]) == ("between calls", in_c("wait"))
+    assert total(result["blame"], in_c("sleeping"), "idle_ns", "sleeping") > 0.15e9
+    assert f"from {in_c('wait')} to here" in gpuprof("report", CAPTURE).stdout
+    said = execute("./no_perf", GPUPROF, "doctor", status=None).stdout
+    assert re.search("note .*cannot be sampled.*(perf_event_paranoid=2|CAP_PERFMON)", said)
+
+
+def test_a_capture_holds_its_lines_unless_told_not_to():
+    shutil.copytree(PROGRAMS.parent / "programs", "tests/programs")
+    shutil.copytree(PROGRAMS, "tests/stacks")
+    Path("plugins").symlink_to(PROGRAMS.parents[1] / "plugins")
+    program = build(Path("tests/stacks/planted.c").resolve(), "-O2", "-g")
+    bare = profile("-s", "core.source_text=no", program)
+    assert in_c("plain") in launches(bare) and not any(row["text"] for row in bare["code"])
+    before = profile(program)["code"]
+    shutil.rmtree("tests")
+    program.unlink()
+    assert report()["code"] == before and any("usleep" in (row["text"] or "") for row in before)
+
+
+def test_a_stripped_program_gets_offsets_and_then_lines_from_its_debug_file():
+    program = build("planted.c", "-O2", "-g", "-Wl,--build-id=0xabcdef0123")
+    Path("debug/.build-id/ab").mkdir(parents=True)
+    debug_file = "debug/.build-id/ab/cdef0123.debug"
+    execute("objcopy", "--only-keep-debug", program, debug_file)
+    execute("strip", program)
+    rows = [row for row in profile(program)["code"] if row["launches"]]
+    assert {(row["module"], row["file"], row["line"]) for row in rows} == {
+        (str(program), None, None)
+    }
+    offsets = [hex(row["offset"]) for row in rows]
+    found = execute("addr2line", "--basenames", "-e", debug_file, *offsets).stdout
+    wanted = {in_c("plain"), in_c("inlined")}
+    assert {line.split()[0] for line in found.splitlines()} == wanted
+    assert set(launches(profile("-s", "stacks.debug_path=debug", program))) == wanted
+
+
+def test_own_code_overrides_the_guess():
+    program = build("awkward.c", "-O2", "-g")
+    assert any(place.startswith("rig.c:") for place in launches(profile(program)))
+    chosen = ["-s", f"core.own_code={PROGRAMS}"]
+    assert [place.split(":")[0] for place in launches(report(*chosen))] == ["awkward.c"]
+
+
+def test_stacks_can_be_turned_off():
+    result = profile("-s", "core.stacks=no", build("awkward.c", "-O2", "-g"))
+    assert result["tally"] and result["code"] == []
+
+
+@pytest.mark.parametrize(
+    "scenario, count",
+    [("recurse", 1), ("threads", 200), ("generated", 1), ("undisturbed", 2), ("killed", 1)],
+)
+def test_awkward_programs_run_and_keep_their_lines(scenario, count):
+    if scenario == "generated" and platform.machine() != "x86_64":
+        pytest.skip("its machine code is x86-64's")
+    program = build("awkward.c", "-O2", "-g")
+    result = profile(program, scenario, status=-9 if scenario == "killed" else 0)
+    assert launches(result)[place_of("awkward.c", "launch")] == count
+
+
+def test_a_module_that_takes_an_unloaded_ones_address_gets_its_own_name():
+    for name in ("first", "second"):
+        source = "int call(void (*f)(void)) { f(); return 1; }"
+        compile_c(f"{name}.so", source, "-shared", "-fPIC")
+    profile(build("awkward.c", "-O2", "-g"), "unloaded")
+    frames = table("frames")
+    callers = [frames[row["caller"]] for row in frames if row["launches"]]
+    modules = [os.path.basename(row["module"]) for row in callers if row["function"] == "call"]
+    assert modules == ["first.so", "second.so"]
+
+
+def test_operators_are_the_outermost_of_a_launchs_frames():
+    result = profile(build("torch_like.cpp", "-O0"))
+    assert {(row["operator"], row["pass"]): row["launches"] for row in result["operators"]} == {
+        ("linear", "forward"): 2,
+        ("add_", "forward"): 1,
+        ("sum", "forward"): 1,
+        ("max_pool2d_with_indices", "backward"): 1,
+        ("add_", "backward"): 1,
+    }

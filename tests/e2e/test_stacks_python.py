@@ -1,0 +1,137 @@
+"""The lines that Python programs get, on each version of the interpreter."""
+
+import collections
+import os
+from pathlib import Path
+
+import pytest
+from harness import conda, execute, profile, warned
+from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total
+
+pytestmark = needs_stacks
+SCRIPT = PROGRAMS / "planted.py"
+
+
+@pytest.fixture(params=["system", "3.10", "3.11", "3.12", "3.13", "3.14"])
+def python(request):
+    if request.param == "system":
+        return "/usr/bin/python3"
+    return conda(f"python-{request.param}") / "bin/python3"
+
+
+def at(mark):
+    return place_of("planted.py", mark)
+
+
+def test_planted_launches_and_host_work_get_their_lines(python):
+    result = profile(python, SCRIPT, "planted")
+    computed, slept = (float(word) * 1e9 for word in result["stdout"].split())
+    assert launches(result) == {at("plain"): 20, at("inlined"): 40}
+    assert total(result["code"], at("wait"), "wait_ns") > 0
+    assert total(result["code"], at("build"), "build_ns") > 0
+    assert 0.9 * slept < total(result["code"], at("sleeping"), "idle_ns") < 1.5 * slept
+    assert 0.9 * computed < total(result["code"], at("computing"), "idle_ns") < 1.5 * computed
+    assert not warned(result, "stacks")
+
+    spy = conda("py-spy") / "bin/py-spy"
+    words = ["record", "-f", "raw", "-o", "spy.txt", "--nonblocking", "-r", "200"]
+    execute(spy, *words, "--", python, SCRIPT, "planted", status=None)
+    seen = collections.Counter()
+    for line in Path("spy.txt").read_text().splitlines():
+        if "planted (" in line:
+            seen[line.split(";")[-1].split()[0]] += int(line.split()[-1])
+    busy = [row for row in result["blame"] if row["state"] == "computing"]
+    assert busy[0]["function"] == seen.most_common(1)[0][0] == "compute"
+
+
+def test_each_state_of_a_thread_is_told_apart_and_a_worker_is_named(python):
+    result = profile(python, SCRIPT, "states")
+    states = {
+        "input": "waiting for input",
+        "garbage": "collecting garbage",
+        "reading": "reading a file",
+        "lock": "waiting for a lock",
+        "gil": "waiting for the GIL",
+    }
+    for mark, state in states.items():
+        assert total(result["blame"], at(mark), "idle_ns", state) > 0, state
+    assert not total(result["blame"], at("reading"), "idle_ns", "collecting garbage")
+    work = next(row for row in result["workers"] if row["waiter"] == at("input"))
+    assert (work["function"], work["place"]) == ("slow_augment", at("augment"))
+
+
+def test_recursion_generators_asyncio_threads_and_fork(python):
+    result = profile(python, SCRIPT, "awkward")
+    counts = {"deep": 1, "generator": 3, "task": 5, "thread": 300, "unicode": 1}
+    assert result["stdout"] == "7\n"
+    assert launches(result) == {at(mark): count for mark, count in counts.items()} | {
+        f"made.py:{line}": 1 for line in range(1, 21)
+    }
+    assert "größe" in [row["function"] for row in result["code"]]
+
+
+def test_native_leaves_python_out():
+    result = profile("-s", "core.stacks=native", "/usr/bin/python3", SCRIPT, "planted")
+    assert sum(launches(result).values()) == 60
+    assert all(row["module"] for row in result["code"])
+
+
+def rig_for_ctypes():
+    """Python that defines launch(), with no package."""
+    source = """
+        #include "rig.c"
+        static struct rig rig;
+        void launch(void)
+        {
+            rig = rig.queue ? rig : rig_open(0);
+            rig_launch(rig.queue, rig.tick, 0, 0);
+            clFinish(rig.queue);
+        }"""
+    Path("site-packages").mkdir()
+    words = ["-x", "c", "-", f"-I{RIG.parent}", "-shared", "-fPIC", "-lOpenCL"]
+    execute(*os.environ.get("CC", "cc").split(), *words, "-o", "site-packages/rig.so", input=source)
+    return "import ctypes; launch = ctypes.CDLL('site-packages/rig.so').launch\n"
+
+
+def test_an_unknown_interpreter_gets_native_stacks_and_a_note():
+    Path("old.py").write_text(rig_for_ctypes() + "launch()\n")
+    result = profile(conda("python-3.9") / "bin/python3", "old.py")
+    assert warned(result, "stacks have native frames only: this Python (3.9")
+    assert launches(result) == {"rig_launch (rig.so)": 1}
+
+
+def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):
+    start = rig_for_ctypes()
+    package = Path("site-packages/torch/autograd")
+    package.mkdir(parents=True)
+    (package / "graph.py").write_text(
+        "import ctypes\n"
+        "engine = ctypes.CDLL('site-packages/engine.so')\n"
+        "def _engine_run_backward(launch):\n"
+        "    engine.run(launch)\n"
+    )
+    engine = """
+        #define _GNU_SOURCE
+        #include <pthread.h>
+        static void *work(void *launch)
+        {
+            pthread_setname_np(pthread_self(), "pt_autograd_0");
+            ((void (*)(void))launch)();
+            return 0;
+        }
+        void run(void *launch)
+        {
+            pthread_t thread;
+            pthread_create(&thread, 0, work, launch);
+            pthread_join(thread, 0);
+        }"""
+    words = ["-x", "c", "-", "-shared", "-fPIC", "-o", "site-packages/engine.so"]
+    execute(*os.environ.get("CC", "cc").split(), *words, input=engine)
+    Path("train.py").write_text(
+        start + "from torch.autograd.graph import _engine_run_backward as backward\n"
+        "launch()\n"
+        "backward(launch)\n"
+        "backward(launch); backward(launch)\n"
+    )
+    result = profile(python, "train.py", env=os.environ | {"PYTHONPATH": "site-packages"})
+    assert launches(result) == {"train.py:3": 1, "train.py:4": 1, "train.py:5": 2}
