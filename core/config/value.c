@@ -45,6 +45,27 @@ static char *expand_home(const char *path)
 	return home && strncmp(path, "~/", 2) == 0 ? path_absolute(home, path + 2) : xstrdup(path);
 }
 
+/* Paths are also compared as text, so what leads up to the last . or .. is resolved. */
+static char *without_dots(char *path)
+{
+	size_t dotted = 0;
+
+	for (const char *at = path; (at = strstr(at, "/.")); at++) {
+		const size_t length = at[2] == '.' ? 3 : 2;
+
+		if (!at[length] || at[length] == '/')
+			dotted = (size_t)(at - path) + length;
+	}
+
+	char *start = xstrndup(path, dotted), *real = dotted ? realpath(start, NULL) : NULL;
+	char *plain = real ? xprintf("%s%s", real, path + dotted) : xstrdup(path);
+
+	free(real);
+	free(start);
+	free(path);
+	return plain;
+}
+
 static char *resolve_paths(const char *text, const char *folder)
 {
 	string_vec paths = {0};
@@ -54,7 +75,7 @@ static char *resolve_paths(const char *text, const char *folder)
 		char *expanded = expand_home(*path);
 
 		free(*path);
-		*path = path_absolute(folder, expanded);
+		*path = without_dots(path_absolute(folder, expanded));
 		free(expanded);
 	}
 

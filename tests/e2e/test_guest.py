@@ -353,8 +353,7 @@ def test_a_backlog_is_not_the_programs_memory():
     process.send_signal(signal.SIGSTOP)
     process.stdin.write("\n\n")
     process.stdin.close()
-    [program] = children_of(process.pid)
-    wait_until(lambda: state_of(program) == "Z")
+    wait_until(lambda: "Z" in map(state_of, children_of(process.pid)))
     spool_kib = sum(path.stat().st_size for path in Path("tmp").glob("*/*.spool")) >> 10
     process.send_signal(signal.SIGCONT)
     assert int(process.stdout.readline()) < spool_kib / 2 and process.wait(60) == 0

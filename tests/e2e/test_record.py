@@ -41,6 +41,7 @@ def test_until_a_signal(number):
 
 def test_while_a_process_lives():
     with subprocess.Popen(["cat", "-"], stdin=subprocess.PIPE) as watched:
+        wait_until(lambda: Path(f"/proc/{watched.pid}/cmdline").read_text() == "cat\0-\0")
         process = begin("-p", watched.pid)
         assert process.poll() is None
     assert outcome(process)["run"]["command"] == ["cat", "-"]

@@ -107,9 +107,9 @@ def test_a_capture_holds_its_lines_unless_told_not_to():
 
 
 def test_a_stripped_program_gets_offsets_and_then_lines_from_its_debug_file():
-    program = build("planted.c", "-O2", "-g", "-Wl,--build-id=0xabcdef0123")
+    program = build("planted.c", "-O2", "-g", "-Wl,--build-id=0xabcdef0123456789")
     Path("debug/.build-id/ab").mkdir(parents=True)
-    debug_file = "debug/.build-id/ab/cdef0123.debug"
+    debug_file = "debug/.build-id/ab/cdef0123456789.debug"
     execute("objcopy", "--only-keep-debug", program, debug_file)
     execute("strip", program)
     rows = [row for row in profile(program)["code"] if row["launches"]]
@@ -126,7 +126,7 @@ def test_a_stripped_program_gets_offsets_and_then_lines_from_its_debug_file():
 def test_own_code_overrides_the_guess():
     program = build("awkward.c", "-O2", "-g")
     assert any(place.startswith("rig.c:") for place in launches(profile(program)))
-    chosen = ["-s", f"core.own_code={PROGRAMS}"]
+    chosen = ["-s", f"core.own_code={os.path.relpath(PROGRAMS)}/."]
     assert [place.split(":")[0] for place in launches(report(*chosen))] == ["awkward.c"]
 
 

@@ -6,6 +6,7 @@
 
 #define FILE_WIDTH 100
 #define FILE_HEIGHT 40
+#define FILE_HEIGHT_WITH_CODE 56
 
 static void print_ending(const struct page *page)
 {
@@ -164,8 +165,10 @@ static const struct layout layouts[] = {
 
 static int write_text(const struct gpuprof_host *host, const struct gpuprof_report *report)
 {
-	const size_t height = report->terminal_height ? report->terminal_height : FILE_HEIGHT;
 	struct page page = {.report = report, .screen = {report->out, FILE_WIDTH, "", "", "", ""}};
+	const size_t file_height =
+		page_has_rows(page, "code") ? FILE_HEIGHT_WITH_CODE : FILE_HEIGHT;
+	const size_t height = report->terminal_height ? report->terminal_height : file_height;
 
 	if (report->colour)
 		page.screen = (struct screen){report->out,  0,	     "\033[1m", "\033[2m",
