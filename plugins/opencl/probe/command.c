@@ -127,7 +127,7 @@ static bool read_start(const struct pending *command, struct times *times)
 {
 	if (!command->start_marker)
 		return read_time(command->event, CL_PROFILING_COMMAND_START, &times->start);
-	/* In an out-of-order queue, a short command can overtake its marker. */
+	/* In an out-of-order queue, an empty buffer can overtake its marker. */
 	if (!read_time(command->start_marker, CL_PROFILING_COMMAND_END, &times->start) ||
 	    times->start > times->end)
 		times->start = times->end;

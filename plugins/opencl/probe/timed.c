@@ -215,6 +215,11 @@ cl_int timed_run_buffer(cl_command_queue queue, struct work work, cl_uint queue_
 	if (enqueue.holding && enqueue.queue && enqueue.command.ticket.weight)
 		enqueue.command.start_marker =
 			buffer_mark_start(enqueue.queue, queue, wait_count, wait_list);
+	/* The marker stands for the list, or an out-of-order queue could run the buffer first. */
+	if (enqueue.command.start_marker) {
+		wait_count = 1;
+		wait_list = &enqueue.command.start_marker;
+	}
 
 	const cl_int error = run(queue_count, on_queues, buffer, wait_count, wait_list, event);
 
