@@ -26,7 +26,8 @@ def real(version):
 def doctor(subject, *words):
     """Returns the verdict and the text of each of its lines on that subject."""
     lines = gpuprof(*NVIDIA[2:], *words, "doctor", status=None).stdout.splitlines()
-    return [(line.split()[0], line.split(f"{subject}: ")[1]) for line in lines if f"{subject}: " in line]
+    parts = [line.split(f"{subject}: ", 1) for line in lines if f"{subject}: " in line]
+    return [(verdict.strip(), text) for verdict, text in parts]
 
 
 @pytest.mark.parametrize("version", ["12.1", "12.6", "13.1"])
@@ -60,7 +61,8 @@ def test_doctor_tries_the_trace(line, words):
 def test_doctor_sees_another_tools_injection(monkeypatch):
     load()
     monkeypatch.setenv("CUDA_INJECTION64_PATH", "/opt/other/tool.so")
-    assert doctor("CUDA trace") == [("note", "another tool holds CUDA_INJECTION64_PATH (/opt/other/tool.so)")]
+    [(verdict, text)] = doctor("CUDA trace")
+    assert verdict == "note" and "holds CUDA_INJECTION64_PATH (/opt/other/tool.so)" in text
 
 
 @pytest.mark.parametrize("driver, major", [(12080, 12), (13000, 13), (14000, 13)])

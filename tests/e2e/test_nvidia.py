@@ -31,7 +31,15 @@ from harness import (
 )
 
 sys.path.append(str(SOURCE / "tests/nvidia"))
-from known import MEMORY, MIB, READ_BYTES, WORK, device_work, large_buffer, steps_in_mib  # noqa: E402
+from known import (  # noqa: E402
+    MEMORY,
+    MIB,
+    READ_BYTES,
+    WORK,
+    device_work,
+    large_buffer,
+    steps_in_mib,
+)
 
 PLAYER = BUILD / "tests/nvidia/player"
 STANDIN = BUILD / "tests/nvidia/.libs/libcuda.so.1"
@@ -144,6 +152,34 @@ def test_kernels_that_share_a_name_are_told_apart():
     assert sum(row["total_ns"] for row in rows) == shared["total_ns"]
     assert len(table("kernel_names")) == 2
     assert play(lines, "-s", "nvidia.names=full")["kernel_names"] == []
+
+
+def test_a_forged_symbol_does_not_stall_the_report():
+    # Each parameter is a template of the one before it, twice.
+    numbers = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"
+    endless = "_Z1f1pIiiE" + "".join(f"S_IS{i}_S{i}_E" for i in numbers)
+    compile_c(
+        "./forger",
+        f"""
+        #include <gpuprof/recorder.h>
+        #include <time.h>
+        int main(void) {{
+            const struct gpuprof_recorder *r = gpuprof_recorder_attach();
+            const uint32_t label = r->label("nvidia", "kernel", "f");
+            struct timespec now;
+            clock_gettime(CLOCK_MONOTONIC, &now);
+            for (int i = 0; i < 2; i++)
+                r->write(&(struct gpuprof_entry){{
+                    sizeof(struct gpuprof_entry), GPUPROF_SPAN, 0, label,
+                    .start_ns = now.tv_sec * 1000000000 + now.tv_nsec, .attribute_count = 1,
+                    .attributes = &(struct gpuprof_entry_attribute){{r->text("symbol"),
+                        GPUPROF_ATTRIBUTE_TEXT, r->text(i ? "{endless}" : "_Z1fv")}}}});
+        }}""",
+        "-ldl",
+    )
+    result = profile("-b", "none", "./forger")
+    assert warned(result, "could not be demangled in time")
+    assert {row["full_name"] for row in result["kernel_names"]} == {endless, "_Z1fv"}
 
 
 def lines_of_work(lines):

@@ -28,8 +28,10 @@ static const struct preset {
 
 /* CUPTI has DRAM's bytes only from CUDA 12.9. */
 static const struct preset substitutes[] = {
-	{"dram_read_share", "dram__read_throughput" OF_PEAK, .frugal = "dramc__read_throughput" OF_PEAK},
-	{"dram_write_share", "dram__write_throughput" OF_PEAK, .frugal = "dramc__write_throughput" OF_PEAK},
+	{"dram_read_share", "dram__read_throughput" OF_PEAK,
+	 .frugal = "dramc__read_throughput" OF_PEAK},
+	{"dram_write_share", "dram__write_throughput" OF_PEAK,
+	 .frugal = "dramc__write_throughput" OF_PEAK},
 };
 
 /* NULL if the chip has no such metric. */

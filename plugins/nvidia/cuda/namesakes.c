@@ -4,6 +4,11 @@
 #include "host/tables.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define DIFFERENCE_LENGTH 64
 
@@ -60,10 +65,12 @@ void namesakes_feed(struct namesakes *namesakes, const struct gpuprof_record *co
 	}
 }
 
-static int by_full_name(const void *left, const void *right)
+static int by_names(const void *left, const void *right)
 {
-	return strcmp((*(struct kernel *const *)left)->full_name,
-		      (*(struct kernel *const *)right)->full_name);
+	const struct kernel *a = *(struct kernel *const *)left, *b = *(struct kernel *const *)right;
+
+	return a->label != b->label ? strcmp(a->label->name, b->label->name)
+				    : strcmp(a->full_name, b->full_name);
 }
 
 static int by_time(const void *left, const void *right)
@@ -71,7 +78,7 @@ static int by_time(const void *left, const void *right)
 	const struct kernel *a = *(struct kernel *const *)left, *b = *(struct kernel *const *)right;
 
 	return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
-					  : by_full_name(left, right);
+					  : by_names(left, right);
 }
 
 /* The start of the word in which two names first differ. */
@@ -86,21 +93,55 @@ static size_t first_difference(const char *a, const char *b)
 	return at;
 }
 
-/* In sorted order, the name that is most like another is its neighbour. */
-static void add_shared(kernel_vec *shared, const struct named *named)
+/* A forged symbol of 200 bytes can take hours to demangle, so a child tries first, for a second. */
+static bool can_demangle(const kernel_vec *kernels)
 {
-	const size_t first = shared->count;
+	int ends[2];
+	char done = 0;
 
-	vec_each (item, &named->kernels.values) {
-		struct kernel *kernel = *vec_add(shared) = *item;
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return false;
 
-		if (!(kernel->full_name = demangle_symbol(map_key(kernel))))
-			kernel->full_name = xstrdup(map_key(kernel));
+	const pid_t child = fork();
+
+	if (!child) {
+		if (setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1}) != 0)
+			_exit(1);
+		vec_each (kernel, kernels)
+			free(demangle_symbol(map_key(*kernel)));
+		_exit(write(ends[1], "!", 1) != 1);
 	}
-	qsort(shared->at + first, shared->count - first, sizeof(struct kernel *), by_full_name);
-	for (size_t i = first + 1; i < shared->count; i++) {
-		struct kernel *a = shared->at[i - 1], *b = shared->at[i];
+	close(ends[1]);
 
+	const bool finished = TEMP_FAILURE_RETRY(read(ends[0], &done, 1)) == 1;
+
+	close(ends[0]);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	return finished;
+}
+
+/* In sorted order, the name that is most like another is its neighbour. */
+static void give_full_names(kernel_vec *kernels, const struct gpuprof_analysis *analysis)
+{
+	demangle_start();
+
+	const bool safe = can_demangle(kernels);
+
+	if (!safe)
+		analysis->warn(analysis,
+			       "the symbols in kernel_names could not be demangled in time");
+	vec_each (kernel, kernels) {
+		char *name = safe ? demangle_symbol(map_key(*kernel)) : NULL;
+
+		(*kernel)->full_name = name ? name : xstrdup(map_key(*kernel));
+	}
+	vec_sort(kernels, by_names);
+	for (size_t i = 1; i < kernels->count; i++) {
+		struct kernel *a = kernels->at[i - 1], *b = kernels->at[i];
+
+		if (a->label != b->label)
+			continue;
 		b->differs_at = first_difference(a->full_name, b->full_name);
 		a->differs_at = MAX(a->differs_at, b->differs_at);
 	}
@@ -139,10 +180,11 @@ void namesakes_finish(const struct namesakes *namesakes, const struct gpuprof_an
 	vec_each (named, namesakes) {
 		if (named->kernels.values.count < 2)
 			continue;
-		if (!shared.count)
-			demangle_start();
-		add_shared(&shared, named);
+		vec_each (kernel, &named->kernels.values)
+			*vec_add(&shared) = *kernel;
 	}
+	if (shared.count)
+		give_full_names(&shared, analysis);
 	vec_sort(&shared, by_time);
 	vec_each (kernel, &shared) {
 		add_row(analysis, *kernel);

@@ -16,7 +16,8 @@ def operators():
 def nccl():
     import torch
 
-    torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    store = torch.distributed.HashStore()
+    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
     values = torch.ones(64, device="cuda")
     torch.distributed.all_reduce(values)
     values.cos()
