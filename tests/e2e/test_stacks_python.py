@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import conda, execute, profile, warned
+from harness import conda, execute, profile, report, start, warned
 from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total
 
 pytestmark = needs_stacks
@@ -33,15 +33,20 @@ def test_planted_launches_and_host_work_get_their_lines(python):
     assert 0.9 * computed < total(result["code"], at("computing"), "idle_ns") < 1.5 * computed
     assert not warned(result, "stacks")
 
+
+def test_py_spy_agrees_on_the_top_function(python):
     spy = conda("py-spy") / "bin/py-spy"
-    words = ["record", "-f", "raw", "-o", "spy.txt", "--nonblocking", "-r", "200"]
-    execute(spy, *words, "--", python, SCRIPT, "planted", status=None)
+    process = start(python, SCRIPT, "until_stopped")
+    try:
+        pid = process.stdout.readline().strip()
+        execute(spy, *"record -f raw -o spy.txt -d 1 --nonblocking -p".split(), pid)
+    finally:
+        Path("stop").touch()
+        process.wait(60)
     seen = collections.Counter()
     for line in Path("spy.txt").read_text().splitlines():
-        if "planted (" in line:
-            seen[line.split(";")[-1].split()[0]] += int(line.split()[-1])
-    busy = [row for row in result["blame"] if row["state"] == "computing"]
-    assert busy[0]["function"] == seen.most_common(1)[0][0] == "compute"
+        seen[line.split(";")[-1].split()[0]] += int(line.split()[-1])
+    assert report()["blame"][0]["function"] == seen.most_common(1)[0][0] == "compute"
 
 
 def test_each_state_of_a_thread_is_told_apart_and_a_worker_is_named(python):
@@ -101,7 +106,7 @@ def test_an_unknown_interpreter_gets_native_stacks_and_a_note():
 
 
 def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):
-    start = rig_for_ctypes()
+    head = rig_for_ctypes()
     package = Path("site-packages/torch/autograd")
     package.mkdir(parents=True)
     (package / "graph.py").write_text(
@@ -128,7 +133,7 @@ def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):
     words = ["-x", "c", "-", "-shared", "-fPIC", "-o", "site-packages/engine.so"]
     execute(*os.environ.get("CC", "cc").split(), *words, input=engine)
     Path("train.py").write_text(
-        start + "from torch.autograd.graph import _engine_run_backward as backward\n"
+        head + "from torch.autograd.graph import _engine_run_backward as backward\n"
         "launch()\n"
         "backward(launch)\n"
         "backward(launch); backward(launch)\n"

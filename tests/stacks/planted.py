@@ -47,6 +47,14 @@ def planted():
     print(computed, slept)
 
 
+def until_stopped():
+    step()
+    print("ready", os.getpid(), sep="\n", flush=True)
+    while not os.path.exists("stop"):
+        compute()
+        step()
+
+
 def slow_augment():
     time.sleep(0.01)  # @augment
 
