@@ -40,6 +40,11 @@ template <typename Work> static double seconds_of(Work work)
 	return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+static void nap()
+{
+	std::this_thread::sleep_for(std::chrono::milliseconds(10)); // @sleeping
+}
+
 static void run()
 {
 	lab::Solver<double> solver;
@@ -54,9 +59,7 @@ static void run()
 			solver.step();
 			throw round;
 		} catch (int) {
-			slept += seconds_of([] {
-				std::this_thread::sleep_for(std::chrono::milliseconds(10)); // @sleeping
-			});
+			slept += seconds_of(nap);
 		}
 		solver.step();
 	}

@@ -127,13 +127,15 @@ static void compact(struct thread_history *thread, const time_vec *ends)
 
 		if (index && added)
 			*index = thread->stretches.count;
-		if (added) {
+		if (!index || added) {
 			*vec_add(&thread->stretches) = *stretch;
 			continue;
 		}
-		thread->stretches.at[*index].end_ns =
-			MAX(thread->stretches.at[*index].end_ns, stretch->end_ns);
-		thread->stretches.at[*index].weight_ns += stretch->weight_ns;
+
+		struct stretch *sum = vec_slot(&thread->stretches, *index);
+
+		sum->end_ns = MAX(sum->end_ns, stretch->end_ns);
+		sum->weight_ns += stretch->weight_ns;
 	}
 	thread->compacted = thread->stretches.count;
 	thread->stretches.count = 0;

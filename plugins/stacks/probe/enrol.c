@@ -57,9 +57,11 @@ static void admit_sampler(const struct roster *roster)
 void enrol(bool launches, bool autograd)
 {
 	const int saved = errno;
-	struct roster *roster = mapped ? mapped : (mapped = map_roster());
+	struct roster *roster = mapped;
 	uint64_t unset = 0;
 
+	if (!roster)
+		mapped = roster = map_roster();
 	if (roster && roster->sampler) {
 		atomic_compare_exchange_strong(&cookie, &unset, (uint64_t)clock_ns());
 		admit_sampler(roster);

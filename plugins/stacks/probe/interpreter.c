@@ -34,7 +34,8 @@ void interpreter_find(bool warn)
 	}
 	/* Builds that trace references or lack the GIL have an object's type in another place. */
 	if (runtime && thread_state && is_initialized && python.code_type &&
-	    memory_word(NULL, python.code_type + PYTHON_OBJECT_TYPE) == (uintptr_t)dlsym(RTLD_DEFAULT, "PyType_Type") &&
+	    memory_word(NULL, python.code_type + PYTHON_OBJECT_TYPE) ==
+		    (uintptr_t)dlsym(RTLD_DEFAULT, "PyType_Type") &&
 	    python_offsets_for(version(), runtime, &python.at)) {
 		code = modules_span(dlsym(RTLD_DEFAULT, "PyEval_EvalCode"));
 		if (dladdr1(runtime, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol)

@@ -70,7 +70,8 @@ size_t python_walk(const struct python_reader *reader, uint64_t thread, struct p
 
 static bool runs_code(const struct python_reader *reader, const struct python_frame *frame)
 {
-	return memory_word(reader->memory, frame->code + PYTHON_OBJECT_TYPE) == reader->python->code_type;
+	return memory_word(reader->memory, frame->code + PYTHON_OBJECT_TYPE) ==
+	       reader->python->code_type;
 }
 
 uint64_t python_hash(const struct python_reader *reader, const struct python_frame *frame)

@@ -26,7 +26,7 @@ void look_flush(const struct watch *watch, struct thread *thread)
 		.start_ns = sample->first_ns,
 		.duration_ns = sample->last_ns - sample->first_ns,
 		/* Whole microseconds take fewer bytes. */
-		.value = (double)(sample->weight_ns / NS_PER_US * NS_PER_US),
+		.value = (double)(sample->weight_ns - sample->weight_ns % NS_PER_US),
 		.stack = sample->stack});
 	thread->pending.weight_ns = 0;
 }

@@ -113,7 +113,6 @@ static uint32_t unwind(const struct walk *walk, const struct gpuprof_recorder *r
 	uint32_t locations[MOST_FRAMES];
 	size_t count = 0;
 
-	address_space_update(walk->space, walk->memory->pid);
 	for (bool more = true; more && count < MOST_FRAMES;) {
 		/* A return address belongs to what follows the call. */
 		struct rule *rule = rule_at(walk->space, now.pc - (count > 0));
@@ -128,6 +127,7 @@ static uint32_t unwind(const struct walk *walk, const struct gpuprof_recorder *r
 uint32_t unwind_running(struct address_space *space, const struct gpuprof_recorder *recorder,
 			struct memory *memory, const struct snapshot *snapshot)
 {
+	address_space_update(space, memory->pid);
 	return unwind(&(struct walk){space, memory, snapshot}, recorder);
 }
 
@@ -145,6 +145,7 @@ uint32_t unwind_blocked(struct address_space *space, const struct gpuprof_record
 {
 	const struct snapshot snapshot = {{pc, sp}};
 
+	address_space_update(space, memory->pid);
 	if (memo->pc == pc && memo->sp == sp && memo_holds(memo, memory))
 		return memo->stack;
 	memo->pc = pc;
