@@ -65,6 +65,24 @@ def test_all_idle_time_before_the_last_command_is_charged_once():
     assert all(row["idle_ns"] is None for row in report("--match", "tick")["code"])
 
 
+def test_each_devices_gap_gets_the_samples_that_fell_into_it():
+    compile_c("scene", (PROGRAMS / "scene.c").read_text())
+    rows = profile("-s", "stacks.sample=no", "./scene")["code"]
+    idle_ms = {row["line"]: (row["idle_ns"] - row["startup_ns"]) / 1e6 for row in rows}
+    assert idle_ms == pytest.approx({1: 20, 2: 20, 3: 75, 4: 25, 9: 0}, abs=0.02)
+
+
+def test_findings_and_hangs_name_their_lines():
+    program = build("awkward.c", "-O2", "-g")
+    [finding] = [row for row in profile(program, "syncs")["findings"] if "sync" in row["id"]]
+    assert (finding["line"], finding["function"]) == (line_of("awkward.c", "sync"), "syncs")
+    assert f"at {place_of('awkward.c', 'sync')}  OK(clFinish" in gpuprof("report", CAPTURE).stdout
+    result = profile(program, "stuck", status=-14)
+    [wait] = [row for row in result["unfinished"] if row["name"] == "clFinish"]
+    [hang] = [row for row in result["findings"] if row["id"] == "hang"]
+    assert wait["line"] == hang["line"] == line_of("awkward.c", "stuck")
+
+
 def test_an_inlined_call_has_a_frame_of_its_own():
     profile(build("planted.c", "-O2", "-g"))
     frames = table("frames")

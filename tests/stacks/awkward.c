@@ -101,6 +101,21 @@ static void killed(void)
 	raise(SIGKILL);
 }
 
+static void syncs(void)
+{
+	for (int32_t i = 0; i < 2000; i++) {
+		launch();
+		OK(clFinish(rig.queue)); /* @sync */
+	}
+}
+
+static void stuck(void)
+{
+	rig_launch(rig.queue, rig.tick, MADE(clCreateUserEvent(rig.context, &error)), NULL);
+	alarm(1);
+	OK(clFinish(rig.queue)); /* @stuck */
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -108,7 +123,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} scenarios[] = {{"recurse", recurse},	       {"threads", threads},
 			 {"generated", generated},     {"unloaded", unloaded},
-			 {"undisturbed", undisturbed}, {"killed", killed}};
+			 {"undisturbed", undisturbed}, {"killed", killed}, {"syncs", syncs}, {"stuck", stuck}};
 
 	rig = rig_open(0);
 	/* The runtime compiles the kernel now, with a child process and files of its own. */
