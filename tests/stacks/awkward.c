@@ -121,9 +121,14 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenarios[] = {{"recurse", recurse},	       {"threads", threads},
-			 {"generated", generated},     {"unloaded", unloaded},
-			 {"undisturbed", undisturbed}, {"killed", killed}, {"syncs", syncs}, {"stuck", stuck}};
+	} scenarios[] = {{"recurse", recurse},
+			 {"threads", threads},
+			 {"generated", generated},
+			 {"unloaded", unloaded},
+			 {"undisturbed", undisturbed},
+			 {"killed", killed},
+			 {"syncs", syncs},
+			 {"stuck", stuck}};
 
 	rig = rig_open(0);
 	/* The runtime compiles the kernel now, with a child process and files of its own. */

@@ -23,7 +23,8 @@ static uint32_t stack_at(uint32_t line)
 
 static void run_on(const char *device, int64_t start_ns, int64_t duration_ns)
 {
-	struct gpuprof_entry entry = {sizeof(entry), GPUPROF_SPAN,
+	struct gpuprof_entry entry = {sizeof(entry),
+				      GPUPROF_SPAN,
 				      .label = recorder->label("scene", "api", "launch"),
 				      .start_ns = origin_ns + start_ns,
 				      .correlation = recorder->new_correlation(),

@@ -10,8 +10,14 @@ struct code {
 	cost_vec costs;
 	struct blame blame;
 	struct lines lines;
+	bool has_start; /* of the run; else what seems to come first need not */
 	bool timed, gaps_known;
 };
+
+static void start(const struct analysis *analysis, void *state)
+{
+	((struct code *)state)->has_start = !analysis->pipeline->cut.from_ns;
+}
 
 static void take_call(struct code *code, const struct gpuprof_record *call)
 {
@@ -41,7 +47,8 @@ static inline void take_action(struct code *code, const struct action *action)
 {
 	struct stack_cost *stack = cost_of(&code->costs, action->span->stack);
 	const int64_t ns = action->span->duration_ns;
-	const bool first = !stack->enqueued;
+	const bool first =
+		code->has_start && (!stack->enqueued || action->idle_ns == action->span->start_ns);
 
 	stack->enqueued = true;
 	stack->cost.launches += action->role == IS_KERNEL;
@@ -252,6 +259,6 @@ static const struct table tables[] = {
 };
 
 const struct analyser code_analyser = {
-	sizeof(struct code), .feed = feed,    .follow = follow,
+	sizeof(struct code), .start = start,  .feed = feed,   .follow = follow,
 	.finish = finish,    .free = release, TABLES(tables),
 };
