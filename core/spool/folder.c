@@ -40,7 +40,7 @@ int spool_folder_remove(const char *folder)
 
 int spool_folder_remove_if_own(const char *folder, uint64_t run_id)
 {
-	struct session session;
+	struct session session = {0};
 	struct stat info;
 
 	if (strncmp(path_base(folder), SPOOL_FOLDER_PREFIX, strlen(SPOOL_FOLDER_PREFIX)) != 0)

@@ -6,6 +6,8 @@
 
 /* Work that is reported after this many later calls loses the link to its own. */
 #define ROOM (1U << 17)
+/* Several times as many as a device queues before a launch blocks. */
+#define LATEST 8192U
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct origin *ring;
@@ -51,6 +53,8 @@ static uint64_t search(uint32_t id)
 {
 	uint64_t low = oldest(), high = added;
 
+	if (last_found >= low && last_found < high && at(last_found)->id == id)
+		return last_found;
 	if (last_found + 1 >= low && last_found + 1 < high && at(last_found + 1)->id == id)
 		return last_found + 1;
 	while (low < high) {
@@ -64,15 +68,57 @@ static uint64_t search(uint32_t id)
 	return low;
 }
 
+static struct origin *find(uint32_t id)
+{
+	last_found = search(id);
+	return last_found < added && at(last_found)->id == id ? at(last_found) : NULL;
+}
+
 bool origins_find(uint32_t id, struct origin *origin)
 {
 	pthread_mutex_lock(&lock);
-	last_found = search(id);
 
-	const bool found = last_found < added && at(last_found)->id == id;
+	const struct origin *found = find(id);
 
 	if (found)
-		*origin = *at(last_found);
+		*origin = *found;
 	pthread_mutex_unlock(&lock);
-	return found;
+	return found != NULL;
+}
+
+void origins_expect(const struct origin *origin)
+{
+	pthread_mutex_lock(&lock);
+
+	struct origin *found =
+		added && at(added - 1)->id == origin->id ? at(added - 1) : find(origin->id);
+
+	if (found && !found->settled)
+		*found = *origin;
+	pthread_mutex_unlock(&lock);
+}
+
+void origins_settle(uint32_t id)
+{
+	pthread_mutex_lock(&lock);
+
+	struct origin *found = find(id);
+
+	if (found) {
+		found->settled = true;
+		found->pending = 0;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void origins_take_pending(void (*take)(const struct origin *origin))
+{
+	pthread_mutex_lock(&lock);
+	for (uint64_t place = added > LATEST ? added - LATEST : 0; place < added; place++) {
+		if (at(place)->pending) {
+			take(at(place));
+			at(place)->pending = 0;
+		}
+	}
+	pthread_mutex_unlock(&lock);
 }

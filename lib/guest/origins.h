@@ -12,6 +12,10 @@ struct origin {
 	uint64_t correlation, range; /* the recorder's */
 	const char *call;
 	uint32_t id, stack;
+	/* From origins_expect, for work that may have to be announced before it is reported: */
+	uint32_t label, device;
+	uint32_t pending; /* any number but 0, until the work is settled or taken */
+	bool settled;
 	bool hidden; /* it was made during a pause */
 };
 
@@ -20,5 +24,11 @@ bool origins_start(void);
 void origins_add(const struct origin *origin);
 /* False if there was no such call, or too many have come since. */
 bool origins_find(uint32_t id, struct origin *origin);
+
+/* Replaces the one with that id, unless its work is settled already. */
+void origins_expect(const struct origin *origin);
+void origins_settle(uint32_t id);
+/* Gives each of the latest that is pending, once and oldest first. `take` must not call these. */
+void origins_take_pending(void (*take)(const struct origin *origin));
 
 #endif

@@ -151,6 +151,7 @@ def test_any_backend_gets_the_table_and_the_finding():
     assert "waiting for the kernel endless, which had been running" in hang["text"]
     assert hang["cost_ns"] == call["duration_ns"] >= 550e6
     assert (hang["name"], hang["device"]) == ("endless", "card")
+    assert (hang["file"], hang["line"]) == ("/work.py", 22)
     assert counts(result, "kernel") == {"quick": 5000, "endless": 1}
 
 
@@ -230,6 +231,8 @@ def test_a_kernel_that_never_ends(ending):
         call, spin = (named(result["unfinished"], name) for name in ("clFinish", "spin"))
         assert named(result["unfinished"], "tock")["duration_ns"] is None
         assert counts(result, "kernel") == {"tick": 5, "spin": 1, "tock": 1}
+        assert "clFinish(" in Path(call["file"]).read_text().splitlines()[call["line"] - 1]
+        assert spin["function"] == "rig_launch" and hang_of(result)["line"] == call["line"]
         [idle] = result["idle"]
         assert idle["busy_ns"] >= spin["duration_ns"] > 0
         assert idle["host_ns"] <= call["start_ns"]

@@ -7,6 +7,7 @@ import signal
 import struct
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -334,6 +335,76 @@ def test_work_is_flushed_while_the_program_runs():
     os.kill(int(process.stdout.readline()), signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL
     assert device_work(report()["tally"]) == WORK
+
+
+def launch(number, symbol, stuck=False, graph=0, *more_records):
+    """The calls of a launch, and its record, made from those of the tape."""
+    lines = tape("work")
+    record = bytearray.fromhex(lines[places(lines, "record", "add")[0]].split()[1])
+    struct.pack_into("<I", record, 92, number)
+    struct.pack_into("<I", record, 156, graph)
+    if stuck:
+        struct.pack_into("<QQ", record, TIMES_AT, 0, 0)
+    runtime, driver = "2 211 cudaLaunchKernel_v7000", "1 307 cuLaunchKernel"
+    if graph:
+        runtime, driver = "2 311 cudaGraphLaunch_v10000", "1 514 cuGraphLaunch"
+    sites = [("enter", runtime), ("enter", driver), ("leave", driver), ("leave", runtime)]
+    calls = [f"{site} 1 {call} {number} 0 0 {'' if graph else symbol}" for site, call in sites]
+    made = f"record {record.hex()} {symbol} {'stuck' if stuck else ''}"
+    # CUPTI makes room for a record during the call.
+    return [*calls[:2], made, *more_records, *calls[2:]]
+
+
+SYNCHRONIZE = "enter 1 2 165 cudaDeviceSynchronize_v3020 999 0 0"
+
+
+def unfinished(result):
+    return [(row["name"], row["line"], bool(row["duration_ns"])) for row in result["unfinished"]]
+
+
+@pytest.mark.parametrize("ending", ["kill", "exit"])
+def test_a_kernel_that_hangs_is_told_from_those_that_it_hides(ending):
+    work = [*launch(901, "before"), *launch(902, "_Z4spinv", True), *launch(903, "after", True)]
+    load("stacks", *tape("work"), *work, SYNCHRONIZE, "input")
+    process = start(*NVIDIA, PLAYER, stdin=subprocess.PIPE)
+    try:
+        wait_until(lambda: "the kernel spin, which had been running" in str(report()["findings"]))
+        if ending == "kill":
+            os.kill(int(process.stdout.readline()), signal.SIGKILL)
+    finally:
+        process.communicate(timeout=60)
+    result = report()
+    assert sorted(unfinished(result)) == [
+        ("after", 903, False),
+        ("cudaDeviceSynchronize", 999, True),
+        ("spin", 902, True),
+    ]
+    [hang] = [row for row in result["findings"] if row["id"] == "hang"]
+    assert "in cudaDeviceSynchronize" in hang["text"] and hang["device"] == "NVIDIA H200"
+    assert counts(result, "kernel").get("before") == (1 if ending == "exit" else None)
+    assert result["lost"]["records"] == 0
+
+
+def test_a_graph_that_hangs_after_its_first_node():
+    work = launch(901, "first", False, 5, launch(901, "second", True, 5)[2])
+    load("stacks", *tape("work"), *work, "input")
+    process = start(*NVIDIA, PLAYER, stdin=subprocess.PIPE)
+    try:
+        wait_until(lambda: unfinished(report()) == [("cudaGraphLaunch", 901, True)])
+    finally:
+        process.communicate(timeout=60)
+    assert unfinished(report()) == [("second", 901, True)]
+
+
+@pytest.mark.parametrize("stuck", [False, True])
+def test_a_worker_that_is_ended_is_complete_only_if_cupti_held_nothing(stuck):
+    load(*tape("work"), *launch(901, "last", stuck), "wait")
+    process = start(*NVIDIA, "sh", "-c", f"{PLAYER}; true")
+    wait_until(lambda: "last" in counts(report(), "kernel"))
+    # The probe writes the records first, and then notes that it has them all.
+    time.sleep(0.2)
+    os.kill(int(process.stdout.readline()), signal.SIGTERM)
+    assert process.wait(60) == 0 and report()["run"]["complete"] != stuck
 
 
 @pytest.mark.parametrize("ending", ["_exit", "fork"])

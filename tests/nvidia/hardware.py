@@ -184,6 +184,16 @@ def crashes():
     return f"finished kernels of 1 ms that are missing after 1.2 s: {missing}"
 
 
+def hangs():
+    for how in ("_exit", "kill"):
+        result = profile("./known", "stall", how, check=False)
+        found = {(row["name"], bool(row["duration_ns"])) for row in result["unfinished"]}
+        assert len(result["unfinished"]) == 3, result["unfinished"]
+        assert found == {("spin", True), ("in_graph", False), ("cudaDeviceSynchronize", True)}, found
+        [hang] = [row["text"] for row in result["findings"] if row["id"] == "hang"]
+    return hang
+
+
 def pytorch():
     if not importlib.util.find_spec("torch"):
         raise Skipped("no torch")
@@ -223,7 +233,7 @@ def record_tapes(folder):
 
 
 CHECKS = [doctor, known_work, every_call, reset, memory, telemetry, counters, driver, crashes]
-CHECKS += [pytorch, operators, nccl, xla]
+CHECKS += [hangs, pytorch, operators, nccl, xla]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -249,6 +249,7 @@ static void finish(const struct analysis *analysis, void *state)
 				     .text = hangs->text,
 				     .advice = advice_for(command),
 				     .cost_ns = worst->record.duration_ns,
+				     .stack = worst->record.stack,
 				     .name = example->label->name,
 				     .start_ns = example->start_ns,
 				     .duration_ns = example->duration_ns,

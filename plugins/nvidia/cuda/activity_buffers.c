@@ -9,11 +9,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-/*
- * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
- * crash. This holds 300 kernels. Each buffer costs the launching thread about 70 us.
- */
-#define BUFFER_SIZE (65536 - 64)
 #define FLUSH_PERIOD_NS (50 * NS_PER_MS)
 #define FINISH_LIMIT_NS (10 * NS_PER_S)
 #define MAX_SPARE 64
@@ -49,6 +44,8 @@ void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
 	pthread_mutex_unlock(&lock);
 	if (!buffer)
 		buffer = malloc(sizeof(*buffer));
+	if (buffer)
+		pending_lend(buffer->bytes);
 	*bytes = buffer ? buffer->bytes : NULL;
 	*size = buffer ? BUFFER_SIZE : 0;
 	*most_records = 0;
@@ -123,6 +120,7 @@ static void read_full(void)
 		next = buffer->next;
 		if (buffer->used)
 			read_records(buffer);
+		pending_take_back(buffer->bytes);
 		keep_or_free(buffer);
 	}
 }
@@ -131,6 +129,7 @@ static void flush(bool last)
 {
 	size_t dropped = 0;
 
+	pending_before_flush();
 	cupti.cuptiActivityFlushAll(0);
 	if (last) {
 		forcing = true;
@@ -138,6 +137,7 @@ static void flush(bool last)
 		forcing = false;
 	}
 	read_full();
+	pending_after_flush();
 	work_settle();
 	if (!cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) && dropped)
 		recorder->lose("cupti_dropped", dropped, 0);

@@ -37,7 +37,36 @@ static void remember(uint32_t id)
 	origins_add(origin);
 }
 
-static void enter(const struct call *call, const CUpti_CallbackData *data)
+static uint32_t label_of(struct call *call)
+{
+	if (!call->label)
+		call->label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call->name,
+						   call_role_of(call->name));
+	return call->label;
+}
+
+/* Every launch goes through the driver, and by then it has its context. A graph has no symbol. */
+static void name_launch(const struct call *call, const CUpti_CallbackData *data)
+{
+	static THREAD_LOCAL struct {
+		bool known;
+		uint32_t context, device;
+	} last;
+	struct origin *origin = &outermost.origin;
+
+	if (!last.known || last.context != data->contextUid) {
+		last.known = !cupti.cuptiGetDeviceId(data->context, &last.device);
+		last.context = data->contextUid;
+	}
+	origin->device = last.device;
+	if (!(call->kind & CALL_MAKES_NODE))
+		origin->label = recorder->label(BACKEND, "graph", origin->call);
+	else
+		origin->label =
+			work_kernel_label(data->symbolName ? data->symbolName : "(unnamed)");
+}
+
+static void enter(struct call *call, bool driver, const CUpti_CallbackData *data)
 {
 	if (!outermost.depth++) {
 		if (call->kind & CALL_RESUMES)
@@ -46,9 +75,13 @@ static void enter(const struct call *call, const CUpti_CallbackData *data)
 		outermost.kind = call->kind;
 		outermost.captured = false;
 		outermost.timed = recorder->call_begin(&outermost.timing);
-		if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP))
+		if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP)) {
 			outermost.origin.stack = recorder->call_stack();
+			recorder->announce_call(&outermost.timing, label_of(call));
+		}
 	}
+	if (driver && call->kind & CALL_LAUNCHES && outermost.timed)
+		name_launch(call, data);
 	if (call->kind & CALL_ENQUEUES)
 		remember(data->correlationId);
 }
@@ -71,20 +104,20 @@ static void record(struct call *call, bool driver, const CUpti_CallbackData *dat
 	const int *returned = call->kind & CALL_NO_STATUS ? NULL : data->functionReturnValue;
 	const uint32_t status = returned ? status_of(driver, *returned) : 0;
 
-	if (!call->label)
-		call->label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call->name,
-						   call_role_of(call->name));
 	if ((call->kind & CALL_SIZED) && !status && data->functionParams)
 		recorder->call_end_with(&outermost.timing,
 					&(struct gpuprof_entry){
 						.size = sizeof(struct gpuprof_entry),
-						.label = call->label,
+						.label = label_of(call),
 						.bytes = ((const size_t *)data->functionParams)[1],
 					});
 	else
-		recorder->call_end(&outermost.timing, call->label, status);
-	if ((call->kind & CALL_LAUNCHES) && !status && !outermost.captured)
+		recorder->call_end(&outermost.timing, label_of(call), status);
+	if ((call->kind & CALL_LAUNCHES) && !status && !outermost.captured) {
 		buffers_expect_work();
+		if (outermost.origin.label)
+			pending_note_launch(&outermost.origin);
+	}
 }
 
 /* The call from which the driver starts the probe leaves without having entered. */
@@ -127,7 +160,7 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 	struct call *call = driver ? &driver_calls[id] : &runtime_calls[id];
 
 	if (call->name && site->callbackSite == CUPTI_API_ENTER)
-		enter(call, site);
+		enter(call, driver, site);
 	else if (call->name)
 		leave(call, driver, site);
 }

@@ -12,6 +12,12 @@
 
 #include <gpuprof/recorder.h>
 
+/*
+ * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
+ * crash. This holds 300 kernels. Each buffer costs the launching thread about 70 us.
+ */
+#define BUFFER_SIZE (65536 - 64)
+
 /* inject.c */
 extern const struct gpuprof_recorder *recorder;
 /* False before CUDA starts, and in a forked child, where CUDA does not work. */
@@ -44,7 +50,24 @@ void graphs_note_clone(const CUpti_GraphData *data);
 /* 0 if it is not known. */
 uint32_t graphs_stack_of(uint64_t node);
 
-/* work.c: on the thread that empties the buffers, alone. */
+/* pending.c. The first two are for any thread, and the rest for the one that empties the buffers.
+ */
+void pending_note_launch(struct origin *origin);
+void pending_lend(const uint8_t *bytes);
+/* Once it has been read. */
+void pending_take_back(const uint8_t *bytes);
+/* Before finished work is written. */
+void pending_note_record(uint32_t id, bool in_graph);
+/* For work that will not finish: gives it the flags and times of its launch, if that is announced.
+ */
+bool pending_take_over(uint32_t id, struct gpuprof_entry *entry);
+void pending_before_flush(void);
+void pending_after_flush(void);
+
+/* work.c: the first is for any thread, and the rest for the one that empties the buffers. */
+uint32_t work_kernel_label(const char *symbol);
+/* Gives the id of its call, unless it is no record of work. It follows none of its pointers. */
+bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph);
 
 /* A `forced` record was taken whether or not its work had finished. */
 void work_record(const CUpti_Activity *record, bool forced);
@@ -57,6 +80,8 @@ void memory_settle(void);
 
 /* tracks.c: likewise. */
 uint32_t track_of_stream(uint32_t ordinal, uint32_t context, uint32_t stream);
+/* For a launch whose record, and so whose stream, has not come. */
+uint32_t track_of_launches(uint32_t ordinal);
 uint32_t track_of_memory(uint32_t ordinal);
 /* The id of the text of the card's key. */
 uint32_t track_device_key(uint32_t ordinal);

@@ -14,6 +14,7 @@
 	X(cuptiUnsubscribe) \
 	X(cuptiEnableCallback) \
 	X(cuptiGetCallbackName) \
+	X(cuptiGetDeviceId) \
 	X(cuptiGetGraphNodeId) \
 	X(cuptiGetVersion) \
 	X(cuptiActivityEnable) \

@@ -55,6 +55,11 @@ uint32_t track_of_stream(uint32_t ordinal, uint32_t context, uint32_t stream)
 	return known->track;
 }
 
+uint32_t track_of_launches(uint32_t ordinal)
+{
+	return recorder->track(device_of(ordinal)->id, "unknown stream");
+}
+
 uint32_t track_of_memory(uint32_t ordinal)
 {
 	return recorder->track(device_of(ordinal)->id, "memory");

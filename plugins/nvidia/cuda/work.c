@@ -86,7 +86,15 @@ static bool begin(struct work *work, const struct common *common)
 	origins_find(common->correlation, &work->origin);
 	if (work->origin.hidden)
 		return false;
-	if (!is_possible(common)) {
+
+	struct gpuprof_entry times = {.start_ns = (int64_t)common->start,
+				      .duration_ns = (int64_t)(common->end - common->start)};
+	const bool cut_short =
+		record_is_forced && !common->end && pending_take_over(common->correlation, &times);
+
+	if (!cut_short)
+		pending_note_record(common->correlation, common->graph != 0);
+	if (!cut_short && !is_possible(common)) {
 		++*(common->end ? &impossible : record_is_forced ? &unfinished : &untimed);
 		return false;
 	}
@@ -100,8 +108,9 @@ static bool begin(struct work *work, const struct common *common)
 		.range = work->origin.range,
 		.stack = captured ? captured : work->origin.stack,
 		.correlation = work->origin.correlation,
-		.start_ns = (int64_t)common->start,
-		.duration_ns = (int64_t)(common->end - common->start),
+		.flags = times.flags,
+		.start_ns = times.start_ns,
+		.duration_ns = times.duration_ns,
 		.attributes = work->attributes,
 	};
 	if (common->graph)
@@ -126,14 +135,19 @@ static uint32_t make_kernel_label(const char *symbol)
 
 static uint32_t kernel_label(uint32_t text, const char *symbol)
 {
-	static struct known {
-		uint32_t text, label;
-	} recent[4096];
-	struct known *known = &recent[text % LENGTH(recent)];
+	/* The text in the upper half, and its label in the lower. */
+	static _Atomic uint64_t recent[4096];
+	_Atomic uint64_t *place = &recent[text % LENGTH(recent)];
+	uint64_t known = *place;
 
-	if (known->text != text)
-		*known = (struct known){text, make_kernel_label(symbol)};
-	return known->label;
+	if (known >> 32 != text)
+		*place = known = (uint64_t)text << 32 | make_kernel_label(symbol);
+	return (uint32_t)known;
+}
+
+uint32_t work_kernel_label(const char *symbol)
+{
+	return kernel_label(recorder->text(symbol), symbol);
 }
 
 static void write_kernel(const CUpti_ActivityKernel9 *kernel)
@@ -217,6 +231,29 @@ static void write_fill(const CUpti_ActivityMemset4 *fill)
 
 	if (begin(&work, COMMON(fill)))
 		write_transfer(&work, "fill", "memset", fill->bytes);
+}
+
+static bool identify(const struct common *common, uint32_t *id, bool *in_graph)
+{
+	*id = common->correlation;
+	*in_graph = common->graph != 0;
+	return common->end != 0;
+}
+
+bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph)
+{
+	switch (record->kind) {
+	case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+		return identify(COMMON((const CUpti_ActivityKernel9 *)record), id, in_graph);
+	case CUPTI_ACTIVITY_KIND_MEMCPY:
+		return identify(COMMON((const CUpti_ActivityMemcpy5 *)record), id, in_graph);
+	case CUPTI_ACTIVITY_KIND_MEMCPY2:
+		return identify(COMMON((const CUpti_ActivityMemcpyPtoP4 *)record), id, in_graph);
+	case CUPTI_ACTIVITY_KIND_MEMSET:
+		return identify(COMMON((const CUpti_ActivityMemset4 *)record), id, in_graph);
+	default:
+		return false;
+	}
 }
 
 void work_record(const CUpti_Activity *record, bool forced)

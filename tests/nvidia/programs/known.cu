@@ -221,6 +221,29 @@ static void crash(const std::string &how)
 	pause();
 }
 
+// Waits for a kernel of 3 s, between two others, and ends half way.
+static void stall(const std::string &how)
+{
+	float *values;
+
+	CHECK(cudaMalloc(&values, 4096));
+	// Loading a kernel may wait for the device.
+	spin<<<1, 1>>>(0, nullptr);
+	in_graph<<<1, 1>>>(values);
+	CHECK(cudaDeviceSynchronize());
+	std::thread([&] {
+		std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+		if (how == "_exit")
+			_exit(0);
+		raise(SIGKILL);
+	}).detach();
+	for (int i = 0; i < 1000; i++)
+		in_graph<<<1, 1>>>(values);
+	spin<<<1, 1>>>(3000000000, nullptr);
+	in_graph<<<1, 1>>>(values);
+	CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv)
 {
 	const std::string mode = argc > 1 ? argv[1] : "work";
@@ -233,6 +256,8 @@ int main(int argc, char **argv)
 		allocate();
 	else if (mode == "burst")
 		burst();
+	else if (mode == "stall" && argc > 2)
+		stall(argv[2]);
 	else if (mode == "crash" && argc > 2)
 		crash(argv[2]);
 	else

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MAX_CALLBACKS 1024
+#define MAX_SLOTS 256
 #define SLOT 256 /* each record gets this much of a buffer */
 
 static CUpti_CallbackFunc subscribed;
@@ -18,6 +19,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *buffer;
 static size_t buffer_size, buffer_used;
 static _Atomic size_t dropped_records;
+/* The kinds of the records in `buffer` whose work never finishes, by slot. */
+static CUpti_ActivityKind stuck_kinds[MAX_SLOTS];
+static bool stuck;
 
 void standin_call(const struct line *line)
 {
@@ -28,6 +32,7 @@ void standin_call(const struct line *line)
 		.callbackSite = line->word[0][0] == 'e' ? CUPTI_API_ENTER : CUPTI_API_EXIT,
 		.correlationId = (uint32_t)tape_number(line->word[5]),
 		.functionParams = parameters,
+		.symbolName = *line->word[8] ? line->word[8] : NULL,
 		.functionReturnValue = &(int){(int)tape_number(line->word[7])},
 	};
 
@@ -48,6 +53,12 @@ void standin_node(const struct line *line)
 	if (subscribed && enabled[CUPTI_CB_DOMAIN_RESOURCE][id])
 		subscribed(NULL, CUPTI_CB_DOMAIN_RESOURCE, id,
 			   &(CUpti_ResourceData){.resourceDescriptor = &graph});
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId)
+{
+	*deviceId = 0;
+	return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
@@ -79,6 +90,12 @@ static void rebase(CUpti_Activity *record, const char *name, int64_t shift_ns)
 
 static void return_buffer(void)
 {
+	for (size_t i = 0; stuck && i < buffer_used / SLOT; i++) {
+		if (stuck_kinds[i])
+			((CUpti_Activity *)(buffer + i * SLOT))->kind = stuck_kinds[i];
+		stuck_kinds[i] = 0;
+	}
+	stuck = false;
 	if (buffer)
 		give_back(NULL, 0, buffer, buffer_size, buffer_used);
 	buffer = NULL;
@@ -97,8 +114,16 @@ void standin_record(const struct line *line, int64_t shift_ns)
 	pthread_mutex_lock(&lock);
 	if (buffer_used + SLOT > buffer_size)
 		return_buffer();
-	if (!buffer)
+	if (!buffer) {
 		borrow(&buffer, &buffer_size, &(size_t){0});
+		memset(buffer, 0, buffer_size);
+	}
+	/* As on an H200, it cannot be read, and only a forced flush returns its buffer. */
+	if (strcmp(line->word[3], "stuck") == 0) {
+		stuck_kinds[buffer_used / SLOT] = record->kind;
+		record->kind = CUPTI_ACTIVITY_KIND_INVALID;
+		stuck = true;
+	}
 	memcpy(buffer + buffer_used, words, SLOT);
 	buffer_used += SLOT;
 	pthread_mutex_unlock(&lock);
@@ -112,7 +137,7 @@ void standin_drop(size_t records)
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
 	pthread_mutex_lock(&lock);
-	if (flag || !tape_failure(__func__))
+	if (flag || (!stuck && !tape_failure(__func__)))
 		return_buffer();
 	pthread_mutex_unlock(&lock);
 	return CUPTI_SUCCESS;

@@ -1,6 +1,7 @@
 /*
  * Plays the tape as the program and the driver did, at its pace. Tests add lines of their own:
- * drop N, fork, wait (says "ready", and sleeps), _exit, maps, and NVTX's push, pop and others.
+ * drop N, fork, wait (says "ready", and sleeps), input (until there is some), _exit,
+ * maps, and NVTX's push, pop and others.
  */
 #include "standin.h"
 
@@ -157,6 +158,10 @@ static void play(const struct line *line)
 		pause();
 	} else if (strcmp(kind, "maps") == 0) {
 		print_maps();
+	} else if (strcmp(kind, "input") == 0) {
+		printf("ready\n%d\n", getpid());
+		fflush(stdout);
+		getchar();
 	} else if (strcmp(kind, "_exit") == 0) {
 		_exit(0);
 	}
