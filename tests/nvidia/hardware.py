@@ -60,6 +60,14 @@ def known_work():
     return f"counts and bytes are exact on {result['devices'][0]['name']}"
 
 
+def graph_lines():
+    source = (HERE / "programs/known.cu").read_text().splitlines()
+    rows = [row for row in profile("./known", "work")["code"] if row["line"] and row["kernel_ns"]]
+    found = {source[row["line"] - 1].strip(): row["launches"] for row in rows}
+    assert found.get("in_graph<<<1, 32, 0, stream>>>(values);") == 15, found
+    return f"a graph's kernels are on the line that was captured: {found}"
+
+
 def every_call():
     result = profile("-s", "nvidia.api=all", "./known", "work")
     assert device_work(result["tally"]) == WORK, device_work(result["tally"])
@@ -194,6 +202,15 @@ def hangs():
     return hang
 
 
+def capture_size():
+    if not importlib.util.find_spec("torch"):
+        raise Skipped("no torch")
+    launches = sum(row["count"] for row in kernels(profile(*TRAIN, "--steps", "1000")))
+    each = Path("run.gpuprof").stat().st_size / launches
+    assert each <= 14, each
+    return f"{each:.1f} bytes for each of {launches} launches, with stacks, samples and telemetry"
+
+
 def pytorch():
     if not importlib.util.find_spec("torch"):
         raise Skipped("no torch")
@@ -232,8 +249,8 @@ def record_tapes(folder):
     profile("-s", "nvidia.driver=yes", "-s", "nvidia.telemetry=no", "./buffer", **variables)
 
 
-CHECKS = [doctor, known_work, every_call, reset, memory, telemetry, counters, driver, crashes]
-CHECKS += [hangs, pytorch, operators, nccl, xla]
+CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
+CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -253,7 +270,7 @@ failures = 0
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     print(execute("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"), end="")
-    execute("nvcc", "-arch=native", "-O2", "-o", "known", HERE / "programs/known.cu", "-lcuda")
+    execute("nvcc", "-arch=native", "-O2", "-g", "-o=known", HERE / "programs/known.cu", "-lcuda")
     for check in map(BY_NAME.get, options.only):
         try:
             print(f"ok      {check.__name__}: {check()}", flush=True)
