@@ -254,7 +254,6 @@ static void finish(const struct analysis *analysis, void *state)
 				     .start_ns = example->start_ns,
 				     .duration_ns = example->duration_ns,
 				     .device = command ? example->track->device->name : NULL,
-				     .stack = worst->record.stack,
 			     });
 	}
 	map_free(&backlogs);
