@@ -147,7 +147,9 @@ def test_any_backend_gets_the_table_and_the_finding():
     assert call["pid"] == call["tid"] == kernel["tid"] and call["waits_for"] == "endless"
     assert end_of(call) == end_of(kernel) == result["run"]["wall_ns"]
     hang = hang_of(result)
-    assert hang["text"].startswith(f"Thread {call['tid']} of process {call['pid']} had been in sync")
+    assert hang["text"].startswith(
+        f"Thread {call['tid']} of process {call['pid']} had been in sync"
+    )
     assert "waiting for the kernel endless, which had been running" in hang["text"]
     assert hang["cost_ns"] == call["duration_ns"] >= 550e6
     assert (hang["name"], hang["device"]) == ("endless", "card")

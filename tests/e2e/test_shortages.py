@@ -157,7 +157,8 @@ def test_a_plugins_files_are_ignored_and_go_with_the_spool():
 @pytest.mark.parametrize("damage", ["rm -r out", "rm out/c; echo theirs >out/c"])
 def test_a_capture_whose_place_is_gone_is_saved_elsewhere(damage):
     os.mkdir("out")
-    errors = gpuprof("run", *ALONE, "-o", "out/c", "sh", "-c", f"{damage}; {MARKER} ranges 5").stderr
+    script = f"{damage}; {MARKER} ranges 5"
+    errors = gpuprof("run", *ALONE, "-o", "out/c", "sh", "-c", script).stderr
     [saved] = Path("tmp").resolve().iterdir()
     assert f"the capture is in {saved}\n" in errors and errors.endswith(f"Capture: {saved}\n")
     assert counts(report(capture=saved), "host") == {"a": 5, "b": 5}

@@ -197,7 +197,8 @@ def hangs():
         result = profile("./known", "stall", how, check=False)
         found = {(row["name"], bool(row["duration_ns"])) for row in result["unfinished"]}
         assert len(result["unfinished"]) == 3, result["unfinished"]
-        assert found == {("spin", True), ("in_graph", False), ("cudaDeviceSynchronize", True)}, found
+        expected = {("spin", True), ("in_graph", False), ("cudaDeviceSynchronize", True)}
+        assert found == expected, found
         [hang] = [row["text"] for row in result["findings"] if row["id"] == "hang"]
     return hang
 
