@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, CAPTURE, GPUPROF, counts, gpuprof, named, report, warned
+from harness import BUILD, CAPTURE, GPUPROF, counts, gpuprof, named, report, wait_until, warned
 
 CALLER = BUILD / "tests/capture/caller"
 KILLS = int(os.environ.get("GPUPROF_KILLS", 36))
@@ -92,3 +92,18 @@ def test_every_call_that_returned_is_there(victim):
         Path(CAPTURE).unlink(missing_ok=True)
     print(f"{victim}: {incomplete} incomplete runs")
     assert incomplete
+
+
+def test_a_kill_while_gpuprof_sets_up_leaves_nothing_that_pack_cannot_remove():
+    for seed in range(KILLS // 3):
+        process = subprocess.Popen(
+            [GPUPROF, "-s", "core.sinks=none", "run", "-b", "none", "-o", CAPTURE, "true"]
+        )
+        while not os.path.exists(CAPTURE):
+            assert process.poll() in (None, 0)
+        time.sleep(random.Random(seed).random() ** 3 * 0.005)
+        process.kill()
+        process.wait()
+        wait_until(lambda: "still" not in gpuprof("pack", CAPTURE, status=None).stderr)
+        assert not os.listdir("tmp"), seed
+        os.unlink(CAPTURE)

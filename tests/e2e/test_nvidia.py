@@ -7,7 +7,6 @@ import signal
 import struct
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -398,11 +397,11 @@ def test_a_graph_that_hangs_after_its_first_node():
 
 @pytest.mark.parametrize("stuck", [False, True])
 def test_a_worker_that_is_ended_is_complete_only_if_cupti_held_nothing(stuck):
-    load(*tape("work"), *launch(901, "last", stuck), "wait")
+    # The probe counts this as lost only after it has noted that CUPTI holds nothing more.
+    timeless = launch(902, "timeless", True)[2].removesuffix("stuck")
+    load(*tape("work"), *launch(901, "last", stuck), timeless, "wait")
     process = start(*NVIDIA, "sh", "-c", f"{PLAYER}; true")
-    wait_until(lambda: "last" in counts(report(), "kernel"))
-    # The probe writes the records first, and then notes that it has them all.
-    time.sleep(0.2)
+    wait_until(lambda: report()["unfinished"] if stuck else report()["lost"]["records"])
     os.kill(int(process.stdout.readline()), signal.SIGTERM)
     assert process.wait(60) == 0 and report()["run"]["complete"] != stuck
 
