@@ -53,6 +53,7 @@ include lib/Makefile.inc
 include core/Makefile.inc
 include completion/Makefile.inc
 include man/Makefile.inc
+include python/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
 include plugins/opencl/Makefile.inc
@@ -77,6 +78,7 @@ uninstall-local:
 	for la in $(plugin_LTLIBRARIES); do \
 		rm -f "$(DESTDIR)$(plugindir)/$$(basename $$la .la).so"; done
 	rm -f "$(DESTDIR)$(pkglibdir)/libgpuprof-recorder.so"
+	rm -rf "$(DESTDIR)$(marksdir)/__pycache__"
 
 # The OpenCL runtime's compiled kernels.
 clean-local:

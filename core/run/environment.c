@@ -92,6 +92,18 @@ static void append(const struct gpuprof_launch *public, const char *name, const 
 	set_joined(launch_of(public), name, current(launch_of(public), name), value);
 }
 
+/* The folder holds one module and comes last, so it hides none of the user's. */
+static void offer_python_marks(struct launch *launch, const char *recorder)
+{
+	char *libraries = path_folder(recorder), *folder = path_absolute(libraries, "python");
+	const char *usable = listable(launch, folder);
+
+	if (usable)
+		append(&launch->public, "PYTHONPATH", usable);
+	free(folder);
+	free(libraries);
+}
+
 static int prepare_backends(struct launch *launch, const plugin_vec *backends, plugin_vec *probed)
 {
 	vec_each (item, backends) {
@@ -131,6 +143,7 @@ int environment_prepare(struct environment *environment, const char *recorder,
 		vec_each (change, &environment->changes)
 			strings_add(&environment->for_samplers, xstrdup(*change));
 		preload(&launch.public, library);
+		offer_python_marks(&launch, recorder);
 		status = backends ? prepare_backends(&launch, backends, &environment->probed) : 0;
 	}
 
