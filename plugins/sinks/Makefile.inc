@@ -8,6 +8,8 @@ plugins_text_la_SOURCES = \
 	plugins/sinks/text/cells.h \
 	plugins/sinks/text/code.c \
 	plugins/sinks/text/diff.c \
+	plugins/sinks/text/distinct.c \
+	plugins/sinks/text/distinct.h \
 	plugins/sinks/text/energy.c \
 	plugins/sinks/text/grid.c \
 	plugins/sinks/text/grid.h \

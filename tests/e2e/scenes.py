@@ -6,7 +6,7 @@ import subprocess
 
 from harness import BUILD, CAPTURE
 
-SPAN, COUNTER, MESSAGE, RANGE_BEGIN, RANGE_END = 1, 2, 3, 16, 17
+SPAN, COUNTER, MESSAGE, SAMPLE, RANGE_BEGIN, RANGE_END = 1, 2, 3, 4, 16, 17
 UNTIMED, ESTIMATE, STATE = 1, 2, 16
 MARKUP = '</script><!--<img src="missing.png" onerror="document.title=1">'
 CONTROLS = 'a,"b"\\\n\x1b[2J\u009b\u2028größe'
@@ -23,6 +23,7 @@ def attribute(key, value):
 class Scene:
     def __init__(self, host="here", command="scene"):
         self.records, self.end_ns, self.ranges = [], 0, 0
+        self.stacks = []
         self.run = [("id", host), ("host", host), ("boot", host), ("argument", command)]
         self.run.append(("wall_clock_ns", 1_700_000_000 * 10**9))
         self.process = [("argument", command), ("ending", "exit")]
@@ -32,10 +33,21 @@ class Scene:
         fields = [name, category, more.pop("unit", "")]
         fields += [queue, more.pop("device", "Card"), 0] if queue else [f"thread {tid}", "", tid]
         fields += [more.pop("kind", SPAN), more.pop("flags", 0), start, duration]
-        fields += [more.pop(key, 0) for key in ("bytes", "correlation", "range", "value")]
+        fields += [more.pop(key, 0) for key in ("bytes", "correlation", "range", "stack", "value")]
         fields += [more.pop("status", ""), more.pop("text", ""), len(more)]
         self.records.append(fields + [field for item in more.items() for field in attribute(*item)])
         self.end_ns = max(self.end_ns, start + duration)
+
+    def stack(self, *frames):
+        """Each frame is its function, file, line and text; outermost first. Returns a number."""
+        numbers = []
+        for function, file, line, text in frames:
+            numbers.insert(0, f"{len(self.stacks) + 1:x}")
+            known = {"function": function, "file": file, "text": text}
+            self.stacks.append(("frame", f"{numbers[0]} {3 if text else 1} {line} 0"))
+            self.stacks += [item for item in known.items() if item[1]]
+        self.stacks.append(("stack", " ".join([f"{len(self.stacks) + 1:x}", *numbers])))
+        return len(self.stacks)
 
     def mark(self, name, start, end):
         self.ranges += 1
@@ -45,6 +57,7 @@ class Scene:
 
     def launch(self, name, at, start, duration, queue="queue 0", category="kernel", **more):
         shared = {"correlation": len(self.records) + 1, "range": more.pop("range", 0)}
+        shared["stack"] = more.pop("stack", 0)
         self.add("launch", "api", at, 3000, **shared)
         self.add(name, category, start, duration, queue, **shared, **more)
         return shared["correlation"]
@@ -53,7 +66,7 @@ class Scene:
         def counted(items):
             return [len(items), *(field for item in items for field in item)]
 
-        fields = counted(self.run) + counted(self.records) + counted(self.process)
+        fields = sum(map(counted, [self.run, self.stacks, self.records, self.process]), [])
         script = b"".join(
             os.fsencode(str(field)) + b"\0" for field in [*fields, self.end_ns + 1000]
         )

@@ -82,6 +82,7 @@ static void read_record(struct gpuprof_record *record)
 	record->bytes = number();
 	record->correlation = number();
 	record->range = number();
+	set_stack_number(record, number());
 	record->value = strtod(text(), NULL);
 	record->status = text_if_any();
 	record->text = text_if_any();
@@ -114,7 +115,7 @@ int main(int argc, char **argv)
 {
 	const int fd = argc == 2 ? open(argv[1], O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
 	struct block_header origin = {.process = 1, .pid = 100};
-	byte_vec facts = {0}, process = {0};
+	byte_vec facts = {0}, process = {0}, stacks = {0};
 
 	if (fd < 0)
 		errx(2, "usage: scene CAPTURE < SCRIPT");
@@ -124,6 +125,11 @@ int main(int argc, char **argv)
 	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
 	read_facts(&facts);
 	writer_facts(writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
+	read_facts(&stacks);
+	if (stacks.count)
+		writer_facts(writer,
+			     &(struct block_header){.type = BLOCK_STACKS, .process = 1, .pid = 100},
+			     &stacks);
 	copy_records(writer, &origin);
 	read_facts(&process);
 	writer_facts(writer,
@@ -138,6 +144,7 @@ int main(int argc, char **argv)
 	writer_free(writer);
 	vec_free(&facts);
 	vec_free(&process);
+	vec_free(&stacks);
 	catalog_free(&catalog);
 	return status || close(fd) != 0;
 }

@@ -18,18 +18,11 @@ static struct section from_headings(const struct gpuprof_table *table)
 	return section;
 }
 
-static struct words shortened(const struct page *page, const char *column)
-{
-	struct words words = page_shown(page, column);
-
-	readable_fit(&words, TEXT_WIDTH);
-	return words;
-}
-
 /* The title heads the first column, and as many of the others follow as fit. */
 static struct section from_columns(const struct gpuprof_table *table, size_t room)
 {
-	struct section section = {table->name, {{table->title, table->columns[0].name, SHOW}}};
+	struct section section = {
+		table->name, {{table->title, table->columns[0].name, SHOW}}, .widest = TEXT_WIDTH};
 	size_t used = FIRST_COLUMN_WIDTH;
 
 	for (size_t i = 1; i < MIN(table->column_count, GRID_COLUMNS); i++) {
@@ -39,7 +32,7 @@ static struct section from_columns(const struct gpuprof_table *table, size_t roo
 		used += 2 + MAX(strlen(column->name), wordy ? TEXT_WIDTH : NUMBER_WIDTH);
 		if (used > room)
 			break;
-		section.fields[i] = (struct field){column->name, column->name, SHOW, shortened};
+		section.fields[i] = (struct field){column->name, column->name, SHOW};
 	}
 	return section;
 }

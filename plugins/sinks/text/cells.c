@@ -1,5 +1,6 @@
 /* Turns cells into text that is safe for a terminal. */
 #include "cells.h"
+#include "host/memory.h"
 #include "host/units.h"
 
 #include "host/utf8.h"
@@ -7,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define ELLIPSIS "..."
+#define SLACK 5 /* for one more character, and the NUL */
 
 static struct words of_figure(struct figure figure)
 {
@@ -65,21 +66,34 @@ struct words readable_share(const struct gpuprof_cell *part, int64_t whole)
 	return words;
 }
 
-void readable_append(struct words *words, const char *text)
+static void append(char *out, size_t size, const char *text)
 {
-	size_t used = strlen(words->text);
+	size_t used = strlen(out);
 
-	for (size_t length = 0; *text && used + 5 < sizeof(words->text);
-	     text += length ? length : 1) {
+	for (size_t length = 0; *text && used + SLACK < size; text += length ? length : 1) {
 		length = utf8_length(text);
 		if (length && !utf8_is_control(text)) {
-			memcpy(words->text + used, text, length);
+			memcpy(out + used, text, length);
 			used += length;
 		} else {
-			words->text[used++] = *text == '\n' || *text == '\t' ? ' ' : '?';
+			out[used++] = *text == '\n' || *text == '\t' ? ' ' : '?';
 		}
 	}
-	words->text[used] = '\0';
+	out[used] = '\0';
+}
+
+void readable_append(struct words *words, const char *text)
+{
+	append(words->text, sizeof(words->text), text);
+}
+
+char *readable_copy(const char *text)
+{
+	const size_t size = strlen(text) + SLACK + 1;
+	char *copy = xcalloc(size, 1);
+
+	append(copy, size, text);
+	return copy;
 }
 
 size_t readable_width(const char *text)
@@ -91,32 +105,36 @@ size_t readable_width(const char *text)
 	return width;
 }
 
-static const char *skip(const char *text, size_t characters)
+const char *readable_skip(const char *text, size_t characters)
 {
-	for (; characters; characters--)
+	for (; characters && *text; characters--)
 		text += utf8_length(text);
 	return text;
 }
 
-void readable_fit(struct words *words, size_t width)
+static struct words keep_ends(const char *text, size_t width, bool tail_too)
 {
-	const size_t whole = readable_width(words->text);
+	const size_t whole = readable_width(text);
+	struct words words = {""};
 
+	readable_append(&words, text);
 	if (whole <= width || width < strlen(ELLIPSIS))
-		return;
+		return words;
 
-	const size_t kept = width - strlen(ELLIPSIS), tail = kept / 3;
-	const struct words original = *words;
+	const size_t kept = width - strlen(ELLIPSIS), tail = tail_too ? kept / 3 : 0;
 
-	words->text[skip(original.text, kept - tail) - original.text] = '\0';
-	readable_append(words, ELLIPSIS);
-	readable_append(words, skip(original.text, whole - tail));
+	words.text[readable_skip(words.text, kept - tail) - words.text] = '\0';
+	readable_append(&words, ELLIPSIS);
+	readable_append(&words, readable_skip(text, whole - tail));
+	return words;
 }
 
-void readable_cut(struct words *words, size_t width)
+struct words readable_fit(const char *text, size_t width)
 {
-	if (readable_width(words->text) <= width || width < strlen(ELLIPSIS))
-		return;
-	words->text[skip(words->text, width - strlen(ELLIPSIS)) - words->text] = '\0';
-	readable_append(words, ELLIPSIS);
+	return keep_ends(text, width, true);
+}
+
+struct words readable_cut(const char *text, size_t width)
+{
+	return keep_ends(text, width, false);
 }

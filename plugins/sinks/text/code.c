@@ -5,12 +5,9 @@
 
 #include <string.h>
 
-#define PLACE_WIDTH 32
-#define LEAST_SOURCE_WIDTH 12
-
 struct line {
 	int64_t ns;
-	struct words place, note, source;
+	struct words place, note, source, file, function;
 };
 
 /* The costliest rows of the table `code` by one measure, and the sum of all. */
@@ -36,13 +33,23 @@ static int64_t device_ns(const struct page *page)
 	return page_number(page, "kernel_ns") + page_number(page, "transfer_ns");
 }
 
+struct words line_source(const struct page *page, const char *column)
+{
+	struct words source = {""};
+
+	readable_append(&source, page_text(page, column));
+	if (!*source.text && page_cell(page, "file")->present)
+		readable_append(&source, page_text(page, "function"));
+	return source;
+}
+
 static struct line line_of(const struct page *page, const struct ranking *ranking)
 {
-	struct line line = {ranking->measure(page), page_shown(page, "place")};
+	struct line line = {ranking->measure(page), page_shown(page, "place"),
+			    .source = line_source(page, "text"),
+			    .function = page_shown(page, "function")};
 
-	readable_append(&line.source, page_text(page, "text"));
-	if (!*line.source.text && page_cell(page, "line")->present)
-		readable_append(&line.source, page_text(page, "function"));
+	readable_append(&line.file, page_text(page, *page_text(page, "file") ? "file" : "module"));
 	if (ranking->measure == device_ns) {
 		line.note =
 			page_number(page, "launches") ? page_shown(page, "launches") : line.note;
@@ -95,31 +102,44 @@ static void add_row(struct grid *grid, const char *const cells[5])
 		grid_add(grid, cells[i]);
 }
 
-/* The source comes last, and has the room that the others leave. */
-static void print_ranking(const struct page *page, struct ranking *ranking, const char *title,
+/* A place has only its file's name, so one that two rows share gets its folder or its function. */
+static struct words full_place(const struct ranking *ranking, const struct line *line)
+{
+	bool other_file = false, other_function = false;
+	struct words words = {""};
+
+	vec_each (other, &ranking->lines) {
+		if (other == line || strcmp(other->place.text, line->place.text) != 0)
+			continue;
+		if (strcmp(other->file.text, line->file.text) == 0)
+			other_function = true;
+		else
+			other_file = true;
+	}
+	if (other_file) {
+		words = line->file;
+		*basename(words.text) = '\0';
+	}
+	readable_append(&words, line->place.text);
+	readable_append(&words, other_function ? " " : "");
+	readable_append(&words, other_function ? line->function.text : "");
+	return words;
+}
+
+static void print_ranking(const struct page *page, const struct ranking *ranking, const char *title,
 			  const char *note)
 {
-	struct grid grid = {.left = {true, false, false, ranking->measure != device_ns, true}};
-	size_t place_width = strlen(title), note_width = strlen(note);
-
-	vec_each (line, &ranking->lines) {
-		place_width = MAX(place_width, MIN(readable_width(line->place.text), PLACE_WIDTH));
-		note_width = MAX(note_width, readable_width(line->note.text));
-	}
-
-	const size_t used = place_width + note_width + strlen("  1.23 ms  100.0%    ");
-	const size_t room = page->screen.width - MIN(used, page->screen.width);
+	struct grid grid = {.left = {true, false, false, ranking->measure != device_ns, true},
+			    .source = 4};
 
 	add_row(&grid, (const char *[]){title, "Time", "", note, "Source"});
 	vec_each (line, &ranking->lines) {
 		const struct gpuprof_cell time = cell_number((uint64_t)line->ns);
 
-		readable_cut(&line->source, room);
-		add_row(&grid,
-			(const char *[]){line->place.text, figure_time((double)line->ns).text,
-					 readable_share(&time, ranking->total_ns).text,
-					 line->note.text,
-					 room < LEAST_SOURCE_WIDTH ? "" : line->source.text});
+		add_row(&grid, (const char *[]){full_place(ranking, line).text,
+						figure_time((double)line->ns).text,
+						readable_share(&time, ranking->total_ns).text,
+						line->note.text, line->source.text});
 	}
 	grid_print(&grid, &page->screen);
 }

@@ -18,11 +18,13 @@ struct grid {
 	size_t column;
 	bool left[GRID_COLUMNS]; /* text; numbers go to the right */
 	size_t optional; /* a column that goes if the first would be cramped; 0 for none */
+	size_t source; /* a column of source text, which gets the room that is left; 0 for none */
+	size_t widest; /* of any other column of text but the first; 0 for no limit */
 };
 
 void grid_row(struct grid *grid);
 void grid_add(struct grid *grid, const char *text);
-/* Leaves out columns that are empty, shortens the first to fit, and frees the grid. */
+/* Leaves out columns that are empty, shortens texts to fit, and frees the grid. */
 void grid_print(struct grid *grid, const struct screen *screen);
 
 #endif

@@ -104,8 +104,7 @@ static void print_place(const struct page *page)
 	readable_append(&line, page_text(page, "place"));
 	readable_append(&line, *page_text(page, "source") ? "  " : "");
 	readable_append(&line, page_text(page, "source"));
-	readable_cut(&line, page->screen.width);
-	fprintf(page->screen.out, "%s\n", line.text);
+	fprintf(page->screen.out, "%s\n", readable_cut(line.text, page->screen.width).text);
 }
 
 static int print_finding(struct page *page)

@@ -87,6 +87,16 @@ struct words page_shown(const struct page *page, const char *column)
 	return words;
 }
 
+/* A text is kept whole, since two may differ only past what struct words holds. */
+static const char *whole_text(const struct page *page, const char *column,
+			      const struct words *shown)
+{
+	uint32_t type = 0;
+	const struct gpuprof_cell *cell = find(page, column, &type);
+
+	return cell->present && type == GPUPROF_TYPE_TEXT ? cell->as.text : shown->text;
+}
+
 static void add_field(struct page *page, const struct field *field)
 {
 	uint32_t type = 0;
@@ -94,7 +104,8 @@ static void add_field(struct page *page, const struct field *field)
 	const bool blank = !found->present || (type != GPUPROF_TYPE_TEXT && !found->as.integer);
 	struct words words = {""};
 
-	page->grid.left[field - page->section->fields] = type == GPUPROF_TYPE_TEXT;
+	page->grid.left[field - page->section->fields] =
+		GPUPROF_BASE_TYPE(type) <= GPUPROF_TYPE_LIST;
 	if (field->make)
 		words = field->make(page, field->column);
 	else if (field->how == SHOW_SHARE)
@@ -103,14 +114,15 @@ static void add_field(struct page *page, const struct field *field)
 		snprintf(words.text, sizeof(words.text), "%+.1f%%", 100 * found->as.real);
 	else if (field->how == SHOW || !blank)
 		words = page_shown(page, field->column);
-	grid_add(&page->grid, words.text);
+	grid_add(&page->grid, field->make ? words.text : whole_text(page, field->column, &words));
 }
 
 static int add_row(struct page *page)
 {
 	const struct section *section = page->section;
 	const struct words first = page_shown(page, section->fields[0].column);
-	const char *name = section->name ? section->name(page, first.text) : first.text;
+	const char *whole = whole_text(page, section->fields[0].column, &first);
+	const char *name = section->name ? section->name(page, whole) : whole;
 
 	page->seen += name != NULL;
 	if (!name || name == page_passed_over || page->grid.rows.count > page->most)
@@ -126,7 +138,8 @@ int page_section(struct page *page, const struct section *section, size_t most)
 {
 	page->section = section;
 	page->most = most;
-	page->grid = (struct grid){.left[0] = true};
+	page->grid = (struct grid){
+		.left[0] = true, .source = section->source, .widest = section->widest};
 	grid_row(&page->grid);
 	for (size_t i = 0; i < GRID_COLUMNS && section->fields[i].column; i++) {
 		struct words heading = {""};

@@ -29,6 +29,7 @@ struct section {
 	/* May rename a row, or return NULL to leave it out. */
 	const char *(*name)(const struct page *page, const char *name);
 	bool last_optional; /* the last column goes if the first would be cramped */
+	size_t source, widest; /* as in struct grid */
 };
 
 /* How much of each part is shown. */
@@ -81,6 +82,8 @@ int print_idle(struct page *page);
 int print_devices(struct page *page);
 int print_tables(struct page *page);
 /* code.c */
+/* Of a row with `place`, `text` and `function`: what to show as its source. */
+struct words line_source(const struct page *page, const char *column);
 int print_code(struct page *page);
 /* added.c: those that follow the table `code`, or else the others. */
 int print_added_tables(struct page *page, bool of_code);

@@ -56,7 +56,7 @@ static int print_run(struct page *page)
 	struct words command = page_shown(page, "command");
 
 	page->window_ns = page_cell(page, "window_ns")->as.integer;
-	readable_fit(&command, screen->width - strlen("gpuprof: "));
+	command = readable_fit(command.text, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,
 		screen->plain, screen->bold, page_shown(page, "wall_ns").text, screen->plain);
 	print_energy(*page);
@@ -89,7 +89,7 @@ static int print_captures(struct page *page)
 	struct words paths = page_shown(page, "captures");
 
 	if (captures->present && captures->as.list[1])
-		readable_fit(&paths, page->screen.width - strlen("Capture: "));
+		paths = readable_fit(paths.text, page->screen.width - strlen("Capture: "));
 	fprintf(page->screen.out, "%sCapture: %s%s\n", page->screen.dim, paths.text,
 		page->screen.plain);
 	return 0;
