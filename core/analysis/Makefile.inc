@@ -14,6 +14,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/code/lines.h \
 	core/analysis/diff/diff.c \
 	core/analysis/diff/diff.h \
+	core/analysis/diff/line_diff.c \
+	core/analysis/diff/line_diff.h \
 	core/analysis/findings/evidence.c \
 	core/analysis/findings/evidence.h \
 	core/analysis/findings/findings.c \

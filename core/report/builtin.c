@@ -41,6 +41,7 @@ const char *const *builtin_table_names(void)
 		}
 		for (size_t i = 0; i < LENGTH(diff_tables); i++)
 			*vec_add(&names) = diff_tables[i].public.name;
+		*vec_add(&names) = line_diff_table.public.name;
 		*vec_add(&names) = NULL;
 	}
 	return names.at;

@@ -272,6 +272,7 @@ void diff_run(struct diff *diff, const struct analysis *old, struct analysis *ne
 		judge(diff, *change, added_ns);
 	vec_sort(&diff->changes.values, compare_changes);
 	analysis_add_tables(new, diff_tables, LENGTH(diff_tables), diff);
+	line_diff_run(&diff->lines, old, new);
 }
 
 const char *diff_worst(const struct diff *diff)
@@ -294,6 +295,7 @@ void diff_free(struct diff *diff)
 		histogram_free(&change->sides[NEW].histogram);
 	}
 	map_free(&diff->changes);
+	line_diff_free(&diff->lines);
 }
 
 static struct gpuprof_cell cell_ns(double ns)

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_DIFF_DIFF_H
 #define ANALYSIS_DIFF_DIFF_H
 
-#include "analysis/analysis.h"
+#include "analysis/diff/line_diff.h"
 
 struct diff {
 	const struct analysis *old, *new;
@@ -10,9 +10,10 @@ struct diff {
 	struct map changes;
 	double totals_ns[2];
 	uint64_t regressions;
+	struct line_diff lines;
 };
 
-/* Reads both runs again, and adds the tables `comparison` and `diff` to those of the new one. */
+/* Reads both runs again, and adds the tables of the comparison to those of the new one. */
 void diff_run(struct diff *diff, const struct analysis *old, struct analysis *new,
 	      double fail_above);
 /* The name of the largest regression, if there is one. */

@@ -109,6 +109,7 @@ static bool is_wanted(const struct gpuprof_report *report, const struct gpuprof_
 {
 	if (report_is_diff(report))
 		return strcmp(table->name, "comparison") == 0 || strcmp(table->name, "diff") == 0 ||
+		       strcmp(table->name, "diff_lines") == 0 ||
 		       strcmp(table->name, "warnings") == 0;
 	if (table->flags & GPUPROF_TABLE_PER_RECORD)
 		return strcmp(table->name, "messages") == 0;

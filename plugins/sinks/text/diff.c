@@ -1,6 +1,8 @@
 /* The text of a diff. */
 #include "page.h"
 
+#include "host/units.h"
+
 #include <string.h>
 
 static void print_pair(const struct page *page, const char *title, const char *what)
@@ -75,9 +77,49 @@ static const struct section changes = {
 	.last_optional = true,
 };
 
+static const char *name_if_notable(const struct page *page, const char *name)
+{
+	return page_number(page, "notable") ? name : NULL;
+}
+
+static struct words signed_time(const struct page *page, const char *column)
+{
+	const int64_t ns = page_number(page, column);
+	struct words words = {""};
+
+	if (ns)
+		snprintf(words.text, sizeof(words.text), "%c%s", ns < 0 ? '-' : '+',
+			 figure_time(fabs((double)ns)).text);
+	return words;
+}
+
+static struct words status_if_news(const struct page *page, const char *column)
+{
+	const char *status = page_text(page, column);
+
+	return strcmp(status, "kept") == 0 || strcmp(status, "moved") == 0
+		       ? (struct words){""}
+		       : page_shown(page, column);
+}
+
+static const struct section line_changes = {
+	"diff_lines",
+	{{"Changed lines", "place", SHOW},
+	 {"", "status", SHOW, status_if_news},
+	 {"GPU time", "new_device_ns", SHOW_IF_ANY},
+	 {"Change", "device_change_ns", SHOW, signed_time},
+	 {"GPU idle", "new_idle_ns", SHOW_IF_ANY},
+	 {"Change", "idle_change_ns", SHOW, signed_time},
+	 {"Source", "text", SHOW, line_source}},
+	name_if_notable,
+	.source = 6,
+};
+
 int print_changes(struct page *page)
 {
-	const int status = page_read(page, "comparison", print_comparison);
+	int status = page_read(page, "comparison", print_comparison);
 
+	if (!status)
+		status = page_section(page, &line_changes, page->layout.lines);
 	return status ? status : page_section(page, &changes, page->layout.rows);
 }
