@@ -315,3 +315,21 @@ def test_a_diff_shows_two_runs_side_by_side(page):
         *("400 µs", "800 µs", "+100%"),
     ]
     assert "html shows two" in gpuprof("diff", "-f", "t.pftrace", *runs, status=1).stderr
+
+
+def test_lines_of_code_show_as_text_in_the_verdict_the_tables_and_a_diff(page):
+    def run(path, ns):
+        scene = Scene()
+        stack = scene.stack(("step", "/src/train.py", 38, MARKUP))
+        for at in range(0, 400 * (ns + 300_000), ns + 300_000):
+            scene.launch("gemm", at, at + 60_000, ns, stack=stack)
+            scene.add("clFinish", "api", at + 4000, ns + 100_000, stack=stack)
+        return scene.write(path)
+
+    page.open("report", run("old.gpuprof", 10_000))
+    assert page.texts(".lines li")[-1] == f"4.00 ms100%train.py:38{MARKUP}400 kernels"
+    assert page.texts(".findings .source")[0] == f"At train.py:38 {MARKUP}"
+    page.click("summary", "Time by line of code1")
+    assert page.texts("details td")[:4] == ["train.py:38", MARKUP, "step", "400"]
+    page.open("diff", "old.gpuprof", run("new.gpuprof", 500_000))
+    assert page.texts("#changes td.brief")[:3] == ["train.py:38", MARKUP, "kept"]

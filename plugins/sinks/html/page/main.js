@@ -1,16 +1,16 @@
 // Puts the page together, for one run or for two side by side.
 import { comparisonSummary, comparisonTable } from "./compare.js";
 import { KEY_HELP } from "./controls.js";
-import { button, el } from "./dom.js";
+import { button, card, el } from "./dom.js";
 import { time } from "./format.js";
 import { loadRun, rowsOf } from "./model.js";
-import { folded, tally } from "./tables.js";
+import { folded, tally, wholeTable } from "./tables.js";
 import { Timeline } from "./timeline.js";
 import { totals, verdict } from "./verdict.js";
 
 /** @typedef {import("./types.js").Run} Run */
 
-const SHOWN_ELSEWHERE = ["run", "tally", "totals", "findings", "warnings", "diff", "comparison"];
+const SHOWN_ELSEWHERE = /^(run|tally|totals|findings|warnings|diff|diff_lines|comparison)$/;
 
 /** @type {(run: Run) => string} */
 function commandOf(run) {
@@ -61,6 +61,7 @@ function sections(runs) {
   const timelines = runs.map((run) => new Timeline(run));
   const latest = runs[runs.length - 1];
   const changes = latest.tables.get("diff");
+  const lines = latest.tables.get("diff_lines");
   /** @type {(make: (run: Run, timeline: Timeline) => import("./dom.js").Child[]) => HTMLElement} */
   const each = (make) => {
     const parts = runs.map((run, i) => {
@@ -81,7 +82,7 @@ function sections(runs) {
   };
   const others = (/** @type {Run} */ run) =>
     [...run.tables.values()]
-      .filter((table) => table.rows.length && !SHOWN_ELSEWHERE.includes(table.name))
+      .filter((table) => table.rows.length && !SHOWN_ELSEWHERE.test(table.name))
       .map(folded);
   const search = (/** @type {string} */ text) =>
     timelines.forEach((timeline) => timeline.search(text));
@@ -93,7 +94,11 @@ function sections(runs) {
     [
       "Changes",
       changes
-        ? [comparisonSummary(latest), el("div", "card changes", comparisonTable(changes, search))]
+        ? [
+            comparisonSummary(latest),
+            el("div", "card changes", comparisonTable(changes, search)),
+            lines && card(lines.title, wholeTable(lines)),
+          ]
         : [],
     ],
     ["Verdict", [each((run, timeline) => [verdict(run, timeline)])]],

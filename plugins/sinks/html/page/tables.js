@@ -19,6 +19,9 @@ import { categoryColour } from "./palette.js";
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 
+const OF_CODE = ["code", "blame", "workers", "diff_lines"];
+const IN_PLACE = /^(file|line|new_line|module|offset|own)$/;
+
 /** What is estimated in a row that says `estimate`. */
 const ESTIMATED =
   /(total|mean|p50|p99|busy|idle|kernel|h2d|d2h|d2d)_ns$|^(bytes_per_s|min|mean|max)$/;
@@ -80,7 +83,7 @@ export function sortable({ rows: all, leftOut, name }, columns) {
     const head = el("th", { scope: "col", class: style || "" });
     const sort = () => {
       const now = head.getAttribute("aria-sort");
-      const ascending = now ? now === "descending" : style === "words" || style === "name";
+      const ascending = now ? now === "descending" : /words|name|brief/.test(style || "");
       heads.forEach((other) => other.removeAttribute("aria-sort"));
       head.setAttribute("aria-sort", ascending ? "ascending" : "descending");
       rows.sort(order(String(key), ascending ? 1 : -1));
@@ -223,6 +226,46 @@ export function tally(run, table, search) {
   return el("div", "card tally", el("p", "joined kinds", ...buttons), holder);
 }
 
+/** @type {(row: Row) => HTMLElement} */
+export function placeOf({ place, file, module }) {
+  return el("code", { title: [place, file || module].filter(Boolean).join(" in ") }, place);
+}
+
+/** @type {(table: Table, key: string) => Column} */
+function codeColumn(table, key) {
+  /** @type {(row: Row) => import("./dom.js").Child} */
+  const cell = (row) => {
+    if (key === "place") return placeOf(row);
+    if (key === "text") return row.text && el("code", { title: row.text }, row.text);
+    if (key === "share") return percent(row.share);
+    if (table.types.get(key) === TYPE.TEXT) return el("span", { title: row[key] || "" }, row[key]);
+    return row[key] !== 0 && figure(table, row, key);
+  };
+  const column = plainColumn(table, key, key === "text" ? "source" : "");
+  return { ...column, cell, style: column.style && "brief" };
+}
+
+/**
+ * Every column that has something in it. In a table of code, `place` stands for several.
+ * @type {(table: Table) => HTMLElement}
+ */
+export function wholeTable(table) {
+  const keys = [...table.types.keys()].filter((key) => !/_(low|high)_ns$|^shape$/.test(key));
+  const used = keys.filter((key) => table.rows.some((row) => row[key] !== null));
+  if (!OF_CODE.includes(table.name)) {
+    return sortable(
+      table,
+      used.map((key) => plainColumn(table, key))
+    );
+  }
+  const first = ["place", "text"].filter((key) => used.includes(key));
+  const rest = used.filter((key) => !first.includes(key) && !IN_PLACE.test(key));
+  return sortable(
+    table,
+    [...first, ...rest].map((key) => codeColumn(table, key))
+  );
+}
+
 /**
  * Drawn when it is first opened.
  * @type {(table: Table) => HTMLElement}
@@ -230,15 +273,6 @@ export function tally(run, table, search) {
 export function folded(table) {
   const count = el("span", "count", grouped(table.rows.length + table.leftOut));
   const node = el("details", "card", el("summary", "", table.title || table.name, count));
-  const keys = [...table.types.keys()].filter((key) => !/_(low|high)_ns$|^shape$/.test(key));
-  const used = keys.filter((key) => table.rows.some((row) => row[key] !== null));
-  const open = () =>
-    node.append(
-      sortable(
-        table,
-        used.map((key) => plainColumn(table, key))
-      )
-    );
-  node.addEventListener("toggle", open, { once: true });
+  node.addEventListener("toggle", () => node.append(wholeTable(table)), { once: true });
   return node;
 }

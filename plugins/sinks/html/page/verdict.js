@@ -3,7 +3,7 @@ import { button, card, el, swatch } from "./dom.js";
 import { counted, grouped, percent, time } from "./format.js";
 import { iterationCard } from "./iterations.js";
 import { rowsOf } from "./model.js";
-import { figure } from "./tables.js";
+import { figure, placeOf } from "./tables.js";
 
 /** @typedef {import("./types.js").Row} Row */
 /** @typedef {import("./types.js").Run} Run */
@@ -22,6 +22,7 @@ const PARTS = [
 ];
 const MOST_DEVICES = 8;
 const MOST_ERRORS = 3;
+const MOST_LINES = 5;
 
 /** @type {(row: Row) => number} */
 const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
@@ -177,7 +178,8 @@ function findingsCard(run, timeline) {
         "div",
         "",
         el("p", "", el("code", "", row.id), " ", row.text),
-        el("p", "advice", row.advice)
+        el("p", "advice", row.advice),
+        row.place && el("p", "note source", "At ", placeOf(row), " ", el("code", "", row.source))
       ),
       typeof row.start_ns === "number" &&
         button("Show", show, { "aria-label": `Show ${row.id} on the timeline` })
@@ -191,6 +193,48 @@ function findingsCard(run, timeline) {
         ? "Most are not looked for under --budget."
         : "None of the known problems was seen.";
   return el("p", "card note", el("b", "", "No findings. "), why);
+}
+
+/**
+ * The costliest lines of code by one measure. A line of under 1% is left out.
+ * @type {(run: Run, title: string, measure: (row: Row) => number, note: (row: Row) => string)
+ *   => HTMLElement | null}
+ */
+function linesCard(run, title, measure, note) {
+  const lines = [...rowsOf(run, "code")].sort((a, b) => measure(b) - measure(a));
+  const whole = lines.reduce((sum, row) => sum + measure(row), 0);
+  const items = lines
+    .filter((row) => measure(row) > whole / 100)
+    .slice(0, MOST_LINES)
+    .map((row) =>
+      el(
+        "li",
+        "",
+        el("b", "", time(measure(row))),
+        el("span", "note", percent(measure(row), whole)),
+        el("span", "clipped", placeOf(row)),
+        el("code", { class: "clipped", title: row.text || "" }, row.text || row.function),
+        el("span", "note clipped", note(row))
+      )
+    );
+  return items.length ? card(title, el("ol", "lines", ...items)) : null;
+}
+
+/** @type {(run: Run) => HTMLElement | null} */
+function codeCards(run) {
+  const idle = linesCard(
+    run,
+    "Idle time by line, after start-up",
+    (row) => row.idle_ns - row.startup_ns,
+    (row) => (row.after ? `from ${row.after} to here` : row.state)
+  );
+  const work = linesCard(
+    run,
+    "Device time by line",
+    (row) => row.kernel_ns + row.transfer_ns,
+    (row) => row.launches && counted(row.launches, "kernel")
+  );
+  return (idle || work) && el("div", "cards", idle, work);
 }
 
 /** @type {(run: Run) => HTMLElement[]} */
@@ -213,5 +257,6 @@ function notices(run) {
 /** @type {(run: Run, timeline: Navigator) => HTMLElement} */
 export function verdict(run, timeline) {
   const cards = el("div", "cards", timeCard(run), iterationCard(run, timeline));
-  return el("div", "stack", headline(run), ...notices(run), cards, findingsCard(run, timeline));
+  const causes = [findingsCard(run, timeline), codeCards(run)];
+  return el("div", "stack", headline(run), ...notices(run), cards, ...causes);
 }
