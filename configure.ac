@@ -52,6 +52,8 @@ GPUPROF_PLUGIN([stacks], [call stacks], [libdw-dev and libunwind-dev],
 		[PKG_CHECK_MODULES([UNWIND], [libunwind], [found=yes], [:])], [:])])
 GPUPROF_PLUGIN([sqlite], [the SQLite sink], [libsqlite3-dev],
 	[PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
+GPUPROF_PLUGIN([pprof], [the pprof sink], [zlib1g-dev],
+	[PKG_CHECK_MODULES([ZLIB], [zlib], [found=yes], [:])])
 
 # The product links no OpenCL library. The example, the benchmarks and the tests do.
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader=no])

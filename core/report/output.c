@@ -41,8 +41,12 @@ static int choose_by_extension(struct output *output, const plugin_vec *plugins)
 
 		if (plugin->load_problem || !plugin->sink.extensions)
 			continue;
-		if (extension_length(plugin, output->path) > longest) {
-			longest = extension_length(plugin, output->path);
+
+		const size_t length = extension_length(plugin, output->path);
+
+		if (length > longest || (length && length == longest &&
+					 output->sink->sink.flags & GPUPROF_SINK_YIELDS)) {
+			longest = length;
 			output->sink = plugin;
 		}
 		for (const char *const *each = plugin->sink.extensions; *each; each++)

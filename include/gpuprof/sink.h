@@ -106,6 +106,8 @@ struct gpuprof_report {
 #define GPUPROF_SINK_NO_TERMINAL 1U
 /* It needs `path`, so a stream is refused. Having siblings implies this. */
 #define GPUPROF_SINK_NO_STREAM 2U
+/* Since ABI 1.2. If another sink has one of its extensions too, that one gets it. */
+#define GPUPROF_SINK_YIELDS 4U
 
 struct gpuprof_sink {
 	uint32_t size;

@@ -16,3 +16,13 @@ char *location_place(const struct gpuprof_location *location)
 		return xprintf("%s+0x%" PRIx64, basename(location->module), location->offset);
 	return xstrdup(name);
 }
+
+char *location_title(const struct gpuprof_location *location)
+{
+	if (location->function && location->file && location->line)
+		return xprintf("%s (%s:%" PRIu32 ")", location->function, basename(location->file),
+			       location->line);
+	if (location->function && !location->file && !location->module)
+		return xstrdup(location->function);
+	return location_place(location);
+}

@@ -28,7 +28,7 @@ plugins_json_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_json_la_LIBADD = $(HOST_LIBS)
 plugins_json_la_SOURCES = plugins/sinks/json/json.c
 
-# What the formats with a timeline share.
+# What the formats for viewers share.
 VIEWER_LIBS = plugins/sinks/libcommon.la $(HOST_LIBS)
 EMBED = $(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/plugins/sinks/common/embed.sh
 EXTRA_DIST += plugins/sinks/common/embed.sh plugins/sinks/sqlite/schema.sql
@@ -40,6 +40,9 @@ plugins_sinks_libcommon_la_SOURCES = \
 	plugins/sinks/common/identity.h \
 	plugins/sinks/common/lanes.c \
 	plugins/sinks/common/lanes.h \
+	plugins/sinks/common/profile.c \
+	plugins/sinks/common/profile.h \
+	plugins/sinks/common/protobuf.h \
 	plugins/sinks/common/records.c \
 	plugins/sinks/common/records.h
 
@@ -47,7 +50,7 @@ plugin_LTLIBRARIES += plugins/perfetto.la plugins/chrome.la plugins/paraver.la
 
 plugins_perfetto_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_perfetto_la_LIBADD = $(VIEWER_LIBS)
-plugins_perfetto_la_SOURCES = plugins/sinks/perfetto/perfetto.c plugins/sinks/perfetto/protobuf.h
+plugins_perfetto_la_SOURCES = plugins/sinks/perfetto/perfetto.c
 
 plugins_chrome_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_chrome_la_LIBADD = $(VIEWER_LIBS)
@@ -56,6 +59,19 @@ plugins_chrome_la_SOURCES = plugins/sinks/chrome/chrome.c
 plugins_paraver_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_paraver_la_LIBADD = $(VIEWER_LIBS)
 plugins_paraver_la_SOURCES = plugins/sinks/paraver/paraver.c
+
+plugin_LTLIBRARIES += plugins/folded.la
+plugins_folded_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_folded_la_LIBADD = $(VIEWER_LIBS)
+plugins_folded_la_SOURCES = plugins/sinks/folded/folded.c
+
+if WITH_PPROF
+plugin_LTLIBRARIES += plugins/pprof.la
+plugins_pprof_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+plugins_pprof_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_pprof_la_LIBADD = $(VIEWER_LIBS) $(ZLIB_LIBS)
+plugins_pprof_la_SOURCES = plugins/sinks/pprof/pprof.c
+endif
 
 if WITH_SQLITE
 plugin_LTLIBRARIES += plugins/sqlite.la

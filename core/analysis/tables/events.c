@@ -71,11 +71,14 @@ static const struct gpuprof_column event_columns[] = {
 	{"correlation", GPUPROF_TYPE_INTEGER}, {"queued_ns", GPUPROF_TYPE_NS},
 	{"submit_ns", GPUPROF_TYPE_NS},	       {"device", GPUPROF_TYPE_TEXT},
 	{"range", GPUPROF_TYPE_TEXT},	       {"status", GPUPROF_TYPE_TEXT},
-	{"attributes", GPUPROF_TYPE_TEXT},
+	{"attributes", GPUPROF_TYPE_TEXT},     {"file", GPUPROF_TYPE_TEXT},
+	{"line", GPUPROF_TYPE_INTEGER},	       {"function", GPUPROF_TYPE_TEXT},
+	{"stack", GPUPROF_TYPE_INTEGER},
 };
 
 static int list_events(void *context, const struct gpuprof_record *const *records, size_t count)
 {
+	static const struct gpuprof_location nowhere;
 	struct listing *listing = context;
 	int status = 0;
 
@@ -86,6 +89,7 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 			continue;
 
 		const struct gpuprof_track *track = span->track;
+		const struct gpuprof_location *site = span->stack ? span->stack->site : &nowhere;
 		const bool queued = span->flags & GPUPROF_QUEUED;
 		const struct gpuprof_cell cells[LENGTH(event_columns)] = {
 			cell_number((uint64_t)span->start_ns),
@@ -103,6 +107,10 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 			cell_text(span->scope ? span->scope->name : NULL),
 			cell_text(span->status),
 			cell_text(attribute_text(&listing->text, span)),
+			cell_text(site->file),
+			cell_if(site->line, site->line),
+			cell_text(site->function),
+			cell_if(span->stack, span->stack ? span->stack->id : 0),
 		};
 
 		status = listing->each(listing->context, cells);

@@ -31,6 +31,20 @@ static struct gpuprof_attribute word(const char *key, const char *text)
 	return (struct gpuprof_attribute){key, GPUPROF_ATTRIBUTE_TEXT, .as.text = text};
 }
 
+static struct gpuprof_attribute *add_site(struct gpuprof_attribute *next,
+					  const struct gpuprof_location *site)
+{
+	if (site->file)
+		*next++ = word("file", site->file);
+	else if (site->module)
+		*next++ = word("module", site->module);
+	if (site->line)
+		*next++ = number("line", site->line);
+	if (site->function)
+		*next++ = word("function", site->function);
+	return next;
+}
+
 size_t details_of(const struct gpuprof_record *record, bool vary,
 		  struct gpuprof_attribute details[MAX_DETAILS])
 {
@@ -44,6 +58,8 @@ size_t details_of(const struct gpuprof_record *record, bool vary,
 		*next++ = (struct gpuprof_attribute){"bytes", .as.uint = record->bytes};
 	if (record->scope)
 		*next++ = word("range", record->scope->name);
+	if (record->kind == GPUPROF_SPAN && record->stack)
+		next = add_site(next, record->stack->site);
 	if (record->flags & GPUPROF_UNTIMED)
 		*next++ = word("duration", record->flags & GPUPROF_ESTIMATE
 						   ? "not measured, to keep to the budget"
@@ -80,5 +96,5 @@ int require_one_run(const struct gpuprof_host *host, const struct gpuprof_report
 {
 	if (!report_is_diff(report))
 		return 0;
-	return host->fail(host, EINVAL, "a trace holds one run; html shows two side by side");
+	return host->fail(host, EINVAL, "this format holds one run; html shows two side by side");
 }

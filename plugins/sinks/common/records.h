@@ -6,7 +6,7 @@
 
 #include <gpuprof/sink.h>
 
-#define MAX_DETAILS (GPUPROF_MAX_ATTRIBUTES + 10)
+#define MAX_DETAILS (GPUPROF_MAX_ATTRIBUTES + 13)
 
 /* The time that a record takes up on a timeline. */
 static inline int64_t span_ns(const struct gpuprof_record *record)

@@ -1,6 +1,7 @@
 /* Perfetto's own format: a run of TracePackets, all of one sequence. */
 #include "../common/identity.h"
-#include "protobuf.h"
+#include "../common/protobuf.h"
+#include "host/places.h"
 
 /* Field numbers and values, from Perfetto's schema. */
 enum {
@@ -61,6 +62,7 @@ enum {
 /* A lane's uuid is its number plus one. */
 #define PROCESS_UUID(pid) ((uint64_t)(pid) << 32)
 #define WARNINGS_UUID (PROCESS_UUID(WARNINGS_PID) + 1)
+#define MOST_FRAMES 1024
 
 struct trace {
 	FILE *out;
@@ -70,6 +72,7 @@ struct trace {
 	size_t described; /* lanes */
 	VEC(bool) labels_interned;
 	struct map keys, texts;
+	VEC(uint32_t) stack_iids;
 	bool warned;
 };
 
@@ -220,6 +223,24 @@ static struct annotation annotate(struct trace *trace, const struct gpuprof_reco
 	return ids;
 }
 
+/* A frame on each line, innermost first. The text is written once, for all that have the stack. */
+static uint32_t stack_iid(struct trace *trace, const struct gpuprof_stack *stack)
+{
+	uint32_t *iid = vec_slot(&trace->stack_iids, stack->id);
+
+	if (*iid)
+		return *iid;
+	for (size_t depth = 0; stack && depth < MOST_FRAMES; stack = stack->caller, depth++) {
+		char *title = location_title(stack->location);
+
+		buffer_add(&trace->name, depth ? "\n" : "");
+		buffer_line(&trace->name, title);
+		free(title);
+	}
+	return *iid = text_iid(&trace->packets, &trace->texts, INTERNED_ANNOTATION_TEXT,
+			       buffer_take(&trace->name));
+}
+
 static void put_annotation(struct buffer *out, struct annotation ids,
 			   const struct gpuprof_attribute *detail)
 {
@@ -245,13 +266,17 @@ static void put_slice(struct trace *trace, const struct gpuprof_record *record, 
 {
 	struct buffer *out = &trace->packets;
 	struct gpuprof_attribute details[MAX_DETAILS];
-	struct annotation ids[MAX_DETAILS];
+	struct annotation ids[MAX_DETAILS], stack = {0};
 	const size_t count = details_of(record, true, details);
 	const uint64_t label = label_iid(trace, record->label), flow = flow_of(record);
 	const int64_t length_ns = span_ns(record);
 
 	for (size_t i = 0; i < count; i++)
 		ids[i] = annotate(trace, record, &details[i]);
+	if (record->stack)
+		stack = (struct annotation){
+			text_iid(out, &trace->keys, INTERNED_ANNOTATION_NAME, "stack"),
+			stack_iid(trace, record->stack)};
 
 	const struct nest event =
 		begin_event(out, record->start_ns, uuid, length_ns ? TYPE_BEGIN : TYPE_INSTANT);
@@ -262,6 +287,8 @@ static void put_slice(struct trace *trace, const struct gpuprof_record *record, 
 		proto_fixed(out, EVENT_FLOW, flow);
 	for (size_t i = 0; i < count; i++)
 		put_annotation(out, ids[i], &details[i]);
+	if (stack.text_iid)
+		put_annotation(out, stack, NULL);
 	end_nest(out, event);
 	if (length_ns)
 		end_nest(out, begin_event(out, record->start_ns + length_ns, uuid, TYPE_END));
@@ -334,6 +361,7 @@ static int write_perfetto(const struct gpuprof_host *host, const struct gpuprof_
 	free(trace.packets.at);
 	free(trace.name.at);
 	free(trace.labels_interned.at);
+	free(trace.stack_iids.at);
 	lanes_free(&trace.lanes);
 	identities_free(&trace.identities);
 	map_free(&trace.keys);

@@ -28,6 +28,14 @@ CREATE TABLE raw_scopes (
 	parent INTEGER REFERENCES raw_scopes
 );
 
+-- The line that a stack's time goes to. The whole stack is in the table frames.
+CREATE TABLE raw_sites (
+	stack INTEGER PRIMARY KEY,
+	file TEXT,
+	line INTEGER,
+	function TEXT
+);
+
 CREATE TABLE raw_spans (
 	id INTEGER PRIMARY KEY, -- in the order of start_ns
 	start_ns INTEGER NOT NULL,
@@ -43,7 +51,8 @@ CREATE TABLE raw_spans (
 	weight REAL, -- of a sample that stands for others; 0 if a budget left it out
 	status TEXT,
 	attributes TEXT, -- a JSON object
-	uncut_ns INTEGER -- the whole duration, if a cut shortened it
+	uncut_ns INTEGER, -- the whole duration, if a cut shortened it
+	stack INTEGER REFERENCES raw_sites -- also the id of its innermost frame
 );
 
 CREATE INDEX raw_calls ON raw_spans (correlation) WHERE correlation <> 0 AND command = 0;
@@ -71,11 +80,13 @@ CREATE TABLE raw_messages (
 CREATE VIEW events AS
 SELECT s.start_ns, s.duration_ns, l.category, l.name, l.backend, t.pid, t.name AS track, s.bytes,
 	s.correlation, s.queued_ns, s.submit_ns, t.device, r.name AS "range", s.status,
-	s.attributes, s.weight, s.command, t.process, t.rank, t.device_id, s.id, s.uncut_ns
+	s.attributes, s.weight, s.command, t.process, t.rank, t.device_id, s.id, s.uncut_ns,
+	p.file, p.line, p.function, s.stack
 FROM raw_spans AS s
 JOIN raw_labels AS l ON l.id = s.label
 JOIN raw_tracks AS t ON t.id = s.track
-LEFT JOIN raw_scopes AS r ON r.id = s.scope;
+LEFT JOIN raw_scopes AS r ON r.id = s.scope
+LEFT JOIN raw_sites AS p ON p.stack = s.stack;
 
 CREATE VIEW samples AS
 SELECT s.start_ns, s.duration_ns, l.name, l.unit, s.value, s.estimate, l.backend, t.pid,
@@ -97,7 +108,10 @@ CREATE VIEW kernels AS
 SELECT * FROM events WHERE category = 'kernel';
 
 CREATE VIEW transfers AS
-SELECT *, bytes * 1e9 / nullif(coalesce(uncut_ns, duration_ns), 0) AS bytes_per_s
+SELECT start_ns, duration_ns, category, name, backend, pid, track, bytes, correlation, queued_ns,
+	submit_ns, device, "range", status, attributes, weight, command, process, rank, device_id, id,
+	uncut_ns, bytes * 1e9 / nullif(coalesce(uncut_ns, duration_ns), 0) AS bytes_per_s,
+	file, line, function, stack
 FROM events WHERE category IN ('h2d', 'd2h', 'd2d');
 
 CREATE VIEW launches AS
@@ -107,7 +121,7 @@ SELECT w.name, w.category, w.device, w.start_ns, w.duration_ns, l.name AS "call"
 		-- What began before a cut has lost its start.
 		AND (w.start_ns > 0 OR w.uncut_ns IS NULL) AND (c.start_ns > 0 OR c.uncut_ns IS NULL)
 	THEN w.start_ns - c.start_ns END AS latency_ns,
-	w.pid, w.correlation
+	w.pid, w.correlation, w.file, w.line, w.function, w.stack
 FROM events AS w
 LEFT JOIN raw_spans AS c ON c.id = (
 	SELECT min(s.id) FROM raw_spans AS s

@@ -14,6 +14,7 @@ enum target {
 	LABELS,
 	TRACKS,
 	SCOPES,
+	SITES,
 	SPANS,
 	SAMPLES,
 	MESSAGES,
@@ -187,6 +188,16 @@ static void define_scopes(struct database *db, const struct gpuprof_scope *scope
 	}
 }
 
+static void define_site(struct database *db, const struct gpuprof_stack *stack)
+{
+	if (!stack || !begin_once(db, SITES, stack->id))
+		return;
+	put_text(db, stack->site->file);
+	put_if(db, stack->site->line, stack->site->line);
+	put_text(db, stack->site->function);
+	end_row(db);
+}
+
 static void put_span(struct database *db, const struct gpuprof_record *span)
 {
 	const bool left_out = span->flags & GPUPROF_ESTIMATE && span->flags & GPUPROF_UNTIMED;
@@ -206,6 +217,7 @@ static void put_span(struct database *db, const struct gpuprof_record *span)
 	put_text(db, span->status);
 	put_attributes(db, span);
 	put_if(db, span->duration_ns != span->whole_ns, span->whole_ns);
+	put_if(db, span->stack, span->stack ? span->stack->id : 0);
 }
 
 static void put_sample(struct database *db, const struct gpuprof_record *sample)
@@ -242,6 +254,7 @@ static int put_records(void *context, const struct gpuprof_record *const *record
 		define_label(db, record->label);
 		define_track(db, record->track);
 		define_scopes(db, record->scope);
+		define_site(db, record->stack);
 		if (record->kind == GPUPROF_SPAN)
 			put_span(db, record);
 		else if (record->kind == GPUPROF_COUNTER)
@@ -343,7 +356,8 @@ static int fill(struct database *db, const struct gpuprof_report *report)
 	prepare(db, LABELS, "raw_labels", 5, false);
 	prepare(db, TRACKS, "raw_tracks", 10, false);
 	prepare(db, SCOPES, "raw_scopes", 3, false);
-	prepare(db, SPANS, "raw_spans", 14, true);
+	prepare(db, SITES, "raw_sites", 4, false);
+	prepare(db, SPANS, "raw_spans", 15, true);
 	prepare(db, SAMPLES, "raw_samples", 6, true);
 	prepare(db, MESSAGES, "raw_messages", 6, true);
 
@@ -351,10 +365,11 @@ static int fill(struct database *db, const struct gpuprof_report *report)
 
 	for (size_t i = 0; report->tables[i] && !status; i++) {
 		db->table = report->tables[i];
-		if (!(db->table->flags & GPUPROF_TABLE_PER_RECORD))
+		if (!(db->table->flags & GPUPROF_TABLE_PER_RECORD) ||
+		    strcmp(db->table->name, "frames") == 0)
 			status = copy_table(db, report);
 	}
-	execute(db, "COMMIT");
+	execute(db, "CREATE UNIQUE INDEX raw_frame_ids ON frames (id); COMMIT");
 	return status;
 }
 

@@ -1,6 +1,6 @@
 /* The few pieces of the protobuf wire format that a writer needs. */
-#ifndef SINKS_PERFETTO_PROTOBUF_H
-#define SINKS_PERFETTO_PROTOBUF_H
+#ifndef SINKS_COMMON_PROTOBUF_H
+#define SINKS_COMMON_PROTOBUF_H
 
 #include "host/buffer.h"
 
