@@ -17,7 +17,9 @@ LAYERS = """
 # These are loaded into programs, and so must not use what ends the process without memory.
 GUESTS = re.compile(r"core/recorder/|plugins/\w+/probe/")
 # Only the rules for old captures may name a vendor's backend, API or call.
-VENDORS = re.compile(r"(?i:nvidia|cuda|cupti|nvtx|opencl|i915|vulkan|pytorch)|\b(cl|cu|vk)[A-Z]")
+VENDORS = re.compile(
+    r"(?i:nvidia|cuda|cupti|nvtx|nvml|nccl|opencl|i915|\brocm|vulkan|torch)|\b(cl|cu|vk|hip)[A-Z]"
+)
 LEGACY = "core/analysis/legacy.c"
 
 
@@ -54,7 +56,7 @@ def faults(path: Path) -> Iterator[str]:
         if not may_include(source, header):
             yield f"must not include {header}"
     vendor = VENDORS.search(text)
-    if vendor and source.startswith("core/") and source != LEGACY:
+    if vendor and source.startswith(("core/", "include/")) and source != LEGACY:
         yield f"names a vendor's {vendor[0]}"
 
 

@@ -15,6 +15,7 @@ CHECK = [sys.executable, SOURCE / "scripts/layout.py"]
         ("plugins/i915/new.c", '/**/\n#include "base/log.h"', "must not include core/base/log.h"),
         ("core/recorder/new.c", '/**/\n#include "host/map.h"', "must not include lib/host/map.h"),
         ("core/run/new.c", "/* Waits in clFinish. */", "names a vendor's clF"),
+        ("include/gpuprof/new.h", "/* As NVML does. */", "names a vendor's NVML"),
         ("lib/host/new.c", "int x;", "does not open with a comment on what it is"),
     ],
 )
