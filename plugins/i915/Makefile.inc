@@ -34,11 +34,6 @@ plugins_i915_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_i915_la_LIBADD = plugins/i915/libparsers.la $(DRM_LIBS)
 plugins_i915_la_SOURCES = \
 	plugins/i915/backend.h \
-	plugins/i915/commands/commands.h \
-	plugins/i915/commands/decode.c \
-	plugins/i915/commands/duration.c \
-	plugins/i915/commands/perfmon.c \
-	plugins/i915/commands/selftest.c \
 	plugins/i915/device.c \
 	plugins/i915/device.h \
 	plugins/i915/node.c \
@@ -53,6 +48,11 @@ plugins_i915_la_SOURCES = \
 	plugins/i915/pmu.c \
 	plugins/i915/pmu.h \
 	plugins/i915/sampler.c \
+	plugins/i915/subcommands/decode.c \
+	plugins/i915/subcommands/duration.c \
+	plugins/i915/subcommands/perfmon.c \
+	plugins/i915/subcommands/selftest.c \
+	plugins/i915/subcommands/subcommands.h \
 	plugins/i915/survey.c \
 	plugins/i915/tree.c \
 	plugins/i915/tree.h

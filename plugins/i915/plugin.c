@@ -1,7 +1,7 @@
 /* The i915 backend, as gpuprof sees it. */
 #include "backend.h"
-#include "commands/commands.h"
 #include "oa/stream.h"
+#include "subcommands/subcommands.h"
 
 #include <errno.h>
 #include <string.h>

@@ -43,12 +43,12 @@ plugins_printf_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_printf_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_printf_la_LIBADD = plugins/printf/libdecode.la $(HOST_LIBS)
 plugins_printf_la_SOURCES = \
-	plugins/printf/command.c \
-	plugins/printf/command.h \
 	plugins/printf/plugin.c \
 	plugins/printf/settings.h \
 	plugins/printf/sites.c \
-	plugins/printf/sites.h
+	plugins/printf/sites.h \
+	plugins/printf/subcommand.c \
+	plugins/printf/subcommand.h
 
 plugins_printf_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_HOOK_CPPFLAGS)
 plugins_printf_probe_la_LDFLAGS = $(GUEST_LDFLAGS)

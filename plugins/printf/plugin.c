@@ -1,9 +1,9 @@
 /* The printf backend, as gpuprof sees it. What runs in the program is under probe/. */
 #define CL_TARGET_OPENCL_VERSION 300
-#include "command.h"
 #include "items.h"
 #include "settings.h"
 #include "sites.h"
+#include "subcommand.h"
 
 #include <errno.h>
 #include <gpuprof/backend.h>

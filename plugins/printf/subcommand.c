@@ -1,5 +1,5 @@
 /* gpuprof printf decode */
-#include "command.h"
+#include "subcommand.h"
 #include "guest/macros.h"
 
 #include "decode/render.h"

@@ -1,6 +1,6 @@
 /* The flag --duration of the i915 subcommands. */
-#include "commands.h"
 #include "host/units.h"
+#include "subcommands.h"
 
 #include <string.h>
 

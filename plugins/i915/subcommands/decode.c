@@ -1,7 +1,7 @@
 /* `gpuprof i915 decode`. */
 #include "../oa/replay.h"
 #include "../oa/summary.h"
-#include "commands.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The subcommand `gpuprof printf decode`. */
-#ifndef PRINTF_COMMAND_H
-#define PRINTF_COMMAND_H
+#ifndef PRINTF_SUBCOMMAND_H
+#define PRINTF_SUBCOMMAND_H
 
 #include <gpuprof/plugin.h>
 

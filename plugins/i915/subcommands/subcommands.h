@@ -1,6 +1,6 @@
 /* `gpuprof i915 VERB`. */
-#ifndef I915_COMMANDS_H
-#define I915_COMMANDS_H
+#ifndef I915_SUBCOMMANDS_H
+#define I915_SUBCOMMANDS_H
 
 #include "../i915.h"
 #include "guest/macros.h"

@@ -1,6 +1,6 @@
 /* `gpuprof i915 perfmon-set`: a register keeps its value while a stream with it is open. */
 #include "../oa/kernel.h"
-#include "commands.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <poll.h>

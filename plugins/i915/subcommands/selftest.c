@@ -1,7 +1,7 @@
 /* `gpuprof i915 selftest`: does a GPU behave as this backend expects? */
 #include "../oa/stream.h"
 #include "../oa/summary.h"
-#include "commands.h"
+#include "subcommands.h"
 
 #include <errno.h>
 #include <math.h>
