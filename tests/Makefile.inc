@@ -13,6 +13,7 @@ tests_unit_run_LDADD = plugins/sinks/libcommon.la $(CORE_LIBS) $(CMOCKA_LIBS) -l
 tests_unit_run_SOURCES = \
 	tests/unit/clocks.c \
 	tests/unit/codec.c \
+	tests/unit/hashes.c \
 	tests/unit/histogram.c \
 	tests/unit/kernel_names.c \
 	tests/unit/lanes.c \

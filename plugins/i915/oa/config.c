@@ -1,6 +1,8 @@
 /* Builds the register lists of an OA config. */
 #include "config.h"
 
+#include "guest/hash.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -81,26 +83,18 @@ int oa_config_read(struct oa_config *config, const struct oa_set *set,
 	return status;
 }
 
-/* FNV-1a. */
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-	return hash;
-}
-
 static uint64_t hash_config(uint64_t hash, const struct oa_config *config)
 {
-	hash = hash_bytes(hash, config->counts, sizeof(config->counts));
+	hash = hash_stable(hash, config->counts, sizeof(config->counts));
 	for (size_t list = 0; list < OA_LISTS; list++)
-		hash = hash_bytes(hash, config->lists[list],
-				  config->counts[list] * sizeof(struct oa_register));
+		hash = hash_stable(hash, config->lists[list],
+				   config->counts[list] * sizeof(struct oa_register));
 	return hash;
 }
 
 void oa_config_uuid(const struct oa_config *config, char uuid[OA_UUID_SIZE])
 {
-	const uint64_t high = hash_config(UINT64_C(0xcbf29ce484222325), config);
+	const uint64_t high = hash_config(HASH_STABLE_START, config);
 	const uint64_t low = hash_config(high, config);
 
 	snprintf(uuid, OA_UUID_SIZE, "%08x-%04x-%04x-%04x-%012" PRIx64, (uint32_t)(high >> 32),

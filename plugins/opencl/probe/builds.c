@@ -1,11 +1,9 @@
 /* Times builds, with an attribute that is equal for two builds of the same thing. */
+#include "guest/hash.h"
 #include "probe.h"
 
 #include <errno.h>
 #include <string.h>
-
-#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
 
 struct build {
 	struct gpuprof_call call;
@@ -13,13 +11,6 @@ struct build {
 	uint32_t label;
 	uint64_t hash; /* 0 for a program without source */
 };
-
-static uint64_t hash_on(uint64_t hash, const void *data, size_t size)
-{
-	for (size_t i = 0; data && i < size; i++)
-		hash = (hash ^ ((const uint8_t *)data)[i]) * FNV_PRIME;
-	return hash;
-}
 
 /* Returns 0 if the answer is empty. */
 static uint64_t hash_answer(uint64_t hash, cl_program program, cl_program_info what)
@@ -32,7 +23,7 @@ static uint64_t hash_answer(uint64_t hash, cl_program program, cl_program_info w
 	const bool known =
 		answer && next.clGetProgramInfo(program, what, size, answer, NULL) == CL_SUCCESS;
 
-	hash = known ? hash_on(hash, answer, size) : 0;
+	hash = known ? hash_stable(hash, answer, size) : 0;
 	free(answer);
 	return hash;
 }
@@ -42,12 +33,12 @@ static void build_begin(struct build *build, enum call_number number, cl_program
 {
 	const int saved = errno;
 	uint64_t hash = program && recorder->recording()
-				? hash_answer(FNV_BASIS, program, CL_PROGRAM_SOURCE)
+				? hash_answer(HASH_STABLE_START, program, CL_PROGRAM_SOURCE)
 				: 0;
 
 	if (hash) {
-		hash = hash_on(hash, options, options ? strlen(options) : 0);
-		hash = devices ? hash_on(hash, devices, device_count * sizeof(cl_device_id))
+		hash = hash_stable(hash, options, options ? strlen(options) : 0);
+		hash = devices ? hash_stable(hash, devices, device_count * sizeof(cl_device_id))
 			       : hash_answer(hash, program, CL_PROGRAM_DEVICES);
 	}
 	errno = saved;

@@ -32,7 +32,7 @@ EARLY __attribute__((noinline)) static void find_dlsym(void)
 					       "GLIBC_2.0"};
 	dlsym_fn found = NULL;
 
-	for (size_t i = 0; !found && i < sizeof(versions) / sizeof(versions[0]); i++)
+	for (size_t i = 0; !found && i < LENGTH(versions); i++)
 		found = (dlsym_fn)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
 	if (!found)
 		abort();

@@ -88,7 +88,7 @@ uint32_t error_status(cl_int error)
 	const uint32_t index = 0 - (uint32_t)error;
 	char number[32];
 
-	if (index < sizeof(names) / sizeof(names[0]) && names[index])
+	if (index < LENGTH(names) && names[index])
 		return recorder->text(names[index]);
 	for (size_t i = 0; i < LENGTH(extension_errors); i++) {
 		if (extension_errors[i].code == error)
