@@ -53,7 +53,7 @@ static bool review_backend(const struct gpuprof_backend *backend)
 	    !backend->list_devices && !backend->doctor)
 		return problem("the backend does nothing: give it prepare, sample or command");
 	if (backend->command && !backend->command_help)
-		note("without command_help, `gpuprof --help` does not show the command");
+		note("without command_help, `gpuprof --help` does not show the subcommand");
 	return true;
 }
 

@@ -96,7 +96,7 @@ static const struct gpuprof_backend backend = {
 	.list_devices = list_devices,
 	.doctor = doctor,
 	.command = command,
-	.command_help = "perfmon-set VALUE [--test | --duration TIME | -- COMMAND...]  holds "
+	.command_help = "perfmon-set VALUE [--test | --duration TIME | -- PROGRAM...]  holds "
 			"EU_PERF_CNTL0\n"
 			"decode [--csv] FILE  replays a saved OA stream\n"
 			"selftest [--duration TIME]  checks this backend against the GPU",

@@ -1,4 +1,4 @@
-/* gpuprof printf decode */
+/* `gpuprof printf decode`: prints the text of a saved buffer. */
 #include "subcommand.h"
 #include "guest/macros.h"
 

@@ -1,4 +1,6 @@
 /*
+ * The register lists of the built-in OA metric sets.
+ *
  * The values are those of Intel's published metric sets, in Intel's order. Intel publishes
  * AsyncCompute, and ComputeBasic for most of DG2 and later, with no mux list: the A counters need
  * none. So where ComputeBasic has mux lists that vary with the chip's slices, they are left out.

@@ -52,7 +52,7 @@ static int parse(struct request *request, int argc, char **argv, struct fault *f
 	}
 	if (!status && (values != 1 || endings > 1 || (request->command && !*request->command)))
 		return USAGE(fault,
-			     "usage: perfmon-set VALUE [--test | --duration TIME | -- COMMAND...]");
+			     "usage: perfmon-set VALUE [--test | --duration TIME | -- PROGRAM...]");
 	return status;
 }
 
