@@ -2,6 +2,8 @@
 #ifndef STACKS_LOCATIONS_H
 #define STACKS_LOCATIONS_H
 
+#include <fnmatch.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +11,12 @@
 #define NO_FILE "[generated code]"
 #define LONGEST_BUILD_ID 32
 #define BUILD_ID_TEXT (2 * LONGEST_BUILD_ID + 1)
+
+static inline bool is_gpuprofs_module(const char *path)
+{
+	return fnmatch("*/libgpuprof-recorder.so", path, 0) == 0 ||
+	       fnmatch("*-probe.so", path, 0) == 0;
+}
 
 static inline void build_id_text(const uint8_t *id, size_t size, char text[BUILD_ID_TEXT])
 {

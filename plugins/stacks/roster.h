@@ -26,6 +26,9 @@ struct roster_entry {
 	bool launches; /* it has made a call that takes a stack */
 	bool autograd;
 	struct python python;
+	/* The Python frames that it had as it enrolled: how many, and the code of the innermost. */
+	uint32_t frames;
+	uint64_t innermost;
 };
 
 struct roster {

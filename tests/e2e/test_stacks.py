@@ -7,7 +7,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import CAPTURE, GPUPROF, compile_c, execute, gpuprof, profile, report, table, warned
+from harness import (
+    CAPTURE,
+    GPUPROF,
+    compile_c,
+    counts,
+    execute,
+    gpuprof,
+    profile,
+    report,
+    table,
+    warned,
+)
 from planted import (
     PROGRAMS,
     build,
@@ -84,8 +95,9 @@ def test_findings_and_hangs_name_their_lines():
     assert wait["line"] == hang["line"] == line_of("awkward.c", "stuck")
 
 
-def test_an_inlined_call_has_a_frame_of_its_own():
-    profile(build("planted.c", "-O2", "-g"))
+@pytest.mark.parametrize("flag", ["-gdwarf-4", "-gsplit-dwarf"])
+def test_an_inlined_call_has_a_frame_of_its_own(flag):
+    profile(build("planted.c", "-O2", "-g", flag))
     frames = table("frames")
     [inlined] = [row for row in frames if row["function"] == "inlined" and row["launches"]]
     caller = frames[inlined["caller"]]
@@ -164,6 +176,43 @@ def test_awkward_programs_run_and_keep_their_lines(scenario, count):
     program = build("awkward.c", "-O2", "-g")
     result = profile(program, scenario, status=-9 if scenario == "killed" else 0)
     assert launches(result)[place_of("awkward.c", "launch")] == count
+
+
+def test_a_fork_handler_may_wait_for_a_thread_that_makes_calls():
+    result = profile(build("awkward.c", "-O2", "-g"), "fork_handler")
+    assert counts(result, "kernel") == {"tick": 102}
+    assert launches(result)[place_of("awkward.c", "launch")] == 1
+
+
+def test_a_constructor_may_make_a_call_while_another_thread_makes_the_first():
+    source = "extern void in_constructor(void);"
+    source += "__attribute__((constructor)) static void start(void) { in_constructor(); }"
+    compile_c("module.so", source, "-shared", "-fPIC")
+    assert profile(build("first_call.c", "-O2", "-g", "-rdynamic"))["stdout"] == "done\n"
+
+
+def test_a_program_can_use_libunwind_itself():
+    program = build("own_unwinder.c", "-O1", "-g", "-Wl,--no-as-needed", "-lunwind")
+    result = profile(program)
+    assert result["stdout"] == execute(program).stdout
+    assert sum(launches(result).values()) == 1
+
+
+def test_workers_are_the_programs_threads_and_not_gpuprofs():
+    result = profile(build("awkward.c", "-O2", "-g"), "joins")
+    rows = [row for row in result["workers"] if row["waiter"] == place_of("awkward.c", "joining")]
+    assert rows[0]["place"] == place_of("awkward.c", "working")
+    assert "poll_queues" not in [row["function"] for row in table("frames")]
+
+
+def test_without_lines_a_library_of_headers_is_not_the_users_own():
+    result = profile(build("wrapped.cpp", "-O0"))
+    assert launches(result) == {"step<int> (app)": 1, "step<float> (app)": 1}
+
+
+def test_a_templates_instances_share_their_line():
+    rows = [row for row in profile(build("wrapped.cpp", "-O0", "-g"))["code"] if row["launches"]]
+    assert [(row["launches"], row["function"]) for row in rows] == [(2, "cl::launch<int>")]
 
 
 def test_a_module_that_takes_an_unloaded_ones_address_gets_its_own_name():

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import conda, execute, profile, report, start, warned
+from harness import compile_c, conda, execute, profile, report, start, warned
 from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total
 
 pytestmark = needs_stacks
@@ -103,6 +103,71 @@ def test_an_unknown_interpreter_gets_native_stacks_and_a_note():
     result = profile(conda("python-3.9") / "bin/python3", "old.py")
     assert warned(result, "stacks have native frames only: this Python (3.9")
     assert launches(result) == {"rig_launch (rig.so)": 1}
+
+
+def test_code_that_is_typed_in_is_the_users_own():
+    script = rig_for_ctypes() + "import lib\nlib.go(launch)\n"
+    Path("site-packages/lib.py").write_text("def go(f): f()\n")
+    options = {"env": os.environ | {"PYTHONPATH": "site-packages"}}
+    assert launches(profile("/usr/bin/python3", "-c", script, **options)) == {"<string>:3": 1}
+    assert launches(profile("/usr/bin/python3", input=script, **options)) == {"<stdin>:3": 1}
+    Path(".local/bin").mkdir(parents=True)
+    Path(".local/bin/tool").write_text(script)
+    assert launches(profile("/usr/bin/python3", ".local/bin/tool", **options)) == {"lib.py:1": 1}
+
+
+def test_files_with_one_name_get_different_places():
+    for package in ("a/same", "b/same", "other"):
+        Path(package).mkdir(parents=True)
+        Path(package, "__init__.py").write_text("def go(f): f(); [f() for _ in 'x']\n")
+    calls = "import a.same, b.same, other\nfor p in a.same, b.same, other: p.go(launch)\n"
+    Path("main.py").write_text(rig_for_ctypes() + calls)
+    rows = [row for row in profile("/usr/bin/python3", "main.py")["code"] if row["launches"]]
+    assert sorted((row["place"], row["function"], row["launches"]) for row in rows) == [
+        (f"{package}/__init__.py:1", "go", 2) for package in ("a/same", "b/same", "other")
+    ]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_workers_time_is_not_that_of_the_line_which_started_it(method):
+    head = rig_for_ctypes()
+    Path("site-packages/lib.py").write_text("def crunch(): sum(range(2_000_000))\n")
+    Path("main.py").write_text(
+        head + "import lib, multiprocessing\n"
+        "if __name__ == '__main__':\n"
+        f"    pool = multiprocessing.get_context('{method}').Pool(1)\n"
+        "    pool.apply(lib.crunch)\n"
+        "    for _ in range(10): launch(); pool.apply(lib.crunch)\n"
+    )
+    result = profile(
+        "/usr/bin/python3", "main.py", env=os.environ | {"PYTHONPATH": "site-packages"}
+    )
+    work = next(row for row in result["workers"] if row["waiter"] == "main.py:6")
+    assert work["function"] == "crunch"
+
+
+def test_a_native_thread_of_a_python_program_is_sampled():
+    source = """
+        #include <pthread.h>
+        #include <unistd.h>
+        static void *work(void *launch)
+        {
+            for (int i = 0; i < 20; i++) {
+                ((void (*)(void))launch)();
+                usleep(10000);
+            }
+            return 0;
+        }
+        void run(void *launch)
+        {
+            pthread_t thread;
+            pthread_create(&thread, 0, work, launch);
+            pthread_join(thread, 0);
+        }"""
+    compile_c("engine.so", source, "-shared", "-fPIC")
+    Path("main.py").write_text(rig_for_ctypes() + "ctypes.CDLL('./engine.so').run(launch)\n")
+    rows = profile("/usr/bin/python3", "main.py")["blame"]
+    assert ("work", "sleeping") in [(row["function"], row["state"]) for row in rows]
 
 
 def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):

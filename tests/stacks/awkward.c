@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -116,6 +117,65 @@ static void stuck(void)
 	OK(clFinish(rig.queue)); /* @stuck */
 }
 
+static pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool locked, forking;
+
+static void lock_for_fork(void)
+{
+	forking = true;
+	pthread_mutex_lock(&own_lock);
+}
+
+static void unlock(void)
+{
+	pthread_mutex_unlock(&own_lock);
+}
+
+static void *launch_under_lock(void *unused)
+{
+	pthread_mutex_lock(&own_lock);
+	forking = false;
+	locked = true;
+	while (!forking)
+		usleep(1000);
+	for (size_t i = 0; i < 100; i++)
+		launch();
+	unlock();
+	return unused;
+}
+
+/* The fork waits for a lock, whose holder is making calls. */
+static void fork_handler(void)
+{
+	pthread_t thread;
+
+	OK(pthread_create(&thread, NULL, launch_under_lock, NULL));
+	while (!locked)
+		usleep(1000);
+	if (fork() == 0)
+		_exit(0);
+	pthread_join(thread, NULL);
+	launch();
+}
+
+static void *work(void *unused)
+{
+	usleep(20000); /* @working */
+	return unused;
+}
+
+static void joins(void)
+{
+	for (size_t i = 0; i < 20; i++) {
+		pthread_t thread;
+
+		OK(pthread_create(&thread, NULL, work, NULL));
+		pthread_join(thread, NULL); /* @joining */
+		launch();
+		OK(clFinish(rig.queue));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -128,8 +188,11 @@ int main(int argc, char **argv)
 			 {"undisturbed", undisturbed},
 			 {"killed", killed},
 			 {"syncs", syncs},
-			 {"stuck", stuck}};
+			 {"stuck", stuck},
+			 {"fork_handler", fork_handler},
+			 {"joins", joins}};
 
+	pthread_atfork(lock_for_fork, unlock, unlock);
 	rig = rig_open(0);
 	/* The runtime compiles the kernel now, with a child process and files of its own. */
 	rig_launch(rig.queue, rig.tick, NULL, NULL);

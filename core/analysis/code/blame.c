@@ -64,15 +64,6 @@ static bool is_wait(const struct stretch *stretch)
 	return strncmp(stretch->state, GPUPROF_SAMPLE_WAITING, strlen(GPUPROF_SAMPLE_WAITING)) == 0;
 }
 
-/* A forked worker has its parent's frames below its own, and perhaps no others of the user's. */
-static const struct gpuprof_location *worker_site(const struct gpuprof_stack *worker,
-						  const struct gpuprof_location *waiter)
-{
-	return worker->site->file == waiter->file && worker->site->line == waiter->line
-		       ? worker->location
-		       : worker->site;
-}
-
 static void ask_worker(struct blame *blame, const struct thread_history *worker,
 		       const struct gap *wait, const struct gpuprof_stack *waiter)
 {
@@ -89,8 +80,7 @@ static void ask_worker(struct blame *blame, const struct thread_history *worker,
 		     !(work->stack->site->flags & GPUPROF_LOCATION_OWN)))
 			continue;
 
-		const struct gpuprof_location *key[] = {waiter->site,
-							worker_site(work->stack, waiter->site)};
+		const struct gpuprof_location *key[] = {waiter->site, work->stack->site};
 		struct help *help = map_get(&blame->helps, key, sizeof(key), sizeof(*help), NULL);
 
 		*help = (struct help){key[0], key[1], help->ns + ns,

@@ -1,21 +1,80 @@
-/* Groups costs, charges and workers' time by file, line and function. */
+/* Groups costs, charges and workers' time by file and line. */
 #include "analysis/code/lines.h"
 
 #include "host/places.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+#define MOST_DIRECTORIES 8 /* in a place */
+
+/* A line can hold several functions: a template's instances, or a comprehension and its owner. */
+static bool has_plainer_name(const struct gpuprof_location *a, const struct gpuprof_location *b)
+{
+	if (!a->function || !b->function || a->function == b->function)
+		return a->function && !b->function;
+
+	const int order = COMPARE(strlen(a->function), strlen(b->function));
+
+	return (order ? order : strcmp(a->function, b->function)) < 0;
+}
 
 /* A location's strings are interned. Without a line a function is one place, if it has a name. */
 static struct line *line_of(struct lines *lines, const struct gpuprof_location *site)
 {
-	const uint64_t key[] = {(uintptr_t)site->file, site->line, (uintptr_t)site->function,
+	const uint64_t key[] = {(uintptr_t)site->file, site->line,
+				site->line ? 0 : (uintptr_t)site->function,
 				site->line ? 0 : (uintptr_t)site->module,
 				site->line || site->function ? 0 : site->offset};
 	struct line *line = map_get(&lines->lines, key, sizeof(key), sizeof(*line), NULL);
 
 	if (!line->site)
 		*line = (struct line){site, location_place(site)};
+	else if (has_plainer_name(site, line->site))
+		line->site = site;
 	return line;
+}
+
+/* Puts one more of its file's directories before the place, if there is one. */
+static bool lengthen_place(struct line *line)
+{
+	const char *file = line->site->file;
+	const size_t shown = (size_t)(strrchr(line->place, ':') - line->place);
+	const size_t hidden = strlen(file) - shown;
+
+	if (!hidden)
+		return false;
+
+	const char *slash = memrchr(file, '/', hidden - 1);
+
+	free(line->place);
+	line->place = xprintf("%s:%" PRIu32, slash ? slash + 1 : file, line->site->line);
+	return true;
+}
+
+/* Files can share a name, as every __init__.py does. */
+static void tell_places_apart(struct lines *lines)
+{
+	bool changed = true;
+
+	for (size_t round = 0; changed && round < MOST_DIRECTORIES; round++) {
+		struct map uses = {0};
+
+		changed = false;
+		vec_each (item, &lines->lines.values) {
+			const char *place = ((const struct line *)*item)->place;
+
+			++*(size_t *)map_get(&uses, place, strlen(place), sizeof(size_t), NULL);
+		}
+		vec_each (item, &lines->lines.values) {
+			struct line *line = *item;
+
+			if (line->site->file && line->site->line &&
+			    *(size_t *)map_find(&uses, line->place, strlen(line->place)) > 1)
+				changed |= lengthen_place(line);
+		}
+		map_free(&uses);
+	}
 }
 
 static void add_cost(struct cost *sum, const struct cost *cost)
@@ -125,6 +184,7 @@ void lines_sum(struct lines *lines, cost_vec *costs, const struct blame *blame)
 		add_help(lines, *help);
 	vec_each (work, &lines->works.values)
 		((struct work *)*work)->place = location_place(((struct work *)*work)->site);
+	tell_places_apart(lines);
 	vec_sort(&lines->causes.values, compare_causes);
 	for (size_t i = lines->causes.values.count; i-- > 0;) {
 		const struct cause *cause = lines->causes.values.at[i];

@@ -54,6 +54,16 @@ static void admit_sampler(const struct roster *roster)
 		prctl(PR_SET_PTRACER, (unsigned long)roster->sampler);
 }
 
+static void note_frames(struct roster_entry *entry)
+{
+	const struct python_reader reader = {&python};
+	const uint64_t thread = interpreter_thread();
+	struct python_frame frames[PYTHON_MOST_FRAMES];
+
+	entry->frames = thread ? (uint32_t)python_walk(&reader, thread, frames, LENGTH(frames)) : 0;
+	entry->innermost = entry->frames ? frames[0].code : 0;
+}
+
 void enrol(bool launches, bool autograd)
 {
 	const int saved = errno;
@@ -74,6 +84,7 @@ void enrol(bool launches, bool autograd)
 		roster->slots[i].entry = (struct roster_entry){
 			getpid(),	    gettid(), pthread_self(), tid_offset, cookie,
 			(uintptr_t)&cookie, launches, autograd,	      python};
+		note_frames(&roster->slots[i].entry);
 		roster->slots[i].state = SLOT_FILLED;
 		roster->filled++;
 		break;

@@ -19,10 +19,12 @@ struct module {
 	bool present; /* at the latest count */
 };
 
-/* A call's innermost frames in these say nothing about the program. */
+/* A call's innermost frames in these, or in gpuprof, say nothing about the program. */
 static const char *const runtimes[] = {
-	"*/libgpuprof-recorder.so", "*-probe.so",      "*/libOpenCL.so*", "*/libcuda.so*",
-	"*/libcudart*.so*",	    "*/libcupti*.so*",
+	"*/libOpenCL.so*",
+	"*/libcuda.so*",
+	"*/libcudart*.so*",
+	"*/libcupti*.so*",
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -105,6 +107,7 @@ static const struct module *module_at(uintptr_t address)
 	*module = search.found;
 	module->path = realpath(*search.name ? search.name : "/proc/self/exe", NULL);
 	module->path = module->path ? module->path : strdup(search.name);
+	module->runtime = module->path && is_gpuprofs_module(module->path);
 	for (size_t i = 0; module->path && i < LENGTH(runtimes); i++)
 		module->runtime |= fnmatch(runtimes[i], module->path, 0) == 0;
 	module->older = modules;

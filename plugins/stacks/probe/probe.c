@@ -11,17 +11,34 @@ const struct gpuprof_recorder *recorder;
 
 static struct mode mode;
 static struct cache stacks;
-static pthread_once_t first_call = PTHREAD_ONCE_INIT;
+static _Atomic bool is_set_up;
 
-/* Keeps fork from copying a lock that the unwinder holds in libunwind or the dynamic linker. */
+/*
+ * Calls share it. Set-up takes it alone, and so does fork, which must not copy a lock that the
+ * unwinder holds in libunwind or the dynamic linker.
+ */
 static pthread_rwlock_t unwinding = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static THREAD_LOCAL bool holds_for_fork;
 
+static _Atomic bool is_stuck; /* a wait for the present holder has run out */
+
+/*
+ * The holder may need a lock that this thread has: the dynamic linker's, or one that a fork
+ * handler of the program takes. So the wait is bounded, and a call then goes without a stack.
+ */
+static bool acquire(int (*lock)(pthread_rwlock_t *, clockid_t, const struct timespec *))
+{
+	const struct timespec limit = clock_timespec(clock_ns() + (is_stuck ? 0 : NS_PER_S));
+	const bool acquired = lock(&unwinding, CLOCK_MONOTONIC, &limit) == 0;
+
+	is_stuck = !acquired;
+	return acquired;
+}
+
 static void before_fork(void)
 {
-	const struct timespec limit = clock_timespec(clock_ns() + NS_PER_S);
-
-	holds_for_fork = pthread_rwlock_clockwrlock(&unwinding, CLOCK_MONOTONIC, &limit) == 0;
+	is_stuck = false;
+	holds_for_fork = acquire(pthread_rwlock_clockwrlock);
 }
 
 static void after_fork(void)
@@ -49,6 +66,17 @@ static void set_up(void)
 	callers_start();
 	/* Handlers run newest first, so this one waits before an allocator's takes its locks. */
 	pthread_atfork(before_fork, after_fork, NULL);
+	is_set_up = true;
+}
+
+static bool try_to_set_up(void)
+{
+	if (acquire(pthread_rwlock_clockwrlock)) {
+		if (!is_set_up)
+			set_up();
+		pthread_rwlock_unlock(&unwinding);
+	}
+	return is_set_up;
 }
 
 static size_t frames_inside_python(const struct caller *caller)
@@ -136,11 +164,10 @@ static uint32_t look_up(struct caller *caller)
 
 static uint32_t take(const void **principal)
 {
-	pthread_once(&first_call, set_up);
+	struct caller *caller = is_set_up || try_to_set_up() ? caller_get() : NULL;
 
-	struct caller *caller = caller_get();
-
-	if (!caller || caller->busy || pthread_rwlock_rdlock(&unwinding) != 0)
+	if (!caller || caller->busy ||
+	    (pthread_rwlock_tryrdlock(&unwinding) != 0 && !acquire(pthread_rwlock_clockrdlock)))
 		return 0;
 	caller->busy = true;
 	if (caller->principal) {

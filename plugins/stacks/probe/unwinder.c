@@ -28,6 +28,7 @@ static struct {
 	__typeof__(unw_flush_cache) *flush;
 	__typeof__(unw_get_accessors) *accessors;
 	unw_addr_space_t *space;
+	unw_accessors_t original;
 } unwind;
 
 static THREAD_LOCAL bool inside;
@@ -63,14 +64,15 @@ static bool is_readable(uintptr_t address)
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
 			 void *context)
 {
-	void *place = (void *)(uintptr_t)address;
 	const bool known = (address & PAGE_MASK) == readable_page && address % sizeof(*value) == 0;
 
-	if (!(inside && known && readable_page) && !is_readable(address))
+	/* The program may use the library too, even in a signal handler. */
+	if (!inside || write)
+		return unwind.original.access_mem(space, address, value, write, context);
+	if (!(known && readable_page) && !is_readable(address))
 		return -UNW_EINVAL;
 	readable_page = address & PAGE_MASK;
-	/* Only a program that uses the library itself writes. */
-	memcpy(write ? place : value, write ? value : place, sizeof(*value));
+	memcpy(value, (const void *)(uintptr_t)address, sizeof(*value));
 	return 0;
 }
 
@@ -91,7 +93,13 @@ bool unwinder_start(void)
 	inside = true;
 	unwind.get_context(&context);
 	unwind.begin(&cursor, &context);
-	unwind.accessors(*unwind.space)->access_mem = access_memory;
+
+	unw_accessors_t *accessors = unwind.accessors(*unwind.space);
+
+	/* A child that was forked during set-up repeats it. */
+	if (accessors->access_mem != access_memory)
+		unwind.original = *accessors;
+	__atomic_store_n(&accessors->access_mem, access_memory, __ATOMIC_RELEASE);
 	inside = false;
 	return true;
 }

@@ -78,6 +78,19 @@ static bool trail_is_whole(struct thread *thread)
 	return rooted;
 }
 
+/* A forked worker still has the frames of the line that started it, which is not its work. */
+static size_t inherited_frames(const struct thread *thread)
+{
+	const struct roster_entry *forked = &thread->process->entry;
+	const struct python_trail *trail = &thread->trail;
+
+	if (thread->process->launches || thread->tid != forked->tid || !forked->frames ||
+	    trail->count < forked->frames ||
+	    trail->frames[trail->count - forked->frames].code != forked->innermost)
+		return 0;
+	return forked->frames - 1;
+}
+
 /* 0 if it runs no Python. Frames that changed while they were read leave the stack as it was. */
 static uint32_t python_stack(const struct python_reader *reader, struct thread *thread)
 {
@@ -89,7 +102,8 @@ static uint32_t python_stack(const struct python_reader *reader, struct thread *
 		return 0;
 	thread->trail_is_new |= python_follow(reader, thread->python_thread, trail);
 	if (trail_is_whole(thread) && thread->trail_is_new) {
-		thread->python_stack = reader->recorder->stack(trail->locations, trail->count);
+		thread->python_stack = reader->recorder->stack(
+			trail->locations, trail->count - inherited_frames(thread));
 		thread->trail_is_new = false;
 	}
 	return thread->python_stack;
@@ -197,7 +211,7 @@ void look_at(struct watch *watch, struct thread *thread)
 	if (sample.stack && !seen.blocked && python_is_collecting(&reader))
 		sample.state = COLLECTING;
 	thread->state = sample.state;
-	if (!sample.stack && !python->runtime && watch->mode.native)
+	if (!sample.stack && (!python->runtime || thread->native) && watch->mode.native)
 		look_at_native(watch, thread, &seen, sample);
 	else
 		note(watch, thread, sample);

@@ -16,6 +16,7 @@
 /* A file in the page cache is read without blocking. At this rate, that is most of the work. */
 #define BUSY_BYTES_PER_US 256
 #define NO_CALL (-1)
+#define PROBE_THREAD_PREFIX "gpuprof-"
 
 const char *state_name(enum state state)
 {
@@ -66,6 +67,18 @@ static bool read_text(int fd, char *text, size_t room)
 
 	text[MAX(size, 0)] = '\0';
 	return size > 0;
+}
+
+bool states_is_gpuprofs(pid_t pid, pid_t tid)
+{
+	const int fd = tid == pid ? -1 : open_task_file(pid, tid, "comm");
+	char name[32] = "";
+
+	if (fd >= 0) {
+		read_text(fd, name, sizeof(name));
+		close(fd);
+	}
+	return strncmp(name, PROBE_THREAD_PREFIX, strlen(PROBE_THREAD_PREFIX)) == 0;
 }
 
 static bool is_file(pid_t pid, uint64_t fd)

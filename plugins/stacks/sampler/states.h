@@ -42,6 +42,8 @@ const char *state_name(enum state state);
 bool states_open(struct state_files *files, pid_t pid, pid_t tid);
 /* Returns false once the thread has ended. */
 bool states_read(struct state_files *files, int64_t now_ns, struct glimpse *seen);
+/* Did a probe start it? */
+bool states_is_gpuprofs(pid_t pid, pid_t tid);
 void states_close(const struct state_files *files);
 
 #endif

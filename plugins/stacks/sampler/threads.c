@@ -9,6 +9,8 @@
 #define SEARCH_PERIOD_NS (20 * NS_PER_MS)
 /* Of one process. Past this, only the threads that enrol are watched. */
 #define MOST_THREADS 64
+/* A thread gets its name only after it has started. */
+#define NAMING_SEARCHES 8
 
 struct python_reader threads_reader(struct watch *watch, const struct process *process)
 {
@@ -82,6 +84,7 @@ void threads_join(struct watch *watch, const struct roster_entry *entry)
 	thread->pthread = entry->pthread;
 	thread->launches |= entry->launches;
 	thread->autograd = entry->autograd;
+	thread->native = entry->launches && !entry->autograd && !entry->frames;
 	thread->due_ns = 0;
 	if (!process->principal && entry->launches && !entry->autograd)
 		process->principal = thread;
@@ -120,9 +123,13 @@ static void search_tasks(struct watch *watch, struct process *process)
 
 	for (const struct dirent *task; tasks && (task = readdir(tasks));) {
 		const pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+		struct thread *thread =
+			tid > 0 ? thread_get(watch, process, tid, MOST_THREADS) : NULL;
 
-		if (tid > 0)
-			thread_get(watch, process, tid, MOST_THREADS);
+		if (thread && thread->searches < NAMING_SEARCHES) {
+			thread->searches++;
+			thread->ignored = states_is_gpuprofs(process->entry.pid, tid);
+		}
 	}
 	if (tasks)
 		closedir(tasks);

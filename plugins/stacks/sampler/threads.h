@@ -22,6 +22,9 @@ struct thread {
 	pid_t tid;
 	uint64_t pthread; /* 0 if it is not known */
 	bool launches, autograd, ended;
+	bool native; /* its first call came from no Python code */
+	bool ignored; /* it is gpuprof's own */
+	uint32_t searches; /* how many have found it */
 	uint32_t track;
 	struct state_files files;
 

@@ -130,11 +130,22 @@ static struct frame caller_of(Dwarf_Die *unit, Dwarf_Die *call)
 			      (uint32_t)number_of(call, DW_AT_call_line)};
 }
 
+/* With -gsplit-dwarf a unit has only its lines, and its functions are in a .dwo file. */
+static Dwarf_Die entries_of(Dwarf_Die unit)
+{
+	Dwarf_Die split = {0};
+	uint8_t type = 0;
+
+	dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	return type == DW_UT_skeleton && split.addr ? split : unit;
+}
+
 /* Returns the outermost frame, with the name that DWARF has for its function. */
 static struct frame follow(struct binary *binary, Dwarf_Die unit, uint64_t address,
 			   frame_vec *frames)
 {
-	const struct extent *function = function_at(binary, &unit, address);
+	Dwarf_Die entries = entries_of(unit);
+	const struct extent *function = function_at(binary, &entries, address);
 	struct frame frame = innermost(&unit, address);
 	entry_vec calls = {0};
 

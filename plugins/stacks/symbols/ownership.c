@@ -61,11 +61,32 @@ bool binary_is_installed(const char *path)
 	return *path != '/' || source_is_installed(path);
 }
 
-/* "<frozen runpy>" is no file. A package's command, such as torchrun, lies beside its Python. */
-bool script_is_installed(const char *path)
+/*
+ * Libraries generate code with names such as "<frozen runpy>". "<string>" is that of `python -c`
+ * too, but also of a class's generated methods, and of the one line that starts a spawned worker.
+ */
+static bool is_typed_in(const struct gpuprof_location *location)
+{
+	if (strcmp(location->file, "<string>") == 0)
+		return location->line > 1 && location->function &&
+		       !strstr(location->function, "__");
+	return strcmp(location->file, "<stdin>") == 0 ||
+	       fnmatch("<*python-input-*>", location->file, 0) == 0;
+}
+
+/* A package's command, such as torchrun, lies beside its Python, or where pip puts it otherwise. */
+static bool is_command(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return *path == '<' || matches(path) ||
-	       (slash && !text_ends_with(path, ".py") && exists(path, slash, "python3"));
+	return slash && !text_ends_with(path, ".py") &&
+	       (exists(path, slash, "python3") || fnmatch("/usr/local/bin/*", path, 0) == 0 ||
+		fnmatch("*/.local/bin/*", path, 0) == 0);
+}
+
+bool script_is_installed(const struct gpuprof_location *location)
+{
+	const char *path = location->file;
+
+	return *path == '<' ? !is_typed_in(location) : matches(path) || is_command(path);
 }

@@ -16,19 +16,28 @@ static const char *const glue[] = {"_start",
 				   "__device_stub_*",
 				   "__wrapper__device_stub_*"};
 
+/* Libraries of headers end up in the user's binary too. Without lines only their names tell. */
+static const char *const libraries[] = {"std::*",  "__gnu_cxx::*", "boost::*", "cl::*",
+					"sycl::*", "cub::*",	   "cuda::*",  "thrust::*"};
+
 static bool is_named(const struct frame *frame, const char *pattern)
 {
 	return frame->function && fnmatch(pattern, frame->function, 0) == 0;
+}
+
+static bool is_one_of(const struct frame *frame, const char *const *patterns, size_t count)
+{
+	while (count && !is_named(frame, patterns[count - 1]))
+		count--;
+	return count != 0;
 }
 
 static bool is_generated(const struct binary *binary, const frame_vec *frames, size_t index)
 {
 	const struct frame *frame = &frames->at[index];
 
-	for (size_t i = 0; i < LENGTH(glue); i++) {
-		if (is_named(frame, glue[i]))
-			return true;
-	}
+	if (binary->is_gpuprofs || is_one_of(frame, glue, LENGTH(glue)))
+		return true;
 	/* The static CUDA runtime has no lines, unlike a user's own cudaCheck. */
 	if (is_named(frame, "cuda[A-Z]*") && !frame->line)
 		return true;
@@ -42,11 +51,14 @@ static bool is_generated(const struct binary *binary, const frame_vec *frames, s
 
 static uint32_t flags_of(const struct binary *binary, const frame_vec *frames, size_t index)
 {
-	const char *file = frames->at[index].file;
+	const struct frame *frame = &frames->at[index];
 
 	if (is_generated(binary, frames, index))
 		return GPUPROF_LOCATION_GENERATED;
-	return binary->installed || (file && source_is_installed(file)) ? 0 : GPUPROF_LOCATION_OWN;
+	if (binary->installed || (frame->file ? source_is_installed(frame->file)
+					      : is_one_of(frame, libraries, LENGTH(libraries))))
+		return 0;
+	return GPUPROF_LOCATION_OWN;
 }
 
 void resolve_location(const struct gpuprof_host *host, const struct gpuprof_location *recorded,
@@ -55,7 +67,7 @@ void resolve_location(const struct gpuprof_host *host, const struct gpuprof_loca
 	struct gpuprof_location location = *recorded;
 
 	if (location.flags & GPUPROF_LOCATION_SCRIPT || !location.module) {
-		if (location.file && !script_is_installed(location.file))
+		if (location.file && !script_is_installed(&location))
 			location.flags |= GPUPROF_LOCATION_OWN;
 		each(context, &location);
 		return;

@@ -22,7 +22,7 @@ struct binary {
 	extent_vec symbols, units;
 	struct map functions; /* an extent_vec for each unit that has been looked into */
 	struct map kernels; /* the names of the host functions that nvcc wraps launches in */
-	bool installed;
+	bool installed, is_gpuprofs;
 };
 
 struct frame {
@@ -50,6 +50,6 @@ char *function_name(const char *symbol);
 /* ownership.c. Each guesses whether the file came with a package, and is not the user's own. */
 bool binary_is_installed(const char *path);
 bool source_is_installed(const char *path);
-bool script_is_installed(const char *path);
+bool script_is_installed(const struct gpuprof_location *location);
 
 #endif
