@@ -6,7 +6,7 @@
 /* Past these, a record gets no stack. Real programs stay far below them. */
 #define MOST_ITEMS (1U << 20) /* in one process's dictionary */
 #define MOST_LOCATIONS (1U << 20)
-#define MOST_FRAMES (1U << 22)
+#define MOST_FRAMES (1U << 21) /* a report takes about 260 bytes for each */
 #define MOST_BYTES (512U << 20)
 
 /* What a number of one process stands for. */

@@ -43,7 +43,7 @@ def test_names_that_differ_read_differently_in_every_section(family):
         assert all(any(way in row[0] for row in sections[0]) for way in ("nn_n", "nt_n"))
 
 
-def test_lines_of_files_with_one_name_get_their_folder_or_their_function():
+def test_lines_of_files_with_one_name_get_their_folder():
     scene = Scene()
     frames = [("f", "/a/util.py"), ("f", "/b/util.py"), ("f", "/c/x.py"), ("<lambda>", "/c/x.py")]
     for number, frame in enumerate(frames):
@@ -51,4 +51,4 @@ def test_lines_of_files_with_one_name_get_their_folder_or_their_function():
         scene.launch("k", at, at, 10**6, stack=scene.stack((*frame, 1, "y")))
     rows = section(gpuprof("-s", "text.rows=8", "report", scene.write()).stdout, "GPU time by line")
     places = {row[0] for row in rows}
-    assert places == {"/a/util.py:1", "/b/util.py:1", "x.py:1 f", "x.py:1 <lambda>"}
+    assert places == {"a/util.py:1", "b/util.py:1", "x.py:1"}

@@ -75,6 +75,22 @@ def test_recursion_generators_asyncio_threads_and_fork(python):
     assert "größe" in [row["function"] for row in result["code"]]
 
 
+def test_time_during_a_pause_is_not_charged_to_the_lines_that_were_sampled():
+    Path("main.py").write_text(
+        rig_for_ctypes() + "import os, signal, time\n"
+        "def toggle(): os.kill(os.getppid(), signal.SIGUSR2)\n"
+        "for round in range(11):\n"
+        "    launch()\n"
+        "    slept = time.monotonic() if round == 0 else slept\n"
+        "    time.sleep(0.02)\n"
+        "    if round == 9: print(time.monotonic() - slept); toggle(); time.sleep(1); toggle()\n"
+        "    if round == 9: time.sleep(0.05)\n"
+    )
+    result = profile("-s", "core.pause_signal=USR2", "/usr/bin/python3", "main.py")
+    slept_ns = float(result["stdout"]) * 1e9
+    assert 0.5 * slept_ns < total(result["code"], "main.py:7", "idle_ns") < 1.5 * slept_ns
+
+
 def test_native_leaves_python_out():
     result = profile("-s", "core.stacks=native", "/usr/bin/python3", SCRIPT, "planted")
     assert sum(launches(result).values()) == 60

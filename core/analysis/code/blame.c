@@ -5,6 +5,8 @@
 #define UNSAMPLED "between calls"
 /* Samples explain a pool up to twice their weight, and this much more. */
 #define SLACK_NS 5e6
+/* So much of one gap without a sample is no accident: the sampler was paused, or had ended. */
+#define HOLE_NS 1e8
 /* Bounds the work for each stretch, where a thread serves very many devices or has many workers. */
 #define VISITS_FOR_EACH 256
 
@@ -118,7 +120,7 @@ static void add_share(struct blame *blame, struct pool *pool, const struct stret
 static void explain(struct blame *blame, const struct gap *gap)
 {
 	const struct thread_history *thread = gap->thread;
-	double rest_ns = (double)(gap->to_ns - gap->from_ns);
+	double rest_ns = (double)(gap->to_ns - gap->from_ns), sampled_ns = 0;
 
 	for (size_t i = history_seek(thread, gap->from_ns);
 	     i < thread->stretches.count && thread->stretches.at[i].start_ns < gap->to_ns &&
@@ -136,8 +138,14 @@ static void explain(struct blame *blame, const struct gap *gap)
 			continue;
 		}
 		add_share(blame, gap->pool, stretch, ns);
+		sampled_ns += ns;
 		if (stretch->stack && is_wait(stretch))
 			ask_workers(blame, gap, stretch);
+	}
+	if (rest_ns - sampled_ns > HOLE_NS) {
+		add(charge_for(blame, gap->pool->next, UNSAMPLED, gap->pool->before),
+		    rest_ns - sampled_ns, gap->pool->startup);
+		rest_ns = sampled_ns;
 	}
 	gap->pool->ns += rest_ns;
 }

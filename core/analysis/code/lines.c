@@ -52,6 +52,15 @@ static bool lengthen_place(struct line *line)
 	return true;
 }
 
+static void add_path_to_place(struct line *line)
+{
+	const char *path = line->site->file ? line->site->file : line->site->module;
+	char *place = line->place;
+
+	line->place = xprintf("%s in %s", place, path ? path : "no file");
+	free(place);
+}
+
 /* Files can share a name, as every __init__.py does. */
 static void tell_places_apart(struct lines *lines)
 {
@@ -69,9 +78,12 @@ static void tell_places_apart(struct lines *lines)
 		vec_each (item, &lines->lines.values) {
 			struct line *line = *item;
 
-			if (line->site->file && line->site->line &&
-			    *(size_t *)map_find(&uses, line->place, strlen(line->place)) > 1)
+			if (*(size_t *)map_find(&uses, line->place, strlen(line->place)) == 1)
+				continue;
+			if (line->site->file && line->site->line)
 				changed |= lengthen_place(line);
+			else if (!round)
+				add_path_to_place(line);
 		}
 		map_free(&uses);
 	}

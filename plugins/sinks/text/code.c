@@ -7,7 +7,7 @@
 
 struct line {
 	int64_t ns;
-	struct words place, note, source, file, function;
+	struct words place, note, source;
 };
 
 /* The costliest rows of the table `code` by one measure, and the sum of all. */
@@ -46,10 +46,8 @@ struct words line_source(const struct page *page, const char *column)
 static struct line line_of(const struct page *page, const struct ranking *ranking)
 {
 	struct line line = {ranking->measure(page), page_shown(page, "place"),
-			    .source = line_source(page, "text"),
-			    .function = page_shown(page, "function")};
+			    .source = line_source(page, "text")};
 
-	readable_append(&line.file, page_text(page, *page_text(page, "file") ? "file" : "module"));
 	if (ranking->measure == device_ns) {
 		line.note =
 			page_number(page, "launches") ? page_shown(page, "launches") : line.note;
@@ -102,30 +100,6 @@ static void add_row(struct grid *grid, const char *const cells[5])
 		grid_add(grid, cells[i]);
 }
 
-/* A place has only its file's name, so one that two rows share gets its folder or its function. */
-static struct words full_place(const struct ranking *ranking, const struct line *line)
-{
-	bool other_file = false, other_function = false;
-	struct words words = {""};
-
-	vec_each (other, &ranking->lines) {
-		if (other == line || strcmp(other->place.text, line->place.text) != 0)
-			continue;
-		if (strcmp(other->file.text, line->file.text) == 0)
-			other_function = true;
-		else
-			other_file = true;
-	}
-	if (other_file) {
-		words = line->file;
-		*basename(words.text) = '\0';
-	}
-	readable_append(&words, line->place.text);
-	readable_append(&words, other_function ? " " : "");
-	readable_append(&words, other_function ? line->function.text : "");
-	return words;
-}
-
 static void print_ranking(const struct page *page, const struct ranking *ranking, const char *title,
 			  const char *note)
 {
@@ -136,10 +110,10 @@ static void print_ranking(const struct page *page, const struct ranking *ranking
 	vec_each (line, &ranking->lines) {
 		const struct gpuprof_cell time = cell_number((uint64_t)line->ns);
 
-		add_row(&grid, (const char *[]){full_place(ranking, line).text,
-						figure_time((double)line->ns).text,
-						readable_share(&time, ranking->total_ns).text,
-						line->note.text, line->source.text});
+		add_row(&grid,
+			(const char *[]){line->place.text, figure_time((double)line->ns).text,
+					 readable_share(&time, ranking->total_ns).text,
+					 line->note.text, line->source.text});
 	}
 	grid_print(&grid, &page->screen);
 }
