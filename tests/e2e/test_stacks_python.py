@@ -162,16 +162,15 @@ def test_a_workers_time_is_not_that_of_the_line_which_started_it(method):
     assert work["function"] == "crunch"
 
 
-def test_a_native_thread_of_a_python_program_is_sampled():
-    source = """
+def engine_that(work):
+    """C whose run(launch) does the work on a thread of its own."""
+    return """
         #include <pthread.h>
         #include <unistd.h>
-        static void *work(void *launch)
+        static void *work(void *function)
         {
-            for (int i = 0; i < 20; i++) {
-                ((void (*)(void))launch)();
-                usleep(10000);
-            }
+            void (*launch)(void) = function;
+            WORK
             return 0;
         }
         void run(void *launch)
@@ -179,8 +178,14 @@ def test_a_native_thread_of_a_python_program_is_sampled():
             pthread_t thread;
             pthread_create(&thread, 0, work, launch);
             pthread_join(thread, 0);
-        }"""
-    compile_c("engine.so", source, "-shared", "-fPIC")
+        }""".replace(
+        "WORK", work
+    )
+
+
+def test_a_native_thread_of_a_python_program_is_sampled():
+    work = "for (int i = 0; i < 20; i++) launch(), usleep(10000);"
+    compile_c("engine.so", engine_that(work), "-shared", "-fPIC")
     Path("main.py").write_text(rig_for_ctypes() + "ctypes.CDLL('./engine.so').run(launch)\n")
     rows = profile("/usr/bin/python3", "main.py")["blame"]
     assert ("work", "sleeping") in [(row["function"], row["state"]) for row in rows]
@@ -196,23 +201,8 @@ def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):
         "def _engine_run_backward(launch):\n"
         "    engine.run(launch)\n"
     )
-    engine = """
-        #define _GNU_SOURCE
-        #include <pthread.h>
-        static void *work(void *launch)
-        {
-            pthread_setname_np(pthread_self(), "pt_autograd_0");
-            ((void (*)(void))launch)();
-            return 0;
-        }
-        void run(void *launch)
-        {
-            pthread_t thread;
-            pthread_create(&thread, 0, work, launch);
-            pthread_join(thread, 0);
-        }"""
-    words = ["-x", "c", "-", "-shared", "-fPIC", "-o", "site-packages/engine.so"]
-    execute(*os.environ.get("CC", "cc").split(), *words, input=engine)
+    work = 'pthread_setname_np(pthread_self(), "pt_autograd_0"); launch();'
+    compile_c("site-packages/engine.so", engine_that(work), "-shared", "-fPIC", "-D_GNU_SOURCE")
     Path("train.py").write_text(
         head + "from torch.autograd.graph import _engine_run_backward as backward\n"
         "launch()\n"

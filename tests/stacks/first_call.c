@@ -7,12 +7,11 @@
 
 void in_constructor(void);
 
-static cl_command_queue queue;
 static pthread_t thread;
 
 static void *call(void *unused)
 {
-	OK(clFinish(queue));
+	OK(clFinish(NULL) == CL_SUCCESS);
 	return unused;
 }
 
@@ -25,10 +24,8 @@ void in_constructor(void)
 
 int main(void)
 {
-	cl_device_id device = rig_device();
-	cl_context context = MADE(clCreateContext(NULL, 1, &device, NULL, NULL, &error));
-
-	queue = MADE(clCreateCommandQueue(context, device, 0, &error));
+	/* Making a context would be the first. */
+	rig_device();
 	OK(!dlopen("./module.so", RTLD_NOW));
 	pthread_join(thread, NULL);
 	puts("done");
