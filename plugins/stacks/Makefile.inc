@@ -56,5 +56,6 @@ plugins_stacks_probe_la_SOURCES = \
 	plugins/stacks/probe/modules.c \
 	plugins/stacks/probe/probe.c \
 	plugins/stacks/probe/probe.h \
+	plugins/stacks/probe/traces.c \
 	plugins/stacks/probe/unwinder.c
 endif

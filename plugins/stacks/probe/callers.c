@@ -18,7 +18,6 @@ static void retire(void *state)
 	caller->principal = NULL;
 	caller->recorder_thread = NULL;
 	caller->enrolled = caller->busy = false;
-	caller->depth = 0;
 	caller->pthread = 0;
 	own = NULL;
 }

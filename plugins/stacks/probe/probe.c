@@ -79,57 +79,31 @@ static bool try_to_set_up(void)
 	return is_set_up;
 }
 
-static size_t frames_inside_python(const struct caller *caller)
-{
-	size_t count = 0;
-
-	while (count < caller->native_count && !interpreter_has(caller->natives[count]))
-		count++;
-	return count;
-}
-
-/* Under Python, it unwinds no further than the thread has needed to reach the interpreter. */
-static void trace_natives(struct caller *caller, uint32_t era)
-{
-	const bool whole = !caller->python_count || mode.interpreter;
-	const size_t depth = whole || !caller->depth ? MOST_NATIVE_FRAMES : caller->depth;
-
-	caller->native_count = unwinder_trace(caller->natives, depth, era);
-	caller->inner_count =
-		caller->python_count ? frames_inside_python(caller) : caller->native_count;
-	if (whole)
-		return;
-	if (caller->inner_count == depth && depth < MOST_NATIVE_FRAMES) {
-		caller->native_count = unwinder_trace(caller->natives, MOST_NATIVE_FRAMES, era);
-		caller->inner_count = frames_inside_python(caller);
-	}
-	caller->depth = MIN(MAX(caller->depth, caller->inner_count + 1), MOST_NATIVE_FRAMES);
-}
-
 static size_t add(struct caller *caller, size_t count, uint32_t location)
 {
 	caller->locations[count] = location;
 	return count + (location != 0);
 }
 
-static uint32_t define(struct caller *caller, const struct python_reader *reader)
+/* The Python frames take the place of the interpreter's. */
+static uint32_t define(struct caller *caller, const struct python_reader *reader,
+		       struct natives natives)
 {
 	const struct principal *principal = caller->principal;
 	bool runtime = false;
-	size_t count = 0;
+	size_t count = 0, inner = 0;
 
-	for (size_t i = 0; i < caller->inner_count; i++) {
-		const uint32_t location = modules_locate(caller->natives[i], &runtime);
+	for (; inner < natives.count &&
+	       !(caller->python_count && interpreter_has(natives.slots[inner].address));
+	     inner++) {
+		const uint32_t location = modules_locate(natives.slots[inner].address, &runtime);
 
 		count = count || !runtime ? add(caller, count, location) : 0;
 	}
 	for (size_t i = 0; i < caller->python_count; i++)
 		count = add(caller, count, python_location(reader, &caller->frames[i]));
-	for (size_t i = caller->inner_count; i < caller->native_count; i++) {
-		const uint32_t location = modules_locate(caller->natives[i], &runtime);
-
-		count = mode.interpreter ? add(caller, count, location) : count;
-	}
+	for (size_t i = inner; mode.interpreter && i < natives.count; i++)
+		count = add(caller, count, modules_locate(natives.slots[i].address, &runtime));
 	for (size_t i = 0; principal && i < principal->trail.count; i++)
 		count = add(caller, count, principal->trail.locations[i]);
 	return recorder->stack(caller->locations, count);
@@ -141,21 +115,21 @@ static uint32_t look_up(struct caller *caller)
 	const uint64_t thread = interpreter_thread();
 	const uint32_t era = mode.native ? modules_era() : 0;
 	uint64_t hash = hash_word(era, caller->principal ? caller->principal->hash : 1);
+	struct natives natives = {0};
 	uint32_t id = 0;
 
 	caller->python_count =
 		thread ? python_walk(&reader, thread, caller->frames, PYTHON_MOST_FRAMES) : 0;
 	if (mode.native)
-		trace_natives(caller, era);
-	for (size_t i = 0; i < (mode.interpreter ? caller->native_count : caller->inner_count); i++)
-		hash = hash_word(hash, (uintptr_t)caller->natives[i]);
+		natives = traces_take(caller, era, caller->python_count && !mode.interpreter);
+	hash = hash_word(hash, natives.hash);
 	for (size_t i = 0; i < caller->python_count; i++)
 		hash = hash_word(hash, python_hash(&reader, &caller->frames[i]));
 	if (cache_get(&stacks, hash, &id))
 		return id;
 	if (cache_is_full(&stacks))
 		return 0;
-	id = cache_set(&stacks, hash, define(caller, &reader));
+	id = cache_set(&stacks, hash, define(caller, &reader, natives));
 	if (cache_is_full(&stacks))
 		recorder->warn("a process has over %u distinct stacks: later ones are left out",
 			       CACHE_MOST);

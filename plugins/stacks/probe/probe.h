@@ -8,6 +8,19 @@
 
 #define MOST_NATIVE_FRAMES 256
 
+/* A return address, and where it lies on the stack. */
+struct slot {
+	void *address;
+	void *const *place;
+};
+
+/* The native frames of a stack, innermost first. */
+struct natives {
+	const struct slot *slots;
+	size_t count;
+	uint64_t hash;
+};
+
 /* What a thread of autograd knows of the thread that it works for. */
 struct principal {
 	const void *recorder_thread; /* NULL if there is none, or it has made no call itself */
@@ -25,9 +38,9 @@ struct caller {
 	const void *_Atomic recorder_thread;
 	bool busy, enrolled;
 	struct principal *principal; /* only a thread of autograd has one */
-	size_t depth; /* how many native frames it has taken to reach the interpreter */
-	size_t native_count, inner_count, python_count; /* inner frames are those inside Python's */
-	void *natives[MOST_NATIVE_FRAMES];
+	size_t python_count;
+	void *addresses[MOST_NATIVE_FRAMES];
+	struct slot slots[MOST_NATIVE_FRAMES];
 	struct python_frame frames[PYTHON_MOST_FRAMES];
 	uint32_t locations[MOST_NATIVE_FRAMES + 2 * PYTHON_MOST_FRAMES];
 	struct python_line line;
@@ -66,10 +79,20 @@ uint32_t modules_era(void);
 uint32_t modules_locate(const void *address, bool *runtime);
 struct span modules_span(const void *address);
 
+/* traces.c. With `to_interpreter`, it ends at the first frame that is Python's. */
+struct natives traces_take(struct caller *caller, uint32_t era, bool to_interpreter);
+
 /* unwinder.c */
+struct unwinding {
+	const void *base; /* the frames below this address are the unwinder's own */
+	uint32_t era;
+	bool to_interpreter;
+	bool with_places; /* which is many times slower */
+};
+
 bool unwinder_start(void);
-/* Returns how many return addresses it gave, innermost first. */
-size_t unwinder_trace(void **addresses, size_t most, uint32_t era);
+/* Returns how many of the caller's slots it filled. */
+size_t unwinder_trace(struct caller *caller, const struct unwinding *how);
 
 #pragma GCC visibility pop
 

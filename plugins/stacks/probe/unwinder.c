@@ -14,6 +14,8 @@
 
 #define PAGE_MASK (~(uintptr_t)4095)
 #define KERNEL_SIGSET_SIZE 8
+/* A frame that seems larger lies on another stack, which may be gone by the next call. */
+#define LARGEST_FRAME (1U << 20)
 
 /* The header's names are macros for those that the library exports. */
 #define QUOTE(name) #name
@@ -104,34 +106,64 @@ bool unwinder_start(void)
 	return true;
 }
 
-static __attribute__((noinline)) size_t trace_by_steps(void **addresses, size_t most, uint32_t era)
+static bool is_last(const struct unwinding *how, const struct slot *slots, size_t count)
+{
+	return count == MOST_NATIVE_FRAMES ||
+	       (count && how->to_interpreter && interpreter_has(slots[count - 1].address));
+}
+
+static __attribute__((noinline)) size_t trace_by_steps(struct slot *slots,
+						       const struct unwinding *how)
 {
 	static _Atomic uint32_t flushed;
+	static void *const nothing;
 	unw_context_t context;
 	unw_cursor_t cursor;
-	unw_word_t address = 0;
+	unw_word_t address = 0, below = (uintptr_t)how->base, top = 0;
 	size_t count = 0;
 
-	if (flushed != era) {
+	if (flushed != how->era) {
 		unwind.flush(*unwind.space, 0, 0);
-		flushed = era;
+		flushed = how->era;
 	}
 	if (unwind.get_context(&context) != 0 || unwind.begin(&cursor, &context) != 0)
 		return 0;
-	while (count < most && unwind.step(&cursor) > 0 &&
-	       unwind.get_register(&cursor, UNW_REG_IP, &address) == 0 && address)
-		addresses[count++] = (void *)(uintptr_t)address;
+	while (!is_last(how, slots, count) && unwind.step(&cursor) > 0 &&
+	       unwind.get_register(&cursor, UNW_REG_IP, &address) == 0 && address &&
+	       unwind.get_register(&cursor, UNW_REG_SP, &top) == 0) {
+		/* A call leaves its return address just below the caller's frame. */
+		const bool near = top - below - 1 < LARGEST_FRAME;
+
+		if (!count && !near)
+			continue;
+		slots[count++] = (struct slot){(void *)(uintptr_t)address,
+					       near ? (void *const *)(uintptr_t)top - 1 : &nothing};
+		below = top;
+	}
+	return count;
+}
+
+static size_t trace_quickly(struct caller *caller, const struct unwinding *how)
+{
+	const size_t found = (size_t)unwind.backtrace(caller->addresses, MOST_NATIVE_FRAMES);
+	size_t count = 0;
+
+	for (; count < found && !is_last(how, caller->slots, count); count++)
+		caller->slots[count].address = caller->addresses[count];
+	/* libunwind now knows the outer frames too, so the end of their code must be noticed. */
+	for (size_t i = count; i < found; i++)
+		modules_locate(caller->addresses[i], &(bool){false});
 	return count;
 }
 
 /* The quick way keeps each frame's size by its address for good, so unloading code ends its use. */
-size_t unwinder_trace(void **addresses, size_t most, uint32_t era)
+size_t unwinder_trace(struct caller *caller, const struct unwinding *how)
 {
 	inside = true;
 	readable_page = 0;
 
-	const size_t count = era ? trace_by_steps(addresses, most, era)
-				 : (size_t)unwind.backtrace(addresses, (int)most);
+	const size_t count = how->era || how->with_places ? trace_by_steps(caller->slots, how)
+							  : trace_quickly(caller, how);
 
 	inside = false;
 	return count;
