@@ -10,8 +10,8 @@ plugins_nvidia_la_SOURCES += \
 	plugins/nvidia/pcounter/bus.h \
 	plugins/nvidia/pcounter/chipset.c \
 	plugins/nvidia/pcounter/chipset.h \
-	plugins/nvidia/pcounter/commands.c \
-	plugins/nvidia/pcounter/commands.h \
+	plugins/nvidia/pcounter/subcommands.c \
+	plugins/nvidia/pcounter/subcommands.h \
 	plugins/nvidia/pcounter/discover.c \
 	plugins/nvidia/pcounter/names.c \
 	plugins/nvidia/pcounter/names.h \

@@ -1,6 +1,6 @@
 /* Runs the sweeps, and writes what they found as a signal file. */
 #include "bus.h"
-#include "commands.h"
+#include "subcommands.h"
 #include "names.h"
 #include "sweep.h"
 

@@ -2,7 +2,7 @@
 #include "pcounter.h"
 
 #include "board.h"
-#include "commands.h"
+#include "subcommands.h"
 #include "sampler.h"
 
 static bool wanted(const struct gpuprof_host *host)

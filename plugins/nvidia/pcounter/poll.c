@@ -1,6 +1,6 @@
 /* The grid of all signals, from the registers that show their present values. */
 #include "bus.h"
-#include "commands.h"
+#include "subcommands.h"
 #include "registers.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* `gpuprof nvidia discover` and `gpuprof nvidia poll`. */
-#ifndef PCOUNTER_COMMANDS_H
-#define PCOUNTER_COMMANDS_H
+#ifndef PCOUNTER_SUBCOMMANDS_H
+#define PCOUNTER_SUBCOMMANDS_H
 
 #include "board.h"
 

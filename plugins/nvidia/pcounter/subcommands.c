@@ -1,5 +1,5 @@
 /* Parses the arguments of the discover and poll subcommands. */
-#include "commands.h"
+#include "subcommands.h"
 #include "guest/macros.h"
 
 #include <errno.h>
