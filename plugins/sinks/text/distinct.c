@@ -25,7 +25,7 @@ static size_t shared_bytes(const char *a, const char *b)
 /* "head...part...", where the part holds the byte `at`, from the start of its word if it can. */
 static struct words around(const char *whole, size_t at, size_t width)
 {
-	const size_t head = width / 3, room = width - head - strlen(ELLIPSIS);
+	const size_t head = width / 2, room = width - head - strlen(ELLIPSIS);
 	const size_t length = readable_width(whole);
 	struct words words = readable_cut(whole, head + strlen(ELLIPSIS));
 

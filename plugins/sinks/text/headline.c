@@ -118,6 +118,8 @@ static int print_finding(struct page *page)
 	if (!page->seen && page->layout.findings)
 		putc('\n', page->screen.out);
 	if (page->seen++ < page->layout.findings) {
+		if (!page_cell(page, "cost_ns")->present)
+			snprintf(lead, sizeof(lead), "%.60s:", page_shown(page, "id").text);
 		page_paragraph(page, page->screen.alert, lead, "%s%s%s", page_text(page, "text"),
 			       *page_text(page, "advice") ? " " : "", page_text(page, "advice"));
 		if (page_cell(page, "place")->present)
