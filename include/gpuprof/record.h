@@ -116,7 +116,7 @@ struct gpuprof_scope {
 
 #define GPUPROF_LOCATION_SCRIPT 1U /* an interpreter's frame, and not machine code */
 #define GPUPROF_LOCATION_OWN 2U /* in the user's own code */
-#define GPUPROF_LOCATION_GENERATED 4U /* glue that a compiler made, and so nobody's own */
+#define GPUPROF_LOCATION_GENERATED 4U /* a compiler's glue or runtime, and so nobody's own */
 
 /* Since ABI 1.2. A place in the program. What is not known is NULL or 0. */
 struct gpuprof_location {

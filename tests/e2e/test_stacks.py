@@ -161,6 +161,13 @@ def test_own_code_overrides_the_guess():
     assert [place.split(":")[0] for place in launches(report(*chosen))] == ["awkward.c"]
 
 
+def test_an_installed_programs_time_in_libc_goes_to_its_caller():
+    Path("site-packages").mkdir()
+    program = build("planted.c", "-O2", "-g").rename("site-packages/app")
+    rows = [row for row in profile(program)["blame"] if row["state"] == "sleeping"]
+    assert rows[0]["place"] == in_c("sleeping") and "sleep" in rows[0]["inside"]
+
+
 def test_stacks_can_be_turned_off():
     result = profile("-s", "core.stacks=no", build("awkward.c", "-O2", "-g"))
     assert result["tally"] and result["code"] == []

@@ -9,6 +9,8 @@
 #define SLOW_PERF_PERIOD_NS (5 * NS_PER_MS)
 /* With this many periods between two samples, the thread was in the kernel, out of their sight. */
 #define UNSEEN_PERIODS 10
+/* A thread gets its name only after it has started, so this many looks read it. */
+#define NAMING_LOOKS 16
 
 void look_flush(const struct watch *watch, struct thread *thread)
 {
@@ -186,6 +188,15 @@ static void look_at_native(struct watch *watch, struct thread *thread, const str
 	note(watch, thread, sample);
 }
 
+static bool is_ignored(struct thread *thread)
+{
+	if (!thread->ignored && thread->names_read < NAMING_LOOKS) {
+		thread->names_read++;
+		thread->ignored = states_is_gpuprofs(thread->files.pid, thread->tid);
+	}
+	return thread->ignored && !thread->launches;
+}
+
 void look_at(struct watch *watch, struct thread *thread)
 {
 	const struct python *python = &thread->process->entry.python;
@@ -196,7 +207,7 @@ void look_at(struct watch *watch, struct thread *thread)
 
 	thread->ended = !states_read(&thread->files, now_ns, &seen);
 	thread->seen_ns = now_ns;
-	if (thread->ended)
+	if (thread->ended || is_ignored(thread))
 		return;
 	sample.state = seen.state;
 	/* The GIL is a member of the runtime, or of the main interpreter inside it. */

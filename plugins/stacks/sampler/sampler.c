@@ -63,8 +63,7 @@ static int64_t look_at_all(struct watch *watch, int64_t now_ns)
 		vec_each (item, &(*process)->threads) {
 			struct thread *thread = *item;
 
-			if (thread->ended || thread->due_ns > now_ns ||
-			    (thread->ignored && !thread->launches))
+			if (thread->ended || thread->due_ns > now_ns)
 				continue;
 			look_at(watch, thread);
 			if (thread->launches)

@@ -9,8 +9,6 @@
 #define SEARCH_PERIOD_NS (20 * NS_PER_MS)
 /* Of one process. Past this, only the threads that enrol are watched. */
 #define MOST_THREADS 64
-/* A thread gets its name only after it has started. */
-#define NAMING_SEARCHES 8
 
 struct python_reader threads_reader(struct watch *watch, const struct process *process)
 {
@@ -123,13 +121,9 @@ static void search_tasks(struct watch *watch, struct process *process)
 
 	for (const struct dirent *task; tasks && (task = readdir(tasks));) {
 		const pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-		struct thread *thread =
-			tid > 0 ? thread_get(watch, process, tid, MOST_THREADS) : NULL;
 
-		if (thread && thread->searches < NAMING_SEARCHES) {
-			thread->searches++;
-			thread->ignored = states_is_gpuprofs(process->entry.pid, tid);
-		}
+		if (tid > 0)
+			thread_get(watch, process, tid, MOST_THREADS);
 	}
 	if (tasks)
 		closedir(tasks);

@@ -24,7 +24,7 @@ struct thread {
 	bool launches, autograd, ended;
 	bool native; /* its first call came from no Python code */
 	bool ignored; /* it is gpuprof's own */
-	uint32_t searches; /* how many have found it */
+	uint32_t names_read;
 	uint32_t track;
 	struct state_files files;
 

@@ -135,7 +135,7 @@ struct binary *binary_get(const char *path, const char *build_id, const char *de
 	free(key);
 	if (added) {
 		binary->installed = binary_is_installed(path);
-		binary->is_gpuprofs = is_gpuprofs_module(path);
+		binary->plumbing = binary_is_plumbing(path);
 		binary->module = open_module(path, build_id, debug_path);
 		if (binary->module)
 			read_symbols(binary);

@@ -2,6 +2,7 @@
 #include "guest/demangle.h"
 #include "symbols.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 
 #define LONGEST_NAME 200
@@ -59,4 +60,11 @@ char *function_name(const char *symbol)
 	if (strlen(name) > LONGEST_NAME)
 		demangle_shorten(name);
 	return name;
+}
+
+bool matches_any(const char *text, const char *const *patterns, size_t count)
+{
+	while (count && fnmatch(patterns[count - 1], text, 0) != 0)
+		count--;
+	return count != 0;
 }

@@ -1,4 +1,5 @@
 /* Guesses from a file's path whether it belongs to an installed package. */
+#include "../locations.h"
 #include "host/text.h"
 #include "symbols.h"
 
@@ -19,13 +20,19 @@ static const char *const installed[] = {
 	/* What just-in-time compilers write: */
 	"*/.cache/*", "*/.triton/*", "*/torchinductor_*/*"};
 
+static const char *const runtimes[] = {
+	"*/libc.so.*",	    "*/libm.so.*",	   "*/libpthread.so.*",
+	"*/lib[cm]-2.*.so", "*/libpthread-2.*.so", "*/ld-linux*",
+	"*/libgcc_s.so.*",  "*/libstdc++.so.*",	   "*/libc++.so.*"};
+
 static bool matches(const char *path)
 {
-	for (size_t i = 0; i < LENGTH(installed); i++) {
-		if (fnmatch(installed[i], path, 0) == 0)
-			return true;
-	}
-	return false;
+	return matches_any(path, installed, LENGTH(installed));
+}
+
+bool binary_is_plumbing(const char *path)
+{
+	return is_gpuprofs_module(path) || matches_any(path, runtimes, LENGTH(runtimes));
 }
 
 static bool exists(const char *path, const char *slash, const char *name)

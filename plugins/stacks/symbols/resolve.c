@@ -27,16 +27,14 @@ static bool is_named(const struct frame *frame, const char *pattern)
 
 static bool is_one_of(const struct frame *frame, const char *const *patterns, size_t count)
 {
-	while (count && !is_named(frame, patterns[count - 1]))
-		count--;
-	return count != 0;
+	return frame->function && matches_any(frame->function, patterns, count);
 }
 
 static bool is_generated(const struct binary *binary, const frame_vec *frames, size_t index)
 {
 	const struct frame *frame = &frames->at[index];
 
-	if (binary->is_gpuprofs || is_one_of(frame, glue, LENGTH(glue)))
+	if (binary->plumbing || is_one_of(frame, glue, LENGTH(glue)))
 		return true;
 	/* The static CUDA runtime has no lines, unlike a user's own cudaCheck. */
 	if (is_named(frame, "cuda[A-Z]*") && !frame->line)

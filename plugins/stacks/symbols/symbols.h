@@ -22,7 +22,8 @@ struct binary {
 	extent_vec symbols, units;
 	struct map functions; /* an extent_vec for each unit that has been looked into */
 	struct map kernels; /* the names of the host functions that nvcc wraps launches in */
-	bool installed, is_gpuprofs;
+	bool installed;
+	bool plumbing; /* its callers say more than its own frames */
 };
 
 struct frame {
@@ -46,8 +47,12 @@ void lines_look_up(struct binary *binary, uint64_t address, frame_vec *frames);
 
 /* names.c. Demangled, without a return type and parameters. The caller frees it. */
 char *function_name(const char *symbol);
+/* The patterns are fnmatch's. */
+bool matches_any(const char *text, const char *const *patterns, size_t count);
 
-/* ownership.c. Each guesses whether the file came with a package, and is not the user's own. */
+/* ownership.c. Is it gpuprof's, or the language's runtime? */
+bool binary_is_plumbing(const char *path);
+/* Each guesses whether the file came with a package, and is not the user's own. */
 bool binary_is_installed(const char *path);
 bool source_is_installed(const char *path);
 bool script_is_installed(const struct gpuprof_location *location);
