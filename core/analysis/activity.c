@@ -2,6 +2,7 @@
 #include "analysis/activity.h"
 
 #include "guest/hash.h"
+#include "host/heap.h"
 
 /*
  * Each process's latest calls are remembered. A command whose call is not among them was asked for
@@ -9,8 +10,10 @@
  */
 #define MOST_REQUESTS 8192U
 #define LEAST_REQUESTS 256U
-#define ALL_REQUESTS (32 * MOST_REQUESTS)
+#define ALL_REQUESTS ((size_t)32 * MOST_REQUESTS)
 #define RECENT 4
+/* Each command is offered to every call in progress, so those of a process are limited. */
+#define MOST_CALLING 1024
 
 /* The time that a process has spent in each state. Differences give the split of any interval. */
 struct spent {
@@ -21,17 +24,26 @@ struct pairing {
 	struct host *host;
 	struct device_time *device;
 	uint32_t number;
-	int64_t idle_from_ns;
-	struct spent spent; /* at idle_from_ns */
+	struct spent spent; /* at the device's until_ns, once the host's time has reached that */
+	struct pairing *next_settled;
 };
+
+/* A pairing whose `spent` is out of date. The device may be busy for longer than this says. */
+struct due {
+	int64_t ns;
+	struct pairing *pairing;
+};
+
+#define IS_SOONER(a, b) ((a)->ns < (b)->ns)
+DEFINE_HEAP(dues, struct due, IS_SOONER)
 
 struct host {
 	int64_t now_ns, until_ns[HOST_STATES];
 	struct spent spent; /* at now_ns */
-	VEC(struct pairing *) pairings;
+	struct dues dues; /* each pairing is either here or on its device's list of settled ones */
 	VEC(struct lane *) calling; /* threads whose call may be in progress */
 	struct awaited recent[RECENT]; /* its latest commands, as a ring */
-	uint32_t commands;
+	uint32_t commands, next_place;
 	int64_t commands_until_ns;
 	bool has_calls;
 	/* A ring in the order of arrival, and a hash table whose chains end where the ring does. */
@@ -78,39 +90,61 @@ static inline struct spent spent_at(const struct host *host, int64_t time_ns)
 	return spent;
 }
 
+static inline void settle(struct pairing *pairing)
+{
+	pairing->next_settled = pairing->device->settled;
+	pairing->device->settled = pairing;
+}
+
 static inline void advance(struct host *host, int64_t time_ns)
 {
-	for (size_t i = 0; i < host->pairings.count; i++) {
-		struct pairing *pairing = host->pairings.at[i];
+	while (host->dues.count && host->dues.at[0].ns <= time_ns) {
+		struct pairing *pairing = host->dues.at[0].pairing;
 		const int64_t until_ns = pairing->device->until_ns;
 
-		if (until_ns <= time_ns && until_ns != pairing->idle_from_ns) {
-			pairing->idle_from_ns = until_ns;
-			pairing->spent = spent_at(host, until_ns);
+		if (until_ns > time_ns) {
+			dues_replace_top(&host->dues, (struct due){until_ns, pairing});
+			continue;
 		}
+		dues_pop(&host->dues);
+		pairing->spent = spent_at(host, until_ns);
+		settle(pairing);
 	}
 	host->spent = spent_at(host, time_ns);
 	host->now_ns = time_ns;
 }
 
+static inline void extend_busy(struct device_time *device, int64_t end_ns)
+{
+	if (end_ns <= device->until_ns)
+		return;
+	device->until_ns = end_ns;
+	for (struct pairing *pairing = device->settled; pairing; pairing = pairing->next_settled)
+		dues_push(&pairing->host->dues, (struct due){end_ns, pairing});
+	device->settled = NULL;
+}
+
 static struct pairing *find_pairing(struct activity *activity, struct host *host,
 				    const struct gpuprof_device *device)
 {
-	vec_each (pairing, &host->pairings) {
-		if ((*pairing)->device->device == device)
-			return *pairing;
-	}
+	const void *const key[] = {host, device};
+	bool added = false;
+	struct pairing *pairing =
+		map_get(&activity->by_pair, key, sizeof(key), sizeof(*pairing), &added);
+
+	if (!added)
+		return pairing;
 
 	struct device_time **time = vec_slot(&activity->devices, device->id);
-	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
 
 	if (!*time)
 		*time = xcalloc(1, sizeof(**time));
 	(*time)->device = device;
-	*pairing = (struct pairing){host, *time, activity->pairings++, (*time)->until_ns, {{0}}};
-	if (pairing->idle_from_ns > host->now_ns)
-		pairing->idle_from_ns = -1;
-	*vec_add(&host->pairings) = pairing;
+	*pairing = (struct pairing){.host = host, .device = *time, .number = activity->pairings++};
+	if ((*time)->until_ns > host->now_ns)
+		dues_push(&host->dues, (struct due){(*time)->until_ns, pairing});
+	else
+		settle(pairing);
 	return pairing;
 }
 
@@ -202,6 +236,25 @@ static inline void close_call(struct activity *activity, struct lane *thread)
 	}
 }
 
+/* In a full list, the thread takes the place of one whose call is over, if there is one. */
+static inline void list_caller(struct host *host, struct lane *thread)
+{
+	if (host->calling.count < MOST_CALLING) {
+		*vec_add(&host->calling) = thread;
+		thread->listed = true;
+		return;
+	}
+	for (size_t i = 0; i < MOST_CALLING && !thread->listed; i++) {
+		struct lane **place = &host->calling.at[host->next_place++ % MOST_CALLING];
+
+		if ((*place)->waiter.end_ns <= thread->waiter.start_ns) {
+			(*place)->listed = false;
+			*place = thread;
+			thread->listed = true;
+		}
+	}
+}
+
 static inline void open_call(struct activity *activity, struct lane *thread,
 			     const struct gpuprof_record *call, enum role role)
 {
@@ -218,8 +271,7 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 	waiter->blocking = role == IS_WAIT;
 	thread->waits += role == IS_WAIT;
 	if (!thread->listed)
-		*vec_add(&host->calling) = thread;
-	thread->listed = true;
+		list_caller(host, thread);
 	if (host->commands_until_ns <= call->start_ns || !waiter_may_block(waiter))
 		return;
 	for (uint32_t i = 0; i < RECENT; i++) {
@@ -375,7 +427,7 @@ static inline void take_command(struct activity *activity, struct action *action
 	}
 	action->busy_ns = MAX(end_ns - MAX(span->start_ns, device->until_ns), 0);
 	device->busy_ns += action->busy_ns;
-	device->until_ns = MAX(device->until_ns, end_ns);
+	extend_busy(device, end_ns);
 	tell_waiters(activity, host, action);
 }
 
@@ -436,9 +488,7 @@ void activity_free(struct activity *activity)
 	vec_each (host, &activity->hosts) {
 		if (!*host)
 			continue;
-		vec_each (pairing, &(*host)->pairings)
-			free(*pairing);
-		vec_free(&(*host)->pairings);
+		vec_free(&(*host)->dues);
 		vec_free(&(*host)->calling);
 		free((*host)->requests);
 		free((*host)->buckets);
@@ -447,6 +497,7 @@ void activity_free(struct activity *activity)
 	vec_each (device, &activity->devices)
 		free(*device);
 	waits_free(&activity->waits);
+	map_free(&activity->by_pair);
 	vec_free(&activity->actions);
 	vec_free(&activity->devices);
 	vec_free(&activity->roles);

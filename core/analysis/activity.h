@@ -7,6 +7,7 @@
 
 #include "analysis/roles.h"
 #include "analysis/waits.h"
+#include "host/map.h"
 
 /* The first three are states of a process. Of several at once, the earliest here counts. */
 enum idle_cause {
@@ -25,6 +26,7 @@ struct device_time {
 	int64_t until_ns; /* the latest end of a command */
 	uint64_t commands, untimed;
 	struct pairing *last; /* of the latest command */
+	struct pairing *settled; /* a list of those whose host has caught up with until_ns */
 };
 
 /* A command, a build or a spell of throttling. The figures are for commands. */
@@ -59,6 +61,7 @@ struct activity {
 	VEC(uint8_t) roles; /* by label id */
 	VEC(struct lane *) lanes; /* by track id */
 	VEC(struct host *) hosts; /* by process id */
+	struct map by_pair; /* the pairings, by host and device */
 	uint32_t pairings;
 };
 

@@ -14,16 +14,31 @@ static void add(struct waits *waits, const struct wait *wait)
 			     sum->total_ns + wait->total_ns};
 }
 
+static int compare_commands(const void *left, const void *right)
+{
+	return COMPARE(((const struct wait *)left)->command->id,
+		       ((const struct wait *)right)->command->id);
+}
+
+/* Sums by command only when the list is full, since a search for each would take quadratic time. */
 static void add_unsure(wait_vec *unsure, const struct wait *wait)
 {
-	vec_each (sum, unsure) {
-		if (sum->command == wait->command) {
-			sum->count++;
-			sum->total_ns += wait->total_ns;
-			return;
-		}
-	}
+	size_t kept = 0;
+
 	*vec_add(unsure) = *wait;
+	if (unsure->count < unsure->room)
+		return;
+	vec_sort(unsure, compare_commands);
+	vec_each (one, unsure) {
+		if (!kept || unsure->at[kept - 1].command != one->command) {
+			unsure->at[kept++] = *one;
+			continue;
+		}
+		unsure->at[kept - 1].count += one->count;
+		unsure->at[kept - 1].total_ns += one->total_ns;
+	}
+	unsure->count = kept;
+	vec_reserve(unsure, 2 * kept);
 }
 
 /* Where commands overlap, the time goes to the one that started first. */

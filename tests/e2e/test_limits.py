@@ -133,6 +133,35 @@ def test_overlapping_spans_cost_no_quadratic_time(sink):
     assert Path("out").stat().st_size > 100000
 
 
+def test_many_devices_cost_no_quadratic_time():
+    program = Program()
+    for turn in range(120000):
+        program.record("kernel", "k", turn * 10, 5, "q", f"gpu{turn % 60000}")
+        program.record("api", "launch", turn * 10, 5)
+    program.work(1200000)
+    rows = capped("report", "-f", "csv", program.save(), mib=768, seconds=4).stdout
+    assert re.search(r"kernel.*,120000,", rows)
+
+
+def test_many_waiting_threads_cost_no_quadratic_time():
+    program = Program()
+    for turn in range(40000):
+        program.record("api", "clFinish", turn, 900000, f"thread{turn}")
+        program.record("kernel", "k", 40000 + turn * 10, 5, "q", "gpu")
+    program.work(1000000)
+    words = ["report", "-f", "csv", "--table", "waits", program.save()]
+    assert f",{1024 * 40000}," in capped(*words, mib=256, seconds=4).stdout
+
+
+def test_many_names_in_one_call_cost_no_quadratic_time():
+    program = Program()
+    program.call("unknown", 2400000)
+    for turn in range(240000):
+        program.record("kernel", f"k{turn % 120000}", turn * 10, 10, "q", "gpu")
+    words = ["report", "-f", "csv", "--table", "waits", program.save()]
+    assert capped(*words, mib=512, seconds=4).stdout.count(",2,20") == 120000
+
+
 @pytest.mark.parametrize("name, script", [("ranges", "push {} pop"), ("counters", "counter {} 1")])
 def test_a_name_costs_at_most_a_kilobyte_or_so(name, script):
     words = [word for number in range(30000) for word in script.format(number).split()]
