@@ -115,6 +115,23 @@ static int create(const char *path, const struct stat *old)
 	return fd;
 }
 
+/* What the move replaces is kept until the run has begun. */
+static int move_aside(struct capture_file *file)
+{
+	char *old = xprintf("%s.old", file->path), *older = xprintf("%s.%d", old, getpid());
+	struct stat info;
+
+	if (lstat(old, &info) == 0 && !S_ISDIR(info.st_mode) && rename(old, older) == 0)
+		file->older_path = older;
+	else
+		free(older);
+	file->old_path = old;
+	file->moved = rename(file->path, old) == 0;
+	return file->moved
+		       ? 0
+		       : log_error("cannot move %s to %s: %s", file->path, old, strerror(errno));
+}
+
 int capture_file_create(struct capture_file *file, const char *path)
 {
 	struct stat old, info;
@@ -125,12 +142,8 @@ int capture_file_create(struct capture_file *file, const char *path)
 		return log_error("cannot write the capture to %s: it is not a regular file", path);
 	if (file_is_locked(path))
 		return log_error("another gpuprof is writing %s; put %%p or %%r in the name", path);
-	if (lstat(path, &info) == 0) {
-		file->old_path = xprintf("%s.old", path);
-		if (rename(path, file->old_path) != 0)
-			return log_error("cannot move %s to %s: %s", path, file->old_path,
-					 strerror(errno));
-	}
+	if (lstat(path, &info) == 0 && move_aside(file) < 0)
+		return -1;
 	file->fd = create(path, replaces ? &old : NULL);
 	if (file->fd < 0)
 		return log_error("cannot create %s: %s", path, strerror(errno));
@@ -189,10 +202,21 @@ int capture_file_restore(struct capture_file *file, const char *refuge)
 	return 0;
 }
 
+void capture_file_commit(const struct capture_file *file)
+{
+	if (file->older_path)
+		unlink(file->older_path);
+}
+
 void capture_file_undo(const struct capture_file *file)
 {
-	if (file->fd >= 0 && (!file->old_path || rename(file->old_path, file->path) != 0))
+	if (file->fd >= 0)
 		unlink(file->path);
+	/* Another gpuprof may have taken either name meanwhile. */
+	if (file->moved && access(file->path, F_OK) != 0)
+		rename(file->old_path, file->path);
+	if (file->older_path && access(file->old_path, F_OK) != 0)
+		rename(file->older_path, file->old_path);
 }
 
 void capture_file_close(struct capture_file *file)
@@ -201,4 +225,5 @@ void capture_file_close(struct capture_file *file)
 		close(file->fd);
 	free(file->path);
 	free(file->old_path);
+	free(file->older_path);
 }

@@ -7,7 +7,9 @@
 
 struct capture_file {
 	char *path;
-	char *old_path; /* if an earlier capture was moved aside */
+	char *old_path; /* where an earlier capture goes, if there is one */
+	char *older_path; /* where the file that had that name waits, if there was one */
+	bool moved;
 	int fd;
 };
 
@@ -25,6 +27,8 @@ int capture_file_create(struct capture_file *file, const char *path);
  * becomes its path. Returns 0, or -1 after saying why.
  */
 int capture_file_restore(struct capture_file *file, const char *refuge);
+/* For a run that has started: drops the file that an earlier capture has replaced. */
+void capture_file_commit(const struct capture_file *file);
 /* For a run that never started: leaves things as they were. */
 void capture_file_undo(const struct capture_file *file);
 void capture_file_close(struct capture_file *file);

@@ -49,7 +49,6 @@ void describe_run(struct recording *recording)
 	byte_vec *facts = &recording->facts;
 	char *host = host_name(), *boot = file_first_line("/proc/sys/kernel/random/boot_id");
 	const struct job job = job_find();
-	string_vec watched = {0};
 
 	describe_spool(recording);
 	facts_add(facts, "host", "%s", host);
@@ -58,9 +57,7 @@ void describe_run(struct recording *recording)
 		facts_add(facts, "rank", "%d", job.rank);
 	if (job.size)
 		facts_add(facts, "ranks", "%d", job.size);
-	if (!recording->plan->command)
-		stop_condition_command(&recording->stop, &watched);
-	vec_each (word, &watched)
+	vec_each (word, &recording->stop.command)
 		facts_add(facts, "argument", "%s", *word);
 	for (char *const *word = recording->plan->command; word && *word; word++)
 		facts_add(facts, "argument", "%s", *word);
@@ -69,7 +66,6 @@ void describe_run(struct recording *recording)
 	describe_analysers(facts, recording->plan->plugins);
 	budget_describe_start(facts, recording->spool.session, &recording->environment.probed);
 	facts_add_start(facts);
-	strings_free(&watched);
 	free(boot);
 	free(host);
 }

@@ -66,12 +66,12 @@ static int set_up(struct recording *recording)
 	/* A write past a file-size limit is to fail. Unlike SIG_IGN, a handler ends at exec. */
 	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
-	if (begin_capture(recording) ||
+	/* First, so that a script may signal us, or end the process, once it sees the capture. */
+	if ((!plan->command && stop_condition_begin(&recording->stop, plan->pid)) ||
+	    begin_capture(recording) ||
 	    spool_folder_create(&recording->spool, plan->backends, plan->stacks, plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
 				plan->command ? plan->backends : NULL) ||
-	    (!plan->command &&
-	     stop_condition_begin(&recording->stop, plan->pid, recording->spool.session)) ||
 	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
 	/* After the fork, so that the program inherits none of this. */
@@ -79,6 +79,8 @@ static int set_up(struct recording *recording)
 	signal(SIGXFSZ, SIG_IGN);
 	if (plan->command)
 		descriptors_let_go(plan->report_paths);
+	else
+		stop_condition_wake(recording->spool.session);
 	if (plan->pause_signal)
 		pause_listen(plan->pause_signal, recording->spool.session);
 	budget_apply(recording->spool.session, plan->budget_ppm);
@@ -225,6 +227,7 @@ struct recording_result recording_run(const struct recording_plan *plan)
 		capture_file_undo(&recording.file);
 	} else {
 		result.ran = true;
+		capture_file_commit(&recording.file);
 		record(&recording, &result);
 		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;

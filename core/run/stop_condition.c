@@ -16,14 +16,16 @@ static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 
 static struct {
 	struct sigaction before[LENGTH(endings)];
-	struct session *session;
+	bool begun;
+	struct session *_Atomic session;
 	_Atomic bool interrupted;
 } watch;
 
 static void on_signal(int number)
 {
 	watch.interrupted = true;
-	watch.session->bell++;
+	if (watch.session)
+		watch.session->bell++;
 }
 
 static bool exists(pid_t pid)
@@ -31,29 +33,9 @@ static bool exists(pid_t pid)
 	return kill(pid, 0) == 0 || errno != ESRCH;
 }
 
-int stop_condition_begin(struct stop_condition *stop, pid_t pid, struct session *session)
+static void read_command(pid_t pid, string_vec *command)
 {
-	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-
-	if (pid && !exists(pid))
-		return log_error("-p: there is no process %d", pid);
-	/* Unlike its number, this tells of a process that has ended and is not yet collected. */
-	*stop = (struct stop_condition){pid, pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
-					INT64_MAX};
-	watch.session = session;
-	for (size_t i = 0; i < LENGTH(endings); i++) {
-		sigaction(endings[i], NULL, &watch.before[i]);
-		/* nohup keeps its meaning. */
-		if (endings[i] != SIGHUP || watch.before[i].sa_handler != SIG_IGN)
-			sigaction(endings[i], &action, NULL);
-	}
-	signal(SIGCHLD, SIG_DFL);
-	return 0;
-}
-
-void stop_condition_command(const struct stop_condition *stop, string_vec *command)
-{
-	char *path = xprintf("/proc/%d/cmdline", stop->pid), *word = NULL;
+	char *path = xprintf("/proc/%d/cmdline", pid), *word = NULL;
 	FILE *file = fopen(path, "re");
 
 	for (size_t room = 0; file && getdelim(&word, &room, '\0', file) > 0;)
@@ -66,6 +48,32 @@ void stop_condition_command(const struct stop_condition *stop, string_vec *comma
 		fclose(file);
 	free(word);
 	free(path);
+}
+
+int stop_condition_begin(struct stop_condition *stop, pid_t pid)
+{
+	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+
+	if (pid && !exists(pid))
+		return log_error("-p: there is no process %d", pid);
+	/* Unlike its number, this tells of a process that has ended and is not yet collected. */
+	*stop = (struct stop_condition){
+		pid, pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1, INT64_MAX, {0}};
+	read_command(pid, &stop->command);
+	watch.begun = true;
+	for (size_t i = 0; i < LENGTH(endings); i++) {
+		sigaction(endings[i], NULL, &watch.before[i]);
+		/* nohup keeps its meaning. */
+		if (endings[i] != SIGHUP || watch.before[i].sa_handler != SIG_IGN)
+			sigaction(endings[i], &action, NULL);
+	}
+	signal(SIGCHLD, SIG_DFL);
+	return 0;
+}
+
+void stop_condition_wake(struct session *session)
+{
+	watch.session = session;
 }
 
 static bool process_ended(const struct stop_condition *stop)
@@ -86,13 +94,15 @@ int64_t stop_condition_left_ns(const struct stop_condition *stop)
 
 void stop_condition_end(struct stop_condition *stop, int kept)
 {
-	if (!watch.session)
+	if (!watch.begun)
 		return;
 	for (size_t i = 0; i < LENGTH(endings); i++) {
 		if (endings[i] != kept)
 			sigaction(endings[i], &watch.before[i], NULL);
 	}
+	watch.begun = false;
 	watch.session = NULL;
+	strings_free(&stop->command);
 	if (stop->pidfd >= 0)
 		close(stop->pidfd);
 }

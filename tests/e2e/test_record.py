@@ -47,6 +47,19 @@ def test_while_a_process_lives():
     assert outcome(process)["run"]["command"] == ["cat", "-"]
 
 
+def test_a_process_that_ends_as_soon_as_the_capture_exists_keeps_its_name():
+    with subprocess.Popen(["cat", "-"], stdin=subprocess.PIPE) as watched:
+        wait_until(lambda: Path(f"/proc/{watched.pid}/cmdline").read_text() == "cat\0-\0")
+        process = subprocess.Popen(
+            [GPUPROF, *RECORD, "-p", str(watched.pid)], stdout=subprocess.PIPE
+        )
+        while not os.path.exists(CAPTURE):
+            assert process.poll() is None
+        process.send_signal(signal.SIGSTOP)
+    process.send_signal(signal.SIGCONT)
+    assert outcome(process)["run"]["command"] == ["cat", "-"]
+
+
 def test_it_ends_with_its_last_sampler():
     result = json.loads(gpuprof(*RECORD, "-s", "stranger.mode=crashes", "-b", "stranger").stdout)
     assert warned(result, "sampler died")

@@ -110,6 +110,23 @@ def test_an_earlier_capture_is_kept_as_old():
     profile(MARKER, "push", "first", "pop")
     profile(MARKER, "push", "second", "pop")
     assert counts(report(capture=CAPTURE + ".old"), "host") == {"first": 1}
+    profile("true")
+    assert counts(report(capture=CAPTURE + ".old"), "host") == {"second": 1}
+    assert len(list(Path().glob(CAPTURE + "*"))) == 2
+
+
+@pytest.mark.parametrize(
+    "words", [("record", "-p", "2000000000"), ("record", "-b", "stranger"), ("run", "./junk")]
+)
+def test_a_run_that_never_starts_leaves_both_earlier_captures(words):
+    earlier = {CAPTURE: "last", CAPTURE + ".old": "before"}
+    for name, text in earlier.items():
+        Path(name).write_text(text)
+    Path("junk").write_text("#!/no/such/shell\n")
+    Path("junk").chmod(0o755)
+    failing = [*STRANGER, "-s", "stranger.mode=fails", "-o", CAPTURE]
+    gpuprof(words[0], *failing, *words[1:], status=1 if words[0] == "record" else 127)
+    assert {path.name: path.read_text() for path in Path().glob(CAPTURE + "*")} == earlier
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o660])
