@@ -61,7 +61,9 @@ def oclgrind(*words):
 def test_the_expected_texts_are_what_oclgrind_prints():
     formats = oclgrind("file", FILES / "formats.cl", "-DHALVES_AS_FLOATS", *TABLE)
     assert formats == (FILES / "formats.txt").read_text()
-    assert oclgrind(*CONSTRUCTS, "constructs", "called") == (FILES / "constructs.txt").read_text()
+    # Oclgrind leaves the value of a printf call unset. The specification says that it is 0.
+    constructs = re.sub(r"result -?\d+", "result 0", oclgrind(*CONSTRUCTS, "constructs", "called"))
+    assert constructs == (FILES / "constructs.txt").read_text()
 
 
 @on_each_runtime
