@@ -1,7 +1,10 @@
 """Command buffers and Intel's unified memory, which programs look up in their runtime."""
 
+import re
+
 import pytest
 from harness import (
+    BUILD,
     WORKLOAD,
     compile_c,
     conda,
@@ -13,6 +16,7 @@ from harness import (
     table,
     warned,
 )
+from planted import needs_stacks
 
 pytestmark = pytest.mark.skipif(not WORKLOAD.exists(), reason="built without OpenCL")
 
@@ -78,6 +82,34 @@ def test_unified_memory(new_pocl, loader):
     assert all(calls[f"cl{kind}MemAllocINTEL"] == 1 for kind in ("Host", "Device", "Shared"))
     assert "clEnqueueMemcpyINTEL" in waited(result, "clEnqueueMemcpyINTEL")
     assert waited(result, "clMemBlockingFreeINTEL")
+
+
+@needs_stacks
+@pytest.mark.parametrize("words", [("command-buffers", "new", "in-order"), ("unified-memory",)])
+def test_commands_and_their_calls_have_the_programs_stack(new_pocl, words):
+    profile(WORKLOAD, *words)
+    scenario = "scenario_" + words[0].replace("-", "_")
+    rows = [
+        row
+        for row in table("events")
+        if re.search("^command buffer|^clEnqueue.*(KHR|INTEL)|(Alloc|Free)INTEL", row["name"])
+    ]
+    assert {row["category"] for row in rows} >= {"api", "kernel" if words[1:] else "d2h"}
+    frames = table("frames")
+    for row in rows:
+        frame = frames[row["stack"]]
+        assert frame["function"] and row["file"].endswith("extensions.c") and row["line"]
+        while frame["function"] != scenario:
+            frame = frames[frame["caller"]]
+
+
+@pytest.mark.skipif(not (BUILD / "tests/printf/printer").exists(), reason="built without printf")
+def test_printf_in_a_command_buffer_is_left_to_the_runtime_with_a_warning(new_pocl):
+    result = profile("-b", "opencl,printf", WORKLOAD, "printing-buffer")
+    assert result["stdout"] == "said\n"
+    assert counts(result, "kernel") == {"command buffer: spin, say": 1}
+    [warning] = result["warnings"]
+    assert "a command buffer launches the kernel say" in warning
 
 
 def test_each_runtime_gets_the_calls_of_its_own_functions():

@@ -116,6 +116,27 @@ void scenario_command_buffers(char **words)
 	printf("%d %d\n", result[0], result[32]);
 }
 
+/* One of the two kernels in the command buffer prints. */
+void scenario_printing_buffer(char **words)
+{
+	static const size_t one = 1;
+	const char *source = "kernel void say(void) { printf(\"said\\n\"); }";
+
+	open_rig(0);
+
+	cl_program program = MADE(clCreateProgramWithSource(rig.context, 1, &source, NULL, &error));
+	const word buffer = new_buffer();
+
+	OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+
+	cl_kernel say = MADE(clCreateKernel(program, "say", &error));
+
+	DO(clCommandNDRangeKernelKHR, buffer, 0, 0, W(spin), 1, 0, W(&one));
+	DO(clCommandNDRangeKernelKHR, buffer, 0, 0, W(say), 1, 0, W(&one));
+	DO(clFinalizeCommandBufferKHR, buffer);
+	run(buffer, NULL);
+}
+
 static void launch_spin(word pointer)
 {
 	DO(clSetKernelArgMemPointerINTEL, W(spin), 0, pointer);

@@ -7,6 +7,7 @@
 void scenario_awkward(char **words);
 void scenario_commands(char **words);
 void scenario_command_buffers(char **words);
+void scenario_printing_buffer(char **words);
 void scenario_unified_memory(char **words);
 void scenario_unseen(char **words);
 void scenario_crash(char **words);

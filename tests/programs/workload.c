@@ -364,6 +364,7 @@ int workload_main(char **words)
 		{"awkward", scenario_awkward},
 		{"commands", scenario_commands},
 		{"command-buffers", scenario_command_buffers},
+		{"printing-buffer", scenario_printing_buffer},
 		{"unified-memory", scenario_unified_memory},
 		{"unseen", scenario_unseen},
 		{"crash", scenario_crash},

@@ -2,6 +2,7 @@
 #include "objects.h"
 
 #include <fnmatch.h>
+#include <stdatomic.h>
 
 struct objects kernels;
 
@@ -171,8 +172,47 @@ static cl_int set_info(cl_kernel handle, cl_kernel_exec_info what, size_t size, 
 	ON_BOTH(clSetKernelExecInfo, handle, what, size, value);
 }
 
+/* The parameters are those of clCommandNDRangeKernelKHR, which older headers lack. */
+typedef cl_int (*add_kernel_fn)(void *, cl_command_queue, const void *, cl_kernel, cl_uint,
+				const size_t *, const size_t *, const size_t *, cl_uint,
+				const cl_uint *, cl_uint *, void **);
+
+static void *_Atomic runtime_add_kernel;
+
+/* A command buffer keeps its arguments, so its runs could not each have a buffer for their text. */
+static cl_int add_to_command_buffer(void *buffer, cl_command_queue queue, const void *properties,
+				    cl_kernel handle, cl_uint dimensions, const size_t *offset,
+				    const size_t *global, const size_t *local, cl_uint wait_count,
+				    const cl_uint *wait_list, cl_uint *point, void **command)
+{
+	const cl_int error = ((add_kernel_fn)runtime_add_kernel)(
+		buffer, queue, properties, handle, dimensions, offset, global, local, wait_count,
+		wait_list, point, command);
+	const struct kernel *kernel = error ? NULL : object_find(&kernels, handle);
+
+	if (kernel && kernel->prints)
+		recorder->warn("printf is left to the runtime where a command buffer launches the "
+			       "kernel %s",
+			       kernel->name);
+	return error;
+}
+
+static void *watch_command_buffers(void *address)
+{
+	void *known = NULL;
+
+	if (atomic_compare_exchange_strong(&runtime_add_kernel, &known, address) ||
+	    known == address)
+		return (void *)add_to_command_buffer;
+	recorder->warn(
+		"printf is left to the runtime in any kernel that a command buffer launches");
+	return address;
+}
+
 static void *note_extension(const char *name, void *address)
 {
+	if (address && strcmp(name, "clCommandNDRangeKernelKHR") == 0)
+		return watch_command_buffers(address);
 	if (address && strncmp(name, "clSetKernel", strlen("clSetKernel")) == 0)
 		has_other_setter = true;
 	return address;
