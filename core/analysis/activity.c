@@ -48,6 +48,7 @@ struct host {
 	bool has_calls;
 	/* A ring in the order of arrival, and a hash table whose chains end where the ring does. */
 	struct request *requests;
+	struct asker *askers; /* beside them, once a call has had a stack */
 	uint64_t *buckets; /* the serial number of the latest request in each */
 	uint64_t serial, ring_mask;
 };
@@ -70,7 +71,6 @@ struct request {
 	int64_t start_ns;
 	struct spent spent;
 	uint32_t blocks, waits;
-	const struct gpuprof_stack *stack, *before;
 	uint64_t older; /* the serial number of the one before it in its bucket */
 };
 
@@ -220,9 +220,14 @@ static inline void remember_request(struct lane *thread, const struct gpuprof_re
 	/* What happens inside a call may carry its id too. */
 	if (known && known->thread == thread)
 		return;
-	host->requests[++host->serial & host->ring_mask] = (struct request){
-		call->correlation, thread,	call->start_ns, host->spent, thread->blocks,
-		thread->waits,	   call->stack, thread->stack,	*bucket};
+	host->requests[++host->serial & host->ring_mask] =
+		(struct request){call->correlation, thread,	   call->start_ns, host->spent,
+				 thread->blocks,    thread->waits, *bucket};
+	if (call->stack && !host->askers)
+		host->askers = xcalloc(host->ring_mask + 1, sizeof(*host->askers));
+	if (host->askers)
+		host->askers[host->serial & host->ring_mask] = (struct asker){
+			thread->track, call->stack, thread->stack, thread->waited_at};
 	*bucket = host->serial;
 	__builtin_prefetch(&host->requests[(host->serial + 4) & host->ring_mask], 1);
 }
@@ -370,7 +375,6 @@ static inline const struct request *find_request(const struct host *host, struct
 	const struct request *request =
 		span->correlation ? request_of(host, span->correlation) : NULL;
 
-	action->call_stack = request && request->stack ? request->stack : span->stack;
 	if (!request) {
 		action->asked = span->flags & GPUPROF_QUEUED;
 		action->asked_ns = action->asked ? MAX(MIN(span->queued_ns, span->start_ns), 0)
@@ -381,14 +385,22 @@ static inline const struct request *find_request(const struct host *host, struct
 	struct lane *thread = request->thread;
 
 	action->asked = true;
-	action->thread = thread->track;
-	action->before = request->before;
-	action->waited_at = thread->waited_at;
 	action->asked_ns = request->start_ns;
 	action->blocks = request->blocks;
 	action->after_wait = request->waits > thread->waits_when_asked;
 	thread->waits_when_asked = MAX(thread->waits_when_asked, request->waits);
 	return request;
+}
+
+static void note_asker(struct activity *activity, const struct action *action,
+		       const struct host *host, const struct request *request)
+{
+	struct asker *asker = &activity->askers.at[action - activity->actions.at];
+
+	*asker = request && host->askers ? host->askers[request - host->requests]
+					 : (struct asker){request ? request->thread->track : NULL};
+	if (!asker->stack)
+		asker->stack = action->span->stack;
 }
 
 static inline void take_command(struct activity *activity, struct action *action)
@@ -406,6 +418,8 @@ static inline void take_command(struct activity *activity, struct action *action
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
 	const int64_t end_ns = span->start_ns + span->duration_ns;
 
+	if (span->stack)
+		note_asker(activity, action, host, request);
 	activity->sampled |= (span->flags & GPUPROF_ESTIMATE) != 0;
 	action->pairing = queue->pairing->number;
 	action->ready_ns = MIN(MAX(asked_ns, device->until_ns), span->start_ns);
@@ -431,11 +445,31 @@ static inline void take_command(struct activity *activity, struct action *action
 	tell_waiters(activity, host, action);
 }
 
+static uint32_t rarities(const struct gpuprof_record *const *records, size_t count)
+{
+	uintptr_t statuses = 0, stacks = 0;
+	uint32_t kinds = 0, flags = 0;
+	int64_t lengths = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		statuses |= (uintptr_t)records[i]->status;
+		stacks |= (uintptr_t)records[i]->stack;
+		kinds |= records[i]->kind;
+		flags |= records[i]->flags;
+		lengths |= records[i]->whole_ns;
+	}
+	return (kinds & GPUPROF_COUNTER ? HOLDS_COUNTER : 0U) | (statuses ? HOLDS_FAILURE : 0U) |
+	       (stacks || kinds & GPUPROF_SAMPLE ? HOLDS_STACK : 0U) |
+	       (lengths >= LONG_SPAN_NS || flags & GPUPROF_UNFINISHED ? HOLDS_LONG_SPAN : 0U);
+}
+
 void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
 		   size_t count)
 {
 	vec_reserve(&activity->actions, count);
+	vec_reserve(&activity->askers, count);
 	activity->actions.count = 0;
+	activity->holds = rarities(records, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
@@ -492,6 +526,7 @@ void activity_free(struct activity *activity)
 		vec_free(&(*host)->calling);
 		free((*host)->requests);
 		free((*host)->buckets);
+		free((*host)->askers);
 		free(*host);
 	}
 	vec_each (device, &activity->devices)
@@ -499,6 +534,7 @@ void activity_free(struct activity *activity)
 	waits_free(&activity->waits);
 	map_free(&activity->by_pair);
 	vec_free(&activity->actions);
+	vec_free(&activity->askers);
 	vec_free(&activity->devices);
 	vec_free(&activity->roles);
 	vec_free(&activity->lanes);

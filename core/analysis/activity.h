@@ -29,6 +29,24 @@ struct device_time {
 	struct pairing *settled; /* a list of those whose host has caught up with until_ns */
 };
 
+/* Who asked for a command that has a stack. What is not known is NULL. */
+struct asker {
+	const struct gpuprof_track *thread;
+	/* Of its call, or else its own; of the call before that; and of the thread's latest wait.
+	 */
+	const struct gpuprof_stack *stack, *before, *waited_at;
+};
+
+/* What few batches hold, so that an analyser can pass over the others. */
+enum rarity {
+	HOLDS_COUNTER = 1 << 0,
+	HOLDS_FAILURE = 1 << 1,
+	HOLDS_STACK = 1 << 2, /* or a sample */
+	HOLDS_LONG_SPAN = 1 << 3, /* or an unfinished one */
+};
+
+#define LONG_SPAN_NS (1 << 26)
+
 /* A command, a build or a spell of throttling. The figures are for commands. */
 struct action {
 	const struct gpuprof_record *span;
@@ -43,16 +61,14 @@ struct action {
 	int64_t busy_ns; /* what it adds to the device's busy time */
 	int64_t busy_before_ns;
 	uint32_t blocks; /* how often its thread had blocked before; 0 if that is not known */
-	const struct gpuprof_track *thread; /* that asked for it; NULL if that is not known */
-	/* Of its call, or else its own; of the call before that; and of the thread's latest wait.
-	 */
-	const struct gpuprof_stack *call_stack, *before, *waited_at;
 	uint32_t pairing; /* a number for its process and device together */
 };
 
 struct activity {
 	size_t process_count; /* set before the first feed; it bounds memory */
 	VEC(struct action) actions; /* of the latest batch */
+	VEC(struct asker) askers; /* beside those of the commands that have a stack */
+	uint32_t holds; /* of the latest batch: enum rarity */
 	VEC(struct device_time *) devices; /* by id; NULL for one without commands */
 	struct waits waits;
 	bool has_messages;
@@ -69,6 +85,12 @@ void activity_feed(struct activity *activity, const struct gpuprof_record *const
 		   size_t count);
 void activity_finish(struct activity *activity, int64_t end_ns);
 void activity_free(struct activity *activity);
+
+static inline const struct asker *activity_asker(const struct activity *activity,
+						 const struct action *action)
+{
+	return &activity->askers.at[action - activity->actions.at];
+}
 
 /* Are enough of its commands timed for the gaps between them to mean something? */
 static inline bool activity_knows_gaps(const struct activity *activity,

@@ -16,6 +16,8 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 	for (size_t i = 0; analysis->analysers[i]; i++) {
 		const struct analyser *analyser = analysis->analysers[i];
 
+		if (analyser->needs && !(analyser->needs & analysis->activity.holds))
+			continue;
 		if (analyser->feed)
 			analyser->feed(analysis->states.at[i], records, count);
 		if (analyser->follow)

@@ -33,6 +33,7 @@ struct analyser {
 	void (*free)(void *state);
 	const struct table *tables;
 	size_t table_count;
+	uint32_t needs; /* if set, it gets only the batches that hold one of these: enum rarity */
 };
 
 struct bound_table {

@@ -4,7 +4,7 @@
 /* A call as long as this, nearly all of it spent on commands, blocked whatever it is called. */
 #define LONG_CALL_NS 100000
 
-static void add(struct waits *waits, const struct wait *wait)
+static inline void add(struct waits *waits, const struct wait *wait)
 {
 	wait_vec *commands = vec_slot(&waits->calls, wait->call->id);
 	const uint32_t index = wait->command ? wait->command->id + 1 : 0;

@@ -150,36 +150,37 @@ static void explain(struct blame *blame, const struct gap *gap)
 	gap->pool->ns += rest_ns;
 }
 
-static struct pool *pool_for(struct blame *blame, const struct action *action, bool startup)
+static struct pool *pool_for(struct blame *blame, const struct asker *asker, bool startup)
 {
-	const uintptr_t key[] = {(uintptr_t)action->before, (uintptr_t)action->call_stack, startup};
+	const uintptr_t key[] = {(uintptr_t)asker->before, (uintptr_t)asker->stack, startup};
 	struct pool *pool = map_get(&blame->pools, key, sizeof(key), sizeof(*pool), NULL);
 
-	pool->before = action->before;
-	pool->next = action->call_stack;
+	pool->before = asker->before;
+	pool->next = asker->stack;
 	pool->startup = startup;
 	return pool;
 }
 
-void blame_gap(struct blame *blame, const struct action *action, bool startup)
+void blame_gap(struct blame *blame, const struct action *action, const struct asker *asker,
+	       bool startup)
 {
-	struct shortcut *shortcut = vec_slot(&blame->shortcuts, action->call_stack->id);
+	struct shortcut *shortcut = vec_slot(&blame->shortcuts, asker->stack->id);
 	const int64_t end_ns = action->span->start_ns, from_ns = end_ns - action->idle_ns;
-	const int64_t asked_ns = action->thread ? MAX(action->asked_ns, from_ns) : from_ns;
+	const int64_t asked_ns = asker->thread ? MAX(action->asked_ns, from_ns) : from_ns;
 
 	if (!shortcut->latency)
-		shortcut->latency = charge_for(blame, action->call_stack, LATENCY, NULL);
+		shortcut->latency = charge_for(blame, asker->stack, LATENCY, NULL);
 	add(shortcut->latency, (double)(end_ns - asked_ns), startup);
 	if (asked_ns == from_ns)
 		return;
-	if (!shortcut->pool || shortcut->pool->before != action->before ||
+	if (!shortcut->pool || shortcut->pool->before != asker->before ||
 	    shortcut->pool->startup != startup)
-		shortcut->pool = pool_for(blame, action, startup);
+		shortcut->pool = pool_for(blame, asker, startup);
 
-	const struct gap gap = {history_thread(&blame->history, action->thread), shortcut->pool,
+	const struct gap gap = {history_thread(&blame->history, asker->thread), shortcut->pool,
 				from_ns, asked_ns};
 
-	gap.thread->process = action->thread->process;
+	gap.thread->process = asker->thread->process;
 	explain(blame, &gap);
 }
 

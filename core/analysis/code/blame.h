@@ -31,7 +31,8 @@ struct blame {
 };
 
 /* `startup` says that it is the first command of its stack. */
-void blame_gap(struct blame *blame, const struct action *action, bool startup);
+void blame_gap(struct blame *blame, const struct action *action, const struct asker *asker,
+	       bool startup);
 void blame_finish(struct blame *blame);
 void blame_free(struct blame *blame);
 

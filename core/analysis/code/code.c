@@ -43,7 +43,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
-static inline void take_action(struct code *code, const struct action *action)
+static inline void take_action(struct code *code, const struct action *action,
+			       const struct asker *asker)
 {
 	struct stack_cost *stack = cost_of(&code->costs, action->span->stack);
 	const int64_t ns = action->span->duration_ns;
@@ -58,8 +59,8 @@ static inline void take_action(struct code *code, const struct action *action)
 		stack->cost.build_ns += ns;
 	else if (action->role <= IS_OTHER)
 		stack->cost.transfer_ns += ns;
-	if (action->idle_ns && action->call_stack)
-		blame_gap(&code->blame, action, first);
+	if (action->idle_ns)
+		blame_gap(&code->blame, action, asker, first);
 }
 
 static void follow(void *state, const struct activity *activity)
@@ -68,7 +69,7 @@ static void follow(void *state, const struct activity *activity)
 
 	vec_each (action, &activity->actions) {
 		if (action->span->stack)
-			take_action(code, action);
+			take_action(code, action, activity_asker(activity, action));
 	}
 	history_compact(&code->blame.history, activity);
 }
@@ -260,5 +261,5 @@ static const struct table tables[] = {
 
 const struct analyser code_analyser = {
 	sizeof(struct code), .start = start,  .feed = feed,   .follow = follow,
-	.finish = finish,    .free = release, TABLES(tables),
+	.finish = finish,    .free = release, TABLES(tables), .needs = HOLDS_STACK,
 };

@@ -46,13 +46,14 @@ static void end_streak(struct device_evidence *device)
 	device->streak_host_ns = 0;
 }
 
-static inline void note_blocking(struct device_evidence *device, const struct action *action)
+static inline void note_blocking(const struct activity *activity, struct device_evidence *device,
+				 const struct action *action)
 {
 	if (action->blocks && device->blocks && action->blocks != device->blocks) {
 		pile_add(&device->streak, action, device->overhead_ns);
 		/* The line to mend is the wait's. */
-		if (action->waited_at)
-			device->streak.example.stack = action->waited_at;
+		if (action->span->stack && activity_asker(activity, action)->waited_at)
+			device->streak.example.stack = activity_asker(activity, action)->waited_at;
 		device->streak_host_ns += device->idle_ns - device->overhead_ns;
 	} else if (device->streak.count) {
 		end_streak(device);
@@ -99,7 +100,7 @@ static inline void take_kernel(struct evidence *evidence, struct device_evidence
 	const struct gpuprof_record *span = action->span;
 
 	note_launch(evidence, device, action);
-	note_blocking(device, action);
+	note_blocking(evidence->activity, device, action);
 	if (span->duration_ns < TINY_KERNEL_NS)
 		pile_add(&device->tiny, action, MIN(action->overhead_ns, MOST_OVERHEAD_NS));
 	/* Transfers before the first kernel or after the last had none to overlap with. */
@@ -222,6 +223,7 @@ void evidence_add(struct evidence *evidence, const struct activity *activity)
 	struct process_evidence *process = NULL;
 	struct device_evidence *device = NULL;
 
+	evidence->activity = activity;
 	vec_each (action, &activity->actions) {
 		if (!process || action->span->track != track) {
 			track = action->span->track;

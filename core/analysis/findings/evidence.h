@@ -70,6 +70,7 @@ struct process_evidence {
 };
 
 struct evidence {
+	const struct activity *activity;
 	VEC(struct device_evidence) devices; /* by id */
 	VEC(struct kernel_evidence) kernels; /* by label id */
 	VEC(struct process_evidence) processes; /* by id */

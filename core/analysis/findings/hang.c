@@ -28,6 +28,8 @@ struct hangs {
 	char *text;
 };
 
+_Static_assert(LEAST_WAIT_NS / 2 >= LONG_SPAN_NS, "feed must see every span that is so long");
+
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
 	struct hangs *hangs = state;
@@ -315,5 +317,6 @@ static const struct table tables[] = {
 	TABLE("unfinished", "In progress at the end", 0, columns, rows)};
 
 const struct analyser hang_analyser = {
-	sizeof(struct hangs), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+	sizeof(struct hangs), .feed = feed,   .finish = finish,
+	.free = release,      TABLES(tables), .needs = HOLDS_LONG_SPAN,
 };

@@ -49,8 +49,8 @@ static uint32_t column_of(struct joined *joined, const struct gpuprof_label *lab
 	return *number;
 }
 
-static void add_sample(struct joined *joined, running_vec *commands,
-		       const struct gpuprof_record *sample)
+static __attribute__((noinline)) void add_sample(struct joined *joined, running_vec *commands,
+						 const struct gpuprof_record *sample)
 {
 	const uint32_t number = column_of(joined, sample->label);
 

@@ -85,8 +85,5 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("counters", "Counters", 0, columns, rows)};
 
 const struct analyser counter_analyser = {
-	sizeof(struct map),
-	.feed = feed,
-	.free = release,
-	TABLES(tables),
+	sizeof(struct map), .feed = feed, .free = release, TABLES(tables), .needs = HOLDS_COUNTER,
 };

@@ -27,6 +27,11 @@ struct devices {
 
 static void add_running(struct usage *usage, const struct gpuprof_record *span)
 {
+	/* Most commands follow one that has ended. */
+	if (usage->ends.count == 1 && usage->ends.at[0] <= span->start_ns) {
+		usage->ends.at[0] = span->start_ns + span->duration_ns;
+		return;
+	}
 	while (usage->ends.count && usage->ends.at[0] <= span->start_ns)
 		time_heap_pop(&usage->ends);
 	time_heap_push(&usage->ends, span->start_ns + span->duration_ns);

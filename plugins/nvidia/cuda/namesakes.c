@@ -48,8 +48,9 @@ void namesakes_feed(struct namesakes *namesakes, const struct gpuprof_record *co
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
-		struct named *named =
-			span->attribute_count ? named_of(namesakes, span->label) : NULL;
+		struct named *named = span->attribute_count && span->track->device
+					      ? named_of(namesakes, span->label)
+					      : NULL;
 		const struct gpuprof_attribute *symbol =
 			named ? record_attribute(span, "symbol", GPUPROF_ATTRIBUTE_TEXT) : NULL;
 
