@@ -105,6 +105,10 @@ static int backend_subcommand(struct context *context)
 		return EXIT_USAGE;
 	}
 
+	/* A plugin may write until its reader leaves, and count on the signal to end it. */
+	if (signal(SIGPIPE, SIG_DFL) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+
 	const int result = plugin->backend.command(
 		&plugin->host, (int)context->arguments.operand_count - 1, words + 1);
 

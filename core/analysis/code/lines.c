@@ -104,7 +104,8 @@ static const char *innermost_name(const struct gpuprof_stack *stack)
 {
 	const struct gpuprof_location *site = stack->site;
 
-	while (stack->location != site && !stack->location->function)
+	while (stack->location != site &&
+	       (!stack->location->function || stack->location->flags & GPUPROF_LOCATION_GENERATED))
 		stack = stack->caller;
 	return stack->location == site ? NULL : stack->location->function;
 }
