@@ -100,14 +100,20 @@ static void add_cost(struct cost *sum, const struct cost *cost)
 	sum->startup_ns += cost->startup_ns;
 }
 
+/* A compiler's or the C library's function has to do only if there is no other. */
 static const char *innermost_name(const struct gpuprof_stack *stack)
 {
 	const struct gpuprof_location *site = stack->site;
+	const char *glue = NULL;
 
-	while (stack->location != site &&
-	       (!stack->location->function || stack->location->flags & GPUPROF_LOCATION_GENERATED))
-		stack = stack->caller;
-	return stack->location == site ? NULL : stack->location->function;
+	for (; stack->location != site; stack = stack->caller) {
+		const char *function = stack->location->function;
+
+		if (function && !(stack->location->flags & GPUPROF_LOCATION_GENERATED))
+			return function;
+		glue = function ? function : glue;
+	}
+	return glue;
 }
 
 static void add_charge(struct lines *lines, cost_vec *costs, const struct charge *charge)
