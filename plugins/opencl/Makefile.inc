@@ -56,6 +56,8 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/collect.h \
 	plugins/opencl/probe/timed.c \
 	plugins/opencl/probe/waits.c \
+	plugins/opencl/probe/walk.c \
+	plugins/opencl/probe/walk.h \
 	plugins/opencl/probe/work.c \
 	plugins/opencl/probe/work.h
 endif

@@ -178,3 +178,26 @@ def test_a_deep_bound_module_keeps_a_loader_of_its_own(without_layers, binding):
     first = 'dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL);'
     result = open_module(f"{binding} | RTLD_DEEPBIND", first)
     assert result["stdout"] == "7" and warned(result, "RTLD_DEEPBIND")
+
+
+def test_a_child_can_use_the_linker_though_another_thread_was_in_dlsym():
+    source = """#include <pthread.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        static void *look(void *handle) { for (;;) dlsym(handle, "cos"); }
+        int main(void) {
+            void *maths = dlopen("libm.so.6", RTLD_NOW);
+            int status = 0;
+            pthread_create(&(pthread_t){0}, NULL, look, maths);
+            for (int i = 0; i < 200 && !status; i++) {
+                if (!fork()) {
+                    alarm(10);
+                    _exit(!dlsym(maths, "sin") || !dlopen("./empty.so", RTLD_NOW));
+                }
+                wait(&status);
+            }
+            printf("%d", status);
+        }"""
+    compile_c("./empty.so", "int nothing;", *SHARED)
+    compile_c("./forker", HEAD + source, "-pthread", "-ldl")
+    assert profile("./forker")["stdout"] == "0"

@@ -8,6 +8,7 @@
 #include "entrance.h"
 
 #include "imports.h"
+#include "walk.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -171,10 +172,10 @@ static void rebind(enum moment moment)
 
 	do {
 		scan = (struct scan){.moment = moment};
-		if (dl_iterate_phdr(survey_library, &scan))
+		if (walk_libraries(survey_library, &scan))
 			break;
 		look_up(&scan);
-		dl_iterate_phdr(rebind_library, &scan);
+		walk_libraries(rebind_library, &scan);
 	} while (scan.stale);
 
 	const struct gpuprof_recorder *attached = *scan.missed ? gpuprof_recorder_attach() : NULL;
@@ -195,6 +196,7 @@ void rebind_new_libraries(void)
 __attribute__((constructor)) static void rebind_at_start(void)
 {
 	if (real_dlsym(RTLD_DEFAULT, "dlsym") == own_dlsym_address()) {
+		walk_watch_forks();
 		rebind(AT_START);
 		start_pid = getpid();
 	}
