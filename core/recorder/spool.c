@@ -270,6 +270,9 @@ void spool_count_full(bool message)
 {
 	struct spool_header *header = process.header;
 
+	/* The run is over, and the report says that this process outlived it. */
+	if (process.off & OFF_FOR_GOOD)
+		return;
 	if (header)
 		++*(message ? &header->losses[shortage].messages
 			    : &header->losses[shortage].records);

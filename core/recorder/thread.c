@@ -71,6 +71,8 @@ struct thread *thread_adopt(void)
 	}
 	if (thread)
 		pthread_setspecific(exit_key, thread);
+	else if (!process.off)
+		spool_count_loss("no_memory", 1, 0);
 	process_unlock();
 	if (thread)
 		thread->track = own_track();

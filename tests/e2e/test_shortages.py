@@ -193,6 +193,18 @@ def test_a_loss_has_the_cause_that_kept_the_spool_from_growing(way, cause):
     assert lost == {"records": 10, "messages": 0, cause: 10}
 
 
+def test_a_thread_without_memory_counts_its_losses():
+    refusal = """#include <stdlib.h>
+        void *aligned_alloc(size_t alignment, size_t size) {
+            static _Atomic int calls;
+            void *memory = NULL;
+            return calls++ || posix_memalign(&memory, alignment, size) ? NULL : memory;
+        }"""
+    compile_c("./crowd", CROWD + refusal, "-pthread", "-rdynamic")
+    lost = profile(*ALONE, "./crowd", 5, input="\n")["lost"]
+    assert lost == {"records": 10, "messages": 0, "no_memory": 10}
+
+
 def test_a_static_program_that_returns_is_complete():
     source = '#include <gpuprof/mark.h>\nint main(void) { gpuprof_counter("c", 1); }'
     compile_c("./static", source, "-static")
