@@ -155,9 +155,9 @@ def test_a_workers_time_is_not_that_of_the_line_which_started_it(method):
         "    pool.apply(lib.crunch)\n"
         "    for _ in range(10): launch(); pool.apply(lib.crunch)\n"
     )
-    result = profile(
-        "/usr/bin/python3", "main.py", env=os.environ | {"PYTHONPATH": "site-packages"}
-    )
+    # The test's own TMPDIR is too long for a socket's path.
+    python = ["env", "TMPDIR=/tmp", "PYTHONPATH=site-packages", "/usr/bin/python3"]
+    result = profile(*python, "main.py")
     work = next(row for row in result["workers"] if row["waiter"] == "main.py:6")
     assert work["function"] == "crunch"
 
@@ -211,3 +211,12 @@ def test_work_of_autograds_thread_belongs_to_the_line_that_waits_for_it(python):
     )
     result = profile(python, "train.py", env=os.environ | {"PYTHONPATH": "site-packages"})
     assert launches(result) == {"train.py:3": 1, "train.py:4": 1, "train.py:5": 2}
+
+
+def test_the_line_outside_a_deep_stack_of_a_librarys_is_found():
+    head = rig_for_ctypes()
+    Path("site-packages/deep.py").write_text("def dive(n, f): return dive(n - 1, f) if n else f()")
+    lines = "from deep import dive\ndive(600, launch)\n"
+    Path("app.py").write_text(head + lines)
+    result = profile("/usr/bin/python3", "app.py", env=os.environ | {"PYTHONPATH": "site-packages"})
+    assert launches(result) == {"app.py:3": 1}

@@ -7,6 +7,12 @@
 /* From this owner up, a frame is the interpreter's own, between C and Python. */
 #define OWNED_BY_INTERPRETER 3
 #define POINTER_TAG_BITS 3U
+/* Of too deep a stack, the middle is left out: the user's own frames are often the outermost. */
+#define OUTER_KEPT 32
+/* A list that is read while it changes can have a loop. */
+#define MOST_STEPS 2048
+/* The file of the interpreter's own frames. One that shows has ended while it was read. */
+#define SHIM "<shim>"
 
 /* The runtime has the main interpreter just after the head of its list of them. */
 static uint64_t main_interpreter(const struct python_reader *reader)
@@ -52,18 +58,22 @@ size_t python_walk(const struct python_reader *reader, uint64_t thread, struct p
 
 	if (frame && at->has_cframe)
 		frame = memory_word(memory, frame + at->frame_in_cframe);
-	/* A list that is read while it changes can have a loop. */
-	for (size_t steps = 0; frame && count < most && steps < 2 * most + 2;
+	for (size_t steps = 0; frame && steps < MOST_STEPS && (count < most || most > OUTER_KEPT);
 	     steps++, frame = memory_word(memory, frame + at->previous)) {
 		const uint64_t code =
 			memory_word(memory, frame + at->code) & ~(uint64_t)POINTER_TAG_BITS;
 		const uint64_t instruction = memory_word(memory, frame + at->instruction);
 
-		if (code && (!at->owner ||
-			     memory_number(memory, frame + at->owner, 1) < OWNED_BY_INTERPRETER))
-			frames[count++] = (struct python_frame){
-				code, at->bytecode ? (int64_t)(instruction - code - at->bytecode)
-						   : 2 * (int64_t)(int32_t)instruction};
+		if (!code || (at->owner &&
+			      memory_number(memory, frame + at->owner, 1) >= OWNED_BY_INTERPRETER))
+			continue;
+		if (count == most)
+			memmove(&frames[most - OUTER_KEPT], &frames[most - OUTER_KEPT + 1],
+				(OUTER_KEPT - 1) * sizeof(*frames));
+		count += count < most;
+		frames[count - 1] = (struct python_frame){
+			code, at->bytecode ? (int64_t)(instruction - code - at->bytecode)
+					   : 2 * (int64_t)(int32_t)instruction};
 	}
 	return count;
 }
@@ -94,7 +104,8 @@ bool python_describe(const struct python_reader *reader, const struct python_fra
 	return code_text(python, reader->memory, frame->code + python->at.name, line->function,
 			 sizeof(line->function)) &&
 	       code_text(python, reader->memory, frame->code + python->at.file, line->file,
-			 sizeof(line->file));
+			 sizeof(line->file)) &&
+	       strcmp(line->file, SHIM) != 0;
 }
 
 uint32_t python_location(const struct python_reader *reader, const struct python_frame *frame)

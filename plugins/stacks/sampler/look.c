@@ -68,8 +68,7 @@ static bool trail_is_whole(struct thread *thread)
 {
 	const struct python_trail *trail = &thread->trail;
 	const uint64_t root = trail->count ? trail->frames[trail->count - 1].code : 0;
-	const bool rooted = root == thread->root || root == thread->last_root || !thread->root ||
-			    trail->count == PYTHON_MOST_FRAMES;
+	const bool rooted = root == thread->root || root == thread->last_root || !thread->root;
 
 	thread->last_root = root;
 	for (size_t i = 0; i < trail->count; i++) {
