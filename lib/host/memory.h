@@ -33,9 +33,9 @@ NEVER_NULL void *vec_grow(void *array, size_t *room, size_t wanted, size_t size)
 #define vec_add(vec) (vec_reserve(vec, (vec)->count + 1), &(vec)->at[(vec)->count++])
 /* The address of item `index`, after growing the array with zeros to hold it. */
 #define vec_slot(vec, index) \
-	(UNLIKELY((size_t)(index) >= (vec)->count) \
-		 ? (vec_reserve(vec, (size_t)(index) + 1), (void)((vec)->count = (size_t)(index) + 1)) \
-		 : (void)0, \
+	(UNLIKELY((size_t)(index) >= (vec)->count) ? (vec_reserve(vec, (size_t)(index) + 1), \
+						      (void)((vec)->count = (size_t)(index) + 1)) \
+						   : (void)0, \
 	 &(vec)->at[index])
 #define vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->at, (vec)->count, sizeof(*(vec)->at), compare) : (void)0)

@@ -1,7 +1,7 @@
 /* Runs the sweeps, and writes what they found as a signal file. */
 #include "bus.h"
-#include "subcommands.h"
 #include "names.h"
+#include "subcommands.h"
 #include "sweep.h"
 
 #include <errno.h>

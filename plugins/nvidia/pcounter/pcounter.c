@@ -2,8 +2,8 @@
 #include "pcounter.h"
 
 #include "board.h"
-#include "subcommands.h"
 #include "sampler.h"
+#include "subcommands.h"
 
 static bool wanted(const struct gpuprof_host *host)
 {

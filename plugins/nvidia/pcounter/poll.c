@@ -1,7 +1,7 @@
 /* The grid of all signals, from the registers that show their present values. */
 #include "bus.h"
-#include "subcommands.h"
 #include "registers.h"
+#include "subcommands.h"
 
 #include <stdio.h>
 
