@@ -171,6 +171,7 @@ def test_a_forged_symbol_does_not_stall_the_report():
             for (int i = 0; i < 2; i++)
                 r->write(&(struct gpuprof_entry){{
                     sizeof(struct gpuprof_entry), GPUPROF_SPAN, 0, label,
+                    .track = r->track(r->device("card", "card"), "stream"),
                     .start_ns = now.tv_sec * 1000000000 + now.tv_nsec, .attribute_count = 1,
                     .attributes = &(struct gpuprof_entry_attribute){{r->text("symbol"),
                         GPUPROF_ATTRIBUTE_TEXT, r->text(i ? "{endless}" : "_Z1fv")}}}});
