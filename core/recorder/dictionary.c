@@ -109,7 +109,8 @@ static bool make_room(void)
 		return true;
 
 	const size_t slots = current ? (current->mask + 1) * 2 : 512;
-	struct table *larger = calloc(1, sizeof(*larger) + slots * sizeof(larger->slots[0]));
+	struct table *larger =
+		pool_take(sizeof(*larger) + slots * sizeof(larger->slots[0]), sizeof(void *));
 
 	if (!larger)
 		return false;
@@ -129,7 +130,7 @@ static uint32_t add(const struct query *query)
 		size += query->lengths[i] + 1;
 	size = (size + 7) & ~(size_t)7;
 
-	struct item *item = make_room() ? calloc(1, sizeof(*item) + size) : NULL;
+	struct item *item = make_room() ? pool_take(sizeof(*item) + size, sizeof(void *)) : NULL;
 
 	if (!item)
 		return 0;

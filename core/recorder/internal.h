@@ -106,6 +106,10 @@ uint32_t dictionary_rename(uint32_t label, const char *name);
 void dictionary_flush(void);
 void dictionary_forget_spool(void);
 
+/* pool.c. Zeros, or NULL. It needs the process's lock. */
+void *pool_take(size_t size, size_t alignment);
+#define CACHE_LINES 128 /* the alignment of what a thread writes at every call */
+
 /* thread.c */
 bool threads_start(void);
 struct thread *thread_adopt(void);

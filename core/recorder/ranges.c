@@ -51,13 +51,17 @@ static bool make_room(struct thread *thread)
 	if (thread->depth < thread->room)
 		return true;
 
-	const int saved = errno;
 	const uint32_t room = thread->room * 2 + 16;
-	struct open_range *ranges = reallocarray(thread->ranges, room, sizeof(*ranges));
 
-	errno = saved;
+	process_lock();
+
+	struct open_range *ranges = pool_take(room * sizeof(*ranges), CACHE_LINES);
+
+	process_unlock();
 	if (!ranges)
 		return false;
+	if (thread->depth)
+		memcpy(ranges, thread->ranges, thread->depth * sizeof(*ranges));
 	thread->ranges = ranges;
 	thread->room = room;
 	return true;
@@ -100,7 +104,7 @@ static void push_named(uint32_t label, const char *name, const struct gpuprof_en
 		push(thread, range, details);
 	} else {
 		thread->overflow++;
-		recorder_api.lose("no_memory", 1, 0);
+		recorder_api.lose("no_memory", 2, 0); /* its begin and its end */
 	}
 }
 

@@ -62,8 +62,7 @@ struct thread *thread_adopt(void)
 	if (thread) {
 		spares = thread->next_spare;
 	} else {
-		/* On cache lines of its own, since it is written at every call. */
-		thread = aligned_alloc(128, (sizeof(*thread) + 127) & ~(size_t)127);
+		thread = pool_take(sizeof(*thread), CACHE_LINES);
 		if (thread) {
 			*thread = (struct thread){.older = newest};
 			newest = thread;

@@ -92,6 +92,15 @@ def test_spools_larger_than_gpuprofs_address_space():
     assert counts(result, "host") == {"thread": 400} and result["run"]["complete"]
 
 
+def test_threads_that_record_get_no_heap_of_their_own():
+    if os.environ.get("GPUPROF_SANITIZED"):
+        pytest.skip("the sanitizer has an allocator of its own")
+    at_exit = "#include <malloc.h>\n__attribute__((destructor)) void end(void) { malloc_stats(); }"
+    compile_c("./crowd", CROWD + at_exit, "-pthread")
+    errors = start_talking("./crowd", 8).communicate("\n", timeout=60)[1]
+    assert errors.count("Arena ") == 1 and counts(report(), "host") == {"thread": 8}
+
+
 LATE_WORK = f"echo ready; read go; {MARKER} ranges 30000; echo ready; read go"
 
 
@@ -194,15 +203,17 @@ def test_a_loss_has_the_cause_that_kept_the_spool_from_growing(way, cause):
 
 
 def test_a_thread_without_memory_counts_its_losses():
-    refusal = """#include <stdlib.h>
-        void *aligned_alloc(size_t alignment, size_t size) {
-            static _Atomic int calls;
-            void *memory = NULL;
-            return calls++ || posix_memalign(&memory, alignment, size) ? NULL : memory;
+    refusal = """#include <sys/syscall.h>
+        void *mmap(void *at, size_t size, int access, int flags, int fd, off_t offset) {
+            static _Atomic int blocks;
+            if (fd < 0 && size == 65536 && blocks++)
+                return (void *)-1;
+            return (void *)syscall(SYS_mmap, at, size, access, flags, fd, offset);
         }"""
     compile_c("./crowd", CROWD + refusal, "-pthread", "-rdynamic")
-    lost = profile(*ALONE, "./crowd", 5, input="\n")["lost"]
-    assert lost == {"records": 10, "messages": 0, "no_memory": 10}
+    result = profile(*ALONE, "./crowd", 200, input="\n")
+    lost = result["lost"]["no_memory"]
+    assert 0 < lost == result["lost"]["records"] == 2 * (200 - counts(result, "host")["thread"])
 
 
 def test_a_static_program_that_returns_is_complete():
