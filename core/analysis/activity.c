@@ -96,7 +96,7 @@ static inline void settle(struct pairing *pairing)
 	pairing->device->settled = pairing;
 }
 
-static inline void advance(struct host *host, int64_t time_ns)
+static __attribute__((noinline)) void settle_dues(struct host *host, int64_t time_ns)
 {
 	while (host->dues.count && host->dues.at[0].ns <= time_ns) {
 		struct pairing *pairing = host->dues.at[0].pairing;
@@ -110,6 +110,12 @@ static inline void advance(struct host *host, int64_t time_ns)
 		pairing->spent = spent_at(host, until_ns);
 		settle(pairing);
 	}
+}
+
+static inline void advance(struct host *host, int64_t time_ns)
+{
+	if (host->dues.count && host->dues.at[0].ns <= time_ns)
+		settle_dues(host, time_ns);
 	host->spent = spent_at(host, time_ns);
 	host->now_ns = time_ns;
 }

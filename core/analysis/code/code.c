@@ -48,10 +48,11 @@ static inline void take_action(struct code *code, const struct action *action,
 {
 	struct stack_cost *stack = cost_of(&code->costs, action->span->stack);
 	const int64_t ns = action->span->duration_ns;
-	const bool first =
-		code->has_start && (!stack->enqueued || action->idle_ns == action->span->start_ns);
+	const uint64_t pairing = UINT64_C(1) << action->pairing % 64;
+	const bool first = code->has_start && (!(stack->enqueued & pairing) ||
+					       action->idle_ns == action->span->start_ns);
 
-	stack->enqueued = true;
+	stack->enqueued |= pairing;
 	stack->cost.launches += action->role == IS_KERNEL;
 	if (action->role == IS_KERNEL)
 		stack->cost.kernel_ns += ns;

@@ -14,7 +14,8 @@ struct cost {
 
 struct stack_cost {
 	const struct gpuprof_stack *stack; /* NULL if it cost nothing itself */
-	bool enqueued; /* it has had a command */
+	uint64_t enqueued; /* a bit for each pairing of process and device, once it has had a
+			      command */
 	struct cost cost;
 };
 

@@ -97,12 +97,14 @@ static void end_holds(struct series_set *set, int64_t time_ns)
 void series_take_records(struct series_set *set, const struct gpuprof_record *const *records,
 			 size_t count, series_fn add, void *context)
 {
+	const bool follows_spans = set->follows_spans;
+
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *record = records[i];
 
-		if (set->follows_spans && record->start_ns > set->spans_until_ns)
+		if (follows_spans && record->start_ns > set->spans_until_ns)
 			end_holds(set, set->spans_until_ns);
-		if (set->follows_spans && record->kind == GPUPROF_SPAN)
+		if (follows_spans && record->kind == GPUPROF_SPAN)
 			set->spans_until_ns =
 				MAX(set->spans_until_ns, record->start_ns + record->duration_ns);
 		if (record->kind == GPUPROF_COUNTER)

@@ -12,6 +12,14 @@
 /* A thread gets its name only after it has started, so this many looks read it. */
 #define NAMING_LOOKS 16
 
+/*
+ * The kernel sets perf's timer at each switch of a thread, which takes microseconds in a virtual
+ * machine. So a thread that is switched more often than this has it on at only some looks.
+ */
+#define SWITCH_PERIOD_NS (NS_PER_MS / 2)
+#define MOST_DEBT_NS (4 * NS_PER_MS)
+#define ONE_LOOK_IN 16
+
 void look_flush(const struct watch *watch, struct thread *thread)
 {
 	const struct sample *sample = &thread->pending;
@@ -170,11 +178,29 @@ static void take_perf_samples(struct watch *watch, struct thread *thread, enum s
 	}
 }
 
+static void throttle_perf(struct thread *thread, int64_t elapsed_ns)
+{
+	const int64_t switches = (int64_t)states_switches(&thread->files);
+	const bool was_throttled = thread->debt_ns > MOST_DEBT_NS;
+	const int64_t debt_ns = thread->debt_ns + switches * SWITCH_PERIOD_NS - elapsed_ns;
+
+	thread->debt_ns = switches ? MIN(MAX(debt_ns, 0), 2 * MOST_DEBT_NS) : 0;
+
+	const bool throttled = thread->debt_ns > MOST_DEBT_NS;
+
+	/* The samples to come say nothing of how it ran before. */
+	if (was_throttled && !throttled)
+		thread->owed_ns = 0;
+	perf_turn(&thread->perf, !throttled || random() % ONE_LOOK_IN == 0);
+}
+
 static void look_at_native(struct watch *watch, struct thread *thread, const struct glimpse *seen,
 			   struct sample sample)
 {
 	if (!seen->blocked)
 		start_perf(watch, thread);
+	if (thread->perf.ring)
+		throttle_perf(thread, sample.weight_ns);
 	if (!seen->blocked && thread->perf.ring) {
 		thread->owed_ns += sample.weight_ns;
 		take_perf_samples(watch, thread, sample.state);

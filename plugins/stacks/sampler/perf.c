@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -69,6 +70,13 @@ int perf_open(struct perf *perf, pid_t tid, int64_t period_ns)
 	else
 		perf->ring = ring;
 	return -error;
+}
+
+void perf_turn(struct perf *perf, bool on)
+{
+	if (perf->off == on)
+		ioctl(perf->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	perf->off = !on;
 }
 
 static void copy_out(const struct perf *perf, uint64_t position, void *into, size_t size)

@@ -8,6 +8,7 @@
 struct perf {
 	int64_t period_ns; /* also after a failure */
 	int fd;
+	bool off;
 	struct perf_event_mmap_page *ring;
 	uint64_t running_ns; /* at the latest sample */
 };
@@ -20,6 +21,7 @@ struct perf_sample {
 
 /* Returns 0 or -errno. A tid of 0 is the calling thread. */
 int perf_open(struct perf *perf, pid_t tid, int64_t period_ns);
+void perf_turn(struct perf *perf, bool on);
 /* How many samples wait to be read. */
 size_t perf_count(const struct perf *perf);
 bool perf_next(struct perf *perf, struct perf_sample *sample);

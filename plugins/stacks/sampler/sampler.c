@@ -75,7 +75,7 @@ static int64_t look_at_all(struct watch *watch, int64_t now_ns)
 	return period_ns;
 }
 
-/* Each thread takes three descriptors. */
+/* Each thread takes four descriptors. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;

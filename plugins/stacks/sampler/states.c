@@ -49,9 +49,11 @@ static int open_task_file(pid_t pid, pid_t tid, const char *name)
 bool states_open(struct state_files *files, pid_t pid, pid_t tid)
 {
 	*files = (struct state_files){pid, open_task_file(pid, tid, "syscall")};
-	if (files->syscall >= 0)
-		files->io = open_task_file(pid, tid, "io");
-	return files->syscall >= 0;
+	if (files->syscall < 0)
+		return false;
+	files->io = open_task_file(pid, tid, "io");
+	files->schedule = open_task_file(pid, tid, "schedstat");
+	return true;
 }
 
 void states_close(const struct state_files *files)
@@ -59,6 +61,8 @@ void states_close(const struct state_files *files)
 	close(files->syscall);
 	if (files->io >= 0)
 		close(files->io);
+	if (files->schedule >= 0)
+		close(files->schedule);
 }
 
 static bool read_text(int fd, char *text, size_t room)
@@ -79,6 +83,17 @@ bool states_is_gpuprofs(pid_t pid, pid_t tid)
 		close(fd);
 	}
 	return strncmp(name, PROBE_THREAD_PREFIX, strlen(PROBE_THREAD_PREFIX)) == 0;
+}
+
+uint64_t states_switches(struct state_files *files)
+{
+	const uint64_t before = files->switches;
+	char text[80];
+	const char *last =
+		read_text(files->schedule, text, sizeof(text)) ? strrchr(text, ' ') : NULL;
+
+	files->switches = last ? strtoull(last, NULL, 10) : before;
+	return files->switches - before;
 }
 
 static bool is_file(pid_t pid, uint64_t fd)

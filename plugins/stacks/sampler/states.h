@@ -26,7 +26,8 @@ enum state {
 
 struct state_files {
 	pid_t pid;
-	int syscall, io;
+	int syscall, io, schedule;
+	uint64_t switches;
 	uint64_t bytes_read, bytes_written; /* by counted_ns */
 	int64_t counted_ns;
 };
@@ -42,6 +43,8 @@ const char *state_name(enum state state);
 bool states_open(struct state_files *files, pid_t pid, pid_t tid);
 /* Returns false once the thread has ended. */
 bool states_read(struct state_files *files, int64_t now_ns, struct glimpse *seen);
+/* How often it has been given a processor since the last call; 0 if the kernel does not say. */
+uint64_t states_switches(struct state_files *files);
 /* Did a probe start it? */
 bool states_is_gpuprofs(pid_t pid, pid_t tid);
 void states_close(const struct state_files *files);

@@ -40,6 +40,7 @@ struct thread {
 	uint64_t root, last_root; /* the outermost code of python_stack, and of the latest look */
 
 	struct perf perf;
+	int64_t debt_ns; /* grows while it is switched more often than perf may cost */
 	struct unwind_memo memo;
 };
 

@@ -168,7 +168,10 @@ static struct frame follow(struct binary *binary, Dwarf_Die unit, uint64_t addre
 void lines_look_up(struct binary *binary, uint64_t address, frame_vec *frames)
 {
 	Dwarf_Addr bias = 0;
-	Dwarf *dwarf = binary->module ? dwfl_module_getdwarf(binary->module, &bias) : NULL;
+	/* The C library's lines explain nothing, and take long to unpack. */
+	Dwarf *dwarf = binary->module && !binary->plumbing
+			       ? dwfl_module_getdwarf(binary->module, &bias)
+			       : NULL;
 	const struct extent *unit = dwarf ? unit_at(binary, dwarf, address - bias) : NULL;
 	const struct extent *symbol = extents_find(&binary->symbols, address);
 	struct frame frame = {0};

@@ -70,13 +70,15 @@ bool binary_is_installed(const char *path)
 
 /*
  * Libraries generate code with names such as "<frozen runpy>". "<string>" is that of `python -c`
- * too, but also of a class's generated methods, and of the one line that starts a spawned worker.
+ * too, but also of a class's generated methods, of TorchInductor's launchers, and of the one line
+ * that starts a spawned worker.
  */
 static bool is_typed_in(const struct gpuprof_location *location)
 {
 	if (strcmp(location->file, "<string>") == 0)
 		return location->line > 1 && location->function &&
-		       !strstr(location->function, "__");
+		       !strstr(location->function, "__") &&
+		       strcmp(location->function, "launcher") != 0;
 	return strcmp(location->file, "<stdin>") == 0 ||
 	       fnmatch("<*python-input-*>", location->file, 0) == 0;
 }
