@@ -33,7 +33,7 @@ def test_the_commands_run(monkeypatch):
 
 
 def test_the_report_shown_is_that_of_the_stored_run():
-    report = gpuprof("report", SOURCE / "tests/analysis/training.gpuprof").stdout
+    report = gpuprof("report", SOURCE / "tests/analysis/lines.gpuprof").stdout
     assert report.startswith(block_after("gives a report that begins"))
 
 

@@ -14,6 +14,7 @@ from harness import (
     counts,
     execute,
     gpuprof,
+    named,
     profile,
     report,
     table,
@@ -242,3 +243,17 @@ def test_operators_are_the_outermost_of_a_launchs_frames():
         ("max_pool2d_with_indices", "backward"): 1,
         ("add_", "backward"): 1,
     }
+
+
+def test_a_real_training_run_has_its_lines_operators_and_backward_range():
+    result = report(capture=PROGRAMS.parent / "analysis/lines.gpuprof")
+    kernels = [row for row in result["tally"] if row["category"] == "kernel"]
+    by_text = {row["text"]: row for row in result["code"] if row["launches"]}
+    backward = by_text["loss.backward()"]
+    assert backward["launches"] == 40 * 189
+    assert by_text["loss = model(batch).square().mean()"]["launches"] == 40 * 78
+    assert sum(row["launches"] for row in result["operators"]) == sum(k["count"] for k in kernels)
+    assert named(result["ranges"], "backward")["kernel_ns"] == backward["kernel_ns"]
+    # backward() also makes the loss's own gradient, with a forward operator.
+    passed = sum(row["launches"] for row in result["operators"] if row["pass"] == "backward")
+    assert passed == backward["launches"] - 40

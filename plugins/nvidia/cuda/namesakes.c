@@ -31,7 +31,7 @@ struct named {
 
 typedef VEC(struct kernel *) kernel_vec;
 
-static struct named *named_of(struct namesakes *namesakes, const struct gpuprof_label *label)
+static inline struct named *named_of(struct namesakes *namesakes, const struct gpuprof_label *label)
 {
 	struct named *named = vec_slot(namesakes, label->id);
 
@@ -48,9 +48,7 @@ void namesakes_feed(struct namesakes *namesakes, const struct gpuprof_record *co
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
-		struct named *named = span->attribute_count && span->track->device
-					      ? named_of(namesakes, span->label)
-					      : NULL;
+		struct named *named = named_of(namesakes, span->label);
 		const struct gpuprof_attribute *symbol =
 			named ? record_attribute(span, "symbol", GPUPROF_ATTRIBUTE_TEXT) : NULL;
 
