@@ -19,7 +19,7 @@ def build(source, *flags):
     """Returns the program's path."""
     c = os.environ.get("CC", "cc").split()
     compiler = os.environ.get("CXX", "c++").split() if str(source).endswith(".cpp") else c
-    execute(*compiler, "-x", "c", "-c", "-g", RIG)
+    execute(*c, "-c", "-g", RIG)
     execute(*compiler, *flags, PROGRAMS / source, "rig.o", "-lOpenCL", "-o", "app")
     return Path("app").resolve()
 

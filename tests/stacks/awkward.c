@@ -83,16 +83,26 @@ static void unloaded(void)
 	}
 }
 
+static int lowest_free_descriptor(void)
+{
+	const int fd = open("/dev/null", O_RDONLY);
+
+	close(fd);
+	return fd;
+}
+
 /* A signal would cut the sleep short, and a descriptor of the unwinder's would show. */
 static void undisturbed(void)
 {
-	const int before = open("/dev/null", O_RDONLY);
+	const int before = lowest_free_descriptor();
 
-	close(before);
 	launch();
 	OK(usleep(100000));
 	launch();
-	OK(open("/dev/null", O_RDONLY) - before);
+	OK(clFinish(rig.queue));
+	/* Another thread may have a file open for a moment. */
+	for (int32_t tries = 0; lowest_free_descriptor() != before; tries++)
+		OK(tries == 500 || usleep(10000));
 }
 
 static void killed(void)
