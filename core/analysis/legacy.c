@@ -21,6 +21,7 @@ static const struct legacy_rule rules[] = {
 	{GPUPROF_CATEGORY_API, "*LibraryLoad*", GPUPROF_ROLE_BUILD},
 	{GPUPROF_CATEGORY_API, "*LinkAdd*", GPUPROF_ROLE_BUILD},
 	{GPUPROF_CATEGORY_API, "*LinkComplete", GPUPROF_ROLE_BUILD},
+	{GPUPROF_CATEGORY_KERNEL, "nccl*Kernel_*", GPUPROF_ROLE_COLLECTIVE},
 	{"driver", "*", GPUPROF_ROLE_CALL, "nvidia"},
 	{"message", "*", GPUPROF_ROLE_UNSTATED, "printf"},
 };

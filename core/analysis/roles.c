@@ -21,7 +21,8 @@ enum role role_of(const struct gpuprof_label *label)
 	const struct legacy_rule *rule = legacy_rule_for(label);
 	const uint32_t stated = rule ? rule->role : label->role;
 
-	if (stated)
+	/* On a device it is a kernel or a copy, and on a thread it only describes one. */
+	if (stated && stated != GPUPROF_ROLE_COLLECTIVE)
 		return stated == GPUPROF_ROLE_WAIT    ? IS_WAIT
 		       : stated == GPUPROF_ROLE_BUILD ? IS_BUILD
 						      : IS_CALL;
@@ -30,4 +31,11 @@ enum role role_of(const struct gpuprof_label *label)
 			return categories[i].role;
 	}
 	return IS_OTHER;
+}
+
+bool role_is_collective(const struct gpuprof_label *label)
+{
+	const struct legacy_rule *rule = legacy_rule_for(label);
+
+	return (rule ? rule->role : label->role) == GPUPROF_ROLE_COLLECTIVE;
 }

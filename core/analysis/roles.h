@@ -21,5 +21,7 @@ enum role {
 };
 
 enum role role_of(const struct gpuprof_label *label);
+/* A collective's command is IS_KERNEL or a copy too, though it may spend its time waiting. */
+bool role_is_collective(const struct gpuprof_label *label);
 
 #endif

@@ -65,6 +65,7 @@ enum gpuprof_kind {
 #define GPUPROF_CATEGORY_DUAL "dual"
 #define GPUPROF_CATEGORY_API "api"
 #define GPUPROF_CATEGORY_THROTTLE "throttle" /* with GPUPROF_STATE */
+#define GPUPROF_CATEGORY_COLLECTIVE "collective" /* since ABI 1.2; on a thread */
 
 /* Since ABI 1.2. What a span on a thread does. Treat a role that you do not know as a call. */
 enum gpuprof_role {
@@ -74,7 +75,22 @@ enum gpuprof_role {
 	GPUPROF_ROLE_BUILD = 3, /* it compiles, links or loads device code */
 	GPUPROF_ROLE_ALLOCATION =
 		4, /* a call whose bytes are reserved or mapped, and do not move */
+	/* Of a command too: an operation that ranks do together. The attributes below describe it.
+	 */
+	GPUPROF_ROLE_COLLECTIVE = 5,
 };
+
+/*
+ * Since ABI 1.2. A collective's attributes, all optional. They and `bytes` are on its command, or
+ * on a span of GPUPROF_CATEGORY_COLLECTIVE that has the command's correlation id. See
+ * docs/plugins.md.
+ */
+#define GPUPROF_COLLECTIVE_OPERATION "operation" /* text: "AllReduce", "Broadcast"... */
+#define GPUPROF_COLLECTIVE_COMMUNICATOR "communicator" /* text, the same on every member */
+#define GPUPROF_COLLECTIVE_SEQUENCE "sequence" /* unsigned, the same on every member */
+#define GPUPROF_COLLECTIVE_RANKS "ranks" /* unsigned: the number of members */
+#define GPUPROF_COLLECTIVE_MEMBER "member" /* unsigned: this rank's number among them */
+#define GPUPROF_COLLECTIVE_ALGORITHM "algorithm" /* text */
 
 struct gpuprof_label {
 	uint32_t id;
