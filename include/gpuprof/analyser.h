@@ -19,13 +19,16 @@ struct gpuprof_finding {
 	const char *id; /* such as "small-transfers"; users and scripts know it by this */
 	const char *text; /* the evidence, in whole sentences */
 	const char *advice; /* may be NULL */
-	int64_t cost_ns; /* findings are ranked by it; 0 if it is not known */
+	int64_t cost_ns; /* in the whole run; 0 if it is not known */
 	/* An example to look at: a span's name and time. Without `name` there is none. */
 	const char *name;
 	int64_t start_ns, duration_ns;
 	const char *device; /* its name; may be NULL */
 	const struct gpuprof_stack
 		*stack; /* a record's, which gives the line to mend; may be NULL */
+	/* Its cost in a steady step, or 0. Findings are ranked by this, and then by cost_ns. */
+	int64_t step_cost_ns;
+	int64_t predicted_period_ns; /* of the step once it is mended; 0 if it is not known */
 };
 
 /* What `finish` works with. The core copies all that it is given, strings too. */

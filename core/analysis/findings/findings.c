@@ -299,12 +299,18 @@ static struct finding worst_device(const struct analysis *analysis, const struct
 	return worst;
 }
 
+static bool ranks_before(const struct gpuprof_finding *a, const struct gpuprof_finding *b)
+{
+	return a->step_cost_ns != b->step_cost_ns ? a->step_cost_ns > b->step_cost_ns
+						  : a->cost_ns > b->cost_ns;
+}
+
 void findings_add(const struct analysis *analysis, const struct gpuprof_finding *finding)
 {
 	struct findings *findings = analysis_state(analysis, &finding_analyser);
 	struct gpuprof_finding *place = vec_add(&findings->found);
 
-	for (; place > findings->found.at && place[-1].cost_ns < finding->cost_ns; place--)
+	for (; place > findings->found.at && ranks_before(finding, &place[-1]); place--)
 		*place = place[-1];
 	*place = *finding;
 }
@@ -343,13 +349,21 @@ static void finish(const struct analysis *analysis, void *state)
 }
 
 static const struct gpuprof_column columns[] = {
-	{"id", GPUPROF_TYPE_TEXT},	 {"text", GPUPROF_TYPE_TEXT},
-	{"cost_ns", GPUPROF_TYPE_NS},	 {"advice", GPUPROF_TYPE_TEXT},
-	{"start_ns", GPUPROF_TYPE_NS},	 {"duration_ns", GPUPROF_TYPE_NS},
-	{"name", GPUPROF_TYPE_TEXT},	 {"device", GPUPROF_TYPE_TEXT},
-	{"file", GPUPROF_TYPE_TEXT},	 {"line", GPUPROF_TYPE_INTEGER},
-	{"function", GPUPROF_TYPE_TEXT}, {"place", GPUPROF_TYPE_TEXT},
+	{"id", GPUPROF_TYPE_TEXT},
+	{"text", GPUPROF_TYPE_TEXT},
+	{"cost_ns", GPUPROF_TYPE_NS},
+	{"advice", GPUPROF_TYPE_TEXT},
+	{"start_ns", GPUPROF_TYPE_NS},
+	{"duration_ns", GPUPROF_TYPE_NS},
+	{"name", GPUPROF_TYPE_TEXT},
+	{"device", GPUPROF_TYPE_TEXT},
+	{"file", GPUPROF_TYPE_TEXT},
+	{"line", GPUPROF_TYPE_INTEGER},
+	{"function", GPUPROF_TYPE_TEXT},
+	{"place", GPUPROF_TYPE_TEXT},
 	{"source", GPUPROF_TYPE_TEXT},
+	{"step_cost_ns", GPUPROF_TYPE_NS},
+	{"predicted_period_ns", GPUPROF_TYPE_NS},
 };
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
@@ -376,6 +390,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_text(site.function),
 			cell_text(place),
 			cell_text(site.text),
+			cell_if(found->step_cost_ns > 0, (uint64_t)found->step_cost_ns),
+			cell_if(found->predicted_period_ns > 0,
+				(uint64_t)found->predicted_period_ns),
 		};
 
 		status = each(context, cells);
