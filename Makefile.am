@@ -19,7 +19,8 @@ pkginclude_HEADERS = \
 	include/gpuprof/plugin.h \
 	include/gpuprof/record.h \
 	include/gpuprof/recorder.h \
-	include/gpuprof/sink.h
+	include/gpuprof/sink.h \
+	include/gpuprof/vocabulary.h
 # Laid out as here, so that the links between them hold.
 nobase_dist_doc_DATA = README.md LICENSE examples/Makefile $(call sources,conf/*.ini docs/*.md \
 	docs/images/* examples/*.c examples/*/*.c examples/*/*.cpp)

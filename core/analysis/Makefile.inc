@@ -58,6 +58,7 @@ core_libcore_a_SOURCES += \
 	core/analysis/tables/idle.c \
 	core/analysis/tables/losses.c \
 	core/analysis/tables/overhead.c \
+	core/analysis/tables/properties.c \
 	core/analysis/tables/ranks.c \
 	core/analysis/tables/run.c \
 	core/analysis/tables/tables.h \

@@ -13,6 +13,8 @@ core_libcore_a_SOURCES += \
 	core/capture/format/format.h \
 	core/capture/format/own_code.c \
 	core/capture/format/own_code.h \
+	core/capture/format/properties.c \
+	core/capture/format/properties.h \
 	core/capture/format/scan.c \
 	core/capture/format/scan.h \
 	core/capture/read/align.c \

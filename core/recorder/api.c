@@ -2,6 +2,7 @@
 #include "recorder/internal.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -339,6 +340,16 @@ static uint32_t define_device(const char *key, const char *name)
 	return INTERN(DEFINE_DEVICE, 0, name, key);
 }
 
+static void describe_device(uint32_t device, const char *property, uint64_t value)
+{
+	const int saved = errno;
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "%" PRIu64, value);
+	INTERN(DEFINE_PROPERTY, device, property, digits);
+	errno = saved;
+}
+
 static uint32_t define_track(uint32_t device, const char *name)
 {
 	return INTERN(DEFINE_TRACK, device, name);
@@ -423,6 +434,7 @@ const struct gpuprof_recorder recorder_api = {
 	.announce_call = announce_call,
 	.announce_command = announce_command,
 	.withdraw_command = announce_withdraw,
+	.describe_device = describe_device,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

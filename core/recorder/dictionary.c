@@ -32,6 +32,7 @@ static const struct {
 	[DEFINE_ADDRESS] = {16 * MIB, "addresses in stacks"},
 	[DEFINE_LINE] = {8 * MIB, "lines in stacks"},
 	[DEFINE_STACK] = {16 * MIB, "stacks"},
+	[DEFINE_PROPERTY] = {1 * MIB, "properties of devices"},
 };
 
 struct item {

@@ -176,6 +176,7 @@ enum definition_kind {
 	DEFINE_ADDRESS, /* the offset in hex, module, build id */
 	DEFINE_LINE, /* function, file; `number` is the line of a script */
 	DEFINE_STACK, /* the ids of its locations in hex, innermost first, parted by spaces */
+	DEFINE_PROPERTY, /* name, the value in decimal; `number` is its device's id */
 	DEFINITION_KINDS,
 };
 

@@ -44,5 +44,7 @@ void process_facts_add_end(byte_vec *facts, const struct spool_reader *reader, c
 		facts_add(facts, "warning", "%s", *warning);
 	if (reader->catalog.overflowed)
 		facts_add(facts, "warning", CATALOG_WARNING);
+	if (reader->properties.count)
+		bytes_add(facts, reader->properties.at, reader->properties.count);
 	add_losses(reader, facts);
 }

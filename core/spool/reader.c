@@ -3,6 +3,7 @@
 #include "spool/symbols.h"
 
 #include "capture/format/format.h"
+#include "capture/format/properties.h"
 
 #include <gpuprof/recorder.h>
 #include <stdio.h>
@@ -42,6 +43,14 @@ static const struct gpuprof_label *renamed(struct catalog *catalog,
 		label->role);
 }
 
+static void add_property(struct spool_reader *reader, const struct gpuprof_device *device,
+			 const char *const strings[DEFINITION_STRINGS])
+{
+	if (device)
+		properties_add_fact(&reader->properties, device->key, strings[0],
+				    strtoull(strings[1], NULL, 10));
+}
+
 static void define(struct spool_reader *reader, const struct definition *definition,
 		   const char *const strings[DEFINITION_STRINGS])
 {
@@ -78,6 +87,9 @@ static void define(struct spool_reader *reader, const struct definition *definit
 		break;
 	case DEFINE_WARNING:
 		strings_add(&reader->warnings, xstrdup(strings[0]));
+		break;
+	case DEFINE_PROPERTY:
+		add_property(reader, meaning(reader, definition->number, DEFINE_DEVICE), strings);
 		break;
 	default:
 		symbols_describe(&reader->stacks, reader->meanings.count + 1, definition, strings);
@@ -354,6 +366,7 @@ void spool_reader_close(struct spool_reader *reader)
 	catalog_free(&reader->catalog);
 	vec_free(&reader->meanings);
 	strings_free(&reader->warnings);
+	vec_free(&reader->properties);
 	vec_free(&reader->stacks);
 	free(reader);
 }

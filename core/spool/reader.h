@@ -19,6 +19,7 @@ struct spool_reader {
 	VEC(struct spool_meaning) meanings; /* by id - 1 */
 	uint32_t dictionary, dictionary_offset, dictionary_hops;
 	string_vec warnings;
+	byte_vec properties; /* facts for its last process block */
 	byte_vec stacks; /* facts that the capture does not have yet */
 	int64_t unfinished_until_ns; /* set while its slots are read */
 	uint32_t announced; /* slots that were in use then */

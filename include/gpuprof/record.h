@@ -112,6 +112,10 @@ struct gpuprof_device {
 	uint32_t id;
 	const char *name, *host;
 	const char *key; /* tells the devices of a host apart */
+	/* Since ABI 1.2. Unsigned numbers, such as those of <gpuprof/vocabulary.h>. No cut applies.
+	 */
+	const struct gpuprof_attribute *properties;
+	uint32_t property_count;
 };
 
 /* A thread, a device's queue, or any other row of a timeline. */

@@ -160,6 +160,12 @@ struct gpuprof_recorder {
 	uint64_t (*announce_command)(const struct gpuprof_entry *command);
 	/* From any thread, before the command is written or announced anew. 0 is accepted. */
 	void (*withdraw_command)(uint64_t ticket);
+
+	/*
+	 * Gives a device a property, best one of <gpuprof/vocabulary.h>. The name has no spaces. A
+	 * device keeps up to 32, each with the first value that any process gives it.
+	 */
+	void (*describe_device)(uint32_t device, const char *property, uint64_t value);
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

@@ -56,3 +56,12 @@ const struct gpuprof_attribute *record_attribute(const struct gpuprof_record *re
 	}
 	return NULL;
 }
+
+uint64_t device_property(const struct gpuprof_device *device, const char *name, uint64_t absent)
+{
+	for (uint32_t i = 0; i < device->property_count; i++) {
+		if (strcmp(device->properties[i].key, name) == 0)
+			return device->properties[i].as.uint;
+	}
+	return absent;
+}

@@ -19,6 +19,8 @@ int table_read(const struct gpuprof_report *report, const char *table, const cha
 /* NULL if the record has none of that key and type. */
 const struct gpuprof_attribute *record_attribute(const struct gpuprof_record *record,
 						 const char *key, uint32_t type);
+/* The value of a device's property, or `absent`. It needs ABI 1.2. */
+uint64_t device_property(const struct gpuprof_device *device, const char *name, uint64_t absent);
 
 static inline bool report_is_diff(const struct gpuprof_report *report)
 {

@@ -63,6 +63,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/nvtx_payloads.c \
 	plugins/nvidia/cuda/pending.c \
 	plugins/nvidia/cuda/probe.h \
+	plugins/nvidia/cuda/properties.c \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/range_names.c \

@@ -20,6 +20,8 @@ static struct {
 	__typeof__(cuDriverGetVersion) *get_version;
 	__typeof__(cuDeviceGetUuid) *get_uuid;
 	__typeof__(cuDeviceGetName) *get_name;
+	__typeof__(cuDeviceGetAttribute) *get_attribute;
+	__typeof__(cuDeviceTotalMem) *get_memory;
 	__typeof__(cuGetErrorName) *get_error;
 } driver;
 
@@ -157,6 +159,8 @@ bool libraries_find_driver(void)
 	/* This first version gives the whole card's UUID, as NVML does, also for a MIG slice. */
 	driver.get_uuid = dlsym(library, "cuDeviceGetUuid");
 	driver.get_name = dlsym(library, "cuDeviceGetName");
+	driver.get_attribute = dlsym(library, "cuDeviceGetAttribute");
+	driver.get_memory = dlsym(library, "cuDeviceTotalMem_v2");
 	driver.get_error = dlsym(library, "cuGetErrorName");
 	return driver.start && driver.get_version && driver.get_uuid && driver.get_name &&
 	       driver.get_error;
@@ -170,6 +174,27 @@ bool libraries_describe_card(int ordinal, struct card *card)
 	    driver.get_name(card->name, sizeof(card->name), ordinal))
 		return false;
 	card_key_from_bytes(card, (const uint8_t *)uuid.bytes);
+	return true;
+}
+
+bool libraries_card_attribute(int ordinal, CUdevice_attribute attribute, uint64_t *value)
+{
+	int answer = 0;
+
+	if (!driver.get_attribute || driver.get_attribute(&answer, attribute, ordinal) ||
+	    answer < 0)
+		return false;
+	*value = (uint64_t)answer;
+	return true;
+}
+
+bool libraries_card_memory(int ordinal, uint64_t *bytes)
+{
+	size_t answer = 0;
+
+	if (!driver.get_memory || driver.get_memory(&answer, ordinal))
+		return false;
+	*bytes = answer;
 	return true;
 }
 

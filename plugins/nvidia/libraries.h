@@ -24,8 +24,10 @@ void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);
 
 bool libraries_find_driver(void);
-/* These two need the driver to have been found and started. */
+/* These four need the driver to have been found and started. */
 bool libraries_describe_card(int ordinal, struct card *card);
+bool libraries_card_attribute(int ordinal, CUdevice_attribute attribute, uint64_t *value);
+bool libraries_card_memory(int ordinal, uint64_t *bytes);
 const char *libraries_driver_error(CUresult result);
 /* Returns NULL, or the cause of the failure. */
 const char *libraries_start_driver(void);

@@ -32,6 +32,7 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/device.c \
 	plugins/opencl/probe/device.h \
 	plugins/opencl/probe/device_key.c \
+	plugins/opencl/probe/device_properties.c \
 	plugins/opencl/probe/hide_profiling.c \
 	plugins/opencl/probe/dlsym.c \
 	plugins/opencl/probe/entrance.c \

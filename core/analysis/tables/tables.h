@@ -6,7 +6,7 @@
 
 extern const struct analyser run_analyser, tally_analyser, rank_analyser, total_analyser,
 	device_analyser, idle_analyser, counter_analyser, error_analyser, overhead_analyser,
-	loss_analyser, event_analyser;
+	loss_analyser, event_analyser, property_analyser;
 
 /* The tally's strata of estimates, all settled, for an analyser that comes after it. */
 const struct map *tally_strata(const struct analysis *analysis);

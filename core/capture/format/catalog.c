@@ -71,6 +71,41 @@ const struct gpuprof_label *catalog_give_role(const struct gpuprof_label *label,
 	return label;
 }
 
+struct properties {
+	uint32_t count;
+	struct gpuprof_attribute at[GPUPROF_MAX_ATTRIBUTES];
+};
+
+static void attach(struct gpuprof_device *device, const struct properties *properties)
+{
+	if (!device || !properties)
+		return;
+	device->properties = properties->at;
+	device->property_count = properties->count;
+}
+
+void catalog_describe_device(struct catalog *catalog, const char *host, const char *key,
+			     const char *property, uint64_t value)
+{
+	struct map *all = &catalog->properties;
+	const char *const identity[] = {catalog_text(catalog, host), catalog_text(catalog, key)};
+	const char *name = catalog_text(catalog, property);
+
+	if (is_refused(catalog, all->values.count >= CATALOG_MAX_DEVICES, all, identity,
+		       sizeof(identity)))
+		return;
+
+	struct properties *own = map_get(all, identity, sizeof(identity), sizeof(*own), NULL);
+	uint32_t at = 0;
+
+	while (at < own->count && own->at[at].key != name)
+		at++;
+	if (at < own->count || at == LENGTH(own->at))
+		return;
+	own->at[own->count++] = (struct gpuprof_attribute){name, GPUPROF_ATTRIBUTE_UINT, {value}};
+	attach(map_find(&catalog->devices, identity, sizeof(identity)), own);
+}
+
 const struct gpuprof_device *catalog_device(struct catalog *catalog, const char *host,
 					    const char *key, const char *name)
 {
@@ -85,9 +120,11 @@ const struct gpuprof_device *catalog_device(struct catalog *catalog, const char 
 	struct gpuprof_device *device =
 		map_get(devices, identity, sizeof(identity), sizeof(*device), &added);
 
-	if (added)
-		*device = (struct gpuprof_device){newest_id(devices), catalog_text(catalog, name),
-						  identity[0], identity[1]};
+	if (!added)
+		return device;
+	*device = (struct gpuprof_device){newest_id(devices), catalog_text(catalog, name),
+					  identity[0], identity[1]};
+	attach(device, map_find(&catalog->properties, identity, sizeof(identity)));
 	return device;
 }
 
@@ -121,6 +158,7 @@ void catalog_free(struct catalog *catalog)
 	map_free(&catalog->texts);
 	map_free(&catalog->labels);
 	map_free(&catalog->devices);
+	map_free(&catalog->properties);
 	map_free(&catalog->tracks);
 	catalog->text_size = 0;
 }

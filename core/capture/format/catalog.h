@@ -19,6 +19,7 @@
 /* Each map's `values` lists its items by id. */
 struct catalog {
 	struct map texts, labels, devices, tracks;
+	struct map properties; /* of devices, which may come before the devices themselves */
 	size_t text_size;
 	bool overflowed;
 };
@@ -34,6 +35,9 @@ const struct gpuprof_label *catalog_give_role(const struct gpuprof_label *label,
 /* A device is known by its host and key, and keeps the first name that it is given. */
 const struct gpuprof_device *catalog_device(struct catalog *catalog, const char *host,
 					    const char *key, const char *name);
+/* The first value of a property counts. */
+void catalog_describe_device(struct catalog *catalog, const char *host, const char *key,
+			     const char *property, uint64_t value);
 const struct gpuprof_track *catalog_track(struct catalog *catalog,
 					  const struct gpuprof_process *process,
 					  const struct gpuprof_device *device, int32_t tid,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/format/facts.h"
+#include "capture/format/properties.h"
 #include "guest/clock.h"
 
 #include <errno.h>
@@ -61,6 +62,7 @@ static void describe_processes(struct source *source, const struct source_captur
 		process->public.rank = rank;
 		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
 		copy_warnings_and_losses(source, &process->facts);
+		properties_read_facts(&source->catalog, host, &process->facts);
 	}
 	free(name);
 }

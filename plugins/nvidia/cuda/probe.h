@@ -78,6 +78,9 @@ void work_settle(void);
 void memory_note(const CUpti_ActivityMemory3 *record);
 void memory_settle(void);
 
+/* properties.c: likewise. `device` is the recorder's. */
+void properties_describe(uint32_t device, int ordinal);
+
 /* tracks.c: likewise. */
 uint32_t track_of_stream(uint32_t ordinal, uint32_t context, uint32_t stream);
 /* For a launch whose record, and so whose stream, has not come. */

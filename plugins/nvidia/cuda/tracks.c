@@ -22,6 +22,7 @@ static struct device *device_of(uint32_t ordinal)
 	}
 	device->id = recorder->device(card.key, card.name);
 	device->key = recorder->text(card.key);
+	properties_describe(device->id, (int)ordinal);
 	return device;
 }
 

@@ -5,6 +5,7 @@
 #include "guest/demangle.h"
 #include "probe.h"
 
+#include <gpuprof/vocabulary.h>
 #include <string.h>
 
 /* How far a device's time may lie outside the process's life, for CUPTI's mapping of the clock. */
@@ -19,6 +20,7 @@ enum key {
 	BLOCK_Z,
 	REGISTERS,
 	SHARED_BYTES,
+	CARVEOUT,
 	SYMBOL,
 	HOST_MEMORY,
 	GRAPH,
@@ -28,8 +30,20 @@ enum key {
 };
 
 static const char *const key_names[KEYS] = {
-	"grid_x",	"grid_y", "grid_z",	 "block_x", "block_y",	   "block_z",	"registers",
-	"shared_bytes", "symbol", "host_memory", "graph",   "from_device", "to_device",
+	[GRID_X] = GPUPROF_LAUNCH_GRID "x",
+	[GRID_Y] = GPUPROF_LAUNCH_GRID "y",
+	[GRID_Z] = GPUPROF_LAUNCH_GRID "z",
+	[BLOCK_X] = GPUPROF_LAUNCH_BLOCK "x",
+	[BLOCK_Y] = GPUPROF_LAUNCH_BLOCK "y",
+	[BLOCK_Z] = GPUPROF_LAUNCH_BLOCK "z",
+	[REGISTERS] = GPUPROF_LAUNCH_REGISTERS,
+	[SHARED_BYTES] = GPUPROF_LAUNCH_SHARED,
+	[CARVEOUT] = GPUPROF_LAUNCH_CARVEOUT,
+	[SYMBOL] = GPUPROF_LAUNCH_SYMBOL,
+	[HOST_MEMORY] = GPUPROF_TRANSFER_HOST_MEMORY,
+	[GRAPH] = GPUPROF_COMMAND_GRAPH,
+	[FROM_DEVICE] = "from_device",
+	[TO_DEVICE] = "to_device",
 };
 
 struct work {
@@ -170,6 +184,8 @@ static void write_kernel(const CUpti_ActivityKernel9 *kernel)
 	add_number(&work, REGISTERS, kernel->registersPerThread);
 	add_number(&work, SHARED_BYTES,
 		   (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory);
+	if (kernel->isSharedMemoryCarveoutRequested)
+		add_number(&work, CARVEOUT, kernel->sharedMemoryCarveoutRequested);
 	add(&work, SYMBOL, GPUPROF_ATTRIBUTE_TEXT, text);
 	recorder->write(&work.entry);
 }

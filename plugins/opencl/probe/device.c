@@ -69,6 +69,7 @@ static struct device *describe(cl_device_id handle)
 	device->marks_buffers = strcmp(platform.name, "Portable Computing Language") == 0;
 	device_make_key(device, platform.name);
 	device->id = recorder->device(device->key, device->identity.name);
+	device_describe_properties(device);
 	if (!device->chosen)
 		recorder->warn(
 			"commands on %s (platform %u, device %u) are left out by the [opencl] "
@@ -120,6 +121,7 @@ static void describe_part(const struct device *parent, cl_device_id handle, cons
 		 parent->identity.name, index);
 	snprintf(part->key, sizeof(part->key), "%.500s/%.80s/%u", parent->key, partition, index);
 	part->id = recorder->device(part->key, part->identity.name);
+	device_describe_properties(part);
 	if (known && known->id == part->id)
 		free(part);
 	else

@@ -49,4 +49,7 @@ static inline int64_t device_timing_cost(const struct device *device, bool has_e
 	return reading_ns + (has_event ? 0 : device->event_ns);
 }
 
+/* Needs its handle and its id. */
+void device_describe_properties(const struct device *device);
+
 #endif

@@ -39,6 +39,20 @@ API(int, cuDeviceGetUuid, uint8_t *uuid, int ordinal)
 	return card && tape_bytes(card->word[1], uuid) ? 0 : INVALID_DEVICE;
 }
 
+/* From a line "attribute NUMBER VALUE", the same for every card. */
+API(int, cuDeviceGetAttribute, int *value, int attribute, int ordinal)
+{
+	const struct line *line = NULL;
+
+	for (size_t i = 0; (line = tape_line("attribute", i)); i++) {
+		if (tape_number(line->word[1]) == attribute) {
+			*value = (int)tape_number(line->word[2]);
+			return 0;
+		}
+	}
+	return INVALID_DEVICE;
+}
+
 API(int, cuInit, unsigned flags)
 {
 	return tape_failure(__func__);
