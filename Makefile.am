@@ -15,6 +15,7 @@ plugindir = $(pkglibdir)/plugins
 pkginclude_HEADERS = \
 	include/gpuprof/analyser.h \
 	include/gpuprof/backend.h \
+	include/gpuprof/importer.h \
 	include/gpuprof/mark.h \
 	include/gpuprof/plugin.h \
 	include/gpuprof/record.h \
@@ -57,6 +58,7 @@ include man/Makefile.inc
 include python/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
+include plugins/importers/Makefile.inc
 include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc

@@ -11,6 +11,7 @@ include core/base/Makefile.inc
 include core/capture/Makefile.inc
 include core/cli/Makefile.inc
 include core/config/Makefile.inc
+include core/import/Makefile.inc
 include core/kit/Makefile.inc
 include core/loader/Makefile.inc
 include core/pipeline/Makefile.inc

@@ -10,6 +10,7 @@ lib_libgpuprof_guest_la_SOURCES = \
 	lib/guest/budget.c \
 	lib/guest/demangle.c \
 	lib/guest/handles.c \
+	lib/guest/name_fields.c \
 	lib/guest/origins.c \
 	lib/guest/threads.c
 
@@ -23,6 +24,7 @@ guest_HEADERS = \
 	lib/guest/handles.h \
 	lib/guest/hash.h \
 	lib/guest/macros.h \
+	lib/guest/name_fields.h \
 	lib/guest/origins.h \
 	lib/guest/threads.h
 
@@ -44,6 +46,7 @@ host_HEADERS = \
 	lib/host/heap.h \
 	lib/host/map.h \
 	lib/host/memory.h \
+	lib/host/operators.h \
 	lib/host/places.h \
 	lib/host/tables.h \
 	lib/host/text.h \

@@ -9,6 +9,7 @@ gpuprof_SOURCES = \
 	core/cli/diff.c \
 	core/cli/doctor.c \
 	core/cli/help.c \
+	core/cli/import.c \
 	core/cli/list.c \
 	core/cli/main.c \
 	core/cli/new_plugin.c \

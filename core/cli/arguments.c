@@ -26,7 +26,7 @@ const struct flag flags[] = {
 	{"set", 's', required_argument, 0, NULL, NULL},
 	{"help", 'h', no_argument, 0, NULL, NULL},
 	{"version", 'V', no_argument, 0, NULL, NULL},
-	{"output", 'o', required_argument, TAKES_CAPTURE_OPTIONS, "core", "capture"},
+	{"output", 'o', required_argument, TAKES_OUTPUT, "core", "capture"},
 	{"backends", 'b', required_argument, TAKES_CAPTURE_OPTIONS, "core", "backends"},
 	{"pid", 'p', required_argument, TAKES_RECORD_OPTIONS, NULL, NULL},
 	{"duration", DURATION, required_argument, TAKES_RECORD_OPTIONS, "core", "duration"},

@@ -73,6 +73,8 @@ static int examine(struct context *context, struct subject *subject)
 		sound &= all_pass(sink_trials, subject);
 	if (subject->plugin->descriptor.analyser)
 		sound &= all_pass(analyser_trials, subject);
+	if (subject->plugin->descriptor.importer)
+		sound &= all_pass(importer_trials, subject);
 	return conclude(sound);
 }
 

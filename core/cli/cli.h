@@ -15,6 +15,7 @@ enum {
 	TAKES_DIFF_OPTIONS = 16,
 	STOPS_AT_OPERAND = 32,
 	LOADS_ITS_CONTEXT = 64,
+	TAKES_OUTPUT = 128,
 };
 
 struct arguments {
@@ -71,6 +72,7 @@ int subcommand_run(struct context *context);
 int subcommand_record(struct context *context);
 int subcommand_report(struct context *context);
 int subcommand_diff(struct context *context);
+int subcommand_import(struct context *context);
 int subcommand_pack(struct context *context);
 int subcommand_list(struct context *context);
 int subcommand_doctor(struct context *context);

@@ -147,9 +147,10 @@ static void offer_operand(const struct line *line)
 		/* command, first operand, the others */
 		{"report", ":captures", ":captures"},
 		{"diff", ":captures", ":captures"},
+		{"import", ":files", ":files"},
 		{"pack", ":captures", ":captures"},
 		{"list", "plugins\ndevices\noptions", ""},
-		{"new-plugin", "analyser\nbackend\nsink", ""},
+		{"new-plugin", "analyser\nbackend\nimporter\nsink", ""},
 		{"check-plugin", ":files", ":files"},
 	};
 

@@ -15,12 +15,15 @@ static const char synopsis[] =
 	"                         report again; several captures are merged\n"
 	"  diff [--fail-above PERCENT] [REPORT OPTIONS] OLD NEW\n"
 	"                         compare two runs; exit 1 on a regression over PERCENT\n"
+	"  import [-o CAPTURE] FILE...\n"
+	"                         make a capture of other profilers' traces, which report\n"
+	"                         and diff also take directly\n"
 	"  pack CAPTURE...        finish the capture of a killed gpuprof; remove its spool\n"
 	"  list [plugins|devices|options]\n"
 	"  doctor                 check that profiling will work on this machine\n"
-	"  new-plugin analyser|backend|sink NAME\n"
+	"  new-plugin analyser|backend|importer|sink NAME\n"
 	"                         write a small working plugin into the folder NAME\n"
-	"  check-plugin PATH [PROGRAM [ARG]...]\n"
+	"  check-plugin PATH [PROGRAM [ARG]... | FILE]\n"
 	"                         say where a plugin breaks the ABI's contract\n";
 
 static const char options[] =

@@ -11,9 +11,10 @@ static void print_plugin(const struct context *context, struct plugin *plugin)
 	const struct gpuprof_plugin *descriptor = &plugin->descriptor;
 	const char *obstacle =
 		descriptor->backend ? registry_obstacle(&context->plugins, plugin) : NULL;
-	const char *kind = descriptor->backend ? "backend"
-			   : descriptor->sink  ? "sink"
-					       : "analyser",
+	const char *kind = descriptor->backend	  ? "backend"
+			   : descriptor->sink	  ? "sink"
+			   : descriptor->analyser ? "analyser"
+						  : "importer",
 		   *state = "ready";
 
 	if (plugin->load_problem) {

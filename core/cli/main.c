@@ -14,11 +14,13 @@
 
 const struct subcommand subcommands[] = {
 	{"run", subcommand_run,
-	 TAKES_CAPTURE_OPTIONS | TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS | STOPS_AT_OPERAND,
+	 TAKES_OUTPUT | TAKES_CAPTURE_OPTIONS | TAKES_RUN_OPTIONS | TAKES_REPORT_OPTIONS |
+		 STOPS_AT_OPERAND,
 	 EXIT_OWN_FAILURE},
 	{"record", subcommand_record,
-	 TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
+	 TAKES_OUTPUT | TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
 	{"report", subcommand_report, TAKES_REPORT_OPTIONS, 0},
+	{"import", subcommand_import, TAKES_OUTPUT, 0},
 	{"pack", subcommand_pack, 0, 0},
 	{"diff", subcommand_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},
 	{"list", subcommand_list, 0, 0},

@@ -25,13 +25,18 @@ static const char sink_source[] =
 static const char analyser_source[] =
 #include "core/kit/analyser.c.inc"
 	;
+static const char importer_source[] =
+#include "core/kit/importer.c.inc"
+	;
 
 static const struct kind {
 	const char *name, *source;
 	const char *flag; /* that chooses such a plugin in a run; NULL if it needs none */
+	const char *use; /* the command that tries it, if that is not a run */
 } kinds[] = {
 	{"analyser", analyser_source, NULL},
 	{"backend", backend_source, "-b"},
+	{"importer", importer_source, NULL, "report FILE"},
 	{"sink", sink_source, "-f"},
 };
 
@@ -106,7 +111,8 @@ static int write_plugin(const struct blanks *blanks, const struct kind *kind)
 {
 	const char *name = blanks->name;
 	char *source = xprintf("%s/%s.c", name, name), *recipe = xprintf("%s/Makefile", name);
-	char *choice = kind->flag ? xprintf("%s %s ", kind->flag, name) : xstrdup("");
+	char *choice = kind->flag ? xprintf("run %s %s PROGRAM", kind->flag, name)
+				  : xstrdup(kind->use ? kind->use : "run PROGRAM");
 	int status = 0;
 
 	if (mkdir(name, 0775) != 0 && errno != EEXIST)
@@ -119,7 +125,7 @@ static int write_plugin(const struct blanks *blanks, const struct kind *kind)
 		status = -1;
 	else
 		printf("Wrote %s and %s. To try it:\n\n    make -C %s check\n"
-		       "    gpuprof -s core.plugin_path=%s run %sPROGRAM\n",
+		       "    gpuprof -s core.plugin_path=%s %s\n",
 		       source, recipe, name, name, choice);
 	free(choice);
 	free(source);
@@ -136,7 +142,7 @@ int subcommand_new_plugin(struct context *context)
 		kind = strcmp(words[0], kinds[i].name) == 0 ? &kinds[i] : kind;
 	if (!kind) {
 		log_error("new-plugin needs a kind and a name: gpuprof new-plugin "
-			  "analyser|backend|sink NAME");
+			  "analyser|backend|importer|sink NAME");
 		return EXIT_USAGE;
 	}
 	if (name_problem(words[1])) {

@@ -3,6 +3,7 @@ core_libcore_a_SOURCES += \
 	core/kit/backend_trials.c \
 	core/kit/descriptor.c \
 	core/kit/descriptor.h \
+	core/kit/importer_trials.c \
 	core/kit/sink_trials.c \
 	core/kit/trial.c \
 	core/kit/trial.h \
@@ -10,7 +11,7 @@ core_libcore_a_SOURCES += \
 
 # What new-plugin writes, as C strings.
 KIT_STRINGS = core/kit/Makefile.template.inc core/kit/analyser.c.inc \
-	core/kit/backend.c.inc core/kit/sink.c.inc
+	core/kit/backend.c.inc core/kit/importer.c.inc core/kit/sink.c.inc
 BUILT_SOURCES += $(KIT_STRINGS)
 CLEANFILES += $(KIT_STRINGS) gpuprof.pc gpuprof-uninstalled.pc
 EXTRA_DIST += core/kit/templates

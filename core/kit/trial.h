@@ -9,7 +9,7 @@ struct subject {
 	const char *recorder;
 	const char *path;
 	struct plugin *plugin; /* once it is known to load */
-	char *const *program; /* the user's, or NULL */
+	char *const *program; /* the user's, or NULL; for an importer, a file */
 	const char *folder; /* for scratch files */
 };
 
@@ -34,6 +34,7 @@ char *trial_record_empty(const struct subject *subject);
 char *trial_record_awkward(const struct subject *subject);
 
 /* Each is in the file of its kind of plugin. The lists end with zeros. */
-extern const struct trial check_trial, run_trial, survey_trials[], sink_trials[], analyser_trials[];
+extern const struct trial check_trial, run_trial, survey_trials[], sink_trials[], analyser_trials[],
+	importer_trials[];
 
 #endif

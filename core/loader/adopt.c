@@ -168,6 +168,16 @@ static char *adopt_analyser(struct plugin *plugin, const struct gpuprof_analyser
 	return problem;
 }
 
+static char *adopt_importer(struct plugin *plugin, const struct gpuprof_importer *theirs)
+{
+	struct gpuprof_importer *importer = &plugin->importer;
+	char *problem = copy_struct(importer, sizeof(*importer), theirs, theirs->size, "importer");
+
+	return problem || (importer->recognise && importer->read)
+		       ? problem
+		       : xstrdup("its importer lacks a recognise or a read function");
+}
+
 void plugin_offer_tables(struct plugin *plugin, const char *const *tables)
 {
 	plugin->table_names.count = 0;
@@ -199,8 +209,10 @@ char *plugin_adopt(struct plugin *plugin, const struct gpuprof_plugin *entry,
 		return xstrdup("its name is not made of a-z, 0-9, _ and -");
 	if (strcmp(descriptor->name, "core") == 0 || strcmp(descriptor->name, "pipeline") == 0)
 		return xprintf("the name '%s' is reserved", descriptor->name);
-	if (!descriptor->backend && !descriptor->sink && !descriptor->analyser)
-		return xstrdup("it is neither a backend nor a sink nor an analyser");
+	if (!descriptor->backend && !descriptor->sink && !descriptor->analyser &&
+	    !descriptor->importer)
+		return xstrdup(
+			"it is neither a backend nor a sink nor an analyser nor an importer");
 	plugin_offer_tables(plugin, tables);
 	if (descriptor->backend)
 		problem = adopt_backend(plugin, descriptor->backend);
@@ -208,5 +220,7 @@ char *plugin_adopt(struct plugin *plugin, const struct gpuprof_plugin *entry,
 		problem = adopt_sink(plugin, descriptor->sink);
 	if (!problem && descriptor->analyser)
 		problem = adopt_analyser(plugin, descriptor->analyser);
+	if (!problem && descriptor->importer)
+		problem = adopt_importer(plugin, descriptor->importer);
 	return problem ? problem : adopt_options(plugin);
 }

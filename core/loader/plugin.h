@@ -6,6 +6,7 @@
 
 #include <gpuprof/analyser.h>
 #include <gpuprof/backend.h>
+#include <gpuprof/importer.h>
 #include <gpuprof/sink.h>
 
 struct plugin {
@@ -18,6 +19,7 @@ struct plugin {
 	struct gpuprof_backend backend;
 	struct gpuprof_sink sink;
 	struct gpuprof_analyser analyser;
+	struct gpuprof_importer importer;
 	VEC(struct gpuprof_sampler) samplers; /* `sample` is the first, and has no name */
 	VEC(struct gpuprof_table) tables;
 	VEC(struct gpuprof_option) options;

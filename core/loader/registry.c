@@ -127,7 +127,8 @@ bool plugin_is(const struct plugin *plugin, enum plugin_kind kind)
 {
 	const void *const parts[] = {[KIND_BACKEND] = plugin->descriptor.backend,
 				     [KIND_SINK] = plugin->descriptor.sink,
-				     [KIND_ANALYSER] = plugin->descriptor.analyser};
+				     [KIND_ANALYSER] = plugin->descriptor.analyser,
+				     [KIND_IMPORTER] = plugin->descriptor.importer};
 
 	return parts[kind] != NULL;
 }
@@ -135,7 +136,7 @@ bool plugin_is(const struct plugin *plugin, enum plugin_kind kind)
 struct plugin *registry_require(const plugin_vec *plugins, enum plugin_kind kind, const char *name,
 				const char *origin)
 {
-	static const char *const nouns[] = {"backend", "format", "analyser"};
+	static const char *const nouns[] = {"backend", "format", "analyser", "importer"};
 	struct plugin *found = registry_find(plugins, name);
 	const struct plugin *broken = NULL;
 	VEC(const char *) names = {0};

@@ -12,6 +12,7 @@ enum plugin_kind {
 	KIND_BACKEND,
 	KIND_SINK,
 	KIND_ANALYSER,
+	KIND_IMPORTER,
 };
 
 bool plugin_is(const struct plugin *plugin, enum plugin_kind kind);

@@ -4,6 +4,7 @@
 #include "analysis/iterations/iterations.h"
 #include "analysis/signals/signals.h"
 #include "base/log.h"
+#include "import/import.h"
 #include "report/builtin.h"
 
 #include <sys/ioctl.h>
@@ -65,6 +66,15 @@ static int write_output(struct report *report, struct output *output, int standa
 	return output_close(output, status);
 }
 
+static struct source *open_source(const struct report_plan *plan, char *const *paths, size_t count)
+{
+	int *imported = import_for_report(plan->plugins, paths, count);
+	struct source *source = imported ? source_open_with(paths, imported, count) : NULL;
+
+	free(imported);
+	return source;
+}
+
 int report_open(struct report *report, const struct report_plan *plan, char *const *captures,
 		size_t count)
 {
@@ -76,7 +86,7 @@ int report_open(struct report *report, const struct report_plan *plan, char *con
 					     .table = find_table,
 					     .rows = read_rows,
 					     .records = read_records},
-				  .source = source_open(captures, count)};
+				  .source = open_source(plan, captures, count)};
 	if (!report->source)
 		return -1;
 	source_limit_memory(report->source, plan->max_memory);

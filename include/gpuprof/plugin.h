@@ -64,6 +64,7 @@ struct gpuprof_host {
 
 struct gpuprof_analyser;
 struct gpuprof_backend;
+struct gpuprof_importer;
 struct gpuprof_sink;
 
 struct gpuprof_plugin {
@@ -74,9 +75,10 @@ struct gpuprof_plugin {
 	const struct gpuprof_option *options;
 	uint32_t option_count;
 	uint32_t option_size;
-	const struct gpuprof_backend *backend; /* at least one of these three */
+	const struct gpuprof_backend *backend; /* at least one of these four */
 	const struct gpuprof_sink *sink;
 	const struct gpuprof_analyser *analyser; /* since ABI 1.2 */
+	const struct gpuprof_importer *importer; /* since ABI 1.2 */
 };
 
 #define GPUPROF_PLUGIN_HEAD \

@@ -65,6 +65,8 @@ enum gpuprof_kind {
 #define GPUPROF_CATEGORY_DUAL "dual"
 #define GPUPROF_CATEGORY_API "api"
 #define GPUPROF_CATEGORY_THROTTLE "throttle" /* with GPUPROF_STATE */
+/* Since ABI 1.2. A framework's operator on a thread. They nest, and hold calls. */
+#define GPUPROF_CATEGORY_OPERATOR "operator"
 #define GPUPROF_CATEGORY_COLLECTIVE "collective" /* since ABI 1.2; on a thread */
 
 /* Since ABI 1.2. What a span on a thread does. Treat a role that you do not know as a call. */

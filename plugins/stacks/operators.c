@@ -1,7 +1,8 @@
-/* Sums kernels by PyTorch operator, which the native frames of their launches name. */
+/* Sums kernels by PyTorch operator, which the frames of their launches name. */
 #include "operators.h"
 
 #include "host/map.h"
+#include "host/operators.h"
 #include "host/tables.h"
 
 #include <ctype.h>
@@ -104,6 +105,29 @@ static char *operator_of_node(const char *node)
 	return name;
 }
 
+static bool is_of(const struct gpuprof_location *location, const char *module)
+{
+	return location->function && location->module && strcmp(location->module, module) == 0;
+}
+
+/* An imported trace names operators and nodes itself. One node runs all of a compiled graph. */
+static char *imported_operator_of(const struct gpuprof_stack *stack, bool *backward)
+{
+	const char *found = NULL;
+
+	for (; stack && !*backward; stack = stack->caller) {
+		const char *name = stack->location->function;
+
+		if (is_of(stack->location, MODULE_OF_OPERATORS))
+			found = after_prefix(name, "aten::") ? after_prefix(name, "aten::") : name;
+		*backward = is_of(stack->location, MODULE_OF_NODES);
+		if (*backward && strstr(name, "Backward") && !after_prefix(name, "Backward") &&
+		    !strchr(name, ':') && !after_prefix(name, "CompiledFunction"))
+			return operator_of_node(name);
+	}
+	return found ? xstrdup(found) : NULL;
+}
+
 /* The outermost is the one that the program called, or the node of autograd's graph that runs. */
 static char *operator_of(const struct gpuprof_stack *stack, bool *backward)
 {
@@ -157,6 +181,10 @@ static void add_stack(struct operators *operators, const struct stack_sum *stack
 	bool backward = false;
 	char *name = operator_of(stack->stack, &backward);
 
+	if (!name) {
+		backward = false;
+		name = imported_operator_of(stack->stack, &backward);
+	}
 	if (!name)
 		return;
 

@@ -240,4 +240,4 @@ def test_our_own_plugins_keep_the_contract():
     plugins -= set(GPUPROF.parent.glob("plugins/.libs/*-probe.so"))
     assert len(plugins) >= 3
     for plugin in plugins:
-        gpuprof("check-plugin", plugin, "true")
+        gpuprof("check-plugin", plugin, *([] if plugin.stem in ("kineto", "nsys") else ["true"]))

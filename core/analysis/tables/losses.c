@@ -1,4 +1,4 @@
-/* What was lost, and the warnings. No cut applies to these. */
+/* What was lost, what importers skipped, and the warnings. No cut applies to these. */
 #include "analysis/tables/tables.h"
 
 #include <inttypes.h>
@@ -56,6 +56,27 @@ static int lost_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 	return each(context, ((const struct losses *)state)->cells.at);
 }
 
+static const struct gpuprof_column skipped_columns[] = {
+	{"kind", GPUPROF_TYPE_TEXT},
+	{"count", GPUPROF_TYPE_COUNT},
+};
+
+static int skipped_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+			void *context)
+{
+	const struct map *skipped = &analysis->pipeline->source->skipped;
+	int status = 0;
+
+	for (size_t i = 0; i < skipped->values.count && !status; i++) {
+		const uint64_t *count = skipped->values.at[i];
+		const struct gpuprof_cell cells[] = {cell_text(map_key(count)),
+						     cell_number(*count)};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
 static const struct gpuprof_column warning_columns[] = {{"text", GPUPROF_TYPE_TEXT}};
 
 static int warning_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -82,6 +103,7 @@ static void release(void *state)
 
 static const struct table tables[] = {
 	TABLE("lost", "Lost", GPUPROF_TABLE_SINGLE, lost_columns, lost_rows),
+	TABLE("skipped", "Not imported", 0, skipped_columns, skipped_rows),
 	TABLE("warnings", "Warnings", 0, warning_columns, warning_rows),
 };
 

@@ -17,7 +17,9 @@ int source_descriptor(struct source *source, const struct source_capture *captur
 		return source->open_fd;
 	if (source->open_fd >= 0)
 		close(source->open_fd);
-	source->open_fd = open(capture->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	source->open_fd = capture->stand_in >= 0
+				  ? fcntl(capture->stand_in, F_DUPFD_CLOEXEC, 0)
+				  : open(capture->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	source->open_capture = capture;
 	if (capture->inode && (fstat(source->open_fd, &info) != 0 || info.st_ino != capture->inode))
 		source_warn(source, "%s was replaced or removed while it was read", capture->path);

@@ -237,7 +237,9 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 	const bool versioned = preamble.version == ~preamble.inverted_version;
 
 	if (!named && !(versioned && preamble.version == CAPTURE_VERSION))
-		return log_error("%s is not a gpuprof capture", capture->path);
+		return log_error(
+			"%s is not a gpuprof capture, nor a trace that an importer recognises",
+			capture->path);
 	if (versioned && preamble.version != CAPTURE_VERSION)
 		return log_error("%s has format version %u, and this gpuprof reads version %u: "
 				 "use a newer gpuprof",

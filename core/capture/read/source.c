@@ -6,8 +6,10 @@
 #include "capture/format/facts.h"
 #include "capture/format/properties.h"
 #include "guest/clock.h"
+#include "host/buffer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #define NAMED_PROCESSES 3
@@ -48,23 +50,25 @@ static void copy_warnings_and_losses(struct source *source, const byte_vec *fact
 
 static void describe_processes(struct source *source, const struct source_capture *capture)
 {
-	char *name = xstrndup(facts_text(&capture->facts, "host", ""), MAX_HOST_LENGTH);
-	const char *host = catalog_text(&source->catalog, name);
-	const int32_t rank = (int32_t)facts_number(&capture->facts, "rank", -1);
+	const char *usual_host = facts_text(&capture->facts, "host", "");
+	const int64_t rank = facts_number(&capture->facts, "rank", -1);
 
 	vec_each (item, &capture->processes.values) {
 		struct source_process *process = *item;
+		char *name =
+			xstrndup(facts_text(&process->facts, "host", usual_host), MAX_HOST_LENGTH);
+		const char *host = catalog_text(&source->catalog, name);
 
+		free(name);
 		facts_list(&process->facts, "argument", &process->command);
 		vec_reserve(&process->command, 1);
 		process->public.command = (const char *const *)process->command.at;
 		process->public.host = host;
-		process->public.rank = rank;
+		process->public.rank = (int32_t)facts_number(&process->facts, "rank", rank);
 		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
 		copy_warnings_and_losses(source, &process->facts);
 		properties_read_facts(&source->catalog, host, &process->facts);
 	}
-	free(name);
 }
 
 /* The times are in its facts, unless those are lost or the capture is unfinished. */
@@ -125,11 +129,12 @@ static void bound_capture(struct source *source, struct source_capture *capture)
 		count_strays(source, &source->blocks.at[i]);
 }
 
-static int add_capture(struct source *source, const char *path, struct map *ids)
+static int add_capture(struct source *source, const char *path, int fd, struct map *ids)
 {
 	struct source_capture *capture = xcalloc(1, sizeof(*capture));
 
 	capture->path = path;
+	capture->stand_in = fd;
 	capture->first_block = source->blocks.count;
 	*vec_add(&source->captures) = capture;
 	if (source_descriptor(source, capture) < 0)
@@ -148,7 +153,8 @@ static int add_capture(struct source *source, const char *path, struct map *ids)
 	if (facts_next(&capture->facts, "signal", NULL) ||
 	    facts_number(&capture->facts, "unrecorded", 0) ||
 	    facts_number(&capture->bounds, "unrecorded", 0) ||
-	    facts_number(&capture->facts, "recovered", 0))
+	    facts_number(&capture->facts, "recovered", 0) ||
+	    facts_number(&capture->facts, "cut_short", 0))
 		source->complete = false;
 	copy_warnings_and_losses(source, &capture->facts);
 	describe_processes(source, capture);
@@ -195,7 +201,35 @@ static void warn_of_pauses(struct source *source)
 			    (double)longest / NS_PER_S);
 }
 
+static void count_skipped(struct source *source)
+{
+	struct buffer list = {0};
+
+	vec_each (capture, &source->captures) {
+		for (const char *fact = NULL;
+		     (fact = facts_next(&(*capture)->facts, "skipped", fact));) {
+			char *kind = NULL;
+			const uint64_t count = strtoull(fact, &kind, 10);
+
+			kind += *kind == ' ';
+			*(uint64_t *)map_get(&source->skipped, kind, strlen(kind), sizeof(count),
+					     NULL) += count;
+		}
+	}
+	vec_each (count, &source->skipped.values)
+		buffer_format(&list, "%s%s (%" PRIu64 ")", list.count ? ", " : "",
+			      (const char *)map_key(*count), *(const uint64_t *)*count);
+	if (list.count)
+		source_warn(source, "not imported: %s", buffer_take(&list));
+	vec_free(&list);
+}
+
 struct source *source_open(char *const *paths, size_t count)
+{
+	return source_open_with(paths, NULL, count);
+}
+
+struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count)
 {
 	struct source *source = xcalloc(1, sizeof(*source));
 	struct map ids = {0};
@@ -203,8 +237,14 @@ struct source *source_open(char *const *paths, size_t count)
 
 	source->open_fd = source->scratch_fd = -1;
 	source->complete = true;
-	for (size_t i = 0; i < count && !status; i++)
-		status = add_capture(source, paths[i], &ids);
+	for (size_t i = 0; i < count; i++) {
+		const int fd = stand_ins ? stand_ins[i] : -1;
+
+		if (!status)
+			status = add_capture(source, paths[i], fd, &ids);
+		else if (fd >= 0)
+			close(fd);
+	}
 	map_free(&ids);
 	if (status) {
 		source_close(source);
@@ -215,6 +255,7 @@ struct source *source_open(char *const *paths, size_t count)
 			"ended abruptly; commands that it had not waited for may be missing");
 	warn_of_endings(source, "alive", "was still running; its later work is missing");
 	warn_of_pauses(source);
+	count_skipped(source);
 	return source;
 }
 
@@ -225,6 +266,8 @@ void source_close(struct source *source)
 		strings_free(&(*process)->command);
 	}
 	vec_each (capture, &source->captures) {
+		if ((*capture)->stand_in >= 0)
+			close((*capture)->stand_in);
 		vec_free(&(*capture)->facts);
 		vec_free(&(*capture)->bounds);
 		vec_free(&(*capture)->range_blocks);
@@ -237,6 +280,7 @@ void source_close(struct source *source)
 	vec_free(&source->blocks);
 	map_free(&source->warnings);
 	map_free(&source->losses);
+	map_free(&source->skipped);
 	catalog_free(&source->catalog);
 	writer_free(source->scratch);
 	if (source->scratch_fd >= 0)

@@ -17,6 +17,7 @@ struct source_block {
 
 struct source_capture {
 	const char *path;
+	int stand_in; /* the capture that was made of the file at `path`, or -1 */
 	uint64_t inode;
 	byte_vec facts; /* of its end block, or else its run block */
 	byte_vec bounds; /* of its last bounds block */
@@ -58,6 +59,7 @@ struct source {
 	bool complete;
 	struct map warnings; /* their text is the key */
 	struct map losses; /* struct source_loss, by cause */
+	struct map skipped; /* how many events importers left out: a uint64_t by kind */
 
 	/* One capture is open at a time, so that any number can be merged. */
 	const struct source_capture *open_capture;
@@ -74,6 +76,8 @@ struct source {
 
 /* Returns NULL after saying why. `paths` must outlive the source. */
 struct source *source_open(char *const *paths, size_t count);
+/* The same, but it reads, and takes over, each descriptor that is not -1 in place of its path. */
+struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count);
 void source_close(struct source *source);
 
 void source_warn(struct source *source, const char *format, ...) GPUPROF_PRINTF(2, 3);

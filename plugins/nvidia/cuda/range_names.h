@@ -1,15 +1,16 @@
-/* Frameworks put numbers that change with every call into their ranges' names. */
+/* The name and the attributes of a range. */
 #ifndef NVIDIA_CUDA_RANGE_NAMES_H
 #define NVIDIA_CUDA_RANGE_NAMES_H
+
+#include "guest/name_fields.h"
 
 #include <gpuprof/recorder.h>
 
 #define RANGE_NAME_SIZE 1024
-#define RANGE_ATTRIBUTES 8
 
 struct range_name {
 	struct gpuprof_entry entry; /* with its name and attributes, which may point in here */
-	struct gpuprof_entry_attribute attributes[RANGE_ATTRIBUTES];
+	struct gpuprof_entry_attribute attributes[NAME_FIELDS];
 	char text[RANGE_NAME_SIZE];
 };
 

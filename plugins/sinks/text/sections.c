@@ -25,7 +25,8 @@ static const char *name_unless_range(const struct page *page, const char *name)
 	size_t *calls = page->notes;
 
 	if (strcmp(category, GPUPROF_CATEGORY_HOST) == 0 ||
-	    strcmp(category, GPUPROF_CATEGORY_DUAL) == 0)
+	    strcmp(category, GPUPROF_CATEGORY_DUAL) == 0 ||
+	    strcmp(category, GPUPROF_CATEGORY_OPERATOR) == 0)
 		return NULL;
 	if (strcmp(category, GPUPROF_CATEGORY_API) != 0)
 		return name;
