@@ -12,8 +12,12 @@ core_libcore_a_SOURCES += \
 	core/analysis/code/history.h \
 	core/analysis/code/lines.c \
 	core/analysis/code/lines.h \
+	core/analysis/diff/change.c \
+	core/analysis/diff/change.h \
 	core/analysis/diff/diff.c \
 	core/analysis/diff/diff.h \
+	core/analysis/diff/gate.c \
+	core/analysis/diff/gate.h \
 	core/analysis/diff/line_diff.c \
 	core/analysis/diff/line_diff.h \
 	core/analysis/findings/evidence.c \

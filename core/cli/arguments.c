@@ -19,6 +19,7 @@ enum {
 	SIGNAL,
 	POINTS,
 	FAIL_ABOVE,
+	GATE,
 };
 
 const struct flag flags[] = {
@@ -42,6 +43,7 @@ const struct flag flags[] = {
 	{"signal", SIGNAL, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "signal"},
 	{"points", POINTS, required_argument, TAKES_REPORT_OPTIONS, "pipeline", "points"},
 	{"fail-above", FAIL_ABOVE, required_argument, TAKES_DIFF_OPTIONS, "core", "fail_above"},
+	{"gate", GATE, required_argument, TAKES_DIFF_OPTIONS, "core", "gate"},
 };
 
 const size_t flag_count = LENGTH(flags);

@@ -38,6 +38,8 @@ static const struct gpuprof_option core_options[] = {
 	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
 	{"fail_above", GPUPROF_OPTION_TEXT, NULL,
 	 "diff fails on a regression of more than this, such as 10% (--fail-above)", NULL},
+	{"gate", GPUPROF_OPTION_TEXT, NULL,
+	 "what diff fails on: kernels (the default), step, or kernels,step (--gate)", NULL},
 };
 
 static const struct gpuprof_option pipeline_options[] = {

@@ -3,11 +3,13 @@
 #include "cli/cli.h"
 
 #include "base/log.h"
-#include "host/units.h"
+#include "host/text.h"
 #include "report/report.h"
 
 #include <signal.h>
 #include <unistd.h>
+
+#define DEFAULT_THRESHOLD 0.10
 
 /* Gives NAN if it is unset. Returns 0 or an exit status. */
 static int read_threshold(const struct value *value, double *fraction)
@@ -26,6 +28,30 @@ static int read_threshold(const struct value *value, double *fraction)
 	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* Whoever names the gate's parts wants it shut, so that brings a threshold with it. */
+static int read_parts(const struct value *value, struct gate *gate)
+{
+	string_vec words = {0};
+	int found = 0;
+
+	if (!value->text)
+		return 0;
+	gate->parts = 0;
+	text_split(value->text, ", ", &words);
+	for (size_t i = 0; i < words.count && found >= 0; i++) {
+		found = text_find(words.at[i], gate_part_names);
+		gate->parts |= found >= 0 ? 1U << found : 0;
+	}
+	strings_free(&words);
+	if (isnan(gate->fail_above))
+		gate->fail_above = DEFAULT_THRESHOLD;
+	if (found >= 0 && gate->parts)
+		return 0;
+	log_error("%s: '%s' is not a gate; give kernels, step, or kernels,step", value->origin,
+		  value->text);
+	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 /* Both runs' warnings go into the new one's, which sinks show. */
 static void gather_warnings(const struct report *old, struct report *new)
 {
@@ -37,25 +63,19 @@ static void gather_warnings(const struct report *old, struct report *new)
 }
 
 static int compare(struct report_plan *plan, struct report *old, struct report *new,
-		   double fail_above)
+		   const struct gate *gate)
 {
 	struct diff diff;
 
-	diff_run(&diff, &old->analysis, &new->analysis, fail_above);
+	diff_run(&diff, &old->analysis, &new->analysis, gate);
 	gather_warnings(old, new);
 	new->public.tables = new->analysis.tables.at;
 	new->public.baseline = &old->public;
 
 	int status = report_deliver(new, plan, STDOUT_FILENO);
 
-	if (diff_failed(&diff) && diff.regressions)
-		status = log_error("%s%s regressed by more than %g%%",
-				   figure_name(diff_worst(&diff)).text,
-				   diff.regressions > 1 ? " and others" : "", 100 * fail_above);
-	else if (diff_failed(&diff))
-		status = log_error(
-			"--fail-above has nothing to judge: the %s run has no timed command",
-			diff.totals_ns[0] ? "new" : "old");
+	if (diff.failure)
+		status = log_error("%s", diff.failure);
 	diff_free(&diff);
 	return status;
 }
@@ -65,7 +85,7 @@ int subcommand_diff(struct context *context)
 	char *const *paths = context->arguments.operands;
 	struct report_plan plan = {0};
 	struct report old = {0}, new = {0};
-	double fail_above = NAN;
+	struct gate gate = {NAN, GATE_KERNELS};
 
 	if (context->arguments.operand_count != 2) {
 		log_error("diff needs two captures: gpuprof diff OLD.gpuprof NEW.gpuprof");
@@ -74,13 +94,15 @@ int subcommand_diff(struct context *context)
 	signal(SIGXFSZ, SIG_IGN);
 	registry_warn_of_failures(&context->plugins);
 
-	int status = read_threshold(section_value(context->core, "fail_above"), &fail_above);
+	int status = read_threshold(section_value(context->core, "fail_above"), &gate.fail_above);
 
 	if (!status)
+		status = read_parts(section_value(context->core, "gate"), &gate);
+	if (!status)
 		status = report_plan(&plan, &context->reporting, paths, 2);
-	if (!status && (report_open(&old, &plan, &paths[0], 1) < 0 ||
-			report_open(&new, &plan, &paths[1], 1) < 0 ||
-			compare(&plan, &old, &new, fail_above) < 0))
+	if (!status &&
+	    (report_open(&old, &plan, &paths[0], 1) < 0 ||
+	     report_open(&new, &plan, &paths[1], 1) < 0 || compare(&plan, &old, &new, &gate) < 0))
 		status = EXIT_FAILURE;
 	report_close(&old);
 	report_close(&new);

@@ -13,7 +13,7 @@ static const char synopsis[] =
 	"                         samplers alone: for a time, while PID lives, or to Ctrl-C\n"
 	"  report [REPORT OPTIONS] CAPTURE...\n"
 	"                         report again; several captures are merged\n"
-	"  diff [--fail-above PERCENT] [REPORT OPTIONS] OLD NEW\n"
+	"  diff [--fail-above PERCENT] [--gate kernels,step] [REPORT OPTIONS] OLD NEW\n"
 	"                         compare two runs; exit 1 on a regression over PERCENT\n"
 	"  import [-o CAPTURE] FILE...\n"
 	"                         make a capture of other profilers' traces, which report\n"

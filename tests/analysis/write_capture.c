@@ -4,6 +4,7 @@
  * duration queued bytes correlation value key text
  *
  * The key `range` gives the number of the record's range. The counter `energy` is in joules.
+ * The variables ARGUMENT, and EXIT_CODE or SIGNAL, say how the program was run and how it ended.
  */
 #include "capture/format/catalog.h"
 #include "capture/format/facts.h"
@@ -14,6 +15,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define START_NS (1000 * NS_PER_S)
@@ -89,6 +91,13 @@ static void write_records(struct writer *writer)
 	catalog_free(&catalog);
 }
 
+static const char *setting(const char *name, const char *usual)
+{
+	const char *value = getenv(name);
+
+	return value ? value : usual;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
@@ -108,6 +117,8 @@ int main(int argc, char **argv)
 	if (argc > 3)
 		facts_add(&facts, "rank", "%s", argv[3]);
 	facts_add(&facts, "argument", "model");
+	if (getenv("ARGUMENT"))
+		facts_add(&facts, "argument", "%s", getenv("ARGUMENT"));
 	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
 	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
 	writer_facts(writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
@@ -118,7 +129,8 @@ int main(int argc, char **argv)
 		     &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
 		     &process);
 	facts_add(&facts, "end_ns", "%" PRId64, START_NS + number(&argv[2]));
-	facts_add(&facts, "exit_code", "0");
+	facts_add(&facts, getenv("SIGNAL") ? "signal" : "exit_code", "%s",
+		  setting("SIGNAL", setting("EXIT_CODE", "0")));
 
 	const int status = writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &facts);
 

@@ -2,33 +2,11 @@
 #include "analysis/diff/diff.h"
 #include "analysis/tables/tables.h"
 
+#include "analysis/diff/change.h"
 #include "analysis/stats/estimates.h"
-#include "analysis/stats/histogram.h"
+#include "host/units.h"
 
-enum {
-	OLD,
-	NEW
-};
-
-/* Below this, a median differs between two runs of one program as often as not. */
-#define LEAST_CHANGE_NS 1000
-#define CLEAR_FACTOR 1.5
 #define MAX_WEIGHT 1e9
-
-struct side {
-	uint64_t count, timed;
-	uint64_t represented; /* `timed`, with each of a budget's picks counted by its weight */
-	double total_ns;
-	uint64_t min_ns, max_ns;
-	struct histogram histogram;
-};
-
-struct change {
-	const struct gpuprof_label *label;
-	struct side sides[2];
-	double spread_ns;
-	bool significant, slower, regression;
-};
 
 struct reading {
 	struct diff *diff;
@@ -49,6 +27,7 @@ static struct change *change_of(struct diff *diff, const struct gpuprof_label *l
 static int read_batch(void *context, const struct gpuprof_record *const *records, size_t count)
 {
 	struct reading *reading = context;
+	struct course *course = &reading->diff->courses[reading->side];
 
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
@@ -68,12 +47,17 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 			picked ? (uint64_t)llround(MIN(span->value, MAX_WEIGHT)) : 1;
 
 		side->count++;
+		course->commands++;
+		if (span->start_ns >= course->start_ns && span->start_ns < course->end_ns) {
+			side->first_ns = side->looped++ ? side->first_ns : span->start_ns;
+			side->last_ns = span->start_ns;
+		}
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		side->min_ns = side->timed++ ? MIN(side->min_ns, whole_ns) : whole_ns;
 		side->max_ns = MAX(side->max_ns, whole_ns);
 		side->total_ns += (double)span->duration_ns;
-		reading->diff->totals_ns[reading->side] += (double)span->duration_ns;
+		course->device_ns += (double)span->duration_ns;
 		side->represented += weight;
 		histogram_add_many(&side->histogram, whole_ns, weight);
 	}
@@ -83,121 +67,14 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 /* What a budget left untimed, as the run's own report has it. */
 static void add_estimates(struct diff *diff, int side)
 {
-	vec_each (item, &tally_strata(side == OLD ? diff->old : diff->new)->values) {
+	vec_each (item, &tally_strata(diff->courses[side].analysis)->values) {
 		const struct stratum *stratum = *item;
 
 		if (!stratum->device || !stratum->estimate.ns)
 			continue;
 		change_of(diff, stratum->label)->sides[side].total_ns += stratum->estimate.ns;
-		diff->totals_ns[side] += stratum->estimate.ns;
+		diff->courses[side].device_ns += stratum->estimate.ns;
 	}
-}
-
-/* From 1. NAN if none was timed. */
-static double ranked(const struct side *side, uint64_t rank)
-{
-	if (!side->timed)
-		return NAN;
-	if (rank <= 1 || rank >= side->represented)
-		return (double)(rank <= 1 ? side->min_ns : side->max_ns);
-	return (double)MIN(MAX(histogram_value(&side->histogram, rank), side->min_ns),
-			   side->max_ns);
-}
-
-static double percentile(const struct side *side, uint64_t percent)
-{
-	return ranked(side, (side->represented * percent + 99) / 100);
-}
-
-/*
- * Half the interquartile range. A few samples show too little of their spread, so they are given
- * some: more for a transfer, whose time depends on whether its pages were touched before.
- */
-static double spread_ns(const struct side *side, bool kernel)
-{
-	const double assumed = (kernel ? 0.2 : 1) * percentile(side, 50) / (double)side->timed;
-
-	return MAX((percentile(side, 75) - percentile(side, 25)) / 2, assumed);
-}
-
-/* One kernel run on many sizes has a spread that hides any change, but its quartiles all move. */
-static bool quartiles_moved(const struct side *faster, const struct side *slower)
-{
-	for (uint64_t percent = 25; percent < 100; percent += 25) {
-		if (percentile(slower, percent) < CLEAR_FACTOR * percentile(faster, percent))
-			return false;
-	}
-	return MIN(faster->timed, slower->timed) >= 20;
-}
-
-/* A busy machine stretches many launches, but the quickest still agree with each other. */
-static bool floor_moved(const struct side *faster, const struct side *slower)
-{
-	const double ceiling_ns = ranked(faster, MAX(faster->represented / 10, 2));
-
-	return MIN(faster->timed, slower->timed) >= 5 &&
-	       ceiling_ns <= 1.1 * percentile(faster, 5) &&
-	       percentile(slower, 5) >=
-		       MAX(CLEAR_FACTOR * ceiling_ns, ceiling_ns + LEAST_CHANGE_NS);
-}
-
-static double mean_ns(const struct side *side)
-{
-	return side->total_ns / (double)side->count;
-}
-
-/*
- * The median misses a kernel whose time is in a few long launches, as a reduction's is. Unlike
- * stalls, those all grow alike, and the mean with them.
- */
-static bool long_ones_moved(const struct side *faster, const struct side *slower)
-{
-	const double by_mean = mean_ns(slower) / mean_ns(faster);
-
-	for (uint64_t percent = 90; percent <= 95; percent += 5) {
-		if (fabs(percentile(slower, percent) / percentile(faster, percent) / by_mean - 1) >
-		    0.1)
-			return false;
-	}
-	return MIN(faster->timed, slower->timed) >= 20 && by_mean >= CLEAR_FACTOR &&
-	       percentile(faster, 90) > 4 * percentile(faster, 50);
-}
-
-/* By what factor `slower` is slower, as far as noise does not explain it; otherwise 1. */
-static double slowdown(const struct change *change, const struct side *faster,
-		       const struct side *slower)
-{
-	const bool kernel = role_of(change->label) == IS_KERNEL;
-	const double shift_ns = percentile(slower, 50) - percentile(faster, 50);
-	const double by_median = percentile(slower, 50) / MAX(percentile(faster, 50), 1);
-	const double by_floor = percentile(slower, 5) / MAX(percentile(faster, 5), 1);
-	const bool beyond = shift_ns > MAX(change->spread_ns, LEAST_CHANGE_NS);
-
-	if (beyond && shift_ns > 4 * change->spread_ns && MIN(faster->timed, slower->timed) >= 20)
-		return by_median;
-	if (!kernel)
-		return beyond && percentile(slower, 5) > percentile(faster, 75) ? by_median : 1;
-
-	const double least = floor_moved(faster, slower) ? by_floor : 1;
-
-	if (beyond || (shift_ns > LEAST_CHANGE_NS && quartiles_moved(faster, slower)))
-		return MAX(MIN(by_median, 2 * by_floor - 1), least);
-	return least;
-}
-
-/* The same from the old run to the new. A change of under 2% is within the percentiles' error. */
-static double factor_of(struct change *change)
-{
-	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
-	const bool kernel = role_of(change->label) == IS_KERNEL;
-
-	change->spread_ns = spread_ns(old, kernel) + spread_ns(new, kernel);
-	if (!old->timed || !new->timed)
-		return 1;
-
-	const double factor = slowdown(change, old, new) / slowdown(change, new, old);
-
-	return fabs(factor - 1) < 0.02 ? 1 : factor;
 }
 
 /* A small share of the run still counts if it is a kernel, and the change is beyond any mood. */
@@ -206,36 +83,118 @@ static bool matters(const struct diff *diff, const struct change *change, double
 	const struct side *new = &change->sides[NEW];
 	const double each_ns = gain_ns / (double)new->count;
 
-	if (gain_ns >= 0.05 * diff->totals_ns[OLD])
+	if (gain_ns >= 0.05 * diff->expected_ns)
 		return true;
 	return role_of(change->label) == IS_KERNEL &&
 	       (each_ns >= 20000 || (new->timed >= 20 && each_ns >= 5 * change->spread_ns));
 }
 
+/* What ran in only a few steps, as in the first, would not run more often in more of them. */
+static double scaled_count(const struct course *course, const struct side *side, double scale)
+{
+	const bool recurs =
+		2 * (side->last_ns - side->first_ns) >= course->end_ns - course->start_ns;
+
+	return (double)side->count + (recurs ? (double)side->looped * (scale - 1) : 0);
+}
+
+/* The time of the commands by which the new run's counts miss the old run's, so scaled. */
+static double mismatch_ns(const struct diff *diff, double scale)
+{
+	double ns = 0;
+
+	vec_each (item, &diff->changes.values) {
+		const struct change *change = *item;
+		const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
+
+		if (old->timed && new->count)
+			ns += change->typical_ns *
+			      fabs((double)new->count -
+				   scaled_count(&diff->courses[OLD], old, scale));
+	}
+	return ns;
+}
+
+/* A streak of one command, beside larger work, is no step of the program. */
+static bool is_one_phase_of_many(const struct diff *diff)
+{
+	const struct course *old = &diff->courses[OLD];
+	size_t names = 0;
+
+	vec_each (change, &diff->changes.values)
+		names += (double)((const struct change *)*change)->sides[OLD].looped >=
+			 old->steps / 2;
+	return names < 2 && old->steps * old->busy_ns < old->device_ns / 2;
+}
+
+/*
+ * Runs are compared per step if that explains their counts. If the counts agree better as they are,
+ * the runs did the same work, and this returns whether its steps were of different sizes. A
+ * program that takes fewer steps by its own choice may have made them larger, so its totals count.
+ */
+static bool choose_scale(struct diff *diff)
+{
+	const double scale = diff->courses[NEW].steps / diff->courses[OLD].steps;
+
+	diff->scale = 1;
+	if (!isnormal(scale) || scale == 1 || is_one_phase_of_many(diff))
+		return false;
+
+	const double scaled_ns = mismatch_ns(diff, scale), plain_ns = mismatch_ns(diff, 1);
+
+	if (scaled_ns < plain_ns && (diff->bad_ending || !gate_has_fewer_steps(diff->courses)))
+		diff->scale = scale;
+	return plain_ns < scaled_ns / 4 && fabs(log(scale)) > log(1.25);
+}
+
+/* A loop's first and last steps are often partial, and rarer work may fall on either side. */
+static bool count_differs(const struct diff *diff, const struct change *change)
+{
+	const struct side *old = &change->sides[OLD];
+	const double gap = fabs((double)change->sides[NEW].count - change->expected);
+
+	if (change->expected == (double)old->count || !change->sides[NEW].count)
+		return gap > 0;
+	return gap > MAX((double)old->looped / diff->courses[OLD].steps, 1) * (1 + diff->scale);
+}
+
+static double expected_ns(const struct change *change)
+{
+	const struct side *old = &change->sides[OLD];
+
+	return old->count ? old->total_ns * change->expected / (double)old->count : 0;
+}
+
 static void judge(struct diff *diff, struct change *change, double added_ns)
 {
 	const struct side *old = &change->sides[OLD], *new = &change->sides[NEW];
-	const double threshold = isnan(diff->fail_above) ? 0 : diff->fail_above;
-	const bool by_mean = role_of(change->label) == IS_KERNEL &&
-			     (long_ones_moved(old, new) || long_ones_moved(new, old));
-	const double by_median = factor_of(change);
-	const double factor = by_mean ? mean_ns(new) / mean_ns(old) : by_median;
-	/* Otherwise totals go by the median, which a few stalled launches do not move. */
-	const double typical_ns = by_mean ? mean_ns(old) : percentile(old->timed ? old : new, 50);
-	const double before_ns = (double)old->count * typical_ns;
-	const double gain_ns = (double)new->count *typical_ns *factor - before_ns;
+	const double threshold = isnan(diff->gate.fail_above) ? 0 : diff->gate.fail_above;
+	const bool recounted = count_differs(diff, change);
+	const double before = recounted ? change->expected : (double)new->count;
+	const double before_ns = before * change->typical_ns;
+	const double gain_ns = (double)new->count * change->typical_ns * change->factor - before_ns;
 
-	change->significant = factor != 1 || old->count != new->count;
-	change->slower = isnan(gain_ns) ? new->count > old->count : gain_ns > 0;
-	change->regression = matters(diff, change, gain_ns) &&
-			     (old->count ? gain_ns > threshold * before_ns
-					 : added_ns > threshold * diff->totals_ns[OLD]);
+	change->significant = change->factor != 1 || recounted;
+	change->slower = isnan(gain_ns) ? (double)new->count > before : gain_ns > 0;
+	if (!change->slower)
+		return;
+	if (isnan(gain_ns))
+		change->reason = "it was not timed";
+	else if (!old->count && added_ns <= threshold * diff->expected_ns)
+		change->reason = "the added rows, less the removed ones, are within the threshold";
+	else if (old->count && gain_ns <= threshold * before_ns)
+		change->reason = "its growth is within the threshold";
+	else if (!matters(diff, change, gain_ns))
+		change->reason = "its growth is under 5% of all device time";
+	else if (!(diff->gate.parts & GATE_KERNELS))
+		change->reason = "the gate is on the step alone";
+	change->regression = !change->reason;
 	diff->regressions += change->regression;
 }
 
 static double moved_ns(const struct change *change)
 {
-	return fabs(change->sides[NEW].total_ns - change->sides[OLD].total_ns);
+	return fabs(change->sides[NEW].total_ns - expected_ns(change));
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -248,42 +207,71 @@ static int compare_changes(const void *left, const void *right)
 					  : strcmp(map_key(a), map_key(b));
 }
 
-void diff_run(struct diff *diff, const struct analysis *old, struct analysis *new,
-	      double fail_above)
+/* A gate that has nothing to compare must not stay open. */
+static char *find_failure(const struct diff *diff)
+{
+	const struct course *old = &diff->courses[OLD], *new = &diff->courses[NEW];
+	const double percent = 100 * diff->gate.fail_above;
+
+	if (diff->bad_ending)
+		return xstrdup(diff->bad_ending);
+	if (diff->step.regression)
+		return xprintf("the step is %.0f%% slower, which is more than %g%%",
+			       100 * diff->step.change, percent);
+	if (diff->regressions) {
+		const struct change *worst = diff->changes.values.at[0];
+
+		return xprintf("%s%s regressed by more than %g%%",
+			       figure_name(worst->label->name).text,
+			       diff->regressions > 1 ? " and others" : "", percent);
+	}
+	if (diff->gate.parts & GATE_STEP && isnan(diff->step.change))
+		return xprintf("--gate step has nothing to judge: no step was found in the %s run",
+			       old->period_ns ? "new" : "old");
+	if (diff->gate.parts & GATE_KERNELS && (!old->device_ns || !new->device_ns))
+		return xprintf("--fail-above has nothing to judge: the %s run has no timed command",
+			       old->device_ns ? "new" : "old");
+	return NULL;
+}
+
+static void judge_rows(struct diff *diff)
 {
 	double added_ns = 0; /* less what went, so that a renamed kernel is no regression */
 
-	*diff = (struct diff){.old = old, .new = new, .fail_above = fail_above};
-	for (int side = OLD; side <= NEW; side++) {
-		struct reading reading = {diff, side, {0}};
-
-		pipeline_read((side == OLD ? old : new)->pipeline, 0, INT64_MAX, read_batch,
-			      &reading);
-		vec_free(&reading.by_label);
-		add_estimates(diff, side);
-	}
 	vec_each (item, &diff->changes.values) {
-		const struct side *sides = ((const struct change *)*item)->sides;
+		struct change *change = *item;
+		const struct side *sides = change->sides;
 
+		change->expected = scaled_count(&diff->courses[OLD], &sides[OLD], diff->scale);
+		diff->expected_ns += expected_ns(change);
 		if (!sides[OLD].count || !sides[NEW].count)
-			added_ns += sides[NEW].total_ns - sides[OLD].total_ns;
+			added_ns += sides[NEW].total_ns - expected_ns(change);
 	}
 	vec_each (change, &diff->changes.values)
 		judge(diff, *change, added_ns);
 	vec_sort(&diff->changes.values, compare_changes);
+}
+
+void diff_run(struct diff *diff, const struct analysis *old, struct analysis *new,
+	      const struct gate *gate)
+{
+	*diff = (struct diff){*gate, {course_read(old), course_read(new)}};
+	for (int side = OLD; side <= NEW; side++) {
+		struct reading reading = {diff, side, {0}};
+
+		pipeline_read(diff->courses[side].analysis->pipeline, 0, INT64_MAX, read_batch,
+			      &reading);
+		vec_free(&reading.by_label);
+		add_estimates(diff, side);
+	}
+	vec_each (change, &diff->changes.values)
+		change_measure(*change);
+	diff->bad_ending = gate_bad_ending(diff->courses);
+	diff->step = gate_judge_step(gate, diff->courses, choose_scale(diff));
+	judge_rows(diff);
+	diff->failure = isnan(gate->fail_above) ? NULL : find_failure(diff);
 	analysis_add_tables(new, diff_tables, LENGTH(diff_tables), diff);
-	line_diff_run(&diff->lines, old, new);
-}
-
-const char *diff_worst(const struct diff *diff)
-{
-	return ((const struct change *)diff->changes.values.at[0])->label->name;
-}
-
-bool diff_failed(const struct diff *diff)
-{
-	return !isnan(diff->fail_above) &&
-	       (diff->regressions || !diff->totals_ns[OLD] || !diff->totals_ns[NEW]);
+	line_diff_run(&diff->lines, old, new, diff->scale);
 }
 
 void diff_free(struct diff *diff)
@@ -296,25 +284,13 @@ void diff_free(struct diff *diff)
 	}
 	map_free(&diff->changes);
 	line_diff_free(&diff->lines);
+	free(diff->bad_ending);
+	free(diff->failure);
 }
 
 static struct gpuprof_cell cell_ns(double ns)
 {
 	return cell_if(isfinite(ns), isfinite(ns) ? (uint64_t)llround(ns) : 0);
-}
-
-static int take_first_cell(void *cell, const struct gpuprof_cell *row)
-{
-	*(struct gpuprof_cell *)cell = row[0];
-	return 0;
-}
-
-static struct gpuprof_cell cell_period(const struct analysis *analysis)
-{
-	struct gpuprof_cell period = {0};
-
-	analysis_rows(analysis, analysis_table(analysis, "iterations"), take_first_cell, &period);
-	return period;
 }
 
 static const struct gpuprof_column comparison_columns[] = {
@@ -323,26 +299,39 @@ static const struct gpuprof_column comparison_columns[] = {
 	{"old_device_ns", GPUPROF_TYPE_NS}, {"new_device_ns", GPUPROF_TYPE_NS},
 	{"old_period_ns", GPUPROF_TYPE_NS}, {"new_period_ns", GPUPROF_TYPE_NS},
 	{"fail_above", GPUPROF_TYPE_REAL},  {"regressions", GPUPROF_TYPE_COUNT},
-	{"failed", GPUPROF_TYPE_BOOL},
+	{"failed", GPUPROF_TYPE_BOOL},	    {"failure", GPUPROF_TYPE_TEXT},
+	{"bad_ending", GPUPROF_TYPE_TEXT},  {"old_steps", GPUPROF_TYPE_COUNT},
+	{"new_steps", GPUPROF_TYPE_COUNT},  {"per_step", GPUPROF_TYPE_BOOL},
+	{"step_change", GPUPROF_TYPE_REAL}, {"step_regression", GPUPROF_TYPE_BOOL},
+	{"step_reason", GPUPROF_TYPE_TEXT}, {"cut", GPUPROF_TYPE_BOOL},
 };
 
 static int comparison_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 			   void *context)
 {
 	const struct diff *diff = state;
-	const struct source *old = diff->old->pipeline->source, *new = diff->new->pipeline->source;
+	const struct course *old = &diff->courses[OLD], *new = &diff->courses[NEW];
 	const struct gpuprof_cell cells[LENGTH(comparison_columns)] = {
-		cell_text(old->captures.at[0]->path),
-		cell_text(new->captures.at[0]->path),
-		cell_number((uint64_t)diff->old->window_ns),
-		cell_number((uint64_t)diff->new->window_ns),
-		cell_ns(diff->totals_ns[OLD]),
-		cell_ns(diff->totals_ns[NEW]),
-		cell_period(diff->old),
-		cell_period(diff->new),
-		cell_real(diff->fail_above),
-		cell_number(diff->regressions),
-		cell_number(diff_failed(diff)),
+		cell_text(old->analysis->pipeline->source->captures.at[0]->path),
+		cell_text(new->analysis->pipeline->source->captures.at[0]->path),
+		cell_number((uint64_t)old->analysis->window_ns),
+		cell_number((uint64_t) new->analysis->window_ns),
+		cell_ns(old->device_ns),
+		cell_ns(new->device_ns),
+		cell_ns(old->steps ? old->period_ns : NAN),
+		cell_ns(new->steps ? new->period_ns : NAN),
+		cell_real(diff->gate.fail_above),
+		cell_number(diff->regressions + diff->step.regression),
+		cell_number(diff->failure != NULL),
+		cell_text(diff->failure),
+		cell_text(diff->bad_ending),
+		cell_if(old->steps > 0, (uint64_t)old->steps),
+		cell_if(new->steps > 0, (uint64_t) new->steps),
+		cell_number(diff->scale != 1),
+		cell_real(diff->step.change),
+		cell_number(diff->step.regression),
+		cell_text(diff->step.reason),
+		cell_number(!course_is_whole(old) || !course_is_whole(new)),
 	};
 
 	return each(context, cells);
@@ -363,21 +352,32 @@ static double total_ns(const struct side *side)
 }
 
 static const struct gpuprof_column change_columns[] = {
-	{"name", GPUPROF_TYPE_TEXT},	     {"category", GPUPROF_TYPE_TEXT},
-	{"status", GPUPROF_TYPE_TEXT},	     {"old_count", GPUPROF_TYPE_COUNT},
-	{"new_count", GPUPROF_TYPE_COUNT},   {"old_total_ns", GPUPROF_TYPE_NS},
-	{"new_total_ns", GPUPROF_TYPE_NS},   {"old_p50_ns", GPUPROF_TYPE_NS},
-	{"new_p50_ns", GPUPROF_TYPE_NS},     {"count_change", GPUPROF_TYPE_REAL},
-	{"total_change", GPUPROF_TYPE_REAL}, {"p50_change", GPUPROF_TYPE_REAL},
-	{"spread_ns", GPUPROF_TYPE_NS},	     {"significant", GPUPROF_TYPE_BOOL},
-	{"regression", GPUPROF_TYPE_BOOL},   {"estimate", GPUPROF_TYPE_BOOL},
+	{"name", GPUPROF_TYPE_TEXT},
+	{"category", GPUPROF_TYPE_TEXT},
+	{"status", GPUPROF_TYPE_TEXT},
+	{"old_count", GPUPROF_TYPE_COUNT},
+	{"new_count", GPUPROF_TYPE_COUNT},
+	{"old_total_ns", GPUPROF_TYPE_NS},
+	{"new_total_ns", GPUPROF_TYPE_NS},
+	{"old_p50_ns", GPUPROF_TYPE_NS},
+	{"new_p50_ns", GPUPROF_TYPE_NS},
+	{"count_change", GPUPROF_TYPE_REAL},
+	{"total_change", GPUPROF_TYPE_REAL},
+	{"p50_change", GPUPROF_TYPE_REAL},
+	{"spread_ns", GPUPROF_TYPE_NS},
+	{"significant", GPUPROF_TYPE_BOOL},
+	{"regression", GPUPROF_TYPE_BOOL},
+	{"estimate", GPUPROF_TYPE_BOOL},
+	{"step_total_change", GPUPROF_TYPE_REAL},
+	{"reason", GPUPROF_TYPE_TEXT},
 };
 
 static int change_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 		       void *context)
 {
 	const struct diff *diff = state;
-	const bool sampled = diff->old->activity.sampled || diff->new->activity.sampled;
+	const bool sampled = diff->courses[OLD].analysis->activity.sampled ||
+			     diff->courses[NEW].analysis->activity.sampled;
 	int status = 0;
 
 	for (size_t i = 0; i < diff->changes.values.count && !status; i++) {
@@ -391,16 +391,19 @@ static int change_rows(const struct analysis *analysis, void *state, gpuprof_row
 			cell_number(new->count),
 			cell_ns(total_ns(old)),
 			cell_ns(total_ns(new)),
-			cell_ns(percentile(old, 50)),
-			cell_ns(percentile(new, 50)),
+			cell_ns(side_percentile(old, 50)),
+			cell_ns(side_percentile(new, 50)),
 			cell_real((double)new->count / (double)old->count - 1),
 			cell_real(total_ns(new) / total_ns(old) - 1),
-			cell_real(percentile(new, 50) / percentile(old, 50) - 1),
+			cell_real(side_percentile(new, 50) / side_percentile(old, 50) - 1),
 			cell_ns(change->spread_ns),
 			cell_number(change->significant),
 			cell_number(change->regression),
 			cell_number(sampled &&
 				    (old->timed < old->count || new->timed < new->count)),
+			cell_real(isnan(total_ns(old)) ? NAN
+						       : total_ns(new) / expected_ns(change) - 1),
+			cell_text(change->reason),
 		};
 
 		status = each(context, cells);

@@ -23,6 +23,7 @@ struct run_line {
 
 struct line_change {
 	struct run_line sides[2]; /* a run that lacks the line has zeros, and no strings */
+	struct gpuprof_cell device, idle; /* how they changed */
 	int64_t moved_ns;
 	bool notable;
 };
@@ -177,28 +178,37 @@ static struct run_line no_line(const struct run_line *any)
 				 .startup = cell_if(any->startup.present, 0)};
 }
 
-static struct gpuprof_cell change_of(struct gpuprof_cell old, struct gpuprof_cell new)
+static struct gpuprof_cell change_of(struct gpuprof_cell old, struct gpuprof_cell new, double scale)
 {
 	const bool known = old.present && new.present;
+	const uint64_t before = scale == 1 ? (uint64_t)old.as.integer
+					   : (uint64_t)llround(scale * (double)old.as.integer);
 
-	return cell_if(known, known ? (uint64_t) new.as.integer - (uint64_t)old.as.integer : 0);
+	return cell_if(known, known ? (uint64_t) new.as.integer - before : 0);
 }
 
-static bool is_notable(struct gpuprof_cell old, struct gpuprof_cell new, double total_ns)
+static bool is_notable(struct gpuprof_cell change, double old_ns, double total_ns)
 {
-	return fabs((double)change_of(old, new).as.integer) >
-	       MAX(OWN_SHARE * (double)old.as.integer, TOTAL_SHARE * total_ns);
+	return fabs((double)change.as.integer) > MAX(OWN_SHARE * old_ns, TOTAL_SHARE * total_ns);
 }
 
 static void add_change(struct line_diff *diff, struct run_line old, struct run_line new,
 		       double total_ns)
 {
-	*vec_add(&diff->changes) =
-		(struct line_change){{old, new},
-				     MAX(llabs(change_of(old.device, new.device).as.integer),
-					 llabs(change_of(old.idle, new.idle).as.integer)),
-				     is_notable(old.device, new.device, total_ns) ||
-					     is_notable(old.idle, new.idle, total_ns)};
+	/* A line that launches as much in more steps is outside the loop. */
+	const bool fixed =
+		old.launches.as.integer && old.launches.as.integer == new.launches.as.integer;
+	const double scale = fixed ? 1 : diff->scale;
+	const struct gpuprof_cell device = change_of(old.device, new.device, scale);
+	const struct gpuprof_cell idle = change_of(old.idle, new.idle, scale);
+
+	*vec_add(&diff->changes) = (struct line_change){
+		{old, new},
+		device,
+		idle,
+		MAX(llabs(device.as.integer), llabs(idle.as.integer)),
+		is_notable(device, scale * (double)old.device.as.integer, total_ns) ||
+			is_notable(idle, scale * (double)old.idle.as.integer, total_ns)};
 }
 
 static const struct run_line *latest(const struct line_change *change)
@@ -215,10 +225,12 @@ static int compare_changes(const void *left, const void *right)
 	return order ? order : compare_lines(latest(a), latest(b));
 }
 
-void line_diff_run(struct line_diff *diff, const struct analysis *old, struct analysis *new)
+void line_diff_run(struct line_diff *diff, const struct analysis *old, struct analysis *new,
+		   double scale)
 {
 	double total_ns = 0;
 
+	diff->scale = scale;
 	for (int side = OLD; side <= NEW; side++) {
 		const struct analysis *analysis = side == OLD ? old : new;
 		struct reading reading = {diff, side, analysis_table(analysis, "code")};
@@ -230,7 +242,8 @@ void line_diff_run(struct line_diff *diff, const struct analysis *old, struct an
 	}
 	pair(diff);
 	vec_each (line, &diff->sides[OLD])
-		total_ns += (double)line->device.as.integer + (double)line->idle.as.integer;
+		total_ns +=
+			scale * ((double)line->device.as.integer + (double)line->idle.as.integer);
 	vec_each (line, &diff->sides[OLD])
 		add_change(diff, *line,
 			   line->partner ? *line->partner : no_line(diff->sides[NEW].at), total_ns);
@@ -295,7 +308,7 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(line->place), cell_text(status_of(old, new)),
 			cell_number(change->notable),
-			change_of(old->device, new->device), change_of(old->idle, new->idle),
+			change->device, change->idle,
 			old->device, new->device,
 			old->idle, new->idle,
 			old->startup, new->startup,

@@ -24,6 +24,29 @@ static void print_pair(const struct page *page, const char *title, const char *w
 	putc('\n', page->screen.out);
 }
 
+static void print_verdicts(const struct page *page)
+{
+	const struct gpuprof_cell *change = page_cell(page, "step_change");
+
+	if (*page_text(page, "failure"))
+		page_paragraph(page, page->screen.alert, "The gate fails:", "%s.",
+			       page_text(page, "failure"));
+	else if (*page_text(page, "bad_ending"))
+		page_paragraph(page, page->screen.alert, "Beware:", "%s.",
+			       page_text(page, "bad_ending"));
+	if (*page_text(page, "step_reason"))
+		page_paragraph(page, "", "The step", "is %.0f%% slower, but %s.",
+			       100 * change->as.real, page_text(page, "step_reason"));
+}
+
+static void print_steps(const struct page *page)
+{
+	if (page_number(page, "old_steps") != page_number(page, "new_steps"))
+		fprintf(page->screen.out, "%-12s %8s -> %8s  changes below are %s\n", "Steps",
+			page_shown(page, "old_steps").text, page_shown(page, "new_steps").text,
+			page_number(page, "per_step") ? "per step" : "of the whole runs");
+}
+
 static int print_comparison(struct page *page)
 {
 	const struct screen *screen = &page->screen;
@@ -37,10 +60,13 @@ static int print_comparison(struct page *page)
 		regressions > 1 ? "s" : "");
 	if (threshold->present)
 		fprintf(screen->out, " above %g%%", 100 * threshold->as.real);
-	fprintf(screen->out, "%s\n\n", screen->plain);
-	print_pair(page, "Wall time", "wall");
+	fprintf(screen->out, "%s\n", screen->plain);
+	print_verdicts(page);
+	putc('\n', screen->out);
+	print_pair(page, page_number(page, "cut") ? "Time in cut" : "Wall time", "wall");
 	print_pair(page, "Device time", "device");
-	print_pair(page, "Iteration", "period");
+	print_pair(page, "Step", "period");
+	print_steps(page);
 	return 0;
 }
 
@@ -50,6 +76,7 @@ static struct words verdict(const struct page *page, const char *column)
 
 	readable_append(&words, page_text(page, column));
 	readable_append(&words, page_cell(page, "regression")->as.integer ? " !" : "");
+	readable_append(&words, *page_text(page, "reason") ? ", passes" : "");
 	return words;
 }
 
@@ -70,7 +97,7 @@ static const struct section changes = {
 	 {"Change", "status", SHOW, verdict},
 	 {"Count", "new_count", SHOW, counts},
 	 {"Total", "new_total_ns", SHOW},
-	 {"", "total_change", SHOW_CHANGE},
+	 {"", "step_total_change", SHOW_CHANGE},
 	 {"Median", "new_p50_ns", SHOW},
 	 {"", "p50_change", SHOW_CHANGE},
 	 {"Spread", "spread_ns", SHOW}},
@@ -115,11 +142,23 @@ static const struct section line_changes = {
 	.source = 6,
 };
 
+/* Of the rows that the table showed. */
+static int print_reason(struct page *page)
+{
+	if (page->seen++ < page->layout.rows && *page_text(page, "reason"))
+		page_paragraph(page, "",
+			       readable_fit(page_text(page, "name"), page->screen.width / 3).text,
+			       "passes: %s.", page_text(page, "reason"));
+	return 0;
+}
+
 int print_changes(struct page *page)
 {
 	int status = page_read(page, "comparison", print_comparison);
 
 	if (!status)
 		status = page_section(page, &line_changes, page->layout.lines);
-	return status ? status : page_section(page, &changes, page->layout.rows);
+	if (!status)
+		status = page_section(page, &changes, page->layout.rows);
+	return status ? status : page_read(page, "diff", print_reason);
 }

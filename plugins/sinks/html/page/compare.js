@@ -1,6 +1,6 @@
 // What changed between two runs.
 import { el, swatch } from "./dom.js";
-import { TYPE, cellText, change, counted, percent } from "./format.js";
+import { TYPE, cellText, change } from "./format.js";
 import { rowsOf } from "./model.js";
 import { KIND_COLUMN, nameColumn, plainColumn, sortable } from "./tables.js";
 
@@ -33,14 +33,15 @@ export function comparisonSummary(run) {
   const words = changes.length
     ? ["Kernels and transfers: ", el("b", "", changes.join(", ")), "."]
     : ["No kernel or transfer changed by more than its spread."];
-  const gate =
-    facts.failed &&
-    `${counted(facts.regressions, "regression")} above ${percent(facts.fail_above)}.`;
+  const gate = facts.failure ? `The gate fails: ${facts.failure}.` : facts.bad_ending;
+  const steps =
+    facts.per_step && `Compared per step: ${facts.old_steps} steps against ${facts.new_steps}.`;
   return el(
     "div",
     "stack",
     el("p", "headline", ...words),
     gate && el("p", "notice", gate),
+    steps && el("p", "note", steps),
     el("div", "tiles", ...tiles)
   );
 }
@@ -72,5 +73,6 @@ export function comparisonTable(table, search) {
     ...trio("p50", "_ns", "median"),
     ...trio("total", "_ns", "total"),
     ...trio("count", "", "count"),
+    plainColumn(table, "reason", "Passes because"),
   ]);
 }
