@@ -10,6 +10,7 @@ lib_libgpuprof_guest_la_SOURCES = \
 	lib/guest/budget.c \
 	lib/guest/demangle.c \
 	lib/guest/handles.c \
+	lib/guest/launchers.c \
 	lib/guest/name_fields.c \
 	lib/guest/origins.c \
 	lib/guest/threads.c
@@ -23,6 +24,7 @@ guest_HEADERS = \
 	lib/guest/demangle.h \
 	lib/guest/handles.h \
 	lib/guest/hash.h \
+	lib/guest/launchers.h \
 	lib/guest/macros.h \
 	lib/guest/name_fields.h \
 	lib/guest/origins.h \

@@ -10,7 +10,8 @@ from pathlib import Path
 LAYERS = """
     include lib/guest lib/host lib/signal
     core/base core/capture/format core/capture/write core/spool core/recorder core/capture/read
-    core/pipeline core/analysis core/analysis/stats core/analysis/tables core/analysis/signals
+    core/pipeline core/analysis core/analysis/stats core/analysis/collectives
+    core/analysis/tables core/analysis/signals
     core/analysis/iterations core/analysis/findings core/analysis/code core/analysis/diff
     core/config core/loader core/import core/run core/report core/kit core/cli
 """.split()
@@ -18,7 +19,8 @@ LAYERS = """
 GUESTS = re.compile(r"core/recorder/|plugins/\w+/probe/")
 # Only the rules for old captures may name a vendor's backend, API or call.
 VENDORS = re.compile(
-    r"(?i:nvidia|cuda|cupti|nvtx|nvml|nccl|opencl|i915|\brocm|vulkan|torch)|\b(cl|cu|vk|hip)[A-Z]"
+    r"(?i:nvidia|cuda|cupti|nvtx|nvml|nccl|opencl|i915|\brocm|vulkan|torch(?!run))"
+    r"|\b(cl|cu|vk|hip)[A-Z]"
 )
 LEGACY = "core/analysis/legacy.c"
 

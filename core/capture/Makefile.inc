@@ -20,6 +20,7 @@ core_libcore_a_SOURCES += \
 	core/capture/read/align.c \
 	core/capture/read/blocks.c \
 	core/capture/read/index.c \
+	core/capture/read/job_ranks.c \
 	core/capture/read/memory_limit.c \
 	core/capture/read/salvage.c \
 	core/capture/read/salvage.h \
@@ -38,3 +39,7 @@ bench_generate_CPPFLAGS = $(CORE_CPPFLAGS)
 bench_generate_LDADD = $(CORE_LIBS)
 
 check_PROGRAMS += tests/capture/caller
+
+noinst_PROGRAMS += bench/job
+bench_job_CPPFLAGS = $(CORE_CPPFLAGS)
+bench_job_LDADD = $(CORE_LIBS)

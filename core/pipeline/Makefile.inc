@@ -1,4 +1,6 @@
 core_libcore_a_SOURCES += \
+	core/pipeline/members.c \
+	core/pipeline/members.h \
 	core/pipeline/merge.c \
 	core/pipeline/merge.h \
 	core/pipeline/pipeline.c \

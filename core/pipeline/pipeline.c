@@ -58,7 +58,8 @@ int pipeline_open(struct pipeline *pipeline, struct source *source, const struct
 	*pipeline = (struct pipeline){.source = source, .cut = *cut};
 	pipeline->stacks = stacks_new(source, cut->own_code);
 	pipeline->ranges = ranges_derive(source);
-	if (!pipeline->ranges)
+	pipeline->members = xcalloc(1, sizeof(*pipeline->members));
+	if (!pipeline->ranges || members_choose(pipeline->members, source, &cut->members) < 0)
 		return -1;
 	if (cut->from_ns && cut->from_ns >= source->wall_ns)
 		source_warn(source, "the cut starts at %.3f s, after the run's end at %.3f s",
@@ -129,12 +130,15 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 	struct pass *pass = context;
 	struct pipeline *pipeline = pass->pipeline;
 	const struct cut *cut = &pipeline->cut;
+	const bool by_member = members_are_cut(&cut->members);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct gpuprof_record *record = records[i];
 
 		if (record->kind > GPUPROF_SAMPLE || !touches(record, pass->from_ns, pass->to_ns))
+			continue;
+		if (by_member && !members_keep(pipeline->members, record))
 			continue;
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
@@ -185,5 +189,8 @@ void pipeline_close(struct pipeline *pipeline)
 		ranges_free(pipeline->ranges);
 	if (pipeline->stacks)
 		stacks_free(pipeline->stacks);
+	if (pipeline->members)
+		members_free(pipeline->members);
+	free(pipeline->members);
 	vec_free(&pipeline->scope_selected);
 }

@@ -2,6 +2,7 @@
 #ifndef PIPELINE_PIPELINE_H
 #define PIPELINE_PIPELINE_H
 
+#include "pipeline/members.h"
 #include "pipeline/ranges.h"
 #include "pipeline/stacks.h"
 
@@ -15,16 +16,18 @@ struct cut {
 	const char *signal; /* NULL for all */
 	size_t points; /* 0 for exact signals */
 	const char *own_code; /* paths joined by ':'; NULL for the capture's own guess */
+	struct member_cut members;
 };
 
 struct pipeline {
 	struct source *source;
 	struct ranges *ranges;
 	struct stacks *stacks;
+	struct members *members;
 	struct cut cut;
 	VEC(bool) scope_selected; /* by id */
 	VEC(uint8_t) label_verdicts; /* by id */
-	bool narrowed; /* `ranges`, `stacks` and `scope_selected` are another's */
+	bool narrowed; /* `ranges`, `stacks`, `members` and `scope_selected` are another's */
 };
 
 /* Returns 0, or -1 after saying why. Close it either way. */

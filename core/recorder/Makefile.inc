@@ -1,5 +1,6 @@
 lib_libgpuprof_recorder_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core
 lib_libgpuprof_recorder_la_LDFLAGS = $(GUEST_LDFLAGS)
+lib_libgpuprof_recorder_la_LIBADD = $(GUEST_LIBS)
 lib_libgpuprof_recorder_la_SOURCES = \
 	core/recorder/announce.c \
 	core/recorder/api.c \

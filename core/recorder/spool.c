@@ -2,6 +2,7 @@
  * This process's spool file. No descriptor stays open, since programs close them all.
  * The other half is spool/reader.c.
  */
+#include "guest/launchers.h"
 #include "recorder/internal.h"
 
 #include <errno.h>
@@ -91,6 +92,12 @@ static void describe_process(struct spool_header *header)
 		header->command_size = size > 0 ? (uint32_t)size : 0;
 		close(fd);
 	}
+
+	const struct placement place = launcher_placement();
+
+	header->launcher = place.launcher;
+	header->rank = place.rank;
+	header->job_size = place.size;
 	header->pid = getpid();
 	header->paused_ns = process.paused_ns;
 	header->paused_since_ns = process.paused_since_ns;

@@ -105,6 +105,41 @@ static int plan_iterations(struct cut *cut, const struct value *value)
 	return value->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* Reads a rank. -1 if there is none. */
+static int32_t take_rank(const char **text)
+{
+	const bool is_number = isdigit((unsigned char)(*text)[strspn(*text, " ")]);
+	const uint64_t number = take_number(text);
+
+	return is_number && !errno && number <= INT32_MAX ? (int32_t)number : -1;
+}
+
+static int plan_members(struct member_cut *cut, const struct section *pipeline)
+{
+	const struct value *rank = section_value(pipeline, "rank");
+	const struct value *process = section_value(pipeline, "process");
+	const char *text = rank->text;
+
+	if (process->text && (process->number < 1 || process->number > INT32_MAX)) {
+		log_error("%s: %s is not a pid", process->origin, process->text);
+		return process->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	cut->pid = (int32_t)process->number;
+	if (!text)
+		return 0;
+	cut->by_rank = true;
+	cut->first_rank = cut->last_rank = take_rank(&text);
+	if (*text == '-') {
+		text++;
+		cut->last_rank = take_rank(&text);
+	}
+	if (!*text && cut->first_rank >= 0 && cut->first_rank <= cut->last_rank)
+		return 0;
+	log_error("%s: '%s' is not a rank; give N or N-M, from 0, such as 3 or 0-7", rank->origin,
+		  rank->text);
+	return rank->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 static int plan_cut(struct report_plan *plan, const struct report_settings *settings)
 {
 	const struct value *from = section_value(settings->pipeline, "from");
@@ -138,6 +173,8 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 {
 	int status = plan_cut(plan, settings);
 
+	if (!status)
+		status = plan_members(&plan->cut.members, settings->pipeline);
 	plan->max_memory = (uint64_t)section_value(settings->core, "max_memory")->number;
 	if (!status)
 		status = choose_analysers(plan, settings);

@@ -44,7 +44,7 @@ static bool is_in_own_folder(const struct job *job)
 
 static bool is_shared(const char *pattern, const struct job *job)
 {
-	return job->size > 1 && !has_field(pattern, 'r') && !has_field(pattern, 'p') &&
+	return job_has_peers(job) && !has_field(pattern, 'r') && !has_field(pattern, 'p') &&
 	       !(job->alone_on_host && has_field(pattern, 'h')) &&
 	       !ends_in_rank(pattern, job->rank) &&
 	       (*pattern == '/' || strstr(pattern, "../") || !is_in_own_folder(job));
@@ -73,7 +73,7 @@ static void advise(const char *pattern, const struct job *job)
 {
 	byte_vec glob = {0};
 
-	if (job->rank || job->size < 2)
+	if (job->rank || !job_has_peers(job))
 		return;
 	for (const char *at = pattern; *at; at++) {
 		const bool field = *at == '%' && at[1] && *++at != '%';
@@ -81,8 +81,8 @@ static void advise(const char *pattern, const struct job *job)
 		bytes_add(&glob, field ? "*" : at, 1);
 	}
 	bytes_add(&glob, "", 1);
-	log_note("%d ranks each write a capture; for the job's report: gpuprof report %s",
-		 job->size, strchr(pattern, '%') ? (const char *)glob.at : "CAPTURE...");
+	log_note("each rank writes a capture; for the job's report: gpuprof report %s",
+		 strchr(pattern, '%') ? (const char *)glob.at : "CAPTURE...");
 	vec_free(&glob);
 }
 
@@ -90,7 +90,8 @@ static char *fresh_name(const char *program, const struct job *job)
 {
 	const char *base = path_base(program) + strspn(path_base(program), ".-");
 	char *pattern = xprintf("%.100s-%s.%%r.gpuprof", base, *job->id ? job->id : "%t-%p");
-	char *name = capture_name(job->size > 1 && !strchr(base, '%') ? pattern : NULL, program);
+	char *name =
+		capture_name(job_has_peers(job) && !strchr(base, '%') ? pattern : NULL, program);
 
 	advise(pattern, job);
 	free(pattern);
@@ -133,8 +134,8 @@ static void set_path(struct report_plan *plan, struct output *output, char *path
 
 void rank_outputs(struct report_plan *plan, const struct report_settings *settings)
 {
-	const struct job job = plan->of_one_rank ? job_find() : (struct job){0};
-	const bool quiet = (job.size > 1 || job.rank > 0) && !settings->formats->count;
+	const struct job job = plan->of_one_rank ? job_find() : (struct job){.rank = -1};
+	const bool quiet = job_has_peers(&job) && !settings->formats->count;
 	size_t kept = 0;
 
 	vec_each (output, &plan->outputs) {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "capture/format/facts.h"
 #include "config.h"
+#include "guest/launchers.h"
 #include "host/text.h"
 #include "run/budget.h"
 #include "run/job.h"
@@ -53,8 +54,10 @@ void describe_run(struct recording *recording)
 	describe_spool(recording);
 	facts_add(facts, "host", "%s", host);
 	facts_add(facts, "boot", "%s", boot);
-	if (job.rank >= 0)
+	if (job.rank >= 0) {
+		facts_add(facts, "launcher", "%s", launcher_name(job.launcher));
 		facts_add(facts, "rank", "%d", job.rank);
+	}
 	if (job.size)
 		facts_add(facts, "ranks", "%d", job.size);
 	vec_each (word, &recording->stop.command)
@@ -161,6 +164,8 @@ void describe_ending(struct recording *recording, const struct map *pids)
 	if (session->lost_records || session->lost_messages)
 		facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " no_spool", session->lost_records,
 			  session->lost_messages);
+	vec_each (sampler, &recording->samplers.all)
+		facts_add(facts, "sampler", "%d", sampler->pid);
 	if (recording->descendants)
 		facts_add(facts, "warning", DESCENDANTS_WARNING);
 	vec_each (warning, &recording->samplers.warnings)

@@ -109,6 +109,8 @@ struct spool_header {
 	struct spool_loss losses[SPOOL_MAX_LOSSES]; /* the first is for a full spool */
 	_Atomic uint8_t states[SPOOL_MAX_CHUNKS];
 	char command[SPOOL_MAX_COMMAND]; /* arguments, each ended by a NUL */
+	uint32_t launcher; /* enum launcher, or 0 */
+	int32_t rank, job_size;
 };
 _Static_assert(sizeof(struct spool_header) <= SPOOL_HEADER_SIZE, "the header must fit");
 

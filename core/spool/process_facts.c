@@ -2,6 +2,7 @@
 #include "spool/process_facts.h"
 
 #include "capture/format/facts.h"
+#include "guest/launchers.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,11 @@ void process_facts_add_start(byte_vec *facts, const struct spool_reader *reader)
 	const size_t size = MIN(header->command_size, sizeof(header->command));
 
 	facts_add(facts, "pid", "%d", header->pid);
+	if (header->launcher && header->rank >= 0) {
+		facts_add(facts, "launcher", "%s", launcher_name(header->launcher));
+		facts_add(facts, "rank", "%d", header->rank);
+		facts_add(facts, "ranks", "%d", header->job_size);
+	}
 	for (size_t at = 0; at < size; at += strnlen(header->command + at, size - at) + 1)
 		facts_add(facts, "argument", "%.*s", (int)(size - at), header->command + at);
 }

@@ -3,10 +3,23 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, GPUPROF, MARKER, SOURCE, execute, gpuprof, named, warned
+from harness import (
+    BUILD,
+    GPUPROF,
+    MARKER,
+    SOURCE,
+    execute,
+    gpuprof,
+    named,
+    profile,
+    report,
+    table,
+    warned,
+)
 
 needs_open_mpi = pytest.mark.skipif(not shutil.which("mpicc.openmpi"), reason="no Open MPI")
 
@@ -37,12 +50,18 @@ LAUNCHERS = {
     "mpich": "PMI_RANK={} PMI_SIZE=3 MPI_LOCALNRANKS=3 SLURM_PROCID=0 SLURM_NTASKS=1",
     "srun": "SLURM_PROCID={} SLURM_STEP_NUM_TASKS=3 SLURM_JOB_ID=77 SLURM_STEP_ID=1",
     "srun-pmix": "PMIX_RANK={0} SLURM_PROCID={0} SLURM_NTASKS=3 SLURM_JOB_ID=7 SLURM_STEP_ID=0",
+    "torchrun": "RANK={0} LOCAL_RANK={0} WORLD_SIZE=3",
+    "srun-torchrun": "RANK={0} LOCAL_RANK={0} WORLD_SIZE=3 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1",
+    "pmix": "PMIX_RANK={}",
+    "pals": "PALS_RANKID={} PALS_APID=a1",
+    "script": "RANK={} WORLD_SIZE=3",
+    "srun-from-its-shell": "SLURM_PROCID={} SLURM_STEP_NUM_TASKS=3 SLURM_PTY_PORT=1",
 }
 
 
 def as_rank(rank, *words, launcher="srun"):
     variables = LAUNCHERS.get(launcher, launcher).format(rank).split()
-    return execute("env", *variables, GPUPROF, *words)
+    return execute("env", *variables, GPUPROF, *words, stdin=subprocess.DEVNULL)
 
 
 def files(pattern):
@@ -69,6 +88,59 @@ def test_a_job_under_open_mpi():
     assert (row["min_ns"], row["max_ns"]) == (min(own), max(own)) and max(own) >= 40e6
     assert abs(row["mean_ns"] - sum(own) / 4) <= 1 and own[row["slowest_rank"]] == max(own)
     assert job["warnings"] == []
+
+
+@needs_open_mpi
+def test_mpirun_inside_one_capture():
+    job = profile(*MPIRUN, MARKER, "push", "a", "pop")
+    assert {process["rank"] for process in job["processes"]} - {None} == {0, 1, 2, 3}
+    assert named(job["ranks"], "a")["ranks"] == 4
+
+
+# The agent has only the outer launcher's rank, as torchrun has under srun.
+AGENT = """
+"$0" push agent pop
+for rank in 4 5 6; do RANK=$rank LOCAL_RANK=0 WORLD_SIZE=8 "$0" push "of $rank" pop; done
+"""
+
+
+@pytest.mark.parametrize("launcher", ["srun", "A={}"])
+def test_processes_take_the_rank_of_the_innermost_launcher(launcher):
+    as_rank(1, "run", "-o", "job.1.gpuprof", "sh", "-c", AGENT, MARKER, launcher=launcher)
+    events = table("events", capture="job.1.gpuprof")
+    assert {row["name"]: row["rank"] for row in events} == {"agent": ""} | {
+        f"of {rank}": rank for rank in (4, 5, 6)
+    }
+    assert "rank 5 on" in gpuprof("report", "-f", "chrome", "job.1.gpuprof").stdout
+
+
+def test_cuts_by_rank_and_by_process():
+    pids = {row["rank"]: row["pid"] for row in profile("sh", "-c", AGENT, MARKER)["processes"]}
+    for words, ranks in [
+        (["--rank", "5"], [5]),
+        (["--rank", "5-9"], [5, 6]),
+        (["--process", pids[4]], [4]),
+    ]:
+        cut = report(*words)
+        assert sorted(row["name"] for row in cut["tally"]) == [f"of {rank}" for rank in ranks]
+        assert [row["rank"] for row in cut["processes"]] == ranks
+    assert "Only rank 5 to 6;" in gpuprof("report", "--rank", "5-6", "run.gpuprof").stdout
+    for words, status, cause in [
+        (["--rank", "0"], 1, "lowest is 4, and its highest 6"),
+        (["--rank", "5", "--process", pids[4]], 1, "among those ranks"),
+        (["--process", "0"], 2, "is not a pid"),
+        *[(["--rank", text], 2, "is not a rank") for text in ("x", "-1", "3-2", "1-", "9" * 30)],
+    ]:
+        assert cause in gpuprof("report", *words, "run.gpuprof", status=status).stderr
+
+
+def test_the_shell_of_srun_pty_is_no_job():
+    variables = LAUNCHERS["srun"].format(0).split() + ["SLURM_PTY_PORT=1"]
+    leader, terminal = os.openpty()
+    said = execute("env", *variables, GPUPROF, "run", "-o", "a.gpuprof", "true", stdin=terminal)
+    os.close(terminal)
+    os.close(leader)
+    assert "Wall time" in said.stderr and files("*.gpuprof") == ["a.gpuprof"]
 
 
 @needs_open_mpi
@@ -108,7 +180,12 @@ def test_a_name_that_is_one_ranks_already_is_kept_and_a_report_can_be_asked_for(
 
 @pytest.mark.parametrize(
     "variables",
-    ["SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_JOB_ID=77", "PMI_RANK=0 PMI_SIZE=1", "PMI_RANK=x"],
+    [
+        "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_JOB_ID=77",
+        "PMI_RANK=0 PMI_SIZE=1",
+        "PMI_RANK=x",
+        "RANK=0",
+    ],
 )
 def test_a_batch_script_or_a_job_of_one_reports_as_usual(variables):
     assert "Wall time" in as_rank(0, "run", "-o", "a.gpuprof", "true", launcher=variables).stderr

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/programs/marker
 
 # The recorder as it is after four billion ranges.
 check_LTLIBRARIES += tests/programs/late-recorder.la
+tests_programs_late_recorder_la_LIBADD = $(GUEST_LIBS)
 tests_programs_late_recorder_la_SOURCES = $(lib_libgpuprof_recorder_la_SOURCES)
 tests_programs_late_recorder_la_LDFLAGS = $(GUEST_LDFLAGS) -rpath $(abs_builddir)
 tests_programs_late_recorder_la_CPPFLAGS = $(lib_libgpuprof_recorder_la_CPPFLAGS) \

@@ -73,7 +73,7 @@ static const struct gpuprof_column event_columns[] = {
 	{"range", GPUPROF_TYPE_TEXT},	       {"status", GPUPROF_TYPE_TEXT},
 	{"attributes", GPUPROF_TYPE_TEXT},     {"file", GPUPROF_TYPE_TEXT},
 	{"line", GPUPROF_TYPE_INTEGER},	       {"function", GPUPROF_TYPE_TEXT},
-	{"stack", GPUPROF_TYPE_INTEGER},
+	{"stack", GPUPROF_TYPE_INTEGER},       {"rank", GPUPROF_TYPE_INTEGER},
 };
 
 static int list_events(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -111,6 +111,7 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 			cell_if(site->line, site->line),
 			cell_text(site->function),
 			cell_if(span->stack, span->stack ? span->stack->id : 0),
+			cell_if(track->process->rank >= 0, (uint64_t)track->process->rank),
 		};
 
 		status = listing->each(listing->context, cells);
@@ -123,6 +124,7 @@ static const struct gpuprof_column message_columns[] = {
 	{"kernel", GPUPROF_TYPE_TEXT},	  {"launch", GPUPROF_TYPE_INTEGER},
 	{"work_item", GPUPROF_TYPE_TEXT}, {"text", GPUPROF_TYPE_TEXT},
 	{"line", GPUPROF_TYPE_INTEGER},	  {"file", GPUPROF_TYPE_TEXT},
+	{"rank", GPUPROF_TYPE_INTEGER},
 };
 
 static int list_messages(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -149,6 +151,8 @@ static int list_messages(void *context, const struct gpuprof_record *const *reco
 			cell_text(message->text),
 			cell_if(line && line->as.uint, line ? line->as.uint : 0),
 			cell_text(file ? file->as.text : NULL),
+			cell_if(message->track->process->rank >= 0,
+				(uint64_t)message->track->process->rank),
 		};
 
 		status = listing->each(listing->context, cells);

@@ -2,11 +2,11 @@
 #include "analysis/tables/tables.h"
 
 #include "analysis/stats/estimates.h"
-#include "capture/format/facts.h"
 
 struct rank {
 	int32_t number;
 	size_t captures;
+	const struct source_capture *latest;
 	struct estimates estimates;
 };
 
@@ -55,27 +55,40 @@ static void warn_of_gaps(struct source *source, const struct map *ranks, int64_t
 			    ranks->values.count, (long long)size, missing);
 }
 
+static void add_rank(struct ranks *all, int32_t number, const struct source_capture *capture)
+{
+	if (number < 0)
+		return;
+
+	struct rank *rank = map_get(&all->ranks, &number, sizeof(number), sizeof(*rank), NULL);
+
+	rank->number = number;
+	rank->captures += rank->latest != capture;
+	rank->latest = capture;
+}
+
 static void start(const struct analysis *analysis, void *state)
 {
 	struct source *source = analysis->pipeline->source;
+	const bool cut = members_are_cut(&analysis->pipeline->cut.members);
 	struct ranks *all = state;
 	int64_t size = 0;
 
-	for (size_t i = 0; i < source->captures.count; i++) {
-		const byte_vec *facts = &source->captures.at[i]->facts;
-		const int32_t number = (int32_t)facts_number(facts, "rank", -1);
+	vec_each (item, &source->captures) {
+		const struct source_capture *capture = *item;
 
-		if (number < 0)
-			continue;
+		/* It is a rank even if it recorded nothing. */
+		if (!cut)
+			add_rank(all, capture->rank, capture);
+		vec_each (member, &capture->processes.values) {
+			const struct source_process *process = *member;
 
-		struct rank *rank =
-			map_get(&all->ranks, &number, sizeof(number), sizeof(*rank), NULL);
-
-		rank->number = number;
-		rank->captures++;
-		size = MAX(size, facts_number(facts, "ranks", 0));
+			if (!process->left_out)
+				add_rank(all, process->public.rank, capture);
+		}
+		size = MAX(size, capture->job_size);
 	}
-	if (size > 1 && source->captures.count > 1)
+	if (size > 1 && source->captures.count > 1 && !cut)
 		warn_of_gaps(source, &all->ranks, size);
 }
 

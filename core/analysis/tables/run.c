@@ -33,6 +33,9 @@ static const struct gpuprof_column run_columns[] = {
 	{"first_iteration", GPUPROF_TYPE_INTEGER},
 	{"last_iteration", GPUPROF_TYPE_INTEGER},
 	{"alignment_ns", GPUPROF_TYPE_NS},
+	{"first_rank", GPUPROF_TYPE_INTEGER},
+	{"last_rank", GPUPROF_TYPE_INTEGER},
+	{"process", GPUPROF_TYPE_INTEGER},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -64,6 +67,9 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_if(cut->first_iteration, cut->first_iteration),
 		cell_if(cut->first_iteration, cut->last_iteration),
 		cell_if(source->alignment_ns >= 0, (uint64_t)source->alignment_ns),
+		cell_if(cut->members.by_rank, (uint64_t)cut->members.first_rank),
+		cell_if(cut->members.by_rank, (uint64_t)cut->members.last_rank),
+		cell_if(cut->members.pid, (uint64_t)cut->members.pid),
 	};
 	const int status = each(context, cells);
 
@@ -90,6 +96,8 @@ static int process_rows(const struct analysis *analysis, void *state, gpuprof_ro
 
 		/* Its records are all about the threads of other processes. */
 		if (source->processes.at[i]->has_samples && !source->processes.at[i]->has_records)
+			continue;
+		if (source->processes.at[i]->left_out)
 			continue;
 
 		const struct gpuprof_cell cells[LENGTH(process_columns)] = {

@@ -38,14 +38,17 @@ static void judge_clocks(struct source *source, const struct map *boots)
 			    boots->values.count, (double)source->alignment_ns / NS_PER_MS);
 }
 
+const char *source_clock(const struct source_capture *capture)
+{
+	const char *boot = facts_text(&capture->facts, "boot", "");
+
+	return *boot ? boot : capture->path;
+}
+
 static void shift_to_wall_clock(struct source_capture *capture, struct map *boots)
 {
-	const char *id = facts_text(&capture->facts, "boot", "");
+	const char *id = source_clock(capture);
 	bool added = false;
-
-	if (!*id)
-		id = capture->path;
-
 	struct boot *boot = map_get(boots, id, strlen(id), sizeof(*boot), &added);
 
 	if (added)

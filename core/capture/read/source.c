@@ -48,11 +48,22 @@ static void copy_warnings_and_losses(struct source *source, const byte_vec *fact
 	}
 }
 
-static void describe_processes(struct source *source, const struct source_capture *capture)
+static bool is_sampler(const struct source_process *process)
+{
+	const byte_vec *facts = &process->capture->facts;
+
+	for (const char *pid = NULL; (pid = facts_next(facts, "sampler", pid));) {
+		if (strtoll(pid, NULL, 10) == process->public.pid)
+			return true;
+	}
+	return process->has_samples;
+}
+
+static void describe_processes(struct source *source, struct source_capture *capture)
 {
 	const char *usual_host = facts_text(&capture->facts, "host", "");
-	const int64_t rank = facts_number(&capture->facts, "rank", -1);
 
+	source_rank_processes(capture);
 	vec_each (item, &capture->processes.values) {
 		struct source_process *process = *item;
 		char *name =
@@ -64,7 +75,7 @@ static void describe_processes(struct source *source, const struct source_captur
 		vec_reserve(&process->command, 1);
 		process->public.command = (const char *const *)process->command.at;
 		process->public.host = host;
-		process->public.rank = (int32_t)facts_number(&process->facts, "rank", rank);
+		process->is_sampler = is_sampler(process);
 		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
 		copy_warnings_and_losses(source, &process->facts);
 		properties_read_facts(&source->catalog, host, &process->facts);

@@ -19,6 +19,8 @@ struct source_capture {
 	const char *path;
 	int stand_in; /* the capture that was made of the file at `path`, or -1 */
 	uint64_t inode;
+	int32_t rank; /* that of its gpuprof; -1 if it has none, or its processes have their own */
+	int32_t job_size; /* 0 if it is not known */
 	byte_vec facts; /* of its end block, or else its run block */
 	byte_vec bounds; /* of its last bounds block */
 	int64_t start_ns, end_ns; /* on its own clock */
@@ -42,6 +44,8 @@ struct source_process {
 	int64_t end_ns; /* on the capture's clock */
 	bool ended;
 	bool has_samples, has_records; /* in blocks of only samples, and in others */
+	bool is_sampler; /* a child of gpuprof, whose records are about others */
+	bool left_out; /* by --rank or --process */
 };
 
 struct source_loss {
@@ -112,7 +116,12 @@ void source_limit_memory(struct source *source, uint64_t limit);
 /* Ends gpuprof, after saying why, if it is past that. Reading a block calls this. */
 void source_check_memory(struct source *source);
 
+/* job_ranks.c */
+void source_rank_processes(struct source_capture *capture);
+
 /* align.c: puts all captures on one clock. */
 void source_align(struct source *source);
+/* A name that is equal for captures whose times need no alignment. */
+const char *source_clock(const struct source_capture *capture);
 
 #endif

@@ -26,8 +26,10 @@ static void print_ending(const struct page *page)
 
 static void print_cut(const struct page *page)
 {
-	static const char *const cuts[][2] = {
-		{"from_ns", "from"}, {"to_ns", "to"}, {"range", "in range"}, {"match", "matching"}};
+	static const char *const cuts[][2] = {{"from_ns", "from"},    {"to_ns", "to"},
+					      {"range", "in range"},  {"match", "matching"},
+					      {"first_rank", "rank"}, {"last_rank", "to"},
+					      {"process", "process"}};
 	const struct gpuprof_cell *first = page_cell(page, "first_iteration");
 	const struct gpuprof_cell *last = page_cell(page, "last_iteration");
 	bool any = first->present;
@@ -40,6 +42,10 @@ static void print_cut(const struct page *page)
 		if (first->present && strcmp(cuts[i][0], "to_ns") == 0)
 			continue;
 		if (!page_cell(page, cuts[i][0])->present)
+			continue;
+		if (strcmp(cuts[i][0], "last_rank") == 0 &&
+		    page_cell(page, "last_rank")->as.integer ==
+			    page_cell(page, "first_rank")->as.integer)
 			continue;
 		fprintf(page->screen.out, "%s %s %s", any ? "" : "Only", cuts[i][1],
 			page_shown(page, cuts[i][0]).text);
