@@ -12,6 +12,27 @@ core_libcore_a_SOURCES += \
 	core/analysis/code/history.h \
 	core/analysis/code/lines.c \
 	core/analysis/code/lines.h \
+	core/analysis/collectives/absentees.c \
+	core/analysis/collectives/collectives.c \
+	core/analysis/collectives/collectives.h \
+	core/analysis/collectives/doings.c \
+	core/analysis/collectives/doings.h \
+	core/analysis/collectives/exposure.c \
+	core/analysis/collectives/gather.c \
+	core/analysis/collectives/gather.h \
+	core/analysis/collectives/groups.c \
+	core/analysis/collectives/groups.h \
+	core/analysis/collectives/imbalance.c \
+	core/analysis/collectives/lane.c \
+	core/analysis/collectives/lane.h \
+	core/analysis/collectives/match.c \
+	core/analysis/collectives/match.h \
+	core/analysis/collectives/operations.c \
+	core/analysis/collectives/operations.h \
+	core/analysis/collectives/part.c \
+	core/analysis/collectives/part.h \
+	core/analysis/collectives/straggler.c \
+	core/analysis/collectives/verdicts.h \
 	core/analysis/diff/change.c \
 	core/analysis/diff/change.h \
 	core/analysis/diff/diff.c \
@@ -26,6 +47,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/findings/findings.h \
 	core/analysis/findings/hang.c \
 	core/analysis/findings/hang.h \
+	core/analysis/findings/job.c \
+	core/analysis/findings/job.h \
 	core/analysis/iterations/anchors.c \
 	core/analysis/iterations/anchors.h \
 	core/analysis/iterations/iterations.c \

@@ -177,7 +177,6 @@ static inline void take_command(struct evidence *evidence, struct device_evidenc
 	coverage_add(&device->either, span);
 	coverage_add(&process->busy, span);
 	keep_longest(&device->longest, span);
-	keep_longest(&process->longest, span);
 }
 
 static void take_throttle(struct device_evidence *device, const struct action *action)
@@ -228,7 +227,6 @@ void evidence_add(struct evidence *evidence, const struct activity *activity)
 		if (!process || action->span->track != track) {
 			track = action->span->track;
 			process = vec_slot(&evidence->processes, track->process->id);
-			process->process = track->process;
 			device = track->device ? vec_slot(&evidence->devices, track->device->id)
 					       : NULL;
 		}

@@ -59,9 +59,7 @@ struct kernel_evidence {
 };
 
 struct process_evidence {
-	const struct gpuprof_process *process;
 	struct coverage busy;
-	struct example longest;
 	VEC(bool) launched; /* by label id */
 	struct map programs; /* those that it has built */
 	/* Builds that do not name their program are repeats if they bring no new kernel. */

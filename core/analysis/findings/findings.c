@@ -208,47 +208,6 @@ static struct finding first_launch(const struct analysis *analysis, const struct
 	return (struct finding){text, cost_ns, worst->first, worst->device};
 }
 
-struct rank {
-	int32_t number;
-	struct pile work;
-};
-
-/* A rank that ran no command, such as one that only directs the others, is left out. */
-static struct finding rank_imbalance(const struct analysis *analysis,
-				     const struct evidence *evidence)
-{
-	struct map ranks = {0};
-	struct rank most = {0};
-	int64_t total_ns = 0;
-
-	vec_each (process, &evidence->processes) {
-		if (!process->busy.total_ns || process->process->rank < 0)
-			continue;
-
-		struct rank *rank = map_get(&ranks, &process->process->rank, sizeof(rank->number),
-					    sizeof(*rank), NULL);
-
-		rank->number = process->process->rank;
-		rank->work.total_ns += process->busy.total_ns;
-		rank->work.example = process->longest;
-		total_ns += process->busy.total_ns;
-		most = rank->work.total_ns > most.work.total_ns ? *rank : most;
-	}
-
-	const size_t count = ranks.values.count;
-	const int64_t mean_ns = total_ns / (int64_t)MAX(count, 1);
-	const int64_t cost_ns = most.work.total_ns - mean_ns;
-
-	map_free(&ranks);
-	if (analysis->activity.sampled || !matters(cost_ns, most.work.total_ns, 15) ||
-	    !matters(cost_ns, analysis->window_ns, 1))
-		return (struct finding){0};
-	return finding(cost_ns, &most.work,
-		       xprintf("Rank %d kept its device busy for %s; the mean of %s ranks is %s.",
-			       most.number, figure_time((double)most.work.total_ns).text,
-			       figure_count(count).text, figure_time((double)mean_ns).text));
-}
-
 static const struct rule rules[] = {
 	{"sync-every-launch",
 	 "Enqueue the next launch first, and wait only when a result is needed.", sync_every_launch,
@@ -266,8 +225,6 @@ static const struct rule rules[] = {
 	 repeated_build},
 	{"first-launch", "Cache or precompile the kernels, and warm up before you measure.", NULL,
 	 first_launch},
-	{"rank-imbalance", "Share the work out more evenly: the other ranks wait for this one.",
-	 NULL, rank_imbalance},
 };
 
 /* Devices work side by side, so the one that loses most speaks for all. */

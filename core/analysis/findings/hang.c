@@ -1,6 +1,7 @@
 /* Lists the calls and commands that were in progress at the end, and judges whether they hung. */
 #include "analysis/findings/hang.h"
 
+#include "analysis/collectives/collectives.h"
 #include "analysis/findings/findings.h"
 #include "guest/clock.h"
 #include "host/units.h"
@@ -240,7 +241,7 @@ static void finish(const struct analysis *analysis, void *state)
 		threads += is_call(span);
 		worst = !worst || weight(span) > weight(worst) ? span : worst;
 	}
-	if (worst && analysis_sees_all(analysis)) {
+	if (worst && analysis_sees_all(analysis) && !collectives_hang(analysis)->text) {
 		const struct open_span *command = is_call(worst) ? worst->awaited : worst;
 		const struct gpuprof_record *example = &(command ? command : worst)->record;
 

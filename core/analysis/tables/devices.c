@@ -1,4 +1,5 @@
 /* Each device's busy time, and the most commands that it ran at once. */
+#include "analysis/collectives/collectives.h"
 #include "analysis/stats/estimates.h"
 #include "analysis/tables/tables.h"
 #include "host/heap.h"
@@ -18,6 +19,7 @@ struct usage {
 	size_t peak;
 	const struct gpuprof_track *track;
 	bool several_tracks;
+	uint32_t lowest_rank, highest_rank; /* plus 1; 0 for none */
 	struct estimate estimate;
 };
 
@@ -38,6 +40,17 @@ static void add_running(struct usage *usage, const struct gpuprof_record *span)
 	usage->peak = MAX(usage->peak, usage->ends.count);
 }
 
+static void note_track(struct usage *usage, const struct gpuprof_track *track)
+{
+	const uint32_t rank = (uint32_t)track->process->rank + 1;
+
+	usage->several_tracks |= usage->track != NULL;
+	usage->track = track;
+	if (rank && (!usage->lowest_rank || rank < usage->lowest_rank))
+		usage->lowest_rank = rank;
+	usage->highest_rank = MAX(usage->highest_rank, rank);
+}
+
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
 	struct devices *devices = state;
@@ -53,8 +66,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 		usage->device = device;
 		usage->commands++;
-		usage->several_tracks |= usage->track && usage->track != span->track;
-		usage->track = span->track;
+		if (usage->track != span->track)
+			note_track(usage, span->track);
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		usage->timed++;
@@ -87,7 +100,21 @@ static const struct gpuprof_column columns[] = {
 	{"commands", GPUPROF_TYPE_COUNT}, {"host", GPUPROF_TYPE_TEXT},
 	{"key", GPUPROF_TYPE_TEXT},	  {"estimate", GPUPROF_TYPE_BOOL},
 	{"busy_low_ns", GPUPROF_TYPE_NS}, {"busy_high_ns", GPUPROF_TYPE_NS},
+	{"waiting_ns", GPUPROF_TYPE_NS},  {"ranks", GPUPROF_TYPE_TEXT},
 };
+
+/* "3", or "0-7". */
+static struct figure ranks_of(const struct usage *usage)
+{
+	struct figure ranks = {""};
+
+	if (usage->lowest_rank < usage->highest_rank)
+		snprintf(ranks.text, sizeof(ranks.text), "%u-%u", usage->lowest_rank - 1,
+			 usage->highest_rank - 1);
+	else if (usage->lowest_rank)
+		snprintf(ranks.text, sizeof(ranks.text), "%u", usage->lowest_rank - 1);
+	return ranks;
+}
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
@@ -103,6 +130,9 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
 		const struct gpuprof_cell busy =
 			cell_total(usage->timed, measured_ns, &usage->estimate);
+		const struct gpuprof_cell waiting =
+			collectives_waiting(analysis, usage->device->host, usage->device->key);
+		const struct figure ranks = ranks_of(usage);
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(usage->device->name),
 			busy,
@@ -116,6 +146,8 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_number(usage->estimate.skipped > 0),
 			cell_low(measured_ns, &usage->estimate),
 			cell_high(measured_ns, &usage->estimate),
+			cell_if(waiting.present, MIN((uint64_t)waiting.as.integer, measured_ns)),
+			cell_text(*ranks.text ? ranks.text : NULL),
 		};
 
 		status = each(context, cells);

@@ -130,8 +130,10 @@ static struct words joined_quantity(const struct page *page, const char *column)
 static const struct section devices = {
 	"devices",
 	{{"Device", "name", SHOW},
+	 {"Rank", "ranks", SHOW_IF_ANY},
 	 {"Busy", "busy_ns", SHOW},
 	 {"", "busy_ns", SHOW_SHARE},
+	 {"Of it waiting", "waiting_ns", SHOW_IF_ANY},
 	 {"Idle", "idle_ns", SHOW},
 	 {"", "idle_ns", SHOW_SHARE},
 	 {"Busy over time", "key", SHOW, sparkline_of_device}},
@@ -171,6 +173,19 @@ static const struct section ranks = {
 	 {"Mean", "mean_ns", SHOW},
 	 {"Max", "max_ns", SHOW},
 	 {"Slowest rank", "slowest_rank", SHOW}},
+};
+
+static const struct section collectives = {
+	"collectives",
+	{{"Collective", "operation", SHOW},
+	 {"Ranks", "ranks", SHOW_IF_ANY},
+	 {"Count", "count", SHOW},
+	 {"Bytes", "bytes", SHOW_IF_ANY},
+	 {"Moving", "transfer_ns", SHOW},
+	 {"Waiting", "wait_ns", SHOW},
+	 {"Exposed", "exposed_ns", SHOW},
+	 {"Bus", "bus_bytes_per_s", SHOW_IF_ANY},
+	 {"Late rank", "late_rank", SHOW}},
 };
 
 static const struct section waits = {
@@ -289,6 +304,7 @@ int print_tables(struct page *page)
 		{&totals, timeline ? SIZE_MAX : 0},
 		{&tally, layout->rows},
 		{&joined, joined.fields[1].column ? layout->minor_rows : 0},
+		{&collectives, layout->rows},
 		{&ranks, layout->rows},
 		{&waits, layout->waits},
 		{&ranges, layout->minor_rows},
@@ -309,7 +325,19 @@ int print_tables(struct page *page)
 	return status ? status : page_section(page, &errors, (layout->rows + 1) / 2);
 }
 
+static int count_row(struct page *page)
+{
+	return ++page->seen > 1;
+}
+
+/* Ranks are there to tell devices apart. */
 int print_devices(struct page *page)
 {
-	return page_section(page, &devices, page->layout.rows);
+	struct section section = devices;
+	struct page inner = *page;
+
+	if (!page_read(&inner, "devices", count_row))
+		memmove(&section.fields[1], &section.fields[2],
+			(GRID_COLUMNS - 2) * sizeof(*section.fields));
+	return page_section(page, &section, page->layout.rows);
 }
