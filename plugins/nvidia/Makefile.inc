@@ -41,6 +41,7 @@ plugins_nvidia_la_SOURCES += \
 	plugins/nvidia/counters/source.c \
 	plugins/nvidia/counters/stream.c \
 	plugins/nvidia/counters/stream.h \
+	plugins/nvidia/cuda/nccl_rival.c \
 	plugins/nvidia/cuda/source.c \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/trace.h \
@@ -58,6 +59,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/graphs.c \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
+	plugins/nvidia/cuda/nccl.c \
 	plugins/nvidia/cuda/nvtx.c \
 	plugins/nvidia/cuda/nvtx.h \
 	plugins/nvidia/cuda/nvtx_payloads.c \

@@ -173,6 +173,8 @@ static const struct gpuprof_option options[] = {
 	{"names", GPUPROF_OPTION_CHOICE, "short", "how kernels are named",
 	 (const char *const[]){"short", "full", "mangled", NULL}},
 	{"nvtx", GPUPROF_OPTION_BOOL, "yes", "record NVTX's ranges", NULL},
+	{"nccl", GPUPROF_OPTION_BOOL, "yes",
+	 "have NCCL describe each collective, unless it has another profiler plugin", NULL},
 	{"cupti", GPUPROF_OPTION_FILE, NULL,
 	 "the CUPTI library, for a program that has not loaded its own", NULL},
 	{"counters", GPUPROF_OPTION_TEXT, NULL,

@@ -18,5 +18,5 @@ check_PROGRAMS += tests/nvidia/player
 tests_nvidia_player_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 tests_nvidia_player_LDFLAGS = -no-install
 tests_nvidia_player_LDADD = tests/nvidia/libcuda.la
-tests_nvidia_player_SOURCES = tests/nvidia/standin/player.c
+tests_nvidia_player_SOURCES = tests/nvidia/standin/nccl.c tests/nvidia/standin/player.c
 endif

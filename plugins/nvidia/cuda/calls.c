@@ -84,6 +84,9 @@ static void enter(struct call *call, bool driver, const CUpti_CallbackData *data
 		name_launch(call, data);
 	if (call->kind & CALL_ENQUEUES)
 		remember(data->correlationId);
+	if (driver && call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE &&
+	    data->symbolName && nccl_is_kernel(data->symbolName))
+		nccl_note_launch(outermost.timed ? &outermost.origin : NULL);
 }
 
 static uint32_t status_of(bool driver, int code)
@@ -142,6 +145,7 @@ static void note_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 		graphs_note_clone(resource->resourceDescriptor);
 	} else if (outermost.depth && (outermost.kind & CALL_MAKES_NODE)) {
 		outermost.captured = true;
+		nccl_note_launch(NULL);
 		graphs_note_node(resource->resourceDescriptor, outermost.origin.stack);
 	}
 }

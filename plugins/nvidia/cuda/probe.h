@@ -50,6 +50,11 @@ void graphs_note_clone(const CUpti_GraphData *data);
 /* 0 if it is not known. */
 uint32_t graphs_stack_of(uint64_t node);
 
+/* nccl.c */
+bool nccl_is_kernel(const char *symbol);
+/* From inside the launch of one of its kernels. NULL takes that back. */
+void nccl_note_launch(const struct origin *origin);
+
 /* pending.c. The first two are for any thread, and the rest for the one that empties the buffers.
  */
 void pending_note_launch(struct origin *origin);

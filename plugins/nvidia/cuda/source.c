@@ -42,6 +42,8 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 	claim(launch, CUDA_VARIABLE, probe);
 	if (host->number(host, "nvtx"))
 		claim(launch, NVTX_VARIABLE, probe);
+	if (host->number(host, "nccl") && !nccl_has_rival())
+		claim(launch, NCCL_VARIABLE, probe);
 
 	/* The program may change its folder before it starts CUDA. */
 	char *whole = named ? realpath(named, NULL) : NULL;

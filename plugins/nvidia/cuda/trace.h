@@ -8,6 +8,7 @@
 
 #define PROBE_NAME "nvidia-cuda-probe"
 #define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+#define NCCL_VARIABLE "NCCL_PROFILER_PLUGIN"
 
 #define CUPTI_FUNCTIONS(X) \
 	X(cuptiSubscribe) \
@@ -46,5 +47,7 @@ bool trace_start(struct trace *trace, const char *path);
 bool trace_check(struct trace *trace, CUptiResult result);
 /* The library that another tool has the driver start in the probe's place, or NULL. */
 const char *trace_rival(void);
+/* nccl_rival.c, in gpuprof: would NCCL load a profiler plugin without the variable? */
+bool nccl_has_rival(void);
 
 #endif

@@ -140,8 +140,9 @@ static uint32_t make_kernel_label(const char *symbol)
 	if (name && !(style && strcasecmp(style, "full") == 0))
 		demangle_shorten(name);
 
-	const uint32_t label =
-		recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name ? name : symbol);
+	const uint32_t label = recorder->call_label(
+		BACKEND, GPUPROF_CATEGORY_KERNEL, name ? name : symbol,
+		nccl_is_kernel(symbol) ? GPUPROF_ROLE_COLLECTIVE : GPUPROF_ROLE_UNSTATED);
 
 	free(name);
 	return label;

@@ -1,7 +1,7 @@
 /*
  * Plays the tape as the program and the driver did, at its pace. Tests add lines of their own:
  * drop N, fork, wait (says "ready", and sleeps), input (until there is some), _exit,
- * maps, and NVTX's push, pop and others.
+ * maps, nccl, and NVTX's push, pop and others.
  */
 #include "standin.h"
 
@@ -136,6 +136,8 @@ static void play(const struct line *line)
 		standin_record(line, shift_ns);
 	} else if (strcmp(kind, "node") == 0) {
 		standin_node(line);
+	} else if (strcmp(kind, "nccl") == 0) {
+		player_nccl(line);
 	} else if (strcmp(kind, "ioctl") == 0) {
 		standin_request(line);
 	} else if (strcmp(kind, "drop") == 0) {

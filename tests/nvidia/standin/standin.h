@@ -28,6 +28,7 @@ size_t tape_bytes(const char *word, void *bytes);
 int64_t clock_now(clockid_t clock);
 
 /* For the player. */
+void player_nccl(const struct line *line);
 void standin_call(const struct line *line);
 void standin_node(const struct line *line);
 void standin_record(const struct line *line, int64_t shift_ns);
