@@ -79,7 +79,7 @@ static void name_unnamed(struct intake *intake)
 {
 	char text[64];
 
-	snprintf(text, sizeof(text), "host of rank %" PRId32, intake->rank);
+	snprintf(text, sizeof(text), "rank %" PRId32 "'s host", intake->rank);
 	if (!intake->host)
 		intake->host = catalog_text(&intake->catalog, intake->rank < 0 ? "" : text);
 	vec_each (item, &intake->devices.values) {

@@ -123,7 +123,7 @@ static uint32_t device_id(const struct gpuprof_import *import, uint64_t number, 
 		device->public.id = (uint32_t)intake->devices.values.count;
 	if (key)
 		device->public.key = intern(intake, key);
-	if (name)
+	if (name && *name)
 		device->public.name = intern(intake, name);
 	return device->public.id;
 }

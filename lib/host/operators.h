@@ -4,7 +4,7 @@
 
 /* The frame's function is an operator, such as "aten::mm". */
 #define MODULE_OF_OPERATORS "torch.ops"
-/* It is a node of the backward pass, such as "MmBackward0". */
+/* It is a node of the backward pass, such as "MmBackward0", or the engine that runs one. */
 #define MODULE_OF_NODES "torch.autograd"
 
 #endif

@@ -98,7 +98,7 @@ static char *operator_of_node(const char *node)
 
 	for (const char *letter = node; letter < end; letter++) {
 		if (letter > node && isupper((unsigned char)*letter) &&
-		    !isdigit((unsigned char)letter[-1]))
+		    !isdigit((unsigned char)letter[-1]) && letter[-1] != '_')
 			*at++ = '_';
 		*at++ = (char)tolower((unsigned char)*letter);
 	}

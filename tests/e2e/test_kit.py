@@ -29,7 +29,7 @@ def exported(library):
 
 
 def check_new_plugins(program):
-    for kind in ("analyser", "backend", "sink"):
+    for kind in ("analyser", "backend", "importer", "sink"):
         execute(program, "new-plugin", kind, f"my-{kind}")
         made = execute("make", "-C", f"my-{kind}", f"CFLAGS={STRICT}", "check").stdout
         assert "It keeps the contract" in made and "note" not in made
@@ -37,6 +37,9 @@ def check_new_plugins(program):
     run = execute(program, "-s", here, "run", "-o", CAPTURE, "-f", "my-sink", "true")
     assert run.stderr.startswith("my-sink: the largest totals")
     assert named(report()["counters"], "my-backend.load")["samples"] >= 1
+    Path("log").write_text("# my-importer: start_ns duration_ns kernel\n90 7 b\n10 5 a\n")
+    execute(program, "-s", "core.plugin_path=my-importer", "import", "-o", CAPTURE, "log")
+    assert report()["devices"][0]["busy_ns"] == 12
 
 
 def check_examples(program):
@@ -233,6 +236,48 @@ def test_check_plugin_names_each_breach_of_the_contract(monkeypatch):
         assert words in gpuprof("check-plugin", "p/broken.so", "true", status=1).stdout, fault
     assert "No such file" in gpuprof("check-plugin", "p/none.so", status=1).stdout
     assert os.listdir("tmp") == []
+
+
+BROKEN_IMPORTER = """
+#include <fcntl.h>
+#include <gpuprof/importer.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#define IF(name) if (strcmp(getenv("FAULT"), name) == 0)
+static uint32_t recognise(const struct gpuprof_host *host, const char *head, size_t size) {
+    IF("greedy") return GPUPROF_MINE;
+    return *head == '#' ? GPUPROF_MINE : GPUPROF_NOT_MINE;
+}
+static int take(const struct gpuprof_host *host, const struct gpuprof_import *in) {
+    struct gpuprof_event event = {sizeof(event), GPUPROF_SPAN, .label = in->label(in, "a", "b", 0),
+                                  .track = in->thread(in, in->process(in, 0, 1, 0), 1, 0)};
+    IF("label") event.label = 7;
+    IF("close") close(in->fd);
+    IF("write") (void)!write(open(in->path, O_WRONLY), "#!", 2);
+    IF("short") if (in->file_size < 5) abort();
+    return in->write(in, &event);
+}
+static const struct gpuprof_importer importer = {sizeof(importer), recognise, take, "# example"};
+const struct gpuprof_plugin gpuprof_plugin_entry = {
+    GPUPROF_PLUGIN_HEAD, "broken", "breaks", .importer = &importer};
+"""
+IMPORTER_FAULTS = {
+    "greedy": "it claims files that are no trace",
+    "label": "an event without a label",
+    "close": "it closed import->fd",
+    "write": "it changed the file",
+    "short": "cut short or damaged: it crashed",
+}
+
+
+def test_check_plugin_names_each_breach_of_an_importer(monkeypatch):
+    compile_c("p/broken.so", BROKEN_IMPORTER, "-shared", "-fPIC")
+    monkeypatch.setenv("FAULT", "none")
+    assert "It keeps the contract" in gpuprof("check-plugin", "p/broken.so").stdout
+    for fault, words in IMPORTER_FAULTS.items():
+        monkeypatch.setenv("FAULT", fault)
+        assert words in gpuprof("check-plugin", "p/broken.so", status=1).stdout, fault
 
 
 def test_our_own_plugins_keep_the_contract():

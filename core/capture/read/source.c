@@ -56,7 +56,7 @@ static bool is_sampler(const struct source_process *process)
 		if (strtoll(pid, NULL, 10) == process->public.pid)
 			return true;
 	}
-	return process->has_samples;
+	return process->has_samples && !facts_next(facts, "imported", NULL);
 }
 
 static void describe_processes(struct source *source, struct source_capture *capture)

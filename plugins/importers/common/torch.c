@@ -7,7 +7,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#define ENGINE_PREFIX "autograd::engine::evaluate_function: "
 #define LONGEST_NAME 1024
 #define MOST_FRAMES 256
 
@@ -141,35 +140,27 @@ static uint32_t frame_in(const struct torch *torch, const char *module, const ch
 							  .function = name, .module = module});
 }
 
-static void learn_operator(struct torch *torch, struct meaning *meaning, const char *name)
-{
-	const char *node = after_prefix(name, ENGINE_PREFIX);
-
-	meaning->label = torch->import->label(torch->import, GPUPROF_CATEGORY_OPERATOR, name, 0);
-	meaning->kind = node					  ? ENGINE_SPAN
-			: after_prefix(name, "torch::autograd::") ? OWN_NODE
-								  : PLAIN;
-	torch->has_engine_spans |= node != NULL;
-	if (node)
-		meaning->location = frame_in(torch, MODULE_OF_NODES, node);
-	else if (meaning->kind == PLAIN && strstr(name, "::"))
-		meaning->location = frame_in(torch, MODULE_OF_OPERATORS, name);
-}
-
 void torch_operator(struct torch *torch, struct draft *draft, const char *name, int64_t sequence,
 		    bool backward)
 {
 	struct gpuprof_event *event = &draft->event;
 	bool added = false;
-	struct meaning *meaning = meanings_get(&torch->operators, name, strlen(name), &added);
+
+	backward |=
+		after_prefix(name, "autograd::engine::") || after_prefix(name, "torch::autograd::");
+	backward &= !after_prefix(name, "aten::");
+
+	struct meaning *meaning = meanings_get(backward ? &torch->nodes : &torch->operators, name,
+					       strlen(name), &added);
 
 	if (added)
-		learn_operator(torch, meaning, name);
-	backward |= meaning->kind != PLAIN;
+		meaning->label =
+			torch->import->label(torch->import, GPUPROF_CATEGORY_OPERATOR, name, 0);
+	if (added && (backward || strstr(name, "::")))
+		meaning->location =
+			frame_in(torch, backward ? MODULE_OF_NODES : MODULE_OF_OPERATORS, name);
 	event->label = meaning->label;
-	event->location = backward && meaning->kind != ENGINE_SPAN && !torch->has_engine_spans
-				  ? frame_in(torch, MODULE_OF_NODES, name)
-				  : meaning->location;
+	event->location = meaning->location;
 	event->treatment |= backward	    ? GPUPROF_EVENT_DELEGATED
 			    : sequence >= 0 ? GPUPROF_EVENT_ORIGIN
 					    : 0;
@@ -196,6 +187,7 @@ void torch_annotation(const struct torch *torch, struct draft *draft, const char
 void torch_free(struct torch *torch)
 {
 	map_free(&torch->operators.map);
+	map_free(&torch->nodes.map);
 	map_free(&torch->frames.map);
 	map_free(&torch->stacks.map);
 }

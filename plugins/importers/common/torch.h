@@ -9,9 +9,7 @@
 /* All zeros is a new one, but for `import`. */
 struct torch {
 	const struct gpuprof_import *import;
-	struct meanings operators, frames, stacks;
-	bool has_engine_spans; /* since PyTorch 1.11, one lies around each node of the backward pass
-				*/
+	struct meanings operators, nodes, frames, stacks;
 };
 
 /* Where a tool has one category for operators and for the program's annotations. */

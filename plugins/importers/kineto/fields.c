@@ -3,8 +3,11 @@
 
 #include <math.h>
 
-#define MOST_DIGITS 19
+#define MOST_DIGITS \
+	UINT64_C(1000000000000000000) /* one more digit fits after a number below it \
+				       */
 #define LONGEST_NUMBER 64
+#define LONGEST_TEXT 1024
 
 static bool is_digit(char c)
 {
@@ -15,25 +18,26 @@ static bool is_digit(char c)
 struct decimal {
 	bool negative;
 	uint64_t digits;
-	int exponent, count;
+	int exponent;
 };
 
-/* Digits past those that fit are dropped. */
-static const char *read_digits(const char *at, const char *end, struct decimal *number, int place)
+/* Digits past those that fit are dropped. `place` is 0 before the point, and -1 after it. */
+static inline const char *read_digits(const char *at, const char *end, struct decimal *number,
+				      int place)
 {
-	for (; at < end && is_digit(*at); at++) {
-		if (number->count < MOST_DIGITS) {
-			number->digits = number->digits * 10 + (uint64_t)(*at - '0');
-			number->count += number->digits != 0;
-			number->exponent += place;
-		} else {
-			number->exponent += place + 1;
-		}
-	}
+	const char *const start = at;
+	uint64_t digits = number->digits;
+
+	for (; at < end && is_digit(*at) && digits < MOST_DIGITS; at++)
+		digits = digits * 10 + (uint64_t)(*at - '0');
+	number->digits = digits;
+	number->exponent += place * (int)(at - start);
+	for (; at < end && is_digit(*at); at++)
+		number->exponent += place + 1;
 	return at;
 }
 
-static bool read_decimal(const struct json_field *field, struct decimal *number)
+static inline bool read_decimal(const struct json_field *field, struct decimal *number)
 {
 	if (!field || !field->length || field->length >= LONGEST_NUMBER)
 		return false;
@@ -58,7 +62,7 @@ static bool read_decimal(const struct json_field *field, struct decimal *number)
 }
 
 /* Rounds to the nearest. `exact` refuses a number that needs it. */
-static bool scale(struct decimal number, int places, bool exact, int64_t *value)
+static inline bool scale(struct decimal number, int places, bool exact, int64_t *value)
 {
 	uint64_t last = 0;
 
@@ -114,7 +118,7 @@ int64_t field_count(struct json_fields fields, const char *key)
 /* A file that was indented holds the same arrays as one that was not. */
 static const char *compact(struct draft *draft, const struct json_field *field)
 {
-	char text[1024];
+	char text[LONGEST_TEXT];
 	size_t length = 0;
 	bool quoted = false, escaped = false;
 
@@ -127,6 +131,18 @@ static const char *compact(struct draft *draft, const struct json_field *field)
 			text[length++] = c;
 	}
 	return draft_copy(draft, text, length);
+}
+
+const char *field_numbers(struct draft *draft, const struct json_field *field)
+{
+	char text[LONGEST_TEXT];
+	size_t length = 0;
+
+	for (size_t i = 0; field && i < field->length && length < sizeof(text); i++) {
+		text[length] = field->text[i];
+		length += (unsigned char)field->text[i] > '"';
+	}
+	return field ? draft_copy(draft, text, length) : NULL;
 }
 
 void field_add(struct draft *draft, const char *key, const struct json_field *field)

@@ -31,6 +31,8 @@ bool field_microseconds(const struct json_field *field, int64_t *ns);
 bool field_real(const struct json_field *field, double *value);
 /* The member's value if that is a whole number from 0, and otherwise -1. */
 int64_t field_count(struct json_fields fields, const char *key);
+/* Of arrays that hold only numbers: their text, with no spaces or quotes. It is the draft's. */
+const char *field_numbers(struct draft *draft, const struct json_field *field);
 /* Adds the value under `key`: a number as one, and anything else as text. */
 void field_add(struct draft *draft, const char *key, const struct json_field *field);
 

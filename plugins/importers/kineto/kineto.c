@@ -136,7 +136,8 @@ static int read_operator(struct trace *trace, const struct trace_event *event)
 		       field_count(event->args, "Fwd thread id") > 0);
 	add_callers(trace, event);
 	if (strcmp(event->name, PARAMETERS_OPERATOR) != 0) {
-		field_add(draft, "sizes", field_find(event->args, "Input Dims"));
+		draft_text(draft, "sizes",
+			   field_numbers(draft, field_find(event->args, "Input Dims")));
 	} else if (field_find(event->args, "Collective name")) {
 		trace->has_collective_operators = true;
 		draft->event.treatment |= GPUPROF_EVENT_DESCRIBES;
@@ -232,10 +233,10 @@ static void add_dimensions(struct draft *draft, const char *const keys[3],
 	const char *at = field->text + 1, *end = field->text + field->length;
 
 	for (size_t i = 0; i < 3 && at < end; i++) {
-		at += strspn(at, " \t\r\n");
+		at += strspn(at, "\" \t\r\n");
 
 		const struct json_field number = {.text = at,
-						  .length = (uint32_t)strcspn(at, ",]} \t\r\n")};
+						  .length = (uint32_t)strcspn(at, ",]}\" \t\r\n")};
 		int64_t value = 0;
 
 		if (!field_integer(&number, &value))
@@ -356,18 +357,18 @@ static event_fn reader_of_span(const struct trace_event *event)
 	    (strcmp(category, "overhead") == 0 && event->pid && *event->pid->text == '-'))
 		return skip_category;
 
-	const bool linked = field_find(event->args, "correlation");
+	const bool on_device =
+		field_find(event->args, "stream") || field_find(event->args, "device");
 
-	if (!linked && !field_find(event->args, "stream"))
-		return NULL;
-	if (is_any(category, "kernel", "Kernel"))
+	if (on_device && is_any(category, "kernel", "Kernel"))
 		return read_kernel;
-	if (is_any(category, "Memcpy", "Memset"))
+	if (on_device && is_any(category, "Memcpy", "Memset"))
 		return read_transfer;
 	if (after_prefix(category, "mtia_"))
 		return skip_category;
-	return strcmp(category, "Runtime") == 0 || text_ends_with(category, "_runtime") ? read_call
-											: NULL;
+	if (strcmp(category, "Runtime") != 0 && !text_ends_with(category, "_runtime"))
+		return NULL;
+	return field_find(event->args, "correlation") ? read_call : NULL;
 }
 
 bool kineto_event(struct trace *trace, const struct trace_event *event, int *status)

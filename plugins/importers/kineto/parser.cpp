@@ -27,6 +27,7 @@ struct json_parser {
 	std::vector<char> text;
 	std::vector<json_field> members, args;
 	std::vector<json_item> items;
+	bool has_escapes; /* few batches do */
 };
 
 static std::string_view trimmed(std::string_view token)
@@ -47,87 +48,101 @@ static uint32_t settle(const char *start, std::string_view text)
 	return static_cast<uint32_t>(text.size());
 }
 
-static error_code read_key(ondemand::field &member, json_field &field)
+static bool has_escapes(const json_parser &parser, std::string_view text)
 {
-	const char *end = field.key = member.key().raw();
+	return parser.has_escapes && text.find('\\') != std::string_view::npos;
+}
 
-	while (*end != '"' && *end != '\\')
-		end++;
+/* Only a colon and spaces lie between a key's closing quote and the value's `token`. */
+static error_code read_key(const json_parser &parser, ondemand::field &member,
+			   std::string_view token, json_field &field)
+{
+	const char *start = member.key().raw(), *end = token.data() - 1;
 
-	std::string_view key(field.key, static_cast<size_t>(end - field.key));
+	while (end > start && *end != '"')
+		end--;
 
-	if (*end == '\\')
+	std::string_view key(start, static_cast<size_t>(end - start));
+
+	if (has_escapes(parser, key))
 		SIMDJSON_TRY(member.unescaped_key().get(key));
-	field.key_length = settle(field.key, key);
+	field.key = start;
+	field.key_length = settle(start, key);
+	return simdjson::SUCCESS;
+}
+
+static error_code read_nested(ondemand::value &value, char bracket, json_field &field)
+{
+	ondemand::object object;
+	ondemand::array array;
+	std::string_view text;
+
+	if (bracket == '{') {
+		SIMDJSON_TRY(value.get_object().get(object));
+		SIMDJSON_TRY(object.raw_json().get(text));
+	} else {
+		SIMDJSON_TRY(value.get_array().get(array));
+		SIMDJSON_TRY(array.raw_json().get(text));
+	}
+	field.type = JSON_NESTED;
+	field.text = text.data();
+	/* Some releases give an object's text with the token that follows it. */
+	field.length = static_cast<uint32_t>(text.find_last_of("]}") + 1);
 	return simdjson::SUCCESS;
 }
 
 /* Some writers do not escape backslashes. Such a string stays as it was written. */
-static void read_text(ondemand::value &value, std::string_view token, json_field &field)
+static inline __attribute__((always_inline)) error_code read_value(const json_parser &parser,
+								   ondemand::value &value,
+								   std::string_view token,
+								   json_field &field)
 {
-	std::string_view text = token.substr(1, token.size() - 2), plain;
+	const char first = token.empty() ? ',' : token[0];
 
-	field.type = JSON_TEXT;
-	field.text = text.data();
-	if (text.find('\\') != std::string_view::npos && !value.get_string().get(plain))
-		text = plain;
-	field.length = settle(field.text, text);
-}
+	if (first == '"' && token.size() >= 2) {
+		std::string_view text(token.data() + 1, token.size() - 2), plain;
 
-static error_code read_value(ondemand::value &value, json_field &field)
-{
-	std::string_view token = trimmed(value.raw_json_token());
-	ondemand::object object;
-	ondemand::array array;
-
-	field.type = JSON_NESTED;
-	if (token.empty() || strchr(",:]}", token[0]))
-		return simdjson::TAPE_ERROR;
-	if (token[0] == '"' && token.size() >= 2) {
-		read_text(value, token, field);
+		field.type = JSON_TEXT;
+		field.text = text.data();
+		if (has_escapes(parser, text) && !value.get_string().get(plain))
+			text = plain;
+		field.length = settle(field.text, text);
 		return simdjson::SUCCESS;
 	}
-	if (token[0] == '{') {
-		SIMDJSON_TRY(value.get_object().get(object));
-		SIMDJSON_TRY(object.raw_json().get(token));
-	} else if (token[0] == '[') {
-		SIMDJSON_TRY(value.get_array().get(array));
-		SIMDJSON_TRY(array.raw_json().get(token));
-	} else {
-		field.type = JSON_BARE;
-	}
-	/* Some releases give an object's text with the token that follows it. */
-	if (field.type == JSON_NESTED)
-		token = token.substr(0, token.find_last_of("]}") + 1);
+	if (first == '{' || first == '[')
+		return read_nested(value, first, field);
+	field.type = JSON_BARE;
 	field.text = token.data();
 	field.length = static_cast<uint32_t>(token.size());
-	return simdjson::SUCCESS;
+	return first == ',' || first == ':' || first == ']' || first == '}' ? simdjson::TAPE_ERROR
+									    : simdjson::SUCCESS;
 }
 
-/* With an `item`, the object is that one. Otherwise it is the "args" of the latest. */
-static error_code read_object(json_parser &parser, ondemand::object object, json_item *item)
+/* The object is the latest item, or else that item's "args". */
+template <bool is_item> static error_code read_object(json_parser &parser, ondemand::value &whole)
 {
-	std::vector<json_field> &fields = item ? parser.members : parser.args;
-	size_t &count = item ? item->members.count : parser.items.back().args.count;
+	std::vector<json_field> &fields = is_item ? parser.members : parser.args;
+	size_t &count = (is_item ? parser.items.back().members : parser.items.back().args).count;
+	ondemand::object object;
 
+	SIMDJSON_TRY(whole.get_object().get(object));
 	for (auto result : object) {
-		ondemand::field member;
-		ondemand::object args;
-		json_field field;
+		SIMDJSON_TRY(result.error());
 
-		SIMDJSON_TRY(std::move(result).get(member));
-		SIMDJSON_TRY(read_key(member, field));
-		if (item && field.key_length == 4 && memcmp(field.key, "args", 4) == 0 &&
-		    member.value().raw_json_token().substr(0, 1) == "{") {
-			SIMDJSON_TRY(member.value().get_object().get(args));
-			SIMDJSON_TRY(read_object(parser, args, nullptr));
-			continue;
-		}
-		SIMDJSON_TRY(read_value(member.value(), field));
-		if (count < JSON_MOST_FIELDS) {
-			fields.push_back(field);
+		ondemand::field &member = result.value_unsafe();
+		const std::string_view token = trimmed(member.value().raw_json_token());
+		json_field &field = fields.emplace_back();
+
+		SIMDJSON_TRY(read_key(parser, member, token, field));
+
+		const bool is_args = is_item && token == "{" && strcmp(field.key, "args") == 0;
+
+		SIMDJSON_TRY(is_args ? read_object<false>(parser, member.value())
+				     : read_value(parser, member.value(), token, field));
+		if (is_args || count == JSON_MOST_FIELDS)
+			fields.pop_back();
+		else
 			count++;
-		}
 	}
 	return simdjson::SUCCESS;
 }
@@ -145,19 +160,17 @@ static error_code read_items(json_parser &parser, size_t size)
 	SIMDJSON_TRY(document.get_array().get(array));
 	for (auto result : array) {
 		ondemand::value value;
-		ondemand::object object;
 		json_field ignored;
 
 		SIMDJSON_TRY(std::move(result).get(value));
 		if (parser.items.size() == most_items)
 			return simdjson::CAPACITY;
 		parser.items.emplace_back();
-		if (value.raw_json_token().substr(0, 1) != "{") {
-			SIMDJSON_TRY(read_value(value, ignored));
-			continue;
-		}
-		SIMDJSON_TRY(value.get_object().get(object));
-		SIMDJSON_TRY(read_object(parser, object, &parser.items.back()));
+
+		const std::string_view token = trimmed(value.raw_json_token());
+
+		SIMDJSON_TRY(token == "{" ? read_object<true>(parser, value)
+					  : read_value(parser, value, token, ignored));
 	}
 	/* There is a location only if something follows the array. */
 	return document.current_location().error() ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
@@ -176,6 +189,7 @@ const char *json_parse(json_parser *parser, const char *text, size_t size, json_
 
 	char *copy = parser->text.data();
 
+	parser->has_escapes = memchr(text, '\\', size) != nullptr;
 	copy[0] = '[';
 	memcpy(copy + 1, text, size);
 	copy[size + 1] = ']';

@@ -324,7 +324,7 @@ static const char *foreign_start(const struct buffer *window)
 	    (!memcmp(window->at, "\xff\xfe", 2) || !memcmp(window->at, "\xfe\xff", 2) ||
 	     !window->at[0] != !window->at[1]))
 		return "it is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`";
-	return "what it holds is not a JSON trace";
+	return "what it holds is not a JSON trace, which starts with { or [";
 }
 
 static void read_document(struct stream *stream)
@@ -380,6 +380,7 @@ uint32_t stream_recognise(const char *head, size_t size)
 			       ? GPUPROF_MINE
 			       : GPUPROF_PERHAPS_MINE;
 	return strncmp(head, GZIP_MAGIC, strlen(GZIP_MAGIC)) == 0 ||
+			       strstr(head, "\"" EVENTS_KEY "\"") ||
 			       (size > 4 &&
 				(memmem(head, 5, "{\0", 2) || memmem(head, 5, "[\0", 2)))
 		       ? GPUPROF_PERHAPS_MINE

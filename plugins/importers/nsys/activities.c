@@ -1,5 +1,6 @@
 /* CUPTI's activities: calls, kernels, copies, fills and whole graphs. */
 #include "../common/gpu.h"
+#include "host/buffer.h"
 #include "nsys.h"
 
 #include <gpuprof/vocabulary.h>
@@ -79,6 +80,44 @@ static int write_command(struct nsys *nsys, const struct row *row)
 	return nsys_write(nsys, row, target_queue(nsys, row));
 }
 
+/* NVIDIA's demangler spells these its own way. With GCC's, names match those of other tools. */
+static uint32_t kernel_label(const struct gpuprof_import *import, const char *name)
+{
+	static const char *const spellings[][2] = {
+		{"<unnamed>::", ""},	       {"(bool)0", "false"},
+		{"(bool)1", "true"},	       {"(int)", ""},
+		{"[lambda", "{lambda"},	       {" (instance ", "#"},
+		{"operator ()", "operator()"},
+	};
+	struct buffer plain = {0};
+
+	while (*name) {
+		const char *rest = NULL;
+		size_t i = 0;
+
+		while (i < LENGTH(spellings) && !(rest = after_prefix(name, spellings[i][0])))
+			i++;
+		if (!rest) {
+			buffer_bytes(&plain, name++, 1);
+			continue;
+		}
+
+		const size_t digits = strspn(rest, "0123456789");
+
+		buffer_add(&plain, spellings[i][1]);
+		name = rest;
+		if (*spellings[i][1] == '#' && after_prefix(rest + digits, ")]")) {
+			buffer_format(&plain, "%.*s}", (int)digits, rest);
+			name += digits + strlen(")]");
+		}
+	}
+
+	const uint32_t label = gpu_kernel_label(import, buffer_take(&plain));
+
+	vec_free(&plain);
+	return label;
+}
+
 static int read_kernel(struct nsys *nsys, struct row *row)
 {
 	static const char *const columns[][2] = {
@@ -105,7 +144,7 @@ static int read_kernel(struct nsys *nsys, struct row *row)
 	struct meaning *meaning = meanings_get(&nsys->kernels, name, strlen(name), &added);
 
 	if (added)
-		meaning->label = gpu_kernel_label(nsys->import, name);
+		meaning->label = kernel_label(nsys->import, name);
 	begin_linked(nsys, row);
 	draft->event.label = meaning->label;
 	for (size_t i = 0; i < LENGTH(columns); i++)

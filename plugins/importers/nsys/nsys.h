@@ -13,6 +13,9 @@ struct nsys {
 	sqlite3_stmt *string;
 	struct map tables; /* a bool by name: has it been read? */
 	bool damaged, unix_times, has_whole_graphs;
+	uint32_t process; /* the latest that had an event */
+	bool has_processes; /* more than one */
+	int64_t rank, slurm_task; /* from the environment; -1 for none */
 	struct torch torch;
 	struct draft draft;
 	struct meanings calls, kernels, queues;

@@ -48,7 +48,7 @@ static int read_tables(struct nsys *nsys)
 
 static int read_export(const struct gpuprof_host *host, const struct gpuprof_import *import)
 {
-	struct nsys nsys = {host, import, .torch = {import}};
+	struct nsys nsys = {host, import, .rank = -1, .slurm_task = -1, .torch = {import}};
 	struct map *const maps[] = {&nsys.calls.map, &nsys.kernels.map, &nsys.queues.map,
 				    &nsys.gpus,	     &nsys.owners,	&nsys.domains,
 				    &nsys.schemas,   &nsys.ranked};

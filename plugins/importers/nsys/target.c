@@ -28,7 +28,13 @@ static bool has_events(const struct nsys *nsys, int64_t id)
 uint32_t target_process(struct nsys *nsys, int64_t id)
 {
 	note_owner(nsys, id & ~ID_MASK);
-	return nsys->import->process(nsys->import, (uint64_t)(id & ~ID_MASK), pid_of(id), NULL);
+
+	const uint32_t process =
+		nsys->import->process(nsys->import, (uint64_t)(id & ~ID_MASK), pid_of(id), NULL);
+
+	nsys->has_processes |= nsys->process && process != nsys->process;
+	nsys->process = process;
+	return process;
 }
 
 uint32_t target_thread(struct nsys *nsys, int64_t id)
@@ -108,6 +114,15 @@ static int read_gpu(struct nsys *nsys, struct row *row)
 	return 0;
 }
 
+/* Exports from before mid-2021 have this table instead. */
+static int read_cuda_gpu(struct nsys *nsys, struct row *row)
+{
+	if (!nsys_has(nsys, "TARGET_INFO_GPU"))
+		nsys->import->device(nsys->import, (uint64_t)row_number(row, "deviceId", 0), NULL,
+				     row_text(row, "name"));
+	return 0;
+}
+
 /* With --ts-normalize, the events' times are Unix times already. */
 static int read_start(struct nsys *nsys, struct row *row)
 {
@@ -133,17 +148,15 @@ static int64_t variable_in(const char *assignment, const char *const *names, siz
 	return -1;
 }
 
-/*
- * Where a launcher starts one nsys for each rank, that one's environment has the rank. Slurm's is
- * of no use: its task is often a torchrun with several ranks.
- */
+/* Where a launcher starts one nsys for each rank, that one's environment has the rank. */
 static void read_variable(struct nsys *nsys, const char *assignment)
 {
 	static const char *const ranks[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"};
 	const int64_t rank = variable_in(assignment, ranks, LENGTH(ranks));
+	const int64_t task = variable_in(assignment, (const char *const[]){"SLURM_PROCID"}, 1);
 
-	if (rank >= 0)
-		nsys->import->set_rank(nsys->import, 0, (int32_t)rank, 0);
+	nsys->rank = MAX(nsys->rank, rank);
+	nsys->slurm_task = MAX(nsys->slurm_task, task);
 }
 
 static int read_setting(struct nsys *nsys, struct row *row)
@@ -173,6 +186,7 @@ int target_read(struct nsys *nsys)
 		{"TARGET_INFO_SYSTEM_ENV", read_setting},
 		{"TARGET_INFO_SESSION_START_TIME", read_start},
 		{"TARGET_INFO_GPU", read_gpu},
+		{"TARGET_INFO_CUDA_GPU", read_cuda_gpu},
 		{"TARGET_INFO_CUDA_DEVICE", read_gpu_use},
 	};
 
@@ -188,23 +202,29 @@ static int name_process(struct nsys *nsys, struct row *row)
 	return 0;
 }
 
+static void give_rank(struct nsys *nsys, int64_t id, int64_t rank)
+{
+	if (has_events(nsys, id & ~ID_MASK) && rank >= 0 && rank < INT32_MAX)
+		nsys->import->set_rank(nsys->import, target_process(nsys, id), (int32_t)rank, 0);
+}
+
 static int name_thread(struct nsys *nsys, struct row *row)
 {
 	const int64_t id = row_number(row, "globalTid", 0);
+	const char *name = has_events(nsys, id) ? row_string(nsys, row, "nameId") : NULL;
+	const char *rank = name ? after_prefix(name, "MPI Rank ") : NULL;
 
-	if (has_events(nsys, id))
+	if (name)
 		nsys->import->thread(nsys->import, target_process(nsys, id),
-				     (int32_t)(id & ID_MASK), row_string(nsys, row, "nameId"));
+				     (int32_t)(id & ID_MASK), name);
+	if (rank)
+		give_rank(nsys, id, strtoll(rank, NULL, 10));
 	return 0;
 }
 
 static int rank_process(struct nsys *nsys, struct row *row)
 {
-	const int64_t id = row_number(row, "globalTid", 0) & ~ID_MASK;
-	const int64_t rank = row_number(row, "rank", -1);
-
-	if (has_events(nsys, id) && rank >= 0 && rank < INT32_MAX)
-		nsys->import->set_rank(nsys->import, target_process(nsys, id), (int32_t)rank, 0);
+	give_rank(nsys, row_number(row, "globalTid", 0), row_number(row, "rank", -1));
 	return 0;
 }
 
@@ -215,6 +235,9 @@ int target_name(struct nsys *nsys)
 		{"ThreadNames", name_thread},
 		{"MPI_RANKS", rank_process},
 	};
+	/* A task of Slurm's with several processes is a launcher itself, such as torchrun. */
+	const int64_t rank = nsys->rank < 0 && !nsys->has_processes ? nsys->slurm_task : nsys->rank;
 
+	nsys->import->set_rank(nsys->import, 0, (int32_t)rank, 0);
 	return nsys_read(nsys, readers, LENGTH(readers));
 }
