@@ -7,6 +7,7 @@
 
 #define RECORDS_PER_BLOCK 32768U
 #define STACK_BLOCK_SIZE (1U << 20)
+#define MOST_STACK_BYTES (256U << 20)
 #define MOST_FRAMES 1024U
 
 /* Stacks and locations share a process's numbers. */
@@ -20,6 +21,7 @@ static void write_stacks(struct import_blocks *blocks)
 
 	if (blocks->stacks.count)
 		writer_facts(blocks->writer, &header, &blocks->stacks);
+	blocks->stacks_size += blocks->stacks.count;
 	blocks->stacks.count = 0;
 }
 
@@ -61,7 +63,8 @@ static char *put_hex(char *out, uint64_t number)
 	return out;
 }
 
-static void define_stack(struct import_blocks *blocks, uint32_t id)
+/* False if there is no room for it. */
+static bool define_stack(struct import_blocks *blocks, uint32_t id)
 {
 	const struct map *stacks = &blocks->intake->stacks;
 	uint32_t *owner = vec_slot(&blocks->stack_owners, id);
@@ -69,7 +72,12 @@ static void define_stack(struct import_blocks *blocks, uint32_t id)
 	size_t depth = 0;
 
 	if (*owner == blocks->origin.process)
-		return;
+		return true;
+	if (blocks->stacks_size >= MOST_STACK_BYTES) {
+		blocks->intake->public.skip(&blocks->intake->public, "stack past 256 MiB of them",
+					    1);
+		return false;
+	}
 	*owner = blocks->origin.process;
 
 	char *end = put_hex(stpcpy(fact, "stack="), STACK_NUMBER(id));
@@ -83,6 +91,7 @@ static void define_stack(struct import_blocks *blocks, uint32_t id)
 	bytes_add(&blocks->stacks, fact, (size_t)(end - fact));
 	if (blocks->stacks.count >= STACK_BLOCK_SIZE)
 		write_stacks(blocks);
+	return true;
 }
 
 void import_blocks_add(struct import_blocks *blocks, struct gpuprof_record *record, uint32_t stack)
@@ -94,10 +103,8 @@ void import_blocks_add(struct import_blocks *blocks, struct gpuprof_record *reco
 		flush(blocks);
 	blocks->origin.process = number;
 	blocks->origin.pid = process->pid;
-	if (stack) {
-		define_stack(blocks, stack);
+	if (stack && define_stack(blocks, stack))
 		set_stack_number(record, STACK_NUMBER(stack));
-	}
 	if (!blocks->count++)
 		writer_begin(blocks->writer, &blocks->origin);
 	record->start_ns += blocks->shift_ns;

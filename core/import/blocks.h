@@ -15,6 +15,7 @@ struct import_blocks {
 	struct block_header origin;
 	size_t count; /* in the block that is being filled */
 	byte_vec stacks; /* facts that are yet to be written */
+	size_t stacks_size; /* of those that have been */
 	VEC(uint32_t)
 	stack_owners, location_owners; /* the last process that each was written for */
 };

@@ -170,12 +170,14 @@ static void describe_file(byte_vec *facts, const struct intake *intake)
 /* It is the same for a file and its compressed copy, so that they are not counted twice. */
 static uint64_t id_of(const struct intake *intake)
 {
-	const struct intake_process *first = intake_at(&intake->processes, 1);
-	const int64_t marks[] = {intake->first_ns, intake->last_ns,   intake->offset_ns,
-				 intake->rank,	   first->public.pid, (int64_t)intake->events};
+	const struct intake_process *first = intake->processes.values.at[0];
+	char *marks = xprintf("%" PRId64 " %" PRId64 " %" PRId64 " %" PRIu64 " %d %d %s",
+			      intake->first_ns, intake->last_ns, intake->offset_ns, intake->events,
+			      intake->rank, first->public.pid, intake->host);
+	const uint64_t id = hash_stable(HASH_STABLE_START, marks, strlen(marks));
 
-	return hash_stable(hash_stable(HASH_STABLE_START, marks, sizeof(marks)), intake->host,
-			   strlen(intake->host));
+	free(marks);
+	return id;
 }
 
 static int check_twins(struct job *job, const struct intake *intake)

@@ -370,7 +370,7 @@ static void play(struct replay *replay, const struct item *item)
 		.start_ns = item->start_ns,
 		.duration_ns = item->duration_ns,
 		.label = intake_at(&intake->catalog.labels, item->label),
-		.track = intake_at(&intake->tracks, item->track),
+		.track = intake->tracks.values.at[item->track - 1],
 		.bytes = item->bytes,
 		.correlation = item->correlation,
 		.value = item->kind == GPUPROF_COUNTER ? item->value : 0,
@@ -381,7 +381,7 @@ static void play(struct replay *replay, const struct item *item)
 
 	if (item->kind == GPUPROF_SPAN && record.track->tid)
 		play_on_thread(replay, item, &record);
-	else if (gpuprof_is_command(&record))
+	else if (record.label && gpuprof_is_command(&record))
 		play_command(replay, item, record);
 	else
 		import_blocks_add(replay->blocks, &record, 0);

@@ -38,9 +38,8 @@ static inline bool is_before(const struct head *a, const struct head *b)
 DEFINE_HEAP(heads, struct head, is_before)
 
 struct sorter {
-	uint8_t *items;
-	size_t used;
-	VEC(const struct sort_key *) order;
+	byte_vec items;
+	VEC(uint32_t) order; /* offsets in `items` */
 	VEC(struct run) runs;
 	struct heads heads;
 	byte_vec out;
@@ -54,16 +53,27 @@ struct sorter *sorter_new(void)
 	struct sorter *sorter = xcalloc(1, sizeof(*sorter));
 
 	sorter->fd = -1;
-	sorter->items = xrealloc(NULL, 1, RUN_SIZE);
 	return sorter;
 }
 
-static int compare_items(const void *left, const void *right)
+static const struct sort_key *item_at(const struct sorter *sorter, const uint32_t *offset)
 {
-	const struct sort_key *a = *(void *const *)left, *b = *(void *const *)right;
+	return (const void *)(sorter->items.at + *offset);
+}
+
+static int compare_items(const void *left, const void *right, void *sorter)
+{
+	const struct sort_key *a = item_at(sorter, left), *b = item_at(sorter, right);
 	const int order = compare_keys(a, b);
 
 	return order ? order : COMPARE(a, b);
+}
+
+static void sort(struct sorter *sorter)
+{
+	if (sorter->order.count)
+		qsort_r(sorter->order.at, sorter->order.count, sizeof(*sorter->order.at),
+			compare_items, sorter);
 }
 
 static void flush(struct sorter *sorter)
@@ -81,27 +91,29 @@ static void spill(struct sorter *sorter)
 		sorter->fd = file_open_scratch();
 		sorter->status = MIN(sorter->fd, 0);
 	}
-	*vec_add(&sorter->runs) = (struct run){sorter->file_size, sorter->file_size + sorter->used};
-	vec_sort(&sorter->order, compare_items);
-	vec_each (item, &sorter->order) {
-		bytes_add(&sorter->out, *item, (*item)->size);
+	*vec_add(&sorter->runs) =
+		(struct run){sorter->file_size, sorter->file_size + sorter->items.count};
+	sort(sorter);
+	vec_each (offset, &sorter->order) {
+		bytes_add(&sorter->out, item_at(sorter, offset), item_at(sorter, offset)->size);
 		if (sorter->out.count >= WRITE_SIZE)
 			flush(sorter);
 	}
 	flush(sorter);
-	sorter->used = sorter->order.count = 0;
+	sorter->items.count = sorter->order.count = 0;
 }
 
 void *sorter_add(struct sorter *sorter, const struct sort_key *key)
 {
-	if (sorter->used + key->size > RUN_SIZE)
+	if (sorter->items.count + key->size > RUN_SIZE)
 		spill(sorter);
+	vec_reserve(&sorter->items, sorter->items.count + key->size);
 
-	struct sort_key *item = (struct sort_key *)(sorter->items + sorter->used);
+	struct sort_key *item = (void *)(sorter->items.at + sorter->items.count);
 
-	sorter->used += key->size;
+	*vec_add(&sorter->order) = (uint32_t)sorter->items.count;
+	sorter->items.count += key->size;
 	*item = *key;
-	*vec_add(&sorter->order) = item;
 	return item;
 }
 
@@ -155,8 +167,9 @@ const void *sorter_next(struct sorter *sorter)
 
 	if (!sorter->runs.count) {
 		if (!place)
-			vec_sort(&sorter->order, compare_items);
-		return place < sorter->order.count ? sorter->order.at[place] : NULL;
+			sort(sorter);
+		return place < sorter->order.count ? item_at(sorter, &sorter->order.at[place])
+						   : NULL;
 	}
 	if (!place)
 		begin_merge(sorter);
@@ -180,6 +193,6 @@ void sorter_free(struct sorter *sorter)
 	vec_free(&sorter->order);
 	vec_free(&sorter->heads);
 	vec_free(&sorter->out);
-	free(sorter->items);
+	vec_free(&sorter->items);
 	free(sorter);
 }

@@ -326,6 +326,7 @@ def test_a_wrong_file_is_refused_with_its_cause(data, cause):
 
 def test_the_limits_are_stated():
     assert "over 4 MiB" in refusal('[{"ph": "X", "args": ' + "[" * 5_000_000)
+    assert "1,000 items in a row" in refusal(json.dumps(list(range(2000))))
     spaces = gzip.compress(b" " * 10**6)
     assert "250 times its size" in refusal(gzip.compress(b'{"traceEvents": [') + spaces * 999)
     begin = json.dumps({"ph": "B", "ts": 1, "args": {"a": "x" * 10**6}})

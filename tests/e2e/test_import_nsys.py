@@ -197,4 +197,5 @@ def test_wrong_files_are_refused_with_their_cause():
     Path("junk").write_bytes(b"SQLite format 3\0" + bytes(999))
     assert "SQLite cannot read it" in refusal("junk")
     Path("run.nsys-rep").write_bytes(b"NVIDIA Tegra Profiler Report 2026@4@1")
-    assert "nsys export --type sqlite --include-blobs true 'run.nsys-rep'" in refusal("run.nsys-rep")
+    command = "nsys export --type sqlite --include-blobs true 'run.nsys-rep'"
+    assert command in refusal("run.nsys-rep")

@@ -4,8 +4,8 @@
  */
 #include <errno.h>
 #include <gpuprof/importer.h>
-#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,16 +16,18 @@ static uint32_t recognise(const struct gpuprof_host *host, const char *head, siz
 	return strncmp(head, FIRST_LINE, strlen(FIRST_LINE)) == 0 ? GPUPROF_MINE : GPUPROF_NOT_MINE;
 }
 
-static int read_line(const struct gpuprof_import *import, uint32_t queue, const char *line)
+static int read_line(const struct gpuprof_import *import, uint32_t queue, char *line)
 {
 	struct gpuprof_event event = {.size = sizeof(event), .kind = GPUPROF_SPAN, .track = queue};
-	char name[256];
+	char *rest = NULL, *name = NULL;
 
-	if (sscanf(line, "%18" SCNd64 " %18" SCNd64 " %255[^\r\n]", &event.start_ns,
-		   &event.duration_ns, name) != 3) {
+	event.start_ns = strtoll(line, &rest, 10);
+	event.duration_ns = strtoll(rest, &name, 10);
+	if (name == rest || *name++ != ' ') {
 		import->skip(import, "line that is not a kernel", 1);
 		return 0;
 	}
+	name[strcspn(name, "\r\n")] = '\0';
 	event.label = import->label(import, GPUPROF_CATEGORY_KERNEL, name, 0);
 	return import->write(import, &event);
 }

@@ -189,8 +189,11 @@ static int read_call(struct trace *trace, const struct trace_event *event)
 
 static uint32_t device_of(struct trace *trace, int64_t number)
 {
-	map_get(&trace->devices, &number, sizeof(number), 0, NULL);
-	return trace->import->device(trace->import, (uint64_t)number, NULL, NULL);
+	const uint32_t device = trace->import->device(trace->import, (uint64_t)number, NULL, NULL);
+
+	if (device)
+		map_get(&trace->devices, &number, sizeof(number), 0, NULL);
+	return device;
 }
 
 /* A `stream` of -1 is the device's row for memory. */

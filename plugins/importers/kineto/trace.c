@@ -3,6 +3,9 @@
 
 #include "stream.h"
 
+#include <errno.h>
+
+#define MOST_STRANGERS 1000U
 #define MOST_NAMES 65536U
 #define LONGEST_NAME 255
 /* Numbers for names lie above every pid of Linux, and below INT32_MAX. */
@@ -161,6 +164,11 @@ static int read_event(void *context, const struct json_item *item)
 		else if (field_is(field, "dur"))
 			duration = field;
 	}
+	trace->strangers = event.phase ? 0 : trace->strangers + 1;
+	if (trace->strangers == MOST_STRANGERS)
+		return trace->host->fail(
+			trace->host, EINVAL,
+			"it is JSON, but not a trace: 1,000 items in a row have no \"ph\"");
 	/* Some writers end the array with {}, to be rid of the last comma. */
 	if (!event.phase)
 		return item->members.count ? trace_skip(trace, "event without a phase") : 0;

@@ -36,6 +36,7 @@ struct trace {
 	const struct gpuprof_import *import;
 	struct torch torch;
 	struct draft draft;
+	size_t strangers; /* items in a row that are no events */
 	struct map processes; /* their ids, by pid */
 	struct map threads; /* struct trace_thread, by identity */
 	struct map names; /* of processes and threads, by identity; they often come last */

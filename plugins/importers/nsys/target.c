@@ -8,6 +8,7 @@
 /* A global id holds the machine, the pid and the tid, the last two in 24 bits each. */
 #define ID_BITS 24
 #define ID_MASK ((INT64_C(1) << ID_BITS) - 1)
+#define MOST_OWNERS (1U << 19)
 #define MOST_GPU_USES 65536U
 
 static int32_t pid_of(int64_t id)
@@ -17,7 +18,8 @@ static int32_t pid_of(int64_t id)
 
 static void note_owner(struct nsys *nsys, int64_t id)
 {
-	map_get(&nsys->owners, &id, sizeof(id), 0, NULL);
+	if (nsys->owners.values.count < MOST_OWNERS)
+		map_get(&nsys->owners, &id, sizeof(id), 0, NULL);
 }
 
 static bool has_events(const struct nsys *nsys, int64_t id)
