@@ -59,6 +59,7 @@ include python/Makefile.inc
 include tests/Makefile.inc
 include plugins/sinks/Makefile.inc
 include plugins/importers/Makefile.inc
+include plugins/advice/Makefile.inc
 include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc

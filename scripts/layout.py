@@ -11,8 +11,8 @@ LAYERS = """
     include lib/guest lib/host lib/signal
     core/base core/capture/format core/capture/write core/spool core/recorder core/capture/read
     core/pipeline core/analysis core/analysis/stats core/analysis/collectives
-    core/analysis/tables core/analysis/signals
-    core/analysis/iterations core/analysis/findings core/analysis/code core/analysis/diff
+    core/analysis/tables core/analysis/signals core/analysis/iterations core/analysis/step
+    core/analysis/findings core/analysis/code core/analysis/diff
     core/config core/loader core/import core/run core/report core/kit core/cli
 """.split()
 # These are loaded into programs, and so must not use what ends the process without memory.

@@ -45,22 +45,42 @@ core_libcore_a_SOURCES += \
 	core/analysis/findings/evidence.h \
 	core/analysis/findings/findings.c \
 	core/analysis/findings/findings.h \
+	core/analysis/findings/habits.c \
 	core/analysis/findings/hang.c \
 	core/analysis/findings/hang.h \
+	core/analysis/findings/host_bound.c \
+	core/analysis/findings/input.c \
 	core/analysis/findings/job.c \
 	core/analysis/findings/job.h \
+	core/analysis/findings/judge.c \
+	core/analysis/findings/judge.h \
+	core/analysis/findings/mends.c \
+	core/analysis/findings/mends.h \
+	core/analysis/findings/warm_up.c \
+	core/analysis/findings/wording.c \
+	core/analysis/findings/wording.h \
 	core/analysis/iterations/anchors.c \
 	core/analysis/iterations/anchors.h \
+	core/analysis/iterations/choice.c \
+	core/analysis/iterations/choice.h \
 	core/analysis/iterations/iterations.c \
 	core/analysis/iterations/iterations.h \
 	core/analysis/iterations/loop_finder.c \
 	core/analysis/iterations/loop_finder.h \
 	core/analysis/iterations/loop_stats.c \
 	core/analysis/iterations/loop_stats.h \
+	core/analysis/iterations/marks.c \
+	core/analysis/iterations/marks.h \
 	core/analysis/iterations/periodicity.c \
 	core/analysis/iterations/periodicity.h \
+	core/analysis/iterations/recurrence.c \
+	core/analysis/iterations/recurrence.h \
+	core/analysis/iterations/search.c \
+	core/analysis/iterations/search.h \
 	core/analysis/iterations/slow_causes.c \
 	core/analysis/iterations/slow_causes.h \
+	core/analysis/iterations/tuning.c \
+	core/analysis/iterations/tuning.h \
 	core/analysis/legacy.c \
 	core/analysis/legacy.h \
 	core/analysis/roles.c \
@@ -78,6 +98,16 @@ core_libcore_a_SOURCES += \
 	core/analysis/stats/histogram.h \
 	core/analysis/stats/kernel_counters.c \
 	core/analysis/stats/kernel_counters.h \
+	core/analysis/step/gather.c \
+	core/analysis/step/graph.h \
+	core/analysis/step/host_profile.c \
+	core/analysis/step/host_profile.h \
+	core/analysis/step/host_work.c \
+	core/analysis/step/link.c \
+	core/analysis/step/replay.c \
+	core/analysis/step/replay.h \
+	core/analysis/step/step.c \
+	core/analysis/step/step.h \
 	core/analysis/tables/counters.c \
 	core/analysis/tables/devices.c \
 	core/analysis/tables/errors.c \

@@ -51,6 +51,8 @@ static const struct gpuprof_option pipeline_options[] = {
 	 NULL},
 	{"iteration", GPUPROF_OPTION_TEXT, NULL,
 	 "keep only iteration N, or N-M, of the main loop, from 1 (--iteration)", NULL},
+	{"loop", GPUPROF_OPTION_TEXT, NULL,
+	 "the range or kernel that each step has once: a name or a glob (--loop)", NULL},
 	{"rank", GPUPROF_OPTION_TEXT, NULL, "keep only rank N, or ranks N-M, from 0 (--rank)",
 	 NULL},
 	{"process", GPUPROF_OPTION_NUMBER, NULL, "keep only the process with this pid (--process)",

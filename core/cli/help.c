@@ -47,6 +47,7 @@ static const char options[] =
 	"      --range NAME       only this marked range and the work asked for in it\n"
 	"      --match GLOB       only names that match\n"
 	"      --iteration N[-M]  only these iterations of the main loop, from 1\n"
+	"      --loop NAME        the range or kernel that each step has once\n"
 	"      --rank N[-M], --process PID\n"
 	"                         only these ranks of a job, or only this process\n"
 	"      --signal NAME, --points N\n"

@@ -13,6 +13,7 @@ struct cut {
 	const char *range, *match; /* NULL for all */
 	/* From 1; 0 for all. iterations_cut turns them into times. */
 	uint64_t first_iteration, last_iteration;
+	const char *loop; /* the range or kernel that marks a step; NULL to find it */
 	const char *signal; /* NULL for all */
 	size_t points; /* 0 for exact signals */
 	const char *own_code; /* paths joined by ':'; NULL for the capture's own guess */

@@ -2,6 +2,7 @@
 #include "report/analyser_host.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/step/step.h"
 
 #define DEFAULT_PLACE "errors"
 
@@ -10,15 +11,21 @@ struct rows {
 	VEC(struct gpuprof_cell) cells;
 };
 
+struct advice {
+	const char *id, *text;
+};
+
 /* One analyser in one report. */
 struct hosted {
 	struct gpuprof_analysis public;
 	struct plugin *plugin;
 	struct source *source;
+	const struct step_model *step;
 	void *state;
 	char *failure;
 	struct rows *rows; /* of each of its tables */
 	VEC(struct gpuprof_finding) findings;
+	VEC(struct advice) advice;
 	struct map texts; /* copies of all its strings */
 	VEC(void *) lists;
 };
@@ -106,7 +113,51 @@ static void add_finding(const struct gpuprof_analysis *public, const struct gpup
 	finding.advice = keep(hosted, finding.advice);
 	finding.name = keep(hosted, finding.name);
 	finding.device = keep(hosted, finding.device);
+	finding.situation = keep(hosted, finding.situation);
+	finding.explains = keep_list(hosted, finding.explains);
 	*vec_add(&hosted->findings) = finding;
+}
+
+static void advise(const struct gpuprof_analysis *public, const char *id, const char *advice)
+{
+	struct hosted *hosted = hosted_of(public);
+
+	if (id)
+		*vec_add(&hosted->advice) = (struct advice){keep(hosted, id), keep(hosted, advice)};
+}
+
+struct durations {
+	gpuprof_duration_fn of;
+	void *context;
+};
+
+static void change_duration(const struct node *node, struct timing *timing, const void *context)
+{
+	const struct durations *durations = context;
+	const struct gpuprof_record command = {.kind = GPUPROF_SPAN,
+					       .start_ns = node->start_ns,
+					       .duration_ns = timing->own_ns,
+					       .whole_ns = timing->own_ns,
+					       .label = node->label,
+					       .track = node->track,
+					       .bytes = node->bytes,
+					       .correlation = node->correlation,
+					       .stack = node->stack};
+
+	if (node_is_command(node)) {
+		const int64_t ns = durations->of(durations->context, &command);
+
+		timing->own_ns = MIN(MAX(ns, 0), INT64_MAX >> 20);
+	}
+}
+
+static int64_t replay_step(const struct gpuprof_analysis *public, gpuprof_duration_fn duration,
+			   void *context)
+{
+	const struct step_model *step = hosted_of(public)->step;
+	const struct mend mend = {change_duration, &(struct durations){duration, context}};
+
+	return step->known ? MAX(llround(step->steady_ns - step_gain_ns(step, &mend)), 1) : 0;
 }
 
 GPUPROF_PRINTF(2, 3)
@@ -194,6 +245,8 @@ static void publish(const struct hosted *hosted, struct analysis *analysis)
 		analysis_insert_table(analysis, place + i,
 				      &(struct table){plugin->tables.at[i], read_rows},
 				      &hosted->rows[i]);
+	vec_each (advice, &hosted->advice)
+		findings_advise(analysis, advice->id, advice->text);
 	vec_each (finding, &hosted->findings)
 		findings_add(analysis, finding);
 }
@@ -208,6 +261,7 @@ static void finish(struct hosted *hosted, const struct analysis *analysis,
 	hosted->source = analysis->pipeline->source;
 	vec_each (label, &hosted->source->catalog.labels.values)
 		*vec_add(&labels) = *label;
+	hosted->step = analysis_state(analysis, &step_analyser);
 	hosted->public = (struct gpuprof_analysis){
 		.size = sizeof(hosted->public),
 		.filtered = !analysis_sees_all(analysis),
@@ -218,6 +272,9 @@ static void finish(struct hosted *hosted, const struct analysis *analysis,
 		.add_row = add_row,
 		.add_finding = add_finding,
 		.warn = warn,
+		.step_ns = llround(hosted->step->steady_ns),
+		.replay = replay_step,
+		.advise = advise,
 	};
 	if (!hosted->failure)
 		take_status(hosted,
@@ -260,6 +317,7 @@ void analyser_host_free(struct analyser_host *host)
 			free(*list);
 		vec_free(&hosted->lists);
 		vec_free(&hosted->findings);
+		vec_free(&hosted->advice);
 		map_free(&hosted->texts);
 		free(hosted->rows);
 		free(hosted->state);

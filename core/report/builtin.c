@@ -7,8 +7,10 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/hang.h"
 #include "analysis/findings/job.h"
+#include "analysis/findings/judge.h"
 #include "analysis/iterations/iterations.h"
 #include "analysis/signals/signals.h"
+#include "analysis/step/step.h"
 #include "analysis/tables/tables.h"
 
 /* In the order in which their tables are shown. The losses come late, to have every warning. */
@@ -16,7 +18,7 @@ const struct analyser *const builtin_analysers[] = {
 	&run_analyser,	 &tally_analyser,    &rank_analyser,	  &collective_analyser,
 	&total_analyser, &device_analyser,   &idle_analyser,	  &finding_analyser,
 	&code_analyser,	 &hang_analyser,     &counter_analyser,	  &signal_analyser,
-	&error_analyser, &overhead_analyser, &iteration_analyser, &property_analyser,
+	&error_analyser, &overhead_analyser, &iteration_analyser, &step_analyser, &judge_analyser, &property_analyser,
 	&job_analyser,	 &loss_analyser,     &event_analyser,	  NULL,
 };
 

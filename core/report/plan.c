@@ -151,6 +151,7 @@ static int plan_cut(struct report_plan *plan, const struct report_settings *sett
 		.to_ns = to->text ? to->number : INT64_MAX,
 		.range = section_value(settings->pipeline, "range")->text,
 		.match = section_value(settings->pipeline, "match")->text,
+		.loop = section_value(settings->pipeline, "loop")->text,
 		.signal = section_value(settings->pipeline, "signal")->text,
 		.points = (size_t)points->number,
 		.own_code = section_value(settings->core, "own_code")->text,

@@ -99,7 +99,7 @@ int report_open(struct report *report, const struct report_plan *plan, char *con
 	analyser_host_finish(&report->added, &report->analysis, &report->public);
 	if (plan->plugins)
 		analyser_host_warn_of_missing(report->source, plan->plugins);
-	return signals_check(&report->analysis);
+	return iterations_check(&report->analysis) < 0 ? -1 : signals_check(&report->analysis);
 }
 
 int report_deliver(struct report *report, struct report_plan *plan, int standard_fd)

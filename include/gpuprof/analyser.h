@@ -29,7 +29,14 @@ struct gpuprof_finding {
 	/* Its cost in a steady step, or 0. Findings are ranked by this, and then by cost_ns. */
 	int64_t step_cost_ns;
 	int64_t predicted_period_ns; /* of the step once it is mended; 0 if it is not known */
+	const char *situation; /* a word for the case at hand, if the id has several; may be NULL */
+	/* The ids of findings that are only its symptoms, which are then left out. Ends with NULL.
+	 */
+	const char *const *explains;
 };
+
+/* Gives the duration that a command of the steady step would have after some change. */
+typedef int64_t (*gpuprof_duration_fn)(void *context, const struct gpuprof_record *command);
 
 /* What `finish` works with. The core copies all that it is given, strings too. */
 struct gpuprof_analysis {
@@ -51,6 +58,18 @@ struct gpuprof_analysis {
 	/* Adds to the report's warnings. */
 	void (*warn)(const struct gpuprof_analysis *analysis, const char *format, ...)
 		GPUPROF_PRINTF(2, 3);
+
+	int64_t step_ns; /* the steady step's mean; 0 if the run has none that can be replayed */
+	/*
+	 * Replays the steady step with other durations, and returns its predicted length, or 0 if
+	 * step_ns is. Of a command, `duration` gets label, track, stack, times, bytes and
+	 * correlation.
+	 */
+	int64_t (*replay)(const struct gpuprof_analysis *analysis, gpuprof_duration_fn duration,
+			  void *context);
+	/* Replaces the advice of the core's findings of that id, as with a framework's own terms.
+	 */
+	void (*advise)(const struct gpuprof_analysis *analysis, const char *id, const char *advice);
 };
 
 /*

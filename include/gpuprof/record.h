@@ -31,6 +31,8 @@ enum gpuprof_kind {
 /* Since ABI 1.2. A sample's name starts so if its thread waited for another thread or process. */
 #define GPUPROF_SAMPLE_WAITING "waiting"
 #define GPUPROF_SAMPLE_SLEEPING "sleeping"
+#define GPUPROF_SAMPLE_COLLECTING "collecting garbage"
+#define GPUPROF_SAMPLE_WRITING "writing a file"
 
 /* The span happened, and its duration was not measured. */
 #define GPUPROF_UNTIMED 1U

@@ -74,6 +74,18 @@ struct figure figure_count(uint64_t count)
 	return figure;
 }
 
+struct figure figure_ordinal(uint64_t number)
+{
+	static const char *const endings[] = {"th", "st", "nd", "rd"};
+	const bool special = number % 10 < LENGTH(endings) && number % 100 / 10 != 1;
+	struct figure figure = figure_count(number);
+	const size_t length = strlen(figure.text);
+
+	snprintf(figure.text + length, sizeof(figure.text) - length, "%s",
+		 endings[special ? number % 10 : 0]);
+	return figure;
+}
+
 struct figure figure_name(const char *name)
 {
 	struct figure figure;

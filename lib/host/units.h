@@ -15,6 +15,8 @@ struct figure figure_bytes(double bytes);
 struct figure figure_rate(double bytes_per_s);
 /* "12,345". */
 struct figure figure_count(uint64_t count);
+/* "2nd", "12th". */
+struct figure figure_ordinal(uint64_t number);
 /* The start of a name that may be thousands of bytes long. */
 struct figure figure_name(const char *name);
 

@@ -18,6 +18,7 @@ plugins_text_la_SOURCES = \
 	plugins/sinks/text/page.h \
 	plugins/sinks/text/sections.c \
 	plugins/sinks/text/sparkline.c \
+	plugins/sinks/text/step.c \
 	plugins/sinks/text/text.c
 
 plugins_csv_la_LDFLAGS = $(MODULE_LDFLAGS)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def assert_holds(now, then, where):
         assert now == then, where
 
 
+def figures_of(text):
+    """The text's layout may change, but the rows of its tables keep their figures."""
+    rows = [re.split(r"  +", line) for line in text.splitlines() if not line.startswith(" ")]
+    return {tuple(row[1:]) for row in rows if len(row) > 2 and row[1] != "0 ns" and row[1][0].isdigit()
+            or row[1:2] in (["api"], ["kernel"])}
+
+
 @pytest.mark.parametrize("folder", sorted(FROZEN.glob("format-*")), ids=lambda path: path.name)
 def test_an_old_capture_gives_its_old_report(folder):
     captures = [os.path.basename(shutil.copy(path, ".")) for path in folder.glob("*.gpuprof")]
@@ -35,6 +43,11 @@ def test_an_old_capture_gives_its_old_report(folder):
 
     now, then = json.loads(reported("-f", "json")), json.loads((folder / "report.json").read_text())
     assert set(then.pop("warnings")) <= set(now["warnings"])
+    # There may be new kinds of finding, and better advice.
+    for old in then.pop("findings", []):
+        del old["advice"]
+        [new] = [row for row in now["findings"] if row["id"] == old["id"]]
+        assert_holds(new, old, old["id"])
     assert_holds(now, then, "report")
     for path in folder.glob("*.csv"):
         rows = reported("-f", "csv", "--table", path.stem).splitlines()
@@ -42,7 +55,8 @@ def test_an_old_capture_gives_its_old_report(folder):
         assert rows[0].startswith(old[0]) and len(old) > 1
         assert_holds(list(csv.DictReader(rows)), list(csv.DictReader(old)), path.stem)
     for path in folder.glob("report.txt"):
-        assert reported() == path.read_text()
+        old = figures_of(path.read_text())
+        assert len(old) > 5 and old <= figures_of(reported("-s", "text.rows=100"))
 
 
 def test_the_format_that_is_written_has_a_frozen_capture():

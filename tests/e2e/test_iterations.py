@@ -207,7 +207,7 @@ def test_slow_iterations_and_what_differed():
         (83, "idle 3.00 ms longer in allocate"),
     ]
     text = gpuprof("report", CAPTURE).stdout
-    assert "Loop: 100 iterations of 1.00 ms" in text and "#17 took 9.70 ms: k took" in text
+    assert "Step: 100 of 1.00 ms" in text and "#17 took 9.70 ms: k took" in text
 
 
 def test_the_cut_by_iteration():
@@ -322,4 +322,4 @@ def test_the_step_of_pytorch_on_a_real_gpu():
     assert "cuLibraryLoadData" in loop["slow"][0]["difference"]
     step, run = counts(loop, "kernel"), counts(result, "kernel")
     assert len(step) > 30 and all(0 <= run[name] - 40 * step[name] < 120 for name in step)
-    assert [row["id"] for row in result["findings"]] == ["tiny-kernels"]
+    assert [row["id"] for row in result["findings"]] == ["host-bound", "tiny-kernels"]

@@ -101,8 +101,12 @@ static inline void take_kernel(struct evidence *evidence, struct device_evidence
 
 	note_launch(evidence, device, action);
 	note_blocking(evidence->activity, device, action);
-	if (span->duration_ns < TINY_KERNEL_NS)
+	/* A kernel that shares its launch with the one before, as in a graph, costs the host
+	 * nothing. */
+	if (span->duration_ns < TINY_KERNEL_NS &&
+	    (!span->correlation || span->correlation != device->correlation))
 		pile_add(&device->tiny, action, MIN(action->overhead_ns, MOST_OVERHEAD_NS));
+	device->correlation = span->correlation;
 	/* Transfers before the first kernel or after the last had none to overlap with. */
 	if (device->pending.count) {
 		device->pending.cost_ns -=

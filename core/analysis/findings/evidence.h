@@ -37,6 +37,7 @@ struct device_evidence {
 	int64_t streak_host_ns, alone_host_ns;
 	int64_t overhead_ns, idle_ns; /* since the last kernel */
 	uint32_t blocks;
+	uint64_t correlation; /* of its latest kernel */
 
 	/* Large transfers between kernels. cost_ns is the time that they had the device alone. */
 	struct pile pending, serial;

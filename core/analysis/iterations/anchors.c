@@ -1,4 +1,5 @@
-/* Tries each command as the anchor of a loop, and picks the outermost that covers most. */
+/* Tries each command as the anchor of a loop, and keeps those that are beyond chance. */
+#include "analysis/iterations/choice.h"
 #include "analysis/iterations/periodicity.h"
 
 #include <math.h>
@@ -6,18 +7,9 @@
 #define SAMPLES 127
 /* Labels that occur equally often are nearly always in the same loop. This bounds the tries. */
 #define MOST_PLACES_TRIED 1024
+#define LEAST_LOOSE_LENGTH 16
 #define LEAST_WEIGHT 0.1
 #define AMPLE_WEIGHT 1.6
-
-struct candidate {
-	struct pattern pattern;
-	size_t rounds, same, timely, hasty;
-	size_t left_out; /* rounds of its anchor that are not in the loop */
-	size_t example; /* the first step of a usual round */
-	struct extent covered;
-	double squares; /* of the timely rounds' relative deviations */
-	double weight;
-};
 
 struct search {
 	const struct step *steps;
@@ -29,7 +21,7 @@ struct search {
 	VEC(uint32_t) labels; /* by first occurrence */
 	uint32_t *places; /* of each label in turn */
 	struct region region; /* where the usual round is learnt from */
-	VEC(struct candidate) candidates;
+	candidate_vec candidates;
 };
 
 /* Every `stride`th of an anchor's places. */
@@ -76,6 +68,33 @@ static int by_duration(const void *left, const void *right)
 		       ((const struct round *)right)->duration_ns);
 }
 
+static int by_length(const void *left, const void *right)
+{
+	const struct round *a = left, *b = right;
+
+	return COMPARE(a->end - a->first, b->end - b->first);
+}
+
+/* Moves those of about the median length to the front, and counts them. */
+static size_t of_usual_length(struct round *samples, size_t count)
+{
+	size_t kept = 0;
+
+	qsort(samples, count, sizeof(*samples), by_length);
+
+	const size_t usual = samples[count / 2].end - samples[count / 2].first;
+
+	for (size_t i = 0; i < count && usual >= LEAST_LOOSE_LENGTH; i++) {
+		const struct round round = samples[i];
+
+		if (is_about_as_long(round.end - round.first, usual)) {
+			samples[i] = samples[kept];
+			samples[kept++] = round;
+		}
+	}
+	return kept;
+}
+
 /* Takes the commonest content and the median duration from a sample of the rounds. */
 static void learn(const struct search *search, const struct rounds *rounds,
 		  struct candidate *candidate)
@@ -98,8 +117,11 @@ static void learn(const struct search *search, const struct rounds *rounds,
 	}
 	candidate->pattern.exact = most >= 2 && most * 5 >= count * 3;
 	if (!candidate->pattern.exact) {
+		/* Sums of many rounds have much the same length in any case. */
+		most = rounds->stride <= 4 ? of_usual_length(samples, count) : 0;
+		candidate->pattern.exact = candidate->pattern.loose = most >= 4 && most * 4 >= count * 3;
 		usual = samples;
-		most = count;
+		most = candidate->pattern.loose ? most : count;
 	}
 	qsort(usual, most, sizeof(*usual), by_duration);
 	usual += most / 2;
@@ -118,7 +140,7 @@ static struct rounds best_stretch(const struct search *search, const struct roun
 	for (size_t first = 0, i = 0; i < rounds->count; i++) {
 		const struct round round = round_at(search, rounds, i);
 
-		total += round_score(pattern, round.content, round.duration_ns);
+		total += round_score(pattern, is_usual(pattern, round.content, round.end - round.first), round.duration_ns);
 		if (total < 0) {
 			total = 0;
 			first = i + 1;
@@ -148,11 +170,11 @@ static void measure(const struct search *search, const struct rounds *rounds,
 		const double deviation = (double)round.duration_ns * unit - 1;
 		const bool timely = is_timely(pattern, round.duration_ns);
 
-		candidate->same += round.content == pattern->content;
+		candidate->same += is_usual(pattern, round.content, round.end - round.first);
 		candidate->timely += timely;
 		candidate->hasty += !timely && deviation < 0;
 		candidate->squares += timely ? deviation * deviation : 0;
-		covered.span_ns += MIN(round.duration_ns, pattern->typical_ns * 3 / 2);
+		covered.span_ns += round_span_ns(pattern, round.duration_ns);
 		covered.steps += MIN(round.end - round.first, most_steps);
 		covered.kernels += MIN(search->kernels[round.end] - search->kernels[round.first],
 				       most_kernels);
@@ -178,6 +200,8 @@ static double order_bits(const struct search *search, struct candidate *candidat
 		if (bits < 100)
 			bits += log2((double)search->count / search->occurrences.at[step->label]);
 	}
+	if (pattern->loose)
+		return 2.5;
 	/* Content says nothing of the order within a round, and a wait says where it ends. */
 	return MIN(bits,
 		   __builtin_popcountll(pattern->labels) * log2((double)pattern->length + 1)) /
@@ -218,6 +242,8 @@ static bool is_beyond_chance(const struct search *search, struct candidate *cand
 	/* Three commands that keep their order are a loop, however long its iterations take. */
 	if (pattern->exact && __builtin_popcountll(pattern->labels) >= 3 && order >= needed + 12)
 		return true;
+	if (pattern->drifts)
+		return true;
 	/* Bursts with long pauses between them. */
 	if (timely < 0.98 * rounds - 2 && candidate->covered.span_ns < span_ns / 5)
 		return false;
@@ -241,6 +267,17 @@ static size_t find_cycle(const struct search *search, struct rounds rounds, bool
 	return by_time ? rhythm_pauses(values, count) : rhythm_lag(values, count);
 }
 
+static bool drifts(const struct search *search, const struct rounds *rounds)
+{
+	const size_t count = MIN(rounds->count, TREND_VALUES);
+	double durations[TREND_VALUES];
+
+	for (size_t i = 0; i < count; i++)
+		durations[i] =
+			(double)round_at(search, rounds, i * rounds->count / count).duration_ns;
+	return rhythm_drifts(durations, count);
+}
+
 /* Takes the rounds `cycle` at a time. */
 static bool try_rounds(struct search *search, struct pattern pattern, const struct rounds *single,
 		       size_t cycle, bool by_time)
@@ -256,6 +293,7 @@ static bool try_rounds(struct search *search, struct pattern pattern, const stru
 	learn(search, &local, &candidate);
 	if (candidate.pattern.typical_ns <= 0)
 		return false;
+	candidate.pattern.drifts = cycle == 1 && candidate.pattern.exact && drifts(search, &rounds);
 
 	const struct rounds best = best_stretch(search, &rounds, &candidate.pattern);
 	const struct rounds inside = {best.places, best.count * cycle, single->stride};
@@ -328,6 +366,58 @@ static void try_region(struct search *search, struct region region)
 	vec_free(&tried);
 }
 
+static void try_commands(struct search *search)
+{
+	struct region regions[RHYTHM_REGIONS];
+
+	try_region(search, (struct region){0, search->count});
+	if (search->candidates.count &&
+	    choice_heaviest(&search->candidates)->weight >= AMPLE_WEIGHT)
+		return;
+	for (size_t i = rhythm_regions(search->steps, search->count, regions); i-- > 0;)
+		try_region(search, regions[i]);
+}
+
+/* A marked range that holds little of the work, such as an optimiser's, is only part of a step. */
+static void try_mark(struct search *search, uint16_t mark, bool trusted)
+{
+	struct candidate candidate = {.pattern = {.mark = mark, .stride = 1}};
+	VEC(uint32_t) places = {0};
+	size_t inside = 0;
+
+	for (uint32_t i = 0; i < search->count; i++) {
+		inside += search->steps[i].mark == mark;
+		if (is_anchor(&candidate.pattern, &search->steps[i]))
+			*vec_add(&places) = i;
+	}
+	if (places.count >= 2 &&
+	    (trusted || inside * 5 >= (size_t)(places.at[places.count - 1] - places.at[0]) * 3)) {
+		const struct rounds rounds = {places.at, places.count - 1, 1};
+
+		learn(search, &rounds, &candidate);
+		candidate.pattern.typical_ns = MAX(candidate.pattern.typical_ns, 1);
+		candidate.pattern.drifts = drifts(search, &rounds);
+		measure(search, &rounds, &candidate);
+		order_bits(search, &candidate);
+		if (trusted || candidate.weight >= LEAST_WEIGHT)
+			*vec_add(&search->candidates) = candidate;
+	}
+	vec_free(&places);
+}
+
+static void try_marks(struct search *search, bool trusted)
+{
+	bool tried[MOST_MARKS + 1] = {true};
+
+	for (size_t i = 0; i < search->count; i++) {
+		const uint16_t mark = search->steps[i].mark;
+
+		if (!tried[mark])
+			try_mark(search, mark, trusted);
+		tried[mark] = true;
+	}
+}
+
 static void index_steps(struct search *search)
 {
 	search->contents = xcalloc(search->count + 1, sizeof(*search->contents));
@@ -351,95 +441,6 @@ static void index_steps(struct search *search)
 	for (uint32_t i = 0; i < search->count; i++)
 		search->places[next[search->steps[i].label]++] = i;
 	free(next);
-}
-
-static const struct candidate *heaviest(const struct search *search)
-{
-	const struct candidate *best = NULL;
-
-	vec_each (candidate, &search->candidates)
-		best = !best || candidate->weight > best->weight ? candidate : best;
-	return best;
-}
-
-static bool is_around(const struct candidate *outer, const struct candidate *inner)
-{
-	return outer->pattern.length * 2 >= inner->pattern.length * 3 &&
-	       outer->pattern.first < inner->pattern.last &&
-	       inner->pattern.first < outer->pattern.last;
-}
-
-/* Such as reading back the loss after every tenth step of training. */
-static bool only_looks_on(const struct candidate *outer, const struct candidate *inner)
-{
-	return inner->pattern.length >= 20 && inner->same * 4 >= inner->rounds * 3 &&
-	       outer->pattern.length % inner->pattern.length * 50 <= outer->pattern.length &&
-	       inner->weight >= 0.9 * outer->weight;
-}
-
-static bool outranks(const struct candidate *outer, const struct candidate *inner)
-{
-	/* A few groups of uneven rounds can add up alike by chance. */
-	const bool sure = outer->pattern.exact && outer->same * 4 >= outer->rounds * 3 &&
-			  (outer->pattern.stride == 1 || inner->pattern.exact);
-
-	return outer->rounds >= (sure ? 3 : 6) && !only_looks_on(outer, inner);
-}
-
-static bool is_better(const struct candidate *a, const struct candidate *b)
-{
-	if (is_around(a, b))
-		return outranks(a, b);
-	if (is_around(b, a))
-		return !outranks(b, a);
-	if (a->pattern.exact != b->pattern.exact)
-		return a->pattern.exact;
-	/* Counting anchors can lose its place, and a single one cannot. */
-	if (a->rounds == b->rounds && (a->pattern.stride > 1) != (b->pattern.stride > 1))
-		return a->pattern.stride == 1;
-	return a->weight > 1.02 * b->weight;
-}
-
-static size_t anchors_in(const struct search *search, const struct candidate *outer,
-			 const struct pattern *inner)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < outer->pattern.length; i++)
-		count += is_anchor(inner, &search->steps[outer->example + i]);
-	return count;
-}
-
-static void note_inner(const struct search *search, struct candidate *outer)
-{
-	double weight = 0;
-
-	vec_each (inner, &search->candidates) {
-		if (!is_around(outer, inner) || inner->same * 3 < inner->rounds * 2 ||
-		    inner->weight <= weight ||
-		    anchors_in(search, outer, &inner->pattern) < 2 * inner->pattern.stride)
-			continue;
-		weight = inner->weight;
-		outer->pattern.inner_ns = inner->pattern.typical_ns;
-		outer->pattern.inner_count =
-			anchors_in(search, outer, &inner->pattern) / inner->pattern.stride;
-	}
-}
-
-static struct candidate choose(const struct search *search, const struct candidate *heavy)
-{
-	const struct candidate *best = NULL;
-
-	vec_each (candidate, &search->candidates) {
-		if (candidate->weight >= 0.8 * heavy->weight &&
-		    (!best || is_better(candidate, best)))
-			best = candidate;
-	}
-
-	struct candidate chosen = best ? *best : *heavy;
-
-	note_inner(search, &chosen);
-	return chosen;
 }
 
 /* How many steps from `from` on, in one direction, are those of the usual round. */
@@ -489,25 +490,23 @@ static size_t find_opening(const struct search *search, const struct candidate *
 }
 
 bool pattern_find(const struct step *steps, size_t count, const struct extent *whole,
-		  struct pattern *found)
+		  bool only_marks, struct pattern *found)
 {
 	struct search search = {.steps = steps, .count = count, .whole = whole};
-	struct region regions[RHYTHM_REGIONS];
 
-	if (count < 3)
+	if (count < 2)
 		return false;
 	index_steps(&search);
-	try_region(&search, (struct region){0, count});
-	if (!search.candidates.count || heaviest(&search)->weight < AMPLE_WEIGHT) {
-		for (size_t i = rhythm_regions(steps, count, regions); i-- > 0;)
-			try_region(&search, regions[i]);
-	}
+	if (!only_marks && count >= 3)
+		try_commands(&search);
+	try_marks(&search, only_marks);
 
-	const struct candidate *heavy = heaviest(&search);
+	const bool any = search.candidates.count > 0;
 
-	if (heavy) {
-		const struct candidate loop = choose(&search, heavy);
-		const size_t opening = loop.pattern.exact ? find_opening(&search, &loop) : 0;
+	if (any) {
+		const struct candidate loop = choice_make(steps, &search.candidates);
+		const size_t opening =
+			loop.pattern.exact && !loop.pattern.mark ? find_opening(&search, &loop) : 0;
 
 		*found = loop.pattern;
 		found->lead = opening ? found->length - opening : 0;
@@ -519,5 +518,5 @@ bool pattern_find(const struct step *steps, size_t count, const struct extent *w
 	vec_free(&search.occurrences);
 	vec_free(&search.labels);
 	vec_free(&search.candidates);
-	return heavy != NULL;
+	return any;
 }

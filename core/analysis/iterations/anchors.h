@@ -5,16 +5,24 @@
 #include "guest/hash.h"
 #include "host/memory.h"
 
-#include <stdbool.h>
+#include <gpuprof/record.h>
+
+#define MOST_MARKS 16
 
 /* A command, as the search for loops sees it. */
 struct step {
 	int64_t time_ns; /* where an iteration that began with it would begin */
 	int64_t start_ns, end_ns;
 	int64_t busy_before_ns; /* of its device, since the run began */
+	int64_t asked_ns;
+	const struct gpuprof_stack *stack;
 	uint32_t label, track;
 	uint32_t pairing;
-	bool kernel, after_wait;
+	uint16_t mark; /* see marks.h; 0 for none */
+	bool opens : 1; /* it is the first in its marked step */
+	bool kernel : 1, transfer : 1; /* to or from the host */
+	bool after_wait : 1, after_build : 1;
+	bool continues : 1; /* the call of the command before it asked for this one too */
 };
 
 /*
@@ -24,6 +32,7 @@ struct step {
 struct pattern {
 	uint32_t anchor; /* its label */
 	bool after_wait; /* only those that follow a wait are anchors */
+	uint16_t mark; /* if set, the steps that open this mark are the anchors instead */
 	size_t stride, lead;
 	uint32_t opener; /* the label of an iteration's first step */
 
@@ -33,7 +42,10 @@ struct pattern {
 	size_t length;
 	int64_t typical_ns;
 	bool exact; /* most rounds have that content; otherwise only their times agree */
+	bool loose; /* exact, but for libraries that pick other kernels as the sizes change */
 	bool steady; /* nearly all have it */
+	bool layer; /* it runs inside one forward pass of a model */
+	bool drifts; /* the rounds grow or shrink, so none is late or early */
 
 	int64_t inner_ns; /* the period of a loop inside it, or 0 */
 	size_t inner_count;
@@ -47,9 +59,12 @@ struct extent {
 	uint64_t steps, kernels;
 };
 
-/* The loop that accounts for most of steps[0..count), if one is beyond chance. */
+/*
+ * The loop that accounts for most of steps[0..count), if one is beyond chance. With `only_marks`,
+ * the user has said what the loop is.
+ */
 bool pattern_find(const struct step *steps, size_t count, const struct extent *whole,
-		  struct pattern *found);
+		  bool only_marks, struct pattern *found);
 
 /* From 0 to 2: the share of the time plus the share of the kernels. */
 static inline double extent_weight(const struct extent *part, const struct extent *whole)
@@ -75,20 +90,38 @@ static inline uint64_t step_bit(const struct step *step)
 
 static inline bool is_anchor(const struct pattern *pattern, const struct step *step)
 {
+	if (UNLIKELY(pattern->mark))
+		return step->opens && step->mark == pattern->mark;
 	return step->label == pattern->anchor && step->after_wait >= pattern->after_wait;
 }
 
 static inline bool is_timely(const struct pattern *pattern, int64_t duration_ns)
 {
-	return duration_ns - duration_ns / 3 <= pattern->typical_ns &&
-	       duration_ns >= pattern->typical_ns - pattern->typical_ns / 3;
+	return pattern->drifts || (duration_ns - duration_ns / 3 <= pattern->typical_ns &&
+				   duration_ns >= pattern->typical_ns - pattern->typical_ns / 3);
+}
+
+/* How much of a round's time counts as the loop's. */
+static inline int64_t round_span_ns(const struct pattern *pattern, int64_t duration_ns)
+{
+	return MIN(duration_ns, pattern->typical_ns * (pattern->drifts ? 8 : 3) / 2);
+}
+
+static inline bool is_about_as_long(size_t length, size_t usual)
+{
+	return length * 12 >= usual * 11 && length * 12 <= usual * 13;
+}
+
+static inline bool is_usual(const struct pattern *pattern, uint64_t content, size_t length)
+{
+	return content == pattern->content || (pattern->loose && is_about_as_long(length, pattern->length));
 }
 
 /* A loop is the stretch of rounds with the highest total of these. */
-static inline int round_score(const struct pattern *pattern, uint64_t content, int64_t duration_ns)
+static inline int round_score(const struct pattern *pattern, bool same, int64_t duration_ns)
 {
-	const bool same = content == pattern->content;
-
+	if (pattern->mark)
+		return 1;
 	if (is_timely(pattern, duration_ns))
 		return same ? 4 : pattern->exact ? -2 : 2;
 	if (!same)

@@ -1,142 +1,43 @@
-/* The tables of the main loop, and the cut by iteration. */
+/* The tables of the main loop. */
 #include "analysis/iterations/iterations.h"
 #include "analysis/tables/tables.h"
 
-#include "analysis/iterations/loop_finder.h"
 #include "analysis/iterations/slow_causes.h"
 #include "base/log.h"
+#include "host/text.h"
 
-#include <inttypes.h>
-
-/* Labels by first use. Their own ids depend on what else was read, and hashes of them would. */
-struct numbering {
-	VEC(uint32_t) numbers; /* by label id, from 1 */
-	VEC(const struct gpuprof_label *) labels;
-};
-
-struct iterations {
-	struct loops loops;
-	struct numbering numbering;
-	const struct gpuprof_device *device;
-	/* The representative iteration, analysed by itself: */
-	struct pipeline window;
-	struct analysis part;
-	char *differences[LOOP_SLOWEST]; /* made when they are first asked for */
-};
-
-static inline uint32_t number_of(struct numbering *numbering, const struct gpuprof_label *label)
+static void start(const struct analysis *analysis, void *state)
 {
-	if (label->id >= numbering->numbers.count || !numbering->numbers.at[label->id]) {
-		*vec_add(&numbering->labels) = label;
-		*vec_slot(&numbering->numbers, label->id) = (uint32_t)numbering->labels.count;
-	}
-	return numbering->numbers.at[label->id] - 1;
+	search_start(&((struct iterations *)state)->search, analysis->pipeline);
 }
 
-static void numbering_free(struct numbering *numbering)
+static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
-	vec_free(&numbering->numbers);
-	vec_free(&numbering->labels);
-}
-
-static void gather(struct loops *loops, struct numbering *numbering,
-		   const struct activity *activity)
-{
-	/* Untimed commands have only the time of their call, so then that orders all of them. */
-	loops->disordered = activity->sampled;
-	vec_each (action, &activity->actions) {
-		const struct gpuprof_record *span = action->span;
-
-		if (action->role > IS_OTHER)
-			continue;
-
-		const int64_t start_ns = activity->sampled ? action->asked_ns : span->start_ns;
-
-		loops_add(loops, &(struct step){
-					 .time_ns = activity->sampled ? start_ns : action->ready_ns,
-					 .start_ns = start_ns,
-					 .end_ns = start_ns + span->duration_ns,
-					 .busy_before_ns = action->busy_before_ns,
-					 .label = number_of(numbering, span->label),
-					 .track = span->track->id,
-					 .pairing = action->pairing,
-					 .kernel = action->role == IS_KERNEL,
-					 .after_wait = action->after_wait,
-				 });
-	}
-}
-
-struct finder {
-	struct activity activity;
-	struct loops loops;
-	struct numbering numbering;
-};
-
-static int find_in_batch(void *context, const struct gpuprof_record *const *records, size_t count)
-{
-	struct finder *finder = context;
-
-	activity_feed(&finder->activity, records, count);
-	gather(&finder->loops, &finder->numbering, &finder->activity);
-	return 0;
-}
-
-/* Iterations keep their numbers whatever --match and --range leave of them. */
-int iterations_cut(struct pipeline *pipeline)
-{
-	struct cut *cut = &pipeline->cut;
-	struct finder finder = {.activity.process_count = pipeline->source->processes.count,
-				.loops = {cut->first_iteration, cut->last_iteration}};
-	const struct loop *loop = &finder.loops.main;
-	const struct source *source = pipeline->source;
-	const char *run = source->captures.count == 1 ? source->captures.at[0]->path : "the run";
-	struct pipeline all;
-	int status = 0;
-
-	pipeline_narrow(&all, pipeline, 0, INT64_MAX);
-	all.cut.match = all.cut.range = NULL;
-	progress_begin("finding iterations");
-	pipeline_read(&all, 0, INT64_MAX, find_in_batch, &finder);
-	progress_end();
-	loops_finish(&finder.loops, pipeline_window_ns(&all));
-	if (!loop->count) {
-		status = log_error("--iteration needs a loop, and %s is not periodic", run);
-	} else if (cut->last_iteration > loop->count) {
-		status = log_error("there is no iteration %" PRIu64 ": the loop has %" PRIu64
-				   " in %s",
-				   cut->last_iteration, loop->count, run);
-	} else {
-		cut->to_ns = cut->from_ns + loop->wanted_to_ns;
-		cut->from_ns += loop->wanted_from_ns;
-	}
-	loops_free(&finder.loops);
-	numbering_free(&finder.numbering);
-	activity_free(&finder.activity);
-	pipeline_close(&all);
-	return status;
+	marks_feed(&((struct iterations *)state)->search.marks, records, count);
 }
 
 static void follow(void *state, const struct activity *activity)
 {
-	struct iterations *iterations = state;
-
-	gather(&iterations->loops, &iterations->numbering, activity);
+	search_follow(&((struct iterations *)state)->search, activity);
 }
 
 static void finish(const struct analysis *analysis, void *state)
 {
 	static const struct analyser *const analysers[] = {&tally_analyser, &idle_analyser, NULL};
 	struct iterations *iterations = state;
-	const struct loop *loop = &iterations->loops.main;
+	const struct loop *loop = &iterations->search.loops.main;
 	struct iteration usual = {0};
 
-	loops_finish(&iterations->loops, pipeline_window_ns(analysis->pipeline));
+	loops_finish(&iterations->search.loops, pipeline_window_ns(analysis->pipeline));
 	if (loop->count) {
 		const struct gpuprof_track *track =
 			analysis->pipeline->source->catalog.tracks.values.at[loop->track];
 
 		iterations->device = track->device;
+		iterations->process = track->process;
 		usual = loop->list.at[loop->representative - 1];
+		for (size_t kind = 0; kind < RECURRING_KINDS; kind++)
+			iterations->recurrences[kind] = recurrence_find(loop, kind);
 	}
 	pipeline_narrow(&iterations->window, analysis->pipeline, usual.start_ns,
 			usual.start_ns + usual.duration_ns);
@@ -164,7 +65,41 @@ static const struct gpuprof_column summary_columns[] = {
 	{"first_command", GPUPROF_TYPE_TEXT},
 	{"device", GPUPROF_TYPE_TEXT},
 	{"key", GPUPROF_TYPE_TEXT},
+	{"steady_ns", GPUPROF_TYPE_NS},
+	{"slow_ns", GPUPROF_TYPE_NS},
+	{"warm_up_count", GPUPROF_TYPE_COUNT},
+	{"drifts", GPUPROF_TYPE_BOOL},
+	{"doubt", GPUPROF_TYPE_TEXT},
 };
+
+double iterations_share(const struct iterations *iterations)
+{
+	const struct loops *loops = &iterations->search.loops;
+	const struct extent *loop = &loops->main.covered, *whole = &loops->whole;
+
+	return whole->kernels ? (double)loop->kernels / (double)whole->kernels
+			      : (double)loop->steps / (double)MAX(whole->steps, 1);
+}
+
+/* Why the loop may not be the program's step, or NULL. */
+static const char *doubt_of(const struct iterations *iterations)
+{
+	const struct loop *loop = &iterations->search.loops.main;
+
+	if (iterations->search.loops.only_marks)
+		return NULL;
+	if (iterations_share(iterations) < 0.5)
+		return "most of the run's kernels are outside it";
+	if (loop->pattern.mark)
+		return NULL;
+	if (loop->pattern.layer)
+		return "it runs inside a single forward pass, as a layer does";
+	if (loop->count < 5)
+		return "it repeats only a few times";
+	return loop->usual * 2 < loop->measured && loop_confidence(loop) < 0.45
+		       ? "its rounds differ both in their commands and in their length"
+		       : NULL;
+}
 
 static bool knows_busy(const struct analysis *analysis, const struct iterations *iterations)
 {
@@ -177,13 +112,13 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 			void *context)
 {
 	const struct iterations *iterations = state;
-	const struct loop *loop = &iterations->loops.main;
+	const struct loop *loop = &iterations->search.loops.main;
 	const struct pattern *pattern = &loop->pattern;
 
 	if (!loop->count)
 		return 0;
 
-	const struct gpuprof_label *opener = iterations->numbering.labels.at[pattern->opener];
+	const struct gpuprof_label *opener = iterations->search.labels.at[pattern->opener];
 	const struct gpuprof_cell cells[LENGTH(summary_columns)] = {
 		cell_number((uint64_t)llround(loop_period_ns(loop))),
 		cell_number(loop->count),
@@ -206,6 +141,11 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 		cell_text(opener->name),
 		cell_text(iterations->device->name),
 		cell_text(iterations->device->key),
+		cell_number((uint64_t)llround(loop_steady_ns(loop))),
+		cell_number((uint64_t)loop->slow_total_ns),
+		cell_number(loop->warm_up),
+		cell_number(pattern->drifts),
+		cell_text(doubt_of(iterations)),
 	};
 
 	return each(context, cells);
@@ -222,7 +162,7 @@ static int list_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 		     void *context)
 {
 	const struct iterations *iterations = state;
-	const struct loop *loop = &iterations->loops.main;
+	const struct loop *loop = &iterations->search.loops.main;
 	int status = 0;
 
 	for (size_t i = 0; i < loop->list.count && !status; i++) {
@@ -252,7 +192,7 @@ static int slow_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 		     void *context)
 {
 	struct iterations *iterations = state;
-	const struct loop *loop = &iterations->loops.main;
+	const struct loop *loop = &iterations->search.loops.main;
 	int status = 0;
 
 	for (size_t i = 0; loop->count && i < MIN(loop->slow, LOOP_SLOWEST) && !status; i++) {
@@ -269,6 +209,52 @@ static int slow_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 			cell_number((uint64_t)slow->duration_ns),
 			cell_number((uint64_t)(slow->duration_ns - loop->median_ns)),
 			cell_text(iterations->differences[i]),
+		};
+
+		status = each(context, cells);
+	}
+	return status;
+}
+
+static const struct gpuprof_column recurring_columns[] = {
+	{"every", GPUPROF_TYPE_COUNT},	   {"count", GPUPROF_TYPE_COUNT},
+	{"example", GPUPROF_TYPE_INTEGER}, {"excess_ns", GPUPROF_TYPE_NS},
+	{"difference", GPUPROF_TYPE_TEXT},
+};
+
+const char *iterations_recurring(const struct analysis *analysis, struct iterations *iterations,
+				 enum recurring kind)
+{
+	const struct loop *loop = &iterations->search.loops.main;
+	char **text = &iterations->differences[LOOP_SLOWEST + kind];
+
+	if (!*text)
+		*text = slow_causes_describe(
+			analysis, &loop->list.at[iterations->recurrences[kind].example],
+			&loop->list.at[loop->representative - 1], iterations->device);
+	return *text;
+}
+
+static int recurring_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
+			  void *context)
+{
+	struct iterations *iterations = state;
+	int status = 0;
+
+	for (size_t kind = 0; kind < RECURRING_KINDS && !status; kind++) {
+		const struct recurrence *found = &iterations->recurrences[kind];
+
+		if (!found->every ||
+		    (kind != RECURRING_SLOW &&
+		     found->every == iterations->recurrences[RECURRING_SLOW].every))
+			continue;
+
+		const struct gpuprof_cell cells[LENGTH(recurring_columns)] = {
+			cell_number(found->every),
+			cell_number(found->count),
+			cell_number(found->example + 1),
+			cell_number((uint64_t)MAX(found->excess_ns, 0)),
+			cell_text(iterations_recurring(analysis, iterations, kind)),
 		};
 
 		status = each(context, cells);
@@ -329,7 +315,7 @@ static int phase_row(const char *name, const struct phase *phase, gpuprof_row_fn
 static int phase_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
 		      void *context)
 {
-	const struct loops *loops = &((const struct iterations *)state)->loops;
+	const struct loops *loops = &((const struct iterations *)state)->search.loops;
 	struct phase gap = {0};
 	int status = 0;
 
@@ -350,17 +336,46 @@ static void release(void *state)
 {
 	struct iterations *iterations = state;
 
-	for (size_t i = 0; i < LOOP_SLOWEST; i++)
+	for (size_t i = 0; i < LENGTH(iterations->differences); i++)
 		free(iterations->differences[i]);
 	analysis_free(&iterations->part);
 	pipeline_close(&iterations->window);
-	loops_free(&iterations->loops);
-	numbering_free(&iterations->numbering);
+	search_free(&iterations->search);
+}
+
+int iterations_check(const struct analysis *analysis)
+{
+	const struct iterations *iterations = analysis_state(analysis, &iteration_analyser);
+	const struct loop_search *search = &iterations->search;
+	const struct cut *cut = &analysis->pipeline->cut;
+	VEC(const char *) names = {0};
+
+	/* A cut may well leave none of it. */
+	if (!cut->loop || search->loops.main.count || cut->first_iteration ||
+	    !analysis_sees_all(analysis))
+		return 0;
+	if (search->marks.matched)
+		return log_error("--loop needs '%s' to come at least twice with work for a device",
+				 cut->loop);
+	vec_each (scope, &ranges_scopes(analysis->pipeline->ranges)->values)
+		*vec_add(&names) = ((const struct gpuprof_scope *)*scope)->name;
+	vec_each (label, &search->labels)
+		*vec_add(&names) = (*label)->name;
+	*vec_add(&names) = NULL;
+
+	const char *nearest = text_nearest(cut->loop, names.at);
+
+	vec_free(&names);
+	return log_error("--loop: the run has no range or kernel named '%s'%s%s%s", cut->loop,
+			 nearest ? "; the nearest is '" : "", nearest ? nearest : "",
+			 nearest ? "'" : "");
 }
 
 static const struct table tables[] = {
 	TABLE("iterations", "Main loop", GPUPROF_TABLE_SINGLE, summary_columns, summary_rows),
 	TABLE("iterations_slow", "Slowest iterations", 0, slow_columns, slow_rows),
+	TABLE("iterations_recurring", "What only every Nth iteration does", 0, recurring_columns,
+	      recurring_rows),
 	TABLE("iterations_tally", "A usual iteration by name", 0, borrowed_columns, tally_rows),
 	TABLE("iterations_idle", "Idle time in a usual iteration", 0, borrowed_columns, idle_rows),
 	TABLE("iterations_list", "Iterations", 0, list_columns, list_rows),
@@ -368,6 +383,6 @@ static const struct table tables[] = {
 };
 
 const struct analyser iteration_analyser = {
-	sizeof(struct iterations), .follow = follow, .finish = finish, .adapt = adapt,
-	.free = release,	   TABLES(tables),
+	sizeof(struct iterations), .start = start, .feed = feed,    .follow = follow,
+	.finish = finish,	   .adapt = adapt, .free = release, TABLES(tables),
 };

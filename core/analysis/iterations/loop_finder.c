@@ -62,12 +62,15 @@ static inline struct iteration sum_up(struct loop *loop, const struct step *step
 		content += step_hash(&steps[i]);
 		kernels += steps[i].kernel;
 	}
-	loop->covered.span_ns += MIN(duration_ns, loop->pattern.typical_ns * 3 / 2);
+	loop->covered.span_ns += round_span_ns(&loop->pattern, duration_ns);
 	loop->covered.steps += end - first;
 	loop->covered.kernels += kernels;
-	return (struct iteration){steps[first].time_ns, duration_ns,
+	return (struct iteration){steps[first].time_ns,
+				  steps[first].asked_ns,
+				  duration_ns,
 				  MIN(busy_ns - steps[first].busy_before_ns, duration_ns),
-				  (uint32_t)(end - first), content == loop->pattern.content};
+				  (uint32_t)(end - first),
+				  is_usual(&loop->pattern, content, end - first)};
 }
 
 static inline void end_iteration(struct loops *loops, size_t end)
@@ -76,9 +79,14 @@ static inline void end_iteration(struct loops *loops, size_t end)
 	const struct pattern *pattern = &loops->current.pattern;
 	const size_t first = loops->opening;
 
+	/* What comes between two runs of the loop may hold its anchor. It joins the next iteration.
+	 */
+	if (pattern->exact && !pattern->mark && pattern->length >= 8 &&
+	    (end - first) * 3 < pattern->length)
+		return;
 	loops->opening = end;
 	/* A warm-up that lacks the loop's pauses is part of the set-up. */
-	if (!loops->current.count &&
+	if (!loops->current.count && !pattern->mark && !pattern->drifts &&
 	    steps[end].time_ns - steps[first].time_ns < pattern->typical_ns / 2)
 		return;
 
@@ -119,7 +127,8 @@ static size_t reach(const struct loops *loops, size_t limit)
 
 		if (next >= limit)
 			return best;
-		total += round_score(pattern, content, steps[next].time_ns - steps[anchor].time_ns);
+		total += round_score(pattern, is_usual(pattern, content, next - anchor),
+				     steps[next].time_ns - steps[anchor].time_ns);
 		if (total >= 0) {
 			total = 0;
 			best = next;
@@ -191,6 +200,9 @@ static void begin_loop(struct loops *loops, const struct pattern *pattern, size_
 	loops->following = true;
 	loops->pause_ns = 0;
 	loops->anchor = pattern->first;
+	loops->opening = loops->anchor;
+	if (pattern->mark)
+		return;
 	if (lacks_lead(pattern, steps, earliest))
 		loops->anchor = next_anchor(pattern, steps, loops->anchor, pattern->last, &content);
 
@@ -208,7 +220,7 @@ static void keep_loop(struct loops *loops)
 	const struct extent whole = {loops->last_ns - loops->first_ns,
 				     loops->whole.steps + buffer.steps,
 				     loops->whole.kernels + buffer.kernels};
-	const bool enough = loop->count >= 3;
+	const bool enough = loop->count >= (loop->pattern.mark ? 2U : 3U);
 	const bool best = enough && extent_weight(&loop->covered, &whole) >
 					    extent_weight(&loops->main.covered, &whole);
 
@@ -231,13 +243,14 @@ static size_t end_loop(struct loops *loops, size_t limit, int64_t end_ns)
 	struct loop *loop = &loops->current;
 	const struct pattern *pattern = &loop->pattern;
 	const struct step *steps = loops->steps.at;
-	const size_t most = pattern->exact ? pattern->length - pattern->lead : 2 * pattern->length;
+	const size_t most = pattern->exact && !pattern->mark ? pattern->length - pattern->lead
+							     : 2 * pattern->length;
 	uint64_t content = 0;
 	size_t end = loops->anchor + 1;
 
 	limit = next_anchor(pattern, steps, loops->anchor, MIN(limit, loops->anchor + most),
 			    &content);
-	while (end < limit && step_bit(&steps[end]) & pattern->labels)
+	while (end < limit && (step_bit(&steps[end]) & pattern->labels || steps[end].mark))
 		end++;
 
 	const struct step *final = &steps[end - 1];
@@ -267,7 +280,7 @@ static size_t clear_of(const struct pattern *pattern)
 }
 
 /* The main pattern of the steps, then those in the gaps that are left, while there is room. */
-static struct patterns find_patterns(const step_vec *steps)
+static struct patterns find_patterns(const step_vec *steps, bool only_marks)
 {
 	const struct extent whole = extent_of(steps->at, steps->count);
 	struct patterns found = {0};
@@ -279,7 +292,7 @@ static struct patterns find_patterns(const step_vec *steps)
 		struct pattern pattern;
 
 		if (first >= end ||
-		    !pattern_find(steps->at + first, end - first, &whole, &pattern)) {
+		    !pattern_find(steps->at + first, end - first, &whole, only_marks, &pattern)) {
 			gap++;
 			continue;
 		}
@@ -300,7 +313,9 @@ static struct sieve busiest(const step_vec *steps, const struct sieve *within)
 
 	vec_each (step, steps) {
 		const uint32_t key = within ? step->track : step->pairing;
-		const uint32_t count = *vec_slot(&counts, key) += step->kernel ? 4 : 1;
+		const uint32_t count = *vec_slot(&counts, key) += step->opens	 ? 1024
+								  : step->kernel ? 4
+										 : 1;
 
 		best = count > most ? key : best;
 		most = MAX(most, count);
@@ -313,10 +328,29 @@ static struct sieve busiest(const step_vec *steps, const struct sieve *within)
 static bool any_steady(const struct patterns *patterns, size_t steps, size_t longest_stride)
 {
 	for (const struct pattern *at = patterns->at; at < patterns->at + patterns->count; at++) {
-		if (at->steady && at->stride <= longest_stride && at->last - at->first >= steps / 2)
+		if (at->mark || (at->steady && at->stride <= longest_stride &&
+				 at->last - at->first >= steps / 2))
 			return true;
 	}
 	return false;
+}
+
+/* A program that does nothing but tune has that as its loop. */
+static struct patterns find_beside_tuning(struct loops *loops)
+{
+	step_vec *steps = &loops->steps, rest = {0};
+	const struct tuning tuning =
+		loops->only_marks ? (struct tuning){0} : tuning_set_aside(steps, &rest);
+	const struct patterns found =
+		tuning.trials ? find_patterns(&rest, false) : (struct patterns){0};
+
+	if (found.count) {
+		memcpy(steps->at, rest.at, rest.count * sizeof(*rest.at));
+		steps->count = rest.count;
+		loops->tuning = tuning.total_ns > loops->tuning.total_ns ? tuning : loops->tuning;
+	}
+	vec_free(&rest);
+	return found.count ? found : find_patterns(steps, loops->only_marks);
 }
 
 /* Leaves in the buffer only the steps that the patterns refer to. */
@@ -332,9 +366,9 @@ static struct patterns search(struct loops *loops)
 	}
 	steps->count = kept;
 
-	struct patterns found = find_patterns(steps);
+	struct patterns found = find_beside_tuning(loops);
 
-	if (any_steady(&found, steps->count, 1))
+	if (loops->only_marks || any_steady(&found, steps->count, 1))
 		return found;
 
 	/* Queues that run side by side scramble each other's order, or beat together. */
@@ -347,7 +381,7 @@ static struct patterns search(struct loops *loops)
 			*vec_add(&track) = steps->at[i];
 	}
 
-	const struct patterns alone = find_patterns(&track);
+	const struct patterns alone = find_patterns(&track, false);
 
 	if (any_steady(&alone, track.count, SIZE_MAX) && track.count >= steps->count / 16) {
 		memcpy(steps->at, track.at, track.count * sizeof(*track.at));
@@ -412,7 +446,7 @@ static void prepare(struct loops *loops)
 /* A search costs more than the rest of the report, so fruitless ones are made ever more rarely. */
 static void search_or_skip(struct loops *loops)
 {
-	if (loops->to_skip) {
+	if (loops->to_skip && !loops->only_marks) {
 		loops->to_skip--;
 	} else {
 		take_loops(loops);
@@ -446,7 +480,8 @@ void loops_digest(struct loops *loops)
 
 static void drop_minor_phases(struct loops *loops)
 {
-	const bool periodic = extent_weight(&loops->main.covered, &loops->whole) >= MAIN_WEIGHT;
+	const bool periodic = loops->only_marks ||
+			      extent_weight(&loops->main.covered, &loops->whole) >= MAIN_WEIGHT;
 	size_t kept = 0;
 
 	vec_each (phase, &loops->phases) {

@@ -6,6 +6,7 @@
 #define ANALYSIS_ITERATIONS_LOOP_FINDER_H
 
 #include "analysis/iterations/loop_stats.h"
+#include "analysis/iterations/tuning.h"
 
 #define LOOPS_BUFFER 131072
 
@@ -23,14 +24,14 @@ struct phase {
 	struct extent covered;
 };
 
-typedef VEC(struct step) step_vec;
-
 struct loops {
 	uint64_t wanted_first, wanted_last; /* see struct loop */
+	bool only_marks; /* the user has named the loop */
 	bool disordered; /* steps do not come by time */
 
 	struct loop main; /* after loops_finish, its count is 0 if the run is not periodic */
 	VEC(struct phase) phases; /* by time */
+	struct tuning tuning;
 
 	step_vec steps;
 	size_t limit; /* how many to gather */

@@ -6,10 +6,10 @@
 /* Five standard deviations, in median absolute deviations. */
 #define SLOW_DEVIATIONS 7.4
 
-/* By quickselect, which reorders the values. */
-static int64_t median(int64_t *values, size_t count)
+/* By quickselect. */
+int64_t quantile(int64_t *values, size_t count, double share)
 {
-	const ptrdiff_t wanted = (ptrdiff_t)(count - 1) / 2;
+	const ptrdiff_t wanted = (ptrdiff_t)((double)(count - 1) * share);
 
 	for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
 		const int64_t pivot = values[wanted];
@@ -56,6 +56,7 @@ static void measure(struct loop *loop, const struct iteration *iteration)
 	loop->min_ns = loop->measured++ ? MIN(loop->min_ns, duration_ns) : duration_ns;
 	loop->max_ns = MAX(loop->max_ns, duration_ns);
 	loop->total_ns += duration_ns;
+	loop->usual += iteration->usual;
 	loop->agreements += (uint64_t)(iteration->usual + is_timely(&loop->pattern, duration_ns));
 	if (duration_ns > loop->slow_ns) {
 		note_slow(loop, (struct numbered_iteration){loop->measured, *iteration});
@@ -73,6 +74,73 @@ static bool represents_better(const struct loop *loop, const struct iteration *a
 	return llabs(a->duration_ns - loop->median_ns) < llabs(b->duration_ns - loop->median_ns);
 }
 
+/* Of the iterations from `first` on that are longer than `over_ns`. Returns how many there are. */
+static size_t take_durations(const struct loop *loop, size_t first, int64_t over_ns,
+			     int64_t *values)
+{
+	size_t count = 0;
+
+	for (size_t i = first; i < loop->list.count; i++) {
+		if (loop->list.at[i].duration_ns > over_ns)
+			values[count++] = loop->list.at[i].duration_ns;
+	}
+	return count;
+}
+
+static int64_t slow_limit_ns(int64_t *values, size_t count)
+{
+	const int64_t median_ns = quantile(values, count, 0.5);
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = llabs(values[i] - median_ns);
+	return median_ns + MAX((int64_t)(SLOW_DEVIATIONS * (double)quantile(values, count, 0.5)),
+			       median_ns / 2);
+}
+
+/* Long iterations that keep coming, one in four or more, are the loop's own pace. */
+static void set_slow_limit(struct loop *loop, int64_t *values)
+{
+	const size_t count = loop->list.count, half = count / 2;
+
+	take_durations(loop, 0, 0, values);
+	if (loop->pattern.drifts) {
+		loop->slow_ns = 2 * quantile(values, count, 0.9);
+		return;
+	}
+	loop->slow_ns = slow_limit_ns(values, count);
+
+	const size_t all = take_durations(loop, 0, loop->slow_ns, values);
+	const size_t late = take_durations(loop, half, loop->slow_ns, values);
+
+	if (late >= 2 && late * 9 >= (count - half) * 2 && (all - late) * 9 >= half * 2)
+		loop->slow_ns = slow_limit_ns(values, late);
+}
+
+/* It ends where the slow iterations lead the others by most. */
+static void find_warm_up(struct loop *loop)
+{
+	uint64_t slow = 0;
+	int64_t total_ns = 0, slow_ns = 0, lead = 0;
+
+	for (size_t i = 0; i < loop->list.count / 2 + 1 && i + 1 < loop->list.count; i++) {
+		const int64_t duration_ns = loop->list.at[i].duration_ns;
+
+		total_ns += duration_ns;
+		if (duration_ns <= loop->slow_ns)
+			continue;
+		slow_ns += duration_ns;
+		/* A compiler may wait for the second or third step. */
+		if ((int64_t)(2 * ++slow) - (int64_t)i + 1 >= lead) {
+			lead = MAX((int64_t)(2 * slow) - (int64_t)i + 1, 0);
+			loop->warm_up = i + 1;
+			loop->warm_up_slow = slow;
+			loop->warm_up_ns = total_ns;
+			loop->warm_up_slow_ns = slow_ns;
+		}
+		lead = i < 2 ? 0 : lead;
+	}
+}
+
 /* Decides what is typical and what is slow, from the iterations so far. */
 static void settle(struct loop *loop)
 {
@@ -81,15 +149,9 @@ static void settle(struct loop *loop)
 	int64_t *values = xcalloc(count, sizeof(*values));
 	size_t best = 0;
 
-	for (size_t i = 0; i < count; i++)
-		values[i] = list[i].duration_ns;
-	loop->median_ns = median(values, count);
-	for (size_t i = 0; i < count; i++)
-		values[i] = llabs(values[i] - loop->median_ns);
-
-	const int64_t margin_ns = (int64_t)(SLOW_DEVIATIONS * (double)median(values, count));
-
-	loop->slow_ns = loop->median_ns + MAX(margin_ns, loop->median_ns / 2);
+	loop->median_ns = quantile(values, take_durations(loop, 0, 0, values), 0.5);
+	set_slow_limit(loop, values);
+	find_warm_up(loop);
 	for (size_t i = 0; i < count; i++) {
 		measure(loop, &list[i]);
 		best = represents_better(loop, &list[i], &list[best]) ? i : best;
@@ -132,6 +194,19 @@ double loop_period_ns(const struct loop *loop)
 {
 	return (double)(loop->total_ns - loop->slow_total_ns) /
 	       (double)(loop->measured - loop->slow);
+}
+
+bool loop_stalls_recur(const struct loop *loop)
+{
+	return loop->slow - loop->warm_up_slow >= 3;
+}
+
+double loop_steady_ns(const struct loop *loop)
+{
+	if (!loop_stalls_recur(loop))
+		return loop_period_ns(loop);
+	return (double)(loop->total_ns - loop->warm_up_ns) /
+	       (double)(loop->measured - loop->warm_up);
 }
 
 double loop_spread(const struct loop *loop)

@@ -8,7 +8,9 @@
 #define LOOP_SLOWEST 8
 
 struct iteration {
-	int64_t start_ns, duration_ns, busy_ns;
+	int64_t start_ns;
+	int64_t asked_ns; /* when the call for its first command began */
+	int64_t duration_ns, busy_ns;
 	uint32_t commands;
 	bool usual; /* in its commands */
 };
@@ -33,8 +35,11 @@ struct loop {
 	/* From the listed ones: */
 	int64_t median_ns, slow_ns; /* an iteration longer than slow_ns is slow */
 	uint64_t representative;
+	size_t warm_up; /* so many at the start are slow, or most of them are */
+	uint64_t warm_up_slow;
+	int64_t warm_up_ns, warm_up_slow_ns;
 	/* From all but the last, whose end is not marked by another's start: */
-	uint64_t measured, slow, agreements;
+	uint64_t measured, slow, usual, agreements;
 	int64_t min_ns, max_ns, total_ns, slow_total_ns, busy_ns;
 	double squares; /* of the differences from the median, without the slow ones */
 	struct numbered_iteration slowest[LOOP_SLOWEST];
@@ -47,6 +52,12 @@ void loop_end(struct loop *loop, const struct iteration *last);
 /* The mean of the iterations that are not slow, and their standard deviation as a share of it. */
 double loop_period_ns(const struct loop *loop);
 double loop_spread(const struct loop *loop);
+/* The mean after the warm-up. Slow iterations count if they come again and again. */
+double loop_steady_ns(const struct loop *loop);
+bool loop_stalls_recur(const struct loop *loop);
 double loop_confidence(const struct loop *loop);
+
+/* Reorders the values. `share` is from 0, for the least, to 1. */
+int64_t quantile(int64_t *values, size_t count, double share);
 
 #endif

@@ -110,3 +110,28 @@ size_t rhythm_pauses(const double *logs, size_t count)
 
 	return found >= 2 * missed && leads[place] >= 0.3 * found && bits >= 15 ? lag : 0;
 }
+
+/* By Kendall's rank correlation with time. One jump in level reaches only about 0.5. */
+static bool has_trend(const double *values, size_t count)
+{
+	const double pairs = (double)count * ((double)count - 1) / 2;
+	double agreement = 0, doublings = 0;
+
+	for (size_t later = 1; later < count; later++) {
+		for (size_t i = 0; i < later; i++) {
+			agreement += COMPARE(values[later], values[i]);
+			doublings += values[later] > 2 * values[i] || values[i] > 2 * values[later];
+		}
+	}
+	return fabs(agreement) >= 0.65 * pairs && doublings >= 0.1 * pairs &&
+	       fabs(agreement) >= 4 * sqrt(pairs * (2 * (double)count + 5) / 9);
+}
+
+bool rhythm_drifts(const double *durations, size_t count)
+{
+	const size_t half = count / 2;
+
+	return count >= 10 &&
+	       (has_trend(durations, count) ||
+		(has_trend(durations, half) && has_trend(durations + half, count - half)));
+}

@@ -6,6 +6,7 @@
 
 #define RHYTHM_REGIONS 3
 #define RHYTHM_VALUES 2048
+#define TREND_VALUES 48
 
 /* Steps from `first` up to `end`. */
 struct region {
@@ -19,5 +20,7 @@ size_t rhythm_regions(const struct step *steps, size_t count,
 size_t rhythm_lag(const double *values, size_t count);
 /* The same for the logarithms of intervals, if every so many of them is a pause beyond chance. */
 size_t rhythm_pauses(const double *logs, size_t count);
+/* Do up to TREND_VALUES durations grow or shrink, or do one and then the other? */
+bool rhythm_drifts(const double *durations, size_t count);
 
 #endif

@@ -1,8 +1,5 @@
-/* The sentences at the top of the text report: the loop, the findings, and why devices idled. */
+/* The sentences of the text report: the findings, and why devices idled. */
 #include "page.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 #define CAUSES 5
 
@@ -44,59 +41,6 @@ static struct idling idling_of(const struct page *page)
 	return idling;
 }
 
-static int print_usual_idle(struct page *page)
-{
-	const struct page *loop = page->notes;
-	const struct idling idling = idling_of(page);
-
-	if (strcmp(page_text(page, "key"), page_text(loop, "key")) != 0 || !idling.busy_ns ||
-	    page->seen++)
-		return 0;
-	page_paragraph(page, "", " ",
-		       "The device idles for %.0f%% of #%" PRId64 ", a usual one%s%s",
-		       100 * (double)idling.idle_ns / (double)(idling.busy_ns + idling.idle_ns),
-		       page_number(loop, "representative"), *idling.causes.text ? ": " : "",
-		       idling.causes.text);
-	return 0;
-}
-
-static int print_slow(struct page *page)
-{
-	page_paragraph(page, "", " ", "#%" PRId64 " took %s: %s", page_number(page, "iteration"),
-		       page_shown(page, "duration_ns").text, page_text(page, "difference"));
-	return ++page->seen >= page->layout.slow_iterations;
-}
-
-static int print_summary(struct page *page)
-{
-	struct page inner = *page;
-	char nested[128] = "", slow[64] = "";
-
-	if (page_number(page, "inner_count"))
-		snprintf(nested, sizeof(nested), " (inner loop: %.26s x %.20s)",
-			 page_shown(page, "inner_count").text,
-			 page_shown(page, "inner_period_ns").text);
-	if (page_number(page, "slow_count"))
-		snprintf(slow, sizeof(slow), "; %.26s slow", page_shown(page, "slow_count").text);
-	putc('\n', page->screen.out);
-	page_paragraph(page, page->screen.bold,
-		       "Loop:", "%s iterations of %s +-%.0f%%%s%s; confidence %.2f",
-		       page_shown(page, "count").text, page_shown(page, "period_ns").text,
-		       100 * page_cell(page, "spread")->as.real, nested, slow,
-		       page_cell(page, "confidence")->as.real);
-	inner.notes = page;
-	if (page->layout.findings)
-		page_read(&inner, "iterations_idle", print_usual_idle);
-	if (page->layout.slow_iterations)
-		page_read(&inner, "iterations_slow", print_slow);
-	return 0;
-}
-
-int print_loop(struct page *page)
-{
-	return page_read(page, "iterations", print_summary);
-}
-
 static void print_place(const struct page *page)
 {
 	struct words line = {"  at "};
@@ -107,27 +51,65 @@ static void print_place(const struct page *page)
 	fprintf(page->screen.out, "%s\n", readable_cut(line.text, page->screen.width).text);
 }
 
+/* "58.0 ms a step", "1.20 s in all", or nothing. */
+static struct words cost_of(const struct page *page)
+{
+	const bool stepwise = page_cell(page, "step_cost_ns")->present;
+	struct words cost = {""};
+
+	if (stepwise || page_cell(page, "cost_ns")->present) {
+		cost = page_shown(page, stepwise ? "step_cost_ns" : "cost_ns");
+		readable_append(&cost, stepwise ? " a step" : " in all");
+	}
+	return cost;
+}
+
+static int find_step(struct page *page)
+{
+	*(int64_t *)page->notes = page_number(page, "steady_ns");
+	return 0;
+}
+
+static void print_title(const struct page *page)
+{
+	const int64_t predicted_ns = page_number(page, "predicted_period_ns");
+	struct page loop = *page;
+	int64_t step_ns = 0;
+	char lead[96], gain[64] = "";
+
+	loop.notes = &step_ns;
+	page_read(&loop, "iterations", find_step);
+	snprintf(lead, sizeof(lead), "%zu. %.60s", page->seen, page_shown(page, "id").text);
+	if (predicted_ns && (step_ns - predicted_ns) * 100 < step_ns)
+		snprintf(gain, sizeof(gain), " -> no gain by itself");
+	else if (predicted_ns)
+		snprintf(gain, sizeof(gain), " -> about %.20s a step if mended",
+			 page_shown(page, "predicted_period_ns").text);
+	page_paragraph(page, page->screen.alert, lead, "%s%s%s%s", *cost_of(page).text ? "(" : "",
+		       cost_of(page).text, *cost_of(page).text ? ")" : "", gain);
+}
+
 static int print_finding(struct page *page)
 {
 	struct words *others = page->notes;
-	char lead[128];
 
-	snprintf(lead, sizeof(lead),
-		 page_cell(page, "cost_ns")->present ? "%.60s (%.20s)" : "%.60s",
-		 page_shown(page, "id").text, page_shown(page, "cost_ns").text);
 	if (!page->seen && page->layout.findings)
 		putc('\n', page->screen.out);
 	if (page->seen++ < page->layout.findings) {
-		if (!page_cell(page, "cost_ns")->present)
-			snprintf(lead, sizeof(lead), "%.60s:", page_shown(page, "id").text);
-		page_paragraph(page, page->screen.alert, lead, "%s%s%s", page_text(page, "text"),
+		print_title(page);
+		page_paragraph(page, "", " ", "%s%s%s", page_text(page, "text"),
 			       *page_text(page, "advice") ? " " : "", page_text(page, "advice"));
 		if (page_cell(page, "place")->present)
 			print_place(page);
 		return 0;
 	}
 	readable_append(others, *others->text ? ", " : "");
-	readable_append(others, lead);
+	readable_append(others, page_shown(page, "id").text);
+	if (*cost_of(page).text) {
+		readable_append(others, " (");
+		readable_append(others, cost_of(page).text);
+		readable_append(others, ")");
+	}
 	return 0;
 }
 

@@ -74,8 +74,9 @@ int page_section(struct page *page, const struct section *section, size_t most);
 void page_paragraph(const struct page *page, const char *style, const char *lead,
 		    const char *format, ...) GPUPROF_PRINTF(4, 5);
 
-/* headline.c */
+/* step.c */
 int print_loop(struct page *page);
+/* headline.c */
 int print_findings(struct page *page);
 int print_idle(struct page *page);
 /* sections.c */

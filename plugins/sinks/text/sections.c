@@ -9,13 +9,22 @@ static const char *name_category(const struct page *page, const char *name)
 {
 	static const char *const titles[] = {"Kernel", "H2D", "D2H", "D2D", "Host", "Dual"};
 
+	if (!page_number(page, "count"))
+		return NULL;
 	for (size_t i = 0; i < LENGTH(titles); i++) {
 		if (strcasecmp(name, titles[i]) == 0)
-			return page_cell(page, "count")->as.integer || !page->layout.cramped
-				       ? titles[i]
-				       : NULL;
+			return titles[i];
 	}
-	return page_cell(page, "count")->as.integer ? "Other" : NULL;
+	return "Other";
+}
+
+/* Ranges nest, and threads and queues overlap, so a sum can exceed the run. It then has no share.
+ */
+static struct words share_of_run(const struct page *page, const char *column)
+{
+	if (page_number(page, column) > page->window_ns)
+		return (struct words){""};
+	return readable_share(page_cell(page, column), page->window_ns);
 }
 
 /* Ranges have a section of their own. `notes` is how many more calls may be shown. */
@@ -145,7 +154,7 @@ static const struct section totals = {
 	{{"Total", "category", SHOW},
 	 {"Time", "total_ns", SHOW},
 	 {"95%", "total_ns", SHOW, margin},
-	 {"", "total_ns", SHOW_SHARE},
+	 {"", "total_ns", SHOW, share_of_run},
 	 {"Count", "count", SHOW},
 	 {"Bytes", "bytes", SHOW_IF_ANY},
 	 {"Bandwidth", "bytes_per_s", SHOW_IF_ANY}},
@@ -158,7 +167,7 @@ static const struct section tally = {
 	 {"Kind", "category", SHOW},
 	 {"Time", "total_ns", SHOW},
 	 {"95%", "total_ns", SHOW, margin},
-	 {"", "total_ns", SHOW_SHARE},
+	 {"", "total_ns", SHOW, share_of_run},
 	 {"Count", "count", SHOW},
 	 {"Median", "p50_ns", SHOW},
 	 {"p99", "p99_ns", SHOW}},

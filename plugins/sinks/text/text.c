@@ -5,8 +5,8 @@
 #include <string.h>
 
 #define FILE_WIDTH 100
-#define FILE_HEIGHT 40
-#define FILE_HEIGHT_WITH_CODE 56
+#define FILE_HEIGHT 48
+#define FILE_HEIGHT_WITH_CODE 64
 
 static void print_ending(const struct page *page)
 {
@@ -131,8 +131,8 @@ static int print_foot(struct page *page)
 static int print_page(struct page page)
 {
 	static int (*const of_run[])(struct page *) = {
-		print_head, print_loop,	  print_findings, print_devices, print_idle,
-		print_code, print_tables, print_warnings, print_foot,	 NULL};
+		print_head, print_loop,	  print_findings, print_code, print_devices,
+		print_idle, print_tables, print_warnings, print_foot, NULL};
 	static int (*const of_diff[])(struct page *) = {print_changes, print_warnings, NULL};
 	int status = 0;
 

@@ -22,9 +22,9 @@ const char *state_name(enum state state)
 {
 	static const char *const names[STATES] = {
 		[COMPUTING] = "computing",
-		[COLLECTING] = "collecting garbage",
+		[COLLECTING] = GPUPROF_SAMPLE_COLLECTING,
 		[READING] = "reading a file",
-		[WRITING] = "writing a file",
+		[WRITING] = GPUPROF_SAMPLE_WRITING,
 		[SLEEPING] = GPUPROF_SAMPLE_SLEEPING,
 		[IN_DRIVER] = "in a driver",
 		[IN_KERNEL] = "in a system call",

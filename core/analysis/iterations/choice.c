@@ -1,0 +1,241 @@
+/* Picks the outermost loop that covers most, then goes inward while a loop holds the whole step. */
+#include "analysis/iterations/choice.h"
+
+#include "host/text.h"
+
+/* No layer of a model is known to take this many commands. */
+#define LONGER_THAN_A_LAYER 64
+
+/* The commands of a candidate's usual round. */
+struct outline {
+	VEC(bool) labels;
+	size_t names, kernels, transfers, waits;
+	int64_t busy_ns;
+	bool within_call; /* the next round begins in the same call, as in a graph */
+	/* If all have a stack: */
+	bool stacks, several_lines;
+	const struct gpuprof_stack *shared;
+	size_t depth; /* the frames of source code that they share */
+};
+
+const struct candidate *choice_heaviest(const candidate_vec *candidates)
+{
+	const struct candidate *best = NULL;
+
+	vec_each (candidate, candidates)
+		best = !best || candidate->weight > best->weight ? candidate : best;
+	return best;
+}
+
+static bool is_around(const struct candidate *outer, const struct candidate *inner)
+{
+	return outer->pattern.length * 2 >= inner->pattern.length * 3 &&
+	       outer->pattern.first < inner->pattern.last &&
+	       inner->pattern.first < outer->pattern.last;
+}
+
+static bool outranks(const struct candidate *outer, const struct candidate *inner)
+{
+	/* A few groups of uneven rounds can add up alike by chance. */
+	const bool sure = outer->pattern.exact && outer->same * 4 >= outer->rounds * 3 &&
+			  (outer->pattern.stride == 1 || inner->pattern.exact);
+
+	return outer->rounds >= (sure ? 3 : 6);
+}
+
+static bool is_better(const struct candidate *a, const struct candidate *b)
+{
+	if (!a->pattern.mark != !b->pattern.mark)
+		return a->pattern.mark;
+	if (is_around(a, b))
+		return outranks(a, b);
+	if (is_around(b, a))
+		return !outranks(b, a);
+	if (a->pattern.exact != b->pattern.exact)
+		return a->pattern.exact;
+	/* Counting anchors can lose its place, and a single one cannot. */
+	if (a->rounds == b->rounds && (a->pattern.stride > 1) != (b->pattern.stride > 1))
+		return a->pattern.stride == 1;
+	return a->weight > 1.02 * b->weight;
+}
+
+/* How many rounds of the inner loop a round of the outer one has. */
+static size_t rounds_in(const struct step *steps, const struct candidate *outer,
+			const struct candidate *inner)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < outer->pattern.length; i++)
+		count += is_anchor(&inner->pattern, &steps[outer->example + i]);
+	return count / inner->pattern.stride;
+}
+
+/* A caller's id is lower than its callees'. */
+static const struct gpuprof_stack *shared_frames(const struct gpuprof_stack *a,
+						 const struct gpuprof_stack *b)
+{
+	while (a && b && a != b) {
+		if (a->id > b->id)
+			a = a->caller;
+		else
+			b = b->caller;
+	}
+	return a == b ? a : NULL;
+}
+
+static struct outline outline_of(const struct step *steps, const struct candidate *loop)
+{
+	const struct step *first = &steps[loop->example], *end = first + loop->pattern.length;
+	const struct gpuprof_stack *shared = first->stack;
+	struct outline outline = {.busy_ns = end->busy_before_ns - first->busy_before_ns,
+				  .within_call = true,
+				  .stacks = true};
+
+	for (const struct step *step = first; step < end; step++) {
+		bool *seen = vec_slot(&outline.labels, step->label);
+
+		outline.names += !*seen;
+		*seen = true;
+		outline.kernels += step->kernel;
+		outline.transfers += step->transfer;
+		outline.waits += step->after_wait;
+		outline.within_call &= step->continues;
+		outline.stacks &= step->stack != NULL;
+		outline.several_lines |= outline.stacks && step->stack->site != first->stack->site;
+		shared = shared_frames(shared, step->stack);
+	}
+	for (outline.shared = shared; shared; shared = shared->caller)
+		outline.depth += (shared->location->flags &
+				  (GPUPROF_LOCATION_SCRIPT | GPUPROF_LOCATION_OWN)) != 0;
+	return outline;
+}
+
+static bool has(const struct outline *outline, const struct step *step)
+{
+	return step->label < outline->labels.count && outline->labels.at[step->label];
+}
+
+/*
+ * Layers come after an input or an embedding, the first time too. What is done every so many steps
+ * comes only after some of them. `at` is in the first inner round.
+ */
+static bool has_prologue(const struct step *steps, size_t at, const struct outline *outer,
+			 const struct outline *inner)
+{
+	while (at && has(inner, &steps[at - 1]))
+		at--;
+	return at && has(outer, &steps[at - 1]);
+}
+
+/* Tells a step from a layer, when either would repeat `times` in a round of the outer loop. */
+static bool is_like_a_step(const struct outline *outer, const struct outline *inner, size_t length,
+			   size_t times, bool prologue)
+{
+	const bool lines = outer->stacks && outer->several_lines;
+
+	if (!inner->kernels || inner->within_call)
+		return false;
+	/* It takes in or hands back data of its own. */
+	if (inner->transfers || (length >= LONGER_THAN_A_LAYER && !prologue))
+		return true;
+	if (prologue)
+		return false;
+	if (inner->waits)
+		return inner->names > 1 || times >= 8 || lines;
+	/* Layers run in functions that the step calls. */
+	if (lines)
+		return inner->depth <= outer->depth + 1;
+	return (inner->names > 1 && times >= 8) || (length >= 20 && !outer->waits);
+}
+
+static bool holds_the_step(const struct step *steps, const struct candidate *outer,
+			   const struct candidate *inner)
+{
+	if (!is_around(outer, inner) || inner->covered.steps * 4 < outer->covered.steps * 3)
+		return false;
+
+	const size_t times = rounds_in(steps, outer, inner), length = inner->pattern.length;
+	struct outline around = outline_of(steps, outer), inside = outline_of(steps, inner);
+	const bool holds =
+		times >= 2 && inside.busy_ns * (int64_t)times * 2 >= around.busy_ns &&
+		is_like_a_step(&around, &inside, length, times,
+			       has_prologue(steps, inner->pattern.first, &around, &inside));
+
+	vec_free(&around.labels);
+	vec_free(&inside.labels);
+	return holds;
+}
+
+/* NULL if no loop inside it holds the step. */
+static const struct candidate *step_inside(const struct step *steps,
+					   const candidate_vec *candidates,
+					   const struct candidate *outer)
+{
+	const struct candidate *best = NULL;
+
+	vec_each (inner, candidates) {
+		if ((!best || is_better(inner, best)) && holds_the_step(steps, outer, inner))
+			best = inner;
+	}
+	return best;
+}
+
+static void note_inner(const struct step *steps, const candidate_vec *candidates,
+		       struct candidate *outer)
+{
+	double weight = 0;
+
+	vec_each (inner, candidates) {
+		if (!is_around(outer, inner) || inner->same * 3 < inner->rounds * 2 ||
+		    inner->weight <= weight || rounds_in(steps, outer, inner) < 2)
+			continue;
+		weight = inner->weight;
+		outer->pattern.inner_ns = inner->pattern.typical_ns;
+		outer->pattern.inner_count = rounds_in(steps, outer, inner);
+	}
+}
+
+/* Where a run has a single step, its layers are all that repeats. */
+static bool is_layer(const struct step *steps, const struct candidate *loop)
+{
+	struct outline outline = outline_of(steps, loop);
+	const struct gpuprof_stack *frame = outline.shared;
+	size_t at = loop->pattern.first;
+
+	while (at && has(&outline, &steps[at]))
+		at--;
+	vec_free(&outline.labels);
+	if (outline.transfers || outline.waits || at == loop->pattern.first || loop->pattern.mark)
+		return false;
+	for (frame = shared_frames(frame, steps[at].stack); frame; frame = frame->caller) {
+		if (frame->location->function && text_ends_with(frame->location->function, "forward"))
+			return true;
+	}
+	return false;
+}
+
+struct candidate choice_make(const struct step *steps, const candidate_vec *candidates)
+{
+	const struct candidate *heavy = choice_heaviest(candidates), *best = NULL;
+
+	vec_each (candidate, candidates) {
+		/* Stalls take from a loop's share of the time, but not from that of the commands.
+		 */
+		const bool ample = candidate->weight >= 0.8 * heavy->weight ||
+				   (candidate->pattern.mark &&
+				    candidate->covered.steps * 5 >= heavy->covered.steps * 4);
+
+		if (ample && (!best || is_better(candidate, best)))
+			best = candidate;
+	}
+	best = best ? best : heavy;
+	for (const struct candidate *inner = best; inner && !inner->pattern.mark;
+	     inner = step_inside(steps, candidates, best))
+		best = inner;
+
+	struct candidate chosen = *best;
+
+	note_inner(steps, candidates, &chosen);
+	chosen.pattern.layer = is_layer(steps, &chosen);
+	return chosen;
+}

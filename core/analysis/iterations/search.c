@@ -1,0 +1,118 @@
+/* Turns commands into the steps that the loop finder takes, and makes the cut by iteration. */
+#include "analysis/iterations/search.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+
+void search_start(struct loop_search *search, const struct pipeline *pipeline)
+{
+	*search = (struct loop_search){.loops.only_marks = pipeline->cut.loop != NULL};
+	marks_start(&search->marks, pipeline);
+}
+
+static inline uint32_t number_of(struct loop_search *search, const struct gpuprof_label *label)
+{
+	if (label->id >= search->numbers.count || !search->numbers.at[label->id]) {
+		*vec_add(&search->labels) = label;
+		*vec_slot(&search->numbers, label->id) = (uint32_t)search->labels.count;
+	}
+	return search->numbers.at[label->id] - 1;
+}
+
+void search_follow(struct loop_search *search, const struct activity *activity)
+{
+	/* Untimed commands have only the time of their call, so then that orders all of them. */
+	search->loops.disordered = activity->sampled;
+	vec_each (action, &activity->actions) {
+		const struct gpuprof_record *span = action->span;
+
+		if (action->role > IS_OTHER) {
+			search->built |= action->role == IS_BUILD;
+			continue;
+		}
+
+		const int64_t start_ns = activity->sampled ? action->asked_ns : span->start_ns;
+		struct step step = {
+			.time_ns = activity->sampled ? start_ns : action->ready_ns,
+			.start_ns = start_ns,
+			.end_ns = start_ns + span->duration_ns,
+			.busy_before_ns = action->busy_before_ns,
+			.asked_ns = action->asked_ns,
+			.stack = span->stack,
+			.label = number_of(search, span->label),
+			.track = span->track->id,
+			.pairing = action->pairing,
+			.kernel = action->role == IS_KERNEL,
+			.transfer = action->role == IS_H2D || action->role == IS_D2H,
+			.after_wait = action->after_wait,
+			.after_build = search->built,
+			.continues = span->correlation && span->correlation == search->correlation,
+		};
+
+		if (UNLIKELY(marks_any(&search->marks)))
+			marks_apply(&search->marks, action, &step);
+		search->built = false;
+		search->correlation = span->correlation;
+		loops_add(&search->loops, &step);
+	}
+}
+
+void search_free(struct loop_search *search)
+{
+	loops_free(&search->loops);
+	marks_free(&search->marks);
+	vec_free(&search->numbers);
+	vec_free(&search->labels);
+}
+
+struct finder {
+	struct activity activity;
+	struct loop_search search;
+};
+
+static int find_in_batch(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct finder *finder = context;
+
+	activity_feed(&finder->activity, records, count);
+	marks_feed(&finder->search.marks, records, count);
+	search_follow(&finder->search, &finder->activity);
+	return 0;
+}
+
+/* Iterations keep their numbers whatever --match and --range leave of them. */
+int iterations_cut(struct pipeline *pipeline)
+{
+	struct cut *cut = &pipeline->cut;
+	struct finder finder = {.activity.process_count = pipeline->source->processes.count};
+	const struct loop *loop = &finder.search.loops.main;
+	const struct source *source = pipeline->source;
+	const char *run = source->captures.count == 1 ? source->captures.at[0]->path : "the run";
+	struct pipeline all;
+	int status = 0;
+
+	search_start(&finder.search, pipeline);
+	finder.search.loops.wanted_first = cut->first_iteration;
+	finder.search.loops.wanted_last = cut->last_iteration;
+	pipeline_narrow(&all, pipeline, 0, INT64_MAX);
+	all.cut.match = all.cut.range = NULL;
+	progress_begin("finding iterations");
+	pipeline_read(&all, 0, INT64_MAX, find_in_batch, &finder);
+	progress_end();
+	loops_finish(&finder.search.loops, pipeline_window_ns(&all));
+	if (!loop->count) {
+		status = log_error("--iteration needs a loop, and %s is not periodic", run);
+	} else if (cut->last_iteration > loop->count) {
+		status = log_error("there is no iteration %" PRIu64 ": the loop has %" PRIu64
+				   " in %s",
+				   cut->last_iteration, loop->count, run);
+	} else {
+		cut->to_ns = cut->from_ns + loop->wanted_to_ns;
+		cut->from_ns += loop->wanted_from_ns;
+	}
+	search_free(&finder.search);
+	activity_free(&finder.activity);
+	pipeline_close(&all);
+	return status;
+}

@@ -1,0 +1,120 @@
+/* Tells input from stalls and from other work. */
+#include "analysis/step/host_profile.h"
+
+/* Only a gap of this share of a step is looked at by itself. */
+#define NOTABLE_SHARE 0.02
+/* How long a thread takes to wake up and go on, after a wait that no call shows. */
+#define WAKE_NS 400000
+
+/* Shares of one gap. */
+struct makeup {
+	double sampled, loader, waiting, housekeeping;
+};
+
+static struct makeup makeup_of(const struct graph *graph, struct interval gap)
+{
+	const double length_ns = (double)MAX(gap.to_ns - gap.from_ns, 1);
+	struct makeup makeup = {0};
+
+	vec_each (sample, &graph->samples) {
+		const double share = sample->track->tid == gap.tid
+					     ? glimpse_weight_in(sample, &gap) / length_ns
+					     : 0;
+
+		if (share <= 0)
+			continue;
+		makeup.sampled += share;
+		makeup.loader += stack_is_in_loader(sample->stack) ? share : 0;
+		makeup.waiting += glimpse_is_waiting(sample) ? share : 0;
+		makeup.housekeeping +=
+			strcmp(sample->name, GPUPROF_SAMPLE_COLLECTING) == 0 ||
+					strcmp(sample->name, GPUPROF_SAMPLE_WRITING) == 0
+				? share
+				: 0;
+	}
+	vec_each (range, &graph->input_ranges)
+		makeup.loader += (double)MAX(MIN(range->end_ns, gap.to_ns) -
+						     MAX(range->start_ns, gap.from_ns),
+					     0) /
+				 length_ns;
+	return makeup;
+}
+
+/* Is the next thing that the host asks of the device an upload? */
+static bool leads_to_upload(const struct graph *graph, const struct node *call)
+{
+	for (; call < graph->nodes.at + graph->nodes.count; call++) {
+		if (call->command)
+			return call->command->role == IS_H2D;
+	}
+	return false;
+}
+
+static bool is_in_slow_step(const struct graph *graph, const struct loop *loop,
+			    const struct node *call)
+{
+	for (size_t i = 0; i < graph->steps; i++) {
+		const struct iteration *step = &graph->first[i];
+
+		if (call->start_ns > step->start_ns &&
+		    call->start_ns <= step->start_ns + step->duration_ns)
+			return step->duration_ns > loop->slow_ns &&
+			       call->timing.gap_ns * 10 >= step->duration_ns - loop->median_ns;
+	}
+	return false;
+}
+
+static bool is_that_call(const struct node *call, const void *context)
+{
+	return call == context;
+}
+
+/* Workers that start together deliver together, and the wait comes once for each round of them. */
+static bool is_burst(const struct graph *graph, const struct node *call, size_t every)
+{
+	return !every || every <= host_profile_of(graph, is_that_call, call).workers + 1;
+}
+
+static bool waited_for_device(const struct graph *graph, const struct node *call, bool sampled)
+{
+	struct interval busy = gap_of(call);
+	const int64_t after_ns = call->start_ns - call->drained->end_ns;
+
+	busy.to_ns = call->drained->end_ns;
+	if (sampled && busy.to_ns - busy.from_ns >= WAKE_NS)
+		return makeup_of(graph, busy).waiting >= 0.5;
+	return after_ns <= WAKE_NS && busy.to_ns - busy.from_ns >= 3 * WAKE_NS;
+}
+
+static void classify(const struct graph *graph, const struct iterations *iterations,
+		     struct node *call)
+{
+	const struct loop *loop = &iterations->search.loops.main;
+	const size_t every = iterations->recurrences[RECURRING_SLOW].every;
+	const struct makeup makeup = makeup_of(graph, gap_of(call));
+	const bool loader = makeup.loader >= 0.5, sampled = makeup.sampled >= 0.25;
+
+	if (call->drained && !loader && waited_for_device(graph, call, sampled))
+		call->timing.gap_ns = call->start_ns - call->drained->end_ns;
+	else
+		call->drained = NULL;
+	if (is_in_slow_step(graph, loop, call) && !(loader && is_burst(graph, call, every)))
+		call->work = HOST_STALL;
+	else if (loader || (makeup.housekeeping < 0.5 && leads_to_upload(graph, call) &&
+			    (double)call->timing.gap_ns >= NOTABLE_SHARE * (double)loop->median_ns))
+		call->work = HOST_INPUT;
+	/* Without samples, only their bursts show that there are workers. */
+	call->timing.paced = call->work == HOST_INPUT && (sampled ? makeup.waiting >= 0.5 : every > 0);
+}
+
+void graph_classify(struct graph *graph, const struct iterations *iterations)
+{
+	const double least_ns = NOTABLE_SHARE * (double)iterations->search.loops.main.median_ns;
+
+	vec_each (node, &graph->nodes) {
+		if (!node_is_command(node) && (double)node->timing.gap_ns >= MAX(least_ns, 20000))
+			classify(graph, iterations, node);
+		else
+			node->drained = NULL;
+	}
+}
