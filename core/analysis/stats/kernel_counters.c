@@ -6,10 +6,69 @@
 /* No sampler's interval is shorter, and most commands are. */
 #define SHORTEST_NS 1000
 #define MAX_COLUMNS 256
+/* The most idle time before a command, as a share of its own, that leaves a streak whole. */
+#define STREAK_GAP_PERCENT 5
+
+struct running {
+	uint32_t label;
+	int64_t end_ns;
+};
+
+typedef VEC(struct running) running_vec;
+
+/* A sample that began in the streak, and counts if the streak lasts until its end. */
+struct awaited {
+	uint32_t number;
+	int64_t end_ns, duration_ns;
+	double value;
+};
+
+struct joined_device {
+	running_vec commands;
+	struct running streak;
+	VEC(struct awaited) awaited;
+};
 
 struct mean {
 	double sum, weight;
 };
+
+struct means {
+	struct mean inside, in_streaks;
+};
+
+static struct means *means_of(struct joined *joined, uint32_t label, uint32_t number)
+{
+	const uint32_t key[] = {label, number};
+
+	return map_get(&joined->means, key, sizeof(key), sizeof(struct means), NULL);
+}
+
+static void add_value(struct mean *mean, double value, int64_t duration_ns)
+{
+	mean->sum += value * (double)duration_ns;
+	mean->weight += (double)duration_ns;
+}
+
+static void follow_streak(struct joined *joined, struct joined_device *device,
+			  const struct gpuprof_record *span)
+{
+	const struct running next = {span->label->id, span->start_ns + span->duration_ns};
+	const bool continues = next.label == device->streak.label &&
+			       span->start_ns - device->streak.end_ns <=
+				       span->duration_ns / 100 * STREAK_GAP_PERCENT;
+	size_t kept = 0;
+
+	device->streak = next;
+	vec_each (sample, &device->awaited) {
+		if (continues && sample->end_ns > next.end_ns)
+			device->awaited.at[kept++] = *sample;
+		else if (continues)
+			add_value(&means_of(joined, next.label, sample->number)->in_streaks,
+				  sample->value, sample->duration_ns);
+	}
+	device->awaited.count = kept;
+}
 
 static void drop_ended(running_vec *commands, int64_t time_ns)
 {
@@ -49,49 +108,57 @@ static uint32_t column_of(struct joined *joined, const struct gpuprof_label *lab
 	return *number;
 }
 
-static __attribute__((noinline)) void add_sample(struct joined *joined, running_vec *commands,
-						 const struct gpuprof_record *sample)
+static __attribute__((noinline)) void
+add_sample(struct joined *joined, struct joined_device *device, const struct gpuprof_record *sample)
 {
 	const uint32_t number = column_of(joined, sample->label);
+	const int64_t end_ns = sample->start_ns + sample->duration_ns;
 
-	drop_ended(commands, sample->start_ns);
+	drop_ended(&device->commands, sample->start_ns);
 	/* One that the cut has clipped began or ended at an unknown place. */
 	if (!number || !isfinite(sample->value) || sample->duration_ns != sample->whole_ns)
 		return;
-	vec_each (command, commands) {
-		if (command->end_ns < sample->start_ns + sample->duration_ns)
-			continue;
-
-		const uint32_t key[] = {command->label, number};
-		struct mean *mean = map_get(&joined->means, key, sizeof(key), sizeof(*mean), NULL);
-
-		mean->sum += sample->value * (double)sample->duration_ns;
-		mean->weight += (double)sample->duration_ns;
+	vec_each (command, &device->commands) {
+		if (command->end_ns >= end_ns)
+			add_value(&means_of(joined, command->label, number)->inside, sample->value,
+				  sample->duration_ns);
 	}
+	if (sample->start_ns < device->streak.end_ns && end_ns > device->streak.end_ns)
+		*vec_add(&device->awaited) =
+			(struct awaited){number, end_ns, sample->duration_ns, sample->value};
 }
 
 void joined_add(struct joined *joined, const struct gpuprof_record *record)
 {
-	const struct gpuprof_device *device = record->track->device;
+	struct joined_device *device = vec_slot(&joined->devices, record->track->device->id);
 
-	if (gpuprof_is_command(record) && record->duration_ns >= SHORTEST_NS)
-		add_command(vec_slot(&joined->devices, device->id), record);
-	else if (device && record->kind == GPUPROF_COUNTER && (record->flags & GPUPROF_JOINED))
-		add_sample(joined, vec_slot(&joined->devices, device->id), record);
+	if (gpuprof_is_command(record) && record->duration_ns >= SHORTEST_NS) {
+		add_command(&device->commands, record);
+		follow_streak(joined, device, record);
+	} else if (record->kind == GPUPROF_COUNTER && (record->flags & GPUPROF_JOINED)) {
+		add_sample(joined, device, record);
+	}
 }
 
 double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column)
 {
 	const uint32_t key[] = {label->id, (uint32_t)column + 1};
-	const struct mean *mean = map_find(&joined->means, key, sizeof(key));
+	const struct means *means = map_find(&joined->means, key, sizeof(key));
 
-	return mean && mean->weight > 0 ? mean->sum / mean->weight : NAN;
+	if (!means)
+		return NAN;
+
+	const struct mean *mean = means->inside.weight > 0 ? &means->inside : &means->in_streaks;
+
+	return mean->weight > 0 ? mean->sum / mean->weight : NAN;
 }
 
 void joined_free(struct joined *joined)
 {
-	vec_each (commands, &joined->devices)
-		vec_free(commands);
+	vec_each (device, &joined->devices) {
+		vec_free(&device->commands);
+		vec_free(&device->awaited);
+	}
 	vec_free(&joined->devices);
 	vec_free(&joined->column_numbers);
 	vec_free(&joined->columns);

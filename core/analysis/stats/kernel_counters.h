@@ -1,6 +1,7 @@
 /*
  * The mean of each GPUPROF_JOINED counter while the commands of a label ran. Only samples that lie
  * wholly inside a command count, so its neighbours and the idle time around it do not dilute it.
+ * Commands too short for that get the samples inside a streak: several of them, back to back.
  */
 #ifndef ANALYSIS_STATS_KERNEL_COUNTERS_H
 #define ANALYSIS_STATS_KERNEL_COUNTERS_H
@@ -9,22 +10,15 @@
 
 #include <gpuprof/sink.h>
 
-struct running {
-	uint32_t label;
-	int64_t end_ns;
-};
-
-typedef VEC(struct running) running_vec;
-
 /* All zeros is an empty one. */
 struct joined {
-	VEC(running_vec) devices; /* by id */
+	VEC(struct joined_device) devices; /* by id */
 	VEC(uint32_t) column_numbers; /* by the counter's label id; from 1 */
 	VEC(struct gpuprof_column) columns;
 	struct map means;
 };
 
-/* Takes the timed commands and the counters, by start. */
+/* Takes the timed commands and the counters of devices, by start. */
 void joined_add(struct joined *joined, const struct gpuprof_record *record);
 /* NAN if no sample fell inside. */
 double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column);
