@@ -47,4 +47,14 @@
 /* Of a transfer: the text "pageable" or "pinned". */
 #define GPUPROF_TRANSFER_HOST_MEMORY "host_memory"
 
+/*
+ * The name of a span in which the driver moved pages of managed memory. It has the category and the
+ * bytes of a transfer, and GPUPROF_STATE, since nobody enqueued it.
+ */
+#define GPUPROF_MIGRATION "page migration"
+#define GPUPROF_MIGRATION_CAUSE "cause" /* one of these texts: */
+#define GPUPROF_MIGRATION_FAULT "fault"
+#define GPUPROF_MIGRATION_PREFETCH "prefetch" /* the program asked for it */
+#define GPUPROF_MIGRATION_EVICTION "eviction"
+
 #endif

@@ -46,7 +46,8 @@ plugins_nvidia_la_SOURCES += \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/trace.h \
 	plugins/nvidia/libraries.c \
-	plugins/nvidia/libraries.h
+	plugins/nvidia/libraries.h \
+	plugins/nvidia/properties.c
 
 plugin_LTLIBRARIES += plugins/nvidia-cuda-probe.la
 plugins_nvidia_cuda_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
@@ -60,12 +61,12 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/inject.c \
 	plugins/nvidia/cuda/memory.c \
 	plugins/nvidia/cuda/nccl.c \
+	plugins/nvidia/cuda/migrations.c \
 	plugins/nvidia/cuda/nvtx.c \
 	plugins/nvidia/cuda/nvtx.h \
 	plugins/nvidia/cuda/nvtx_payloads.c \
 	plugins/nvidia/cuda/pending.c \
 	plugins/nvidia/cuda/probe.h \
-	plugins/nvidia/cuda/properties.c \
 	plugins/nvidia/cuda/call_kinds.c \
 	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/range_names.c \
@@ -73,7 +74,8 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/work.c \
-	plugins/nvidia/libraries.c
+	plugins/nvidia/libraries.c \
+	plugins/nvidia/properties.c
 endif
 
 include plugins/nvidia/pcounter/Makefile.inc

@@ -6,6 +6,7 @@
 
 #include <cuda.h>
 #include <cupti_result.h>
+#include <gpuprof/recorder.h>
 
 /* Carries [nvidia] cupti into the program, as a whole path. */
 #define CUPTI_VARIABLE "GPUPROF_CUPTI"
@@ -31,5 +32,8 @@ bool libraries_card_memory(int ordinal, uint64_t *bytes);
 const char *libraries_driver_error(CUresult result);
 /* Returns NULL, or the cause of the failure. */
 const char *libraries_start_driver(void);
+
+/* properties.c. `device` is the recorder's id of that card. */
+void properties_describe(const struct gpuprof_recorder *recorder, uint32_t device, int ordinal);
 
 #endif

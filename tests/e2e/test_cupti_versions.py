@@ -77,6 +77,7 @@ def test_the_search_takes_the_newest_that_the_driver_serves(monkeypatch, driver,
 
 
 DEFAULT = {"sm_active": "%", "tensor_active": "%", "pcie_read": "B/s", "pcie_write": "B/s"}
+DEFAULT |= {"sm_issue": "%", "l1_throughput": "%"}
 DRAM = {
     "12.6": {"dram_read_share": "%", "dram_write_share": "%"},
     "13.1": {"dram_read": "B/s", "dram_write": "B/s"},
@@ -99,6 +100,10 @@ def test_the_default_counters_fit_each_chip_and_say_what_they_lack(version, chip
     wanted = DEFAULT | DRAM[version]
     if chip == "TU104":
         del wanted["tensor_active"]
+    else:
+        wanted |= {"fp64_active": "%", "sfu_active": "%"}
+    if version == "13.1":
+        wanted["l2_throughput"] = "%"
     assert units == wanted
     assert warned(result, "tensor_active would need a second pass") == (chip == "TU104")
     assert warned(result, "dram_read needs CUPTI 12.9") == (version == "12.6")

@@ -582,7 +582,8 @@ def test_a_failing_nvml_leaves_the_trace():
 
 def test_counters_are_joined_with_kernels():
     result = play(tape("read"), *COUNTERS)
-    assert result["warnings"] == []
+    [lack] = result["warnings"]  # the stand-in's chip has only the metrics on the tape
+    assert "sm_issue is not known for this chip" in lack
     kernel = named(result["tally"], "read_all")
     assert kernel["dram_read"] * kernel["total_ns"] / 1e9 == pytest.approx(READ_BYTES, rel=0.05)
     assert kernel["sm_active"] > 99 and kernel["tensor_active"] == 0

@@ -11,9 +11,11 @@
 static const struct preset {
 	const char *alias, *name;
 	const char *other; /* how some chips spell it */
-	bool extra; /* on Turing it needs a pass of its own */
-	const char *frugal; /* what fits there in its place */
+	const char *frugal; /* what fits on Turing in its place */
 	const char *substitute; /* the alias of what `default` takes where there is neither */
+	bool extra; /* on Turing it needs a pass of its own */
+	bool rare; /* few kernels need it, so it is the first to go if there is no room */
+	bool quiet; /* many chips or releases lack it, so that is not noted */
 } presets[] = {
 	{"sm_active", "sm__cycles_active" OF_PEAK},
 	{"tensor_active", "sm__pipe_tensor_cycles_active_realtime" OF_PEAK,
@@ -24,6 +26,12 @@ static const struct preset {
 	 .substitute = "dram_write_share"},
 	{"pcie_read", "pcie__read_bytes.sum"},
 	{"pcie_write", "pcie__write_bytes.sum"},
+	{"sm_issue", "sm__inst_executed_realtime" OF_PEAK, "sm__inst_executed" OF_PEAK},
+	{"l1_throughput", "l1tex__data_pipe_lsu_wavefronts" OF_PEAK},
+	{"l2_throughput", "lts__t_sectors" OF_PEAK, .quiet = true},
+	{"fp64_active", "TPC.TriageCompute.sm__pipe_fp64_cycles_active_realtime" OF_PEAK,
+	 "sm__pipe_fp64_cycles_active" OF_PEAK, .rare = true, .quiet = true},
+	{"sfu_active", "sm__inst_executed_pipe_xu_realtime" OF_PEAK, .rare = true, .quiet = true},
 };
 
 /* CUPTI has DRAM's bytes only from CUDA 12.9. */
@@ -103,7 +111,7 @@ static bool add(const struct chip *chip, struct metrics *metrics, const char *al
 static bool add_preset(const struct chip *chip, struct metrics *metrics,
 		       const struct preset *preset)
 {
-	if (metrics->frugal && preset->frugal)
+	if (metrics->thrift == THRIFT_TURING && preset->frugal)
 		return add(chip, metrics, preset->alias, preset->frugal);
 	return add(chip, metrics, preset->alias, preset->name) ||
 	       (preset->other && add(chip, metrics, preset->alias, preset->other));
@@ -133,9 +141,10 @@ static void note_lack(struct metrics *metrics, const char *alias, const char *ca
 static bool add_default(const struct chip *chip, struct metrics *metrics)
 {
 	for (const struct preset *preset = presets; preset < presets + LENGTH(presets); preset++) {
-		if (metrics->frugal && preset->extra)
+		if (metrics->thrift == THRIFT_TURING && preset->extra)
 			note_lack(metrics, preset->alias, "would need a second pass", "");
-		else if (add_preset(chip, metrics, preset))
+		else if ((metrics->thrift && preset->rare) || add_preset(chip, metrics, preset) ||
+			 preset->quiet)
 			continue;
 		else if (preset->substitute && add_word(chip, metrics, preset->substitute))
 			note_lack(metrics, preset->alias, "needs CUPTI 12.9, and gives way to ",

@@ -6,6 +6,13 @@
 
 #define MAX_METRICS 64
 
+/* How much `default` leaves out, to fit in one pass. */
+enum thrift {
+	THRIFT_NONE,
+	THRIFT_NO_RARE_PIPES,
+	THRIFT_TURING,
+};
+
 struct metrics {
 	const char *names[MAX_METRICS]; /* CUPTI's */
 	struct shown {
@@ -17,7 +24,7 @@ struct metrics {
 	char *words; /* owns the user's names */
 	char note[384]; /* what `default` lacks here, and why; or empty */
 	bool has_default;
-	bool frugal; /* set by the caller: take what fits in one pass on Turing */
+	enum thrift thrift; /* set by the caller */
 };
 
 /* Does the option `counters` ask for any? */

@@ -112,19 +112,18 @@ static int set_up(struct stream *stream, const struct gpuprof_host *host)
 int stream_open(struct stream *stream, const struct gpuprof_host *host)
 {
 	struct own_host own;
-	const struct stream empty = {.chip = stream->chip,
-				     .period_ns = host->number(host, "counter_period")};
+	struct chip *chip = stream->chip;
+	int status = 0;
 
-	*stream = empty;
-
-	int status = set_up(stream, own_host_init(&own, host));
-
-	/* A metric cannot be taken out of a configuration. */
-	if (status == -E2BIG && stream->metrics.has_default) {
+	/* A metric cannot be taken out of a configuration, so each try starts afresh. */
+	for (enum thrift thrift = THRIFT_NONE;; thrift++) {
+		*stream = (struct stream){.chip = chip,
+					  .period_ns = host->number(host, "counter_period"),
+					  .metrics.thrift = thrift};
+		status = set_up(stream, own_host_init(&own, host));
+		if (status != -E2BIG || !stream->metrics.has_default || thrift == THRIFT_TURING)
+			break;
 		stream_close(stream);
-		*stream = empty;
-		stream->metrics.frugal = true;
-		status = set_up(stream, &own.public);
 	}
 	if (status)
 		return host->fail(host, status, "%s", own_host_failure(&own, status));
@@ -134,9 +133,11 @@ int stream_open(struct stream *stream, const struct gpuprof_host *host)
 void stream_attach(struct stream *stream, const struct gpuprof_recorder *recorder)
 {
 	const struct card *card = &stream->chip->card;
+	const uint32_t device = recorder->device(card->key, card->name);
 
 	stream->recorder = recorder;
-	stream->track = recorder->track(recorder->device(card->key, card->name), "counters");
+	stream->track = recorder->track(device, "counters");
+	properties_describe(recorder, device, (int)stream->chip->ordinal);
 	for (size_t i = 0; i < stream->metrics.count; i++)
 		stream->labels[i] = recorder->counter_label(BACKEND, stream->metrics.shown[i].name,
 							    stream->metrics.shown[i].unit);
@@ -251,4 +252,6 @@ void stream_close(struct stream *stream)
 	free(stream->configuration);
 	free(stream->image);
 	free(stream->metrics.words);
+	stream->configuration = stream->image = NULL;
+	stream->metrics.words = NULL;
 }

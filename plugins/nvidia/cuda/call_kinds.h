@@ -15,6 +15,7 @@ enum call_kind {
 	CALL_PAUSES = 64,
 	CALL_CHEAP = 128, /* not worth a stack */
 	CALL_MAKES_NODE = 256, /* in a graph: always, or while its stream is captured */
+	CALL_MANAGES = 512, /* it allocates managed memory */
 };
 
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */

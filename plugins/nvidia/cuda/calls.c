@@ -71,6 +71,8 @@ static void enter(struct call *call, bool driver, const CUpti_CallbackData *data
 	if (!outermost.depth++) {
 		if (call->kind & CALL_RESUMES)
 			recorder->set_paused(false);
+		if (call->kind & CALL_MANAGES)
+			migrations_start();
 		outermost.origin = (struct origin){.call = call->name};
 		outermost.kind = call->kind;
 		outermost.captured = false;
@@ -134,6 +136,8 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		return;
 	if (call->kind & CALL_PAUSES)
 		recorder->set_paused(true);
+	if (call->kind & CALL_MAIN)
+		migrations_note_pause();
 	if (!(call->kind & CALL_LAUNCHES))
 		buffers_catch_up();
 }

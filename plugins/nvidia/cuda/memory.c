@@ -105,6 +105,9 @@ void memory_note(const CUpti_ActivityMemory3 *record)
 	    record->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED ||
 	    record->deviceId >= MAX_CARDS)
 		return;
+	/* A variable in a module is managed without any call. */
+	if (managed)
+		migrations_start();
 	if (count == LENGTH(changes))
 		memory_settle();
 	origins_find(record->correlationId, &origin);

@@ -76,6 +76,8 @@ bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph);
 
 /* A `forced` record was taken whether or not its work had finished. */
 void work_record(const CUpti_Activity *record, bool forced);
+/* Counts a record as lost if its times are impossible, and then returns false. */
+bool work_check_times(uint64_t start, uint64_t end);
 /* After each flush. */
 void work_settle(void);
 
@@ -83,14 +85,20 @@ void work_settle(void);
 void memory_note(const CUpti_ActivityMemory3 *record);
 void memory_settle(void);
 
-/* properties.c: likewise. `device` is the recorder's. */
-void properties_describe(uint32_t device, int ordinal);
+/* migrations.c: the first two are for any thread, and the rest likewise. */
+/* Before the first managed memory, so that other programs pay nothing. Later calls do nothing. */
+void migrations_start(void);
+/* Looks whether recording is paused. */
+void migrations_note_pause(void);
+void migrations_note(const CUpti_ActivityUnifiedMemoryCounter2 *record);
+void migrations_settle(void);
 
 /* tracks.c: likewise. */
 uint32_t track_of_stream(uint32_t ordinal, uint32_t context, uint32_t stream);
 /* For a launch whose record, and so whose stream, has not come. */
 uint32_t track_of_launches(uint32_t ordinal);
 uint32_t track_of_memory(uint32_t ordinal);
+uint32_t track_device(uint32_t ordinal);
 /* The id of the text of the card's key. */
 uint32_t track_device_key(uint32_t ordinal);
 

@@ -18,6 +18,7 @@
 	X(cuptiGetDeviceId) \
 	X(cuptiGetGraphNodeId) \
 	X(cuptiGetVersion) \
+	X(cuptiActivityConfigureUnifiedMemoryCounter) \
 	X(cuptiActivityEnable) \
 	X(cuptiActivityFlushAll) \
 	X(cuptiActivityGetNextRecord) \

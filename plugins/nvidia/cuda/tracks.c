@@ -22,8 +22,13 @@ static struct device *device_of(uint32_t ordinal)
 	}
 	device->id = recorder->device(card.key, card.name);
 	device->key = recorder->text(card.key);
-	properties_describe(device->id, (int)ordinal);
+	properties_describe(recorder, device->id, (int)ordinal);
 	return device;
+}
+
+uint32_t track_device(uint32_t ordinal)
+{
+	return device_of(ordinal)->id;
 }
 
 uint32_t track_device_key(uint32_t ordinal)

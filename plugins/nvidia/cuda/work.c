@@ -93,6 +93,14 @@ static bool is_possible(const struct common *common)
 	       common->end <= (uint64_t)(clock_ns() + SLACK_NS);
 }
 
+bool work_check_times(uint64_t start, uint64_t end)
+{
+	const bool possible = is_possible(&(const struct common){start, end});
+
+	impossible += !possible;
+	return possible;
+}
+
 /* Returns whether the work is to be written. */
 static bool begin(struct work *work, const struct common *common)
 {
@@ -165,6 +173,17 @@ uint32_t work_kernel_label(const char *symbol)
 	return kernel_label(recorder->text(symbol), symbol);
 }
 
+/* A cache preference is the older way to ask for the same. */
+static void add_carveout(struct work *work, const CUpti_ActivityKernel9 *kernel)
+{
+	const uint8_t preference = kernel->cacheConfig.config.requested;
+
+	if (kernel->isSharedMemoryCarveoutRequested && kernel->sharedMemoryCarveoutRequested <= 100)
+		add_number(work, CARVEOUT, kernel->sharedMemoryCarveoutRequested);
+	else if (preference == CU_FUNC_CACHE_PREFER_L1 || preference == CU_FUNC_CACHE_PREFER_EQUAL)
+		add_number(work, CARVEOUT, preference == CU_FUNC_CACHE_PREFER_L1 ? 0 : 50);
+}
+
 static void write_kernel(const CUpti_ActivityKernel9 *kernel)
 {
 	struct work work;
@@ -185,8 +204,7 @@ static void write_kernel(const CUpti_ActivityKernel9 *kernel)
 	add_number(&work, REGISTERS, kernel->registersPerThread);
 	add_number(&work, SHARED_BYTES,
 		   (int64_t)kernel->staticSharedMemory + kernel->dynamicSharedMemory);
-	if (kernel->isSharedMemoryCarveoutRequested)
-		add_number(&work, CARVEOUT, kernel->sharedMemoryCarveoutRequested);
+	add_carveout(&work, kernel);
 	add(&work, SYMBOL, GPUPROF_ATTRIBUTE_TEXT, text);
 	recorder->write(&work.entry);
 }
@@ -286,11 +304,14 @@ void work_record(const CUpti_Activity *record, bool forced)
 		write_fill((const CUpti_ActivityMemset4 *)record);
 	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2)
 		memory_note((const CUpti_ActivityMemory3 *)record);
+	else if (record->kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER)
+		migrations_note((const CUpti_ActivityUnifiedMemoryCounter2 *)record);
 }
 
 void work_settle(void)
 {
 	memory_settle();
+	migrations_settle();
 	if (impossible)
 		recorder->lose("impossible_time", impossible, 0);
 	if (unfinished)

@@ -81,6 +81,9 @@ static void rebase(CUpti_Activity *record, const char *name, int64_t shift_ns)
 		SHIFT(CUpti_ActivityKernel9, end);
 	} else if (record->kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
 		SHIFT(CUpti_ActivityMemory3, timestamp);
+	} else if (record->kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+		SHIFT(CUpti_ActivityUnifiedMemoryCounter2, start);
+		SHIFT(CUpti_ActivityUnifiedMemoryCounter2, end);
 	} else {
 		/* A memset or a peer copy has its times at the same places. */
 		SHIFT(CUpti_ActivityMemcpy5, start);
@@ -177,6 +180,13 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
 	kinds[kind] = true;
+	return (CUptiResult)tape_failure(__func__);
+}
+
+CUptiResult
+cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig *config,
+					   uint32_t count)
+{
 	return (CUptiResult)tape_failure(__func__);
 }
 

@@ -1,5 +1,5 @@
-/* Gives the recorder a card's properties, once, from the thread that empties CUPTI's buffers. */
-#include "probe.h"
+/* Gives the recorder a card's properties, as the CUDA driver tells them. */
+#include "libraries.h"
 
 #include <gpuprof/vocabulary.h>
 
@@ -23,7 +23,7 @@ static const struct {
 	{GPUPROF_DEVICE_UNIT_SHARED, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
 };
 
-void properties_describe(uint32_t device, int ordinal)
+void properties_describe(const struct gpuprof_recorder *recorder, uint32_t device, int ordinal)
 {
 	uint64_t value = 0, bus_bits = 0;
 
