@@ -9,6 +9,22 @@ plugins_nvidia_la_SOURCES = \
 	plugins/nvidia/cuda/namesakes.c \
 	plugins/nvidia/driver/buffers.c \
 	plugins/nvidia/driver/source.c \
+	plugins/nvidia/kernels/findings.h \
+	plugins/nvidia/kernels/gain.c \
+	plugins/nvidia/kernels/gain.h \
+	plugins/nvidia/kernels/kernels.c \
+	plugins/nvidia/kernels/kernels.h \
+	plugins/nvidia/kernels/loads.c \
+	plugins/nvidia/kernels/low_occupancy.c \
+	plugins/nvidia/kernels/names.c \
+	plugins/nvidia/kernels/names.h \
+	plugins/nvidia/kernels/occupancy.c \
+	plugins/nvidia/kernels/occupancy.h \
+	plugins/nvidia/kernels/page_migration.c \
+	plugins/nvidia/kernels/regression.c \
+	plugins/nvidia/kernels/regression.h \
+	plugins/nvidia/kernels/table.c \
+	plugins/nvidia/kernels/tensor_cores.c \
 	plugins/nvidia/own_host.c \
 	plugins/nvidia/own_host.h \
 	plugins/nvidia/plugin.c \

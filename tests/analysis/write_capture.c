@@ -1,13 +1,16 @@
 /*
  * write_capture CAPTURE WALL_NS [RANK]: writes the records on stdin, so that tests can choose the
  * times. A line has these fields, with - for none: kind flags category name track device start
- * duration queued bytes correlation value key text
+ * duration queued bytes correlation value key text [KEY=NUMBER]...
  *
  * The key `range` gives the number of the record's range. The counter `energy` is in joules.
+ * A ~ in a name stands for a space.
  * The variables ARGUMENT, and EXIT_CODE or SIGNAL, say how the program was run and how it ended.
+ * PROPERTIES gives those of the device "gpu", as NAME=NUMBER parted by spaces.
  */
 #include "capture/format/catalog.h"
 #include "capture/format/facts.h"
+#include "capture/format/properties.h"
 #include "capture/write/writer.h"
 #include "guest/clock.h"
 
@@ -20,6 +23,7 @@
 
 #define START_NS (1000 * NS_PER_S)
 #define CHUNK 4096
+#define ATTRIBUTES 8
 
 static const char *word(char **line)
 {
@@ -28,6 +32,13 @@ static const char *word(char **line)
 	if (!next)
 		errx(1, "a line is too short");
 	return strcmp(next, "-") == 0 ? NULL : next;
+}
+
+static const char *with_spaces(const char *name)
+{
+	for (char *at = (char *)name; (at = strchr(at, '~'));)
+		*at = ' ';
+	return name;
 }
 
 static int64_t number(char **line)
@@ -50,7 +61,7 @@ static void parse(struct catalog *catalog, char *line, struct gpuprof_record *re
 	*record = (struct gpuprof_record){.kind = (uint16_t)number(&line), .attributes = attribute};
 	record->flags = (uint16_t)number(&line);
 
-	const char *category = word(&line), *name = word(&line);
+	const char *category = word(&line), *name = with_spaces(word(&line));
 	const char *track = word(&line), *device = word(&line);
 
 	record->label = catalog_label(catalog, name, category, "model",
@@ -71,19 +82,27 @@ static void parse(struct catalog *catalog, char *line, struct gpuprof_record *re
 		record->range = strtoull(attribute->as.text, NULL, 10);
 	else
 		record->attribute_count = attribute->key != NULL;
+	for (char *pair; (pair = strsep(&line, " \n")) && strchr(pair, '=');) {
+		const char *key = catalog_text(catalog, strsep(&pair, "="));
+
+		if (record->attribute_count == ATTRIBUTES)
+			errx(1, "a line has too many attributes");
+		attribute[record->attribute_count++] = (struct gpuprof_attribute){
+			key, GPUPROF_ATTRIBUTE_UINT, {strtoull(pair, NULL, 10)}};
+	}
 }
 
 static void write_records(struct writer *writer)
 {
 	static struct gpuprof_record records[CHUNK];
-	static struct gpuprof_attribute attributes[CHUNK];
+	static struct gpuprof_attribute attributes[CHUNK][ATTRIBUTES];
 	struct block_header origin = {.process = 1, .pid = 100};
 	struct catalog catalog = {0};
 	char line[512];
 
 	for (size_t count = CHUNK; count == CHUNK;) {
 		for (count = 0; count < CHUNK && fgets(line, sizeof(line), stdin); count++)
-			parse(&catalog, line, &records[count], &attributes[count]);
+			parse(&catalog, line, &records[count], attributes[count]);
 		origin.sequence++;
 		if (count)
 			writer_records(writer, &origin, records, count);
@@ -96,6 +115,18 @@ static const char *setting(const char *name, const char *usual)
 	const char *value = getenv(name);
 
 	return value ? value : usual;
+}
+
+static void add_properties(byte_vec *facts)
+{
+	char *const all = xstrdup(setting("PROPERTIES", ""));
+
+	for (char *rest = all, *pair; (pair = strsep(&rest, " ")) && strchr(pair, '=');) {
+		const char *name = strsep(&pair, "=");
+
+		properties_add_fact(facts, "gpu", name, strtoull(pair, NULL, 10));
+	}
+	free(all);
 }
 
 int main(int argc, char **argv)
@@ -125,6 +156,7 @@ int main(int argc, char **argv)
 	write_records(writer);
 	facts_add(&process, "argument", "model");
 	facts_add(&process, "ending", "exit");
+	add_properties(&process);
 	writer_facts(writer,
 		     &(struct block_header){.type = BLOCK_PROCESS, .process = 1, .pid = 100},
 		     &process);

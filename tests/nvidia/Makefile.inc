@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/nvidia/hardware.py tests/nvidia/known.py tests/nvidia/lines.c \
+EXTRA_DIST += tests/nvidia/calculator.c tests/nvidia/hardware.py tests/nvidia/known.py tests/nvidia/lines.c \
 	tests/nvidia/programs tests/nvidia/tapes tests/nvidia/taping
 
 if WITH_CUPTI

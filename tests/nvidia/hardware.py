@@ -12,7 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from known import MEMORY, READ_BYTES, WORK, device_work, large_buffer, steps_in_mib
+from known import MEMORY, READ_BYTES, WORK, device_work
+from known import large_buffer, occupancy_misses, steps_in_mib
 
 HERE = Path(__file__).resolve().parent
 TRAIN = [sys.executable, HERE.parents[1] / "bench/train.py", "--steps", "100"]
@@ -171,6 +172,62 @@ def counters():
     )
 
 
+def quality(*words):
+    if not Path("quality").exists():
+        source = HERE / "programs/quality.cu"
+        execute("nvcc", "-arch=native", "-O2", "-g", "-o=quality", source, "-lcublas")
+    return profile(*words)
+
+
+def occupancy():
+    result = quality("./quality", "occupancy")
+    theirs = [tuple(map(int, line.split())) for line in result["stdout"].splitlines()]
+    wrong = occupancy_misses(theirs, result["kernels"])
+    assert len(theirs) > 1000 and not wrong, (len(wrong), wrong[:8])
+    return f"equals cudaOccupancyMaxActiveBlocksPerMultiprocessor for {len(theirs)} launches"
+
+
+def bounds():
+    rows = quality("-s", "nvidia.counters=default", "./quality", "bounds")["kernels"]
+    seen = {
+        row["name"][:40]: (row["bound"], row["busiest"], round(row["share_of_peak"] or 0, 2))
+        for row in rows
+    }
+    # The two that are not named are cuBLAS's products, in FP32 and in BF16.
+    waiting = {"reduce<0>": "memory", "reduce<1>": "memory", "chase": "latency"}
+    assert len(seen) >= 7 and waiting.keys() <= seen.keys(), seen
+    assert all(found[0] == waiting.get(name, "compute") for name, found in seen.items()), seen
+    [row] = [row for row in rows if row["name"] == "reduce<0>"]
+    [peak] = [row["value"] for row in table("device_properties") if "per_s" in row["property"]]
+    true = row["count"] * (1 << 30) / row["total_ns"] * 1e9 / int(peak)
+    assert abs(row["share_of_peak"] - true) < 0.05, (true, seen)
+    return f"{seen}; by its bytes, reduce<0> has {true:.2f}"
+
+
+def kernel_findings():
+    said = []
+    for mode, name in {"starved": "low-occupancy", "product": "no-tensor-cores"}.items():
+        slow, fixed = quality("./quality", mode), quality("./quality", mode, "fixed")
+        [found] = [row for row in slow["findings"] if row["id"] == name]
+        assert found["line"] and name not in [row["id"] for row in fixed["findings"]], fixed
+        periods = slow["iterations"]["period_ns"], fixed["iterations"]["period_ns"]
+        said += [f"{name}: {periods} ns a step, predicted {found['predicted_period_ns']}"]
+    return "; ".join(said)
+
+
+def migrations():
+    said = []
+    for words in ([], ["fixed"]):
+        result = quality("./quality", "managed", *words)
+        rows = [row for row in result["tally"] if row["name"] == "page migration"]
+        moved = {row["category"]: row["bytes"] for row in rows}
+        assert moved == {"h2d": 40 << 20, "d2h": 40 << 20}, (rows, result["warnings"])
+        found = [row["text"] for row in result["findings"] if row["id"] == "page-migration"]
+        assert len(found) == (not words) and not result["warnings"], (found, result["warnings"])
+        said += [f"exact bytes in {sum(row['count'] for row in rows)} spans", *found]
+    return "; ".join(said)
+
+
 def build_buffer():
     execute("cc", "-o", "buffer", HERE / "programs/buffer.c", *OPENCL_FLAGS)
 
@@ -252,6 +309,7 @@ def record_tapes(folder):
 
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
+CHECKS += [occupancy, bounds, kernel_findings, migrations]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -38,3 +38,14 @@ MEMORY = {"memory_allocated": [1, 4, 1, 9, 1, 8, 1, 0], "managed_allocated": [5,
 def steps_in_mib(signal):
     """Leaves out the few bytes of the program's own variables."""
     return [size for size, _ in groupby(round(float(row["value"]) / MIB) for row in signal)]
+
+
+def occupancy_misses(theirs, rows):
+    """`theirs` are CUDA's: threads, registers, shared bytes, carveout or -1, and blocks."""
+    ours = {
+        (row["block_threads"], row["registers"], row["shared_bytes"], row["shared_carveout"]): row
+        for row in rows
+    }
+    found = [(case, ours.get((*case[:3], None if case[3] < 0 else case[3]))) for case in theirs]
+    blocks = [(case, row and row["blocks_per_unit"]) for case, row in found]
+    return [(case, count) for case, count in blocks if count != case[4]]

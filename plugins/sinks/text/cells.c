@@ -41,6 +41,8 @@ struct words readable_cell(uint32_t type, const struct gpuprof_cell *cell)
 		words = of_figure(figure_bytes((double)cell->as.integer));
 	else if (type == GPUPROF_TYPE_BYTES_PER_S)
 		words = of_figure(figure_rate(cell->as.real));
+	else if (type == GPUPROF_TYPE_SHARE)
+		snprintf(words.text, sizeof(words.text), "%.0f%%", 100 * cell->as.real);
 	else if (type == GPUPROF_TYPE_COUNT)
 		words = of_figure(figure_count((uint64_t)cell->as.integer));
 	else if (type == GPUPROF_TYPE_BOOL)

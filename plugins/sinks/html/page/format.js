@@ -5,6 +5,7 @@ export const TYPE = {
   TEXT: 0,
   LIST: 1,
   RATE: 0x102,
+  SHARE: 0x202,
   BOOL: 0x103,
   COUNT: 0x203,
   NS: 0x303,
@@ -73,6 +74,7 @@ export function cellText(value, type) {
   if (type === TYPE.NS) return time(value);
   if (type === TYPE.BYTES) return size(value);
   if (type === TYPE.RATE) return rate(value);
+  if (type === TYPE.SHARE) return percent(value);
   if (type === TYPE.COUNT) return grouped(value);
   if (type === TYPE.BOOL) return value ? "yes" : "no";
   return Number.isInteger(value) && Math.abs(value) < 1e7 ? String(value) : real(value);
