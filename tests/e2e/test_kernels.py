@@ -174,6 +174,7 @@ def test_products_in_fp32_get_advice_for_their_framework(product, other, major, 
     assert found["id"] == "no-tensor-cores" and found["name"] == product
     assert advice in found["advice"] and "75% of the kernel time" in found["text"]
     assert found["step_cost_ns"] == pytest.approx(2.5 * MS, rel=0.05)
+    assert found["predicted_period_ns"] == pytest.approx(1.5 * MS, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +242,7 @@ def test_counters_settle_whether_low_occupancy_hurts(share, name):
 
 
 def test_nothing_is_advised_that_a_busy_host_would_hide():
-    card = loop((FP32, 3 * MS), ("mine", 3 * MS, {"grid": 4}), host=14 * MS)
+    card = loop((FP32, 3 * MS), ("mine", 3 * MS, {"grid": 4}), host=7 * MS)
     assert not card.findings()
 
 
@@ -275,6 +276,8 @@ def test_migrations_are_found_and_leave_the_loop_alone():
 
 
 def test_migrations_are_inferred_where_they_were_not_recorded():
-    found = managed(None).findings()["page-migration"]
+    found, *others = managed(None).report()["findings"]
+    assert found["id"] == "page-migration"
+    assert all("Mend page-migration first" in other["advice"] for other in others)
     assert "19 of 20 equal launches" in found["text"] and "probably" in found["text"]
     assert not managed(None, first=8 * MS).findings()

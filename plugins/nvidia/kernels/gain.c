@@ -14,11 +14,15 @@ struct saving {
 	double blocks;
 };
 
+struct named_time {
+	int64_t total_ns, saved_ns;
+};
+
 struct pass {
 	struct kernels *kernels;
 	speedup_fn speedup;
 	const void *context;
-	const struct kernel *only;
+	VEC(struct named_time) by_label;
 	VEC(struct saving) savings; /* by kernel id */
 	VEC(int64_t) kernel_ns; /* by device id */
 };
@@ -59,7 +63,7 @@ static int64_t saved_ns(const struct pass *pass, const struct kernel *kernel, do
 {
 	const double speedup = pass->speedup(pass->context, kernel, blocks);
 
-	if (speedup <= 1 || duration_ns <= FLOOR_NS || (pass->only && kernel != pass->only))
+	if (speedup <= 1 || duration_ns <= FLOOR_NS)
 		return 0;
 	return (int64_t)((double)(duration_ns - FLOOR_NS) * (1 - 1 / speedup));
 }
@@ -74,8 +78,10 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 		const struct kernel *kernel = kernels_find(pass->kernels, launch, &blocks);
 		const int64_t ns = kernel ? saved_ns(pass, kernel, blocks, launch->duration_ns) : 0;
 
-		if (kernel)
-			*vec_slot(&pass->kernel_ns, kernel->key.device->id) += launch->duration_ns;
+		if (!kernel)
+			continue;
+		*vec_slot(&pass->kernel_ns, kernel->key.device->id) += launch->duration_ns;
+		vec_slot(&pass->by_label, launch->label->id)->total_ns += launch->duration_ns;
 		if (!ns)
 			continue;
 
@@ -94,7 +100,13 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 	return 0;
 }
 
-static struct gain sum_up(const struct pass *pass, bool alone)
+/* Mending a kernel mends it on every device. */
+static bool is_twin(const struct kernel *a, const struct kernel *b)
+{
+	return a->key.label == b->key.label && a->key.device != b->key.device;
+}
+
+static struct gain sum_up(struct pass *pass, bool alone)
 {
 	void *const *kernels = pass->kernels->all.values.at;
 	const struct saving *worst = NULL;
@@ -118,7 +130,10 @@ static struct gain sum_up(const struct pass *pass, bool alone)
 	vec_each (saving, &pass->savings) {
 		const struct kernel *kernel = kernels[saving - pass->savings.at];
 
-		if (kernel->key.device != gain.worst->key.device || (alone && saving != worst))
+		if (!saving->launches || (alone && saving != worst && !is_twin(kernel, gain.worst)))
+			continue;
+		pass->by_label.at[kernel->key.label->id].saved_ns += saving->saved_ns;
+		if (kernel->key.device != gain.worst->key.device)
 			continue;
 		gain.launches += saving->launches;
 		gain.total_ns += saving->total_ns;
@@ -127,14 +142,33 @@ static struct gain sum_up(const struct pass *pass, bool alone)
 	return gain;
 }
 
+/* The replay's commands have no attributes, so all of a name shrink by the same share. */
+static int64_t mended_ns(void *context, const struct gpuprof_record *command)
+{
+	struct pass *pass = context;
+	const struct named_time *time = vec_slot(&pass->by_label, command->label->id);
+
+	if (!time->saved_ns)
+		return command->duration_ns;
+	return llround((double)command->duration_ns *
+		       (1 - (double)time->saved_ns / (double)time->total_ns));
+}
+
 static void predict(struct pass *pass, const struct gpuprof_analysis *analysis,
 		    const struct loop *loop, struct gain *gain)
 {
-	/* A device that is mostly idle probably waits for its host, and would only wait longer. */
-	if (2 * gain->kernel_ns < loop->end_ns - loop->start_ns)
-		return;
-	gain->finding.step_cost_ns = gain->finding.cost_ns / loop->count;
-	gain->share = (double)gain->finding.step_cost_ns / (double)loop->period_ns;
+	const int64_t predicted_ns = analysis->replay(analysis, mended_ns, pass);
+	struct gpuprof_finding *finding = &gain->finding;
+
+	if (predicted_ns) {
+		finding->predicted_period_ns = predicted_ns;
+		finding->step_cost_ns = MAX(analysis->step_ns - predicted_ns, 0);
+		gain->share = (double)finding->step_cost_ns / (double)analysis->step_ns;
+	} else if (2 * gain->kernel_ns >= loop->end_ns - loop->start_ns) {
+		/* With no replay, only a device that is mostly busy is taken to set the pace. */
+		finding->step_cost_ns = finding->cost_ns / loop->count;
+		gain->share = (double)finding->step_cost_ns / (double)loop->period_ns;
+	}
 }
 
 struct gain gain_measure(struct kernels *kernels, const struct gpuprof_analysis *analysis,
@@ -148,12 +182,12 @@ struct gain gain_measure(struct kernels *kernels, const struct gpuprof_analysis 
 
 	struct gain gain = sum_up(&pass, alone);
 
-	pass.only = alone ? gain.worst : NULL;
 	if (gain.worst && loop.count)
 		predict(&pass, analysis, &loop, &gain);
 	else if (gain.worst)
 		gain.share = (double)gain.finding.cost_ns /
 			     (double)kernels_active_ns(kernels, gain.worst->key.device);
+	vec_free(&pass.by_label);
 	vec_free(&pass.savings);
 	vec_free(&pass.kernel_ns);
 	return gain;

@@ -14,6 +14,7 @@
 #define LEAST_SHARE 0.10
 /* A kernel whose pages are all on the host takes about a hundred times as long. */
 #define SUSPECT_FACTOR 10
+#define SLOWER_HOST 3
 #define LEAST_SUSPECTS 3
 #define MAX_SHAPES 65536
 
@@ -26,6 +27,7 @@ static const char *const advice[FRAMEWORKS] = {
 	[CUPY] = "Do the host's part with CuPy too, or move the array in one piece with "
 		 "cupy.cuda.runtime.memPrefetchAsync before each side uses it.",
 };
+static const char symptom_advice[] = "Mend page-migration first, which accounts for this time too.";
 static const char evicted_advice[] =
 	"The data does not fit on the card. Work on a part at a time, and finish with each.";
 
@@ -39,7 +41,8 @@ struct moves {
 struct shape {
 	const struct kernel *kernel;
 	uint64_t count, slow_count;
-	int64_t least_ns, excess_ns, typical_excess_ns;
+	int64_t least_ns, excess_ns, host_ns;
+	int64_t typical_ns; /* the last two, in the representative step */
 	int64_t faulting_ns; /* while pages came in */
 	struct gpuprof_record example; /* without its attributes */
 };
@@ -56,6 +59,7 @@ struct pass {
 	struct loop loop;
 	VEC(struct card_moves) cards; /* by device id */
 	struct map shapes;
+	int64_t until_ns; /* the end of the last command */
 	bool recorded; /* there is a migration, of any cause */
 };
 
@@ -148,14 +152,23 @@ static int read_suspects(void *context, const struct gpuprof_record *const *reco
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *launch = records[i];
 		struct shape *shape = shape_of(pass, launch);
+		const int64_t idle_ns = MAX(launch->start_ns - pass->until_ns, 0);
 
+		if (gpuprof_is_command(launch))
+			pass->until_ns =
+				MAX(pass->until_ns, launch->start_ns + launch->duration_ns);
 		if (!shape ||
 		    launch->duration_ns < MAX(SUSPECT_FACTOR * shape->least_ns, LEAST_COST_NS))
 			continue;
 		shape->slow_count++;
 		shape->excess_ns += launch->duration_ns - shape->least_ns;
+		/* The host took the pages in the pause before, and is up to a few times slower at
+		 * it. */
+		const int64_t host_ns = MIN(idle_ns, SLOWER_HOST * launch->duration_ns);
+
+		shape->host_ns += host_ns;
 		if (is_typical(&pass->loop, launch->start_ns))
-			shape->typical_excess_ns += launch->duration_ns - shape->least_ns;
+			shape->typical_ns += launch->duration_ns - shape->least_ns + host_ns;
 		shape->example = *launch;
 	}
 	return 0;
@@ -186,6 +199,11 @@ static void report(const struct pass *pass, const struct gpuprof_analysis *analy
 		finding.advice = advice[names_framework(pass->kernels, finding.stack)];
 	if ((in_step || in_run) && finding.cost_ns >= LEAST_COST_NS)
 		analysis->add_finding(analysis, &finding);
+	/* Their usual advice would have the host and the GPU fight over the same pages. */
+	if (in_step && 2 * finding.step_cost_ns >= pass->loop.typical_ns) {
+		analysis->advise(analysis, "host-bound", symptom_advice);
+		analysis->advise(analysis, "sync-every-launch", symptom_advice);
+	}
 	free(text);
 }
 
@@ -233,10 +251,12 @@ static void infer(struct pass *pass, const struct gpuprof_analysis *analysis)
 	if (!worst)
 		return;
 	report(pass, analysis, worst->kernel->key.device, worst,
-	       (struct gpuprof_finding){.cost_ns = worst->excess_ns,
-					.step_cost_ns = worst->typical_excess_ns},
+	       (struct gpuprof_finding){.cost_ns = worst->excess_ns + worst->host_ns,
+					.step_cost_ns =
+						MIN(worst->typical_ns, pass->loop.period_ns)},
 	       xprintf("The program has managed memory, and %s of %s equal launches of %s take %s "
-		       "where one took %s. They probably wait for pages, as the host does in turn; "
+		       "where one took %s. They probably wait for pages, as the host does in the "
+		       "pause before each; "
 		       "this capture has no record of migrations.",
 		       figure_count(worst->slow_count).text, figure_count(worst->count).text,
 		       figure_name(worst->example.label->name).text,
