@@ -1,4 +1,6 @@
 // CUDA programs whose work is known: known work | read | reset | memory | burst | crash HOW
+#include "check.h"
+
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -10,14 +12,6 @@
 #include <thread>
 #include <unistd.h>
 #include <vector>
-
-#define CHECK(call) \
-	do { \
-		if (call) { \
-			fprintf(stderr, "failed: %s\n", #call); \
-			exit(1); \
-		} \
-	} while (0)
 
 static const size_t KIB = 1024, MIB = KIB * KIB;
 

@@ -1,18 +1,12 @@
 // Kernels of known quality: quality occupancy | bounds | NAME [fixed]
+#include "check.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
 #include <string>
-
-#define CHECK(call) \
-	do { \
-		if (call) { \
-			fprintf(stderr, "failed: %s\n", #call); \
-			exit(1); \
-		} \
-	} while (0)
 
 #if CUDART_VERSION < 13000
 #define cudaMemPrefetchAsync cudaMemPrefetchAsync_v2
