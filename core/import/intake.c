@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "capture/format/format.h"
 #include "guest/clock.h"
+#include "guest/hash.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -241,6 +242,16 @@ static uint32_t stack_id(const struct gpuprof_import *import, uint32_t callers, 
 	return stack->id;
 }
 
+/* Most keys are constants, and so come again at the same address. */
+static const char *intern_key(struct intake *intake, const char *key)
+{
+	const char **recent = &intake->keys[hash_word(0, (uintptr_t)key) % LENGTH(intake->keys)];
+
+	if (!*recent || strcmp(*recent, key) != 0)
+		*recent = intern(intake, key);
+	return *recent;
+}
+
 static uint16_t keep_attributes(struct intake *intake, const struct gpuprof_event *event,
 				struct gpuprof_attribute *kept)
 {
@@ -256,7 +267,7 @@ static uint16_t keep_attributes(struct intake *intake, const struct gpuprof_even
 			continue;
 		/* Descriptions are compared as bytes, padding too. */
 		memset(&kept[count], 0, sizeof(*kept));
-		kept[count].key = intern(intake, at->key);
+		kept[count].key = intern_key(intake, at->key);
 		kept[count].type = at->type;
 		kept[count].as = at->as;
 		if (text)

@@ -46,6 +46,7 @@ struct intake {
 	const char *backend; /* of its labels */
 	struct catalog catalog;
 	struct map processes, devices, tracks, locations, stacks;
+	const char *keys[256]; /* of recent attributes */
 	struct sorter *sorter;
 	size_t value_size; /* of the texts that attributes and messages have added */
 

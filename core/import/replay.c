@@ -12,7 +12,7 @@
 
 #define MOST_DEPTH 1024U
 #define SAMPLE_PERIOD_NS 100000
-#define SAMPLE_STATE "on the host"
+#define SAMPLE_STATE "computing or waiting"
 #define GENERATION 131072U
 #define MOST_DESCRIPTIONS 16384U
 

@@ -58,7 +58,10 @@ struct gpuprof_event {
 	const struct gpuprof_attribute *attributes;
 };
 
-/* What `read` works with. The core copies all that it is given. An id of 0 stands for none. */
+/*
+ * What `read` works with, on one thread at a time. The core copies all that it is given. An id of 0
+ * stands for none.
+ */
 struct gpuprof_import {
 	uint32_t size;
 	int32_t fd; /* open for reading, at offset 0; the core closes it */

@@ -24,8 +24,10 @@ plugins_importers_libkineto_la_SOURCES = \
 	plugins/importers/kineto/stream.c \
 	plugins/importers/kineto/stream.h \
 	plugins/importers/kineto/trace.c \
-	plugins/importers/kineto/trace.h
-KINETO_LIBS = plugins/importers/libkineto.la $(IMPORTER_LIBS) $(SIMDJSON_LIBS) -lstdc++
+	plugins/importers/kineto/trace.h \
+	plugins/importers/kineto/worker.c \
+	plugins/importers/kineto/worker.h
+KINETO_LIBS = plugins/importers/libkineto.la $(IMPORTER_LIBS) $(SIMDJSON_LIBS) -lstdc++ -lpthread
 
 plugin_LTLIBRARIES += plugins/kineto.la
 # The C++ library's templates would be exported otherwise.

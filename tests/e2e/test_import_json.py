@@ -76,6 +76,12 @@ def test_stacks_operators_and_the_link_from_backward_to_forward():
     }
 
 
+def test_a_slow_loader_is_the_first_finding_with_stacks_or_without():
+    plain = [event for event in training() if event.get("cat") != "python_function"]
+    for trace in (training(), plain):
+        assert report(capture=write(trace))["findings"][0]["id"] == "starved-input"
+
+
 def test_a_forward_pass_that_is_run_again_stays_with_the_thread_that_waits():
     again = span("cpu_op", "aten::relu", 723, 1, {"Sequence number": 99}, BACKWARD)
     later = span("cpu_op", "autograd::engine::evaluate_function: X", 785, 10, tid=BACKWARD)
@@ -322,6 +328,11 @@ GOOD = json.dumps(command("kernel", "k", 1, 1, 1))
 )
 def test_a_wrong_file_is_refused_with_its_cause(data, cause):
     assert cause in refusal(data)
+
+
+def test_a_refusal_late_in_a_large_file_names_its_place():
+    start = "[" + f"{GOOD}," * 9000
+    assert f"byte {len(start)}: a comma, colon" in refusal(f'{start}{{"ph" 1}},{start[1:]}{GOOD}]')
 
 
 def test_the_limits_are_stated():

@@ -8,13 +8,14 @@
 #include "stream.h"
 
 #include "host/buffer.h"
+#include "worker.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#define READ_SIZE (128U << 10)
+#define READ_SIZE (256U << 10)
 #define LARGEST_VALUE_MIB 4U
 /* Traces shrink 10 to 40 times. */
 #define MOST_EXPANSION 250U
@@ -28,11 +29,13 @@ struct stream {
 	const struct gpuprof_host *host;
 	const struct gpuprof_import *import;
 	const struct stream_reader *reader;
-	struct json_parser *parser;
+	struct worker worker;
+	struct json_parser *parser, *spare; /* the worker may have the spare one's batch */
 	gzFile file;
 	struct buffer window;
 	size_t at; /* in the window */
 	uint64_t passed; /* bytes that have left it */
+	uint64_t offset; /* in the file */
 	bool ended, has_events;
 	bool cut_short;
 	int status;
@@ -48,15 +51,35 @@ static bool is_space(char c)
 	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
+/* Waits until the reader and the core are free. False if the reading has failed. */
+static bool settle(struct stream *stream)
+{
+	const int status = worker_wait(&stream->worker);
+
+	if (!stream->status)
+		stream->status = status;
+	return !stream->status;
+}
+
+/* The first failure counts. Returns false. */
+GPUPROF_PRINTF(2, 3) static bool fail(struct stream *stream, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *cause = xvprintf(format, arguments);
+	va_end(arguments);
+	if (settle(stream))
+		stream->status = stream->host->fail(stream->host, EINVAL, "%s", cause);
+	free(cause);
+	return false;
+}
+
 static bool refuse(struct stream *stream, const char *problem)
 {
-	if (!stream->status)
-		stream->status = stream->host->fail(
-			stream->host, EINVAL,
-			"its JSON is wrong in what starts at byte %" PRIu64 "%s: %s",
-			stream->passed + stream->at,
-			gzdirect(stream->file) ? "" : " once it is unpacked", problem);
-	return false;
+	return fail(stream, "its JSON is wrong in what starts at byte %" PRIu64 "%s: %s",
+		    stream->passed + stream->at,
+		    gzdirect(stream->file) ? "" : " once it is unpacked", problem);
 }
 
 static void judge_end(struct stream *stream)
@@ -67,10 +90,9 @@ static void judge_end(struct stream *stream)
 	stream->ended = true;
 	stream->cut_short |= error == Z_BUF_ERROR;
 	if (error != Z_OK && error != Z_BUF_ERROR)
-		stream->status = stream->host->fail(stream->host, EIO, "%s: %s",
-						    error == Z_ERRNO ? "reading failed"
-								     : "its gzip data is damaged",
-						    cause ? cause + 2 : message);
+		fail(stream, "%s: %s",
+		     error == Z_ERRNO ? "reading failed" : "its gzip data is damaged",
+		     cause ? cause + 2 : message);
 }
 
 /* Drops what is before `at`, and reads on. False if there is no more. */
@@ -87,20 +109,18 @@ static bool refill(struct stream *stream)
 	stream->at = 0;
 
 	const int size = gzread(stream->file, window->at + window->count, READ_SIZE);
-	const uint64_t offset = (uint64_t)gzoffset(stream->file);
 
 	if (size <= 0) {
 		judge_end(stream);
 		return false;
 	}
 	window->count += (size_t)size;
-	stream->import->progress(stream->import, offset, stream->import->file_size);
-	if (stream->passed > FREE_EXPANSION + MOST_EXPANSION * offset)
-		stream->status = stream->host->fail(
-			stream->host, EFBIG,
-			"it unpacks to over %u times its size, as no trace does; if it is one, "
-			"gunzip it first",
-			MOST_EXPANSION);
+	stream->offset = (uint64_t)gzoffset(stream->file);
+	if (stream->passed > FREE_EXPANSION + MOST_EXPANSION * stream->offset)
+		fail(stream,
+		     "it unpacks to over %u times its size, as no trace does; if it is one, "
+		     "gunzip it first",
+		     MOST_EXPANSION);
 	return !stream->status;
 }
 
@@ -210,14 +230,18 @@ static size_t guess_batch(const struct stream *stream)
 /* Returns NULL, or what is wrong with those bytes. */
 static const char *deliver(struct stream *stream, size_t size)
 {
+	struct json_parser *parser = stream->parser;
 	struct json_batch batch = {0};
-	const char *problem =
-		json_parse(stream->parser, stream->window.at + stream->at, size, &batch);
+	const char *problem = json_parse(parser, stream->window.at + stream->at, size, &batch);
 
-	for (size_t i = 0; i < batch.count && !stream->status; i++)
-		stream->status = stream->reader->event(stream->reader->context, &batch.at[i]);
-	stream->at += problem ? 0 : size;
-	return problem;
+	if (problem || !settle(stream))
+		return problem;
+	stream->import->progress(stream->import, stream->offset, stream->import->file_size);
+	worker_give(&stream->worker, batch);
+	stream->parser = stream->spare;
+	stream->spare = parser;
+	stream->at += size;
+	return NULL;
 }
 
 /* After the opening bracket. The format lets a bare array go without its closing one. */
@@ -257,7 +281,7 @@ static bool read_member(struct stream *stream, const char *key)
 	struct json_batch batch = {0};
 	size_t size = 0;
 
-	if (!frame_value(stream, &size))
+	if (!settle(stream) || !frame_value(stream, &size))
 		return false;
 
 	const char *value = stream->window.at + stream->at;
@@ -340,11 +364,9 @@ static void read_document(struct stream *stream)
 	else if (take(stream, '{'))
 		whole = read_object(stream);
 	else if (!stream->status && !stream->cut_short)
-		stream->status = stream->host->fail(stream->host, EINVAL, "%s",
-						    foreign_start(&stream->window));
+		fail(stream, "%s", foreign_start(&stream->window));
 	if (whole && !stream->has_events)
-		stream->status = stream->host->fail(
-			stream->host, EINVAL, "it is JSON, but not a trace: it has no " EVENTS_KEY);
+		fail(stream, "it is JSON, but not a trace: it has no " EVENTS_KEY);
 	else if (whole && peek(stream) > '\0')
 		refuse(stream, "more follows the end of the trace; give each trace a file");
 }
@@ -353,16 +375,21 @@ int stream_read(const struct gpuprof_host *host, const struct gpuprof_import *im
 		const struct stream_reader *reader)
 {
 	const int fd = dup(import->fd);
-	struct stream stream = {host, import, reader, .file = fd < 0 ? NULL : gzdopen(fd, "rb")};
+	struct stream stream = {
+		host, import, reader, {reader}, .file = fd < 0 ? NULL : gzdopen(fd, "rb")};
 
 	if (!stream.file)
 		return host->fail(host, errno, "%s", strerror(errno));
-	gzbuffer(stream.file, READ_SIZE / 4);
+	gzbuffer(stream.file, READ_SIZE / 8);
 	stream.parser = json_parser_new();
+	stream.spare = json_parser_new();
 	read_document(&stream);
+	settle(&stream);
+	worker_stop(&stream.worker);
 	if (stream.cut_short)
 		import->cut_short(import);
 	json_parser_free(stream.parser);
+	json_parser_free(stream.spare);
 	vec_free(&stream.window);
 	gzclose(stream.file);
 	return stream.status;

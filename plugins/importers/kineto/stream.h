@@ -6,6 +6,7 @@
 
 #include <gpuprof/importer.h>
 
+/* Its functions are called one at a time, but not all on one thread. */
 struct stream_reader {
 	void *context;
 	/* Returns 0, or a status that ends the reading. */
