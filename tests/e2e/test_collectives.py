@@ -34,6 +34,7 @@ def test_time_is_split_into_waiting_and_moving_data(hosts):
     assert not findings(job, "rank-imbalance")
     text = gpuprof("report", *captures).stdout
     assert "Of it waiting" in text and "Late rank" in text
+    assert "Model GPU of rank 2 idle: " in text
 
 
 @pytest.mark.parametrize(

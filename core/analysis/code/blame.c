@@ -12,6 +12,8 @@
 
 struct pool {
 	const struct gpuprof_stack *before, *next;
+	/* One rank's samples say nothing of another's gaps. */
+	const struct gpuprof_process *process;
 	bool startup;
 	double ns, weight_ns;
 };
@@ -152,11 +154,13 @@ static void explain(struct blame *blame, const struct gap *gap)
 
 static struct pool *pool_for(struct blame *blame, const struct asker *asker, bool startup)
 {
-	const uintptr_t key[] = {(uintptr_t)asker->before, (uintptr_t)asker->stack, startup};
+	const uintptr_t key[] = {(uintptr_t)asker->before, (uintptr_t)asker->stack,
+				 (uintptr_t)asker->thread->process, startup};
 	struct pool *pool = map_get(&blame->pools, key, sizeof(key), sizeof(*pool), NULL);
 
 	pool->before = asker->before;
 	pool->next = asker->stack;
+	pool->process = asker->thread->process;
 	pool->startup = startup;
 	return pool;
 }
@@ -174,7 +178,7 @@ void blame_gap(struct blame *blame, const struct action *action, const struct as
 	if (asked_ns == from_ns)
 		return;
 	if (!shortcut->pool || shortcut->pool->before != asker->before ||
-	    shortcut->pool->startup != startup)
+	    shortcut->pool->startup != startup || shortcut->pool->process != asker->thread->process)
 		shortcut->pool = pool_for(blame, asker, startup);
 
 	const struct gap gap = {history_thread(&blame->history, asker->thread), shortcut->pool,

@@ -10,6 +10,7 @@ struct code {
 	cost_vec costs;
 	struct blame blame;
 	struct lines lines;
+	struct map enqueued; /* by stack and pairing, beyond what a stack's own bits hold */
 	bool has_start; /* of the run; else what seems to come first need not */
 	bool timed, gaps_known;
 };
@@ -43,16 +44,40 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
+static inline bool is_first_use(struct code *code, struct stack_cost *stack,
+				const struct action *action)
+{
+	const uint64_t bit = UINT64_C(1) << action->pairing % 64;
+	const uint32_t key[] = {action->span->stack->id, action->pairing};
+	bool first = !(stack->enqueued & bit);
+
+	if (UNLIKELY(action->pairing >= 64))
+		map_get(&code->enqueued, key, sizeof(key), 0, &first);
+	else
+		stack->enqueued |= bit;
+	return first;
+}
+
+/* No line is to blame for the time before its own capture began. */
+static void blame_opening(struct code *code, struct action action, const struct asker *asker)
+{
+	const struct source_capture *capture =
+		CONTAINER_OF(action.span->track->process, const struct source_process, public)
+			->capture;
+
+	action.idle_ns -= MAX(capture->start_ns + capture->shift_ns, 0);
+	if (action.idle_ns > 0)
+		blame_gap(&code->blame, &action, asker, true);
+}
+
 static inline void take_action(struct code *code, const struct action *action,
 			       const struct asker *asker)
 {
 	struct stack_cost *stack = cost_of(&code->costs, action->span->stack);
 	const int64_t ns = action->span->duration_ns;
-	const uint64_t pairing = UINT64_C(1) << action->pairing % 64;
-	const bool first = code->has_start && (!(stack->enqueued & pairing) ||
-					       action->idle_ns == action->span->start_ns);
+	const bool opens = action->idle_ns == action->span->start_ns;
+	const bool first = code->has_start && (is_first_use(code, stack, action) || opens);
 
-	stack->enqueued |= pairing;
 	stack->cost.launches += action->role == IS_KERNEL;
 	if (action->role == IS_KERNEL)
 		stack->cost.kernel_ns += ns;
@@ -60,7 +85,9 @@ static inline void take_action(struct code *code, const struct action *action,
 		stack->cost.build_ns += ns;
 	else if (action->role <= IS_OTHER)
 		stack->cost.transfer_ns += ns;
-	if (action->idle_ns)
+	if (UNLIKELY(opens && first))
+		blame_opening(code, *action, asker);
+	else if (action->idle_ns)
 		blame_gap(&code->blame, action, asker, first);
 }
 
@@ -249,6 +276,7 @@ static void release(void *state)
 
 	vec_free(&code->costs);
 	blame_free(&code->blame);
+	map_free(&code->enqueued);
 	lines_free(&code->lines);
 }
 

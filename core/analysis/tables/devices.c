@@ -77,6 +77,16 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
+static int compare_usage(const void *left, const void *right)
+{
+	const struct usage *a = left, *b = right;
+
+	if (!a->device || !b->device)
+		return !a->device - !b->device;
+	return a->lowest_rank != b->lowest_rank ? COMPARE(a->lowest_rank, b->lowest_rank)
+						: COMPARE(a->device->id, b->device->id);
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct devices *devices = state;
@@ -92,6 +102,7 @@ static void finish(const struct analysis *analysis, void *state)
 	 */
 	vec_each (usage, &devices->usage)
 		usage->estimate.unknown |= usage->several_tracks || usage->peak > 1;
+	vec_sort(&devices->usage, compare_usage);
 }
 
 static const struct gpuprof_column columns[] = {

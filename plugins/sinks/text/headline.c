@@ -1,6 +1,8 @@
 /* The sentences of the text report: the findings, and why devices idled. */
 #include "page.h"
 
+#include <string.h>
+
 #define CAUSES 5
 
 /* Of a row of `idle`. */
@@ -128,14 +130,42 @@ int print_findings(struct page *page)
 	return status;
 }
 
+/* A row of `devices`, whose row of `idle` is wanted. */
+struct idler {
+	const char *host, *key;
+	struct idling idling;
+};
+
+static int find_idling(struct page *page)
+{
+	struct idler *idler = page->notes;
+
+	if (strcmp(page_text(page, "key"), idler->key) != 0 ||
+	    strcmp(page_text(page, "host"), idler->host) != 0)
+		return 0;
+	idler->idling = idling_of(page);
+	return 1;
+}
+
 static int print_device_idle(struct page *page)
 {
-	const struct idling idling = idling_of(page);
 	const bool several = *(const bool *)page->notes;
+	const char *ranks = page_text(page, "ranks");
+	struct idler idler = {page_text(page, "host"), page_text(page, "key")};
+	struct page inner = *page;
 
-	if (*idling.causes.text && page->seen++ < page->layout.minor_rows)
-		page_paragraph(page, "", " ", "%s%s: %s", several ? page_text(page, "device") : "",
-			       several ? " idle" : "Idle", idling.causes.text);
+	if (page->seen >= page->layout.minor_rows)
+		return 0;
+	inner.notes = &idler;
+	page_read(&inner, "idle", find_idling);
+	if (!*idler.idling.causes.text)
+		return 0;
+	page->seen++;
+	if (several)
+		page_paragraph(page, "", " ", "%s%s%s idle: %s", page_text(page, "name"),
+			       *ranks ? " of rank " : "", ranks, idler.idling.causes.text);
+	else
+		page_paragraph(page, "", " ", "Idle: %s", idler.idling.causes.text);
 	return 0;
 }
 
@@ -153,5 +183,5 @@ int print_idle(struct page *page)
 	struct page inner = *page;
 
 	inner.notes = &several;
-	return page_read(&inner, "idle", print_device_idle);
+	return page_read(&inner, "devices", print_device_idle);
 }
