@@ -17,7 +17,6 @@
 
 #define START_UP_NS (100 * NS_PER_MS)
 #define COMPUTE_NS NS_PER_MS
-#define GAP_NS (100 * NS_PER_US)
 #define HANG_NS (5 * NS_PER_S)
 #define BLOCK_RECORDS_WANTED 8192
 
@@ -26,6 +25,7 @@ enum {
 	PER_HOST,
 	STEPS,
 	KERNELS,
+	GAP,
 	TRANSFER,
 	JITTER,
 	SKEW,
@@ -47,9 +47,9 @@ static struct {
 	[PER_HOST] = {"per_host", 8},
 	[STEPS] = {"steps", 40},
 	[KERNELS] = {"kernels", 4}, /* in a step */
+	[GAP] = {"gap", 100000}, /* the hosts' pause between steps */
 	[TRANSFER] = {"transfer", 20000},
-	[JITTER] = {"jitter",
-		    0}, /* the most that a rank comes early, and a tenth of it ends early */
+	[JITTER] = {"jitter", 0}, /* the most that a rank comes early; it ends a tenth as early */
 	[SKEW] = {"skew", 0}, /* the most that a host's wall clock is off */
 	[LATE_RANK] = {"late_rank", -1}, /* -2: they take turns */
 	[LATE] = {"late", 2000000},
@@ -189,8 +189,8 @@ static int64_t compute(struct rank *rank, int64_t step, int64_t now_ns)
 static int64_t add_step(struct rank *rank, int64_t step, int64_t start_ns)
 {
 	const bool hangs = SETTING(ABSENT_RANK) >= 0 && step == SETTING(STEPS) - 1;
-	const int64_t came_ns = compute(rank, step, start_ns + GAP_NS);
-	const int64_t end_ns = start_ns + GAP_NS + COMPUTE_NS +
+	const int64_t came_ns = compute(rank, step, start_ns + SETTING(GAP));
+	const int64_t end_ns = start_ns + SETTING(GAP) + COMPUTE_NS +
 			       (late_rank_in(step) >= 0 ? SETTING(LATE) : 0) +
 			       (hangs ? HANG_NS : SETTING(TRANSFER));
 	const int64_t took_ns = end_ns - came_ns - draw(SETTING(JITTER) / 10, step, ~rank->number);
@@ -301,11 +301,11 @@ static void write_rank(struct rank *rank, const char *path)
 			flush(rank);
 	}
 	for (uint32_t process = PROGRAM; process <= SAMPLER; process++) {
-		write_process(rank, process, now_ns + GAP_NS);
+		write_process(rank, process, now_ns + SETTING(GAP));
 		vec_free(&rank->records[process]);
 	}
 	facts_add(&facts, "sampler", "%d", rank->pid + 1);
-	facts_add(&facts, "end_ns", "%" PRId64, rank->boot_ns + now_ns + GAP_NS);
+	facts_add(&facts, "end_ns", "%" PRId64, rank->boot_ns + now_ns + SETTING(GAP));
 	facts_add(&facts, "exit_code", "0");
 	if (writer_facts(rank->writer, &(struct block_header){.type = BLOCK_END}, &facts) ||
 	    close(fd))

@@ -40,7 +40,7 @@ def test_time_is_split_into_waiting_and_moving_data(hosts):
 @pytest.mark.parametrize(
     "settings, words, line",
     [
-        ({}, "2.00 ms more than the others sleeping, at train.py:11", SLEEP),
+        ({}, "2.00 ms more than the others sleeping.", SLEEP),
         ({"on_device": 1}, "worked for 2.00 ms longer each time, most of all in extra", EXTRA),
         ({"names_only": 1}, "sleeping", SLEEP),
         ({"ranks": 2}, "sleeping", SLEEP),
@@ -55,12 +55,26 @@ def test_a_straggler_is_named_with_its_line(settings, words, line):
     assert found["predicted_period_ns"] == pytest.approx(1120 * US, rel=0.01)
 
 
+@pytest.mark.parametrize("every", [1, 4])
+def test_a_straggler_explains_the_pause_of_its_own_host(every):
+    captures = make_job(late_rank=0, every=every, steps=80)
+    assert findings(job_report(captures[:1]), "host-bound")
+    assert [found["id"] for found in job_report(captures)["findings"]] == ["straggler"]
+
+
 def test_a_straggler_in_some_steps_has_no_cost_in_a_typical_one():
     job = job_report(make_job(late_rank=3, every=4, steps=80, late=200 * US))
     late_ns = job["collectives"][0]["late_ns"]
     [found] = findings(job, "straggler")
     assert f"Rank 3 came 200 us late to AllReduce in {late_ns // (200 * US)} of 80" in found["text"]
     assert found["cost_ns"] == late_ns and found["step_cost_ns"] is None
+
+
+def test_a_straggler_is_named_when_most_rounds_of_the_loop_have_no_collective():
+    job = job_report(make_job(late_rank=1, late=200 * US, kernels=200), "--loop", "embed")
+    assert job["iterations"]["count"] > 1000
+    [found] = findings(job, "straggler")
+    assert found["text"].startswith("Rank 1 came 200 us late to AllReduce in 40 of 40 collectives")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 #include "analysis/collectives/verdicts.h"
 #include "guest/clock.h"
 #include "host/buffer.h"
-#include "host/places.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -119,8 +118,7 @@ static bool same_doing(const struct doing *a, const struct doing *b)
 	       same_text(a->site.function, b->site.function);
 }
 
-/* The doing of that kind in which the part spent most time beyond its peer's. `ns` is the excess.
- */
+/* The doing of that kind in which the part most exceeds its peer. `ns` is the excess. */
 static struct doing largest_excess(const struct part *part, const struct part *peer, uint32_t kind)
 {
 	struct doing largest = {0};
@@ -161,12 +159,6 @@ static void say_cause(struct buffer *text, struct verdict *verdict, const struct
 	} else {
 		buffer_add(text, " Its device had no more work than the others'");
 		cause.site = (struct gpuprof_location){0};
-	}
-	if (site_is_known(&cause.site)) {
-		char *place = location_place(&cause.site);
-
-		buffer_format(text, ", at %s", place);
-		free(place);
 	}
 	buffer_add(text, ".");
 	verdict->site = cause.site;
@@ -209,8 +201,20 @@ static struct verdict describe(const struct match *match, const struct job_loop 
 	return verdict;
 }
 
-struct verdict verdict_on_straggler(const struct match *match, const struct job_loop *loop)
+/* A loop most of whose rounds have no collective, as of micro-batches, is not the job's step. */
+static bool is_step_of_job(const struct match *match, const struct job_loop *loop)
 {
+	vec_each (part, match->parts) {
+		if (collectives_of(part) * 2 >= loop->count)
+			return true;
+	}
+	return false;
+}
+
+struct verdict verdict_on_straggler(const struct match *match, const struct job_loop *main_loop)
+{
+	const struct job_loop *loop =
+		is_step_of_job(match, main_loop) ? main_loop : &(const struct job_loop){0};
 	VEC(struct record) records = {0};
 	const struct record *worst = NULL;
 	struct verdict verdict = {0};

@@ -1,4 +1,4 @@
-/* The findings about a job's collectives. docs/clusters.md lists their thresholds. */
+/* The findings about a job's collectives. docs/collectives.md lists their thresholds. */
 #ifndef ANALYSIS_COLLECTIVES_VERDICTS_H
 #define ANALYSIS_COLLECTIVES_VERDICTS_H
 
@@ -18,7 +18,7 @@ struct verdict {
 	struct gpuprof_location site;
 };
 
-struct verdict verdict_on_straggler(const struct match *match, const struct job_loop *loop);
+struct verdict verdict_on_straggler(const struct match *match, const struct job_loop *main_loop);
 struct verdict verdict_on_exposure(const struct match *match, const struct job_loop *loop);
 struct verdict verdict_on_imbalance(const part_vec *parts, int64_t window_ns);
 /* `job_size` is 0 if it is not known. */

@@ -3,6 +3,10 @@
 
 #include "analysis/collectives/collectives.h"
 #include "analysis/findings/findings.h"
+#include "host/text.h"
+
+/* What a straggler makes of its own host's pause, and of the other hosts' waits. */
+static const char *const symptoms[] = {"host-bound", "hidden-wait", "sync-every-launch", NULL};
 
 struct filed_verdict {
 	struct verdict verdict;
@@ -11,6 +15,7 @@ struct filed_verdict {
 
 struct job_findings {
 	struct filed_verdict hang, straggler, exposure, imbalance;
+	const char *explained[LENGTH(symptoms)];
 };
 
 static void file(const struct analysis *analysis, struct filed_verdict *filed,
@@ -45,10 +50,64 @@ static int take_loop(void *context, const struct gpuprof_cell *row)
 	struct loop_reading *reading = context;
 	const struct gpuprof_table *table = reading->table;
 
+	/* The other findings predict from the steady step too. */
 	reading->loop = (struct job_loop){
-		number_in(table, row, "period_ns"), number_in(table, row, "count"),
+		number_in(table, row, "steady_ns"), number_in(table, row, "count"),
 		number_in(table, row, "start_ns"), number_in(table, row, "end_ns")};
 	return 0;
+}
+
+/* One that costs far more than the straggler would remain without it. */
+static bool is_symptom(const struct verdict *straggler, const struct gpuprof_table *table,
+		       const struct gpuprof_cell *row)
+{
+	const struct gpuprof_cell *id = &row[table_column(table, "id")];
+	const int64_t in_step_ns =
+		straggler->finding.step_cost_ns ? number_in(table, row, "step_cost_ns") : 0;
+	const int64_t cost_ns = in_step_ns ? in_step_ns : number_in(table, row, "cost_ns");
+	const int64_t delay_ns =
+		in_step_ns ? straggler->finding.step_cost_ns : straggler->finding.cost_ns;
+
+	return straggler->text && id->present && text_find(id->as.text, symptoms) >= 0 &&
+	       delay_ns >= cost_ns / 2;
+}
+
+bool job_explains(const struct analysis *analysis, const struct gpuprof_cell *row)
+{
+	const struct job_findings *all = analysis_state(analysis, &job_analyser);
+
+	return is_symptom(&all->straggler.verdict, analysis_table(analysis, "findings"), row);
+}
+
+struct symptom_reading {
+	const struct gpuprof_table *table;
+	const struct verdict *straggler;
+	bool found[LENGTH(symptoms)];
+};
+
+static int take_symptom(void *context, const struct gpuprof_cell *row)
+{
+	struct symptom_reading *reading = context;
+	const char *id = row[table_column(reading->table, "id")].as.text;
+
+	if (is_symptom(reading->straggler, reading->table, row))
+		reading->found[text_find(id, symptoms)] = true;
+	return 0;
+}
+
+static void file_straggler(const struct analysis *analysis, struct job_findings *all,
+			   struct verdict verdict)
+{
+	struct symptom_reading reading = {analysis_table(analysis, "findings"), &verdict};
+	size_t count = 0;
+
+	analysis_rows(analysis, reading.table, take_symptom, &reading);
+	for (size_t i = 0; symptoms[i]; i++) {
+		if (reading.found[i])
+			all->explained[count++] = symptoms[i];
+	}
+	verdict.finding.explains = all->explained;
+	file(analysis, &all->straggler, verdict);
 }
 
 /* It reads the loop from its table, which a report from summaries has too. */
@@ -62,7 +121,7 @@ static void finish(const struct analysis *analysis, void *state)
 	if (!match->parts->count || !analysis_sees_all(analysis) || analysis->activity.sampled)
 		return;
 	analysis_rows(analysis, reading.table, take_loop, &reading);
-	file(analysis, &all->straggler, verdict_on_straggler(match, &reading.loop));
+	file_straggler(analysis, all, verdict_on_straggler(match, &reading.loop));
 	file(analysis, &all->exposure, verdict_on_exposure(match, &reading.loop));
 	/* A straggler with more work is the same cause, and says more. */
 	if (!all->straggler.verdict.text)
