@@ -4,7 +4,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -87,6 +89,16 @@ int file_remove_folder(const char *path)
 	const int status = file_empty_folder(path, NULL);
 
 	return rmdir(path) == 0 ? 0 : status ? status : -errno;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+	return remove(path);
+}
+
+int file_remove_tree(const char *path)
+{
+	return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ? 0 : -errno;
 }
 
 int file_lock_state(const char *path)

@@ -19,6 +19,8 @@ char *file_first_line(const char *path);
 int file_empty_folder(const char *path, const char *spared);
 /* Removes the files in a folder, and then the folder. */
 int file_remove_folder(const char *path);
+/* Also removes the folders in it. It follows no link. */
+int file_remove_tree(const char *path);
 
 /* Does anyone hold an exclusive flock() on it? The first gives 1, 0 or -errno. */
 int file_lock_state(const char *path);

@@ -98,7 +98,7 @@ int subcommand_check_plugin(struct context *context)
 	if (mkdtemp(folder)) {
 		printf("%s\n", words[0]);
 		status = examine(context, &subject);
-		file_remove_folder(folder);
+		file_remove_tree(folder);
 	} else {
 		log_error("cannot create %s: %s", folder, strerror(errno));
 	}

@@ -157,6 +157,11 @@ static bool leads_through_planted_link(const char *path)
 	return planted;
 }
 
+static bool is_folder(const struct output *output)
+{
+	return output->sink->sink.flags & GPUPROF_SINK_FOLDER;
+}
+
 static int find_target(struct output *output)
 {
 	struct stat info;
@@ -169,13 +174,21 @@ static int find_target(struct output *output)
 
 	const bool exists = stat(output->path, &info) == 0;
 
+	if (exists && is_folder(output))
+		return cannot_write(output, "it exists, and a folder of results replaces nothing; "
+					    "remove it, or choose another name");
 	if (exists && S_ISDIR(info.st_mode))
 		return cannot_write(output, strerror(EISDIR));
 	if (exists && access(output->path, W_OK) != 0)
 		return cannot_write(output, strerror(errno));
 	if (exists && (!S_ISREG(info.st_mode) || names_a_descriptor(output->path)))
 		return 0;
-	output->target = resolve(output->path);
+
+	const bool slash = is_folder(output) && text_ends_with(output->path, "/");
+	char *name = xstrndup(output->path, strlen(output->path) - slash);
+
+	output->target = resolve(name);
+	free(name);
 	if (!output->target)
 		return cannot_write(output, strerror(errno));
 
@@ -221,7 +234,8 @@ int output_check(struct output *output)
 	const struct gpuprof_sink *sink = &output->sink->sink;
 	int status = find_target(output);
 
-	if (!status && !output->target && (sink->siblings || sink->flags & GPUPROF_SINK_NO_STREAM))
+	if (!status && !output->target &&
+	    (sink->siblings || sink->flags & (GPUPROF_SINK_NO_STREAM | GPUPROF_SINK_FOLDER)))
 		return refuse(output, "a stream");
 	/* Whichever stream it gets: say so now, and not after a long run. */
 	if (is_standard(output) && shuns_terminal(output, STDOUT_FILENO) && isatty(STDERR_FILENO))
@@ -295,6 +309,18 @@ static int open_temporary(struct output *output)
 	return fd;
 }
 
+/* A signal handler cannot remove a folder, so its name says what it is. */
+static int open_temporary_folder(struct output *output)
+{
+	const mode_t mask = umask(0);
+
+	umask(mask);
+	output->temporary = xprintf("%s.partial-XXXXXX", output->target);
+	if (!mkdtemp(output->temporary) || chmod(output->temporary, 0777 & ~mask) != 0)
+		return -1;
+	return open("/dev/null", O_WRONLY | O_CLOEXEC);
+}
+
 /* Returns 0 or -errno. */
 static int open_file(struct output *output, int standard_fd)
 {
@@ -303,7 +329,7 @@ static int open_file(struct output *output, int standard_fd)
 	if (is_standard(output))
 		fd = fcntl(standard_fd, F_DUPFD_CLOEXEC, 0);
 	else if (output->target)
-		fd = open_temporary(output);
+		fd = is_folder(output) ? open_temporary_folder(output) : open_temporary(output);
 	else if (leads_through_planted_link(output->path)) /* it may have come during the run */
 		errno = EACCES;
 	else
@@ -365,7 +391,9 @@ static int give_name(const struct output *output, int status)
 {
 	if (!status && output->temporary && rename(output->temporary, output->target) != 0)
 		status = -errno;
-	if (status && output->temporary)
+	if (status && output->temporary && is_folder(output))
+		file_remove_tree(output->temporary);
+	else if (status && output->temporary)
 		unlink(output->temporary);
 	return status;
 }

@@ -109,6 +109,8 @@ struct gpuprof_report {
 #define GPUPROF_SINK_NO_STREAM 2U
 /* Since ABI 1.2. If another sink has one of its extensions too, that one gets it. */
 #define GPUPROF_SINK_YIELDS 4U
+/* Since ABI 1.2. `path` is an empty folder for it to fill, and what goes to `out` is discarded. */
+#define GPUPROF_SINK_FOLDER 8U
 
 struct gpuprof_sink {
 	uint32_t size;

@@ -87,6 +87,11 @@ CLEANFILES += plugins/sinks/sqlite/schema.c
 plugins/sinks/sqlite/schema.c: $(srcdir)/plugins/sinks/sqlite/schema.sql plugins/sinks/common/embed.sh
 	$(AM_V_GEN)$(EMBED) embedded_schema $(srcdir)/plugins/sinks/sqlite/schema.sql >$@.new && mv $@.new $@
 
+plugin_LTLIBRARIES += plugins/parquet.la
+plugins_parquet_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_parquet_la_LIBADD = $(HOST_LIBS)
+plugins_parquet_la_SOURCES = plugins/sinks/parquet/duckdb.h plugins/sinks/parquet/parquet.c
+
 plugin_LTLIBRARIES += plugins/html.la
 plugins_html_la_LDFLAGS = $(MODULE_LDFLAGS)
 plugins_html_la_LIBADD = $(VIEWER_LIBS)

@@ -283,6 +283,8 @@ def test_check_plugin_names_each_breach_of_an_importer(monkeypatch):
 def test_our_own_plugins_keep_the_contract():
     plugins = set(GPUPROF.parent.glob("plugins/.libs/*.so"))
     plugins -= set(GPUPROF.parent.glob("plugins/.libs/*-probe.so"))
+    # It needs a library, so test_parquet.py checks it.
+    plugins -= set(GPUPROF.parent.glob("plugins/.libs/parquet.so"))
     assert len(plugins) >= 3
     for plugin in plugins:
         gpuprof("check-plugin", plugin, *([] if plugin.stem in ("kineto", "nsys") else ["true"]))
