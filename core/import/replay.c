@@ -2,6 +2,9 @@
  * Goes through each process's events in the order of time, and keeps the spans that are open on
  * each thread. Those give a call its range and its stack, and a command takes both from its call.
  * A thread's frames are also sampled, since the analysis explains idle time by samples.
+ *
+ * Spans need not nest. A range begins inside the frame of one call, such as __enter__, and ends
+ * inside that of another.
  */
 #include "import/replay.h"
 
@@ -18,11 +21,14 @@
 
 struct open_span {
 	int64_t end_ns;
+	int64_t first_end_ns; /* of it and those below it */
 	uint64_t range; /* the innermost */
+	uint64_t own_range; /* that, if it does not come from the spans below */
 	uint32_t location;
 	uint32_t callers; /* the latest that an event gave */
 	uint32_t stack; /* if `resolved`. Few frames' stacks are ever needed */
 	bool resolved, delegated;
+	bool rooted; /* its stack does not come from the spans below */
 };
 
 struct description {
@@ -35,12 +41,14 @@ struct thread {
 	VEC(struct open_span) open;
 	int64_t next_sample_ns;
 	const struct description *description;
+	bool serves; /* it has done another thread's work */
 };
 
 /* Of a call, for its commands; or of an origin. */
 struct cause {
 	const struct gpuprof_label *label;
 	const struct description *description;
+	const char *direction;
 	uint64_t range, bytes;
 	uint32_t stack, callers;
 };
@@ -54,7 +62,7 @@ struct replay {
 	struct intake *intake;
 	struct import_blocks *blocks;
 	const struct gpuprof_label *sample_label;
-	const char *range_category, *origin_key, *origin_line_key;
+	const char *range_category, *origin_key, *origin_line_key, *direction_key;
 	struct map descriptions;
 	VEC(struct thread *) threads; /* by track id */
 	/* Of the current process: */
@@ -133,11 +141,46 @@ static void sample_until(struct replay *replay, struct thread *thread, int64_t t
 		import_blocks_add(replay->blocks, &sample, stack);
 }
 
+static struct open_span innermost(const struct thread *thread)
+{
+	return thread->open.count ? thread->open.at[thread->open.count - 1] : (struct open_span){0};
+}
+
+/* Puts a span on top. The caller has made room. */
+static void stack_up(struct thread *thread, struct open_span span)
+{
+	const struct open_span *below =
+		thread->open.count ? &thread->open.at[thread->open.count - 1] : NULL;
+
+	span.first_end_ns = below ? MIN(span.end_ns, below->first_end_ns) : span.end_ns;
+	span.range = span.own_range || !below ? span.own_range : below->range;
+	span.resolved = span.rooted;
+	thread->open.at[thread->open.count++] = span;
+}
+
+/* Takes out the spans that have ended by then. Those above them stay open. */
+static void close_spans(struct thread *thread, int64_t time_ns)
+{
+	const size_t count = thread->open.count;
+
+	while (thread->open.count &&
+	       thread->open.at[thread->open.count - 1].first_end_ns <= time_ns)
+		thread->open.count--;
+	for (size_t i = thread->open.count; i < count; i++) {
+		if (thread->open.at[i].end_ns > time_ns)
+			stack_up(thread, thread->open.at[i]);
+	}
+}
+
 static void advance(struct replay *replay, struct thread *thread, int64_t time_ns)
 {
-	while (thread->open.count && thread->open.at[thread->open.count - 1].end_ns <= time_ns) {
-		sample_until(replay, thread, thread->open.at[thread->open.count - 1].end_ns);
-		thread->open.count--;
+	while (thread->open.count) {
+		const int64_t end_ns = thread->open.at[thread->open.count - 1].first_end_ns;
+
+		if (end_ns > time_ns)
+			break;
+		sample_until(replay, thread, end_ns);
+		close_spans(thread, end_ns);
 	}
 	sample_until(replay, thread, time_ns);
 }
@@ -156,11 +199,6 @@ static struct thread *thread_of(struct replay *replay, const struct gpuprof_trac
 	return *thread;
 }
 
-static struct open_span innermost(const struct thread *thread)
-{
-	return thread->open.count ? thread->open.at[thread->open.count - 1] : (struct open_span){0};
-}
-
 /* Old traces have stacks only on operators. The origin's then stands in for that of the wait. */
 static void take_over(struct replay *replay, struct thread *thread, const struct item *item,
 		      struct open_span *around)
@@ -171,11 +209,12 @@ static void take_over(struct replay *replay, struct thread *thread, const struct
 	if (!principal || principal == thread || stack_of(replay, thread))
 		return;
 	advance(replay, principal, item->start_ns);
-	around->range = around->range ? around->range : innermost(principal).range;
+	if (!around->range)
+		around->range = around->own_range = innermost(principal).range;
 	around->stack = stack_of(replay, principal);
 	if (!around->stack && origin)
 		around->stack = origin->callers;
-	around->resolved = around->delegated = true;
+	around->rooted = around->delegated = thread->serves = true;
 }
 
 /* What the span goes on from, as if that were a span around it. */
@@ -184,13 +223,15 @@ static struct open_span surroundings(struct replay *replay, struct thread *threa
 {
 	struct open_span around = innermost(thread);
 
-	around.resolved = false;
-	if (item->treatment & GPUPROF_EVENT_DELEGATED && !around.delegated)
+	around.rooted = false;
+	around.own_range = 0;
+	/* Between its tasks, such a thread runs their hooks. */
+	if ((item->treatment & GPUPROF_EVENT_DELEGATED || thread->serves) && !around.delegated)
 		take_over(replay, thread, item, &around);
 	/* Spans with the same callers lie inside each other's frames. */
 	if (item->callers && item->callers != around.callers) {
 		around.callers = around.stack = item->callers;
-		around.resolved = true;
+		around.rooted = true;
 	}
 	return around;
 }
@@ -271,6 +312,17 @@ static const struct description *describe(struct replay *replay, const struct it
 	return kept ? map_key(kept) : NULL;
 }
 
+static const char *direction_of(const struct replay *replay, const struct item *call)
+{
+	const struct gpuprof_attribute *first = call->attributes;
+
+	for (const struct gpuprof_attribute *at = first; at < first + call->attribute_count; at++) {
+		if (at->key == replay->direction_key && at->type == GPUPROF_ATTRIBUTE_TEXT)
+			return at->as.text;
+	}
+	return NULL;
+}
+
 static void write_thread_span(struct replay *replay, struct thread *thread, const struct item *item,
 			      struct gpuprof_record *span)
 {
@@ -278,6 +330,7 @@ static void write_thread_span(struct replay *replay, struct thread *thread, cons
 	const struct cause cause = {
 		span->label,
 		thread->description,
+		call ? direction_of(replay, item) : NULL,
 		span->range,
 		span->bytes,
 		call || item->treatment & GPUPROF_EVENT_ORIGIN ? stack_of(replay, thread) : 0,
@@ -318,11 +371,15 @@ static void play_on_thread(struct replay *replay, const struct item *item,
 
 	open.end_ns = endless ? replay->intake->last_ns : item->start_ns + item->duration_ns;
 	open.location = item->location;
-	open.range = span->range = is_range ? ++replay->ranges : outer;
-	if (open.resolved)
+	if (is_range)
+		open.own_range = ++replay->ranges;
+	span->range = is_range ? open.own_range : outer;
+	if (open.rooted)
 		open.stack = push_frame(replay, open.stack, open.location);
-	if (thread->open.count < MOST_DEPTH)
-		*vec_add(&thread->open) = open;
+	if (thread->open.count < MOST_DEPTH) {
+		vec_reserve(&thread->open, thread->open.count + 1);
+		stack_up(thread, open);
+	}
 	if (item->treatment & GPUPROF_EVENT_DESCRIBES)
 		thread->description = describe(replay, item);
 	if (is_range)
@@ -341,8 +398,9 @@ static void play_command(struct replay *replay, const struct item *item,
 
 	command.range = call ? call->range : 0;
 	if (call && item->treatment & GPUPROF_EVENT_AS_CALLED) {
-		const char *const texts[] = {call->label->name, label->category, label->backend,
-					     label->unit};
+		const char *const texts[] = {call->label->name,
+					     call->direction ? call->direction : label->category,
+					     label->backend, label->unit};
 
 		command.label = catalog_label_of(&replay->intake->catalog, texts);
 		command.bytes = command.bytes ? command.bytes : call->bytes;
@@ -411,6 +469,7 @@ void import_replay(struct intake *intake, struct import_blocks *blocks)
 		catalog_text(catalog, GPUPROF_CATEGORY_HOST),
 		catalog_text(catalog, "origin"),
 		catalog_text(catalog, "origin_line"),
+		catalog_text(catalog, GPUPROF_CALL_DIRECTION),
 	};
 	uint32_t process = 0;
 	uint64_t done = 0;

@@ -35,8 +35,12 @@ extern "C" {
  * They go to each such command whose own bytes are 0.
  */
 #define GPUPROF_EVENT_DESCRIBES 8U
-/* The command takes the name of its call, and the call's bytes if it has none of its own. */
+/*
+ * The command takes the name of its call, and the call's bytes if it has none of its own. If the
+ * call has the text attribute GPUPROF_CALL_DIRECTION, that becomes the command's category.
+ */
 #define GPUPROF_EVENT_AS_CALLED 16U
+#define GPUPROF_CALL_DIRECTION "direction"
 
 /*
  * See struct gpuprof_record. A span on a thread is a marked range if its category is

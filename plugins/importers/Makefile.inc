@@ -16,6 +16,7 @@ plugins_importers_libkineto_la_CPPFLAGS = $(AM_CPPFLAGS) $(SIMDJSON_CFLAGS)
 plugins_importers_libkineto_la_CXXFLAGS = -std=c++17 -fvisibility=hidden $(WARNINGS)
 plugins_importers_libkineto_la_SOURCES = \
 	plugins/importers/kineto/chrome.c \
+	plugins/importers/kineto/devices.c \
 	plugins/importers/kineto/fields.c \
 	plugins/importers/kineto/fields.h \
 	plugins/importers/kineto/kineto.c \

@@ -173,6 +173,14 @@ def test_a_graph_that_was_timed_as_a_whole():
     assert warned(result, "--cuda-graph-trace=node")
 
 
+def test_page_migrations_are_no_commands():
+    moves = [work(900 + n, 1, None, bytes=8, copyKind=11, migrationCause=n) for n in (1, 2, 4)]
+    write(tables() | {"CUPTI_ACTIVITY_KIND_MEMCPY": moves})
+    assert report(capture=EXPORT)["devices"][0]["busy_ns"] == 121
+    rows = [row for row in table("events", capture=EXPORT) if row["name"] == "page migration"]
+    assert [attributes_of(row)["cause"] for row in rows] == ["prefetch", "fault", "eviction"]
+
+
 def test_a_file_that_is_cut_short_gives_what_it_has():
     contents = tables()
     kernel = contents.pop("CUPTI_ACTIVITY_KIND_KERNEL")[0]

@@ -4,14 +4,17 @@
 #include "trace.h"
 
 #include <gpuprof/vocabulary.h>
-#include <inttypes.h>
-#include <stdio.h>
 
 #define PARAMETERS_OPERATOR "record_param_comms"
-#define CUDA_DEVICE_TYPE 1
 
 const char *const kineto_keys[] = {"deviceProperties", "distributedInfo", "baseTimeNanoseconds",
 				   "host_name", NULL};
+
+/* Of hipMemcpyKind. */
+enum {
+	HIP_TO_DEVICE = 1,
+	HIP_TO_HOST = 2
+};
 
 enum host_memory {
 	UNSTATED,
@@ -171,6 +174,17 @@ static uint64_t bytes_of(const struct trace_event *event)
 	return (uint64_t)MAX(size, 0);
 }
 
+/* ROCm makes small and pinned copies with a kernel, and calls them all DtoD. The call knows. */
+static const char *direction_asked(const struct trace_event *event)
+{
+	static const char *const kinds[] = {
+		[HIP_TO_DEVICE] = GPUPROF_CATEGORY_H2D, [HIP_TO_HOST] = GPUPROF_CATEGORY_D2H};
+	const int64_t kind =
+		after_prefix(event->name, "hipMemcpy") ? field_count(event->args, "kind") : -1;
+
+	return (uint64_t)kind < LENGTH(kinds) ? kinds[kind] : NULL;
+}
+
 static int read_call(struct trace *trace, const struct trace_event *event)
 {
 	bool added = false;
@@ -183,33 +197,9 @@ static int read_call(struct trace *trace, const struct trace_event *event)
 	trace->draft.event.label = meaning->label;
 	trace->draft.event.correlation = correlation_of(event);
 	trace->draft.event.bytes = bytes_of(event);
+	draft_text(&trace->draft, GPUPROF_CALL_DIRECTION, direction_asked(event));
 	trace->has_other_callers |= thread->process != trace->main_process;
 	return trace_write(trace, event, thread->track);
-}
-
-static uint32_t device_of(struct trace *trace, int64_t number)
-{
-	const uint32_t device = trace->import->device(trace->import, (uint64_t)number, NULL, NULL);
-
-	if (device)
-		map_get(&trace->devices, &number, sizeof(number), 0, NULL);
-	return device;
-}
-
-/* A `stream` of -1 is the device's row for memory. */
-static uint32_t queue_of(struct trace *trace, int64_t device, int64_t stream)
-{
-	const int64_t key[] = {device, stream};
-	bool added = false;
-	struct meaning *meaning = meanings_get(&trace->queues, key, sizeof(key), &added);
-	char name[32] = "memory";
-
-	if (added && stream >= 0)
-		snprintf(name, sizeof(name), "stream %" PRId64, stream);
-	if (added)
-		meaning->kind = trace->import->track(trace->import, trace_main_process(trace),
-						     device_of(trace, device), name);
-	return meaning->kind;
 }
 
 static int write_command(struct trace *trace, const struct trace_event *event)
@@ -224,7 +214,7 @@ static int write_command(struct trace *trace, const struct trace_event *event)
 		field_integer(event->tid, &stream);
 	trace->draft.event.correlation = correlation_of(event);
 	add_count(&trace->draft, GPUPROF_COMMAND_GRAPH, graph ? graph : -1);
-	return trace_write(trace, event, queue_of(trace, MAX(device, 0), MAX(stream, 0)));
+	return trace_write(trace, event, devices_queue(trace, MAX(device, 0), MAX(stream, 0)));
 }
 
 static void add_dimensions(struct draft *draft, const char *const keys[3],
@@ -310,29 +300,6 @@ static int read_transfer(struct trace *trace, const struct trace_event *event)
 	return write_command(trace, event);
 }
 
-/* PyTorch's allocator takes memory from the driver, and hands it out to tensors. */
-static int read_memory(struct trace *trace, const struct trace_event *event)
-{
-	static const char *const counters[][2] = {{"Total Reserved", "memory_allocated"},
-						  {"Total Allocated", "memory_in_tensors"}};
-	const int64_t device = field_count(event->args, "Device Id");
-	struct gpuprof_event *counter = &trace->draft.event;
-	int status = 0;
-
-	if (field_count(event->args, "Device Type") != CUDA_DEVICE_TYPE || device < 0)
-		return trace_skip(trace, "allocation on the host");
-	if (!field_find(event->args, counters[1][0]))
-		return trace_skip(trace, "allocation without a total");
-	counter->kind = GPUPROF_COUNTER;
-	for (size_t i = 0; i < LENGTH(counters) && !status; i++) {
-		if (!field_real(field_find(event->args, counters[i][0]), &counter->value))
-			continue;
-		counter->label = trace->import->counter_label(trace->import, counters[i][1], "B");
-		status = trace_write(trace, event, queue_of(trace, device, -1));
-	}
-	return status;
-}
-
 static int skip_category(struct trace *trace, const struct trace_event *event)
 {
 	return trace_skip(trace, event->category);
@@ -378,53 +345,12 @@ bool kineto_event(struct trace *trace, const struct trace_event *event, int *sta
 {
 	const event_fn read = event->phase == 'X' ? reader_of_span(event)
 			      : event->phase == 'i' && strcmp(event->name, "[memory]") == 0
-				      ? read_memory
+				      ? devices_read_memory
 				      : NULL;
 
 	if (read)
 		*status = read(trace, event);
 	return read != NULL;
-}
-
-static void read_device(struct trace *trace, struct json_fields members)
-{
-	static const char *const properties[][2] = {
-		{"numSms", GPUPROF_DEVICE_UNITS},
-		{"totalGlobalMem", GPUPROF_DEVICE_MEMORY},
-		{"warpSize", GPUPROF_DEVICE_WARP},
-		{"maxThreadsPerBlock", GPUPROF_DEVICE_BLOCK_THREADS},
-		{"sharedMemPerBlock", GPUPROF_DEVICE_BLOCK_SHARED},
-		{"maxThreadsPerMultiprocessor", GPUPROF_DEVICE_UNIT_THREADS},
-		{"regsPerMultiprocessor", GPUPROF_DEVICE_UNIT_REGISTERS},
-		{"sharedMemPerMultiprocessor", GPUPROF_DEVICE_UNIT_SHARED},
-		{"maxSharedMemoryPerMultiProcessor", GPUPROF_DEVICE_UNIT_SHARED},
-	};
-	const struct gpuprof_import *import = trace->import;
-	const int64_t number = field_count(members, "id");
-	const char *name = field_text(field_find(members, "name"));
-
-	if (number < 0)
-		return;
-	import->device(import, (uint64_t)number, NULL, name);
-
-	const uint32_t device = device_of(trace, number);
-	const int64_t major = field_count(members, "computeMajor");
-	const int64_t minor = field_count(members, "computeMinor");
-
-	for (size_t i = 0; i < LENGTH(properties); i++) {
-		const int64_t value = field_count(members, properties[i][0]);
-
-		if (value > 0)
-			import->describe_device(import, device, properties[i][1], (uint64_t)value);
-	}
-	/* ROCm puts the number of its architecture there, which would pass for NVIDIA's. */
-	if (major > 0 && minor >= 0 && field_count(members, "warpSize") == 32 && name &&
-	    !strstr(name, "AMD") && !strstr(name, "Radeon")) {
-		import->describe_device(import, device, GPUPROF_DEVICE_CAPABILITY_MAJOR,
-					(uint64_t)major);
-		import->describe_device(import, device, GPUPROF_DEVICE_CAPABILITY_MINOR,
-					(uint64_t)minor);
-	}
 }
 
 void kineto_member(void *context, const char *key, const struct json_item *item)
@@ -437,7 +363,7 @@ void kineto_member(void *context, const char *key, const struct json_item *item)
 	int64_t base_ns = 0;
 
 	if (strcmp(key, "deviceProperties") == 0) {
-		read_device(trace, item->members);
+		devices_read_listed(trace, item->members);
 	} else if (strcmp(key, "distributedInfo") == 0 && rank >= 0 && rank < INT32_MAX) {
 		trace->rank = rank;
 		import->set_rank(import, 0, (int32_t)rank, ranks < INT32_MAX ? (int32_t)ranks : 0);
@@ -450,21 +376,10 @@ void kineto_member(void *context, const char *key, const struct json_item *item)
 
 void kineto_finish(struct trace *trace)
 {
-	/* Ranks of one host may each see a different card as their device 0. */
-	for (size_t i = 0; trace->rank >= 0 && i < trace->devices.values.count; i++) {
-		const int64_t *number = map_key(trace->devices.values.at[i]);
-		char key[64];
-
-		snprintf(key, sizeof(key), "GPU %" PRId64 " of rank %" PRId64, *number,
-			 trace->rank);
-		trace->import->device(trace->import, (uint64_t)*number, key, NULL);
-	}
 	if (trace->has_other_callers)
 		trace->import->warn(trace->import,
 				    "several processes make calls, and all device work is put down "
 				    "to the first; give each its own file");
 	map_free(&trace->calls.map);
 	map_free(&trace->kernels.map);
-	map_free(&trace->queues.map);
-	map_free(&trace->devices);
 }

@@ -192,6 +192,7 @@ int trace_import(const struct gpuprof_host *host, const struct gpuprof_import *i
 	const int status = chrome_finish(&trace, stream_read(host, import, &reader));
 
 	kineto_finish(&trace);
+	devices_finish(&trace);
 	vec_each (item, &trace.names.values) {
 		char **name = *item;
 

@@ -45,10 +45,12 @@ struct trace {
 	bool main_came_first, main_has_pid; /* a command made it; and Kineto's pid is known */
 
 	/* kineto.c's: */
-	struct meanings calls, kernels, queues;
-	struct map devices;
+	struct meanings calls, kernels;
 	bool has_other_callers, has_collective_operators;
 	int64_t rank;
+	/* devices.c's: */
+	struct meanings queues;
+	struct map devices;
 	/* chrome.c's: */
 	struct map operations; /* asynchronous ones that have not ended yet */
 	size_t kept_operations, begun_size;
@@ -73,6 +75,14 @@ bool kineto_event(struct trace *trace, const struct trace_event *event, int *sta
 void kineto_member(void *context, const char *key, const struct json_item *item);
 extern const char *const kineto_keys[];
 void kineto_finish(struct trace *trace);
+
+/* devices.c. The track of a device's stream; 0 past the core's limits. */
+uint32_t devices_queue(struct trace *trace, int64_t number, int64_t stream);
+int devices_read_memory(struct trace *trace, const struct trace_event *event);
+/* Of one item of "deviceProperties". */
+void devices_read_listed(struct trace *trace, struct json_fields members);
+/* Names and describes them all. */
+void devices_finish(struct trace *trace);
 
 /* chrome.c */
 int chrome_event(struct trace *trace, const struct trace_event *event);

@@ -26,6 +26,12 @@ enum {
 	UVM_DTOD = 13
 };
 
+/* Of ENUM_CUDA_UNIF_MEM_MIGRATION. */
+enum {
+	USER_PREFETCH = 1,
+	EVICTION = 4
+};
+
 static void add_column(struct draft *draft, const char *key, const struct row *row,
 		       const char *column)
 {
@@ -175,16 +181,30 @@ static const char *direction_of(int64_t kind)
 	return kind == HTOH ? "h2h" : GPUPROF_CATEGORY_D2D;
 }
 
+/* The driver moves pages of managed memory by itself, so that is no command. */
+static int read_migration(struct nsys *nsys, const struct row *row, const char *direction)
+{
+	const int64_t cause = row_number(row, "migrationCause", 0);
+
+	begin_transfer(nsys, row, direction, GPUPROF_MIGRATION);
+	nsys->draft.event.treatment = 0;
+	nsys->draft.event.flags = GPUPROF_STATE;
+	draft_text(&nsys->draft, GPUPROF_MIGRATION_CAUSE,
+		   cause == USER_PREFETCH ? GPUPROF_MIGRATION_PREFETCH
+		   : cause == EVICTION	  ? GPUPROF_MIGRATION_EVICTION
+					  : GPUPROF_MIGRATION_FAULT);
+	return nsys_write(nsys, row, target_queue(nsys, row));
+}
+
 static int read_copy(struct nsys *nsys, struct row *row)
 {
 	const int64_t kind = row_number(row, "copyKind", 0);
 	const int64_t from = row_number(row, "srcKind", -1), to = row_number(row, "dstKind", -1);
-	const bool migration = kind >= UVM_HTOD && kind <= UVM_DTOD;
 
-	begin_transfer(nsys, row, direction_of(kind), migration ? "page migration" : "memcpy");
-	if (migration)
-		nsys->draft.event.treatment = 0;
-	else if (from == MEMORY_PAGEABLE || to == MEMORY_PAGEABLE)
+	if (kind >= UVM_HTOD && kind <= UVM_DTOD)
+		return read_migration(nsys, row, direction_of(kind));
+	begin_transfer(nsys, row, direction_of(kind), "memcpy");
+	if (from == MEMORY_PAGEABLE || to == MEMORY_PAGEABLE)
 		draft_text(&nsys->draft, GPUPROF_TRANSFER_HOST_MEMORY, "pageable");
 	else if (from == MEMORY_PINNED || to == MEMORY_PINNED)
 		draft_text(&nsys->draft, GPUPROF_TRANSFER_HOST_MEMORY, "pinned");
