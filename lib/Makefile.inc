@@ -34,6 +34,7 @@ lib_libgpuprof_host_la_CFLAGS = $(SUPPORT_CFLAGS)
 lib_libgpuprof_host_la_LIBADD = $(GUEST_LIBS) -lm
 lib_libgpuprof_host_la_SOURCES = \
 	lib/host/buffer.c \
+	lib/host/file_kinds.c \
 	lib/host/map.c \
 	lib/host/memory.c \
 	lib/host/places.c \
@@ -45,6 +46,7 @@ lib_libgpuprof_host_la_SOURCES = \
 hostdir = $(pkgincludedir)/support/host
 host_HEADERS = \
 	lib/host/buffer.h \
+	lib/host/file_kinds.h \
 	lib/host/heap.h \
 	lib/host/map.h \
 	lib/host/memory.h \

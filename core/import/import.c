@@ -6,6 +6,8 @@
 #include "capture/format/facts.h"
 #include "config.h"
 #include "guest/hash.h"
+#include "host/file_kinds.h"
+#include "host/units.h"
 #include "import/replay.h"
 
 #include <errno.h>
@@ -14,12 +16,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* From the first event of some files to their last. */
+struct extent {
+	int64_t start_ns, end_ns;
+};
+
+#define NO_EXTENT ((struct extent){INT64_MAX, 0})
+
 /* One capture, of one file or more. Its clock is the wall clock, as far as the files tell. */
 struct job {
 	struct writer *writer;
 	byte_vec facts;
 	uint32_t processes, files;
-	int64_t start_ns, end_ns;
+	struct extent extent;
+	struct extent *run; /* of all the files that are reported together */
 	uint64_t id;
 	struct map files_by_id;
 };
@@ -221,6 +231,38 @@ static int judge_reading(const struct intake *intake, const struct plugin *plugi
 	return cause ? log_error("cannot import %s: %s", intake->public.path, cause) : 0;
 }
 
+static void widen(struct extent *all, struct extent one)
+{
+	*all = (struct extent){MIN(all->start_ns, one.start_ns), MAX(all->end_ns, one.end_ns)};
+}
+
+/* A profiler with a schedule writes a file for each of its cycles, all into one folder. */
+static void warn_of_gap(const struct intake *intake, struct extent own, struct extent others)
+{
+	const int64_t gap_ns = MAX(own.start_ns - others.end_ns, others.start_ns - own.end_ns);
+
+	if (others.start_ns <= others.end_ns && gap_ns > 0)
+		intake->public.warn(
+			&intake->public,
+			"it lies %s apart from the files named before it, and that time "
+			"counts as idle; report recordings of different times one by one",
+			figure_time((double)gap_ns).text);
+}
+
+static int refuse_unknown(const char *path, int fd)
+{
+	char head[FILE_KIND_HEAD];
+	const ssize_t size = pread(fd, head, sizeof(head), 0);
+	const char *kind = file_kind_of(head, (size_t)MAX(size, 0));
+
+	close(fd);
+	if (kind)
+		return log_error("cannot import %s: it is %s", path, kind);
+	return log_error("cannot import %s: no importer recognises it, or it is a capture "
+			 "already; `gpuprof list` names the importers",
+			 path);
+}
+
 static int write_intake(struct job *job, struct intake *intake, bool alone)
 {
 	struct import_blocks blocks = {intake, job->writer, job->processes, intake->offset_ns};
@@ -231,13 +273,18 @@ static int write_intake(struct job *job, struct intake *intake, bool alone)
 	if (intake->first_ns + blocks.shift_ns < 0 ||
 	    intake->last_ns + blocks.shift_ns >= TIME_LIMIT)
 		blocks.shift_ns = -intake->first_ns;
-	job->start_ns = MIN(job->start_ns, intake->first_ns + blocks.shift_ns);
-	job->end_ns = MAX(job->end_ns, intake->last_ns + blocks.shift_ns);
+
+	const struct extent extent = {intake->first_ns + blocks.shift_ns,
+				      intake->last_ns + blocks.shift_ns};
+
+	warn_of_gap(intake, extent, *job->run);
+	widen(job->run, extent);
+	widen(&job->extent, extent);
 	if (!job->files++) {
 		describe_run(&job->facts, intake, alone);
 		writer_facts(job->writer, &(struct block_header){.type = BLOCK_RUN}, &job->facts);
 	}
-	write_processes(job, intake, intake->last_ns + blocks.shift_ns);
+	write_processes(job, intake, extent.end_ns);
 	progress_begin("linking");
 	import_replay(intake, &blocks);
 	import_blocks_finish(&blocks);
@@ -253,18 +300,15 @@ static int add_file(struct job *job, const plugin_vec *plugins, const char *path
 
 	if (fd < 0)
 		return log_error("cannot import %s: %s", path,
-				 errno == ESPIPE ? "it must be a file, not a pipe or a device"
-						 : strerror(errno));
+				 errno == ESPIPE   ? "it must be a file, not a pipe or a device"
+				 : errno == EISDIR ? "it is a folder; name the files in it"
+						   : strerror(errno));
 
 	struct plugin *plugin = find_importer(plugins, fd);
 	struct intake intake;
 
-	if (!plugin) {
-		close(fd);
-		return log_error("cannot import %s: no importer recognises it, or it is a capture "
-				 "already; `gpuprof list` names the importers",
-				 path);
-	}
+	if (!plugin)
+		return refuse_unknown(path, fd);
 	intake_open(&intake, plugin->name, path, fd);
 	intake.public.file_size = (uint64_t)info.st_size;
 	plugin_forget_failure(plugin);
@@ -281,17 +325,18 @@ static int add_file(struct job *job, const plugin_vec *plugins, const char *path
 	return status;
 }
 
-int import_files(const plugin_vec *plugins, char *const *paths, size_t count, int fd)
+static int write_capture(const plugin_vec *plugins, char *const *paths, size_t count, int fd,
+			 struct extent *run)
 {
-	struct job job = {writer_new(fd), .start_ns = INT64_MAX};
+	struct job job = {writer_new(fd), .extent = NO_EXTENT, .run = run};
 	int status = 0;
 
 	for (size_t i = 0; i < count && !status && !writer_status(job.writer); i++)
 		status = add_file(&job, plugins, paths[i], count == 1);
 	facts_add(&job.facts, "id", "%016" PRIx64, job.id);
-	facts_add(&job.facts, "start_ns", "%" PRId64, job.start_ns);
-	facts_add(&job.facts, "wall_clock_ns", "%" PRId64, job.start_ns);
-	facts_add(&job.facts, "end_ns", "%" PRId64, job.end_ns);
+	facts_add(&job.facts, "start_ns", "%" PRId64, job.extent.start_ns);
+	facts_add(&job.facts, "wall_clock_ns", "%" PRId64, job.extent.start_ns);
+	facts_add(&job.facts, "end_ns", "%" PRId64, job.extent.end_ns);
 	if (!status &&
 	    writer_facts(job.writer, &(struct block_header){.type = BLOCK_END}, &job.facts) < 0)
 		status = log_error("cannot write the capture of %s: %s", paths[0],
@@ -302,8 +347,13 @@ int import_files(const plugin_vec *plugins, char *const *paths, size_t count, in
 	return status;
 }
 
+int import_files(const plugin_vec *plugins, char *const *paths, size_t count, int fd)
+{
+	return write_capture(plugins, paths, count, fd, &NO_EXTENT);
+}
+
 /* Returns its descriptor, or -1 after saying why. */
-static int import_to_scratch(const plugin_vec *plugins, char *path)
+static int import_to_scratch(const plugin_vec *plugins, char *path, struct extent *run)
 {
 	struct rlimit limit;
 
@@ -316,7 +366,7 @@ static int import_to_scratch(const plugin_vec *plugins, char *path)
 	if (fd < 0)
 		return log_error("cannot create a temporary file in %s: %s",
 				 file_temporary_folder(), strerror(-fd));
-	if (import_files(plugins, &path, 1, fd) == 0)
+	if (write_capture(plugins, &path, 1, fd, run) == 0)
 		return fd;
 	close(fd);
 	return -1;
@@ -325,11 +375,12 @@ static int import_to_scratch(const plugin_vec *plugins, char *path)
 int *import_for_report(const plugin_vec *plugins, char *const *paths, size_t count)
 {
 	int *fds = xcalloc(count, sizeof(*fds));
+	struct extent run = NO_EXTENT;
 
 	for (size_t i = 0; i < count; i++) {
 		const bool foreign = plugins && import_recognise(plugins, paths[i]);
 
-		fds[i] = foreign ? import_to_scratch(plugins, paths[i]) : -1;
+		fds[i] = foreign ? import_to_scratch(plugins, paths[i], &run) : -1;
 		if (!foreign || fds[i] >= 0)
 			continue;
 		while (i-- > 0) {

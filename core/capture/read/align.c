@@ -23,6 +23,9 @@ static void judge_clocks(struct source *source, const struct map *boots)
 		worst = MAX(worst, boot->error_ns);
 	}
 	source->alignment_ns = unknown ? -1 : worst + second;
+
+	const char *host = unknown ? facts_text(&unknown->capture->facts, "host", "") : "";
+
 	if (unknown)
 		source_warn(
 			source,
@@ -30,7 +33,7 @@ static void judge_clocks(struct source *source, const struct map *boots)
 			"%.64s "
 			"is not known to be synchronised: trust durations, but not the order of "
 			"events on different hosts",
-			boots->values.count, facts_text(&unknown->capture->facts, "host", "one"));
+			boots->values.count, *host ? host : "one");
 	else
 		source_warn(source,
 			    "captures from %zu hosts are aligned by their wall clocks, which their "

@@ -3,12 +3,14 @@
 #include "base/log.h"
 #include "capture/format/facts.h"
 #include "capture/read/source.h"
+#include "host/file_kinds.h"
 #include "spool/checkpoint.h"
 #include "spool/packer.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_FACTS_MIB 256U
 
@@ -216,6 +218,16 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	return 0;
 }
 
+static int refuse_foreign(const char *path, int fd)
+{
+	char head[FILE_KIND_HEAD];
+	const ssize_t size = pread(fd, head, sizeof(head), 0);
+	const char *kind = file_kind_of(head, (size_t)MAX(size, 0));
+
+	return log_error("%s is not a gpuprof capture, nor a trace that an importer recognises%s%s",
+			 path, kind ? ": it is " : "", kind ? kind : "");
+}
+
 int source_index(struct source *source, struct source_capture *capture, int fd)
 {
 	struct indexer indexer = {.source = source, .capture = capture};
@@ -227,6 +239,9 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 	if (status == -ESPIPE)
 		return log_error("cannot read %s: a capture must be a file, not a pipe",
 				 capture->path);
+	if (status == -EISDIR)
+		return log_error("cannot read %s: %s; name the files in it", capture->path,
+				 strerror(EISDIR));
 	if (status == -ENODATA)
 		return log_error("%s is empty or too short to be a gpuprof capture", capture->path);
 	if (status)
@@ -237,9 +252,7 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 	const bool versioned = preamble.version == ~preamble.inverted_version;
 
 	if (!named && !(versioned && preamble.version == CAPTURE_VERSION))
-		return log_error(
-			"%s is not a gpuprof capture, nor a trace that an importer recognises",
-			capture->path);
+		return refuse_foreign(capture->path, fd);
 	if (versioned && preamble.version != CAPTURE_VERSION)
 		return log_error("%s has format version %u, and this gpuprof reads version %u: "
 				 "use a newer gpuprof",

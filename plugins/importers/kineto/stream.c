@@ -8,6 +8,7 @@
 #include "stream.h"
 
 #include "host/buffer.h"
+#include "host/file_kinds.h"
 #include "worker.h"
 
 #include <errno.h>
@@ -342,13 +343,19 @@ static bool read_object(struct stream *stream)
 	return true;
 }
 
-static const char *foreign_start(const struct buffer *window)
+static void refuse_start(struct stream *stream)
 {
-	if (window->count >= 2 &&
-	    (!memcmp(window->at, "\xff\xfe", 2) || !memcmp(window->at, "\xfe\xff", 2) ||
-	     !window->at[0] != !window->at[1]))
-		return "it is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`";
-	return "what it holds is not a JSON trace, which starts with { or [";
+	const struct buffer *window = &stream->window;
+	const char *kind = file_kind_of(window->at, window->count);
+
+	if (kind)
+		fail(stream, "it holds %s", kind);
+	else if (window->count >= 2 &&
+		 (!memcmp(window->at, "\xff\xfe", 2) || !memcmp(window->at, "\xfe\xff", 2) ||
+		  !window->at[0] != !window->at[1]))
+		fail(stream, "it is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`");
+	else
+		fail(stream, "what it holds is not a JSON trace, which starts with { or [");
 }
 
 static void read_document(struct stream *stream)
@@ -364,7 +371,7 @@ static void read_document(struct stream *stream)
 	else if (take(stream, '{'))
 		whole = read_object(stream);
 	else if (!stream->status && !stream->cut_short)
-		fail(stream, "%s", foreign_start(&stream->window));
+		refuse_start(stream);
 	if (whole && !stream->has_events)
 		fail(stream, "it is JSON, but not a trace: it has no " EVENTS_KEY);
 	else if (whole && peek(stream) > '\0')

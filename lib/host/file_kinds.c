@@ -1,0 +1,33 @@
+/* Knows archives and compressed files by their magic numbers. */
+#include "host/file_kinds.h"
+
+#include "guest/macros.h"
+
+#include <string.h>
+
+static const struct {
+	size_t offset;
+	const char *magic, *kind;
+} kinds[] = {
+	{0, "PK\3\4", "a zip archive; unpack it first"},
+	{257, "ustar", "a tar archive; unpack it first"},
+	{0, "\x1f\x8b", "a gzipped file; unpack it first"},
+	{0, "\3757zXZ", "an xz file; unpack it first"},
+	{0, "\x28\xb5\x2f\xfd", "a zstd file; unpack it first"},
+	{0, "BZh", "a bzip2 file; unpack it first"},
+	{0, "SQLite format 3",
+	 "an SQLite database, which the importer nsys reads once it is unpacked"},
+	{0, "version https://git-lfs", "a pointer of Git LFS; get the file with `git lfs pull`"},
+};
+
+const char *file_kind_of(const char *head, size_t size)
+{
+	for (size_t i = 0; i < LENGTH(kinds); i++) {
+		const size_t length = strlen(kinds[i].magic);
+
+		if (size >= kinds[i].offset + length &&
+		    memcmp(head + kinds[i].offset, kinds[i].magic, length) == 0)
+			return kinds[i].kind;
+	}
+	return NULL;
+}
