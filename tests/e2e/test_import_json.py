@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, CAPTURE, MARKER, counts, gpuprof, named, report, table, warned
-from kineto import BACKWARD, LOADER, PID, attributes_of, command, launch, span
+from kineto import BACKWARD, LOADER, PID, attributes_of, command, frame, launch, span
 from kineto import text_of, training, write
 
 if not (BUILD / "plugins/.libs/kineto.so").exists():
@@ -90,6 +90,29 @@ def test_a_forward_pass_that_is_run_again_stays_with_the_thread_that_waits():
 
 
 @needs_stacks
+def test_ranges_that_begin_and_end_inside_frames():
+    """profiler.step() ends one step and begins the next, as `advance` does here."""
+    trace = [frame("train.py(1): <module>", 0, 20_000)]
+    for at in range(0, 15_000, 10):
+        trace += [
+            frame("train.py(9): advance", at, 2),
+            span("user_annotation", f"ProfilerStep#{at}", at + 1, 9.5),
+            *launch("k", at + 3, 1, at + 1),
+        ]
+    steps = named(report(capture=write(trace))["ranges"], "ProfilerStep")
+    assert (steps["count"], steps["host_ns"]) == (1500, 1500 * 9500)
+    folded = gpuprof("report", "-f", "folded", "trace.json").stdout
+    assert folded == "<module> (train.py:1);k 1500000\n"
+
+
+def test_a_hook_between_backward_nodes_belongs_to_the_thread_that_waits():
+    hook = span("cpu_op", "reducer::copy_bucket_to_grad", 785, 10, tid=BACKWARD)
+    result = report(capture=write([*training(1), hook, *launch("late", 786, 1, 77, tid=BACKWARD)]))
+    assert events("trace.json", "late")[0]["line"] == 30
+    assert named(result["ranges"], "ProfilerStep")["kernel_ns"] == 301_000
+
+
+@needs_stacks
 def test_the_older_schema():
     stack = {"Call stack": "/usr/lib/python3/site-packages/torch/nn/linear.py(9): f;a.py(4): main"}
     epoch = 1_623_142_623_460_000
@@ -140,7 +163,30 @@ def test_rocm_has_its_bytes_on_the_call_and_its_collectives_on_the_operator():
     assert [row["property"] for row in result["device_properties"]] == ["warp_size"]
     [kernel] = events("trace.json", "ncclDevKernel_Generic")
     assert kernel["bytes"] == 1000
+    assert result["totals"][0]["category"] == "kernel" and not result["totals"][0]["bytes_per_s"]
     assert kernel["attributes"].items() > {"operation": "AllReduce", "ranks": 8}.items()
+
+
+def test_rocm_numbers_a_gpu_in_two_ways_and_hides_the_direction_of_copies():
+    memory = {"Device Type": 6, "Device Id": 0, "Total Allocated": 512, "Total Reserved": 4096}
+    trace = [span("cpu_instant_event", "[memory]", 0, 0, memory) | {"ph": "i"}]
+    for kind in (1, 2, 3):
+        call, copy = {"correlation": kind, "kind": str(kind)}, {"device": 9, "bytes": kind}
+        trace += [
+            span("cuda_runtime", "hipMemcpyAsync", 10 * kind, 2, call),
+            command("gpu_memcpy", "Memcpy DtoD (Device -> Device)", 10 * kind, 5, kind, copy),
+        ]
+    cards = [{"id": id, "name": "AMD Instinct", "numSms": 304} for id in range(2)]
+    result = report(capture=write(trace, deviceProperties=cards))
+    assert [(row["name"], row["key"]) for row in result["devices"]] == [("AMD Instinct", "GPU 9")]
+    assert [row["value"] for row in result["device_properties"]] == [304]
+    copies = [named(result["tally"], "hipMemcpyAsync", way) for way in ("h2d", "d2h", "d2d")]
+    assert [row["bytes"] for row in copies] == [1, 2, 3]
+    used = named(result["counters"], "memory_in_tensors")
+    assert (used["max"], used["device"]) == (512, "AMD Instinct")
+
+    cards[1]["name"] = "AMD Radeon"
+    assert report(capture=write(trace, deviceProperties=cards))["devices"][0]["name"] == "GPU 9"
 
 
 @pytest.mark.parametrize(
@@ -279,6 +325,45 @@ def test_collectives_are_matched_across_the_files_of_ranks():
     assert (row["operation"], row["count"], row["late_rank"]) == ("AllReduce", 10, 1)
 
 
+def test_files_of_different_times_get_a_warning():
+    paths = [write(training(), f"{i}.json", baseTimeNanoseconds=i * 3 * 10**9) for i in (1, 2)]
+    gpuprof("import", "-o", CAPTURE, *paths)
+    for result in (report(), report(paths[0], capture=paths[1])):
+        assert warned(result, "2.json: it lies 2.99 s apart") and not warned(result, "of  is")
+    assert not warned(report(write_rank(0), capture=write_rank(1)), "apart")
+    assert "apart" not in gpuprof("diff", *paths).stdout
+
+
+def test_diff_splits_a_slower_step_of_a_recording_that_ends_in_the_middle_of_one():
+    def run(steps, gap, reduce):
+        trace = []
+        for i in range(steps):
+            at = i * (500 + reduce + gap)
+            trace += [span("user_annotation", f"ProfilerStep#{i}", at, 500 + reduce + gap)]
+            trace += launch("work", at, 500, 2 * i + 1)
+            trace += launch("ncclDevKernel_AllReduce", at + 500, reduce, 2 * i + 2)
+        return trace
+
+    old = write(run(20, 100, 100), "old.json")
+    early = command("kernel", "work", -900, 500, 0)
+    new = write([early, *run(16, 300, 200)], "new.json")
+    result = json.loads(gpuprof("diff", "-f", "json", old, new).stdout)
+    both = result["comparison"]
+    assert (both["old_step_busy_ns"], both["new_step_busy_ns"]) == (600_000, 700_000)
+    assert (both["old_step_idle_ns"], both["new_step_idle_ns"]) == (100_000, 300_000)
+    assert (both["old_exposed_ns"], both["new_exposed_ns"]) == (2_000_000, 3_200_000)
+    assert both["per_step"] and named(result["diff"], "work")["step_total_change"] == 0
+    assert re.search(r"GPU idle +100 us -> +300 us", gpuprof("diff", old, new).stdout)
+
+
+def test_a_trace_of_fewer_steps_passes_the_gate_unless_it_is_cut_short():
+    words = ["diff", "--gate", "kernels,step", write(training(20), "old.json"), write(training(8))]
+    assert "changes below are per step" in gpuprof(*words).stdout
+    Path("trace.json").write_text(text_of(training(20))[:-1])
+    words[3] = write(training(21), "old.json")
+    assert "the new run's trace is cut short" in gpuprof(*words, status=1).stderr
+
+
 def test_a_trace_goes_with_captures_in_report_and_diff():
     gpuprof("run", "-b", "none", "-o", CAPTURE, MARKER, "push", "mine", "pop")
     assert counts(report(write_rank(0)), "host") == {"mine": 1, "ProfilerStep": 8, LOADER: 8}
@@ -322,6 +407,10 @@ GOOD = json.dumps(command("kernel", "k", 1, 1, 1))
         ('// a comment\n{"traceEvents": []}', "which starts with { or ["),
         (gzip.compress(b"plain text"), "not a JSON trace"),
         (gzip.compress(f"[{GOOD}]".encode())[:-8] + b"12345678", "its gzip data is damaged"),
+        (b"PK\3\4" + bytes(40), "it is a zip archive; unpack it first"),
+        (gzip.compress(bytes(257) + b"ustar"), "it holds a tar archive"),
+        (gzip.compress(b"SQLite format 3\0"), "it holds an SQLite database"),
+        ("version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         (b"\x89PNG" + bytes(40), "nor a trace that an importer recognises"),
     ],
     ids=lambda value: value if isinstance(value, str) and value[0].isalpha() else "",

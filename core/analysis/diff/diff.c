@@ -243,6 +243,9 @@ static void judge_rows(struct diff *diff)
 		const struct side *sides = change->sides;
 
 		change->expected = scaled_count(&diff->courses[OLD], &sides[OLD], diff->scale);
+		/* A count that misses only by the loop's ends is no change, in the total either. */
+		if (!count_differs(diff, change))
+			change->expected = (double)sides[NEW].count;
 		diff->expected_ns += expected_ns(change);
 		if (!sides[OLD].count || !sides[NEW].count)
 			added_ns += sides[NEW].total_ns - expected_ns(change);
@@ -293,17 +296,38 @@ static struct gpuprof_cell cell_ns(double ns)
 	return cell_if(isfinite(ns), isfinite(ns) ? (uint64_t)llround(ns) : 0);
 }
 
+static double step_idle_ns(const struct course *course)
+{
+	return course->steps ? MAX(course->period_ns - course->busy_ns, 0) : NAN;
+}
+
 static const struct gpuprof_column comparison_columns[] = {
-	{"old", GPUPROF_TYPE_TEXT},	    {"new", GPUPROF_TYPE_TEXT},
-	{"old_wall_ns", GPUPROF_TYPE_NS},   {"new_wall_ns", GPUPROF_TYPE_NS},
-	{"old_device_ns", GPUPROF_TYPE_NS}, {"new_device_ns", GPUPROF_TYPE_NS},
-	{"old_period_ns", GPUPROF_TYPE_NS}, {"new_period_ns", GPUPROF_TYPE_NS},
-	{"fail_above", GPUPROF_TYPE_REAL},  {"regressions", GPUPROF_TYPE_COUNT},
-	{"failed", GPUPROF_TYPE_BOOL},	    {"failure", GPUPROF_TYPE_TEXT},
-	{"bad_ending", GPUPROF_TYPE_TEXT},  {"old_steps", GPUPROF_TYPE_COUNT},
-	{"new_steps", GPUPROF_TYPE_COUNT},  {"per_step", GPUPROF_TYPE_BOOL},
-	{"step_change", GPUPROF_TYPE_REAL}, {"step_regression", GPUPROF_TYPE_BOOL},
-	{"step_reason", GPUPROF_TYPE_TEXT}, {"cut", GPUPROF_TYPE_BOOL},
+	{"old", GPUPROF_TYPE_TEXT},
+	{"new", GPUPROF_TYPE_TEXT},
+	{"old_wall_ns", GPUPROF_TYPE_NS},
+	{"new_wall_ns", GPUPROF_TYPE_NS},
+	{"old_device_ns", GPUPROF_TYPE_NS},
+	{"new_device_ns", GPUPROF_TYPE_NS},
+	{"old_period_ns", GPUPROF_TYPE_NS},
+	{"new_period_ns", GPUPROF_TYPE_NS},
+	{"fail_above", GPUPROF_TYPE_REAL},
+	{"regressions", GPUPROF_TYPE_COUNT},
+	{"failed", GPUPROF_TYPE_BOOL},
+	{"failure", GPUPROF_TYPE_TEXT},
+	{"bad_ending", GPUPROF_TYPE_TEXT},
+	{"old_steps", GPUPROF_TYPE_COUNT},
+	{"new_steps", GPUPROF_TYPE_COUNT},
+	{"per_step", GPUPROF_TYPE_BOOL},
+	{"step_change", GPUPROF_TYPE_REAL},
+	{"step_regression", GPUPROF_TYPE_BOOL},
+	{"step_reason", GPUPROF_TYPE_TEXT},
+	{"cut", GPUPROF_TYPE_BOOL},
+	{"old_step_busy_ns", GPUPROF_TYPE_NS},
+	{"new_step_busy_ns", GPUPROF_TYPE_NS},
+	{"old_step_idle_ns", GPUPROF_TYPE_NS},
+	{"new_step_idle_ns", GPUPROF_TYPE_NS},
+	{"old_exposed_ns", GPUPROF_TYPE_NS},
+	{"new_exposed_ns", GPUPROF_TYPE_NS},
 };
 
 static int comparison_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -332,6 +356,12 @@ static int comparison_rows(const struct analysis *analysis, void *state, gpuprof
 		cell_number(diff->step.regression),
 		cell_text(diff->step.reason),
 		cell_number(!course_is_whole(old) || !course_is_whole(new)),
+		cell_ns(old->steps ? old->busy_ns : NAN),
+		cell_ns(new->steps ? new->busy_ns : NAN),
+		cell_ns(step_idle_ns(old)),
+		cell_ns(step_idle_ns(new)),
+		cell_ns(old->exposed_ns),
+		cell_ns(new->exposed_ns),
 	};
 
 	return each(context, cells);

@@ -46,12 +46,25 @@ static int take_loop(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+static int take_collective(void *context, const struct gpuprof_cell *row)
+{
+	const struct reading *reading = context;
+	const struct gpuprof_cell exposed = cell_of(reading, row, "exposed_ns");
+	double *sum = &reading->course->exposed_ns;
+
+	if (exposed.present)
+		*sum = (isnan(*sum) ? 0 : *sum) + (double)exposed.as.integer;
+	return 0;
+}
+
 struct course course_read(const struct analysis *analysis)
 {
-	struct course course = {analysis};
+	struct course course = {analysis, .exposed_ns = NAN};
 	struct reading reading = {analysis_table(analysis, "iterations"), &course};
 
 	analysis_rows(analysis, reading.table, take_loop, &reading);
+	reading.table = analysis_table(analysis, "collectives");
+	analysis_rows(analysis, reading.table, take_collective, &reading);
 	return course;
 }
 
@@ -83,13 +96,19 @@ static bool have_same_arguments(const byte_vec *old, const byte_vec *new)
 	return !before && !after;
 }
 
+/* Another tool's trace has as many steps as its profiler was told to keep. */
+static bool is_imported(const struct course *course)
+{
+	return facts_next(facts_of(course), "imported", NULL) != NULL;
+}
+
 bool gate_has_fewer_steps(const struct course courses[2])
 {
 	const struct course *old = &courses[OLD], *new = &courses[NEW];
 
 	return new->steps < MIN(FEWER * old->steps, old->steps - MISCOUNT) &&
-	       course_is_whole(old) && course_is_whole(new) &&
-	       have_same_arguments(facts_of(old), facts_of(new));
+	       course_is_whole(old) && course_is_whole(new) && !is_imported(old) &&
+	       !is_imported(new) && have_same_arguments(facts_of(old), facts_of(new));
 }
 
 static bool ended_early(const struct course courses[2])
@@ -138,6 +157,8 @@ char *gate_bad_ending(const struct course courses[2])
 		return xprintf("the new run failed, with exit status %" PRId64, status);
 	if (!capture->ended || facts_number(&capture->facts, "recovered", 0))
 		return xstrdup("the new run did not finish: its capture has no end");
+	if (facts_number(&capture->facts, "cut_short", 0))
+		return xstrdup("the new run's trace is cut short");
 	if (!ended_early(courses))
 		return NULL;
 	if (!courses[NEW].steps)

@@ -25,6 +25,7 @@ struct course {
 	double steps, period_ns, spread, busy_ns; /* the last is of a step */
 	int64_t start_ns, end_ns;
 	double commands, device_ns;
+	double exposed_ns; /* of a rank's collectives; NAN if that is not known */
 };
 
 /* The words that name the parts, by bit; it ends with NULL. */

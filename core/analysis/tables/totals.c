@@ -91,15 +91,18 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 		const size_t index = span->scope ? span->scope->id + 1 : 0;
 		struct sum *sum = open_sum(vec_slot(&breakdown->scopes, index), part);
+		/* A collective's bytes say nothing about the time of all kernels. */
+		const uint64_t bytes =
+			span->label->role == GPUPROF_ROLE_COLLECTIVE ? 0 : span->bytes;
 
 		sum->count++;
-		sum->bytes += span->bytes;
+		sum->bytes += bytes;
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		sum->timed++;
 		sum->total_ns += (uint64_t)span->duration_ns;
 		sum->whole_ns += (uint64_t)span->whole_ns;
-		sum->timed_bytes += span->bytes;
+		sum->timed_bytes += bytes;
 	}
 }
 

@@ -66,7 +66,12 @@ static int print_comparison(struct page *page)
 	print_pair(page, page_number(page, "cut") ? "Time in cut" : "Wall time", "wall");
 	print_pair(page, "Device time", "device");
 	print_pair(page, "Step", "period");
+	if (page_cell(page, "step_change")->present) {
+		print_pair(page, "  GPU busy", "step_busy");
+		print_pair(page, "  GPU idle", "step_idle");
+	}
 	print_steps(page);
+	print_pair(page, "Exposed comm", "exposed");
 	return 0;
 }
 
