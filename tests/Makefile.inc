@@ -30,7 +30,7 @@ tests_plugins_vendor_vendor_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 include tests/programs/Makefile.inc
 include tests/fuzz/Makefile.inc
 
-EXTRA_DIST += tests/conda-packages.txt tests/e2e tests/fuzz/corpus tests/stacks
+EXTRA_DIST += tests/conda-packages.txt tests/e2e tests/fuzz/corpus tests/stacks tests/traces
 
 .PHONY: test-programs
 test-programs: all

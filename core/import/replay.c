@@ -14,6 +14,8 @@
 #include <stdio.h>
 
 #define MOST_DEPTH 1024U
+/* A few frames of a real trace outlast the span that they began in. */
+#define MOST_OUTLASTING 32U
 #define SAMPLE_PERIOD_NS 100000
 #define SAMPLE_STATE "computing or waiting"
 #define GENERATION 131072U
@@ -158,7 +160,7 @@ static void stack_up(struct thread *thread, struct open_span span)
 	thread->open.at[thread->open.count++] = span;
 }
 
-/* Takes out the spans that have ended by then. Those above them stay open. */
+/* Takes out the spans that have ended by then. Those above them stay open, up to a limit. */
 static void close_spans(struct thread *thread, int64_t time_ns)
 {
 	const size_t count = thread->open.count;
@@ -166,7 +168,10 @@ static void close_spans(struct thread *thread, int64_t time_ns)
 	while (thread->open.count &&
 	       thread->open.at[thread->open.count - 1].first_end_ns <= time_ns)
 		thread->open.count--;
-	for (size_t i = thread->open.count; i < count; i++) {
+
+	const size_t most = thread->open.count + MOST_OUTLASTING;
+
+	for (size_t i = thread->open.count; i < count && thread->open.count < most; i++) {
 		if (thread->open.at[i].end_ns > time_ns)
 			stack_up(thread, thread->open.at[i]);
 	}

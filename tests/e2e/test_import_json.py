@@ -356,6 +356,26 @@ def test_diff_splits_a_slower_step_of_a_recording_that_ends_in_the_middle_of_one
     assert re.search(r"GPU idle +100 us -> +300 us", gpuprof("diff", old, new).stdout)
 
 
+def test_an_annotation_gives_the_size_of_a_collective_in_older_traces():
+    shape = {"Input Dims": [[30, 5]], "Input type": ["c10::Half"]}
+    trace = [
+        span("user_annotation", "nccl:all_reduce", 0, 9, shape),
+        *launch("ncclKernel_AllReduce_RING_LL_Sum_half", 1, 5, 1),
+        span("user_annotation", "gloo:broadcast", 20, 9, shape | {"Input type": ["long int"]}),
+        span("user_annotation", "gloo:all_gather", 40, 9, shape),
+    ]
+    sizes = {row["operation"]: row["bytes"] for row in report(capture=write(trace))["collectives"]}
+    assert sizes == {"AllReduce": 300, "Broadcast": 1200, "AllGather": None}
+
+
+@pytest.mark.parametrize(
+    "file, own", [("datasets.py", True), ("datasets/load.py", False), ("random.py", False)]
+)
+def test_which_file_is_the_users_own(file, own):
+    write([frame("main.py(1): f", 0, 20), frame(f"{file}(2): g", 1, 9), *launch("k", 2, 1, 1)])
+    assert events("trace.json", "k")[0]["file"] == (file if own else "main.py")
+
+
 def test_a_trace_of_fewer_steps_passes_the_gate_unless_it_is_cut_short():
     words = ["diff", "--gate", "kernels,step", write(training(20), "old.json"), write(training(8))]
     assert "changes below are per step" in gpuprof(*words).stdout

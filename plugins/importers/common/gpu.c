@@ -2,6 +2,7 @@
 #include "gpu.h"
 
 #include "guest/demangle.h"
+#include "host/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -94,4 +95,10 @@ const char *gpu_collective_operation(const char *name)
 			return operations[i];
 	}
 	return NULL;
+}
+
+bool gpu_collective_keeps_size(const char *operation)
+{
+	return text_find(operation,
+			 (const char *const[]){"AllReduce", "Broadcast", "Reduce", NULL}) >= 0;
 }

@@ -18,9 +18,9 @@ enum operator_kind {
 
 /*
  * PyTorch drops the folder of sys.path from each file's name, so that a package's file looks like
- * the user's. These are the modules of Python's library that hold Python code, and common packages.
+ * the user's. These are the modules of Python's library that hold Python code.
  */
-static const char libraries[] =
+static const char modules[] =
 	" _collections_abc _weakrefset abc argparse ast asyncio base64 bisect calendar codecs"
 	" collections concurrent configparser contextlib contextvars copy copyreg csv ctypes"
 	" dataclasses datetime decimal dis email encodings enum fnmatch fractions functools"
@@ -29,16 +29,19 @@ static const char libraries[] =
 	" pprint queue random re reprlib runpy sched selectors shutil signal socket socketserver"
 	" sre_compile sre_parse ssl statistics string struct subprocess tarfile tempfile textwrap"
 	" threading timeit tokenize traceback types typing unittest urllib uuid warnings weakref"
-	" zipfile"
+	" zipfile typing_extensions ";
+
+/* Common packages. These are folders, and so "datasets.py" is the user's. */
+static const char packages[] =
 	" _pytest absl accelerate aiter albumentations apex bitsandbytes click cupy cv2 datasets"
 	" deepspeed diffusers einops fairscale fbgemm_gpu fire flash_attn flashinfer fsspec"
 	" huggingface_hub hydra ipykernel IPython jinja2 lightning lightning_fabric matplotlib"
 	" megatron msgspec nemo networkx numba numpy omegaconf packaging pandas peft PIL pluggy"
-	" psutil pyarrow pydantic pytorch_lightning ray requests safetensors scipy sgl_kernel "
-	"sglang"
-	" sklearn sympy tensorboard timm tokenizers torch torch_geometric torchaudio torchdata"
+	" psutil pyarrow pydantic pytorch_lightning ray requests safetensors scipy sgl_kernel"
+	" sglang sklearn sympy tensorboard timm tokenizers torch torch_geometric torchaudio "
+	"torchdata"
 	" torchmetrics torchrec torchvision tornado tqdm traitlets transformer_engine transformers"
-	" triton trl typing_extensions urllib3 uvloop vllm wandb webdataset xformers yaml zmq ";
+	" triton trl urllib3 uvloop vllm wandb webdataset xformers yaml zmq ";
 
 static bool is_library(const char *file)
 {
@@ -52,8 +55,11 @@ static bool is_library(const char *file)
 	}
 	if (*file == '<')
 		return !strstr(file, "python-input-") && strcmp(file, "<stdin>") != 0;
-	snprintf(word, sizeof(word), " %.*s ", (int)MIN(strcspn(file, "/."), 60), file);
-	return strstr(libraries, word) != NULL;
+
+	const size_t length = strcspn(file, "/.");
+
+	snprintf(word, sizeof(word), " %.*s ", (int)MIN(length, 60), file);
+	return strstr(modules, word) || (file[length] == '/' && strstr(packages, word));
 }
 
 /* `name` is changed. */

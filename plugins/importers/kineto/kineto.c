@@ -3,6 +3,7 @@
 #include "host/text.h"
 #include "trace.h"
 
+#include <ctype.h>
 #include <gpuprof/vocabulary.h>
 
 #define PARAMETERS_OPERATOR "record_param_comms"
@@ -69,6 +70,30 @@ static uint64_t element_size(const char *type)
 	return 0;
 }
 
+/* The size of an annotation's first tensor, as record_shapes gives it; or 0. */
+static uint64_t input_bytes(struct draft *draft, struct json_fields args)
+{
+	static const struct {
+		const char *start;
+		uint64_t size;
+	} types[] = {{"[float", 4},	    {"[double", 8}, {"[c10::Half", 2},
+		     {"[c10::BFloat16", 2}, {"[long", 8},   {"[int", 4},
+		     {"[short", 2},	    {"[bool", 1},   {"[unsignedchar", 1},
+		     {"[signedchar", 1}};
+	const char *type = field_numbers(draft, field_find(args, "Input type"));
+	const char *sizes = field_numbers(draft, field_find(args, "Input Dims"));
+	uint64_t bytes = 0;
+
+	if (!type || !sizes || !(sizes = after_prefix(sizes, "[[")))
+		return 0;
+	for (size_t i = 0; i < LENGTH(types); i++)
+		bytes = after_prefix(type, types[i].start) ? types[i].size : bytes;
+	for (char *end = NULL; isdigit((unsigned char)*sizes); sizes = end + (*end == ','))
+		if (__builtin_mul_overflow(bytes, strtoull(sizes, &end, 10), &bytes))
+			return 0;
+	return *sizes == ']' ? bytes : 0;
+}
+
 static void add_count(struct draft *draft, const char *key, int64_t count)
 {
 	if (count >= 0)
@@ -122,6 +147,8 @@ static int read_annotation(struct trace *trace, const struct trace_event *event)
 	if (on_device && !trace->has_collective_operators)
 		draft->event.treatment = GPUPROF_EVENT_DESCRIBES;
 	draft_text(draft, GPUPROF_COLLECTIVE_OPERATION, operation);
+	if (operation && gpu_collective_keeps_size(operation))
+		draft->event.bytes = input_bytes(draft, event->args);
 	/* Tools that rewrite traces add annotations under any pid. */
 	return trace_write(trace, event,
 			   trace_thread_of(trace, event, trace->main_came_first)->track);

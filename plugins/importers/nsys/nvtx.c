@@ -1,7 +1,6 @@
 /* NVTX's ranges and marks, among them PyTorch's operators and NCCL's calls. */
 #include "../common/gpu.h"
 #include "guest/name_fields.h"
-#include "host/text.h"
 #include "nsys.h"
 
 #include <inttypes.h>
@@ -109,9 +108,7 @@ static void describe_collective(struct nsys *nsys, const struct row *row, const 
 	draft->event.treatment |= GPUPROF_EVENT_DESCRIBES;
 	if (strcmp(operation, "Send") != 0 && strcmp(operation, "Recv") != 0)
 		draft_text(draft, GPUPROF_COLLECTIVE_OPERATION, operation);
-	/* The others give one rank's part, and not the size of the communicator. */
-	if (text_find(operation, (const char *const[]){"AllReduce", "Broadcast", "Reduce", NULL}) >=
-	    0)
+	if (gpu_collective_keeps_size(operation))
 		read_payload(nsys, row, MESSAGE_SIZE, &draft->event.bytes);
 	if (read_payload(nsys, row, COMMUNICATOR, &communicator))
 		draft_text(draft, GPUPROF_COLLECTIVE_COMMUNICATOR,
