@@ -19,6 +19,7 @@ include core/recorder/Makefile.inc
 include core/report/Makefile.inc
 include core/run/Makefile.inc
 include core/spool/Makefile.inc
+include core/summary/Makefile.inc
 
 BUILT_SOURCES += paths.h
 CLEANFILES += paths.h

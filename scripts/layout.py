@@ -13,7 +13,7 @@ LAYERS = """
     core/pipeline core/analysis core/analysis/stats core/analysis/collectives
     core/analysis/tables core/analysis/signals core/analysis/iterations core/analysis/step
     core/analysis/findings core/analysis/code core/analysis/diff
-    core/config core/loader core/import core/run core/report core/kit core/cli
+    core/summary core/config core/loader core/import core/run core/report core/kit core/cli
 """.split()
 # These are loaded into programs, and so must not use what ends the process without memory.
 GUESTS = re.compile(r"core/recorder/|plugins/\w+/probe/")

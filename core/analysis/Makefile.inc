@@ -13,6 +13,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/code/lines.c \
 	core/analysis/code/lines.h \
 	core/analysis/collectives/absentees.c \
+	core/analysis/collectives/clocks.c \
+	core/analysis/collectives/clocks.h \
 	core/analysis/collectives/collectives.c \
 	core/analysis/collectives/collectives.h \
 	core/analysis/collectives/doings.c \
@@ -31,6 +33,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/collectives/operations.h \
 	core/analysis/collectives/part.c \
 	core/analysis/collectives/part.h \
+	core/analysis/collectives/store.c \
+	core/analysis/collectives/store.h \
 	core/analysis/collectives/straggler.c \
 	core/analysis/collectives/verdicts.h \
 	core/analysis/diff/change.c \
@@ -108,6 +112,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/step/replay.h \
 	core/analysis/step/step.c \
 	core/analysis/step/step.h \
+	core/analysis/stored.c \
+	core/analysis/stored.h \
 	core/analysis/tables/counters.c \
 	core/analysis/tables/devices.c \
 	core/analysis/tables/errors.c \

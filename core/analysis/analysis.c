@@ -57,30 +57,46 @@ static void finish(struct analysis *analysis, const struct analyser *analyser, v
 		analyser->adapt(state, &analysis->bound.at[i].table.public);
 }
 
-void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
-		  const struct analyser *const *chosen, gpuprof_batch_fn tap, void *tap_context)
+void analysis_start(struct analysis *analysis, struct pipeline *pipeline,
+		    const struct analyser *const *chosen)
 {
-	const struct cut *cut = &pipeline->cut;
-
-	*analysis = (struct analysis){
-		.pipeline = pipeline, .analysers = chosen, .tap = tap, .tap_context = tap_context};
+	*analysis = (struct analysis){.pipeline = pipeline, .analysers = chosen};
 	analysis->activity.process_count = pipeline->source->processes.count;
 	for (size_t i = 0; chosen[i]; i++) {
 		*vec_add(&analysis->states) = xcalloc(1, chosen[i]->state_size);
 		if (chosen[i]->start)
 			chosen[i]->start(analysis, analysis->states.at[i]);
 	}
-	progress_begin("reading");
-	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
-	progress_end();
+}
+
+void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *context)
+{
+	struct pipeline *pipeline = analysis->pipeline;
+	const struct cut *cut = &pipeline->cut;
+
 	analysis->window_ns =
 		cut->range ? analysis->selection.total_ns : pipeline_window_ns(pipeline);
 	activity_finish(&analysis->activity, pipeline_window_ns(pipeline));
 	if (!analysis->records && pipeline->source->blocks.count && cut->match &&
 	    !pipeline->narrowed)
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
-	for (size_t i = 0; chosen[i]; i++)
-		finish(analysis, chosen[i], analysis->states.at[i]);
+	for (size_t i = 0; analysis->analysers[i]; i++) {
+		finish(analysis, analysis->analysers[i], analysis->states.at[i]);
+		if (step)
+			step(analysis, context);
+	}
+}
+
+void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
+		  const struct analyser *const *chosen, gpuprof_batch_fn tap, void *tap_context)
+{
+	analysis_start(analysis, pipeline, chosen);
+	analysis->tap = tap;
+	analysis->tap_context = tap_context;
+	progress_begin("reading");
+	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
+	progress_end();
+	analysis_finish(analysis, NULL, NULL);
 }
 
 const struct gpuprof_table *analysis_table(const struct analysis *analysis, const char *name)

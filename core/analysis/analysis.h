@@ -3,6 +3,7 @@
 #define ANALYSIS_ANALYSIS_H
 
 #include "analysis/activity.h"
+#include "analysis/stored.h"
 #include "host/tables.h"
 #include "pipeline/pipeline.h"
 
@@ -34,6 +35,9 @@ struct analyser {
 	const struct table *tables;
 	size_t table_count;
 	uint32_t needs; /* if set, it gets only the batches that hold one of these: enum rarity */
+	/* For a table that summaries cannot merge by its rows. `load` adds, before `finish`. */
+	void (*store)(const void *state, byte_vec *out);
+	void (*load)(void *state, struct stored *in);
 };
 
 struct bound_table {
@@ -58,6 +62,11 @@ struct analysis {
 /* `chosen` ends with NULL, and outlives the analysis. `tap`, if set, gets each batch too. */
 void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
 		  const struct analyser *const *chosen, gpuprof_batch_fn tap, void *tap_context);
+/* analysis_run without its pass. `step`, if set, is called after each analyser has finished. */
+typedef void (*analysis_step_fn)(struct analysis *analysis, void *context);
+void analysis_start(struct analysis *analysis, struct pipeline *pipeline,
+		    const struct analyser *const *chosen);
+void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *context);
 /* These two move the tables that it has, so `tables` must be read afresh. */
 void analysis_insert_table(struct analysis *analysis, size_t place, const struct table *table,
 			   void *state);

@@ -26,6 +26,8 @@ core_libcore_a_SOURCES += \
 	core/capture/read/salvage.h \
 	core/capture/read/source.c \
 	core/capture/read/source.h \
+	core/capture/read/summary_blocks.c \
+	core/capture/read/summary_blocks.h \
 	core/capture/write/retention.c \
 	core/capture/write/retention.h \
 	core/capture/write/trim.c \

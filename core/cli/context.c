@@ -34,6 +34,10 @@ static const struct gpuprof_option core_options[] = {
 	{"keep_last", GPUPROF_OPTION_TIME, NULL, "keep only this much of the run's end", NULL},
 	{"max_memory", GPUPROF_OPTION_SIZE, NULL,
 	 "the most that a report may use; by default 1G and 128 times the captures' size", NULL},
+	{"summaries", GPUPROF_OPTION_CHOICE, "auto",
+	 "store a summary for each rank, and report on a job from those; auto does so for a large "
+	 "job",
+	 (const char *const[]){"auto", "yes", "no", NULL}},
 	{"spool_dir", GPUPROF_OPTION_FILE, NULL,
 	 "a local folder for the spool and other temporary files; by default TMPDIR", NULL},
 	{"fail_above", GPUPROF_OPTION_TEXT, NULL,

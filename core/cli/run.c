@@ -1,6 +1,7 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
 #include "cli/cli.h"
+#include "report/job_report.h"
 #include "report/rank_files.h"
 #include "report/report.h"
 #include "run/budget.h"
@@ -26,6 +27,8 @@ static int record_and_report(struct recording_plan *recording, struct report_pla
 	vec_free(&paths);
 	if (!result.ran)
 		return result.failure;
+	if (result.capture_path && !result.failure)
+		job_summarise(report, result.capture_path, recording->limits.max_size);
 	if (result.capture_path && report->outputs.count &&
 	    report_write(report, &result.capture_path, 1, STDERR_FILENO) < 0) {
 		log_note("the capture is in %s", result.capture_path);

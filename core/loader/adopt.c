@@ -114,6 +114,10 @@ static const char *column_fault(const struct gpuprof_table *table)
 			return "has a column without a name of its own";
 		if (GPUPROF_BASE_TYPE(table->columns[i].type) > GPUPROF_TYPE_INTEGER)
 			return "has a column of an unknown type";
+		if (table->flags & GPUPROF_TABLE_ADDITIVE &&
+		    (GPUPROF_BASE_TYPE(table->columns[i].type) == GPUPROF_TYPE_REAL ||
+		     table->columns[i].type == GPUPROF_TYPE_LIST))
+			return "is additive, and has a column of real numbers or lists";
 	}
 	for (size_t i = 0; i < table->heading_count; i++) {
 		const struct gpuprof_heading *heading =
@@ -137,7 +141,8 @@ static char *add_table(struct plugin *plugin, struct gpuprof_table table)
 	if (text_find(table.name, plugin->table_names.at) >= 0 ||
 	    strcmp(table.name, "schema") == 0 || strncmp(table.name, nested, strlen(nested)) == 0)
 		fault = "has a name that is taken";
-	if (table.flags & ~(GPUPROF_TABLE_SINGLE | GPUPROF_TABLE_MINOR | GPUPROF_TABLE_REFERENCE))
+	if (table.flags & ~(GPUPROF_TABLE_SINGLE | GPUPROF_TABLE_MINOR | GPUPROF_TABLE_REFERENCE |
+			    GPUPROF_TABLE_ADDITIVE))
 		fault = "has a flag that an analyser cannot set";
 	if (fault)
 		return xprintf("its table '%s' %s", table.name, fault);

@@ -18,6 +18,7 @@ struct cut {
 	size_t points; /* 0 for exact signals */
 	const char *own_code; /* paths joined by ':'; NULL for the capture's own guess */
 	struct member_cut members;
+	bool for_summary; /* other ranks will be added to the results */
 };
 
 struct pipeline {

@@ -3,6 +3,8 @@ core_libcore_a_SOURCES += \
 	core/report/analyser_host.h \
 	core/report/builtin.c \
 	core/report/builtin.h \
+	core/report/job_report.c \
+	core/report/job_report.h \
 	core/report/missing_analysers.c \
 	core/report/output.c \
 	core/report/output.h \

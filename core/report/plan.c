@@ -43,10 +43,12 @@ static int choose_outputs(struct report_plan *plan, const struct report_settings
 	return sinks->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-static int choose_analysers(struct report_plan *plan, const struct report_settings *settings)
+int report_plan_analysis(struct report_plan *plan, const struct report_settings *settings)
 {
 	const struct value *wanted = section_value(settings->core, "analysers");
 
+	plan->max_memory = (uint64_t)section_value(settings->core, "max_memory")->number;
+	plan->summaries = (enum summary_use)section_value(settings->core, "summaries")->number;
 	plan->plugins = settings->plugins;
 	if (registry_choose_analysers(settings->plugins, wanted, &plan->analysers) == 0)
 		return 0;
@@ -176,9 +178,8 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 
 	if (!status)
 		status = plan_members(&plan->cut.members, settings->pipeline);
-	plan->max_memory = (uint64_t)section_value(settings->core, "max_memory")->number;
 	if (!status)
-		status = choose_analysers(plan, settings);
+		status = report_plan_analysis(plan, settings);
 	if (!status)
 		status = choose_outputs(plan, settings);
 	if (!status)

@@ -13,9 +13,17 @@ struct report_settings {
 	const format_vec *formats; /* the values of -f */
 };
 
+/* In the order of the setting's choices. */
+enum summary_use {
+	SUMMARIES_IF_LARGE,
+	SUMMARIES_ALWAYS,
+	SUMMARIES_NEVER,
+};
+
 struct report_plan {
 	struct cut cut;
 	uint64_t max_memory; /* 0 for the default */
+	enum summary_use summaries;
 	bool of_one_rank; /* `run` or `record`, which other ranks of a job may be doing too */
 	const plugin_vec *plugins; /* all that are installed */
 	plugin_vec analysers;
@@ -27,6 +35,8 @@ struct report_plan {
 /* Checks all that can be checked before there is a capture. Returns 0 or an exit status. */
 int report_plan(struct report_plan *plan, const struct report_settings *settings,
 		char *const *captures, size_t count);
+/* The part of that which an analysis without cuts and outputs needs. */
+int report_plan_analysis(struct report_plan *plan, const struct report_settings *settings);
 void report_plan_free(struct report_plan *plan);
 
 #endif

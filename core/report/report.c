@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "import/import.h"
 #include "report/builtin.h"
+#include "report/job_report.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -32,7 +34,12 @@ static int read_rows(const struct gpuprof_report *public, const struct gpuprof_t
 static int read_records(const struct gpuprof_report *public, int64_t from_ns, int64_t to_ns,
 			gpuprof_batch_fn each, void *context)
 {
-	return pipeline_read(report_of(public)->analysis.pipeline, from_ns, to_ns, each, context);
+	struct report *report = report_of(public);
+
+	if (report->defers_to_events)
+		report = job_events(report);
+	return report ? pipeline_read(report->analysis.pipeline, from_ns, to_ns, each, context)
+		      : -EIO;
 }
 
 static void describe_terminal(struct gpuprof_report *public)
@@ -66,7 +73,7 @@ static int write_output(struct report *report, struct output *output, int standa
 	return output_close(output, status);
 }
 
-static struct source *open_source(const struct report_plan *plan, char *const *paths, size_t count)
+struct source *report_open_source(const struct report_plan *plan, char *const *paths, size_t count)
 {
 	int *imported = import_for_report(plan->plugins, paths, count);
 	struct source *source = imported ? source_open_with(paths, imported, count) : NULL;
@@ -75,21 +82,27 @@ static struct source *open_source(const struct report_plan *plan, char *const *p
 	return source;
 }
 
-int report_open(struct report *report, const struct report_plan *plan, char *const *captures,
-		size_t count)
+static void begin(struct report *report, const struct report_plan *plan, struct source *source)
 {
-	struct pipeline *pipeline = &report->pipeline;
-	const struct cut *cut = &plan->cut;
-
 	*report = (struct report){.public = {.size = sizeof(report->public),
 					     .schema = SCHEMA,
 					     .table = find_table,
 					     .rows = read_rows,
 					     .records = read_records},
-				  .source = open_source(plan, captures, count)};
-	if (!report->source)
+				  .source = source,
+				  .plan = plan};
+	if (source)
+		source_limit_memory(source, plan->max_memory);
+}
+
+int report_analyse(struct report *report, const struct report_plan *plan, struct source *source,
+		   const struct cut *cut)
+{
+	struct pipeline *pipeline = &report->pipeline;
+
+	begin(report, plan, source);
+	if (!source)
 		return -1;
-	source_limit_memory(report->source, plan->max_memory);
 	if (pipeline_open(pipeline, report->source, cut) < 0 ||
 	    (cut->first_iteration && iterations_cut(pipeline) < 0))
 		return -1;
@@ -100,6 +113,32 @@ int report_open(struct report *report, const struct report_plan *plan, char *con
 	if (plan->plugins)
 		analyser_host_warn_of_missing(report->source, plan->plugins);
 	return iterations_check(&report->analysis) < 0 ? -1 : signals_check(&report->analysis);
+}
+
+int report_open_events(struct report *report, const struct report_plan *plan, char *const *captures,
+		       size_t count)
+{
+	struct source *source = report_open_source(plan, captures, count);
+
+	if (source)
+		job_align(source, plan, captures);
+	return report_analyse(report, plan, source, &plan->cut);
+}
+
+int report_open(struct report *report, const struct report_plan *plan, char *const *captures,
+		size_t count)
+{
+	if (job_wants_summaries(plan, captures, count)) {
+		begin(report, plan, source_open_brief(captures, count));
+		report->paths = captures;
+
+		const int status = report->source ? job_open_summaries(report) : -1;
+
+		if (status <= 0)
+			return status;
+		report_close(report);
+	}
+	return report_open_events(report, plan, captures, count);
 }
 
 int report_deliver(struct report *report, struct report_plan *plan, int standard_fd)
@@ -122,13 +161,22 @@ int report_deliver(struct report *report, struct report_plan *plan, int standard
 	return status;
 }
 
-void report_close(struct report *report)
+static void close_one(struct report *report)
 {
+	summaries_free(&report->summaries);
 	analyser_host_free(&report->added);
 	analysis_free(&report->analysis);
 	pipeline_close(&report->pipeline);
 	if (report->source)
 		source_close(report->source);
+}
+
+void report_close(struct report *report)
+{
+	if (report->events)
+		close_one(report->events);
+	free(report->events);
+	close_one(report);
 }
 
 int report_write(struct report_plan *plan, char *const *captures, size_t count, int standard_fd)

@@ -53,6 +53,12 @@ struct gpuprof_cell {
 #define GPUPROF_TABLE_MINOR 8U
 /* Since ABI 1.2. It is for looking things up, so a summary on a screen leaves it out. */
 #define GPUPROF_TABLE_REFERENCE 16U
+/*
+ * Since ABI 1.2. The tables of a job's ranks add up to the job's: rows that agree in their TEXT and
+ * INTEGER columns become one, with the sums of their COUNT, NS and BYTES columns. A sum with an
+ * absent part is absent. The table's only other type may be BOOL, which is true if any part is.
+ */
+#define GPUPROF_TABLE_ADDITIVE 32U
 
 /* Since ABI 1.2. A column in a table's short form. It stands in arrays, so it never grows. */
 struct gpuprof_heading {

@@ -172,8 +172,8 @@ static const struct gpuprof_heading headings[] = {
 };
 
 static const struct gpuprof_table table = {
-	sizeof(table),	 0,	   "operators",	     "GPU time by operator", columns,
-	LENGTH(columns), headings, LENGTH(headings),
+	sizeof(table), GPUPROF_TABLE_ADDITIVE, "operators", "GPU time by operator",
+	columns,       LENGTH(columns),	       headings,    LENGTH(headings),
 };
 
 static void add_stack(struct operators *operators, const struct stack_sum *stack)

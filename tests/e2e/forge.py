@@ -1,5 +1,6 @@
 """Takes captures apart, and makes ones that gpuprof would not write."""
 
+import ctypes
 import struct
 from pathlib import Path
 
@@ -64,3 +65,21 @@ def records(count, name=b"name", kind=1, columns=()):
 def write(path, *middle, **run):
     run = {"id": path, "start_ns": 0, "end_ns": 10, "exit_code": 0} | run
     Path(path).write_bytes(b"".join([PREAMBLE, facts(RUN, **run), *middle, facts(END, **run)]))
+
+
+def restate(source, path, **run):
+    """Copies a capture, with these facts in place of its run's own."""
+    data, parts = Path(source).read_bytes(), [PREAMBLE]
+    for kind, offset, length in blocks(source):
+        whole = data[offset : offset + length]  # noqa: E203
+        if kind in (RUN, END):
+            packed = whole[HEADER.size + 4 :]  # noqa: E203
+            payload = ctypes.create_string_buffer(HEADER.unpack_from(whole)[4])
+            sizes = [ctypes.c_size_t(len(buffer)) for buffer in (payload, packed)]
+            ctypes.CDLL("libzstd.so.1").ZSTD_decompress(payload, sizes[0], packed, sizes[1])
+            items = payload.raw.split(b"\0")[:-1]
+            items = [item for item in items if item.partition(b"=")[0].decode() not in run]
+            items += [f"{key}={value}".encode() for key, value in run.items()]
+            whole = block(kind, b"\0".join([*items, b""]))
+        parts.append(whole)
+    Path(path).write_bytes(b"".join(parts))

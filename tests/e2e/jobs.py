@@ -20,3 +20,16 @@ def job_report(captures, *words):
 
 def findings(result, name):
     return [finding for finding in result["findings"] if finding["id"] == name]
+
+
+# A report from summaries has these of its first rank alone.
+OF_ONE_RANK = {"iterations", "phases", "critical_path", "signal_list"}
+
+
+def comparable(result):
+    """The tables that add up over ranks, with rows in an order that no tie affects."""
+    tables = {name: table for name, table in result.items() if name not in OF_ONE_RANK}
+    return {"run": tables.pop("run") | {"leading_rank": None}} | {
+        name: sorted(table, key=json.dumps) if isinstance(table, list) else table
+        for name, table in tables.items()
+    }

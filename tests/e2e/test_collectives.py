@@ -155,3 +155,8 @@ def test_a_long_job_is_split_from_a_sample():
     assert (row["count"], row["bytes"], row["estimate"]) == (70000, 70000 * MIB, True)
     assert row["matched"] < 70000 and row["wait_ns"] == pytest.approx(70000 * MS, rel=0.01)
     assert findings(job, "straggler")[0]["cost_ns"] == pytest.approx(140000 * MS, rel=0.02)
+
+
+def test_a_large_communicator_bounds_the_sample_whatever_the_launcher_says():
+    [row] = job_report(make_job(ranks=2, group=2048, steps=2000, kernels=1))["collectives"]
+    assert row["count"] == 2000 and 100 < row["matched"] <= (1 << 20) // 2048

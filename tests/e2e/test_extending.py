@@ -110,12 +110,13 @@ def test_so_does_one_from_before_analysers_were_plugins(name, needs):
     assert f"the analyser '{needs}'" in said if needs else "analyser" not in said
 
 
-def analyser_with(name, table_name, columns='{"a", GPUPROF_TYPE_TEXT}'):
+def analyser_with(name, table_name, columns='{"a", GPUPROF_TYPE_TEXT}', flags="0"):
     source = f"""
         #include <gpuprof/analyser.h>
         static const struct gpuprof_column columns[] = {{{columns}}};
         static const struct gpuprof_table table = {{
-            sizeof(table), 0, "{table_name}", 0, columns, sizeof(columns) / sizeof(*columns)}};
+            sizeof(table), {flags}, "{table_name}", 0, columns,
+            sizeof(columns) / sizeof(*columns)}};
         static int finish(const struct gpuprof_host *host, void *state,
                           const struct gpuprof_analysis *analysis) {{ return 0; }}
         static const struct gpuprof_analyser analyser = {{
@@ -133,6 +134,8 @@ def test_a_table_that_would_confuse_a_sink_is_refused():
     assert "not made of a-z" in analyser_with("a", "A b")
     assert "without a name of its own" in analyser_with("a", "t", '{"x", 0}, {"x", 0}')
     assert "an unknown type" in analyser_with("a", "t", '{"x", 77}')
+    ratio = '{"x", GPUPROF_TYPE_REAL}'
+    assert "is additive, and has" in analyser_with("a", "t", ratio, "GPUPROF_TABLE_ADDITIVE")
     assert "a            analyser ready" in analyser_with("a", "t")
     assert "the plugin 'a' has a table 't' too" in analyser_with("b", "t")
 

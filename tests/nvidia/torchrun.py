@@ -75,7 +75,12 @@ def inside():
     each = [GPUPROF, "run", "-o", "inside.gpuprof", sys.executable, PROGRAM, "late"]
     slurm = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1", "SLURM_JOB_ID": "7"}
     execute(*TORCHRUN, "--no-python", *each, **slurm, SLURM_STEP_ID="0")
-    return check_job("inside.0.gpuprof", "inside.1.gpuprof")
+    captures = ["inside.0.gpuprof", "inside.1.gpuprof"]
+    summed, whole = (report("-s", f"core.summaries={way}", *captures) for way in ("yes", "no"))
+    # Ranks that share a card need their events.
+    assert summed["run"]["leading_rank"] == (None if ON_A_CARD else 0), summed["run"]
+    assert summed["tally"] == whole["tally"] and steps(summed) == steps(whole)
+    return check_job(*captures)
 
 
 def even():

@@ -65,7 +65,7 @@ static void blame_opening(struct code *code, struct action action, const struct 
 		CONTAINER_OF(action.span->track->process, const struct source_process, public)
 			->capture;
 
-	action.idle_ns -= MAX(capture->start_ns + capture->shift_ns, 0);
+	action.idle_ns -= MAX(capture_kept_from_ns(capture), 0);
 	if (action.idle_ns > 0)
 		blame_gap(&code->blame, &action, asker, true);
 }

@@ -7,10 +7,6 @@
 #include "analysis/roles.h"
 #include "host/tables.h"
 
-/* The collectives that all ranks together list, which bounds the memory of a job's report. */
-#define JOB_VISITS (1U << 20)
-#define MOST_VISITS (1U << 16)
-#define LEAST_VISITS 256U
 #define ASSUMED_JOB_SIZE 64
 /* More than a host can have enqueued ahead of its device. */
 #define MOST_DESCRIBED 4096
@@ -110,7 +106,7 @@ static struct collective_lane *lane_of(struct gatherer *gatherer, struct member 
 		 .device_name = device ? device->name : NULL,
 		 .end_ns = process->end_ns + capture->shift_ns - gatherer->pipeline->cut.from_ns},
 		&member->described,
-		MAX(MIN(JOB_VISITS / job_size, MOST_VISITS), LEAST_VISITS)};
+		lane_most_visits(job_size)};
 	return *vec_add(&member->lanes) = lane;
 }
 
@@ -245,15 +241,14 @@ int gather_feed(void *context, const struct gpuprof_record *const *records, size
 /* A rank without collectives still gets a part, which says where it was. */
 static void finish_member(struct gatherer *gatherer, struct member *member, part_vec *parts)
 {
-	struct collective_lane *chief = NULL;
+	struct collective_lane *chief =
+		member->lanes.count ? member->lanes.at[0] : lane_of(gatherer, member, NULL);
 
 	vec_each (lane, &member->lanes) {
 		lane_finish(*lane);
-		if (!chief || (*lane)->part.series.count > chief->part.series.count)
+		if ((*lane)->part.series.count > chief->part.series.count)
 			chief = *lane;
 	}
-	if (!chief)
-		chief = lane_of(gatherer, member, NULL);
 	chief->part.busy_ns = member->busy.total_ns;
 	chief->part.longest = member->longest;
 	chief->part.longest_start_ns = member->longest_start_ns;

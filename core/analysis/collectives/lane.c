@@ -5,6 +5,15 @@
 #define MOST_RUNNING 64
 #define MOST_SERIES 4096
 #define HIGHEST_LEVEL 48
+/* The collectives that all ranks together list, which bounds the memory of a job's report. */
+#define JOB_VISITS (1U << 20)
+#define MOST_VISITS (1U << 16)
+#define LEAST_VISITS 256U
+
+size_t lane_most_visits(uint64_t job_size)
+{
+	return MAX(MIN(JOB_VISITS / MAX(job_size, 1), MOST_VISITS), LEAST_VISITS);
+}
 
 static struct series *series_of(struct collective_lane *lane, const struct description *description)
 {
@@ -27,7 +36,11 @@ static struct series *series_of(struct collective_lane *lane, const struct descr
 
 	struct series *series = vec_slot(&lane->part.series, *place - 1);
 
-	series->ranks = MAX(series->ranks, description->ranks);
+	if (description->ranks > series->ranks) {
+		series->ranks = description->ranks;
+		/* Some launchers do not tell the job's size. */
+		lane->most_visits = MIN(lane->most_visits, lane_most_visits(series->ranks));
+	}
 	return series;
 }
 

@@ -35,6 +35,8 @@ struct collective_lane {
 	struct held_sum work, bare_compute;
 };
 
+/* How many collectives a rank of such a job lists. */
+size_t lane_most_visits(uint64_t job_size);
 void lane_add_collective(struct collective_lane *lane, const struct gpuprof_record *span,
 			 const struct description *description);
 void lane_add_work(struct collective_lane *lane, const struct gpuprof_record *span, bool computes);

@@ -44,7 +44,7 @@ static int64_t collectives_of(const struct part *part)
 /* Without a loop, each collective is a step. */
 static struct job_loop steps_of(const struct part *part, const struct job_loop *loop)
 {
-	const int64_t count = MAX(collectives_of(part), 1);
+	const int64_t made = collectives_of(part), count = MAX(made, 1);
 
 	return loop->count ? *loop
 			   : (struct job_loop){(part->last_ns - part->first_ns) / count, count,

@@ -197,6 +197,31 @@ void estimate_merge(struct estimate *to, const struct estimate *from)
 	to->down_ns = MAX(to->down_ns, from->down_ns);
 }
 
+void estimate_store(const struct estimate *estimate, byte_vec *out)
+{
+	const double reals[] = {estimate->ns, estimate->variance, estimate->shared_ns,
+				estimate->up_ns, estimate->down_ns};
+
+	store_number(out, estimate->skipped);
+	store_number(out, estimate->bytes);
+	store_number(out, estimate->unknown);
+	for (size_t i = 0; i < LENGTH(reals); i++)
+		store_real(out, reals[i]);
+}
+
+void estimate_load(struct estimate *estimate, struct stored *in)
+{
+	struct estimate more = {stored_number(in)};
+	double *const reals[] = {&more.ns, &more.variance, &more.shared_ns, &more.up_ns,
+				 &more.down_ns};
+
+	more.bytes = stored_number(in);
+	more.unknown = stored_number(in);
+	for (size_t i = 0; i < LENGTH(reals); i++)
+		*reals[i] = fabs(stored_real(in));
+	estimate_merge(estimate, &more);
+}
+
 static double margin(const struct estimate *estimate, double step_ns)
 {
 	return step_ns + Z_95 * sqrt(estimate->variance + step_ns * step_ns +

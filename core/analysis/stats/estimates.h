@@ -57,6 +57,9 @@ void estimates_settle(const struct estimates *estimates, struct stratum *stratum
 void estimates_free(struct estimates *estimates);
 
 void estimate_merge(struct estimate *to, const struct estimate *from);
+void estimate_store(const struct estimate *estimate, byte_vec *out);
+/* Merges it in. */
+void estimate_load(struct estimate *estimate, struct stored *in);
 /* The total, and the ends of its 95% interval. Those are absent if nothing was skipped. */
 struct gpuprof_cell cell_total(bool present, uint64_t measured_ns, const struct estimate *estimate);
 struct gpuprof_cell cell_low(uint64_t measured_ns, const struct estimate *estimate);

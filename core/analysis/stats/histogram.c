@@ -79,6 +79,37 @@ uint64_t histogram_value(const struct histogram *histogram, uint64_t rank)
 	return lowest + (UINT64_C(1) << shift >> 1);
 }
 
+static void store_bucket(byte_vec *out, uint32_t bucket, uint64_t count)
+{
+	if (!count)
+		return;
+	store_number(out, count);
+	store_number(out, bucket);
+}
+
+void histogram_store(const struct histogram *histogram, byte_vec *out)
+{
+	for (uint32_t i = 0; i < histogram->length; i++)
+		store_bucket(out, histogram->first + i, histogram->counts[i]);
+	for (size_t i = 0; i < HISTOGRAM_FEW; i++)
+		store_bucket(out, histogram->few[i].bucket, histogram->few[i].count);
+	store_number(out, 0);
+}
+
+void histogram_load(struct histogram *histogram, struct stored *in)
+{
+	for (uint64_t count; (count = stored_number(in));) {
+		const uint64_t bucket = stored_number(in);
+
+		if (bucket >= (64 - HISTOGRAM_OCTAVE_BITS + 1) << HISTOGRAM_OCTAVE_BITS)
+			in->failed = true;
+		else if ((uint32_t)bucket - histogram->first < histogram->length)
+			histogram->counts[bucket - histogram->first] += count;
+		else
+			histogram_add_outside(histogram, (uint32_t)bucket, count);
+	}
+}
+
 void histogram_free(struct histogram *histogram)
 {
 	free(histogram->counts);

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_STATS_HISTOGRAM_H
 #define ANALYSIS_STATS_HISTOGRAM_H
 
-#include <stdint.h>
+#include "analysis/stored.h"
 
 #define HISTOGRAM_OCTAVE_BITS 6
 #define HISTOGRAM_FEW 6
@@ -21,6 +21,9 @@ struct histogram {
 void histogram_add_outside(struct histogram *histogram, uint32_t bucket, uint64_t count);
 /* The middle of the bucket that holds the `rank`th smallest value, from 1. */
 uint64_t histogram_value(const struct histogram *histogram, uint64_t rank);
+void histogram_store(const struct histogram *histogram, byte_vec *out);
+/* Adds to it. */
+void histogram_load(struct histogram *histogram, struct stored *in);
 void histogram_free(struct histogram *histogram);
 
 static inline void histogram_add_many(struct histogram *histogram, uint64_t value, uint64_t count)

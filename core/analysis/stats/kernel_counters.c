@@ -90,21 +90,26 @@ static void add_command(running_vec *commands, const struct gpuprof_record *span
 	*vec_add(commands) = (struct running){span->label->id, span->start_ns + span->duration_ns};
 }
 
-/* Counters of one name share a column, whichever backend or process wrote them. */
+/* Counters of one name share a column, whichever backend or process wrote them. 0 for none. */
+static uint32_t column_named(struct joined *joined, const char *name, bool is_rate)
+{
+	for (uint32_t i = 0; i < joined->columns.count; i++) {
+		if (strcmp(joined->columns.at[i].name, name) == 0)
+			return i + 1;
+	}
+	if (joined->columns.count == MAX_COLUMNS)
+		return 0;
+	*vec_add(&joined->columns) = (struct gpuprof_column){
+		name, is_rate ? GPUPROF_TYPE_BYTES_PER_S : GPUPROF_TYPE_REAL};
+	return (uint32_t)joined->columns.count;
+}
+
 static uint32_t column_of(struct joined *joined, const struct gpuprof_label *label)
 {
 	uint32_t *number = vec_slot(&joined->column_numbers, label->id);
 
-	for (uint32_t i = 0; !*number && i < joined->columns.count; i++) {
-		if (strcmp(joined->columns.at[i].name, label->name) == 0)
-			*number = i + 1;
-	}
-	if (!*number && joined->columns.count < MAX_COLUMNS) {
-		*vec_add(&joined->columns) = (struct gpuprof_column){
-			label->name, strcmp(label->unit, "B/s") == 0 ? GPUPROF_TYPE_BYTES_PER_S
-								     : GPUPROF_TYPE_REAL};
-		*number = (uint32_t)joined->columns.count;
-	}
+	if (!*number)
+		*number = column_named(joined, label->name, strcmp(label->unit, "B/s") == 0);
 	return *number;
 }
 
@@ -151,6 +156,37 @@ double joined_mean(const struct joined *joined, const struct gpuprof_label *labe
 	const struct mean *mean = means->inside.weight > 0 ? &means->inside : &means->in_streaks;
 
 	return mean->weight > 0 ? mean->sum / mean->weight : NAN;
+}
+
+void joined_store(const struct joined *joined, const struct gpuprof_label *label, byte_vec *out)
+{
+	store_number(out, joined->columns.count);
+	for (uint32_t i = 0; i < joined->columns.count; i++) {
+		const uint32_t key[] = {label->id, i + 1};
+		const struct means *found = map_find(&joined->means, key, sizeof(key));
+		const struct means means = found ? *found : (struct means){0};
+
+		store_text(out, joined->columns.at[i].name);
+		store_number(out, joined->columns.at[i].type == GPUPROF_TYPE_BYTES_PER_S);
+		store_real(out, means.inside.sum);
+		store_real(out, means.inside.weight);
+		store_real(out, means.in_streaks.sum);
+		store_real(out, means.in_streaks.weight);
+	}
+}
+
+void joined_load(struct joined *joined, const struct gpuprof_label *label, struct stored *in)
+{
+	for (size_t count = stored_count(in); count && !in->failed; count--) {
+		const char *name = stored_name(in);
+		struct means *means =
+			means_of(joined, label->id, column_named(joined, name, stored_number(in)));
+
+		means->inside.sum += stored_real(in);
+		means->inside.weight += stored_real(in);
+		means->in_streaks.sum += stored_real(in);
+		means->in_streaks.weight += stored_real(in);
+	}
 }
 
 void joined_free(struct joined *joined)

@@ -6,6 +6,7 @@
 #ifndef ANALYSIS_STATS_KERNEL_COUNTERS_H
 #define ANALYSIS_STATS_KERNEL_COUNTERS_H
 
+#include "analysis/stored.h"
 #include "host/map.h"
 
 #include <gpuprof/sink.h>
@@ -22,6 +23,9 @@ struct joined {
 void joined_add(struct joined *joined, const struct gpuprof_record *record);
 /* NAN if no sample fell inside. */
 double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column);
+/* The means of one label. Loading adds to them. */
+void joined_store(const struct joined *joined, const struct gpuprof_label *label, byte_vec *out);
+void joined_load(struct joined *joined, const struct gpuprof_label *label, struct stored *in);
 void joined_free(struct joined *joined);
 
 #endif

@@ -33,8 +33,10 @@ static void finish(const struct analysis *analysis, void *state)
 		total.messages += loss->messages;
 		*vec_add(&losses->columns) = (struct gpuprof_column){cause, GPUPROF_TYPE_COUNT};
 		*vec_add(&losses->cells) = cell_number(loss->records + loss->messages);
-		source_warn(source, "%" PRIu64 " records and %" PRIu64 " messages were lost: %s",
-			    loss->records, loss->messages, cause);
+		if (!analysis->pipeline->cut.for_summary)
+			source_warn(source,
+				    "%" PRIu64 " records and %" PRIu64 " messages were lost: %s",
+				    loss->records, loss->messages, cause);
 	}
 	losses->cells.at[0] = cell_number(total.records);
 	losses->cells.at[1] = cell_number(total.messages);

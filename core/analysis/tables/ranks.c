@@ -28,6 +28,7 @@ struct row {
 
 struct ranks {
 	struct map ranks, parts;
+	bool wanted;
 	VEC(struct row) rows; /* by label id, until they are sorted */
 };
 
@@ -88,6 +89,7 @@ static void start(const struct analysis *analysis, void *state)
 		}
 		size = MAX(size, capture->job_size);
 	}
+	all->wanted = all->ranks.values.count > 1 || analysis->pipeline->cut.for_summary;
 	if (size > 1 && source->captures.count > 1 && !cut)
 		warn_of_gaps(source, &all->ranks, size);
 }
@@ -125,7 +127,7 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 {
 	struct ranks *all = state;
 
-	if (all->ranks.values.count < 2)
+	if (!all->wanted)
 		return;
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
@@ -149,21 +151,62 @@ static void settle(struct ranks *all, const struct rank *rank)
 	}
 }
 
+static void merge(struct row *row, const struct row *more)
+{
+	if (!row->ranks || more->max_ns > row->max_ns ||
+	    (more->max_ns == row->max_ns && more->slowest < row->slowest))
+		row->slowest = more->slowest;
+	row->label = more->label;
+	row->min_ns = row->ranks ? MIN(row->min_ns, more->min_ns) : more->min_ns;
+	row->max_ns = MAX(row->max_ns, more->max_ns);
+	row->ranks += more->ranks;
+	row->sum_ns += more->sum_ns;
+	row->unknown |= more->unknown;
+	row->estimate |= more->estimate;
+}
+
 static void add_part(struct row *row, const struct part *part)
 {
 	const struct gpuprof_cell total =
 		cell_total(part->measured.count > 0, part->total_ns, &part->estimate);
-	const uint64_t total_ns = (uint64_t)total.as.integer;
+	const uint64_t ns = (uint64_t)total.as.integer;
 
-	if (!row->ranks || total_ns > row->max_ns ||
-	    (total_ns == row->max_ns && part->rank->number < row->slowest))
-		row->slowest = part->rank->number;
-	row->label = part->label;
-	row->min_ns = row->ranks++ ? MIN(row->min_ns, total_ns) : total_ns;
-	row->max_ns = MAX(row->max_ns, total_ns);
-	row->sum_ns += total_ns;
-	row->unknown |= !total.present;
-	row->estimate |= part->estimate.skipped > 0;
+	merge(row, &(struct row){part->label, 1, ns, ns, ns, part->rank->number, !total.present,
+				 part->estimate.skipped > 0});
+}
+
+static void store(const void *state, byte_vec *out)
+{
+	vec_each (row, &((const struct ranks *)state)->rows) {
+		if (!row->label)
+			break;
+		store_number(out, row->ranks);
+		store_label(out, row->label);
+		store_number(out, row->sum_ns);
+		store_number(out, row->min_ns);
+		store_number(out, row->max_ns);
+		store_signed(out, row->slowest);
+		store_number(out, row->unknown);
+		store_number(out, row->estimate);
+	}
+	store_number(out, 0);
+}
+
+static void load(void *state, struct stored *in)
+{
+	struct ranks *all = state;
+
+	for (struct row row = {0}; (row.ranks = stored_number(in));) {
+		row.label = stored_label(in);
+		row.sum_ns = stored_number(in);
+		row.min_ns = stored_number(in);
+		row.max_ns = stored_number(in);
+		row.slowest = (int32_t)stored_signed(in);
+		row.unknown = stored_number(in);
+		row.estimate = stored_number(in);
+		if (all->wanted)
+			merge(vec_slot(&all->rows, row.label->id), &row);
+	}
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -172,8 +215,12 @@ static int compare_rows(const void *left, const void *right)
 
 	if (!a->label || !b->label)
 		return !a->label - !b->label;
-	return a->max_ns != b->max_ns ? COMPARE(b->max_ns, a->max_ns)
-				      : COMPARE(a->label->id, b->label->id);
+	if (a->max_ns != b->max_ns)
+		return COMPARE(b->max_ns, a->max_ns);
+
+	const int by_name = strcmp(a->label->name, b->label->name);
+
+	return by_name ? by_name : strcmp(a->label->category, b->label->category);
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -238,6 +285,6 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("ranks", "Time by name, over ranks", 0, columns, rows)};
 
 const struct analyser rank_analyser = {
-	sizeof(struct ranks), .start = start,  .feed = feed,
-	.finish = finish,     .free = release, TABLES(tables),
+	sizeof(struct ranks), .start = start, .feed = feed,   .finish = finish,
+	.free = release,      TABLES(tables), .store = store, .load = load,
 };

@@ -36,6 +36,7 @@ static const struct gpuprof_column run_columns[] = {
 	{"first_rank", GPUPROF_TYPE_INTEGER},
 	{"last_rank", GPUPROF_TYPE_INTEGER},
 	{"process", GPUPROF_TYPE_INTEGER},
+	{"leading_rank", GPUPROF_TYPE_INTEGER},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -70,6 +71,7 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_if(cut->members.by_rank, (uint64_t)cut->members.first_rank),
 		cell_if(cut->members.by_rank, (uint64_t)cut->members.last_rank),
 		cell_if(cut->members.pid, (uint64_t)cut->members.pid),
+		cell_if(source->brief, (uint64_t)source->leading_rank),
 	};
 	const int status = each(context, cells);
 

@@ -210,6 +210,50 @@ static void release(void *state)
 	joined_free(&tally->joined);
 }
 
+static void store(const void *state, byte_vec *out)
+{
+	const struct tally *tally = state;
+
+	store_number(out, tally->rows.count);
+	vec_each (row, &tally->rows) {
+		const uint64_t figures[] = {row->min_ns,   row->max_ns,	     row->timed,
+					    row->count,	   row->total_ns,    row->bytes,
+					    row->whole_ns, row->timed_bytes, row->represented};
+
+		store_label(out, row->label);
+		for (size_t i = 0; i < LENGTH(figures); i++)
+			store_number(out, figures[i]);
+		histogram_store(&row->histogram, out);
+		estimate_store(&row->estimate, out);
+		joined_store(&tally->joined, row->label, out);
+	}
+}
+
+static void load(void *state, struct stored *in)
+{
+	struct tally *tally = state;
+
+	for (size_t count = stored_count(in); count && !in->failed; count--) {
+		const struct gpuprof_label *label = stored_label(in);
+		struct row *row = vec_slot(&tally->rows, label->id);
+		uint64_t *const sums[] = {&row->count,	  &row->total_ns,    &row->bytes,
+					  &row->whole_ns, &row->timed_bytes, &row->represented};
+		const uint64_t min_ns = stored_number(in), max_ns = stored_number(in),
+			       timed = stored_number(in);
+
+		row->label = label;
+		if (timed && (!row->timed || min_ns < row->min_ns))
+			row->min_ns = min_ns;
+		row->max_ns = MAX(row->max_ns, max_ns);
+		row->timed += timed;
+		for (size_t i = 0; i < LENGTH(sums); i++)
+			*sums[i] += stored_number(in);
+		histogram_load(&row->histogram, in);
+		estimate_load(&row->estimate, in);
+		joined_load(&tally->joined, label, in);
+	}
+}
+
 static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
 
 const struct map *tally_strata(const struct analysis *analysis)
@@ -222,6 +266,6 @@ const struct map *tally_strata(const struct analysis *analysis)
 }
 
 const struct analyser tally_analyser = {
-	sizeof(struct tally), .feed = feed,    .finish = finish,
-	.adapt = adapt,	      .free = release, TABLES(tables),
+	sizeof(struct tally), .feed = feed,   .finish = finish, .adapt = adapt,
+	.free = release,      TABLES(tables), .store = store,	.load = load,
 };

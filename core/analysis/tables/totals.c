@@ -357,11 +357,71 @@ static void release(void *state)
 	vec_free(&breakdown->ranges);
 }
 
+static void store_sums(const struct sums *sums, byte_vec *out)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		const struct sum *sum = sum_of(sums, part);
+		const uint64_t figures[] = {sum->timed, sum->total_ns, sum->bytes, sum->whole_ns,
+					    sum->timed_bytes};
+
+		store_number(out, sum->count);
+		if (!sum->count)
+			continue;
+		for (size_t i = 0; i < LENGTH(figures); i++)
+			store_number(out, figures[i]);
+		estimate_store(&sum->estimate, out);
+	}
+}
+
+static void load_sums(struct sums *sums, struct stored *in)
+{
+	for (enum part part = KERNEL; part < PARTS; part++) {
+		struct sum more = {stored_number(in)};
+		uint64_t *const figures[] = {&more.timed, &more.total_ns, &more.bytes,
+					     &more.whole_ns, &more.timed_bytes};
+
+		if (!more.count)
+			continue;
+		for (size_t i = 0; i < LENGTH(figures); i++)
+			*figures[i] = stored_number(in);
+		estimate_load(&more.estimate, in);
+		add_sum(open_sum(sums, part), &more);
+	}
+}
+
+static void store(const void *state, byte_vec *out)
+{
+	const struct breakdown *breakdown = state;
+
+	store_sums(&breakdown->run, out);
+	vec_each (row, &breakdown->ranges) {
+		store_text(out, (*row)->name);
+		store_sums(*row, out);
+	}
+	store_text(out, NULL);
+}
+
+/* Unmarked work is already in the run's sums, so it is loaded as any range is. */
+static void load(void *state, struct stored *in)
+{
+	struct breakdown *breakdown = state;
+
+	load_sums(&breakdown->run, in);
+	for (const char *name; (name = stored_text(in));) {
+		struct sums *row =
+			map_get(&breakdown->by_name, name, strlen(name), sizeof(*row), NULL);
+
+		row->name = name;
+		load_sums(row, in);
+	}
+}
+
 static const struct table tables[] = {
 	TABLE("totals", "Time by category", 0, total_columns, total_rows),
 	TABLE("ranges", "Marked ranges", 0, range_columns, range_rows),
 };
 
 const struct analyser total_analyser = {
-	sizeof(struct breakdown), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+	sizeof(struct breakdown), .feed = feed,	  .finish = finish, .free = release,
+	TABLES(tables),		  .store = store, .load = load,
 };

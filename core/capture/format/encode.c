@@ -327,6 +327,8 @@ static void group_by_shape(struct encoder *encoder, struct block_header *header)
 		first += shape->count;
 		if (concerns_ranges(shape->key))
 			header->flags |= BLOCK_HAS_RANGES;
+		if (shape->key->label->role == GPUPROF_ROLE_COLLECTIVE)
+			header->flags |= BLOCK_HAS_COLLECTIVES;
 		samples += shape->key->kind == GPUPROF_SAMPLE ? shape->count : 0;
 	}
 	if (samples == header->count)

@@ -38,11 +38,24 @@ enum block_type {
 	BLOCK_RANGE_SCOPES = 7,
 	BLOCK_SCOPE_NAMES = 8,
 	BLOCK_STACKS = 9, /* some of a process's stacks and locations, as facts */
+	/* A summary, which ends the file: */
+	BLOCK_SUMMARY = 10,
+	BLOCK_SUMMARY_END = 11,
+};
+
+/* Each is a block, so that a report reads only those that it needs. */
+enum summary_piece {
+	SUMMARY_BLOCKS, /* where the capture's facts are */
+	SUMMARY_PARTS, /* its collectives */
+	SUMMARY_SUMS, /* what adds up over ranks */
+	SUMMARY_OWN, /* the tables that do not */
+	SUMMARY_PIECES,
 };
 
 #define BLOCK_HAS_RANGES 1U /* holds a range's edge, or a command enqueued in a range */
 #define BLOCK_CARRIED 2U /* holds the edges of ranges that outlive what keep_last dropped */
 #define BLOCK_ONLY_SAMPLES 4U /* holds nothing but samples of threads */
+#define BLOCK_HAS_COLLECTIVES 8U
 #define SCOPES_PER_BLOCK 4096U
 
 struct block_header {

@@ -23,22 +23,33 @@ static void judge_clocks(struct source *source, const struct map *boots)
 		worst = MAX(worst, boot->error_ns);
 	}
 	source->alignment_ns = unknown ? -1 : worst + second;
+	source->unsynchronised = unknown ? unknown->capture : NULL;
+}
 
-	const char *host = unknown ? facts_text(&unknown->capture->facts, "host", "") : "";
+void source_warn_of_clocks(struct source *source)
+{
+	const double error_ms = (double)source->alignment_ns / NS_PER_MS;
+	const char *host = source->unsynchronised
+				   ? facts_text(&source->unsynchronised->facts, "host", "")
+				   : "";
 
-	if (unknown)
+	if (source->by_collectives)
 		source_warn(
 			source,
-			"captures from %zu hosts are aligned by their wall clocks, and that of "
-			"%.64s "
-			"is not known to be synchronised: trust durations, but not the order of "
-			"events on different hosts",
-			boots->values.count, *host ? host : "one");
+			"captures from %zu hosts are aligned by the ends of their collectives, to "
+			"within an estimated %.3f ms; durations are exact",
+			source->clock_count, error_ms);
+	else if (source->unsynchronised)
+		source_warn(source,
+			    "captures from %zu hosts are aligned by their wall clocks, and that of "
+			    "%.64s is not known to be synchronised: trust durations, but not the "
+			    "order of events on different hosts",
+			    source->clock_count, *host ? host : "one");
 	else
 		source_warn(source,
 			    "captures from %zu hosts are aligned by their wall clocks, which their "
 			    "kernels held to be within %.3f ms of each other; durations are exact",
-			    boots->values.count, (double)source->alignment_ns / NS_PER_MS);
+			    source->clock_count, error_ms);
 }
 
 const char *source_clock(const struct source_capture *capture)
@@ -62,27 +73,43 @@ static void shift_to_wall_clock(struct source_capture *capture, struct map *boot
 	capture->shift_ns = boot->to_wall_ns;
 }
 
-void source_align(struct source *source)
+/* Makes the earliest capture start at 0. */
+static void set_origin(struct source *source)
 {
-	struct map boots = {0};
 	int64_t start = INT64_MAX, origin = INT64_MAX;
 
 	vec_each (item, &source->captures) {
-		struct source_capture *capture = *item;
+		const struct source_capture *capture = *item;
 
-		shift_to_wall_clock(capture, &boots);
 		start = MIN(start, capture->start_ns + capture->shift_ns);
-		origin = MIN(origin, MAX(capture->start_ns, capture->from_ns) + capture->shift_ns);
+		origin = MIN(origin, capture_kept_from_ns(capture));
 	}
-	if (boots.values.count > 1)
-		judge_clocks(source, &boots);
-	map_free(&boots);
+	source->run_ns = source->wall_ns = 0;
 	vec_each (item, &source->captures) {
 		struct source_capture *capture = *item;
 
 		source->run_ns = MAX(source->run_ns, capture->end_ns + capture->shift_ns - start);
 		capture->shift_ns -= origin;
-		source->wall_ns = MAX(source->wall_ns,
-				      MIN(capture->end_ns, capture->until_ns) + capture->shift_ns);
+		source->wall_ns = MAX(source->wall_ns, capture_kept_until_ns(capture));
 	}
+}
+
+void source_align(struct source *source)
+{
+	struct map boots = {0};
+
+	vec_each (capture, &source->captures)
+		shift_to_wall_clock(*capture, &boots);
+	source->clock_count = boots.values.count;
+	if (boots.values.count > 1)
+		judge_clocks(source, &boots);
+	map_free(&boots);
+	set_origin(source);
+}
+
+void source_realign(struct source *source, int64_t error_ns)
+{
+	source->alignment_ns = error_ns;
+	source->by_collectives = true;
+	set_origin(source);
 }

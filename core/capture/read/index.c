@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "capture/format/facts.h"
 #include "capture/read/source.h"
+#include "capture/read/summary_blocks.h"
 #include "host/file_kinds.h"
 #include "spool/checkpoint.h"
 #include "spool/packer.h"
@@ -127,6 +128,28 @@ static void add_blocks(struct indexer *indexer, struct scan *scan, bool in_scrat
 			indexer->capture->run_size = scan->offset;
 		add_block(indexer, scan->fd, &header, offset, in_scratch);
 	}
+}
+
+/* Takes only the blocks that the summary lists, and of records only which processes have some. */
+static void add_listed_blocks(struct indexer *indexer, int fd)
+{
+	byte_vec list = {0};
+	struct block_header header;
+	uint64_t offset = 0;
+
+	summary_read_piece(fd, SUMMARY_BLOCKS, &list);
+	for (const char *item = NULL; (item = facts_next(&list, "block", item));) {
+		struct scan scan = {fd, strtoull(item, NULL, 10) % INT64_MAX};
+
+		if (scan_next(&scan, &header, &offset) && header.type <= BLOCK_BOUNDS)
+			add_block(indexer, fd, &header, offset, false);
+		indexer->damaged_bytes += scan.damaged_bytes;
+	}
+	indexer->capture->early_strays = (uint64_t)facts_number(&list, "early", 0);
+	indexer->capture->late_strays = (uint64_t)facts_number(&list, "late", 0);
+	indexer->source->blocks.count = 0;
+	indexer->capture->ranges_added = true;
+	vec_free(&list);
 }
 
 static void warn_of_recovery(struct source *source, const struct source_capture *capture,
@@ -261,6 +284,11 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 		indexer.damaged_bytes = sizeof(preamble);
 
 	capture->inode = fstat(fd, &info) == 0 ? info.st_ino : 0;
+	if (source->brief) {
+		add_listed_blocks(&indexer, fd);
+		capture->ended &= !indexer.damaged_bytes;
+		return 0;
+	}
 	add_blocks(&indexer, &scan, false);
 	if (!indexer.blocks)
 		return log_error("%s is cut short or damaged: it has no intact block",

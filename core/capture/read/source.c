@@ -113,9 +113,8 @@ static void count_strays(struct source *source, struct source_block *block)
 		strays += count - source_keep(block, records, count);
 	if (decoder)
 		decoder_close(decoder);
-	if (all || strays)
-		source_lose(source, early ? "keep_last" : "max_size",
-			    all ? block->header.count : strays, 0);
+	*(early ? &block->capture->early_strays : &block->capture->late_strays) +=
+		all ? block->header.count : strays;
 }
 
 static void bound_capture(struct source *source, struct source_capture *capture)
@@ -138,6 +137,10 @@ static void bound_capture(struct source *source, struct source_capture *capture)
 	copy_warnings_and_losses(source, &capture->bounds);
 	for (size_t i = capture->first_block; i < source->blocks.count; i++)
 		count_strays(source, &source->blocks.at[i]);
+	if (capture->early_strays)
+		source_lose(source, "keep_last", capture->early_strays, 0);
+	if (capture->late_strays)
+		source_lose(source, "max_size", capture->late_strays, 0);
 }
 
 static int add_capture(struct source *source, const char *path, int fd, struct map *ids)
@@ -235,12 +238,7 @@ static void count_skipped(struct source *source)
 	vec_free(&list);
 }
 
-struct source *source_open(char *const *paths, size_t count)
-{
-	return source_open_with(paths, NULL, count);
-}
-
-struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count)
+static struct source *open_all(char *const *paths, const int *stand_ins, size_t count, bool brief)
 {
 	struct source *source = xcalloc(1, sizeof(*source));
 	struct map ids = {0};
@@ -248,6 +246,7 @@ struct source *source_open_with(char *const *paths, const int *stand_ins, size_t
 
 	source->open_fd = source->scratch_fd = -1;
 	source->complete = true;
+	source->brief = brief;
 	for (size_t i = 0; i < count; i++) {
 		const int fd = stand_ins ? stand_ins[i] : -1;
 
@@ -268,6 +267,21 @@ struct source *source_open_with(char *const *paths, const int *stand_ins, size_t
 	warn_of_pauses(source);
 	count_skipped(source);
 	return source;
+}
+
+struct source *source_open(char *const *paths, size_t count)
+{
+	return open_all(paths, NULL, count, false);
+}
+
+struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count)
+{
+	return open_all(paths, stand_ins, count, false);
+}
+
+struct source *source_open_brief(char *const *paths, size_t count)
+{
+	return open_all(paths, NULL, count, true);
 }
 
 void source_close(struct source *source)

@@ -25,6 +25,7 @@ struct source_capture {
 	byte_vec bounds; /* of its last bounds block */
 	int64_t start_ns, end_ns; /* on its own clock */
 	int64_t from_ns, until_ns; /* what was kept: 0 and TIME_LIMIT for all */
+	uint64_t early_strays, late_strays; /* records outside that, in blocks that were kept */
 	int64_t shift_ns; /* from its clock to the run's */
 	struct map processes; /* struct source_process, by number */
 	size_t first_block, block_count; /* in the source's, until source_sort */
@@ -35,6 +36,17 @@ struct source_capture {
 	VEC(struct source_block) range_blocks, stack_blocks;
 	bool ranges_added;
 };
+
+/* Where what it kept starts and ends, on the run's clock. */
+static inline int64_t capture_kept_from_ns(const struct source_capture *capture)
+{
+	return MAX(capture->start_ns, capture->from_ns) + capture->shift_ns;
+}
+
+static inline int64_t capture_kept_until_ns(const struct source_capture *capture)
+{
+	return MIN(capture->end_ns, capture->until_ns) + capture->shift_ns;
+}
 
 struct source_process {
 	struct gpuprof_process public;
@@ -60,6 +72,11 @@ struct source {
 	int64_t wall_ns; /* the time that the records cover */
 	int64_t run_ns; /* that, and what max_size or keep_last left out */
 	int64_t alignment_ns; /* how far two hosts' clocks may be apart; -1 if nobody knows */
+	size_t clock_count;
+	const struct source_capture *unsynchronised; /* the first; may be NULL */
+	bool by_collectives; /* they refined the alignment */
+	bool brief; /* it has the captures' facts and none of their records */
+	int32_t leading_rank; /* of a brief one: whose tables stand for those that do not add up */
 	bool complete;
 	struct map warnings; /* their text is the key */
 	struct map losses; /* struct source_loss, by cause */
@@ -82,6 +99,8 @@ struct source {
 struct source *source_open(char *const *paths, size_t count);
 /* The same, but it reads, and takes over, each descriptor that is not -1 in place of its path. */
 struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count);
+/* Opens captures that have summaries, and reads only their facts. */
+struct source *source_open_brief(char *const *paths, size_t count);
 void source_close(struct source *source);
 
 void source_warn(struct source *source, const char *format, ...) GPUPROF_PRINTF(2, 3);
@@ -121,6 +140,9 @@ void source_rank_processes(struct source_capture *capture);
 
 /* align.c: puts all captures on one clock. */
 void source_align(struct source *source);
+/* After the captures' shifts were corrected by collectives, to within `error_ns`. */
+void source_realign(struct source *source, int64_t error_ns);
+void source_warn_of_clocks(struct source *source);
 /* A name that is equal for captures whose times need no alignment. */
 const char *source_clock(const struct source_capture *capture);
 

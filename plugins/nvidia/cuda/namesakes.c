@@ -153,7 +153,7 @@ static const struct gpuprof_column columns[] = {
 };
 
 const struct gpuprof_table namesakes_table = {sizeof(namesakes_table),
-					      GPUPROF_TABLE_REFERENCE,
+					      GPUPROF_TABLE_REFERENCE | GPUPROF_TABLE_ADDITIVE,
 					      "kernel_names",
 					      "Kernels that share a name",
 					      columns,

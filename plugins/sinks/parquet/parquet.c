@@ -44,11 +44,13 @@ static int open_library(struct conversion *work)
 
 #define FIND(result, name, ...) whole = whole && (work->api.name = dlsym(library, "duckdb_" #name));
 	DUCKDB_FUNCTIONS(FIND)
-	return whole ? 0
-		     : host->fail(host, ELIBACC,
-				  "it needs DuckDB's library, 1.0 or later (%s); install "
-				  "libduckdb, or give its path in parquet.library",
-				  dlerror());
+	if (whole)
+		return 0;
+	host->fail(host, ELIBACC,
+		   "it needs DuckDB's library, 1.0 or later (%s); install libduckdb, or give its "
+		   "path in parquet.library",
+		   dlerror());
+	return -ELIBACC;
 }
 
 /* Runs what `text` holds. */

@@ -94,6 +94,11 @@ static int print_captures(struct page *page)
 	const struct gpuprof_cell *captures = page_cell(page, "captures");
 	struct words paths = page_shown(page, "captures");
 
+	if (page_cell(page, "leading_rank")->present)
+		page_paragraph(page, "", "From",
+			       "the ranks' summaries: the loop, and all else that does not add up, "
+			       "is that of rank %s.",
+			       page_shown(page, "leading_rank").text);
 	if (captures->present && captures->as.list[1])
 		paths = readable_fit(paths.text, page->screen.width - strlen("Capture: "));
 	fprintf(page->screen.out, "%sCapture: %s%s\n", page->screen.dim, paths.text,
