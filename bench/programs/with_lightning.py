@@ -6,6 +6,7 @@ from typing import Any
 import choose
 import lightning  # type: ignore[import]
 import torch  # type: ignore[import]
+from lightning.fabric.plugins.environments import LightningEnvironment  # type: ignore[import]
 
 
 class Encoder(lightning.LightningModule):  # type: ignore[misc]
@@ -34,7 +35,7 @@ def checkpoints(fixed: bool) -> None:
             enable_progress_bar=False,
             enable_checkpointing=not fixed,
             callbacks=[] if fixed else [saver],
-            plugins=[lightning.pytorch.plugins.environments.LightningEnvironment()],
+            plugins=[LightningEnvironment()],
         )
         trainer.fit(Encoder(), loader)
 

@@ -1,7 +1,5 @@
 """A Triton kernel that is tuned at its first launch. bench/answers.ini has the truth."""
 
-from typing import Any
-
 import choose
 import torch  # type: ignore[import]
 import triton  # type: ignore[import]
@@ -12,7 +10,7 @@ CHOICES = [triton.Config({"BLOCK": 256 << i}, num_warps=w) for i in range(4) for
 
 @triton.autotune(CHOICES, key=["count"])  # type: ignore[misc]
 @triton.jit  # type: ignore[misc]
-def blend(x: Any, y: Any, count: Any, BLOCK: tl.constexpr) -> None:
+def blend(x: tl.tensor, y: tl.tensor, count: tl.int32, BLOCK: tl.constexpr) -> None:
     places = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     mean = (tl.load(x + places, places < count) + tl.load(y + places, places < count)) / 2
     tl.store(y + places, mean, places < count)
