@@ -1,8 +1,13 @@
 """OpenCV's OpenCL path on made-up frames. bench/answers.ini has the truth."""
 
+import os
+
 import choose
 import cv2  # type: ignore[import]
 import numpy
+
+# OpenCV would take only a GPU.
+os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":ALL:0")
 
 
 def edges(fixed: bool) -> None:

@@ -21,7 +21,7 @@ def noise(fixed: bool) -> None:
     """NumPy draws each block while the device waits. The fix draws them beforehand."""
     ready = RANDOM.gamma(2, size=1 << 19).astype("f")
     for _ in range(40):
-        block = ready if fixed else RANDOM.gamma(2, size=1 << 19).astype("f")
+        block = ready if fixed else RANDOM.gamma(2, size=(8, 1 << 19)).mean(0, "f")
         waves(array.to_device(QUEUE, block))
     QUEUE.finish()
 
@@ -29,7 +29,7 @@ def noise(fixed: bool) -> None:
 def watched(fixed: bool) -> None:
     """A sum is read back before the host's own work, which could have run beside the device's."""
     x = array.to_device(QUEUE, RANDOM.random(1 << 19, "f"))
-    state, sums = [[i / 7] * 10 for i in range(800)], []
+    state, sums = [[i / 7] * 10 for i in range(3000)], []
     for _ in range(50):
         x = waves(x)
         total = array.sum(x)
@@ -53,7 +53,7 @@ def small(fixed: bool) -> None:
     """The arrays are too small to hide Python."""
     x = array.to_device(QUEUE, RANDOM.random(256, "f"))
     for _ in range(300):
-        x = waves(waves(x))
+        x = waves(x)
     QUEUE.finish()
 
 

@@ -247,8 +247,13 @@ static void publish(const struct hosted *hosted, struct analysis *analysis)
 				      &hosted->rows[i]);
 	vec_each (advice, &hosted->advice)
 		findings_advise(analysis, advice->id, advice->text);
-	vec_each (finding, &hosted->findings)
+	vec_each (finding, &hosted->findings) {
+		if (!finding->step_cost_ns && finding->name)
+			finding->step_cost_ns =
+				step_spread_ns(analysis_state(analysis, &step_analyser),
+					       finding->start_ns, finding->cost_ns);
 		findings_add(analysis, finding);
+	}
 }
 
 static void finish(struct hosted *hosted, const struct analysis *analysis,

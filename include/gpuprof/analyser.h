@@ -26,7 +26,10 @@ struct gpuprof_finding {
 	const char *device; /* its name; may be NULL */
 	const struct gpuprof_stack
 		*stack; /* a record's, which gives the line to mend; may be NULL */
-	/* Its cost in a steady step, or 0. Findings are ranked by this, and then by cost_ns. */
+	/*
+	 * Its cost in a steady step. Findings are ranked by this, and then by cost_ns. If it is 0
+	 * and the example lies among the steady steps, the core spreads cost_ns over them.
+	 */
 	int64_t step_cost_ns;
 	int64_t predicted_period_ns; /* of the step once it is mended; 0 if it is not known */
 	const char *situation; /* a word for the case at hand, if the id has several; may be NULL */

@@ -42,6 +42,10 @@
 #define GPUPROF_LAUNCH_CARVEOUT "shared_carveout"
 #define GPUPROF_LAUNCH_SYMBOL "symbol" /* a text: its whole name, mangled or not */
 
+/* The names of a device's counter in MHz, and of a span in which its power limit lowered that. */
+#define GPUPROF_COUNTER_CLOCK "sm_clock"
+#define GPUPROF_THROTTLE_POWER "power cap"
+
 /* Of any command: the number of the graph that it ran in. */
 #define GPUPROF_COMMAND_GRAPH "graph"
 /* Of a transfer: the text "pageable" or "pinned". */

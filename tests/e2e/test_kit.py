@@ -97,7 +97,7 @@ def check_analysers(program):
 
     sentence = "1.00 MiB went to the host and straight back, 10 times."
     text = " ".join(Path("report.txt").read_text().split())
-    assert f"round-trips (600 ms) {sentence}" in text
+    assert f"round-trips (60.0 ms a step) {sentence}" in text
     assert "Round trip of Count Time 1.00 MiB 10 600 ms" in text
     assert "Longest command device duration_ns long gpu 101 ms" in text
     page = Path("report.html").read_text()

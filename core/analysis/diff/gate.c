@@ -39,6 +39,7 @@ static int take_loop(void *context, const struct gpuprof_cell *row)
 
 	course->steps = (double)cell_of(reading, row, "count").as.integer;
 	course->period_ns = (double)cell_of(reading, row, "period_ns").as.integer;
+	course->steady_ns = (double)cell_of(reading, row, "steady_ns").as.integer;
 	course->spread = cell_of(reading, row, "spread").as.real;
 	course->busy_ns = (double)cell_of(reading, row, "busy_ns").as.integer;
 	course->start_ns = cell_of(reading, row, "start_ns").as.integer;
@@ -57,6 +58,17 @@ static int take_collective(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+/* A stall that every Nth step has is the program's, and others may be the machine's. */
+static int take_recurring(void *context, const struct gpuprof_cell *row)
+{
+	const struct reading *reading = context;
+	struct course *course = reading->course;
+
+	if ((double)cell_of(reading, row, "excess_ns").as.integer * 2 > course->period_ns)
+		course->period_ns = course->steady_ns;
+	return 0;
+}
+
 struct course course_read(const struct analysis *analysis)
 {
 	struct course course = {analysis, .exposed_ns = NAN};
@@ -65,6 +77,8 @@ struct course course_read(const struct analysis *analysis)
 	analysis_rows(analysis, reading.table, take_loop, &reading);
 	reading.table = analysis_table(analysis, "collectives");
 	analysis_rows(analysis, reading.table, take_collective, &reading);
+	reading.table = analysis_table(analysis, "iterations_recurring");
+	analysis_rows(analysis, reading.table, take_recurring, &reading);
 	return course;
 }
 

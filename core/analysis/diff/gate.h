@@ -22,7 +22,7 @@ struct gate {
 /* A run's main loop, and all its work. `steps` is 0 if it has no loop. */
 struct course {
 	const struct analysis *analysis;
-	double steps, period_ns, spread, busy_ns; /* the last is of a step */
+	double steps, period_ns, steady_ns, spread, busy_ns; /* the last is of a step */
 	int64_t start_ns, end_ns;
 	double commands, device_ns;
 	double exposed_ns; /* of a rank's collectives; NAN if that is not known */

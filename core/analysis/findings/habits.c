@@ -2,6 +2,7 @@
 #include "analysis/findings/judge.h"
 
 #include "analysis/findings/mends.h"
+#include "analysis/findings/throttling.h"
 #include "host/units.h"
 
 #include <ctype.h>
@@ -18,6 +19,7 @@ struct finding {
 
 /* A device, for the rules that look at one. */
 struct subject {
+	const struct analysis *analysis;
 	const struct device_evidence *evidence;
 	int64_t busy_ns;
 	int64_t active_ns; /* from its first command to its last, without one-time stalls */
@@ -137,7 +139,8 @@ static struct finding throttled(const struct subject *device)
 	const int64_t both_ns =
 		evidence->throttling.total_ns + device->busy_ns - evidence->either.total_ns;
 
-	if (!evidence->throttled.count || !matters(both_ns, device->busy_ns, 5))
+	if (!evidence->throttled.count || !matters(both_ns, device->busy_ns, 5) ||
+	    throttling_is_ordinary(device->analysis, evidence))
 		return (struct finding){0};
 	return finding(both_ns, &evidence->throttled,
 		       xprintf("The device was throttled (%s) for %.0f%% of its busy time.",
@@ -251,8 +254,9 @@ static struct finding worst_device(const struct analysis *analysis, const struct
 		const int64_t active_ns =
 			scale > 0 ? analysis->window_ns
 				  : device->last_ns - device->first_ns - device->stalled_ns;
-		struct finding found = rule->of_device(&(struct subject){
-			device, time->busy_ns, MAX(active_ns, time->busy_ns), MAX(scale, 1)});
+		struct finding found = rule->of_device(
+			&(struct subject){analysis, device, time->busy_ns,
+					  MAX(active_ns, time->busy_ns), MAX(scale, 1)});
 
 		if (found.cost_ns <= worst.cost_ns) {
 			free(found.text);

@@ -210,6 +210,10 @@ static struct gpuprof_finding in_launching(const struct judge *judge,
 			figure_count((uint64_t)llround(share->commands)).text,
 			figure_time(share->busy_ns).text, figure_time(share->own_ns).text,
 			figure_time(share->launch_ns + share->other_ns).text));
+	/* One operator of hundreds is no place to look at. */
+	if (finding.stack && !(finding.stack->site->flags & GPUPROF_LOCATION_OWN) &&
+	    profile.share < 0.3)
+		finding.stack = NULL;
 	finding.situation = graphs ? "graph" : "launches";
 	finding.advice = graphs ? "The kernels are in a graph already. Give each step more work, "
 				  "or move the rest of the step into the graph."

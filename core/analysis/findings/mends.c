@@ -5,6 +5,8 @@
 
 /* Pinned memory is taken to be this much faster, if the steps have no such copy to go by. */
 #define PINNED_SPEED_UP 4
+/* The same for a large copy's rate. */
+#define USUAL_BYTES_PER_NS 10
 #define QUICK_CALL_NS 10000
 
 static void drop_call(struct timing *timing)
@@ -88,12 +90,20 @@ static bool is_packed_away(const struct node *command)
 	       command->before->role == command->role;
 }
 
+static int64_t packed_ns(const struct node *copy, const struct graph *graph)
+{
+	const double rate =
+		graph->pinned_bytes_per_ns > 0 ? graph->pinned_bytes_per_ns : USUAL_BYTES_PER_NS;
+
+	return MIN((int64_t)((double)copy->bytes / rate), copy->timing.own_ns);
+}
+
 void mend_small_transfers(const struct node *node, struct timing *timing, const void *graph)
 {
 	const struct node *copy = node_is_command(node) ? node : copy_behind(node);
 
 	if (is_packed_away(copy))
-		*timing = (struct timing){0};
+		*timing = (struct timing){.own_ns = copy == node ? packed_ns(copy, graph) : 0};
 	else if (is_small_transfer(copy) && copy != node)
 		drop_call(timing);
 }

@@ -19,8 +19,8 @@ struct warm_up {
 	const struct gpuprof_process *process;
 	int32_t tid; /* of the thread that launches */
 	struct gpuprof_record tuning; /* as a span, until it has been counted */
-	struct coverage before,
-		compiling; /* of the time before the loop; the second without builds */
+	struct coverage before; /* of the time before the loop */
+	struct coverage compiling, in_steps; /* without builds: that time, and the first steps' */
 	struct map lines; /* by site */
 	struct line_time worst;
 	size_t records;
@@ -64,6 +64,14 @@ static void cover(struct warm_up *warm_up, const struct gpuprof_record *record, 
 		.duration_ns =
 			MIN(record->duration_ns, warm_up->loop->start_ns - record->start_ns)};
 
+	const int64_t from_ns = MAX(record->start_ns, warm_up->loop->start_ns);
+	const int64_t to_ns = MIN(record->start_ns + record->duration_ns,
+				  warm_up->loop->start_ns + warm_up->loop->warm_up_ns);
+
+	if (compiling && to_ns > from_ns)
+		coverage_add(&warm_up->in_steps,
+			     &(struct gpuprof_record){.start_ns = from_ns,
+						      .duration_ns = to_ns - from_ns});
 	if (part.duration_ns <= 0)
 		return;
 	coverage_add(&warm_up->before, &part);
@@ -109,26 +117,38 @@ static int take_batch(void *context, const struct gpuprof_record *const *records
 	return (warm_up->records += count) > MOST_RECORDS;
 }
 
-static char *describe_before(const struct warm_up *warm_up, const struct tuning *tuning)
+static char *describe_compiling(int64_t ns, const struct tuning *tuning)
 {
-	const struct figure time = figure_time((double)warm_up->before.total_ns);
+	const struct figure time = figure_time((double)ns);
 
 	if (tuning->trials)
-		return xprintf("Compiling and autotuning took %s before the first step, with %s "
+		return xprintf("Compiling and autotuning took %s at the start, with %s "
 			       "timed trials.",
 			       time.text, figure_count(tuning->trials).text);
-	return xprintf("Compiling and loading kernels took %s before the first step.", time.text);
+	return xprintf("Compiling and loading kernels took %s at the start.", time.text);
 }
 
-/* Of several, the middle one shows what they have in common. */
+static const struct iteration *slowest_of(const struct loop *loop)
+{
+	const struct iteration *slowest = loop->list.at;
+
+	for (size_t i = 0; i < loop->warm_up; i++)
+		slowest = loop->list.at[i].duration_ns > slowest->duration_ns ? &loop->list.at[i]
+									      : slowest;
+	return slowest;
+}
+
+/* Many slow steps, as when each has a size of its own, and not one with a few stragglers. */
+static bool is_spread(const struct loop *loop)
+{
+	return loop->warm_up > 3 && slowest_of(loop)->duration_ns * 2 < loop->warm_up_ns;
+}
+
+/* Of many, the middle one shows what they have in common. */
 static char *describe_steps(const struct judge *judge, const struct loop *loop, int64_t excess_ns)
 {
-	const struct iteration *example = &loop->list.at[loop->warm_up > 3 ? loop->warm_up / 2 : 0];
-
-	for (size_t i = 0; loop->warm_up <= 3 && i < loop->warm_up; i++)
-		example = loop->list.at[i].duration_ns > example->duration_ns ? &loop->list.at[i]
-									      : example;
-
+	const struct iteration *example =
+		is_spread(loop) ? &loop->list.at[loop->warm_up / 2] : slowest_of(loop);
 	char *difference = slow_causes_describe(judge->analysis, example,
 						&loop->list.at[loop->representative - 1],
 						judge->model->iterations->device);
@@ -147,7 +167,8 @@ static char *describe_steps(const struct judge *judge, const struct loop *loop, 
 static bool matters(const struct judge *judge, const struct warm_up *warm_up, int64_t cost_ns)
 {
 	const bool avoidable =
-		warm_up->compiling.total_ns * 2 >= cost_ns || warm_up->loop->warm_up > 3;
+		(warm_up->compiling.total_ns + warm_up->in_steps.total_ns) * 2 >= cost_ns ||
+		is_spread(warm_up->loop);
 
 	return cost_ns >= LEAST_NS && cost_ns >= 2 * judge->start_up_ns &&
 	       cost_ns >= judge->analysis->window_ns / (avoidable ? 10 : 3) &&
@@ -160,7 +181,7 @@ void judge_warm_up(const struct judge *judge)
 	const struct loops *loops = &model->iterations->search.loops;
 	const struct loop *loop = &loops->main;
 	const struct node *call = model->graph.opener->call;
-	const int64_t excess_ns =
+	const int64_t slow_ns =
 		MAX(loop->warm_up_ns - (int64_t)(model->steady_ns * (double)loop->warm_up), 0);
 	struct warm_up warm_up = {
 		loop,
@@ -172,16 +193,16 @@ void judge_warm_up(const struct judge *judge)
 		      take_batch, &warm_up);
 	map_free(&warm_up.lines);
 
-	const int64_t before_ns = warm_up.before.total_ns, cost_ns = before_ns + excess_ns;
+	const int64_t excess_ns = MAX(slow_ns - warm_up.in_steps.total_ns, 0);
+	const int64_t cost_ns = warm_up.before.total_ns + slow_ns, before_ns = cost_ns - excess_ns;
 
 	if (!matters(judge, &warm_up, cost_ns))
 		return;
 
-	char *before =
-		before_ns * 5 >= cost_ns ? describe_before(&warm_up, &loops->tuning) : xstrdup("");
-	char *steps =
-		excess_ns * 5 >= cost_ns ? describe_steps(judge, loop, excess_ns) : xstrdup("");
-	const bool shapes = loop->warm_up > 3 && excess_ns > before_ns;
+	char *before = before_ns * 5 >= cost_ns ? describe_compiling(before_ns, &loops->tuning)
+						: xstrdup("");
+	char *steps = excess_ns * 5 >= cost_ns ? describe_steps(judge, loop, slow_ns) : xstrdup("");
+	const bool shapes = is_spread(loop) && excess_ns > before_ns;
 
 	findings_add(judge->analysis,
 		     &(struct gpuprof_finding){

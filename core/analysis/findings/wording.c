@@ -6,11 +6,14 @@
 
 const char *wording_activity(const struct judge *judge, const struct host_profile *profile)
 {
-	if (!profile->state)
-		return "";
-
 	const struct gpuprof_location *site =
 		profile->workers ? profile->workers_site : profile->inside;
+	/* An importer's word for a state that its trace does not tell. */
+	const bool vague = profile->state && strstr(profile->state, " or ");
+
+	if (!profile->state || (vague && !site))
+		return "";
+
 	char *title = site ? location_title(site) : NULL, *text = NULL;
 
 	if (profile->workers == 1)
@@ -20,6 +23,8 @@ const char *wording_activity(const struct judge *judge, const struct host_profil
 		text = xprintf(" Its %s workers spend %.0f%% in %s.",
 			       figure_count(profile->workers).text, 100 * profile->workers_share,
 			       title);
+	else if (vague)
+		text = xprintf(" The host is in %s.", title);
 	else
 		text = xprintf(" The host is %s%s%s.", profile->state, title ? " in " : "",
 			       title ? title : "");

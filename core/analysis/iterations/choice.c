@@ -5,6 +5,8 @@
 
 /* No layer of a model is known to take this many commands. */
 #define LONGER_THAN_A_LAYER 64
+/* A set-up shares fewer kernels than this with the loop by chance. */
+#define PROLOGUE_NAMES 4
 
 /* The commands of a candidate's usual round. */
 struct outline {
@@ -117,14 +119,21 @@ static bool has(const struct outline *outline, const struct step *step)
 
 /*
  * Layers come after an input or an embedding, the first time too. What is done every so many steps
- * comes only after some of them. `at` is in the first inner round.
+ * comes only after some of them. `at` is in the first inner round. The first pass may use other
+ * kernels, as for a prompt, so several of the outer round's within its length count too.
  */
-static bool has_prologue(const struct step *steps, size_t at, const struct outline *outer,
-			 const struct outline *inner)
+static bool has_prologue(const struct step *steps, size_t at, size_t length,
+			 const struct outline *outer, const struct outline *inner)
 {
+	uint64_t seen = 0;
+
 	while (at && has(inner, &steps[at - 1]))
 		at--;
-	return at && has(outer, &steps[at - 1]);
+	for (size_t i = at - MIN(at, length); i < at; i++)
+		seen |= steps[i].kernel && has(outer, &steps[i]) && !has(inner, &steps[i])
+				? step_bit(&steps[i])
+				: 0;
+	return (at && has(outer, &steps[at - 1])) || __builtin_popcountll(seen) >= PROLOGUE_NAMES;
 }
 
 /* Tells a step from a layer, when either would repeat `times` in a round of the outer loop. */
@@ -156,10 +165,13 @@ static bool holds_the_step(const struct step *steps, const struct candidate *out
 
 	const size_t times = rounds_in(steps, outer, inner), length = inner->pattern.length;
 	struct outline around = outline_of(steps, outer), inside = outline_of(steps, inner);
+	/* Two or three unlike rounds are the parts of one step. */
 	const bool holds =
-		times >= 2 && inside.busy_ns * (int64_t)times * 2 >= around.busy_ns &&
+		times >= (inner->pattern.exact || length >= LONGER_THAN_A_LAYER ? 2U : 4U) &&
+		inside.busy_ns * (int64_t)times * 2 >= around.busy_ns &&
 		is_like_a_step(&around, &inside, length, times,
-			       has_prologue(steps, inner->pattern.first, &around, &inside));
+			       has_prologue(steps, inner->pattern.first, outer->pattern.length,
+					    &around, &inside));
 
 	vec_free(&around.labels);
 	vec_free(&inside.labels);
@@ -208,7 +220,8 @@ static bool is_layer(const struct step *steps, const struct candidate *loop)
 	if (outline.transfers || outline.waits || at == loop->pattern.first || loop->pattern.mark)
 		return false;
 	for (frame = shared_frames(frame, steps[at].stack); frame; frame = frame->caller) {
-		if (frame->location->function && text_ends_with(frame->location->function, "forward"))
+		if (frame->location->function &&
+		    text_ends_with(frame->location->function, "forward"))
 			return true;
 	}
 	return false;

@@ -141,6 +141,18 @@ static void find_warm_up(struct loop *loop)
 	}
 }
 
+static void find_one_offs(struct loop *loop, int64_t *values)
+{
+	const size_t count = take_durations(loop, loop->warm_up, loop->slow_ns, values);
+	const int64_t usual_ns = count >= 3 ? quantile(values, count, 0.5) : 0;
+	const int64_t limit_ns = usual_ns + 4 * (usual_ns - loop->median_ns);
+	const size_t over = usual_ns ? take_durations(loop, loop->warm_up, limit_ns, values) : 0;
+
+	loop->once_ns = over && over <= 2 ? limit_ns : INT64_MAX;
+	for (size_t i = 0; over <= 2 && i < over; i++)
+		loop->once_excess_ns += values[i] - usual_ns;
+}
+
 /* Decides what is typical and what is slow, from the iterations so far. */
 static void settle(struct loop *loop)
 {
@@ -152,6 +164,7 @@ static void settle(struct loop *loop)
 	loop->median_ns = quantile(values, take_durations(loop, 0, 0, values), 0.5);
 	set_slow_limit(loop, values);
 	find_warm_up(loop);
+	find_one_offs(loop, values);
 	for (size_t i = 0; i < count; i++) {
 		measure(loop, &list[i]);
 		best = represents_better(loop, &list[i], &list[best]) ? i : best;
@@ -205,7 +218,7 @@ double loop_steady_ns(const struct loop *loop)
 {
 	if (!loop_stalls_recur(loop))
 		return loop_period_ns(loop);
-	return (double)(loop->total_ns - loop->warm_up_ns) /
+	return (double)(loop->total_ns - loop->warm_up_ns - loop->once_excess_ns) /
 	       (double)(loop->measured - loop->warm_up);
 }
 

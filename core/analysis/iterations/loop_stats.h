@@ -34,6 +34,8 @@ struct loop {
 
 	/* From the listed ones: */
 	int64_t median_ns, slow_ns; /* an iteration longer than slow_ns is slow */
+	/* One or two far longer than the other slow ones, as when their work is first compiled. */
+	int64_t once_ns, once_excess_ns; /* they are longer than this, and by so much than those */
 	uint64_t representative;
 	size_t warm_up; /* so many at the start are slow, or most of them are */
 	uint64_t warm_up_slow;

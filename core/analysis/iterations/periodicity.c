@@ -111,7 +111,8 @@ size_t rhythm_pauses(const double *logs, size_t count)
 	return found >= 2 * missed && leads[place] >= 0.3 * found && bits >= 15 ? lag : 0;
 }
 
-/* By Kendall's rank correlation with time. One jump in level reaches only about 0.5. */
+/* By Kendall's rank correlation with time, where values within 5% are ties. One jump in level
+ * reaches only about 0.5. */
 static bool has_trend(const double *values, size_t count)
 {
 	const double pairs = (double)count * ((double)count - 1) / 2;
@@ -119,7 +120,8 @@ static bool has_trend(const double *values, size_t count)
 
 	for (size_t later = 1; later < count; later++) {
 		for (size_t i = 0; i < later; i++) {
-			agreement += COMPARE(values[later], values[i]);
+			agreement += (values[later] > 1.05 * values[i]) -
+				     (values[i] > 1.05 * values[later]);
 			doublings += values[later] > 2 * values[i] || values[i] > 2 * values[later];
 		}
 	}

@@ -33,7 +33,7 @@ static void compare(const struct loop *loop, enum recurring kind, int64_t slow_n
 	for (size_t i = loop->warm_up; i < end; i++) {
 		const bool odd = is_odd(loop, kind, &list[i], slow_ns);
 
-		if (!odd && list[i].duration_ns > loop->slow_ns)
+		if (list[i].duration_ns > (odd ? loop->once_ns : loop->slow_ns))
 			continue;
 		ns[odd] += list[i].duration_ns;
 		busy_ns[odd] += list[i].busy_ns;

@@ -75,7 +75,8 @@ static struct sum largest(const struct balance *balance, bool command, enum role
 	return best;
 }
 
-static void describe_commands(const struct balance *balance, int64_t least_ns, string_vec *parts)
+static void describe_commands(const struct balance *balance, int64_t least_ns, uint32_t usual_count,
+			      string_vec *parts)
 {
 	const struct sum top = largest(balance, true, IS_OTHER);
 	int64_t count = 0, total_ns = 0;
@@ -84,7 +85,8 @@ static void describe_commands(const struct balance *balance, int64_t least_ns, s
 		count += sum->command ? sum->count : 0;
 		total_ns += sum->command ? sum->total_ns : 0;
 	}
-	if (!top.label || (total_ns < least_ns && count <= 0))
+	/* A few brief commands more are worth naming only if nothing else is. */
+	if (!top.label || (total_ns < least_ns && count * 10 <= (parts->count ? usual_count : 0)))
 		return;
 
 	const struct figure name = figure_name(top.label->name),
@@ -130,7 +132,7 @@ char *slow_causes_describe(const struct analysis *analysis, const struct iterati
 		if (balance.idle_ns[cause] >= least_ns)
 			strings_add(&parts, describe_idle(&balance, cause));
 	}
-	describe_commands(&balance, least_ns, &parts);
+	describe_commands(&balance, least_ns, usual->commands, &parts);
 
 	char *text = parts.count ? text_join((const char *const *)parts.at, "; ")
 				 : xstrdup("nothing stands out");

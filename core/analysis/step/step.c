@@ -43,6 +43,8 @@ static void finish(const struct analysis *analysis, void *state)
 	graph_link(&model->graph);
 	graph_classify(&model->graph, iterations);
 	model->path = replay_critical_path(&model->graph);
+	for (size_t i = 0; i < model->graph.nodes.count; i++)
+		model->path_ns += (double)(model->path[i].gap_ns + model->path[i].own_ns);
 	model->steady_ns = loop_steady_ns(loop);
 	model->replayed_ns = replay(&model->graph, NULL);
 	model->steady_count = (double)(loop->count - loop->warm_up);
@@ -59,6 +61,15 @@ static double scaled(const struct step_model *model, double ns)
 double step_gain_ns(const struct step_model *model, const struct mend *mend)
 {
 	return scaled(model, model->replayed_ns - replay(&model->graph, mend));
+}
+
+int64_t step_spread_ns(const struct step_model *model, int64_t example_ns, int64_t cost_ns)
+{
+	const struct loop *loop = model->known ? &model->iterations->search.loops.main : NULL;
+
+	if (!loop || example_ns < loop->start_ns + loop->warm_up_ns || example_ns >= loop->end_ns)
+		return 0;
+	return llround(MIN((double)cost_ns / model->steady_count, model->steady_ns));
 }
 
 static void add_part(struct map *parts, struct part add)
@@ -159,6 +170,7 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 	static const char *const names[] = {NULL,	NULL,	 "launch latency",
 					    "own code", "input", "stalls"};
 	const double steps = (double)model->graph.steps;
+	const double share = (double)MAX(part->critical_ns, 0) / MAX(model->path_ns, 1);
 	const struct gpuprof_stack *stack = stack_of(model, part);
 	char *place = stack ? location_place(stack->site) : NULL;
 	const struct gpuprof_cell cells[LENGTH(columns)] = {
@@ -166,8 +178,8 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 			  : part->kind == PART_LATENCY ? "latency"
 						       : GPUPROF_CATEGORY_HOST),
 		cell_text(part->label ? part->label->name : names[part->kind]),
-		cell_number((uint64_t)scaled(model, (double)MAX(part->critical_ns, 0) / steps)),
-		cell_real((double)MAX(part->critical_ns, 0) / steps / model->replayed_ns),
+		cell_number((uint64_t)llround(scaled(model, share * model->replayed_ns))),
+		cell_real(share),
 		cell_if(part->kind == PART_COMMAND, (uint64_t)((double)part->total_ns / steps)),
 		cell_if(halved,
 			halved ? (uint64_t)step_gain_ns(model, &(struct mend){halve, part->label})

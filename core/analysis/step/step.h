@@ -10,6 +10,7 @@ struct step_model {
 	bool known; /* the rest is, too */
 	struct graph graph;
 	struct critical *path; /* by node */
+	double path_ns; /* their sum */
 	double steady_ns; /* the loop's own figure */
 	double replayed_ns; /* the graph's, with nothing changed */
 	double steady_count; /* the iterations after the warm-up */
@@ -20,6 +21,8 @@ extern const struct analyser step_analyser;
 
 /* By how much the steady step would be shorter. */
 double step_gain_ns(const struct step_model *model, const struct mend *mend);
+/* A whole run's cost in one step, or 0 unless its example, at that time, is among the steps. */
+int64_t step_spread_ns(const struct step_model *model, int64_t example_ns, int64_t cost_ns);
 
 static inline const struct critical *step_critical(const struct step_model *model,
 						   const struct node *node)

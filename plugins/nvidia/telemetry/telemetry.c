@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <gpuprof/recorder.h>
+#include <gpuprof/vocabulary.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ static const char *const gauge_names[GAUGES][2] = {
 	[MEMORY_UTILISATION] = {"memory_utilisation", "%"},
 	[MEMORY_USED] = {"memory_used", "B"},
 	[POWER] = {"power", "W"},
-	[SM_CLOCK] = {"sm_clock", "MHz"},
+	[SM_CLOCK] = {GPUPROF_COUNTER_CLOCK, "MHz"},
 	[MEMORY_CLOCK] = {"memory_clock", "MHz"},
 	[TEMPERATURE] = {"temperature", "C"},
 };
@@ -38,8 +39,8 @@ static const struct {
 	uint64_t bit;
 	const char *name;
 } reasons[] = {
-	{0x04, "power cap"},   {0x08, "hardware slowdown"},	    {0x10, "sync boost"},
-	{0x20, "thermal cap"}, {0x40, "hardware thermal slowdown"}, {0x80, "power brake"},
+	{0x04, GPUPROF_THROTTLE_POWER}, {0x08, "hardware slowdown"},	     {0x10, "sync boost"},
+	{0x20, "thermal cap"},		{0x40, "hardware thermal slowdown"}, {0x80, "power brake"},
 };
 
 struct watched {

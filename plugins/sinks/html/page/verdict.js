@@ -130,7 +130,8 @@ function headline(run) {
         " of a usual one",
       ]
     : [];
-  return el("p", "headline", ...whole, el("br", ""), ...sentence, ...idle, ".");
+  const doubt = loop.doubt ? ` This may not be the program's step, since ${loop.doubt}.` : "";
+  return el("p", "headline", ...whole, el("br", ""), ...sentence, ...idle, ".", doubt);
 }
 
 /** @type {(run: Run) => HTMLElement | null} */
@@ -165,10 +166,14 @@ function findingsCard(run, timeline) {
   if (!run.tables.has("findings") || !run.records) return null;
   const [{ window_ns: whole, match, range }] = rowsOf(run, "run");
   const items = rowsOf(run, "findings").map((row) => {
-    const cost =
-      row.cost_ns === null
+    const cost = row.step_cost_ns
+      ? [el("b", "", time(row.step_cost_ns)), el("span", "note", "a step")]
+      : row.cost_ns === null
         ? []
         : [el("b", "", time(row.cost_ns)), el("span", "note", percent(row.cost_ns, whole))];
+    const gain = row.predicted_period_ns
+      ? ` Mended, a step would take about ${time(row.predicted_period_ns)}.`
+      : "";
     const show = () => timeline.show(row.start_ns, row.duration_ns, row.name);
     return el(
       "li",
@@ -177,7 +182,7 @@ function findingsCard(run, timeline) {
       el(
         "div",
         "",
-        el("p", "", el("code", "", row.id), " ", row.text),
+        el("p", "", el("code", "", row.id), " ", row.text, gain),
         el("p", "advice", row.advice),
         row.place && el("p", "note source", "At ", placeOf(row), " ", el("code", "", row.source))
       ),
