@@ -24,7 +24,7 @@ pkginclude_HEADERS = \
 	include/gpuprof/vocabulary.h
 # Laid out as here, so that the links between them hold.
 nobase_dist_doc_DATA = README.md LICENSE examples/Makefile $(call sources,conf/*.ini docs/*.md \
-	docs/images/* examples/*.c examples/*/*.c examples/*/*.cpp)
+	docs/images/* examples/*.c examples/*.py examples/*/*.c examples/*/*.cpp)
 sources = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
 
 # The head of a .pc file. Outside /usr it is relative, since the installed tree can be moved.
@@ -49,7 +49,7 @@ BUILT_SOURCES =
 CLEANFILES =
 # bench/ and tests/ are named by pattern, since build folders of those names would come along.
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 autogen.sh CONTRIBUTING.md debian \
-	include/gpuprof.map plugins/sinks/html/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu)
+	include/gpuprof.map plugins/sinks/html/page/.eslintrc.json scripts $(call sources,bench/*.py bench/*.cu bench/*.ini bench/programs/*.py)
 
 include lib/Makefile.inc
 include core/Makefile.inc

@@ -45,7 +45,7 @@ def test_an_analysers_table_and_finding_reach_every_sink():
     }
     assert table("gaps", *VENDOR)[0]["records"] == 6
     text = gpuprof(*VENDOR, "report", CAPTURE).stdout
-    assert "<b>?[31m: It is so.\n" in text and "The vendor's" in text and "\033" not in text
+    assert "1. <b>?[31m\n  It is so.\n" in text and "The vendor's" in text and "\033" not in text
     assert "gaps" in gpuprof(*VENDOR, "complete", "report", "--table", "").stdout.split()
     if "sqlite" in gpuprof("list").stdout:
         gpuprof(*VENDOR, "report", "-f", "run.db", CAPTURE)

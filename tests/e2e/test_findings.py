@@ -169,6 +169,16 @@ def test_a_habit_is_found_and_its_twin_is_healthy(habit):
     assert text.index(f"{found['text']} {found['advice']}") < text.index("Top by time")
 
 
+@pytest.mark.parametrize("clock_mhz, found", [(1600, []), (900, ["throttled"])])
+def test_a_power_cap_that_keeps_most_of_the_clock_is_no_fault(clock_mhz, found, monkeypatch):
+    monkeypatch.setenv("PROPERTIES", "clock_hz=1980000000")
+    program = Program()
+    program.record("throttle", "power~cap", 0, 50 * MS, "state", "gpu", flags=STATE)
+    program.launch("k", 60 * MS)
+    program.sample("sm_clock", clock_mhz)
+    assert ids(program.report()) == found
+
+
 @pytest.mark.parametrize("extra, costs", [(0.05, []), (1, [75 * MS])])
 def test_rank_imbalance(extra, costs):
     for rank in range(4):

@@ -59,6 +59,18 @@ def test_a_slower_host_fails_only_the_gate_on_the_step():
     assert "The gate fails: the step is 58" in text("-s", "core.gate=step", status=1)
 
 
+def test_a_new_stall_in_every_tenth_step_fails_the_gate_on_the_step():
+    for path, stall in (("old", 0), ("new", 100 * MS)):
+        program = Program()
+        for step in range(100):
+            program.launch("k", 10 * MS)
+            program.finish()
+            program.work(stall * (step % 10 == 9))
+        program.save(path)
+    change = compare("--gate", "step", status=1)["comparison"]["step_change"]
+    assert change == pytest.approx(1, rel=0.1)
+
+
 def test_the_scatter_of_few_steps_is_no_regression():
     save("old", 12, host=20 * MS, jitter=0.3)
     save("new", 12, host=20.5 * MS, jitter=0.3)

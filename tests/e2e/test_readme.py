@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+import kineto
 import pytest
 from harness import BUILD, GPUPROF, SOURCE, execute, gpuprof
 
@@ -23,6 +24,7 @@ def anchors(page):
 @pytest.mark.skipif(not EXAMPLE.exists(), reason="built without OpenCL")
 def test_the_commands_run(monkeypatch):
     Path("app").symlink_to(EXAMPLE)
+    kineto.write(kineto.training(), "trace.json.gz")
     Path("conf").symlink_to(SOURCE / "conf")
     monkeypatch.setenv("PATH", f"{GPUPROF.parent}:{os.environ['PATH']}")
     commands = block_after("## Using it").splitlines()

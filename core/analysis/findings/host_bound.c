@@ -1,6 +1,7 @@
 /* The findings about a host that cannot keep ahead of its GPU: hidden-wait and host-bound. */
 #include "analysis/findings/mends.h"
 #include "analysis/findings/wording.h"
+#include "capture/format/facts.h"
 #include "host/places.h"
 #include "host/units.h"
 
@@ -206,10 +207,14 @@ static struct gpuprof_finding in_launching(const struct judge *judge,
 	finding.text = findings_keep(
 		judge->analysis,
 		xprintf("The GPU runs a step's %s commands in %s, faster than the host launches "
-			"them: it spends %s in its own code and %s in runtime calls.",
+			"them: it spends %s in its own code and %s in runtime calls.%s",
 			figure_count((uint64_t)llround(share->commands)).text,
 			figure_time(share->busy_ns).text, figure_time(share->own_ns).text,
-			figure_time(share->launch_ns + share->other_ns).text));
+			figure_time(share->launch_ns + share->other_ns).text,
+			facts_next(&judge->analysis->pipeline->source->captures.at[0]->facts,
+				   "imported", NULL)
+				? " Some of that is the cost of the profiler that wrote this trace."
+				: ""));
 	/* One operator of hundreds is no place to look at. */
 	if (finding.stack && !(finding.stack->site->flags & GPUPROF_LOCATION_OWN) &&
 	    profile.share < 0.3)

@@ -254,7 +254,7 @@ static size_t end_loop(struct loops *loops, size_t limit, int64_t end_ns)
 		end++;
 
 	const struct step *final = &steps[end - 1];
-	const bool whole = 2 * (end - loops->opening) > pattern->length;
+	const bool whole = pattern->mark || 2 * (end - loops->opening) > pattern->length;
 
 	if (end < loops->steps.count)
 		end_ns = steps[end].time_ns;

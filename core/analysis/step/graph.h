@@ -45,7 +45,8 @@ struct node {
 	/* Of a call: */
 	const struct node *command; /* the first that it asked for */
 	const struct node *awaited; /* the last command that ended before it returned */
-	const struct node *drained; /* the same for a wait in its gap that no call shows */
+	const struct node *beside; /* of a wait: the last one of any other queue */
+	const struct node *drained; /* like `awaited`, for a wait in its gap that no call shows */
 	enum host_work work;
 };
 

@@ -25,7 +25,7 @@ struct linker {
 	VEC(struct lane_state) lanes; /* by track id */
 	int64_t pause_ns, latency_ns; /* the usual ones */
 	struct running running;
-	const struct node *ended; /* the command that ended last */
+	const struct node *ended, *beside; /* the command that ended last, and of another queue */
 	const struct node *last_launcher, *last_wait; /* the calls that did, of any thread */
 };
 
@@ -132,8 +132,12 @@ static void link_queues(struct linker *linker)
 static const struct node *ended_by(struct linker *linker, int64_t ns)
 {
 	while (linker->running.count && linker->running.at[0]->end_ns <= ns) {
-		if (!linker->ended || linker->running.at[0]->end_ns >= linker->ended->end_ns)
-			linker->ended = linker->running.at[0];
+		const struct node *next = linker->running.at[0], *last = linker->ended;
+
+		if (!last || next->end_ns >= last->end_ns) {
+			linker->beside = last && last->track != next->track ? last : linker->beside;
+			linker->ended = next;
+		}
 		running_pop(&linker->running);
 	}
 	return linker->ended;
@@ -201,6 +205,8 @@ static void end_call(struct linker *linker, struct node *call, int64_t now_ns)
 		  ended->end_ns > call->start_ns &&
 		  call->end_ns - ended->end_ns <= MAX(PROMPT_NS, duration_ns / 10)))
 		call->awaited = ended;
+	if (call->role == IS_WAIT && linker->beside && linker->beside->end_ns > call->start_ns)
+		call->beside = linker->beside;
 	call->timing.own_ns = duration_ns;
 	call->timing.waits = call->awaited != NULL;
 	if (call->awaited) {

@@ -57,10 +57,17 @@ static void end_call(const struct run *run, const struct node *node)
 	struct replayed *self = of(run, node);
 
 	self->end_ns = self->start_ns + self->timing.own_ns;
-	if (self->timing.waits &&
-	    of(run, node->awaited)->end_ns + self->timing.lag_ns > self->end_ns) {
-		self->end_ns = of(run, node->awaited)->end_ns + self->timing.lag_ns;
-		self->ended_by = node->awaited;
+	if (!self->timing.waits)
+		return;
+
+	const struct node *last =
+		node->beside && of(run, node->beside)->end_ns > of(run, node->awaited)->end_ns
+			? node->beside
+			: node->awaited;
+
+	if (of(run, last)->end_ns + self->timing.lag_ns > self->end_ns) {
+		self->end_ns = of(run, last)->end_ns + self->timing.lag_ns;
+		self->ended_by = last;
 	}
 }
 

@@ -172,7 +172,7 @@ void page_paragraph(const struct page *page, const char *style, const char *lead
 	va_end(arguments);
 	readable_append(&text, raw.text);
 	fprintf(screen->out, "%s%s%s", style, lead, *style ? screen->plain : "");
-	for (char *rest = text.text; rest;) {
+	for (char *rest = *text.text ? text.text : NULL; rest;) {
 		const char *word = strsep(&rest, " ");
 
 		if (used + 1 + readable_width(word) > screen->width) {

@@ -151,7 +151,9 @@ static void print_title(const struct page *page)
 	else
 		snprintf(range, sizeof(range), " +-%.0f%%",
 			 100 * page_cell(page, "spread")->as.real);
-	if (page_number(page, "inner_count"))
+	/* One that takes little of the step says nothing about it. */
+	if (page_number(page, "inner_count") * page_number(page, "inner_period_ns") * 4 >
+	    page_number(page, "period_ns"))
 		snprintf(nested, sizeof(nested), " (inner loop: %.26s x %.20s)",
 			 page_shown(page, "inner_count").text,
 			 page_shown(page, "inner_period_ns").text);

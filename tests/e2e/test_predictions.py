@@ -1,0 +1,122 @@
+"""The findings about a step, and its replay. A mended twin says what the prediction should be."""
+
+import pytest
+from harness import CAPTURE, gpuprof, named, report
+from model import MS, US, Program
+from scenes import Scene
+
+
+def starved_input(program, step, bad):
+    program.work(30 * MS * bad)
+    program.write(MS)
+    program.launch("k", 20 * MS)
+    program.finish()
+
+
+def periodic_stall(program, step, bad):
+    program.launch("a", 2 * MS)
+    program.launch("b", 2 * MS)
+    program.finish()
+    program.work(50 * MS * (bad and step % 10 == 9))
+
+
+def hidden_wait(program, step, bad):
+    for name in "abc":
+        program.launch(name, 3 * MS)
+    program.read(US, 4, blocking=bad)
+    program.work(5 * MS)
+
+
+def host_bound(program, step, bad):
+    for number in range(40):
+        program.work(100 * US * bad)
+        program.launch(f"k{number}", 30 * US)
+
+
+def small_transfers(program, step, bad):
+    for _ in range(100 if bad else 1):
+        program.work(20 * US * bad)
+        program.write(2 * US if bad else 82 * US, 8192 if bad else 819200, blocking=True)
+    program.launch("k", MS)
+    program.finish()
+
+
+def pageable_copies(program, step, bad):
+    memory = "host_memory " + ("pageable" if bad else "pinned")
+    program.write(4 * MS if bad else MS, blocking=bad, attribute=memory)
+    program.launch("k", 20 * MS)
+
+
+def run(body, bad):
+    program = Program()
+    for step in range(60):
+        body(program, step, bad)
+    program.finish()
+    return program.report()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [starved_input, periodic_stall, hidden_wait, host_bound, small_transfers, pageable_copies],
+)
+def test_the_cause_comes_first_and_predicts_its_twin(body):
+    good, bad = run(body, False), run(body, True)
+    first = bad["findings"][0]
+    assert good["findings"] == [] and first["id"] == body.__name__.replace("_", "-")
+    assert first["predicted_period_ns"] == pytest.approx(good["iterations"]["steady_ns"], rel=0.05)
+    assert sum(row["share"] for row in bad["critical_path"]) == pytest.approx(1, abs=0.01)
+    text = gpuprof("report", CAPTURE).stdout
+    assert text.index("Step: ") < text.index(f"1. {first['id']}") < text.index("if mended")
+
+
+def test_a_kernel_beside_a_longer_one_gains_nothing():
+    def body(program, step, bad):
+        program.launch("long", 10 * MS)
+        program.launch("short", 8 * MS, queue="side")
+        program.finish()
+
+    path = run(body, True)["critical_path"]
+    assert named(path, "short")["gain_if_halved_ns"] == named(path, "short")["critical_ns"] == 0
+    assert named(path, "long")["gain_if_halved_ns"] == pytest.approx(2 * MS, rel=0.01)
+
+
+def test_a_faster_kernel_gains_nothing_where_the_host_is_the_slower():
+    run(host_bound, True)
+    assert "twice as fast would gain nothing" in gpuprof("report", CAPTURE).stdout
+
+
+def test_the_step_ranks_findings_and_not_the_run():
+    program = Program()
+    for _ in range(4):
+        program.build(900 * MS)
+    for step in range(60):
+        hidden_wait(program, step, True)
+    first, *others = program.report()["findings"]
+    assert first["id"] == "hidden-wait" and others[0]["cost_ns"] > 5 * first["cost_ns"]
+
+
+@pytest.mark.parametrize(
+    "kernel, advice", [("elementwise_kernel<4>", ".item()"), ("cupy_add", ".get()"), ("k", "Keep")]
+)
+def test_advice_fits_the_framework(kernel, advice):
+    def body(program, step, bad):
+        program.launch(kernel, 9 * MS)
+        program.read(US, 4, blocking=True)
+        program.launch(kernel + "b", 10 * US)
+        program.launch(kernel + "c", 10 * US)
+        program.work(5 * MS)
+
+    [found] = run(body, True)["findings"]
+    assert advice in found["advice"] and (".item()" in found["advice"]) == (kernel != "k")
+
+
+def test_kernels_in_a_graph_are_not_told_to_become_one():
+    scene = Scene()
+    for step in range(200):
+        at = step * 400 * US
+        call = scene.launch("first", at, at + 10 * US, 2 * US)
+        for i in range(1, 20):
+            scene.add(f"k{i}", "kernel", at + (10 + 3 * i) * US, 2 * US, "queue 0", correlation=call)
+    scene.write()
+    [found] = report()["findings"]
+    assert found["id"] == "host-bound" and "replay" not in found["advice"]
