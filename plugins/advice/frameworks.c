@@ -6,18 +6,18 @@
 
 #include <fnmatch.h>
 
-/* Globs. The lists end with NULL. */
+/* Globs. The lists end with NULL. An environment's folder is often named after a framework. */
 static const struct {
 	const char *files[3], *kernels[7], *range, *backend;
 } signs[FRAMEWORKS] = {
 	[LIGHTNING] = {{"*/lightning/pytorch/*", "*/pytorch_lightning/*"}},
 	[GENERATE] = {{"*/transformers/generation/*"}},
 	[TRITON] = {{"*/triton/runtime/autotuner.py"}},
-	[PYTORCH] = {{"*/torch/*", "torch/*"},
+	[PYTORCH] = {{"*-packages/torch/*", "torch/*"},
 		     {"*elementwise_kernel<*", "*at::native::*", "multi_tensor_apply_kernel*",
 		      "reduce_kernel<*", "triton_???_fused*", "CatArrayBatchedCopy*"}},
-	[JAX] = {{"*/jax/*", "*/jax_plugins/*"}, .range = "*XlaModule*"},
-	[CUPY] = {{"*/cupy/*", "*/cupy_backends/*"}, {"cupy_*"}},
+	[JAX] = {{"*-packages/jax/*", "*/jax_plugins/*"}, .range = "*XlaModule*"},
+	[CUPY] = {{"*-packages/cupy/*", "*/cupy_backends/*"}, {"cupy_*"}},
 	[CUDA] = {.backend = "nvidia"},
 	[OPENCL] = {.backend = "opencl"},
 };

@@ -73,7 +73,7 @@ static const struct remedy remedies[] = {
 	{"periodic-stall", "loader", PYTORCH,
 	 "If epochs are this short, pass persistent_workers=True. Otherwise raise num_workers or "
 	 "prefetch_factor."},
-	{"periodic-stall", "writing a file", LIGHTNING,
+	{"periodic-stall", "saving", LIGHTNING,
 	 "Save checkpoints less often, or give the Trainer the AsyncCheckpointIO plugin."},
 	{"periodic-stall", "collecting garbage", FRAMEWORKS,
 	 "Call gc.freeze() after the set-up, so that a collection skips what lives on, or collect "

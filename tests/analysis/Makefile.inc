@@ -11,7 +11,7 @@ bench_sum_LDADD = $(SIGNAL_LIBS)
 check_PROGRAMS += tests/analysis/write_capture
 tests_analysis_write_capture_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_analysis_write_capture_LDADD = $(CORE_LIBS)
-EXTRA_DIST += tests/analysis/lines.gpuprof tests/analysis/training.gpuprof
+EXTRA_DIST += $(call sources,tests/analysis/*.gpuprof tests/analysis/*/*.gpuprof)
 
 if WITH_OPENCL_PROGRAMS
 noinst_PROGRAMS += tests/analysis/habits

@@ -9,6 +9,7 @@ import pytest
 from harness import BUILD, GPUPROF, SOURCE, execute, gpuprof
 
 README = (SOURCE / "README.md").read_text()
+TUTORIAL = SOURCE / "tests/analysis/tutorial"
 EXAMPLE = BUILD / "examples/heat"
 
 
@@ -35,8 +36,21 @@ def test_the_commands_run(monkeypatch):
 
 
 def test_the_report_shown_is_that_of_the_stored_run():
-    report = gpuprof("report", SOURCE / "tests/analysis/lines.gpuprof").stdout
+    report = gpuprof("report", TUTORIAL / "slow.gpuprof").stdout
     assert report.startswith(block_after("gives a report that begins"))
+
+
+def test_the_tutorial_shows_the_output_of_its_commands(monkeypatch):
+    monkeypatch.chdir(TUTORIAL)
+    page, output, shown = (SOURCE / "docs/tutorial.md").read_text(), "", 0
+    for language, block in re.findall(r"```(\w*)\n(.*?)```", page, re.DOTALL):
+        words = block.split()
+        if language == "sh" and "new.gpuprof" not in words:
+            output = gpuprof(*(["report", words[3]] if words[1] == "run" else words[1:])).stdout
+        elif not language:
+            assert block in output
+            shown += 1
+    assert shown == 5
 
 
 def test_links_lead_somewhere():

@@ -38,6 +38,12 @@ void judge_input(struct judge *judge)
 	findings_add(judge->analysis, &finding);
 }
 
+static bool is_saving(const struct host_profile *profile)
+{
+	return (profile->state && strcmp(profile->state, GPUPROF_SAMPLE_WRITING) == 0) ||
+	       (profile->inside && strcasestr(profile->inside->function, "save"));
+}
+
 /* Extra work for the GPU, such as a validation pass, is no stall. The headline tells of it. */
 void judge_stalls(const struct judge *judge)
 {
@@ -64,7 +70,9 @@ void judge_stalls(const struct judge *judge)
 			figure_ordinal(stall->every).text,
 			figure_time((double)stall->excess_ns).text, figure_count(stall->count).text,
 			difference, wording_activity(judge, &profile)));
-	finding.situation = profile.in_loader ? "loader" : profile.state;
+	finding.situation = profile.in_loader	  ? "loader"
+			    : is_saving(&profile) ? "saving"
+						  : profile.state;
 	finding.advice =
 		profile.in_loader
 			? "Keep the loader's workers running, and let them fetch further ahead."

@@ -17,7 +17,7 @@ struct line_time {
 struct warm_up {
 	const struct loop *loop;
 	const struct gpuprof_process *process;
-	int32_t tid; /* of the thread that launches */
+	int32_t tid; /* of the thread that drives the steps */
 	struct gpuprof_record tuning; /* as a span, until it has been counted */
 	struct coverage before; /* of the time before the loop */
 	struct coverage compiling, in_steps; /* without builds: that time, and the first steps' */
@@ -186,7 +186,7 @@ void judge_warm_up(const struct judge *judge)
 	struct warm_up warm_up = {
 		loop,
 		model->iterations->process,
-		call ? call->track->tid : 0,
+		call ? call->tid : 0,
 		{.start_ns = loops->tuning.start_ns, .duration_ns = loops->tuning.total_ns}};
 
 	pipeline_read(judge->analysis->pipeline, 0, loop->start_ns + loop->warm_up_ns + 1,

@@ -92,10 +92,13 @@ static void describe_commands(const struct balance *balance, int64_t least_ns, u
 	const struct figure name = figure_name(top.label->name),
 			    time = figure_time((double)top.total_ns);
 
-	if (count > MAX(top.count, 0) || total_ns < least_ns)
-		strings_add(parts, xprintf("%s more command%s (+%s)",
-					   figure_count((uint64_t)count).text, count > 1 ? "s" : "",
-					   figure_time((double)MAX(total_ns, 0)).text));
+	if (total_ns <= 0)
+		strings_add(parts, xprintf("%s more command%s", figure_count((uint64_t)count).text,
+					   count > 1 ? "s" : ""));
+	else if (count > MAX(top.count, 0) || total_ns < least_ns)
+		strings_add(parts,
+			    xprintf("%s more command%s (+%s)", figure_count((uint64_t)count).text,
+				    count > 1 ? "s" : "", figure_time((double)total_ns).text));
 	else if (top.count > 0)
 		strings_add(parts,
 			    xprintf("%s more of %s (+%s)", figure_count((uint64_t)top.count).text,

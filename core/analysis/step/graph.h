@@ -48,6 +48,7 @@ struct node {
 	const struct node *beside; /* of a wait: the last one of any other queue */
 	const struct node *drained; /* like `awaited`, for a wait in its gap that no call shows */
 	enum host_work work;
+	int32_t tid; /* of the thread whose work its gap is */
 };
 
 /* A call is there twice, since a command can come between its start and its end. */
@@ -87,7 +88,7 @@ struct graph {
 bool graph_gather(struct graph *graph, const struct analysis *analysis,
 		  const struct iterations *iterations);
 void graph_link(struct graph *graph);
-/* Sets `work` and `paced` for each call, and keeps `drained` only where the host waited. */
+/* Sets `tid`, `work` and `paced` for each call, and keeps `drained` only where the host waited. */
 void graph_classify(struct graph *graph, const struct iterations *iterations);
 void graph_free(struct graph *graph);
 

@@ -62,8 +62,7 @@ double glimpse_weight_in(const struct glimpse *sample, const struct interval *in
 
 struct interval gap_of(const struct node *call)
 {
-	return (struct interval){call->start_ns - call->timing.gap_ns, call->start_ns,
-				 call->track->tid};
+	return (struct interval){call->start_ns - call->timing.gap_ns, call->start_ns, call->tid};
 }
 
 static void add(struct map *map, const void *first, const void *second,
@@ -164,7 +163,8 @@ static const struct gpuprof_location *innermost_of_half(const struct sums *sums,
 
 		if (((const struct sum *)*item)->ns * 2 >= sums->ns && frame->site == site &&
 		    frame->location != site && function && !strstr(function, "__") &&
-		    !strchr(function, '<') && (!best || frame->id > best->id))
+		    !strstr(function, "._") && !strchr(function, '<') &&
+		    (!best || frame->id > best->id))
 			best = frame;
 	}
 	return best ? best->location : NULL;

@@ -5,6 +5,7 @@
 #define NOTABLE_SHARE 0.02
 /* How long a thread takes to wake up and go on, after a wait that no call shows. */
 #define WAKE_NS 400000
+#define LEAST_INPUT_BYTES 1024
 
 /* Shares of one gap. */
 struct makeup {
@@ -40,26 +41,37 @@ static struct makeup makeup_of(const struct graph *graph, struct interval gap)
 	return makeup;
 }
 
-/* Is the next thing that the host asks of the device an upload? */
+/* Is the next thing that the host asks of the device to upload more than a few constants? */
 static bool leads_to_upload(const struct graph *graph, const struct node *call)
 {
-	for (; call < graph->nodes.at + graph->nodes.count; call++) {
-		if (call->command)
-			return call->command->role == IS_H2D;
+	uint64_t bytes = 0;
+
+	for (; call < graph->nodes.at + graph->nodes.count && bytes < LEAST_INPUT_BYTES; call++) {
+		if (call->command && call->command->role != IS_H2D)
+			break;
+		bytes += call->command ? call->command->bytes : 0;
 	}
-	return false;
+	return bytes >= LEAST_INPUT_BYTES;
 }
 
-static bool is_in_slow_step(const struct graph *graph, const struct loop *loop,
-			    const struct node *call)
+/* Is the gap a good part of what makes its step slow? Jitter is not, which is brief and irregular.
+ */
+static bool is_stall(const struct graph *graph, const struct loop *loop, const struct node *call,
+		     size_t every)
 {
+	const struct iteration *usual = &loop->list.at[loop->representative - 1];
+	const int64_t gap_ns = call->timing.gap_ns;
+
+	if (!every && gap_ns < loop->median_ns)
+		return false;
 	for (size_t i = 0; i < graph->steps; i++) {
 		const struct iteration *step = &graph->first[i];
 
 		if (call->start_ns > step->start_ns &&
 		    call->start_ns <= step->start_ns + step->duration_ns)
 			return step->duration_ns > loop->slow_ns &&
-			       call->timing.gap_ns * 10 >= step->duration_ns - loop->median_ns;
+			       (gap_ns * 10 >= step->duration_ns - loop->median_ns ||
+				gap_ns > usual->duration_ns - usual->busy_ns);
 	}
 	return false;
 }
@@ -98,19 +110,51 @@ static void classify(const struct graph *graph, const struct iterations *iterati
 		call->timing.gap_ns = call->start_ns - call->drained->end_ns;
 	else
 		call->drained = NULL;
-	if (is_in_slow_step(graph, loop, call) && !(loader && is_burst(graph, call, every)))
+	if (is_stall(graph, loop, call, every) && !(loader && is_burst(graph, call, every)))
 		call->work = HOST_STALL;
 	else if (loader || (makeup.housekeeping < 0.5 && leads_to_upload(graph, call) &&
 			    (double)call->timing.gap_ns >= NOTABLE_SHARE * (double)loop->median_ns))
 		call->work = HOST_INPUT;
 	/* Without samples, only their bursts show that there are workers. */
-	call->timing.paced = call->work == HOST_INPUT && (sampled ? makeup.waiting >= 0.5 : every > 0);
+	call->timing.paced =
+		call->work == HOST_INPUT && (sampled ? makeup.waiting >= 0.5 : every > 0);
+}
+
+static bool is_own(const struct gpuprof_stack *stack)
+{
+	return stack && stack->site->flags & GPUPROF_LOCATION_OWN;
+}
+
+/* A runtime's thread with none of the user's code, such as XLA's uploader, acts for the main one.
+ */
+static void assign_threads(struct graph *graph, const struct gpuprof_process *process)
+{
+	struct map own = {0}; /* by tid */
+
+	vec_each (node, &graph->nodes) {
+		if (!node_is_command(node) && is_own(node->stack))
+			map_get(&own, &node->track->tid, sizeof(int32_t), 0, NULL);
+	}
+	vec_each (sample, &graph->samples) {
+		if (is_own(sample->stack))
+			map_get(&own, &sample->track->tid, sizeof(int32_t), 0, NULL);
+	}
+
+	const int32_t first = process->pid;
+	const bool leads = map_find(&own, &first, sizeof(first));
+
+	vec_each (node, &graph->nodes)
+		node->tid = leads && !map_find(&own, &node->track->tid, sizeof(int32_t))
+				    ? first
+				    : node->track->tid;
+	map_free(&own);
 }
 
 void graph_classify(struct graph *graph, const struct iterations *iterations)
 {
 	const double least_ns = NOTABLE_SHARE * (double)iterations->search.loops.main.median_ns;
 
+	assign_threads(graph, iterations->process);
 	vec_each (node, &graph->nodes) {
 		if (!node_is_command(node) && (double)node->timing.gap_ns >= MAX(least_ns, 20000))
 			classify(graph, iterations, node);

@@ -106,11 +106,12 @@ static enum framework framework_of_location(const struct gpuprof_location *locat
 
 	if (location->flags & GPUPROF_LOCATION_OWN)
 		return PLAIN_CUDA;
-	if (contains(path, ANY_OF("/torch/", "libtorch", "torchinductor")))
+	if (contains(path, ANY_OF("-packages/torch/", "libtorch", "torchinductor")))
 		return PYTORCH;
-	if (contains(path, ANY_OF("/jax/", "/jaxlib/", "/jax_plugins/")))
+	if (contains(path, ANY_OF("-packages/jax/", "/jaxlib/", "/jax_plugins/")))
 		return JAX;
-	return contains(path, ANY_OF("/cupy/", "/cupyx/", "/cupy_backends/")) ? CUPY : PLAIN_CUDA;
+	return contains(path, ANY_OF("-packages/cupy/", "/cupyx/", "/cupy_backends/")) ? CUPY
+										       : PLAIN_CUDA;
 }
 
 enum framework names_framework(const struct kernels *kernels, const struct gpuprof_stack *stack)

@@ -1,6 +1,7 @@
 /* The text of a diff. */
 #include "page.h"
 
+#include "host/memory.h"
 #include "host/units.h"
 
 #include <string.h>
@@ -147,14 +148,54 @@ static const struct section line_changes = {
 	.source = 6,
 };
 
+/* The rows that pass for one reason. */
+struct excuse {
+	struct words reason, name; /* of the first */
+	size_t others;
+};
+
+typedef VEC(struct excuse) excuse_vec;
+
 /* Of the rows that the table showed. */
-static int print_reason(struct page *page)
+static int add_excuse(struct page *page)
 {
-	if (page->seen++ < page->layout.rows && *page_text(page, "reason"))
-		page_paragraph(page, "",
-			       readable_fit(page_text(page, "name"), page->screen.width / 3).text,
-			       "passes: %s.", page_text(page, "reason"));
+	excuse_vec *excuses = page->notes;
+
+	if (page->seen++ >= page->layout.rows || !*page_text(page, "reason"))
+		return 0;
+
+	const struct words reason = page_shown(page, "reason");
+
+	vec_each (excuse, excuses) {
+		if (strcmp(excuse->reason.text, reason.text) == 0) {
+			excuse->others++;
+			return 0;
+		}
+	}
+	*vec_add(excuses) = (struct excuse){
+		reason, readable_fit(page_text(page, "name"), page->screen.width / 3)};
 	return 0;
+}
+
+static int print_excuses(const struct page *page)
+{
+	struct page rows = *page;
+	excuse_vec excuses = {0};
+
+	rows.notes = &excuses;
+
+	const int status = page_read(&rows, "diff", add_excuse);
+
+	vec_each (excuse, &excuses) {
+		if (excuse->others)
+			page_paragraph(page, "", excuse->name.text, "and %zu more pass: %s.",
+				       excuse->others, excuse->reason.text);
+		else
+			page_paragraph(page, "", excuse->name.text, "passes: %s.",
+				       excuse->reason.text);
+	}
+	vec_free(&excuses);
+	return status;
 }
 
 int print_changes(struct page *page)
@@ -165,5 +206,5 @@ int print_changes(struct page *page)
 		status = page_section(page, &line_changes, page->layout.lines);
 	if (!status)
 		status = page_section(page, &changes, page->layout.rows);
-	return status ? status : page_read(page, "diff", print_reason);
+	return status ? status : print_excuses(page);
 }

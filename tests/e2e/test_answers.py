@@ -1,0 +1,45 @@
+"""The answers on captures of bench/programs, from an NVIDIA H100."""
+
+import sys
+
+import pytest
+from harness import GPUPROF, SOURCE, execute, report
+
+REAL = SOURCE / "tests/analysis/real"
+
+
+def of(name):
+    return report(capture=REAL / f"{name}.gpuprof")
+
+
+@pytest.mark.parametrize(
+    "name, steps, cause, source, advice",
+    [
+        ("cupy-gradients", 250, "host-bound", "linalg.cg(", "cupy.fuse"),
+        ("cupy-narrow", 80, "low-occupancy", "iterate((", "more threads"),
+        ("jax-drawn", 30, "starved-input", "standard_normal(", "jax.device_put"),
+        ("torch-logged", 60, "hidden-wait", "loss.item()", ".detach()"),
+        ("torch-pageable", 50, "pageable-copies", 'batch.to("cuda"', "pin_memory"),
+        ("torch-single", 50, "no-tensor-cores", "loss", "torch.autocast"),
+        ("triton-tuned", 70, "warm-up", "blend[", "triton.autotune"),
+    ],
+)
+def test_the_step_the_cause_and_its_line(name, steps, cause, source, advice):
+    result = of(name)
+    first = result["findings"][0]
+    assert (result["iterations"]["count"], first["id"]) == (steps, cause)
+    assert source in first["source"] and advice in first["advice"]
+
+
+@pytest.mark.parametrize("name", ["torch-logged", "torch-pageable", "torch-single"])
+def test_the_prediction_is_near_the_real_fix(name):
+    measured = of(f"{name}-fixed")["iterations"]["steady_ns"]
+    assert of(name)["findings"][0]["predicted_period_ns"] == pytest.approx(measured, rel=0.15)
+
+
+def test_the_score_counts_tuned_programs_and_misses():
+    score = [sys.executable, "-B", SOURCE / "bench/answers.py", "--gpuprof", GPUPROF, "score", REAL]
+    said = execute(*score).stdout
+    assert "step right in 8 of 8" in said and "tuned right in 4 of 4" in said
+    # More threads gain less in cupy-narrow than the replay assumes.
+    assert "prediction right in 3 of 4" in said
