@@ -15,11 +15,17 @@
 
 /* In the order in which their tables are shown. The losses come late, to have every warning. */
 const struct analyser *const builtin_analysers[] = {
-	&run_analyser,	 &tally_analyser,    &rank_analyser,	  &collective_analyser,
-	&total_analyser, &device_analyser,   &idle_analyser,	  &finding_analyser,
-	&code_analyser,	 &hang_analyser,     &counter_analyser,	  &signal_analyser,
-	&error_analyser, &overhead_analyser, &iteration_analyser, &step_analyser, &judge_analyser, &property_analyser,
-	&job_analyser,	 &loss_analyser,     &event_analyser,	  NULL,
+	&run_analyser,	     &tally_analyser,
+	&rank_analyser,	     &collective_analyser,
+	&total_analyser,     &device_analyser,
+	&idle_analyser,	     &finding_analyser,
+	&code_analyser,	     &hang_analyser,
+	&counter_analyser,   &signal_analyser,
+	&error_analyser,     &overhead_analyser,
+	&iteration_analyser, &step_analyser,
+	&judge_analyser,     &property_analyser,
+	&job_analyser,	     &loss_analyser,
+	&event_analyser,     NULL,
 };
 
 const char *const *builtin_table_names(void)

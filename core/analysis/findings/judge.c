@@ -17,7 +17,8 @@ static bool is_enough(const struct judge *judge, double gain_ns, double step_ns,
 
 double judge_gain_once_fed_ns(const struct judge *judge, const struct mend *mend)
 {
-	return step_gain_ns(judge->model, &(struct mend){mend_input, NULL, mend}) - (double)judge->starved_ns;
+	return step_gain_ns(judge->model, &(struct mend){mend_input, NULL, mend}) -
+	       (double)judge->starved_ns;
 }
 
 bool judge_weigh(const struct judge *judge, struct gpuprof_finding *finding,
@@ -31,14 +32,18 @@ bool judge_weigh(const struct judge *judge, struct gpuprof_finding *finding,
 	if (judge->starved) {
 		const double later_ns = judge_gain_once_fed_ns(judge, mend);
 
-		if (!alone && !is_enough(judge, later_ns, model->steady_ns - (double)judge->starved_ns, percent))
+		if (!alone && !is_enough(judge, later_ns,
+					 model->steady_ns - (double)judge->starved_ns, percent))
 			return false;
 		if (!alone)
-			finding->text = findings_keep(judge->analysis,
-					      xprintf("%s Mending it gains %s a step, but only once the input keeps up.",
+			finding->text =
+				findings_keep(judge->analysis,
+					      xprintf("%s Mending it gains %s a step, but only "
+						      "once the input keeps up.",
 						      finding->text, figure_time(later_ns).text));
 		/* What it gains by hiding the input is that finding's first. */
-		gain_ns = MAX(alone ? later_ns : 0, MIN(MAX(alone_ns, later_ns), (double)judge->starved_ns - 1));
+		gain_ns = MAX(alone ? later_ns : 0,
+			      MIN(MAX(alone_ns, later_ns), (double)judge->starved_ns - 1));
 	} else if (!alone) {
 		return false;
 	}

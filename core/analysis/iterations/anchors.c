@@ -119,7 +119,8 @@ static void learn(const struct search *search, const struct rounds *rounds,
 	if (!candidate->pattern.exact) {
 		/* Sums of many rounds have much the same length in any case. */
 		most = rounds->stride <= 4 ? of_usual_length(samples, count) : 0;
-		candidate->pattern.exact = candidate->pattern.loose = most >= 4 && most * 4 >= count * 3;
+		candidate->pattern.exact = candidate->pattern.loose =
+			most >= 4 && most * 4 >= count * 3;
 		usual = samples;
 		most = candidate->pattern.loose ? most : count;
 	}
@@ -140,7 +141,9 @@ static struct rounds best_stretch(const struct search *search, const struct roun
 	for (size_t first = 0, i = 0; i < rounds->count; i++) {
 		const struct round round = round_at(search, rounds, i);
 
-		total += round_score(pattern, is_usual(pattern, round.content, round.end - round.first), round.duration_ns);
+		total += round_score(pattern,
+				     is_usual(pattern, round.content, round.end - round.first),
+				     round.duration_ns);
 		if (total < 0) {
 			total = 0;
 			first = i + 1;

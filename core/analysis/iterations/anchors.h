@@ -114,7 +114,8 @@ static inline bool is_about_as_long(size_t length, size_t usual)
 
 static inline bool is_usual(const struct pattern *pattern, uint64_t content, size_t length)
 {
-	return content == pattern->content || (pattern->loose && is_about_as_long(length, pattern->length));
+	return content == pattern->content ||
+	       (pattern->loose && is_about_as_long(length, pattern->length));
 }
 
 /* A loop is the stretch of rounds with the highest total of these. */
