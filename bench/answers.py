@@ -25,9 +25,10 @@ def command_of(program: Program) -> list[str]:
 
 
 def record(options: argparse.Namespace, program: Program) -> None:
-    for suffix, flags in [("", []), ("-fixed", ["--fixed"])][: 2 if "fix" in program else 1]:
+    for suffix in ["", "-fixed"] if "fix" in program else [""]:
+        flags = ["--fixed"] if suffix else []
         capture = options.folder / f"{program.name}{suffix}.gpuprof"
-        run = [options.gpuprof, "run", "-s", f"core.stacks={options.stacks}", "-o", capture]
+        run = [options.gpuprof, "run", "-s", f"core.stacks={options.stacks}", "-o", str(capture)]
         result = subprocess.run([*run, *command_of(program), *flags], capture_output=True)
         if result.returncode:
             capture.unlink(missing_ok=True)
@@ -68,7 +69,7 @@ def score(options: argparse.Namespace, programs: list[Program]) -> None:
     totals: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for program in programs:
         slow = report_of(options, program.name)
-        if not slow:
+        if not slow.get("devices"):
             print(f"{program.name:24} not recorded")
             continue
         results = checks(program, slow, report_of(options, f"{program.name}-fixed"))

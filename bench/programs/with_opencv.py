@@ -21,7 +21,7 @@ def edges(fixed: bool) -> None:
 def flow(fixed: bool) -> None:
     """Optical flow has loops of its own in each frame: over a pyramid, and to refine each level."""
     scene = numpy.random.default_rng(0).integers(0, 255, (240, 400), "uint8")
-    frames = [cv2.UMat(scene[:, i : i + 320].copy()) for i in range(16)]
+    frames = [cv2.UMat(numpy.roll(scene, -i, 1)[:, :320].copy()) for i in range(16)]
     for old, new in zip(frames, frames[1:]):
         cv2.calcOpticalFlowFarneback(old, new, None, 0.5, 3, 15, 3, 5, 1.2, 0).get()
 

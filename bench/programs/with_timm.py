@@ -34,8 +34,8 @@ def train(name: str, loader: Any) -> None:
 
 def unfed(fixed: bool) -> None:
     """The training process prepares its own photos. The fix gives it workers."""
-    workers = 10 if fixed else 0
-    loader = torch.utils.data.DataLoader(Photos(128 * 24), 128, num_workers=workers, pin_memory=True)
+    photos, workers = Photos(128 * 24), 10 if fixed else 0
+    loader = torch.utils.data.DataLoader(photos, 128, num_workers=workers, pin_memory=True)
     train("vit_base_patch16_224", loader)
 
 

@@ -116,7 +116,8 @@ def test_kernels_in_a_graph_are_not_told_to_become_one():
         at = step * 400 * US
         call = scene.launch("first", at, at + 10 * US, 2 * US)
         for i in range(1, 20):
-            scene.add(f"k{i}", "kernel", at + (10 + 3 * i) * US, 2 * US, "queue 0", correlation=call)
+            start = at + (10 + 3 * i) * US
+            scene.add(f"k{i}", "kernel", start, 2 * US, "queue 0", correlation=call)
     scene.write()
     [found] = report()["findings"]
     assert found["id"] == "host-bound" and "replay" not in found["advice"]

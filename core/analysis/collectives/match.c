@@ -49,6 +49,8 @@ static void split_one(struct match *match, struct group *group, time_vec *arriva
 	arrivals->count = 0;
 	vec_each (seat, &group->seats)
 		*vec_add(arrivals) = arrival_ns(group, seat->visit);
+	if (!arrivals->count)
+		return;
 	vec_sort(arrivals, compare_times);
 	vec_each (seat, &group->seats) {
 		const int64_t waited_ns = wait_ns(group, seat->visit, arrivals);

@@ -238,7 +238,7 @@ void judge_host(const struct judge *judge)
 	if (share.long_ns * 2 > host_ns) {
 		finding = in_one_place(judge, &share);
 		mend = (struct mend){mend_long_gaps, model};
-	} else if (share.other_ns * 2 > host_ns) {
+	} else if (share.longest_other && share.other_ns * 2 > host_ns) {
 		finding = in_calls(judge, &share);
 		mend = (struct mend){mend_call, share.longest_other->label};
 	} else if (judge->tiny_gain_ns && share.own_ns < 0.2 * model->steady_ns) {

@@ -7,7 +7,7 @@
 #define PINNED_SPEED_UP 4
 /* The same for a large copy's rate. */
 #define USUAL_BYTES_PER_NS 10
-#define QUICK_CALL_NS 10000
+#define QUICK_CALL_NS INT64_C(10000)
 
 static void drop_call(struct timing *timing)
 {

@@ -275,9 +275,11 @@ static bool drifts(const struct search *search, const struct rounds *rounds)
 	const size_t count = MIN(rounds->count, TREND_VALUES);
 	double durations[TREND_VALUES];
 
-	for (size_t i = 0; i < count; i++)
-		durations[i] =
-			(double)round_at(search, rounds, i * rounds->count / count).duration_ns;
+	for (size_t i = 0; i < count; i++) {
+		const struct round round = round_at(search, rounds, i * rounds->count / count);
+
+		durations[i] = (double)round.duration_ns;
+	}
 	return rhythm_drifts(durations, count);
 }
 

@@ -103,7 +103,8 @@ static struct outline outline_of(const struct step *steps, const struct candidat
 		outline.waits += step->after_wait;
 		outline.within_call &= step->continues;
 		outline.stacks &= step->stack != NULL;
-		outline.several_lines |= outline.stacks && step->stack->site != first->stack->site;
+		outline.several_lines |=
+			step->stack && first->stack && step->stack->site != first->stack->site;
 		shared = shared_frames(shared, step->stack);
 	}
 	for (outline.shared = shared; shared; shared = shared->caller)

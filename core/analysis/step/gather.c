@@ -6,7 +6,7 @@
 
 /* Each replay visits them all. */
 #define USUAL_COMMANDS 12000
-#define MOST_COMMANDS 100000
+#define MOST_COMMANDS ((size_t)100000)
 #define USUAL_NS INT64_C(10000000000)
 #define MOST_STEPS 256
 #define MOST_GLIMPSES 100000

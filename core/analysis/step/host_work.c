@@ -4,7 +4,7 @@
 /* Only a gap of this share of a step is looked at by itself. */
 #define NOTABLE_SHARE 0.02
 /* How long a thread takes to wake up and go on, after a wait that no call shows. */
-#define WAKE_NS 400000
+#define WAKE_NS INT64_C(400000)
 #define LEAST_INPUT_BYTES 1024
 
 /* Shares of one gap. */

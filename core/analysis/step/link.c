@@ -6,7 +6,7 @@
 /* A device's clock can be this far off the host's. */
 #define SKEW_NS 5000
 /* What follows a command's end within this time is taken to have waited for it. */
-#define PROMPT_NS 30000
+#define PROMPT_NS INT64_C(30000)
 /* Where the steps show no pair of commands that follow each other at once. */
 #define USUAL_PAUSE_NS 1000
 #define USUAL_LATENCY_NS 5000
