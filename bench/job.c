@@ -23,6 +23,7 @@
 enum {
 	RANKS,
 	PER_HOST,
+	DEVICES,
 	STEPS,
 	KERNELS,
 	GAP,
@@ -45,6 +46,7 @@ static struct {
 } settings[] = {
 	[RANKS] = {"ranks", 4},
 	[PER_HOST] = {"per_host", 8},
+	[DEVICES] = {"devices", 0}, /* on a host; by default one for each rank */
 	[STEPS] = {"steps", 40},
 	[KERNELS] = {"kernels", 4}, /* in a step */
 	[GAP] = {"gap", 100000}, /* the hosts' pause between steps */
@@ -279,7 +281,8 @@ static void write_rank(struct rank *rank, const char *path)
 {
 	const int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	const int64_t host = rank->number / SETTING(PER_HOST);
-	char *key = xprintf("gpu%" PRId64, rank->number % SETTING(PER_HOST));
+	const int64_t devices = SETTING(DEVICES) > 0 ? SETTING(DEVICES) : SETTING(PER_HOST);
+	char *key = xprintf("gpu%" PRId64, rank->number % SETTING(PER_HOST) % devices);
 	const struct gpuprof_device *device = catalog_device(&rank->catalog, "", key, "Model GPU");
 	int64_t now_ns = START_UP_NS;
 	byte_vec facts = {0};

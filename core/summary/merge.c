@@ -93,7 +93,7 @@ static void find_order(const struct merged_table *table, const struct gpuprof_ce
 	uint64_t sum = 0;
 
 	order[0] = order[1] = 0;
-	if (table->rule->rows == ROWS_WORST) {
+	if (table->rule->keeps_worst) {
 		order[0] = number_in(table, row, "step_cost_ns");
 		order[1] = number_in(table, row, "cost_ns");
 	}
@@ -151,12 +151,13 @@ void merged_add(struct merged_table *table, const struct gpuprof_cell *row, bool
 	find_order(table, row, order);
 	if (added)
 		sum->number = table->rows.values.count;
-	if (added || pinned ||
-	    (table->rule->rows == ROWS_WORST && compare_orders(order, sum->order) < 0))
+	if (added || pinned || (table->rule->keeps_worst && compare_orders(order, sum->order) < 0))
 		memcpy(sum->cells, row, table->columns.count * sizeof(*row));
-	else if (table->rule->rows == ROWS_ADD_UP)
+	else if (table->rule->combine)
+		table->rule->combine(table, sum->cells, row);
+	else if (!table->rule->keeps_worst)
 		add_up(table, sum, row);
-	table->clashed |= !added && table->rule->rows == ROWS_DISTINCT;
+	table->combined += !added && table->rule->combine;
 	find_order(table, sum->cells, sum->order);
 }
 

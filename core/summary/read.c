@@ -164,9 +164,14 @@ static void add_waiting(const struct analysis *analysis, const struct merged_tab
 			merged_cell(devices, row, "host", GPUPROF_TYPE_TEXT);
 		const struct gpuprof_cell *key =
 			merged_cell(devices, row, "key", GPUPROF_TYPE_TEXT);
+		const struct gpuprof_cell *busy =
+			merged_cell(devices, row, "busy_ns", GPUPROF_TYPE_INTEGER);
+		const struct gpuprof_cell waiting =
+			collectives_waiting(analysis, host->as.text, key->as.text);
 
 		*merged_cell(devices, row, "waiting_ns", GPUPROF_TYPE_INTEGER) =
-			collectives_waiting(analysis, host->as.text, key->as.text);
+			cell_if(waiting.present && busy->present,
+				(uint64_t)MIN(waiting.as.integer, busy->as.integer));
 	}
 }
 
@@ -246,8 +251,11 @@ static void fill(struct summaries *summaries, struct analysis *analysis, struct 
 		summaries->obstacle = "they were made with other analysers";
 		return;
 	}
-	if (merged->clashed)
-		summaries->obstacle = "ranks with separate captures share a device";
+	if (merged->combined)
+		source_warn(analysis->pipeline->source,
+			    "ranks with separate captures share a device, so its busy time is an "
+			    "estimate, and each rank's lines count the others' work as idle time; "
+			    "core.summaries=no gives exact figures");
 	if (strcmp(table->name, "devices") == 0)
 		add_waiting(analysis, merged);
 	if (strcmp(table->name, "findings") == 0 && merged->columns.count == table->column_count)

@@ -6,10 +6,10 @@ static const char remade[] =
 	"overhead lost skipped warnings messages ";
 
 static const struct rule rules[] = {
-	{"devices", " host key ", .rows = ROWS_DISTINCT},
-	{"idle", " host key ", .rows = ROWS_DISTINCT},
+	{"devices", " host key ", .combine = combine_device},
+	{"idle", " host key ", .combine = combine_idle},
 	{"waits", " call waited_for category ", " wait_ns ", .needs_all_timed = true},
-	{"findings", " id ", .rows = ROWS_WORST},
+	{"findings", " id ", .keeps_worst = true},
 	{"code", " file line function module offset ", " kernel_ns transfer_ns "},
 	{"blame", " file line function state place after ", " idle_ns ", "startup_ns", true},
 	{"workers", " file line function place waiter ", " total_ns ", .needs_all_timed = true},

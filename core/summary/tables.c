@@ -162,6 +162,7 @@ void tables_free(struct map *tables)
 		vec_each (list, &table->lists)
 			free(*list);
 		vec_free(&table->lists);
+		strings_free(&table->texts);
 		vec_free(&table->columns);
 		map_free(&table->rows);
 	}

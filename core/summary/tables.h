@@ -5,6 +5,8 @@
 #include "analysis/analysis.h"
 #include "analysis/stored.h"
 
+struct merged_table;
+
 enum treatment {
 	TREAT_REMAKE, /* its analyser makes it from the captures' facts, or from what it loaded */
 	TREAT_READ, /* it has a row for each record, so it needs the events */
@@ -22,11 +24,10 @@ struct rule {
 	const char *order;
 	const char *less; /* a column to take from that sum */
 	bool needs_all_timed; /* a rank on a budget has no rows, so the sums would be partial */
-	enum {
-		ROWS_ADD_UP,
-		ROWS_DISTINCT,
-		ROWS_WORST
-	} rows;
+	bool keeps_worst; /* of the rows that agree, in place of their sum */
+	/* If set, it combines rows that agree. That is rare, and loses something. */
+	void (*combine)(struct merged_table *table, struct gpuprof_cell *sum,
+			const struct gpuprof_cell *row);
 };
 
 /* `names` may be NULL. */
@@ -52,8 +53,9 @@ struct merged_table {
 	const struct rule *rule;
 	struct map rows; /* struct merged_row */
 	VEC(const char **) lists;
+	string_vec texts;
 	size_t givers; /* the captures that had it */
-	bool clashed; /* two captures had a row that must be distinct */
+	size_t combined; /* the rows that went through its rule's `combine` */
 };
 
 /* Where a capture lies in the job. */
@@ -72,5 +74,11 @@ void merged_sort(struct merged_table *table);
 struct gpuprof_cell *merged_cell(const struct merged_table *table, struct gpuprof_cell *row,
 				 const char *column, uint32_t type);
 void tables_free(struct map *tables);
+
+/* shared_device.c, for the tables `devices` and `idle`. */
+void combine_device(struct merged_table *table, struct gpuprof_cell *sum,
+		    const struct gpuprof_cell *row);
+void combine_idle(struct merged_table *table, struct gpuprof_cell *sum,
+		  const struct gpuprof_cell *row);
 
 #endif

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import forge
 import pytest
-from harness import BUILD, GPUPROF, MARKER, SOURCE, WORKLOAD, execute, gpuprof, table, warned
+from harness import BUILD, GPUPROF, MARKER, SOURCE, execute, gpuprof, table, warned
 from jobs import MS, US, comparable, findings, job_report, make_job
 
 SUMMARIES, EVENTS = ["-s", "core.summaries=yes"], ["-s", "core.summaries=no"]
@@ -129,14 +129,18 @@ def test_a_plugin_that_one_rank_lacked_leaves_no_partial_table():
     assert "other analysers" in gpuprof("report", *SUMMARIES, *captures).stderr
 
 
-def test_ranks_that_share_a_device_need_their_events():
-    if not WORKLOAD.exists():
-        pytest.skip("no OpenCL")
-    captures = [f"job.{rank}.gpuprof" for rank in range(2)]
-    for rank, capture in enumerate(captures):
-        execute("env", f"PMI_RANK={rank}", GPUPROF, "run", "-o", capture, WORKLOAD, "commands")
-    said = gpuprof("report", *SUMMARIES, *captures)
-    assert "share a device" in said.stderr and "summaries" not in said.stdout
+def test_a_device_that_ranks_share_gets_bounds_on_its_busy_time():
+    captures = summarised_job(ranks=3, devices=2, late_rank=2, steps=10)
+    result, whole = (job_report(captures, *way) for way in (SUMMARIES, EVENTS))
+    (shared, alone), (truth, truly_alone) = result["devices"], whole["devices"]
+    assert alone == truly_alone and warned(result, "share a device")
+    assert shared["busy_low_ns"] == alone["busy_ns"] <= truth["busy_ns"] < shared["busy_high_ns"]
+    assert shared["busy_ns"] == shared["busy_high_ns"] == 10 * (3020 + 1020) * US
+    assert shared["busy_ns"] + shared["idle_ns"] == result["run"]["window_ns"]
+    assert shared == shared | {key: truth[key] for key in ("commands", "ranks", "waiting_ns")}
+    assert shared["estimate"] and shared["peak_concurrency"] is None
+    assert [row["host_ns"] is None for row in result["idle"]] == [True, False]
+    assert findings(result, "straggler") == findings(whole, "straggler") != []
 
 
 def test_a_large_job_reads_no_events_until_something_needs_them():

@@ -77,9 +77,10 @@ def inside():
     execute(*TORCHRUN, "--no-python", *each, **slurm, SLURM_STEP_ID="0")
     captures = ["inside.0.gpuprof", "inside.1.gpuprof"]
     summed, whole = (report("-s", f"core.summaries={way}", *captures) for way in ("yes", "no"))
-    # Ranks that share a card need their events.
-    assert summed["run"]["leading_rank"] == (None if ON_A_CARD else 0), summed["run"]
-    assert summed["tally"] == whole["tally"] and steps(summed) == steps(whole)
+    assert summed["run"]["leading_rank"] == 0, summed["run"]
+    for table in ("tally", "ranges", "ranks", "collectives"):
+        assert summed[table] == whole[table], (summed[table], whole[table])
+    check_job("-s", "core.summaries=yes", *captures)
     return check_job(*captures)
 
 
