@@ -89,7 +89,7 @@ plugins/sinks/sqlite/schema.c: $(srcdir)/plugins/sinks/sqlite/schema.sql plugins
 
 plugin_LTLIBRARIES += plugins/parquet.la
 plugins_parquet_la_LDFLAGS = $(MODULE_LDFLAGS)
-plugins_parquet_la_LIBADD = $(HOST_LIBS)
+plugins_parquet_la_LIBADD = $(VIEWER_LIBS)
 plugins_parquet_la_SOURCES = plugins/sinks/parquet/duckdb.h plugins/sinks/parquet/parquet.c
 
 plugin_LTLIBRARIES += plugins/html.la

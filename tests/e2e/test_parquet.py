@@ -52,5 +52,6 @@ def test_a_failure_leaves_nothing_and_nothing_is_replaced():
     assert "parquet.library" in gpuprof(*words, "job.parquet", *captures, status=1).stderr
     assert not list(Path().glob("job.parquet*"))
     assert "name a file" in gpuprof(*words, "parquet", *captures, status=1).stderr
+    assert "one run" in gpuprof("diff", "-f", "job.parquet", *captures * 2, status=1).stderr
     Path("job.parquet").mkdir()
     assert "it exists" in gpuprof(*words, "job.parquet", *captures, status=1).stderr

@@ -3,6 +3,8 @@
 #include "capture/read/source.h"
 #include "guest/clock.h"
 
+#include <math.h>
+
 struct boot {
 	int64_t to_wall_ns;
 	int64_t error_ns; /* of its wall clock; -1 if it was not synchronised, or did not say */
@@ -28,7 +30,7 @@ static void judge_clocks(struct source *source, const struct map *boots)
 
 void source_warn_of_clocks(struct source *source)
 {
-	const double error_ms = (double)source->alignment_ns / NS_PER_MS;
+	const double error_ms = ceil((double)source->alignment_ns / NS_PER_US) / 1000;
 	const char *host = source->unsynchronised
 				   ? facts_text(&source->unsynchronised->facts, "host", "")
 				   : "";

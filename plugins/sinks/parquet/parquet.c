@@ -1,4 +1,5 @@
 /* The table `events` as Parquet files, in a folder for each rank. DuckDB writes them. */
+#include "../common/records.h"
 #include "duckdb.h"
 #include "host/buffer.h"
 #include "host/tables.h"
@@ -10,7 +11,7 @@
 #define LIBRARY "libduckdb.so"
 /* One thread keeps few partitions open, so the limit holds for any number of ranks. */
 #define SETTINGS \
-	"SET memory_limit = '1GB'; SET threads = 1; SET autoinstall_known_extensions = false"
+	"SET memory_limit = '512MB'; SET threads = 1; SET autoinstall_known_extensions = false"
 
 struct conversion {
 	const struct gpuprof_host *host;
@@ -157,9 +158,10 @@ static int write_parquet(const struct gpuprof_host *host, const struct gpuprof_r
 {
 	struct conversion work = {host, report->table(report, "events")};
 	char *staging = xprintf("%s/staging.duckdb", report->path);
-	int status = open_library(&work);
+	int status = require_one_run(host, report);
 
 	work.rank_column = table_column(work.events, "rank");
+	status = status ? status : open_library(&work);
 	status = status ? status : open_database(&work, staging);
 	status = status ? status : create_table(&work);
 	status = status ? status : append_events(&work, report);
