@@ -46,6 +46,8 @@ bool summaries_read_parts(struct source *source, part_vec *parts)
 			   source_clock(capture), capture_kept_from_ns(capture));
 	}
 	vec_free(&piece.bytes);
+	if (piece.in.failed)
+		parts_free(parts);
 	parts_sort(parts);
 	return !piece.in.failed;
 }

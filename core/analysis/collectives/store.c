@@ -1,6 +1,8 @@
 /* One description of a part's fields serves both to write it and to read it. */
 #include "analysis/collectives/store.h"
 
+#define MOST_COLLECTIVES (UINT64_C(1) << 40)
+
 /* One of the two is set. */
 struct channel {
 	byte_vec *out;
@@ -145,6 +147,9 @@ void parts_load(struct stored *in, part_vec *parts, const char *clock, int64_t s
 		*part = (struct part){.clock = clock};
 		pass_part(&(struct channel){.in = in}, part);
 		part_shift(part, shift_ns);
+		vec_each (series, &part->series)
+			in->failed |=
+				series->count >= MOST_COLLECTIVES || series->timed > series->count;
 		vec_each (doing, &part->doings)
 			in->failed |= !doing->name;
 	}

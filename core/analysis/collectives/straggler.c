@@ -56,7 +56,8 @@ static struct record record_of(const struct standing *standing, const struct job
 	const struct job_loop steps = steps_of(standing->part, loop);
 	const int64_t least_ns = MAX(LEAST_DELAY_NS, steps.period_ns / 100 * LEAST_PERCENT_OF_STEP);
 	const int64_t reach_ns = loop->count ? steps.period_ns - steps.period_ns / 4 : 0;
-	const struct lateness *end = standing->late.at + standing->late.count;
+	const struct lateness *end =
+		standing->late.count ? standing->late.at + standing->late.count : standing->late.at;
 	VEC(struct delay) delays = {0};
 	struct record record = {standing};
 

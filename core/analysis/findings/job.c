@@ -45,15 +45,25 @@ static int64_t number_in(const struct gpuprof_table *table, const struct gpuprof
 								 : 0;
 }
 
+/* That of a summary may be forged. */
+static bool is_possible(const struct job_loop *loop)
+{
+	return loop->count && loop->count < TIME_LIMIT &&
+	       loop->period_ns < TIME_LIMIT / loop->count && loop->start_ns < TIME_LIMIT &&
+	       loop->end_ns < TIME_LIMIT;
+}
+
+/* The other findings predict from the steady step too. */
 static int take_loop(void *context, const struct gpuprof_cell *row)
 {
 	struct loop_reading *reading = context;
 	const struct gpuprof_table *table = reading->table;
-
-	/* The other findings predict from the steady step too. */
-	reading->loop = (struct job_loop){
+	const struct job_loop loop = {
 		number_in(table, row, "steady_ns"), number_in(table, row, "count"),
 		number_in(table, row, "start_ns"), number_in(table, row, "end_ns")};
+
+	if (is_possible(&loop))
+		reading->loop = loop;
 	return 0;
 }
 
