@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/nvidia/calculator.c tests/nvidia/hardware.py tests/nvidia/known.py tests/nvidia/lines.c \
-	tests/nvidia/programs tests/nvidia/tapes tests/nvidia/taping
+	tests/nvidia/programs tests/nvidia/tapes tests/nvidia/taping tests/nvidia/torchrun.py
 
 if WITH_CUPTI
 check_LTLIBRARIES += tests/nvidia/libcuda.la
