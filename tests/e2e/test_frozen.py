@@ -31,8 +31,8 @@ def figures_of(text):
     """The text's layout may change, but the rows of its tables keep their figures."""
     rows = [re.split(r"  +", line) for line in text.splitlines() if not line.startswith(" ")]
     timed = [row for row in rows if len(row) > 2 and row[1] != "0 ns" and row[1][0].isdigit()]
-    return {tuple(row[1:]) for row in timed
-            or row[1:2] in (["api"], ["kernel"])}
+    named = [row for row in rows if row[1:2] in (["api"], ["kernel"])]
+    return {tuple(row[1:]) for row in timed + named}
 
 
 @pytest.mark.parametrize("folder", sorted(FROZEN.glob("format-*")), ids=lambda path: path.name)
