@@ -60,6 +60,7 @@ core_libcore_a_SOURCES += \
 	core/analysis/findings/judge.h \
 	core/analysis/findings/mends.c \
 	core/analysis/findings/mends.h \
+	core/analysis/findings/stalls.c \
 	core/analysis/findings/throttling.c \
 	core/analysis/findings/throttling.h \
 	core/analysis/findings/warm_up.c \

@@ -47,6 +47,18 @@ def text(*words, status=0):
     return " ".join(gpuprof("diff", *words, "old", "new", status=status).stdout.split())
 
 
+def test_long_stalls_at_no_fixed_interval_fail_the_step():
+    for path, stall in ("old", 0), ("new", 90 * MS):
+        program = Program()
+        for step in range(60):
+            program.launch("a", 2 * MS)
+            program.launch("b", 2 * MS)
+            program.finish()
+            program.work(stall * (step in (7, 12, 31, 38)))
+        program.save(path)
+    assert compare("--gate", "step", status=1)["comparison"]["step_change"] > 1
+
+
 def test_a_slower_host_fails_only_the_gate_on_the_step():
     save("old", 60)
     save("new", 60, host=67 * MS)

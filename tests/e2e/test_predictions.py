@@ -3,7 +3,7 @@
 import pytest
 from harness import CAPTURE, gpuprof, named, report
 from model import MS, US, Program
-from scenes import Scene
+from scenes import SAMPLE, Scene
 
 
 def starved_input(program, step, bad):
@@ -78,6 +78,87 @@ def test_a_kernel_beside_a_longer_one_gains_nothing():
     path = run(body, True)["critical_path"]
     assert named(path, "short")["gain_if_halved_ns"] == named(path, "short")["critical_ns"] == 0
     assert named(path, "long")["gain_if_halved_ns"] == pytest.approx(2 * MS, rel=0.01)
+
+
+def test_a_blocking_copy_waits_for_the_kernels_before_it():
+    def body(program, step, bad):
+        program.launch("a", 8 * MS)
+        program.launch("b", 2 * MS)
+        program.read(US, 4, blocking=True)
+
+    path = run(body, True)["critical_path"]
+    assert named(path, "a")["gain_if_halved_ns"] == pytest.approx(4 * MS, rel=0.01)
+
+
+def test_kernels_that_start_early_do_not_exceed_the_step():
+    scene = Scene()
+    for i in range(300):
+        scene.launch("abc"[i % 3], i * 4 * US, 2 * MS + i * 90 * US, 100 * US)
+    scene.write()
+    assert sum(row["share"] for row in report()["critical_path"]) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "steps, stalls", [(100, {7, 12, 31, 38, 70, 91}), (100, {39, 79}), (1500, {20, 150, 230})]
+)
+def test_stalls_at_no_fixed_interval(steps, stalls):
+    program, each = Program(), steps * 4 * MS // len(stalls)
+    for step in range(steps):
+        periodic_stall(program, step, False)
+        program.work(each * (step in stalls))
+    [found] = program.report()["findings"]
+    assert found["text"].startswith(f"{len(stalls)} of {steps:,} steps stall")
+    assert found["cost_ns"] == pytest.approx(steps * 4 * MS, rel=0.01)
+    predicted = pytest.approx(4 * MS, rel=0.02) if len(stalls) > 2 else None
+    assert found["predicted_period_ns"] == predicted
+
+
+@pytest.mark.parametrize("line, cause", [(2, "starved-input"), (6, "host-bound")])
+def test_work_on_a_download_is_not_input(line, cause):
+    scene = Scene()
+    at_line = {number: scene.stack(("main", "p.py", number, "work()")) for number in range(2, 7)}
+    for step in range(40):
+        at = step * 20 * MS
+        for i, category in enumerate(["h2d", "kernel", "d2h"]):
+            more = {"category": category, "bytes": 32768, "stack": at_line[3 + i]}
+            scene.launch(category, at + i * MS, at + i * MS + 5 * US, MS - 10 * US, **more)
+        sample = {"kind": SAMPLE, "stack": at_line[line], "value": 17 * MS}
+        scene.add("computing", "sample", at + 3 * MS, 17 * MS, **sample)
+    scene.write()
+    first = report()["findings"][0]
+    assert (first["id"], first["line"]) == (cause, line)
+
+
+def test_several_middling_pauses_are_not_the_cost_of_launching():
+    def body(program, step, bad):
+        for number in range(16):
+            program.launch(f"k{number}", 200 * US)
+            program.work(2 * MS)
+
+    [found] = run(body, True)["findings"]
+    assert (found["id"], found["situation"]) == ("host-bound", "pause")
+
+
+def test_a_host_that_is_quicker_than_its_gpu_is_not_called_slower():
+    def body(program, step, bad):
+        for _ in range(2):
+            for number in range(4):
+                program.work(90 * US * (number == 0))
+                program.launch(f"k{number}", 100 * US)
+            program.finish()
+        program.launch("last", 20 * US)
+
+    [found] = run(body, True)["findings"]
+    assert found["situation"] == "wait" and "wait less often" in found["advice"]
+
+
+def test_a_set_up_of_many_brief_kernels_hides_no_finding():
+    program = Program()
+    for number in range(600):
+        program.launch(f"fill{number % 2}", 20 * US)
+    for step in range(40):
+        starved_input(program, step, True)
+    assert program.report()["findings"][0]["id"] == "starved-input"
 
 
 def test_a_faster_kernel_gains_nothing_where_the_host_is_the_slower():

@@ -33,6 +33,63 @@ def test_a_stall_in_every_twelfth_step_does_not_make_them_one():
     assert "Every 12th step takes 36.0 ms longer" in said() and "slow steps take 5" in said()
 
 
+def test_a_stall_in_every_third_step_of_two_kernels():
+    program, rng = Program(), random.Random(1)
+    for step in range(90):
+        launch_all(program, "ab", rng.uniform(1, 3) * MS)
+        program.finish()
+        program.work(30 * MS * (step % 3 == 2))
+    result = program.report()
+    assert result["iterations"]["count"] == 90
+    assert [found["id"] for found in result["findings"]] == ["periodic-stall"]
+
+
+def test_sweeps_of_one_kernel_between_checks():
+    program = Program()
+    for _ in range(20):
+        launch_all(program, ["sweep"] * 10 + ["residual"], MS)
+        program.read(US, 4, blocking=True)
+    loop = program.report()["iterations"]
+    assert (loop["count"], loop["recurring"][0]["every"]) == (200, 10)
+
+
+def test_rare_work_that_comes_first_and_a_rarer_stall():
+    program = Program()
+    for step in range(120):
+        launch_all(program, ["neighbours"] * (step % 5 == 0) + ["force", "move"], 2 * MS)
+        program.finish()
+        if step % 15 == 7:
+            program.read(100 * US, blocking=True)
+            program.work(100 * MS)
+    result = program.report()
+    [found] = result["findings"]
+    assert result["iterations"]["count"] == 120 and found["text"].startswith("Every 15th step")
+
+
+def test_the_batches_of_a_validation_are_not_steps():
+    program = Program()
+    for _ in range(5):
+        for _ in range(25):
+            program.write(100 * US)
+            launch_all(program, ["forward", "loss", "backward", "update"], MS)
+        for _ in range(8):
+            program.write(100 * US)
+            launch_all(program, ["forward", "score"], 1500 * US)
+            program.read(US, 4, blocking=True)
+    loop = program.report()["iterations"]
+    assert (loop["count"], loop["recurring"][0]["every"]) == (125, 25)
+
+
+def test_rounds_of_ever_more_commands_are_one_loop():
+    program = Program()
+    for size in range(1, 31):
+        program.launch("product", 3 * MS)
+        launch_all(program, ["dot", "subtract"] * size, 150 * US)
+        program.read(US, 4, blocking=True)
+    loop = program.report()["iterations"]
+    assert abs(loop["count"] - 30) <= 1 and loop["drifts"]
+
+
 def test_periodic_work_that_is_slow_only_the_first_time():
     program = Program()
     for step in range(300):

@@ -69,6 +69,16 @@ static int take_recurring(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+/* Those of this finding are too long for that, whatever their intervals. */
+static int take_finding(void *context, const struct gpuprof_cell *row)
+{
+	const struct reading *reading = context;
+
+	if (strcmp(cell_of(reading, row, "id").as.text, "periodic-stall") == 0)
+		reading->course->period_ns = reading->course->steady_ns;
+	return 0;
+}
+
 struct course course_read(const struct analysis *analysis)
 {
 	struct course course = {analysis, .exposed_ns = NAN};
@@ -79,6 +89,8 @@ struct course course_read(const struct analysis *analysis)
 	analysis_rows(analysis, reading.table, take_collective, &reading);
 	reading.table = analysis_table(analysis, "iterations_recurring");
 	analysis_rows(analysis, reading.table, take_recurring, &reading);
+	reading.table = analysis_table(analysis, "findings");
+	analysis_rows(analysis, reading.table, take_finding, &reading);
 	return course;
 }
 

@@ -7,6 +7,8 @@
 
 /* A narrower remedy that gains this much of what a wider one would is the one to give. */
 #define MOST_OF 0.7
+/* No framework needs so long to prepare one. */
+#define LONGER_THAN_A_LAUNCH_NS 1000000
 
 /* The host's part of the critical path, in one step. */
 struct host_share {
@@ -19,7 +21,9 @@ struct host_share {
 
 static bool is_long(const struct step_model *model, const struct node *call)
 {
-	return call->work == HOST_OWN && (double)call->timing.gap_ns >= 0.1 * model->steady_ns;
+	const double share = call->timing.gap_ns >= LONGER_THAN_A_LAUNCH_NS ? 0.02 : 0.1;
+
+	return call->work == HOST_OWN && (double)call->timing.gap_ns >= share * model->steady_ns;
 }
 
 static struct host_share share_of(const struct step_model *model)
@@ -164,7 +168,7 @@ static struct gpuprof_finding in_one_place(const struct judge *judge,
 
 	finding.text = findings_keep(
 		judge->analysis,
-		xprintf("The GPU has nothing to do for %s of a step, in a long pause between the "
+		xprintf("The GPU has nothing to do for %s of a step, in long pauses between the "
 			"host's calls.%s%s",
 			figure_time(MIN(share->long_ns, judge->model->steady_ns - share->busy_ns))
 				.text,
@@ -227,11 +231,48 @@ static struct gpuprof_finding in_launching(const struct judge *judge,
 	return finding;
 }
 
+/* The host would keep ahead, but for its waits. */
+static struct gpuprof_finding after_waits(const struct judge *judge, const struct host_share *share,
+					  const struct node *wait)
+{
+	return (struct gpuprof_finding){
+		.id = "host-bound",
+		.text = findings_keep(
+			judge->analysis,
+			xprintf("After the host's wait in %s, the GPU has nothing queued. It idles "
+				"while the host spends %s of a step in its own code and %s in "
+				"runtime calls.",
+				figure_name(wait->label->name).text,
+				figure_time(share->own_ns).text,
+				figure_time(share->launch_ns + share->other_ns).text)),
+		.advice = "Launch the next work before waiting for this, or wait less often.",
+		.situation = "wait",
+		.name = wait->label->name,
+		.start_ns = wait->start_ns,
+		.duration_ns = wait->end_ns - wait->start_ns,
+		.device = judge->model->iterations->device->name,
+		.stack = wait->stack,
+	};
+}
+
+/* NULL unless doing without waits gains most of what launching at no cost would. */
+static const struct node *wait_to_blame(const struct step_model *model)
+{
+	double count = 0;
+	const struct node *wait = longest_wait(&model->graph, false, &count);
+
+	return wait && step_gain_ns(model, &(struct mend){mend_waits}) >=
+				       0.9 * step_gain_ns(model, &(struct mend){mend_launches})
+		       ? wait
+		       : NULL;
+}
+
 void judge_host(const struct judge *judge)
 {
 	const struct step_model *model = judge->model;
 	const struct host_share share = share_of(model);
 	const double host_ns = share.own_ns + share.launch_ns + share.other_ns;
+	const struct node *wait = host_ns < share.busy_ns ? wait_to_blame(model) : NULL;
 	struct gpuprof_finding finding;
 	struct mend mend = {mend_launches};
 
@@ -243,6 +284,8 @@ void judge_host(const struct judge *judge)
 		mend = (struct mend){mend_call, share.longest_other->label};
 	} else if (judge->tiny_gain_ns && share.own_ns < 0.2 * model->steady_ns) {
 		return;
+	} else if (wait) {
+		finding = after_waits(judge, &share, wait);
 	} else {
 		finding = in_launching(judge, &share);
 	}

@@ -33,6 +33,7 @@ bool judge_is_all_loop(const struct judge *judge, const struct example *example,
 
 /* input.c */
 void judge_input(struct judge *judge);
+/* stalls.c */
 void judge_stalls(const struct judge *judge);
 /* habits.c */
 void judge_habits(struct judge *judge);

@@ -270,22 +270,29 @@ static size_t find_cycle(const struct search *search, struct rounds rounds, bool
 	return by_time ? rhythm_pauses(values, count) : rhythm_lag(values, count);
 }
 
-static bool drifts(const struct search *search, const struct rounds *rounds)
+/* In their time, or else in their number of commands. */
+static bool drifts(const struct search *search, const struct rounds *rounds, bool in_time)
 {
 	const size_t count = MIN(rounds->count, TREND_VALUES);
-	double durations[TREND_VALUES];
+	double sizes[TREND_VALUES];
 
 	for (size_t i = 0; i < count; i++) {
 		const struct round round = round_at(search, rounds, i * rounds->count / count);
 
-		durations[i] = (double)round.duration_ns;
+		sizes[i] = in_time ? (double)round.duration_ns : (double)(round.end - round.first);
 	}
-	return rhythm_drifts(durations, count);
+	return rhythm_drifts(sizes, count);
 }
+
+enum evidence {
+	BY_CONTENT,
+	BY_TIME,
+	BY_GROUPS, /* the rounds are known to repeat in groups, between pauses */
+};
 
 /* Takes the rounds `cycle` at a time. */
 static bool try_rounds(struct search *search, struct pattern pattern, const struct rounds *single,
-		       size_t cycle, bool by_time)
+		       size_t cycle, enum evidence evidence)
 {
 	const struct rounds rounds = {single->places, single->count / cycle,
 				      single->stride * cycle};
@@ -298,7 +305,7 @@ static bool try_rounds(struct search *search, struct pattern pattern, const stru
 	learn(search, &local, &candidate);
 	if (candidate.pattern.typical_ns <= 0)
 		return false;
-	candidate.pattern.drifts = cycle == 1 && candidate.pattern.exact && drifts(search, &rounds);
+	candidate.pattern.drifts = cycle == 1 && drifts(search, &rounds, candidate.pattern.exact);
 
 	const struct rounds best = best_stretch(search, &rounds, &candidate.pattern);
 	const struct rounds inside = {best.places, best.count * cycle, single->stride};
@@ -307,12 +314,14 @@ static bool try_rounds(struct search *search, struct pattern pattern, const stru
 		return false;
 	measure(search, &best, &candidate);
 	candidate.left_out = rounds.count - best.count;
-	if (candidate.weight < LEAST_WEIGHT || !is_beyond_chance(search, &candidate))
+	if (candidate.weight < LEAST_WEIGHT ||
+	    !(is_beyond_chance(search, &candidate) ||
+	      (evidence == BY_GROUPS && candidate.pattern.steady && candidate.pattern.length > 1)))
 		return false;
 	/* Any rounds look regular when enough are taken together, so the loop must show the cycle.
 	 */
 	if (cycle > 1 && (candidate.same < best.count - best.count / 5 ||
-			  find_cycle(search, inside, by_time) != cycle))
+			  find_cycle(search, inside, evidence == BY_TIME) != cycle))
 		return false;
 	*vec_add(&search->candidates) = candidate;
 	return true;
@@ -322,12 +331,15 @@ static bool try_anchor(struct search *search, struct pattern pattern, const uint
 		       size_t count)
 {
 	struct rounds rounds = {places, count - 1, 1};
-	bool found = try_rounds(search, pattern, &rounds, 1, false);
+	bool found = try_rounds(search, pattern, &rounds, 1, BY_CONTENT);
 
 	for (int by_time = 0; by_time <= 1; by_time++) {
 		const size_t cycle = find_cycle(search, regional(search, rounds), by_time);
 
-		if (cycle && try_rounds(search, pattern, &rounds, cycle, by_time)) {
+		if (cycle &&
+		    try_rounds(search, pattern, &rounds, cycle, by_time ? BY_TIME : BY_CONTENT)) {
+			if (by_time && !found)
+				try_rounds(search, pattern, &rounds, 1, BY_GROUPS);
 			rounds = (struct rounds){places, rounds.count / cycle,
 						 rounds.stride * cycle};
 			found = true;
@@ -401,7 +413,7 @@ static void try_mark(struct search *search, uint16_t mark, bool trusted)
 
 		learn(search, &rounds, &candidate);
 		candidate.pattern.typical_ns = MAX(candidate.pattern.typical_ns, 1);
-		candidate.pattern.drifts = drifts(search, &rounds);
+		candidate.pattern.drifts = drifts(search, &rounds, true);
 		measure(search, &rounds, &candidate);
 		order_bits(search, &candidate);
 		if (trusted || candidate.weight >= LEAST_WEIGHT)

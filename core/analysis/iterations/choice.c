@@ -11,8 +11,7 @@
 /* The commands of a candidate's usual round. */
 struct outline {
 	VEC(bool) labels;
-	size_t names, kernels, transfers, waits;
-	int64_t busy_ns;
+	size_t names, kernel_names, kernels, transfers, waits;
 	bool within_call; /* the next round begins in the same call, as in a graph */
 	/* If all have a stack: */
 	bool stacks, several_lines;
@@ -45,6 +44,12 @@ static bool outranks(const struct candidate *outer, const struct candidate *inne
 	return outer->rounds >= (sure ? 3 : 6);
 }
 
+static bool adds_only_others(const struct candidate *more, const struct candidate *fewer)
+{
+	return fewer->pattern.exact && more->rounds > fewer->rounds + 2 &&
+	       more->same <= fewer->rounds + 1;
+}
+
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	if (!a->pattern.mark != !b->pattern.mark)
@@ -55,6 +60,10 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 		return !outranks(b, a);
 	if (a->pattern.exact != b->pattern.exact)
 		return a->pattern.exact;
+	/* Rounds that add nothing but other work, such as a validation's, are not steps. */
+	if (a->pattern.content == b->pattern.content &&
+	    (adds_only_others(a, b) || adds_only_others(b, a)))
+		return adds_only_others(b, a);
 	/* Counting anchors can lose its place, and a single one cannot. */
 	if (a->rounds == b->rounds && (a->pattern.stride > 1) != (b->pattern.stride > 1))
 		return a->pattern.stride == 1;
@@ -89,14 +98,13 @@ static struct outline outline_of(const struct step *steps, const struct candidat
 {
 	const struct step *first = &steps[loop->example], *end = first + loop->pattern.length;
 	const struct gpuprof_stack *shared = first->stack;
-	struct outline outline = {.busy_ns = end->busy_before_ns - first->busy_before_ns,
-				  .within_call = true,
-				  .stacks = true};
+	struct outline outline = {.within_call = true, .stacks = true};
 
 	for (const struct step *step = first; step < end; step++) {
 		bool *seen = vec_slot(&outline.labels, step->label);
 
 		outline.names += !*seen;
+		outline.kernel_names += !*seen && step->kernel;
 		*seen = true;
 		outline.kernels += step->kernel;
 		outline.transfers += step->transfer;
@@ -148,14 +156,34 @@ static bool is_like_a_step(const struct outline *outer, const struct outline *in
 	/* It takes in or hands back data of its own. */
 	if (inner->transfers || (length >= LONGER_THAN_A_LAYER && !prologue))
 		return true;
+	/* A loop that waits in each round may well begin with its rare part, as if (i % n == 0)
+	 * does. */
 	if (prologue)
-		return false;
+		return inner->waits && inner->waits < length && outer->transfers <= 1 &&
+		       outer->kernel_names < inner->kernel_names + PROLOGUE_NAMES;
 	if (inner->waits)
 		return inner->names > 1 || times >= 8 || lines;
+	/* Sweeps of one kernel, and now and then another that checks the result. */
+	if (inner->names == 1 && times >= 8 && outer->kernel_names > 1 && outer->transfers == 1)
+		return true;
 	/* Layers run in functions that the step calls. */
 	if (lines)
 		return inner->depth <= outer->depth + 1;
 	return (inner->names > 1 && times >= 8) || (length >= 20 && !outer->waits);
+}
+
+/* Do the inner loop's commands take half of the device's time in a round of the outer one? */
+static bool has_most_work(const struct step *steps, const struct candidate *outer,
+			  const struct outline *inner)
+{
+	int64_t lead_ns = 0;
+
+	for (size_t i = 0; i < outer->pattern.length; i++) {
+		const struct step *step = &steps[outer->example + i];
+
+		lead_ns += (has(inner, step) ? 1 : -1) * (step->end_ns - step->start_ns);
+	}
+	return lead_ns >= 0;
 }
 
 static bool holds_the_step(const struct step *steps, const struct candidate *outer,
@@ -169,7 +197,7 @@ static bool holds_the_step(const struct step *steps, const struct candidate *out
 	/* Two or three unlike rounds are the parts of one step. */
 	const bool holds =
 		times >= (inner->pattern.exact || length >= LONGER_THAN_A_LAYER ? 2U : 4U) &&
-		inside.busy_ns * (int64_t)times * 2 >= around.busy_ns &&
+		has_most_work(steps, outer, &inside) &&
 		is_like_a_step(&around, &inside, length, times,
 			       has_prologue(steps, inner->pattern.first, outer->pattern.length,
 					    &around, &inside));

@@ -222,8 +222,8 @@ static const struct gpuprof_column recurring_columns[] = {
 	{"difference", GPUPROF_TYPE_TEXT},
 };
 
-const char *iterations_recurring(const struct analysis *analysis, struct iterations *iterations,
-				 enum recurring kind)
+static const char *describe_recurring(const struct analysis *analysis,
+				      struct iterations *iterations, enum recurring kind)
 {
 	const struct loop *loop = &iterations->search.loops.main;
 	char **text = &iterations->differences[LOOP_SLOWEST + kind];
@@ -254,7 +254,7 @@ static int recurring_rows(const struct analysis *analysis, void *state, gpuprof_
 			cell_number(found->count),
 			cell_number(found->example + 1),
 			cell_number((uint64_t)MAX(found->excess_ns, 0)),
-			cell_text(iterations_recurring(analysis, iterations, kind)),
+			cell_text(describe_recurring(analysis, iterations, kind)),
 		};
 
 		status = each(context, cells);

@@ -23,9 +23,6 @@ extern const struct analyser iteration_analyser;
 
 /* The main loop's share of the run's kernels. */
 double iterations_share(const struct iterations *iterations);
-/* In words, how the iterations of a recurrence differ from the others. */
-const char *iterations_recurring(const struct analysis *analysis, struct iterations *iterations,
-				 enum recurring kind);
 /* Did --loop name a loop? Returns 0, or -1 after saying why not. */
 int iterations_check(const struct analysis *analysis);
 

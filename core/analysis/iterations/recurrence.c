@@ -10,15 +10,18 @@ static bool is_odd(const struct loop *loop, enum recurring kind, const struct it
 	       iteration->commands > loop->list.at[loop->representative - 1].commands;
 }
 
-/* What is set off by a timer or by a full heap comes a little early or late. */
+/*
+ * What is set off by a timer or by a full heap comes a little early or late. But three or four are
+ * often about evenly spaced.
+ */
 static size_t spacing(int64_t *distances, size_t count, size_t span)
 {
 	const int64_t usual = count >= 2 ? quantile(distances, count, 0.5) : 0;
 	size_t near = 0;
 
 	for (size_t i = 0; i < count; i++)
-		near += llabs(distances[i] - usual) <= usual / 6;
-	return usual >= 2 && near >= 2 && near * 3 >= count * 2 &&
+		near += llabs(distances[i] - usual) <= (count > 3 ? usual / 6 : 0);
+	return usual >= 2 && near >= MIN(count, 3) && near * 3 >= count * 2 &&
 			       (near + 2) * (size_t)usual * 3 >= span * 2
 		       ? (size_t)usual
 		       : 0;
@@ -56,7 +59,7 @@ static struct recurrence try_limit(const struct loop *loop, enum recurring kind,
 {
 	const size_t end = MIN(loop->list.count, loop->measured);
 	VEC(int64_t) distances = {0};
-	struct recurrence found = {0};
+	struct recurrence found = {.over_ns = slow_ns};
 
 	for (size_t i = loop->warm_up; i < end; i++) {
 		if (!is_odd(loop, kind, &loop->list.at[i], slow_ns))
@@ -72,15 +75,26 @@ static struct recurrence try_limit(const struct loop *loop, enum recurring kind,
 	return found;
 }
 
-/* A busy machine adds short stalls of its own, so the longer ones are also tried alone. */
+static int64_t total_excess_ns(const struct recurrence *found)
+{
+	return found->excess_ns * (int64_t)found->count;
+}
+
+/*
+ * A busy machine adds short stalls of its own, and a program may have two kinds. So the longer ones
+ * are also tried alone, and stand if they have most of the time.
+ */
 struct recurrence recurrence_find(const struct loop *loop, enum recurring kind)
 {
-	int64_t slow_ns = MIN(loop->slow_ns, loop->median_ns * 3 / 2);
-	struct recurrence found = try_limit(loop, kind, slow_ns);
+	struct recurrence found =
+		try_limit(loop, kind, MIN(loop->slow_ns, loop->median_ns * 3 / 2));
 
-	while (kind == RECURRING_SLOW && !found.every && found.count > 3 && slow_ns > 0) {
-		slow_ns += slow_ns / 2 + 1;
-		found = try_limit(loop, kind, slow_ns);
+	for (struct recurrence longer = found;
+	     kind == RECURRING_SLOW && longer.count > 3 && longer.over_ns > 0;) {
+		longer = try_limit(loop, kind, longer.over_ns + longer.over_ns / 2 + 1);
+		if (!found.every || (longer.every > found.every &&
+				     total_excess_ns(&longer) * 3 >= total_excess_ns(&found) * 2))
+			found = longer;
 	}
 	return found;
 }

@@ -14,6 +14,7 @@ struct recurrence {
 	size_t every; /* 0 if nothing recurs */
 	size_t count;
 	size_t example; /* in the list: the one nearest to their mean duration */
+	int64_t over_ns; /* slow ones are longer than this */
 	int64_t excess_ns, busy_excess_ns; /* their mean over the others' */
 };
 

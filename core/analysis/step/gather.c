@@ -155,12 +155,13 @@ static const struct node *opener_of(const struct graph *graph, const struct iter
 	return NULL;
 }
 
-bool graph_gather(struct graph *graph, const struct analysis *analysis,
-		  const struct iterations *iterations)
+bool graph_build(struct graph *graph, const struct analysis *analysis,
+		 const struct iterations *iterations)
 {
 	struct reader reader = {graph, iterations};
 
-	choose_steps(graph, iterations);
+	if (!graph->first)
+		choose_steps(graph, iterations);
 	if (!graph->steps)
 		return false;
 
@@ -176,6 +177,8 @@ bool graph_gather(struct graph *graph, const struct analysis *analysis,
 		return false;
 	while (graph->nodes.at[graph->nodes.count - 1].start_ns > graph->closer->start_ns)
 		graph->nodes.count--;
+	graph_link(graph);
+	graph_classify(graph, iterations);
 	return true;
 }
 

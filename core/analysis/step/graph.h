@@ -11,7 +11,7 @@
 enum host_work {
 	HOST_OWN,
 	HOST_INPUT, /* it made or awaited the step's input */
-	HOST_STALL, /* only every Nth step has it */
+	HOST_STALL, /* only some steps have it */
 };
 
 /* The times that a mend may change. */
@@ -84,9 +84,13 @@ struct graph {
 	double pinned_bytes_per_ns; /* the rate of its large copies from pinned memory, or 0 */
 };
 
-/* Returns false if the records do not allow one. Free it either way. */
-bool graph_gather(struct graph *graph, const struct analysis *analysis,
-		  const struct iterations *iterations);
+/*
+ * Chooses the steps, unless `first` and `steps` are set. Returns false if the records do not allow
+ * a graph. Free it either way.
+ */
+bool graph_build(struct graph *graph, const struct analysis *analysis,
+		 const struct iterations *iterations);
+/* Its stages: */
 void graph_link(struct graph *graph);
 /* Sets `tid`, `work` and `paced` for each call, and keeps `drained` only where the host waited. */
 void graph_classify(struct graph *graph, const struct iterations *iterations);

@@ -10,10 +10,48 @@
 /* Shares of one gap. */
 struct makeup {
 	double sampled, loader, waiting, housekeeping;
+	double results; /* on the lines after a download */
 };
 
-static struct makeup makeup_of(const struct graph *graph, struct interval gap)
+/* Do they part in one function, where `a` is on a later line? A caller's id is lower than its
+ * callees'. */
+static bool is_further_down(const struct gpuprof_stack *a, const struct gpuprof_stack *b)
 {
+	const struct gpuprof_location *one = NULL, *other = NULL;
+
+	while (a != b) {
+		if (!b || (a && a->id > b->id)) {
+			one = a->location;
+			a = a->caller;
+		} else {
+			other = b->location;
+			b = b->caller;
+		}
+	}
+	if (!one || !other)
+		return false;
+
+	return one->flags & other->flags & GPUPROF_LOCATION_OWN && one->function &&
+	       other->function && strcmp(one->function, other->function) == 0 && other->line &&
+	       one->line > other->line;
+}
+
+/* The call that last asked for a command before this one, if that downloads more than a few values.
+ */
+static const struct node *download_before(const struct node *call)
+{
+	do {
+		call = call->before;
+	} while (call && !call->command);
+	return call && call->command->role == IS_D2H && call->command->bytes >= LEAST_INPUT_BYTES
+		       ? call
+		       : NULL;
+}
+
+static struct makeup makeup_of(const struct graph *graph, const struct node *call,
+			       struct interval gap)
+{
+	const struct node *download = download_before(call);
 	const double length_ns = (double)MAX(gap.to_ns - gap.from_ns, 1);
 	struct makeup makeup = {0};
 
@@ -26,6 +64,8 @@ static struct makeup makeup_of(const struct graph *graph, struct interval gap)
 			continue;
 		makeup.sampled += share;
 		makeup.loader += stack_is_in_loader(sample->stack) ? share : 0;
+		makeup.results +=
+			download && is_further_down(sample->stack, download->stack) ? share : 0;
 		makeup.waiting += glimpse_is_waiting(sample) ? share : 0;
 		makeup.housekeeping +=
 			strcmp(sample->name, GPUPROF_SAMPLE_COLLECTING) == 0 ||
@@ -57,21 +97,21 @@ static bool leads_to_upload(const struct graph *graph, const struct node *call)
 /* Is the gap a good part of what makes its step slow? Jitter is not, which is brief and irregular.
  */
 static bool is_stall(const struct graph *graph, const struct loop *loop, const struct node *call,
-		     size_t every)
+		     size_t every, int64_t slow_ns)
 {
 	const struct iteration *usual = &loop->list.at[loop->representative - 1];
-	const int64_t gap_ns = call->timing.gap_ns;
+	const int64_t gap_ns = call->timing.gap_ns, idle_ns = usual->duration_ns - usual->busy_ns;
 
-	if (!every && gap_ns < loop->median_ns)
+	if (!every && gap_ns - idle_ns < loop->median_ns)
 		return false;
 	for (size_t i = 0; i < graph->steps; i++) {
 		const struct iteration *step = &graph->first[i];
 
 		if (call->start_ns > step->start_ns &&
 		    call->start_ns <= step->start_ns + step->duration_ns)
-			return step->duration_ns > loop->slow_ns &&
+			return step->duration_ns > slow_ns &&
 			       (gap_ns * 10 >= step->duration_ns - loop->median_ns ||
-				gap_ns > usual->duration_ns - usual->busy_ns);
+				gap_ns > idle_ns);
 	}
 	return false;
 }
@@ -94,7 +134,7 @@ static bool waited_for_device(const struct graph *graph, const struct node *call
 
 	busy.to_ns = call->drained->end_ns;
 	if (sampled && busy.to_ns - busy.from_ns >= WAKE_NS)
-		return makeup_of(graph, busy).waiting >= 0.5;
+		return makeup_of(graph, call, busy).waiting >= 0.5;
 	return after_ns <= WAKE_NS && busy.to_ns - busy.from_ns >= 3 * WAKE_NS;
 }
 
@@ -102,18 +142,27 @@ static void classify(const struct graph *graph, const struct iterations *iterati
 		     struct node *call)
 {
 	const struct loop *loop = &iterations->search.loops.main;
-	const size_t every = iterations->recurrences[RECURRING_SLOW].every;
-	const struct makeup makeup = makeup_of(graph, gap_of(call));
+	const struct recurrence *slow = &iterations->recurrences[RECURRING_SLOW];
+	const size_t every = slow->every;
+	const struct makeup makeup = makeup_of(graph, call, gap_of(call));
 	const bool loader = makeup.loader >= 0.5, sampled = makeup.sampled >= 0.25;
 
 	if (call->drained && !loader && waited_for_device(graph, call, sampled))
 		call->timing.gap_ns = call->start_ns - call->drained->end_ns;
 	else
 		call->drained = NULL;
-	if (is_stall(graph, loop, call, every) && !(loader && is_burst(graph, call, every)))
+
+	const bool input =
+		loader || (makeup.housekeeping < 0.5 && makeup.results < 0.5 &&
+			   leads_to_upload(graph, call) &&
+			   (double)call->timing.gap_ns >= NOTABLE_SHARE * (double)loop->median_ns);
+	/* Input that comes in bursts every few steps is the loop's own pace. */
+	const int64_t slow_ns = every && !input ? MIN(slow->over_ns, loop->slow_ns) : loop->slow_ns;
+
+	if (is_stall(graph, loop, call, every, slow_ns) &&
+	    !(loader && is_burst(graph, call, every)))
 		call->work = HOST_STALL;
-	else if (loader || (makeup.housekeeping < 0.5 && leads_to_upload(graph, call) &&
-			    (double)call->timing.gap_ns >= NOTABLE_SHARE * (double)loop->median_ns))
+	else if (input)
 		call->work = HOST_INPUT;
 	/* Without samples, only their bursts show that there are workers. */
 	call->timing.paced =

@@ -99,10 +99,19 @@ static void order_moments(struct linker *linker)
 	vec_sort(&graph->moments, by_moment);
 }
 
+/* A blocking copy's call outlasts both. It has enqueued the copy if it began long enough before. */
+static bool was_queued_behind(const struct node *command, const struct node *other)
+{
+	const struct node *call = command->call;
+
+	return !call || call->end_ns <= other->end_ns ||
+	       (node_is_transfer(command) &&
+		other->end_ns - call->start_ns > MAX(command->start_ns - other->end_ns, 0));
+}
+
 static bool was_queued(const struct node *command)
 {
-	return command->before &&
-	       (!command->call || command->call->end_ns <= command->before->end_ns);
+	return command->before && was_queued_behind(command, command->before);
 }
 
 static void link_queues(struct linker *linker)
@@ -155,7 +164,7 @@ static void link_command(struct linker *linker, struct node *node)
 				  MIN(latency_ns, linker->latency_ns)};
 	if (ended && ended->track != node->track &&
 	    node->start_ns - ended->end_ns < MIN(pause_ns, PROMPT_NS) &&
-	    (!node->call || node->call->end_ns < ended->end_ns))
+	    was_queued_behind(node, ended))
 		node->event = ended;
 	else if (was_queued(node))
 		timing->gap_ns = pause_ns;

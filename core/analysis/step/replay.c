@@ -163,6 +163,11 @@ struct critical *replay_critical_path(const struct graph *graph)
 			charge(&critical->gap_ns,
 			       at_end ? of(&run, cause)->end_ns : of(&run, cause)->start_ns,
 			       self->start_ns, first_ns);
+		/* A kernel may start before the one ahead of it has ended. */
+		if (cause && critical->gap_ns < 0) {
+			path[cause - graph->nodes.at].own_ns += critical->gap_ns;
+			critical->gap_ns = 0;
+		}
 		node = self->start_ns > first_ns ? cause : NULL;
 	}
 	free(run.all);

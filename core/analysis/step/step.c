@@ -24,6 +24,16 @@ struct part {
 	int64_t total_ns, critical_ns;
 };
 
+/* Many brief kernels may be only its set-up. */
+static bool speaks_for_the_program(const struct iterations *iterations,
+				   const struct device_time *device)
+{
+	const struct loops *loops = &iterations->search.loops;
+
+	return loops->only_marks || iterations_share(iterations) >= LEAST_SHARE ||
+	       (loops->main.covered.kernels && loops->main.busy_ns >= device->busy_ns / 2);
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct step_model *model = state;
@@ -35,13 +45,10 @@ static void finish(const struct analysis *analysis, void *state)
 	model->known =
 		loop->count && analysis_sees_all(analysis) &&
 		activity_knows_gaps(activity, activity->devices.at[iterations->device->id]) &&
-		(iterations->search.loops.only_marks ||
-		 iterations_share(iterations) >= LEAST_SHARE) &&
-		graph_gather(&model->graph, analysis, iterations);
+		speaks_for_the_program(iterations, activity->devices.at[iterations->device->id]) &&
+		graph_build(&model->graph, analysis, iterations);
 	if (!model->known)
 		return;
-	graph_link(&model->graph);
-	graph_classify(&model->graph, iterations);
 	model->path = replay_critical_path(&model->graph);
 	for (size_t i = 0; i < model->graph.nodes.count; i++)
 		model->path_ns += (double)(model->path[i].gap_ns + model->path[i].own_ns);
