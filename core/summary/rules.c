@@ -1,12 +1,12 @@
 /* What becomes of each table in a report from summaries. */
 #include "summary/tables.h"
 
-static const char remade[] =
-	" run processes tally totals ranges ranks collectives device_properties "
-	"overhead lost skipped warnings messages ";
+static const char remade[] = " run processes tally totals ranges ranks collectives overhead lost "
+			     "skipped warnings messages ";
 
 static const struct rule rules[] = {
 	{"devices", " host key ", .combine = combine_device},
+	{"device_properties", " host key property "},
 	{"idle", " host key ", .combine = combine_idle},
 	{"waits", " call waited_for category ", " wait_ns ", .needs_all_timed = true},
 	{"findings", " id ", .keeps_worst = true},

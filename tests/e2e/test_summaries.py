@@ -74,6 +74,7 @@ def as_ranks(*originals):
 
 BUDGETED, COUNTED = "tests/frozen/format-1-budget/budget", "tests/frozen/format-1-cuda/cuda"
 TRAINING, LINES = "tests/analysis/training", "tests/analysis/lines"
+TWICE = "tests/traces/twice"
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ TRAINING, LINES = "tests/analysis/training", "tests/analysis/lines"
         ([BUDGETED, LINES], "tally totals ranges ranks devices"),
         ([COUNTED, COUNTED], "tally totals ranges ranks devices idle waits"),
         ([TRAINING, LINES], "tally totals ranges ranks devices idle waits operators"),
+        ([TWICE, TWICE], "tally totals ranges ranks devices device_properties"),
         ([LINES, LINES], "code blame kernel_names"),
     ],
 )
