@@ -107,7 +107,7 @@ char *rank_capture_name(const char *pattern, const char *program)
 
 	const bool shared = is_shared(pattern, &job);
 	char *own = shared ? with_rank(pattern, &job) : xstrdup(pattern);
-	char *all = shared ? insert(pattern, "%r") : xstrdup(pattern);
+	char *all = shared ? insert(pattern, ".%r") : xstrdup(pattern);
 	char *name = capture_name(own, program);
 
 	if (name)

@@ -159,7 +159,7 @@ def test_ranks_with_one_command_line_keep_apart(launcher):
     Path("lab.ini").write_text("[core]\nsinks = text, csv\n[csv]\npath = tally.csv\n")
     words = ["-c", "lab.ini", "run", "-o", "job.gpuprof", MARKER, "push", "a", "pop"]
     said = [as_rank(rank, *words, launcher=launcher).stderr for rank in range(3)]
-    assert "gpuprof report job*.gpuprof" in said[0] and said[0].count("\n") == 1
+    assert "gpuprof report job.*.gpuprof" in said[0] and said[0].count("\n") == 1
     assert said[1:] == ["", ""]
     assert files("job*") == [f"job.{rank}.gpuprof" for rank in range(3)]
     assert files("tally*") == [f"tally.{rank}.csv" for rank in range(3)]
