@@ -43,6 +43,11 @@ def findings(result, name):
     return [finding for finding in result["findings"] if finding["id"] == name]
 
 
+def only_finding(result, name):
+    assert len(findings(result, name)) == 1, (result["findings"], result["warnings"])
+    return findings(result, name)[0]
+
+
 def steps(result):
     return {row["name"]: row["count"] for row in result["ranges"] if "step of" in row["name"]}
 
@@ -59,9 +64,9 @@ def check_job(*captures, late=True):
     if not late:
         assert not findings(result, "straggler"), result["findings"]
         return "counts and bytes are exact, and there is no straggler"
-    [found] = findings(result, "straggler")
+    found = only_finding(result, "straggler")
     assert found["text"].startswith("Rank 1 ") and found["line"] == line_of("late"), found
-    assert 16e6 <= found["step_cost_ns"] <= 24e6, found
+    assert 16e6 <= (found["step_cost_ns"] or 0) <= 24e6, found
     return found["text"]
 
 
@@ -98,7 +103,7 @@ def stall():
         time.sleep(3)
         result = report("stall.gpuprof")
         Path("resume").touch()
-    [found] = findings(result, "hang")
+    found = only_finding(result, "hang")
     assert "Rank 1 never entered it" in found["text"] and found["line"] == line_of("stall"), found
     return found["text"]
 
@@ -117,11 +122,12 @@ os.environ["PYTHONPATH"] = f"{HERE.parents[1] / 'python'}:{os.environ.get('PYTHO
 failures = 0
 
 with tempfile.TemporaryDirectory() as scratch:
+    os.makedirs(options.keep or scratch, exist_ok=True)
     os.chdir(options.keep or scratch)
     for name in options.only:
         try:
             print(f"ok      {name}: {CHECKS[name]()}", flush=True)
-        except (AssertionError, LookupError, ValueError) as error:
+        except Exception as error:  # Whatever went wrong, the other checks still run.
             failures += 1
             print(f"FAILED  {name}: {error!r}", flush=True)
 sys.exit(failures > 0)
