@@ -37,7 +37,8 @@ enum {
 	OVERLAP,
 	GROUP,
 	NAMES_ONLY,
-	ABSENT_RANK
+	ABSENT_RANK,
+	ABSENT_FOR
 };
 
 static struct {
@@ -61,6 +62,7 @@ static struct {
 	[GROUP] = {"group", 0}, /* the size of each communicator; by default the job's */
 	[NAMES_ONLY] = {"names_only", 0}, /* nothing describes the collectives */
 	[ABSENT_RANK] = {"absent_rank", -1}, /* it skips the last collective, and the others hang */
+	[ABSENT_FOR] = {"absent_for", HANG_NS}, /* it ends after this */
 };
 
 #define SETTING(key) (settings[key].value)
@@ -199,8 +201,9 @@ static int64_t add_step(struct rank *rank, int64_t step, int64_t start_ns)
 	const uint16_t flags = hangs ? GPUPROF_UNFINISHED : 0;
 
 	if (hangs && rank->number == SETTING(ABSENT_RANK)) {
-		add(rank, "sample", GPUPROF_SAMPLE_SLEEPING, 0, LINE_SLEEP, came_ns, took_ns);
-		return end_ns;
+		add(rank, "sample", GPUPROF_SAMPLE_SLEEPING, 0, LINE_SLEEP, came_ns,
+		    MIN(took_ns, SETTING(ABSENT_FOR)));
+		return MIN(end_ns, came_ns + SETTING(ABSENT_FOR));
 	}
 	launch(rank, "ring_allreduce", LINE_REDUCE, came_ns, took_ns)->flags = flags;
 	if (!SETTING(NAMES_ONLY))

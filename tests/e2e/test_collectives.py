@@ -1,10 +1,11 @@
 """Collectives across ranks, and the findings about them."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
-from harness import gpuprof
+from harness import SOURCE, gpuprof
 from jobs import EXTRA, MIB, MS, REDUCE, SLEEP, US, findings, job_report, make_job
 
 
@@ -123,6 +124,46 @@ def test_overlap_gains_the_shorter_of_communication_and_computation(transfer, ga
     assert found["predicted_period_ns"] == pytest.approx(1100 * US + transfer - gain, rel=0.03)
 
 
+def test_one_rank_alone_shows_exposed_communication_but_predicts_nothing():
+    [found] = findings(job_report(make_job(transfer=400 * US)[:1]), "exposed-communication")
+    assert found["step_cost_ns"] == pytest.approx(400 * US, rel=0.03) and found["line"] == REDUCE
+    assert found["predicted_period_ns"] is None and "may be waiting" in found["text"]
+
+
+def test_waiting_for_a_rank_that_is_left_out_is_not_called_moving_data():
+    job = job_report(make_job(late_rank=3), "--rank", "0-2")
+    [found] = findings(job, "exposed-communication")
+    assert found["predicted_period_ns"] is None and "moved data" not in found["text"]
+
+
+def test_overlap_is_not_advised_when_the_step_waits_only_for_the_host():
+    def trace(step_us):
+        """The host launches a kernel and a collective of 3 ms each, and never waits."""
+        events = []
+        for index in range(40):
+            step, name = index // 2, ["gemm", "ncclDevKernel_AllReduce_Sum_f32"][index % 2]
+            at = max(step_us, 6000) * step + 3000 * (index % 2) + 50
+            call = {"cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 9, "tid": 9}
+            call |= {"ts": step_us * step + 10 * (index % 2), "dur": 5}
+            kernel = {"cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": at, "dur": 3000}
+            arguments = {"correlation": index + 1, "device": 0, "stream": 7}
+            events += [event | {"ph": "X", "args": arguments} for event in (call, kernel)]
+        Path("trace.json").write_text(json.dumps({"schemaVersion": 1, "traceEvents": events}))
+        return job_report(["trace.json"])
+
+    assert findings(trace(1000), "exposed-communication")
+    assert not findings(trace(20000), "exposed-communication")
+
+
+def test_without_samples_a_straggler_is_put_down_to_its_host():
+    result = job_report([SOURCE / "tests/analysis/ddp.gpuprof"])
+    [found] = result["findings"]
+    assert found["text"].startswith("Rank 1 came 22.1 ms late to AllReduce in 29 of 30 steps")
+    assert "its host held it up" in found["text"] and "--rank" in found["advice"]
+    # Each of 30 steps reduces the gradients of four 512 by 512 layers, in 32 bits.
+    assert result["collectives"][0]["bytes"] == 30 * 4 * 513 * 512 * 4
+
+
 def test_hidden_or_short_communication_is_healthy():
     hidden = job_report(make_job(transfer=400 * US, overlap=1))
     assert hidden["collectives"][0]["exposed_ns"] == 40 * US
@@ -141,6 +182,18 @@ def test_a_hang_names_the_rank_that_never_entered(names_only):
     assert found["line"] == SLEEP
     Path(captures.pop(2)).unlink()
     assert "no records of rank 2" in findings(job_report(captures), "hang")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    "lasts, words, line",
+    [
+        (MS, "it had ended at 146 ms.", REDUCE),
+        (3000 * MS, "it was sleeping at train.py:11 when it ended, at 3.14 s.", SLEEP),
+    ],
+)
+def test_a_rank_that_is_killed_during_a_hang_is_still_placed(lasts, words, line):
+    [found] = findings(job_report(make_job(absent_rank=2, absent_for=lasts)), "hang")
+    assert found["text"].endswith(f"Rank 2 never entered it: {words}") and found["line"] == line
 
 
 def test_a_rank_may_hang_the_first_collective():

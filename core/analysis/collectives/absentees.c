@@ -105,9 +105,13 @@ static struct gpuprof_location say_where(struct buffer *text, const struct part 
 	const struct gpuprof_location site =
 		part->stuck.operation ? part->stuck.site : part->whereabouts.site;
 
-	if (ended)
+	/* One that was killed well into the hang had caused it by being elsewhere. */
+	if (ended && (part->end_ns < stuck->start_ns + LEAST_WAIT_NS ||
+		      (!part->stuck.operation && !part->whereabouts.name))) {
 		buffer_format(text, ": it had ended at %s", figure_time((double)part->end_ns).text);
-	else if (part->stuck.operation)
+		return (struct gpuprof_location){0};
+	}
+	if (part->stuck.operation)
 		buffer_format(text, ": it was stuck in %s #%" PRIu64 "%s",
 			      figure_name(part->stuck.operation).text, part->stuck.sequence,
 			      same_text(part->stuck.communicator, stuck->communicator)
@@ -115,13 +119,15 @@ static struct gpuprof_location say_where(struct buffer *text, const struct part 
 				      : " of another communicator");
 	else if (part->whereabouts.name)
 		buffer_format(text, ": it was %s", figure_name(part->whereabouts.name).text);
-	if (ended || !site_is_known(&site))
-		return (struct gpuprof_location){0};
+	if (site_is_known(&site)) {
+		char *place = location_place(&site);
 
-	char *place = location_place(&site);
-
-	buffer_format(text, " at %s", place);
-	free(place);
+		buffer_format(text, " at %s", place);
+		free(place);
+	}
+	if (ended)
+		buffer_format(text, " when it ended, at %s",
+			      figure_time((double)part->end_ns).text);
 	return site;
 }
 

@@ -114,7 +114,8 @@ static void scale_up(struct match *match, const struct group *group, struct seat
 	standing->matched = true;
 	standing->late_ns += seat->late_ns;
 	standing->wait_ns += series->total_ns - seat->transfer_ns;
-	standing->exposed_transfer_ns += seat->exposed_transfer_ns;
+	*(group_is_whole(group) ? &standing->exposed_transfer_ns : &standing->exposed_unsplit_ns) +=
+		seat->exposed_transfer_ns;
 	standing->exposed_wait_ns += series->exposed_ns - seat->exposed_transfer_ns;
 }
 
@@ -147,8 +148,14 @@ void match_parts(struct match *match, const part_vec *parts)
 	*match = (struct match){parts, groups_of(parts)};
 	vec_each (part, parts)
 		*vec_add(&match->standings) = (struct standing){part};
-	vec_each (group, &match->groups.values)
-		split_group(match, *group);
+	vec_each (item, &match->groups.values) {
+		struct group *group = *item;
+
+		split_group(match, group);
+		vec_each (seat, &group->seats)
+			match->standings.at[seat->part - parts->at].exposed_unsplit_ns +=
+				group->matched ? 0 : seat->series->exposed_ns;
+	}
 	vec_each (standing, &match->standings)
 		vec_sort(&standing->late, compare_lateness);
 }

@@ -17,6 +17,7 @@ struct standing {
 	bool matched;
 	int64_t late_ns, wait_ns;
 	int64_t exposed_wait_ns, exposed_transfer_ns;
+	int64_t exposed_unsplit_ns; /* of the groups that are not whole */
 	VEC(struct lateness) late; /* by start */
 };
 
@@ -29,6 +30,12 @@ struct match {
 /* `parts` must outlive it. */
 void match_parts(struct match *match, const part_vec *parts);
 void match_free(struct match *match);
+
+/* Otherwise, what seems to be moving data may be waiting for a rank that is not there. */
+static inline bool group_is_whole(const struct group *group)
+{
+	return group->matched && group->seats.count >= group->ranks;
+}
 
 /* How many collectives each matched one stands for. */
 static inline double group_weight(const struct group *group)

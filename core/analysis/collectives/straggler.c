@@ -158,7 +158,10 @@ static void say_cause(struct buffer *text, struct verdict *verdict, const struct
 			      cause.kind == DOING_RANGE ? "in the range " : "",
 			      figure_name(cause.name).text);
 	} else {
-		buffer_add(text, " Its device had no more work than the others'");
+		buffer_add(text,
+			   " Its device had no more work than the others', so its host held it up");
+		verdict->finding.advice = "Report on it alone, with --rank or --process, to see "
+					  "where its GPU is idle.";
 		cause.site = (struct gpuprof_location){0};
 	}
 	buffer_add(text, ".");

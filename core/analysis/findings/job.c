@@ -5,8 +5,12 @@
 #include "analysis/findings/findings.h"
 #include "host/text.h"
 
+#define LEAST_CRITICAL_SHARE 0.05
+
 /* What a straggler makes of its own host's pause, and of the other hosts' waits. */
 static const char *const symptoms[] = {"host-bound", "hidden-wait", "sync-every-launch", NULL};
+static const char *const overlapping[] = {GPUPROF_CATEGORY_KERNEL, GPUPROF_CATEGORY_COLLECTIVE,
+					  NULL};
 
 struct filed_verdict {
 	struct verdict verdict;
@@ -65,6 +69,32 @@ static int take_loop(void *context, const struct gpuprof_cell *row)
 	if (is_possible(&loop))
 		reading->loop = loop;
 	return 0;
+}
+
+struct path_reading {
+	const struct gpuprof_table *table;
+	double whole_ns, kernels_ns;
+};
+
+static int take_path(void *context, const struct gpuprof_cell *row)
+{
+	struct path_reading *reading = context;
+	const struct gpuprof_cell *category = &row[table_column(reading->table, "category")];
+	const double ns = (double)number_in(reading->table, row, "critical_ns");
+
+	reading->whole_ns += ns;
+	if (category->present && text_find(category->as.text, overlapping) >= 0)
+		reading->kernels_ns += ns;
+	return 0;
+}
+
+/* If the step hardly waits for any kernel, it gains nothing when they overlap. */
+static bool waits_for_kernels(const struct analysis *analysis)
+{
+	struct path_reading reading = {analysis_table(analysis, "critical_path")};
+
+	analysis_rows(analysis, reading.table, take_path, &reading);
+	return reading.kernels_ns >= reading.whole_ns * LEAST_CRITICAL_SHARE;
 }
 
 /* One that costs far more than the straggler would remain without it. */
@@ -132,7 +162,8 @@ static void finish(const struct analysis *analysis, void *state)
 		return;
 	analysis_rows(analysis, reading.table, take_loop, &reading);
 	file_straggler(analysis, all, verdict_on_straggler(match, &reading.loop));
-	file(analysis, &all->exposure, verdict_on_exposure(match, &reading.loop));
+	if (waits_for_kernels(analysis))
+		file(analysis, &all->exposure, verdict_on_exposure(match, &reading.loop));
 	/* A straggler with more work is the same cause, and says more. */
 	if (!all->straggler.verdict.text)
 		file(analysis, &all->imbalance,
