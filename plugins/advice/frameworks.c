@@ -18,6 +18,7 @@ static const struct {
 		      "reduce_kernel<*", "triton_???_fused*", "CatArrayBatchedCopy*"}},
 	[JAX] = {{"*-packages/jax/*", "*/jax_plugins/*"}, .range = "*XlaModule*"},
 	[CUPY] = {{"*-packages/cupy/*", "*/cupy_backends/*"}, {"cupy_*"}},
+	[PYOPENCL] = {{"*/pyopencl/*"}},
 	[CUDA] = {.backend = "nvidia"},
 	[OPENCL] = {.backend = "opencl"},
 };

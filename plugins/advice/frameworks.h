@@ -12,6 +12,7 @@ enum framework {
 	PYTORCH,
 	JAX,
 	CUPY,
+	PYOPENCL,
 	CUDA,
 	OPENCL,
 	FRAMEWORKS,

@@ -41,6 +41,9 @@ static const struct remedy remedies[] = {
 	{"host-bound", "launches", CUPY,
 	 "Join operations with cupy.fuse or an ElementwiseKernel, or capture the step with "
 	 "Stream.begin_capture and replay it."},
+	{"host-bound", "launches", PYOPENCL,
+	 "Give each launch more work, or fuse kernels, as an ElementwiseKernel does for arrays."},
+	{"host-bound", "launches", OPENCL, "Give each launch more work, or fuse kernels."},
 	{"host-bound", "launches", CUDA,
 	 "Give each launch more work, fuse kernels, or capture the step in a CUDA graph."},
 	{"host-bound", "calls", PYTORCH,
@@ -60,6 +63,12 @@ static const struct remedy remedies[] = {
 	{"hidden-wait", "read", CUPY,
 	 "float(), .item(), .get() and testing an array all wait. Keep the array, and read it less "
 	 "often."},
+	{"hidden-wait", "read", PYOPENCL,
+	 ".get() and enqueue_copy wait. Use .get_async() or is_blocking=False and take the value a "
+	 "step later, or read less often."},
+	{"hidden-wait", "read", CUDA,
+	 "Read with cudaMemcpyAsync into pinned memory and use the value a step later, or read "
+	 "less often."},
 	{"hidden-wait", "read", OPENCL,
 	 "Read with blocking_read set to CL_FALSE and use the value a step later, or read less "
 	 "often."},
@@ -96,6 +105,9 @@ static const struct remedy remedies[] = {
 	 "jax.jit fuses such kernels, and jax.vmap gives each more work."},
 	{"tiny-kernels", NULL, CUPY,
 	 "cupy.fuse joins such kernels, and larger arrays give each more work."},
+	{"tiny-kernels", NULL, PYOPENCL,
+	 "Give each more work, or fuse them, as an ElementwiseKernel does for arrays."},
+	{"tiny-kernels", NULL, OPENCL, "Fuse kernels, or give each more work."},
 	{"pageable-copies", NULL, PYTORCH,
 	 "Pin the tensors, as with the DataLoader's pin_memory=True, and copy with "
 	 "non_blocking=True."},

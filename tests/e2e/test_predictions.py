@@ -191,6 +191,16 @@ def test_advice_fits_the_framework(kernel, advice):
     assert advice in found["advice"] and (".item()" in found["advice"]) == (kernel != "k")
 
 
+def test_advice_for_pyopencl_is_in_python():
+    scene = Scene()
+    library = ("wrapper", "/usr/lib/python3/dist-packages/pyopencl/array.py", 9, "")
+    stack = scene.stack(("main", "p.py", 3, "x = x * 2 + 1"), library)
+    for i in range(900):
+        scene.launch("abc"[i % 3], i * 50 * US, i * 50 * US + 5 * US, 2 * US, stack=stack)
+    scene.write()
+    assert "ElementwiseKernel" in report()["findings"][0]["advice"]
+
+
 def test_kernels_in_a_graph_are_not_told_to_become_one():
     scene = Scene()
     for step in range(200):

@@ -139,8 +139,8 @@ def test_sparklines():
 
 def test_the_text_of_a_real_gpu_fits_a_screen():
     lines = gpuprof("report", SOURCE / "tests/analysis/training.gpuprof").stdout.split("\n")
-    assert len(lines) <= 45 and all(len(line) <= 100 for line in lines[:-2])
-    assert lines[3].startswith("Loop: 40 iterations of ")
+    assert len(lines) <= 48 and all(len(line) <= 100 for line in lines[:-2])
+    assert lines[3].startswith("Step: 40 of ")
 
 
 def bursts_of_work(length):

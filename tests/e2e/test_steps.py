@@ -53,6 +53,19 @@ def test_sweeps_of_one_kernel_between_checks():
     assert (loop["count"], loop["recurring"][0]["every"]) == (200, 10)
 
 
+@pytest.mark.parametrize("kernels", ["a", "abc"])
+def test_a_snapshot_after_the_first_step_and_every_thirtieth(kernels):
+    program = Program()
+    for step in range(150):
+        launch_all(program, kernels, MS)
+        if step % 30 == 0:
+            program.read(100 * US, blocking=True)
+            program.work(100 * MS)
+    result = program.report()
+    assert abs(result["iterations"]["count"] - 150) <= 1
+    assert result["findings"][0]["text"].startswith("Every 30th step")
+
+
 def test_rare_work_that_comes_first_and_a_rarer_stall():
     program = Program()
     for step in range(120):

@@ -63,7 +63,7 @@ static struct finding sync_every_launch(const struct subject *device)
 	return finding(
 		cost_ns, alone,
 		xprintf("The host waited for the device before each of %s launches in a row, "
-			"which left it idle for %s each time.",
+			"which left it idle for %s on average.",
 			figure_count(alone->count).text,
 			mean_time(alone->cost_ns + device->evidence->alone_host_ns, alone).text));
 }

@@ -7,7 +7,8 @@
 
 /* A narrower remedy that gains this much of what a wider one would is the one to give. */
 #define MOST_OF 0.7
-/* No framework needs so long to prepare one. */
+/* The host's work on one launch: what a script often takes, and what no framework does. */
+#define USUAL_LAUNCH_NS 100000
 #define LONGER_THAN_A_LAUNCH_NS 1000000
 
 /* The host's part of the critical path, in one step. */
@@ -23,7 +24,8 @@ static bool is_long(const struct step_model *model, const struct node *call)
 {
 	const double share = call->timing.gap_ns >= LONGER_THAN_A_LAUNCH_NS ? 0.02 : 0.1;
 
-	return call->work == HOST_OWN && (double)call->timing.gap_ns >= share * model->steady_ns;
+	return call->work == HOST_OWN &&
+	       (double)call->timing.gap_ns >= MAX(share * model->steady_ns, USUAL_LAUNCH_NS);
 }
 
 static struct host_share share_of(const struct step_model *model)

@@ -11,7 +11,7 @@
 /* The commands of a candidate's usual round. */
 struct outline {
 	VEC(bool) labels;
-	size_t names, kernel_names, kernels, transfers, waits;
+	size_t names, kernel_names, kernels, transfers, downloads, waits;
 	bool within_call; /* the next round begins in the same call, as in a graph */
 	/* If all have a stack: */
 	bool stacks, several_lines;
@@ -108,6 +108,7 @@ static struct outline outline_of(const struct step *steps, const struct candidat
 		*seen = true;
 		outline.kernels += step->kernel;
 		outline.transfers += step->transfer;
+		outline.downloads += step->download;
 		outline.waits += step->after_wait;
 		outline.within_call &= step->continues;
 		outline.stacks &= step->stack != NULL;
@@ -128,8 +129,9 @@ static bool has(const struct outline *outline, const struct step *step)
 
 /*
  * Layers come after an input or an embedding, the first time too. What is done every so many steps
- * comes only after some of them. `at` is in the first inner round. The first pass may use other
- * kernels, as for a prompt, so several of the outer round's within its length count too.
+ * comes only after some of them, or ends with a download. `at` is in the first inner round. The
+ * first pass may use other kernels, as for a prompt, so several of the outer round's within its
+ * length count too.
  */
 static bool has_prologue(const struct step *steps, size_t at, size_t length,
 			 const struct outline *outer, const struct outline *inner)
@@ -142,7 +144,8 @@ static bool has_prologue(const struct step *steps, size_t at, size_t length,
 		seen |= steps[i].kernel && has(outer, &steps[i]) && !has(inner, &steps[i])
 				? step_bit(&steps[i])
 				: 0;
-	return (at && has(outer, &steps[at - 1])) || __builtin_popcountll(seen) >= PROLOGUE_NAMES;
+	return (at && has(outer, &steps[at - 1]) && !steps[at - 1].download) ||
+	       __builtin_popcountll(seen) >= PROLOGUE_NAMES;
 }
 
 /* Tells a step from a layer, when either would repeat `times` in a round of the outer loop. */
@@ -163,8 +166,8 @@ static bool is_like_a_step(const struct outline *outer, const struct outline *in
 		       outer->kernel_names < inner->kernel_names + PROLOGUE_NAMES;
 	if (inner->waits)
 		return inner->names > 1 || times >= 8 || lines;
-	/* Sweeps of one kernel, and now and then another that checks the result. */
-	if (inner->names == 1 && times >= 8 && outer->kernel_names > 1 && outer->transfers == 1)
+	/* Sweeps of one kernel, whose result is now and then checked or saved. */
+	if (inner->names == 1 && times >= 8 && outer->transfers == 1 && outer->downloads)
 		return true;
 	/* Layers run in functions that the step calls. */
 	if (lines)

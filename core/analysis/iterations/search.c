@@ -45,6 +45,7 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 			.pairing = action->pairing,
 			.kernel = action->role == IS_KERNEL,
 			.transfer = action->role == IS_H2D || action->role == IS_D2H,
+			.download = action->role == IS_D2H,
 			.after_wait = action->after_wait,
 			.after_build = search->built,
 			.continues = span->correlation && span->correlation == search->correlation,
