@@ -218,6 +218,15 @@ def test_a_named_step_can_be_cut_to_and_a_wrong_name_is_refused():
     assert "the nearest is 'part'" in gpuprof("report", "--loop=prat", CAPTURE, status=1).stderr
 
 
+def test_a_loop_inside_the_only_marked_step_is_doubted():
+    scene = Scene()
+    scene.mark("train_step", 0, 10 * MS)
+    for i in range(60):
+        scene.launch("abc"[i % 3], (1 + i) * 100 * US, (1 + i) * 100 * US + 5 * US, 90 * US)
+    scene.write()
+    assert "named as a step" in report()["iterations"]["doubt"]
+
+
 def test_an_unsure_step_is_said_to_be_so():
     program, rng = Program(), random.Random(1)
     for _ in range(300):

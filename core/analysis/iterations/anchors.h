@@ -46,6 +46,7 @@ struct pattern {
 	bool loose; /* exact, but for libraries that pick other kernels as the sizes change */
 	bool steady; /* nearly all have it */
 	bool layer; /* it runs inside one forward pass of a model */
+	bool in_one_step; /* the same for one range that is named as a step */
 	bool drifts; /* the rounds grow or shrink, so none is late or early */
 
 	int64_t inner_ns; /* the period of a loop inside it, or 0 */

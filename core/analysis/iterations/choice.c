@@ -239,6 +239,16 @@ static void note_inner(const struct step *steps, const candidate_vec *candidates
 	}
 }
 
+/* A loop with transfers of its own is a step even there. */
+static bool is_in_one_marked_step(const struct step *steps, const struct pattern *pattern)
+{
+	for (size_t i = pattern->first + 1; i <= pattern->last; i++) {
+		if (!steps[i].mark || steps[i].opens || steps[i].transfer)
+			return false;
+	}
+	return true;
+}
+
 /* Where a run has a single step, its layers are all that repeats. */
 static bool is_layer(const struct step *steps, const struct candidate *loop)
 {
@@ -282,5 +292,6 @@ struct candidate choice_make(const struct step *steps, const candidate_vec *cand
 
 	note_inner(steps, candidates, &chosen);
 	chosen.pattern.layer = is_layer(steps, &chosen);
+	chosen.pattern.in_one_step = is_in_one_marked_step(steps, &chosen.pattern);
 	return chosen;
 }

@@ -94,6 +94,8 @@ static const char *doubt_of(const struct iterations *iterations)
 		return NULL;
 	if (loop->pattern.layer)
 		return "it runs inside a single forward pass, as a layer does";
+	if (loop->pattern.in_one_step)
+		return "it runs inside a single range that is named as a step";
 	if (loop->count < 5)
 		return "it repeats only a few times";
 	return loop->usual * 2 < loop->measured && loop_confidence(loop) < 0.45
