@@ -240,10 +240,14 @@ static void note_inner(const struct step *steps, const candidate_vec *candidates
 }
 
 /* A loop with transfers of its own is a step even there. */
-static bool is_in_one_marked_step(const struct step *steps, const struct pattern *pattern)
+static bool is_in_one_marked_step(const struct step *steps, const struct candidate *loop)
 {
-	for (size_t i = pattern->first + 1; i <= pattern->last; i++) {
-		if (!steps[i].mark || steps[i].opens || steps[i].transfer)
+	for (size_t i = 0; i < loop->pattern.length; i++) {
+		if (steps[loop->example + i].transfer)
+			return false;
+	}
+	for (size_t i = loop->pattern.first + 1; i <= loop->pattern.last; i++) {
+		if (!steps[i].mark || steps[i].opens)
 			return false;
 	}
 	return true;
@@ -292,6 +296,6 @@ struct candidate choice_make(const struct step *steps, const candidate_vec *cand
 
 	note_inner(steps, candidates, &chosen);
 	chosen.pattern.layer = is_layer(steps, &chosen);
-	chosen.pattern.in_one_step = is_in_one_marked_step(steps, &chosen.pattern);
+	chosen.pattern.in_one_step = is_in_one_marked_step(steps, &chosen);
 	return chosen;
 }
