@@ -14,9 +14,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 RECORDS_IN_A_STEP = 12
-# A report from summaries has these of its first rank alone.
-OF_ONE_RANK = {"iterations", "phases", "critical_path", "signal_list"}
-OF_THE_LOOP = ["count", "period_ns", "steady_ns"]
+# A report from summaries has this of its first rank alone.
+OF_ONE_RANK = {"signal_list"}
 
 
 def report(gpuprof: Path, captures: list[Path], summaries: str) -> tuple[dict[str, Any], str]:
@@ -62,7 +61,6 @@ def measure(build: Path, ranks: int, steps: int, with_events: bool) -> bool:
         tables = differing(result, whole)
         print(f"  from events: {cost}; tables that differ: {tables}", flush=True)
         right &= set(tables) <= OF_ONE_RANK
-        right &= all(result["iterations"][key] == whole["iterations"][key] for key in OF_THE_LOOP)
     return right and result["run"]["leading_rank"] == 0
 
 

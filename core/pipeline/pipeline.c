@@ -140,6 +140,8 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 			continue;
 		if (by_member && !members_keep(pipeline->members, record))
 			continue;
+		if (UNLIKELY(cut->peer_of) && record->track->process->rank != cut->peer_of->rank)
+			continue;
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
 		if ((cut->range && !in_selected_range(pass, record)) ||

@@ -18,6 +18,8 @@ struct cut {
 	size_t points; /* 0 for exact signals */
 	const char *own_code; /* paths joined by ':'; NULL for the capture's own guess */
 	struct member_cut members;
+	/* For a closer look at one rank: leaves out the other ranks' records. May be NULL. */
+	const struct gpuprof_process *peer_of;
 	bool for_summary; /* other ranks will be added to the results */
 };
 

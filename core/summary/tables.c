@@ -127,8 +127,16 @@ static bool place_row(const struct merged_table *table, struct gpuprof_cell *row
 		      const struct placing *placing)
 {
 	const char *name = table->public.name;
+	const char *phase = strcmp(name, "phases") == 0 && table->columns.count &&
+					    table->columns.at[0].type == GPUPROF_TYPE_TEXT &&
+					    row[0].present
+				    ? row[0].as.text
+				    : "";
 
-	lengthen(table, row, "start_ns", placing->start_ns);
+	lengthen(table, row, strcmp(phase, "setup") == 0 ? "duration_ns" : "start_ns",
+		 placing->start_ns);
+	if (strcmp(phase, "teardown") == 0)
+		lengthen(table, row, "duration_ns", placing->absent_ns - placing->start_ns);
 	lengthen(table, row, "end_ns", placing->start_ns);
 	if (strcmp(name, "devices") == 0)
 		lengthen(table, row, "idle_ns", placing->absent_ns);

@@ -22,8 +22,8 @@ def findings(result, name):
     return [finding for finding in result["findings"] if finding["id"] == name]
 
 
-# A report from summaries has these of its first rank alone.
-OF_ONE_RANK = {"iterations", "phases", "critical_path", "signal_list"}
+# A report from summaries has this of its first rank alone.
+OF_ONE_RANK = {"signal_list"}
 
 
 def comparable(result):

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import GPUPROF, SOURCE, execute, report
+from harness import GPUPROF, SOURCE, execute, gpuprof, report
 
 REAL = SOURCE / "tests/analysis/real"
 
@@ -43,3 +43,9 @@ def test_the_score_counts_tuned_programs_and_misses():
     assert "step right in 8 of 8" in said and "tuned right in 4 of 4" in said
     # More threads gain less in cupy-narrow than the replay assumes.
     assert "prediction right in 3 of 4" in said
+
+
+def test_waiting_for_a_late_rank_is_not_the_steps_work():
+    text = gpuprof("report", SOURCE / "tests/analysis/ddp.gpuprof").stdout
+    assert "The GPU works for 1% of a step, apart from collectives." in text
+    assert "95% collectives" in text and "twice as fast would gain nothing" in text

@@ -305,9 +305,11 @@ static struct patterns find_patterns(const step_vec *steps, bool only_marks)
 	return found;
 }
 
-/* The process and device with most commands, or that pairing's track with most. */
-static struct sieve busiest(const step_vec *steps, const struct sieve *within)
+/* The process and device with most commands, or that pairing's track with most. Of a job's ranks,
+ * the lowest that has a fair part stands for all, as it does in their summaries. */
+static struct sieve busiest(const struct loops *loops, const struct sieve *within)
 {
+	const step_vec *steps = &loops->steps;
 	VEC(uint32_t) counts = {0};
 	uint32_t best = 0, most = 0;
 
@@ -319,6 +321,10 @@ static struct sieve busiest(const step_vec *steps, const struct sieve *within)
 
 		best = count > most ? key : best;
 		most = MAX(most, count);
+	}
+	for (uint32_t i = 0; !within && i < counts.count; i++) {
+		if (counts.at[i] > most / 4 && loops->ranks.at[i] < loops->ranks.at[best])
+			best = i;
 	}
 	vec_free(&counts);
 	return within ? (struct sieve){within->pairing, best, true}
@@ -359,7 +365,7 @@ static struct patterns search(struct loops *loops)
 	step_vec *steps = &loops->steps, track = {0};
 	size_t kept = 0, on_track = 0;
 
-	loops->sieve = busiest(steps, NULL);
+	loops->sieve = busiest(loops, NULL);
 	vec_each (step, steps) {
 		if (sieve_passes(&loops->sieve, step))
 			steps->at[kept++] = *step;
@@ -372,7 +378,7 @@ static struct patterns search(struct loops *loops)
 		return found;
 
 	/* Queues that run side by side scramble each other's order, or beat together. */
-	const struct sieve narrow = busiest(steps, &loops->sieve);
+	const struct sieve narrow = busiest(loops, &loops->sieve);
 
 	vec_each (step, steps)
 		on_track += sieve_passes(&narrow, step);
@@ -517,6 +523,7 @@ void loops_finish(struct loops *loops, int64_t end_ns)
 void loops_free(struct loops *loops)
 {
 	vec_free(&loops->steps);
+	vec_free(&loops->ranks);
 	vec_free(&loops->phases);
 	vec_free(&loops->main.list);
 	vec_free(&loops->current.list);

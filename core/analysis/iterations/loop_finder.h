@@ -27,6 +27,7 @@ struct phase {
 struct loops {
 	uint64_t wanted_first, wanted_last; /* see struct loop */
 	bool only_marks; /* the user has named the loop */
+	VEC(uint32_t) ranks; /* by pairing; a process without one has the highest */
 	bool disordered; /* steps do not come by time */
 
 	struct loop main; /* after loops_finish, its count is 0 if the run is not periodic */

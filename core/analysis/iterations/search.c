@@ -5,9 +5,13 @@
 
 #include <inttypes.h>
 
+/* A large job's commands would fill the buffer within one step. The first rank may only direct. */
+#define RANKS_SEARCHED 4
+
 void search_start(struct loop_search *search, const struct pipeline *pipeline)
 {
-	*search = (struct loop_search){.loops.only_marks = pipeline->cut.loop != NULL};
+	*search = (struct loop_search){.loops.only_marks = pipeline->cut.loop != NULL,
+				       .lowest_rank = UINT32_MAX};
 	marks_start(&search->marks, pipeline);
 }
 
@@ -26,7 +30,11 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 	search->loops.disordered = activity->sampled;
 	vec_each (action, &activity->actions) {
 		const struct gpuprof_record *span = action->span;
+		const uint32_t rank = (uint32_t)span->track->process->rank;
 
+		if (rank > search->lowest_rank && rank - search->lowest_rank >= RANKS_SEARCHED &&
+		    rank != UINT32_MAX)
+			continue;
 		if (action->role > IS_OTHER) {
 			search->built |= action->role == IS_BUILD;
 			continue;
@@ -53,6 +61,8 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 
 		if (UNLIKELY(marks_any(&search->marks)))
 			marks_apply(&search->marks, action, &step);
+		search->lowest_rank = MIN(search->lowest_rank, rank);
+		*vec_slot(&search->loops.ranks, step.pairing) = rank;
 		search->built = false;
 		search->correlation = span->correlation;
 		loops_add(&search->loops, &step);

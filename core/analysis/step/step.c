@@ -171,6 +171,15 @@ static const struct gpuprof_column columns[] = {
 	{"place", GPUPROF_TYPE_TEXT},
 };
 
+static const char *category_of(const struct part *part)
+{
+	if (!part->label)
+		return part->kind == PART_LATENCY ? "latency" : GPUPROF_CATEGORY_HOST;
+	return part->kind == PART_COMMAND && role_is_collective(part->label)
+		       ? GPUPROF_CATEGORY_COLLECTIVE
+		       : part->label->category;
+}
+
 static int part_row(const struct step_model *model, const struct part *part, bool halved,
 		    gpuprof_row_fn each, void *context)
 {
@@ -181,9 +190,7 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 	const struct gpuprof_stack *stack = stack_of(model, part);
 	char *place = stack ? location_place(stack->site) : NULL;
 	const struct gpuprof_cell cells[LENGTH(columns)] = {
-		cell_text(part->label		       ? part->label->category
-			  : part->kind == PART_LATENCY ? "latency"
-						       : GPUPROF_CATEGORY_HOST),
+		cell_text(category_of(part)),
 		cell_text(part->label ? part->label->name : names[part->kind]),
 		cell_number((uint64_t)llround(scaled(model, share * model->replayed_ns))),
 		cell_real(share),

@@ -18,11 +18,11 @@ static const char *name_category(const struct page *page, const char *name)
 	return "Other";
 }
 
-/* Ranges nest, and threads and queues overlap, so a sum can exceed the run. It then has no share.
+/* A sum over ranks has no share. Nor has one that exceeds the run, as nested or parallel ones may.
  */
 static struct words share_of_run(const struct page *page, const char *column)
 {
-	if (page_number(page, column) > page->window_ns)
+	if (page_number(page, column) > page->window_ns || page_has_rows(*page, "ranks"))
 		return (struct words){""};
 	return readable_share(page_cell(page, column), page->window_ns);
 }

@@ -10,6 +10,7 @@
 
 enum part {
 	KERNELS,
+	COLLECTIVES,
 	TRANSFERS,
 	INPUT,
 	STALLS,
@@ -34,6 +35,7 @@ static enum part part_of(const char *category, const char *name)
 		enum part part;
 	} parts[] = {
 		{GPUPROF_CATEGORY_KERNEL, NULL, KERNELS},
+		{GPUPROF_CATEGORY_COLLECTIVE, NULL, COLLECTIVES},
 		{GPUPROF_CATEGORY_H2D, NULL, TRANSFERS},
 		{GPUPROF_CATEGORY_D2H, NULL, TRANSFERS},
 		{GPUPROF_CATEGORY_D2D, NULL, TRANSFERS},
@@ -69,9 +71,9 @@ static int add_to_path(struct page *page)
 
 static void print_path(const struct page *page, struct path path)
 {
-	static const char *const names[PARTS] = {"kernels",	   "transfers",	    "input",
-						 "stalls",	   "own code",	    "runtime calls",
-						 "launch latency", "other commands"};
+	static const char *const names[PARTS] = {
+		"kernels",  "collectives",   "transfers",      "input",		"stalls",
+		"own code", "runtime calls", "launch latency", "other commands"};
 	struct words list = {""};
 
 	for (size_t shown = 0; shown < MOST_PARTS; shown++) {
@@ -142,9 +144,10 @@ static void print_slow_share(const struct page *page)
 		       figure_time((double)loop_ns).text, warm_up, mean);
 }
 
-static void print_title(const struct page *page)
+/* Collectives that the step waits for are mostly waiting themselves. */
+static void print_title(const struct page *page, double collectives)
 {
-	char range[64], busy[64] = "", nested[128] = "";
+	char range[64], busy[96] = "", nested[128] = "";
 
 	if (page_number(page, "drifts"))
 		snprintf(range, sizeof(range), " on average, growing or shrinking");
@@ -158,9 +161,12 @@ static void print_title(const struct page *page)
 			 page_shown(page, "inner_count").text,
 			 page_shown(page, "inner_period_ns").text);
 	if (page_cell(page, "busy_ns")->present)
-		snprintf(busy, sizeof(busy), " The GPU works for %.0f%% of a step.",
-			 100 * (double)page_number(page, "busy_ns") /
-				 (double)MAX(page_number(page, "period_ns"), 1));
+		snprintf(busy, sizeof(busy), " The GPU works for %.0f%% of a step%s.",
+			 100 * MAX((double)page_number(page, "busy_ns") /
+						   (double)MAX(page_number(page, "period_ns"), 1) -
+					   collectives,
+				   0),
+			 collectives >= 0.005 ? ", apart from collectives" : "");
 	putc('\n', page->screen.out);
 	page_paragraph(page, page->screen.bold, "Step:", "%s of %s%s%s.%s",
 		       page_shown(page, "count").text, page_shown(page, "period_ns").text, range,
@@ -177,15 +183,15 @@ static int print_summary(struct page *page)
 	struct page inner = *page;
 	struct path path = {0};
 
-	print_title(page);
+	inner.notes = &path;
+	page_read(&inner, "critical_path", add_to_path);
+	print_title(page, path.shares[COLLECTIVES]);
 	print_slow_share(page);
 	if (!page->layout.findings)
 		return 0;
 	page_read(&inner, "iterations_recurring", print_recurring);
 	if (page->layout.slow_iterations && !inner.seen)
 		page_read(&inner, "iterations_slow", print_slow);
-	inner.notes = &path;
-	page_read(&inner, "critical_path", add_to_path);
 	print_path(page, path);
 	if (!page->layout.cramped)
 		print_halved(page, &path);
