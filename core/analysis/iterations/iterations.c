@@ -41,7 +41,7 @@ static void finish(const struct analysis *analysis, void *state)
 	}
 	pipeline_narrow(&iterations->window, analysis->pipeline, usual.start_ns,
 			usual.start_ns + usual.duration_ns);
-	iterations->window.cut.peer_of = iterations->process;
+	iterations->window.cut.peer_of = iterations->search.by_rank ? iterations->process : NULL;
 	analysis_run(&iterations->part, &iterations->window, analysers, NULL, NULL);
 }
 

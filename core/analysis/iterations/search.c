@@ -11,6 +11,7 @@
 void search_start(struct loop_search *search, const struct pipeline *pipeline)
 {
 	*search = (struct loop_search){.loops.only_marks = pipeline->cut.loop != NULL,
+				       .by_rank = pipeline->source->summarised,
 				       .lowest_rank = UINT32_MAX};
 	marks_start(&search->marks, pipeline);
 }
@@ -30,7 +31,8 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 	search->loops.disordered = activity->sampled;
 	vec_each (action, &activity->actions) {
 		const struct gpuprof_record *span = action->span;
-		const uint32_t rank = (uint32_t)span->track->process->rank;
+		const uint32_t rank =
+			search->by_rank ? (uint32_t)span->track->process->rank : UINT32_MAX;
 
 		if (rank > search->lowest_rank && rank - search->lowest_rank >= RANKS_SEARCHED &&
 		    rank != UINT32_MAX)

@@ -14,6 +14,7 @@ struct loop_search {
 	VEC(const struct gpuprof_label *) labels; /* by a step's `label` */
 	uint64_t correlation; /* of the latest command */
 	bool built; /* since then */
+	bool by_rank; /* the loop must be the one that the captures' summaries would give */
 	uint32_t lowest_rank; /* that has had a command */
 };
 

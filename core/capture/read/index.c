@@ -112,6 +112,8 @@ static void add_block(struct indexer *indexer, int fd, const struct block_header
 					      .capture = capture,
 					      .process = process_of(indexer, header),
 					      .in_scratch = in_scratch};
+	} else if (header->type == BLOCK_SUMMARY_END) {
+		indexer->source->summarised = true;
 	} else if (header->type == BLOCK_BOUNDS) {
 		read_facts(indexer, fd, offset, header, &capture->bounds);
 	} else if (header->type >= BLOCK_RANGE_SPANS && header->type <= BLOCK_SCOPE_NAMES) {

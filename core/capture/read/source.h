@@ -75,6 +75,7 @@ struct source {
 	size_t clock_count;
 	const struct source_capture *unsynchronised; /* the first; may be NULL */
 	bool by_collectives; /* they refined the alignment */
+	bool summarised; /* a capture has a summary */
 	bool brief; /* it has the captures' facts and none of their records */
 	int32_t leading_rank; /* of a brief one: whose tables stand for those that do not add up */
 	bool complete;

@@ -61,6 +61,8 @@ static int print_comparison(struct page *page)
 		regressions > 1 ? "s" : "");
 	if (threshold->present)
 		fprintf(screen->out, " above %g%%", 100 * threshold->as.real);
+	if (!regressions && page_number(page, "failed"))
+		fputs(" in the times that could be compared", screen->out);
 	fprintf(screen->out, "%s\n", screen->plain);
 	print_verdicts(page);
 	putc('\n', screen->out);
