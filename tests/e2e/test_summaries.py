@@ -1,6 +1,7 @@
 """A job's report from its ranks' summaries, and the alignment of its hosts."""
 
 import os
+import re
 from pathlib import Path
 
 import forge
@@ -212,3 +213,11 @@ def test_collectives_align_hosts_to_within_the_stated_error(make):
 def test_hosts_that_share_no_collective_keep_their_wall_clocks():
     result = job_report(make_job(**SKEWED, group=4))
     assert result["run"]["alignment_ns"] is None and warned(result, "by their wall clocks")
+
+
+def test_a_jobs_shares_do_not_grow_with_its_ranks():
+    def kernel_share(ranks):
+        text = gpuprof("report", *make_job(ranks=ranks, per_host=1)).stdout
+        return float(re.search(r"^Kernel .*? ([\d.]+)%", text, re.MULTILINE)[1])
+
+    assert kernel_share(8) == pytest.approx(kernel_share(2), rel=0.1)
