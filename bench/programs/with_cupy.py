@@ -2,6 +2,7 @@
 
 import choose
 import cupy  # type: ignore[import]
+import cupyx  # type: ignore[import]
 import numpy
 from cupyx.scipy import sparse  # type: ignore[import]
 from cupyx.scipy.sparse import linalg  # type: ignore[import]
@@ -56,4 +57,16 @@ def rows(fixed: bool) -> None:
         float(abs(cupy.fft.rfft2(there, (4096, 4096))).sum())
 
 
-choose.run(sweeps, gradients, narrow, rows)
+def streamed(fixed: bool) -> None:
+    """Blocks of a signal are uploaded from pageable memory, and their spectra summed."""
+    shape = (2048, 8192)
+    block = cupyx.empty_pinned(shape, "f") if fixed else numpy.empty(shape, "f")
+    block[:] = 1
+    there, power = cupy.empty(shape, "f"), cupy.zeros(4097, "f")
+    for _ in range(55):
+        there.set(block)
+        power += (abs(cupy.fft.rfft(there)) ** 2).sum(0)
+    print(float(power[0]))
+
+
+choose.run(sweeps, gradients, narrow, rows, streamed)

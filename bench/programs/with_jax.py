@@ -1,5 +1,6 @@
 """JAX programs, each with a planted fault. bench/answers.ini has the truth."""
 
+import zlib
 from typing import Any
 
 import choose
@@ -53,4 +54,18 @@ def compiled(fixed: bool) -> None:
     jax.block_until_ready(layers)
 
 
-choose.run(unjitted, drawn, compiled)
+def archived(fixed: bool) -> None:
+    """A diffusion takes 105 steps, and every 15th compresses a part of the field."""
+
+    def diffuse(field: Any) -> Any:
+        return jnp.fft.irfft2(jnp.fft.rfft2(field) * 0.99) + jnp.sin(field) / 10
+
+    step, field = jax.jit(diffuse), jax.random.uniform(jax.random.key(0), (8192, 8192))
+    for number in range(105):
+        field = step(field)
+        if number % 15 == 14 and not fixed:
+            zlib.compress(numpy.asarray(field[:128]).tobytes())
+    field.block_until_ready()
+
+
+choose.run(unjitted, drawn, compiled, archived)

@@ -40,4 +40,22 @@ def checkpoints(fixed: bool) -> None:
         trainer.fit(Encoder(), loader)
 
 
-choose.run(checkpoints)
+class Sentences:
+    def __len__(self) -> int:
+        return 64 * 45
+
+    def __getitem__(self, index: int) -> Any:
+        words = " ".join(str(index * place) for place in range(8192)).split()
+        return torch.tensor([hash(word) % 1000 for word in words[::16]])
+
+
+def tokenised(fixed: bool) -> None:
+    """The training process splits its own text. The fix gives it workers."""
+    loader = torch.utils.data.DataLoader(Sentences(), 64, num_workers=6 * fixed, pin_memory=True)
+    trainer = lightning.Trainer(
+        max_epochs=1, precision="bf16-true", barebones=True, plugins=[LightningEnvironment()]
+    )
+    trainer.fit(Encoder(), loader)
+
+
+choose.run(checkpoints, tokenised)

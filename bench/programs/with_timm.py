@@ -45,4 +45,18 @@ def bursts(fixed: bool) -> None:
     train("resnet18", loader)
 
 
-choose.run(unfed, bursts)
+def graded(fixed: bool) -> None:
+    """The guess for each photo is read back by itself. The fix counts on the GPU."""
+    model = timm.create_model("convnext_tiny", num_classes=10).cuda().half().eval()
+    photos, right = torch.rand(256, 3, 224, 224, device="cuda").half(), 0
+    with torch.no_grad():
+        for _ in range(35):
+            scores = model(photos)
+            if fixed:
+                right += (scores.argmax(1) == 3).sum()
+            else:
+                right += sum(row.argmax().item() == 3 for row in scores)
+    print(int(right))
+
+
+choose.run(unfed, bursts, graded)

@@ -110,4 +110,21 @@ def inference(fixed: bool) -> None:
     torch.cuda.synchronize()
 
 
-choose.run(eager, logged, pageable, single, collected, accumulated, inference)
+def adversarial(fixed: bool) -> None:
+    """A critic and a generator take turns, in single precision. The fix allows TF32."""
+    torch.backends.cuda.matmul.allow_tf32 = fixed
+    generator = nn.Sequential(nn.Linear(512, 4096), nn.ReLU(), nn.Linear(4096, 3072)).cuda()
+    critic, real = perceptron(3072, 2), torch.randn(8192, 3072).cuda()
+    optimisers = [torch.optim.Adam(net.parameters(), 1e-4) for net in (critic, generator)]
+    for _ in range(45):
+        fake = generator(torch.randn(8192, 512, device="cuda"))
+        optimisers[0].zero_grad()
+        (critic(fake.detach()).sigmoid().mean() - critic(real).sigmoid().mean()).backward()
+        optimisers[0].step()
+        optimisers[1].zero_grad()
+        (-critic(fake).sigmoid().mean()).backward()
+        optimisers[1].step()
+    torch.cuda.synchronize()
+
+
+choose.run(eager, logged, pageable, single, collected, accumulated, inference, adversarial)

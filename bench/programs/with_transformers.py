@@ -46,4 +46,13 @@ def lengths(fixed: bool) -> None:
     torch.cuda.synchronize()
 
 
-choose.run(tokens, norms, lengths)
+def translation(fixed: bool) -> None:
+    """An encoder runs once, and a beam search then takes 70 tokens."""
+    config = transformers.T5Config(decoder_start_token_id=0)
+    with torch.device("cuda"):
+        model = transformers.T5ForConditionalGeneration(config).bfloat16().eval()
+        words = torch.randint(2, 30000, (2, 40))
+        model.generate(words, max_new_tokens=70, min_new_tokens=70, num_beams=3)
+
+
+choose.run(tokens, norms, lengths, translation)
