@@ -17,6 +17,7 @@ def of(name):
     [
         ("cupy-gradients", 250, "host-bound", "linalg.cg(", "cupy.fuse"),
         ("cupy-narrow", 80, "low-occupancy", "iterate((", "more threads"),
+        ("jax-archived", 105, "periodic-stall", "zlib.compress(", "less often"),
         ("jax-drawn", 30, "starved-input", "standard_normal(", "jax.device_put"),
         ("torch-logged", 60, "hidden-wait", "loss.item()", ".detach()"),
         ("torch-pageable", 50, "pageable-copies", 'batch.to("cuda"', "pin_memory"),
@@ -43,6 +44,16 @@ def test_the_score_counts_tuned_programs_and_misses():
     assert "step right in 8 of 8" in said and "tuned right in 4 of 4" in said
     # More threads gain less in cupy-narrow than the replay assumes.
     assert "prediction right in 3 of 4" in said
+
+
+def test_the_turns_of_a_critic_and_a_generator_are_one_step():
+    assert of("torch-adversarial-fixed")["iterations"]["count"] == 45
+
+
+def test_a_sleep_is_counted_once_though_autograds_thread_shares_it():
+    [found] = of("ddp")["findings"]
+    assert "spent 20.3 ms more than the others sleeping" in found["text"]
+    assert found["source"].startswith("time.sleep(")
 
 
 def test_waiting_for_a_late_rank_is_not_the_steps_work():

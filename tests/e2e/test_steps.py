@@ -129,6 +129,15 @@ def test_layers_are_not_the_step(prompt):
     assert abs(loop["count"] - 40) <= 1 and loop["inner_count"] == 12
 
 
+def test_a_prompts_pass_counts_though_it_lacks_a_kernel_of_the_other_tokens():
+    program = Program()
+    for token in range(144):
+        first = "wide" * (token % 48 == 0)
+        launch_all(program, [f"place{first}", *(f"k{i}" for i in range(70))], 10 * US)
+        program.read(US, 8, blocking=True)
+    assert program.report()["iterations"]["count"] == 144
+
+
 def test_the_unlike_halves_of_a_solvers_step_are_one():
     program = Program()
     for _ in range(250):

@@ -14,7 +14,9 @@ void doings_add(struct doings *doings, enum doing_kind kind, const struct gpupro
 	if (!doings->collectives)
 		return;
 
+	/* An idle thread that works for another, as autograd's does, has copies of its samples. */
 	const uintptr_t key[] = {(uintptr_t)record->label->id * DOING_KINDS + kind,
+				 kind == DOING_SAMPLE ? (uintptr_t)record->track->tid : 0,
 				 (uintptr_t)(record->stack ? record->stack->site : NULL)};
 	bool added = false;
 	struct sum *sum = map_get(&doings->sums, key, sizeof(key), sizeof(*sum), &added);

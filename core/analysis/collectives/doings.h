@@ -25,7 +25,7 @@ static inline void held_sum_add(struct held_sum *sum, uint64_t collectives, int6
 
 struct doings {
 	uint64_t collectives;
-	struct map sums; /* by kind, label and site */
+	struct map sums; /* by kind, label and site; samples also by thread */
 };
 
 static inline struct gpuprof_location site_of(const struct gpuprof_stack *stack)

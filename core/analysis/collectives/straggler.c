@@ -128,7 +128,8 @@ static struct doing largest_excess(const struct part *part, const struct part *p
 		struct doing excess = *doing;
 
 		vec_each (other, &peer->doings)
-			excess.ns -= same_doing(doing, other) ? other->ns : 0;
+			excess.ns = same_doing(doing, other) ? MIN(excess.ns, doing->ns - other->ns)
+							     : excess.ns;
 		if (doing->kind == kind && excess.ns > largest.ns)
 			largest = excess;
 	}

@@ -174,6 +174,8 @@ static void measure(const struct search *search, const struct rounds *rounds,
 		const bool timely = is_timely(pattern, round.duration_ns);
 
 		candidate->same += is_usual(pattern, round.content, round.end - round.first);
+		candidate->as_long += pattern->length >= LEAST_LOOSE_LENGTH &&
+				      is_about_as_long(round.end - round.first, pattern->length);
 		candidate->timely += timely;
 		candidate->hasty += !timely && deviation < 0;
 		candidate->squares += timely ? deviation * deviation : 0;

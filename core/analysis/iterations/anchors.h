@@ -79,6 +79,11 @@ static inline double extent_weight(const struct extent *part, const struct exten
 	return part->kernels ? time + (double)part->kernels / (double)whole->kernels : time / 2;
 }
 
+static inline bool stack_is_own(const struct gpuprof_stack *stack)
+{
+	return stack && stack->site->flags & GPUPROF_LOCATION_OWN;
+}
+
 /* Never 0, which would not count. */
 static inline uint64_t step_hash(const struct step *step)
 {

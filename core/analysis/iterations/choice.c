@@ -16,7 +16,7 @@ struct outline {
 	/* If all have a stack: */
 	bool stacks, several_lines;
 	const struct gpuprof_stack *shared;
-	size_t depth; /* the frames of source code that they share */
+	size_t depth; /* the user's frames that they share; a forward pass counts as two */
 };
 
 const struct candidate *choice_heaviest(const candidate_vec *candidates)
@@ -47,7 +47,7 @@ static bool outranks(const struct candidate *outer, const struct candidate *inne
 static bool adds_only_others(const struct candidate *more, const struct candidate *fewer)
 {
 	return fewer->pattern.exact && more->rounds > fewer->rounds + 2 &&
-	       more->same <= fewer->rounds + 1;
+	       MAX(more->same, more->as_long) <= fewer->rounds + 1;
 }
 
 static bool is_better(const struct candidate *a, const struct candidate *b)
@@ -67,7 +67,12 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 	/* Counting anchors can lose its place, and a single one cannot. */
 	if (a->rounds == b->rounds && (a->pattern.stride > 1) != (b->pattern.stride > 1))
 		return a->pattern.stride == 1;
-	return a->weight > 1.02 * b->weight;
+	if (a->weight > 1.02 * b->weight || b->weight > 1.02 * a->weight)
+		return a->weight > b->weight;
+	/* An anchor that some steps lack, or have twice, gives rounds that are not the usual one.
+	 */
+	return a->pattern.length == b->pattern.length &&
+	       2 * a->same + b->rounds > 2 * b->same + a->rounds;
 }
 
 /* How many rounds of the inner loop a round of the outer one has. */
@@ -94,11 +99,21 @@ static const struct gpuprof_stack *shared_frames(const struct gpuprof_stack *a,
 	return a == b ? a : NULL;
 }
 
+static bool is_forward(const struct gpuprof_stack *frame)
+{
+	return frame->location->function && text_ends_with(frame->location->function, "forward");
+}
+
 static struct outline outline_of(const struct step *steps, const struct candidate *loop)
 {
 	const struct step *first = &steps[loop->example], *end = first + loop->pattern.length;
-	const struct gpuprof_stack *shared = first->stack;
+	const struct gpuprof_stack *example = first->stack;
 	struct outline outline = {.within_call = true, .stacks = true};
+
+	for (const struct step *step = first; step < end && !stack_is_own(example); step++)
+		example = stack_is_own(step->stack) ? step->stack : example;
+
+	const struct gpuprof_stack *shared = example;
 
 	for (const struct step *step = first; step < end; step++) {
 		bool *seen = vec_slot(&outline.labels, step->label);
@@ -112,13 +127,17 @@ static struct outline outline_of(const struct step *steps, const struct candidat
 		outline.waits += step->after_wait;
 		outline.within_call &= step->continues;
 		outline.stacks &= step->stack != NULL;
+		/* A runtime's own thread shares no frame with the program's. */
+		if (stack_is_own(example) && !stack_is_own(step->stack))
+			continue;
 		outline.several_lines |=
-			step->stack && first->stack && step->stack->site != first->stack->site;
+			step->stack && example && step->stack->site != example->site;
 		shared = shared_frames(shared, step->stack);
 	}
 	for (outline.shared = shared; shared; shared = shared->caller)
-		outline.depth += (shared->location->flags &
-				  (GPUPROF_LOCATION_SCRIPT | GPUPROF_LOCATION_OWN)) != 0;
+		outline.depth += is_forward(shared)
+					 ? 2
+					 : (shared->location->flags & GPUPROF_LOCATION_OWN) != 0;
 	return outline;
 }
 
@@ -197,13 +216,15 @@ static bool holds_the_step(const struct step *steps, const struct candidate *out
 
 	const size_t times = rounds_in(steps, outer, inner), length = inner->pattern.length;
 	struct outline around = outline_of(steps, outer), inside = outline_of(steps, inner);
+	const bool alike =
+		(inner->pattern.exact && !inner->pattern.loose) ||
+		(length >= LONGER_THAN_A_LAYER &&
+		 (size_t)labs((long)(times * length - outer->pattern.length)) * 50 <= length);
 	/* Two or three unlike rounds are the parts of one step. */
-	const bool holds =
-		times >= (inner->pattern.exact || length >= LONGER_THAN_A_LAYER ? 2U : 4U) &&
-		has_most_work(steps, outer, &inside) &&
-		is_like_a_step(&around, &inside, length, times,
-			       has_prologue(steps, inner->pattern.first, outer->pattern.length,
-					    &around, &inside));
+	const bool holds = times >= (alike ? 2U : 4U) && has_most_work(steps, outer, &inside) &&
+			   is_like_a_step(&around, &inside, length, times,
+					  has_prologue(steps, inner->pattern.first,
+						       outer->pattern.length, &around, &inside));
 
 	vec_free(&around.labels);
 	vec_free(&inside.labels);
@@ -266,8 +287,7 @@ static bool is_layer(const struct step *steps, const struct candidate *loop)
 	if (outline.transfers || outline.waits || at == loop->pattern.first || loop->pattern.mark)
 		return false;
 	for (frame = shared_frames(frame, steps[at].stack); frame; frame = frame->caller) {
-		if (frame->location->function &&
-		    text_ends_with(frame->location->function, "forward"))
+		if (is_forward(frame))
 			return true;
 	}
 	return false;

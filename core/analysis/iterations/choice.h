@@ -7,6 +7,7 @@
 struct candidate {
 	struct pattern pattern;
 	size_t rounds, same, timely, hasty;
+	size_t as_long; /* of a long pattern: the rounds with about its number of commands */
 	size_t left_out; /* rounds of its anchor that are not in the loop */
 	size_t example; /* the first step of a usual round */
 	struct extent covered;

@@ -169,11 +169,6 @@ static void classify(const struct graph *graph, const struct iterations *iterati
 		call->work == HOST_INPUT && (sampled ? makeup.waiting >= 0.5 : every > 0);
 }
 
-static bool is_own(const struct gpuprof_stack *stack)
-{
-	return stack && stack->site->flags & GPUPROF_LOCATION_OWN;
-}
-
 /* A runtime's thread with none of the user's code, such as XLA's uploader, acts for the main one.
  */
 static void assign_threads(struct graph *graph, const struct gpuprof_process *process)
@@ -181,11 +176,11 @@ static void assign_threads(struct graph *graph, const struct gpuprof_process *pr
 	struct map own = {0}; /* by tid */
 
 	vec_each (node, &graph->nodes) {
-		if (!node_is_command(node) && is_own(node->stack))
+		if (!node_is_command(node) && stack_is_own(node->stack))
 			map_get(&own, &node->track->tid, sizeof(int32_t), 0, NULL);
 	}
 	vec_each (sample, &graph->samples) {
-		if (is_own(sample->stack))
+		if (stack_is_own(sample->stack))
 			map_get(&own, &sample->track->tid, sizeof(int32_t), 0, NULL);
 	}
 

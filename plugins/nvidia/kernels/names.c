@@ -89,10 +89,11 @@ static enum framework framework_of_symbol(const char *symbol)
 bool names_is_library(const char *symbol)
 {
 	return framework_of_symbol(symbol) != PLAIN_CUDA || names_plain_product(symbol) ||
-	       contains(symbol, ANY_OF("cublas", "cudnn", "cutlass", "nvjet", "_xmma_", "nccl",
-				       "cufft", "_fft", "cusparse", "cusolver", "magma", "3cub",
-				       "cub::", "thrust", "fmha_", "flash", "gemv", "gemmk1",
-				       "softmax_warp", "at::", "c10", "cask_", "getrf", "potrf"));
+	       contains(symbol,
+			ANY_OF("cublas", "cudnn", "cutlass", "nvjet", "_xmma_", "nccl", "cufft",
+			       "_fft", "cusparse", "cusolver", "magma", "3cub", "cub::", "thrust",
+			       "fmha_", "flash", "gemv", "gemmk1", "softmax_warp", "at::", "c10",
+			       "cask_", "getrf", "potrf", "_nhwc", "_nchw"));
 }
 
 bool names_is_tiled(const char *symbol)
