@@ -383,7 +383,7 @@ def test_the_example_under_lab_ini():
         "-c", SOURCE / "conf/lab.ini", "run", "-o", CAPTURE, BUILD / "examples/heat"
     ).stderr
     lines = text.splitlines()
-    assert lines[1].startswith("Wall time") and len(lines) <= 56 and max(map(len, lines)) <= 100
+    assert lines[1].startswith("Wall time") and len(lines) <= 64 and max(map(len, lines)) <= 100
     assert {"Kernel", "H2D", "D2H", "D2D", "Host", "Dual", "diffuse"} <= {
         line.split(" ")[0] for line in lines
     }

@@ -69,6 +69,16 @@ def test_the_cause_comes_first_and_predicts_its_twin(body):
     assert text.index("Step: ") < text.index(f"1. {first['id']}") < text.index("if mended")
 
 
+def test_a_wait_that_finds_the_kernel_done_still_costs_its_call():
+    program = Program()
+    for _ in range(500):
+        program.launch("k", 20 * US)
+        program.call("clFlush", 25 * US)
+        program.call("clFinish", 15 * US)
+    found = {row["id"]: row["step_cost_ns"] for row in program.report()["findings"]}
+    assert found["sync-every-launch"] == pytest.approx(15 * US, rel=0.02)
+
+
 def test_a_kernel_beside_a_longer_one_gains_nothing():
     def body(program, step, bad):
         program.launch("long", 10 * MS)

@@ -23,10 +23,12 @@ void mend_input(const struct node *node, struct timing *timing, const void *grap
 	}
 }
 
-/* A launch that blocks on a full queue goes on doing so. */
+/* A wait costs its call even when it finds nothing to wait for. A full queue still blocks. */
 void mend_waits(const struct node *node, struct timing *timing, const void *graph)
 {
-	if (!node->command || node->command->role != IS_KERNEL)
+	if (node->role == IS_WAIT)
+		drop_call(timing);
+	else if (!node->command || node->command->role != IS_KERNEL)
 		timing->waits = false;
 }
 
