@@ -106,7 +106,13 @@ static inline void advance(struct merge *merge, int64_t limit_ns)
 	node_heap_replace_top(&merge->heap, top);
 }
 
-int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn next, void *context)
+static bool is_of_another_rank(const struct source_block *block, int32_t rank)
+{
+	return rank >= 0 && block->process->public.rank >= 0 && block->process->public.rank != rank;
+}
+
+int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, int32_t rank, stage_fn next,
+	       void *context)
 {
 	struct merge merge = {.source = source, .next = next, .context = context};
 	const size_t total = source->blocks.count;
@@ -122,7 +128,8 @@ int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn n
 			advance(&merge, block_ns);
 			continue;
 		}
-		if (source->blocks.at[opened].last_ns >= from_ns) {
+		if (source->blocks.at[opened].last_ns >= from_ns &&
+		    !is_of_another_rank(&source->blocks.at[opened], rank)) {
 			open_block(&merge, opened);
 			progress_update(opened, total);
 		}

@@ -11,8 +11,10 @@ typedef int (*stage_fn)(void *context, struct gpuprof_record **records, size_t c
 
 /*
  * Passes on, by start, every record that touches [from_ns, to_ns) and some that do not.
- * A block is open only while the merge is inside its time.
+ * A block is open only while the merge is inside its time. Unless `rank` is -1, the blocks of
+ * other ranks are left out.
  */
-int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, stage_fn next, void *context);
+int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, int32_t rank, stage_fn next,
+	       void *context);
 
 #endif

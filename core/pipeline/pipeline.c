@@ -79,6 +79,20 @@ void pipeline_narrow(struct pipeline *part, const struct pipeline *whole, int64_
 	part->cut.to_ns = cut->from_ns + MIN(to_ns, cut->to_ns - cut->from_ns);
 }
 
+int pipeline_read_rank(const struct pipeline *pipeline, const struct gpuprof_process *process,
+		       int64_t from_ns, int64_t to_ns, gpuprof_batch_fn each, void *context)
+{
+	struct pipeline part;
+
+	pipeline_narrow(&part, pipeline, 0, INT64_MAX);
+	part.cut.peer_of = process;
+
+	const int status = pipeline_read(&part, from_ns, to_ns, each, context);
+
+	pipeline_close(&part);
+	return status;
+}
+
 /* A record without length touches the window if its one moment is in it. */
 static inline bool touches(const struct gpuprof_record *record, int64_t from_ns, int64_t to_ns)
 {
@@ -140,8 +154,6 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 			continue;
 		if (by_member && !members_keep(pipeline->members, record))
 			continue;
-		if (UNLIKELY(cut->peer_of) && record->track->process->rank != cut->peer_of->rank)
-			continue;
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
 		if ((cut->range && !in_selected_range(pass, record)) ||
@@ -174,7 +186,8 @@ int pipeline_read(struct pipeline *pipeline, int64_t from_ns, int64_t to_ns, gpu
 	/* A sampler sets up before the run starts. What it wrote then moves to the start. */
 	if (!pass.from_ns)
 		pass.from_ns = INT64_MIN;
-	return merge_read(pipeline->source, pass.from_ns, pass.to_ns, cut_batch, &pass);
+	return merge_read(pipeline->source, pass.from_ns, pass.to_ns,
+			  cut->peer_of ? cut->peer_of->rank : -1, cut_batch, &pass);
 }
 
 int64_t pipeline_window_ns(const struct pipeline *pipeline)

@@ -42,6 +42,9 @@ void pipeline_narrow(struct pipeline *part, const struct pipeline *whole, int64_
 /* Like struct gpuprof_report's `records`. */
 int pipeline_read(struct pipeline *pipeline, int64_t from_ns, int64_t to_ns, gpuprof_batch_fn each,
 		  void *context);
+/* The same without the ranks other than that process's. */
+int pipeline_read_rank(const struct pipeline *pipeline, const struct gpuprof_process *process,
+		       int64_t from_ns, int64_t to_ns, gpuprof_batch_fn each, void *context);
 /* How much of the run the cut by time leaves. */
 int64_t pipeline_window_ns(const struct pipeline *pipeline);
 void pipeline_close(struct pipeline *pipeline);

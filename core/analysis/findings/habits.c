@@ -371,6 +371,7 @@ void judge_habits(struct judge *judge)
 	if (graph) {
 		pipeline_narrow(&window, judge->analysis->pipeline, graph->first->start_ns,
 				graph_end_ns(graph));
+		window.cut.peer_of = judge->model->iterations->process;
 		analysis_run(&steps, &window, analysers, NULL, NULL);
 	}
 	for (size_t i = 0; i < LENGTH(rules); i++)

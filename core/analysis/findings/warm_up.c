@@ -189,8 +189,8 @@ void judge_warm_up(const struct judge *judge)
 		call ? call->tid : 0,
 		{.start_ns = loops->tuning.start_ns, .duration_ns = loops->tuning.total_ns}};
 
-	pipeline_read(judge->analysis->pipeline, 0, loop->start_ns + loop->warm_up_ns + 1,
-		      take_batch, &warm_up);
+	pipeline_read_rank(judge->analysis->pipeline, warm_up.process, 0,
+			   loop->start_ns + loop->warm_up_ns + 1, take_batch, &warm_up);
 	map_free(&warm_up.lines);
 
 	const int64_t excess_ns = MAX(slow_ns - warm_up.in_steps.total_ns, 0);

@@ -167,8 +167,9 @@ bool graph_build(struct graph *graph, const struct analysis *analysis,
 
 	const struct iteration *next = &graph->first[graph->steps];
 
-	pipeline_read(analysis->pipeline, MIN(graph->first->asked_ns, graph->first->start_ns),
-		      next->start_ns + next->duration_ns, take_batch, &reader);
+	pipeline_read_rank(analysis->pipeline, iterations->process,
+			   MIN(graph->first->asked_ns, graph->first->start_ns),
+			   next->start_ns + next->duration_ns, take_batch, &reader);
 	vec_free(&reader.call_ends);
 	graph->pinned_bytes_per_ns = (double)reader.pinned_bytes / (double)MAX(reader.pinned_ns, 1);
 	graph->opener = opener_of(graph, graph->first, iterations);
