@@ -187,6 +187,7 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 					    "own code", "input", "stalls"};
 	const double steps = (double)model->graph.steps;
 	const double share = (double)MAX(part->critical_ns, 0) / MAX(model->path_ns, 1);
+	const double gain_ns = halved ? step_gain_ns(model, &(struct mend){halve, part->label}) : 0;
 	const struct gpuprof_stack *stack = stack_of(model, part);
 	char *place = stack ? location_place(stack->site) : NULL;
 	const struct gpuprof_cell cells[LENGTH(columns)] = {
@@ -195,9 +196,7 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 		cell_number((uint64_t)llround(scaled(model, share * model->replayed_ns))),
 		cell_real(share),
 		cell_if(part->kind == PART_COMMAND, (uint64_t)((double)part->total_ns / steps)),
-		cell_if(halved,
-			halved ? (uint64_t)step_gain_ns(model, &(struct mend){halve, part->label})
-			       : 0),
+		cell_if(halved, (uint64_t)MAX(gain_ns, 0)),
 		cell_text(place),
 	};
 	const int status = each(context, cells);
