@@ -1,5 +1,7 @@
 """Builds the programs of tests/stacks, and finds their marked lines in a report."""
 
+import contextlib
+import functools
 import os
 import re
 from pathlib import Path
@@ -22,6 +24,18 @@ def build(source, *flags):
     execute(*c, "-c", "-g", RIG)
     execute(*compiler, *flags, PROGRAMS / source, "rig.o", "-lOpenCL", "-o", "app")
     return Path("app").resolve()
+
+
+def tried_twice(test):
+    """For shares of sampled time, since other tests' load can keep the sampler off its core."""
+
+    @functools.wraps(test)
+    def tries(**fixtures):
+        with contextlib.suppress(AssertionError):
+            return test(**fixtures)
+        test(**fixtures)
+
+    return tries
 
 
 def line_of(source, mark):

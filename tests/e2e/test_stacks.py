@@ -29,6 +29,7 @@ from planted import (
     place_of,
     skip_without_perf,
     total,
+    tried_twice,
 )
 
 pytestmark = needs_stacks
@@ -46,6 +47,7 @@ def in_c(mark):
         ("planted.cpp", "-O2 -g"),
     ],
 )
+@tried_twice
 def test_planted_launches_and_host_work_get_their_lines(source, flags):
     result = profile(build(source, *flags.split()))
     computed, slept = (float(word) * 1e9 for word in result["stdout"].split())

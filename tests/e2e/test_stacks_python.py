@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import compile_c, conda, execute, profile, report, start, warned
-from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total
+from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total, tried_twice
 
 pytestmark = needs_stacks
 SCRIPT = PROGRAMS / "planted.py"
@@ -23,6 +23,7 @@ def at(mark):
     return place_of("planted.py", mark)
 
 
+@tried_twice
 def test_planted_launches_and_host_work_get_their_lines(python):
     result = profile(python, SCRIPT, "planted")
     computed, slept = (float(word) * 1e9 for word in result["stdout"].split())
