@@ -222,8 +222,7 @@ static struct gpuprof_finding in_launching(const struct judge *judge,
 				? " Some of that is the cost of the profiler that wrote this trace."
 				: ""));
 	/* One operator of hundreds is no place to look at. */
-	if (finding.stack && !(finding.stack->site->flags & GPUPROF_LOCATION_OWN) &&
-	    profile.share < 0.3)
+	if (!stack_is_own(finding.stack) && profile.share < 0.3)
 		finding.stack = NULL;
 	finding.situation = graphs ? "graph" : "launches";
 	finding.advice = graphs ? "The kernels are in a graph already. Give each step more work, "
