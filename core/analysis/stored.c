@@ -10,9 +10,7 @@
 
 void store_number(byte_vec *out, uint64_t number)
 {
-	for (; number > 0x7f; number >>= 7)
-		*vec_add(out) = (uint8_t)(number | 0x80);
-	*vec_add(out) = (uint8_t)number;
+	bytes_add_varint(out, number);
 }
 
 void store_signed(byte_vec *out, int64_t number)

@@ -251,9 +251,7 @@ static void warn_of_gap(const struct intake *intake, struct extent own, struct e
 
 static int refuse_unknown(const char *path, int fd)
 {
-	char head[FILE_KIND_HEAD];
-	const ssize_t size = pread(fd, head, sizeof(head), 0);
-	const char *kind = file_kind_of(head, (size_t)MAX(size, 0));
+	const char *kind = file_kind_read(fd);
 
 	close(fd);
 	if (kind)

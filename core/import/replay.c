@@ -17,7 +17,6 @@
 /* A few frames of a real trace outlast the span that they began in. */
 #define MOST_OUTLASTING 32U
 #define SAMPLE_PERIOD_NS 100000
-#define SAMPLE_STATE "computing or waiting"
 #define GENERATION 131072U
 #define MOST_DESCRIPTIONS 16384U
 
@@ -470,7 +469,7 @@ void import_replay(struct intake *intake, struct import_blocks *blocks)
 	struct replay replay = {
 		intake,
 		blocks,
-		catalog_label(catalog, SAMPLE_STATE, "sample", intake->backend, ""),
+		catalog_label(catalog, GPUPROF_SAMPLE_UNKNOWN, "sample", intake->backend, ""),
 		catalog_text(catalog, GPUPROF_CATEGORY_HOST),
 		catalog_text(catalog, "origin"),
 		catalog_text(catalog, "origin_line"),

@@ -127,11 +127,10 @@ static bool place_row(const struct merged_table *table, struct gpuprof_cell *row
 		      const struct placing *placing)
 {
 	const char *name = table->public.name;
-	const char *phase = strcmp(name, "phases") == 0 && table->columns.count &&
-					    table->columns.at[0].type == GPUPROF_TYPE_TEXT &&
-					    row[0].present
-				    ? row[0].as.text
-				    : "";
+	const struct gpuprof_cell *cell =
+		strcmp(name, "phases") == 0 ? merged_cell(table, row, "phase", GPUPROF_TYPE_TEXT)
+					    : NULL;
+	const char *phase = cell && cell->present ? cell->as.text : "";
 
 	lengthen(table, row, strcmp(phase, "setup") == 0 ? "duration_ns" : "start_ns",
 		 placing->start_ns);

@@ -33,6 +33,7 @@ enum gpuprof_kind {
 #define GPUPROF_SAMPLE_SLEEPING "sleeping"
 #define GPUPROF_SAMPLE_COLLECTING "collecting garbage"
 #define GPUPROF_SAMPLE_WRITING "writing a file"
+#define GPUPROF_SAMPLE_UNKNOWN "computing or waiting" /* where the source does not tell */
 
 /* The span happened, and its duration was not measured. */
 #define GPUPROF_UNTIMED 1U

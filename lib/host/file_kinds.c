@@ -4,6 +4,10 @@
 #include "guest/macros.h"
 
 #include <string.h>
+#include <unistd.h>
+
+/* So many of a file's first bytes are enough. */
+#define HEAD_SIZE 512
 
 static const struct {
 	size_t offset;
@@ -30,4 +34,12 @@ const char *file_kind_of(const char *head, size_t size)
 			return kinds[i].kind;
 	}
 	return NULL;
+}
+
+const char *file_kind_read(int fd)
+{
+	char head[HEAD_SIZE];
+	const ssize_t size = pread(fd, head, sizeof(head), 0);
+
+	return file_kind_of(head, (size_t)MAX(size, 0));
 }

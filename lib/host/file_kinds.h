@@ -4,10 +4,9 @@
 
 #include <stddef.h>
 
-/* So many of a file's first bytes are enough. */
-#define FILE_KIND_HEAD 512
-
 /* Such as "a zip archive; unpack it first", or NULL. */
 const char *file_kind_of(const char *head, size_t size);
+/* The same from the start of an open file. */
+const char *file_kind_read(int fd);
 
 #endif

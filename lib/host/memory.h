@@ -42,8 +42,21 @@ NEVER_NULL void *vec_grow(void *array, size_t *room, size_t wanted, size_t size)
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = (vec)->room = 0)
 
 typedef VEC(uint8_t) byte_vec;
+typedef VEC(int64_t) time_vec;
 /* Owns its strings. After the first strings_add, at[count] is NULL. */
 typedef VEC(char *) string_vec;
+
+static inline int compare_times(const void *left, const void *right)
+{
+	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static inline void bytes_add_varint(byte_vec *bytes, uint64_t number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*vec_add(bytes) = (uint8_t)(number | 0x80);
+	*vec_add(bytes) = (uint8_t)number;
+}
 
 void bytes_add(byte_vec *bytes, const void *data, size_t size);
 /* Takes ownership of `text`. */

@@ -4,8 +4,6 @@
 #define MOST_STRETCHES 4096 /* more than a thread had after its last compaction */
 #define NEWEST_KEPT 512 /* a command that was asked for among them may be yet to start */
 
-typedef VEC(int64_t) time_vec;
-
 /* A sampler's track and the program's own are one thread if their host and tid agree. */
 struct thread_history *history_thread(struct history *history, const struct gpuprof_track *track)
 {
@@ -94,11 +92,6 @@ double stretch_within(const struct stretch *stretch, int64_t from_ns, int64_t to
 			       ? stretch->weight_ns
 			       : 0;
 	return inside_ns > 0 ? stretch->weight_ns * (double)inside_ns / (double)length_ns : 0;
-}
-
-static int compare_times(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 /*

@@ -14,13 +14,6 @@ struct clock {
 	int64_t correction_ns, error_ns;
 };
 
-typedef VEC(int64_t) time_vec;
-
-static int compare_times(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static struct clock *clock_of(struct map *clocks, const char *name)
 {
 	return map_get(clocks, name, strlen(name), sizeof(struct clock), NULL);

@@ -11,13 +11,6 @@
 #define SLACK_NS (100 * NS_PER_US)
 #define SLACK_BETWEEN_HOSTS_NS NS_PER_MS
 
-typedef VEC(int64_t) time_vec;
-
-static int compare_times(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* Where ranks end together, their durations tell when each came, whatever their clocks say. */
 static int64_t arrival_ns(const struct group *group, const struct visit *visit)
 {

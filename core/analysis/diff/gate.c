@@ -125,7 +125,7 @@ static bool have_same_arguments(const byte_vec *old, const byte_vec *new)
 /* Another tool's trace has as many steps as its profiler was told to keep. */
 static bool is_imported(const struct course *course)
 {
-	return facts_next(facts_of(course), "imported", NULL) != NULL;
+	return capture_is_imported(course->analysis->pipeline->source->captures.at[0]);
 }
 
 bool gate_has_fewer_steps(const struct course courses[2])

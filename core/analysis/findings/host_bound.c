@@ -1,7 +1,6 @@
 /* The findings about a host that cannot keep ahead of its GPU: hidden-wait and host-bound. */
 #include "analysis/findings/mends.h"
 #include "analysis/findings/wording.h"
-#include "capture/format/facts.h"
 #include "host/places.h"
 #include "host/units.h"
 
@@ -217,8 +216,7 @@ static struct gpuprof_finding in_launching(const struct judge *judge,
 			figure_count((uint64_t)llround(share->commands)).text,
 			figure_time(share->busy_ns).text, figure_time(share->own_ns).text,
 			figure_time(share->launch_ns + share->other_ns).text,
-			facts_next(&judge->analysis->pipeline->source->captures.at[0]->facts,
-				   "imported", NULL)
+			capture_is_imported(judge->analysis->pipeline->source->captures.at[0])
 				? " Some of that is the cost of the profiler that wrote this trace."
 				: ""));
 	/* One operator of hundreds is no place to look at. */

@@ -8,8 +8,7 @@ const char *wording_activity(const struct judge *judge, const struct host_profil
 {
 	const struct gpuprof_location *site =
 		profile->workers ? profile->workers_site : profile->inside;
-	/* An importer's word for a state that its trace does not tell. */
-	const bool vague = profile->state && strstr(profile->state, " or ");
+	const bool vague = profile->state && strcmp(profile->state, GPUPROF_SAMPLE_UNKNOWN) == 0;
 
 	if (!profile->state || (vague && !site))
 		return "";

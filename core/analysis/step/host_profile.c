@@ -119,7 +119,7 @@ static void add_own(struct sums *sums, const struct glimpse *sample, double ns)
 static void add_other(struct sums *sums, const struct glimpse *sample, double ns)
 {
 	const struct gpuprof_location *site = sample->stack->site;
-	const bool own = site->flags & GPUPROF_LOCATION_OWN;
+	const bool own = stack_is_own(sample->stack);
 
 	if (glimpse_is_waiting(sample) ||
 	    (!own && strcmp(sample->name, GPUPROF_SAMPLE_SLEEPING) == 0))

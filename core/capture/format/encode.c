@@ -67,13 +67,6 @@ struct encoder {
 	struct payload planes;
 };
 
-static void put_number(byte_vec *out, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*vec_add(out) = (uint8_t)(number | 0x80);
-	*vec_add(out) = (uint8_t)number;
-}
-
 /* From 1; 0 stands for NULL. */
 static uint32_t string_number(struct encoder *encoder, const char *text)
 {
@@ -375,12 +368,12 @@ static void put_column(struct encoder *encoder, const struct shape *shape, enum 
 	const struct column_code code =
 		column_encode(encoder->values.at, shape->count, references, &encoder->planes);
 
-	put_number(&encoder->descriptions, field);
-	put_number(&encoder->descriptions, code.predictor);
-	put_number(&encoder->descriptions, code.width);
-	put_number(&encoder->descriptions, zigzag(code.base));
+	bytes_add_varint(&encoder->descriptions, field);
+	bytes_add_varint(&encoder->descriptions, code.predictor);
+	bytes_add_varint(&encoder->descriptions, code.width);
+	bytes_add_varint(&encoder->descriptions, zigzag(code.base));
 	if (code.predictor == FROM_PREVIOUS)
-		put_number(&encoder->descriptions, zigzag(code.seed));
+		bytes_add_varint(&encoder->descriptions, zigzag(code.seed));
 }
 
 static void gather(struct encoder *encoder, const struct shape *shape, size_t column)
@@ -410,49 +403,50 @@ static void put_columns(struct encoder *encoder, const struct shape *shape)
 	for (size_t i = 0; i < key->attribute_count; i++) {
 		gather(encoder, shape, column++);
 		put_column(encoder, shape, FIELD_ATTRIBUTE);
-		put_number(&encoder->descriptions, string_number(encoder, key->attributes[i].key));
-		put_number(&encoder->descriptions, key->attributes[i].type);
+		bytes_add_varint(&encoder->descriptions,
+				 string_number(encoder, key->attributes[i].key));
+		bytes_add_varint(&encoder->descriptions, key->attributes[i].type);
 	}
 	if (key->label->role) {
 		const uint64_t constant[] = {FIELD_ROLE, FROM_ZERO, 0, zigzag(key->label->role)};
 
 		for (size_t i = 0; i < LENGTH(constant); i++)
-			put_number(&encoder->descriptions, constant[i]);
+			bytes_add_varint(&encoder->descriptions, constant[i]);
 	}
-	put_number(&encoder->descriptions, 0);
+	bytes_add_varint(&encoder->descriptions, 0);
 }
 
 static void put_shapes(struct encoder *encoder)
 {
-	put_number(&encoder->descriptions, encoder->shapes.values.count);
+	bytes_add_varint(&encoder->descriptions, encoder->shapes.values.count);
 	vec_each (item, &encoder->shapes.values) {
 		const struct shape *shape = *item;
 
-		put_number(&encoder->descriptions, shape->count);
-		put_number(&encoder->descriptions, shape->key->kind);
-		put_number(&encoder->descriptions, shape->key->flags);
-		put_number(&encoder->descriptions, shape->track);
+		bytes_add_varint(&encoder->descriptions, shape->count);
+		bytes_add_varint(&encoder->descriptions, shape->key->kind);
+		bytes_add_varint(&encoder->descriptions, shape->key->flags);
+		bytes_add_varint(&encoder->descriptions, shape->track);
 		for (size_t i = 0; i < SHAPE_STRINGS; i++)
-			put_number(&encoder->descriptions, shape->strings[i]);
+			bytes_add_varint(&encoder->descriptions, shape->strings[i]);
 		put_columns(encoder, shape);
 	}
 }
 
 static void put_tracks(struct encoder *encoder)
 {
-	put_number(&encoder->descriptions, encoder->tracks.values.count);
+	bytes_add_varint(&encoder->descriptions, encoder->tracks.values.count);
 	vec_each (item, &encoder->tracks.values) {
 		const struct track_state *state = *item;
 
 		for (size_t i = 0; i < LENGTH(state->description); i++)
-			put_number(&encoder->descriptions, state->description[i]);
+			bytes_add_varint(&encoder->descriptions, state->description[i]);
 	}
 }
 
 static void assemble(const struct encoder *encoder, struct payload *payload)
 {
 	payload->bytes.count = payload->breaks.count = 0;
-	put_number(&payload->bytes, encoder->strings.values.count);
+	bytes_add_varint(&payload->bytes, encoder->strings.values.count);
 	vec_each (item, &encoder->strings.values) {
 		const char *text = map_key(*item);
 

@@ -245,9 +245,7 @@ static int recover(struct indexer *indexer, struct scan *scan)
 
 static int refuse_foreign(const char *path, int fd)
 {
-	char head[FILE_KIND_HEAD];
-	const ssize_t size = pread(fd, head, sizeof(head), 0);
-	const char *kind = file_kind_of(head, (size_t)MAX(size, 0));
+	const char *kind = file_kind_read(fd);
 
 	return log_error("%s is not a gpuprof capture, nor a trace that an importer recognises%s%s",
 			 path, kind ? ": it is " : "", kind ? kind : "");

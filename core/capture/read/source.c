@@ -56,7 +56,12 @@ static bool is_sampler(const struct source_process *process)
 		if (strtoll(pid, NULL, 10) == process->public.pid)
 			return true;
 	}
-	return process->has_samples && !facts_next(facts, "imported", NULL);
+	return process->has_samples && !capture_is_imported(process->capture);
+}
+
+bool capture_is_imported(const struct source_capture *capture)
+{
+	return facts_next(&capture->facts, "imported", NULL) != NULL;
 }
 
 static void describe_processes(struct source *source, struct source_capture *capture)

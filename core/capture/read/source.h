@@ -37,6 +37,9 @@ struct source_capture {
 	bool ranges_added;
 };
 
+/* Was it made of another tool's trace? */
+bool capture_is_imported(const struct source_capture *capture);
+
 /* Where what it kept starts and ends, on the run's clock. */
 static inline int64_t capture_kept_from_ns(const struct source_capture *capture)
 {

@@ -47,6 +47,7 @@ struct page {
 	struct screen screen;
 	struct layout layout;
 	int64_t window_ns;
+	int64_t whole_ns; /* what sums are shares of: in a job, that of all its devices */
 	/* What is being read: */
 	const struct gpuprof_table *table;
 	const struct gpuprof_cell *row;

@@ -18,25 +18,12 @@ static const char *name_category(const struct page *page, const char *name)
 	return "Other";
 }
 
-static int count_working(struct page *page)
-{
-	*(int64_t *)page->notes += page_number(page, "commands") > 0;
-	return 0;
-}
-
-/* A job's sum is a share of all its devices' time. Nested or parallel spans can exceed that. */
+/* Nested or parallel spans can add up to more than the whole. They then have no share. */
 static struct words share_of_run(const struct page *page, const char *column)
 {
-	struct page devices = *page;
-	int64_t count = 0, whole_ns = 0;
-
-	devices.notes = &count;
-	if (page_has_rows(*page, "ranks"))
-		page_read(&devices, "devices", count_working);
-	if (__builtin_mul_overflow(page->window_ns, MAX(count, 1), &whole_ns) ||
-	    page_number(page, column) > whole_ns)
+	if (page_number(page, column) > page->whole_ns)
 		return (struct words){""};
-	return readable_share(page_cell(page, column), whole_ns);
+	return readable_share(page_cell(page, column), page->whole_ns);
 }
 
 /* Ranges have a section of their own. `notes` is how many more calls may be shown. */

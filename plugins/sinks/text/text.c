@@ -56,12 +56,30 @@ static void print_cut(const struct page *page)
 			page_shown(page, "window_ns").text);
 }
 
+static int count_working(struct page *page)
+{
+	*(int64_t *)page->notes += page_number(page, "commands") > 0;
+	return 0;
+}
+
+/* -1 if it is too large to hold. */
+static int64_t whole_ns_of(struct page page)
+{
+	int64_t count = 0, whole_ns = 0;
+
+	page.notes = &count;
+	if (page_has_rows(page, "ranks"))
+		page_read(&page, "devices", count_working);
+	return __builtin_mul_overflow(page.window_ns, MAX(count, 1), &whole_ns) ? -1 : whole_ns;
+}
+
 static int print_run(struct page *page)
 {
 	const struct screen *screen = &page->screen;
 	struct words command = page_shown(page, "command");
 
 	page->window_ns = page_cell(page, "window_ns")->as.integer;
+	page->whole_ns = whole_ns_of(*page);
 	command = readable_fit(command.text, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,
 		screen->plain, screen->bold, page_shown(page, "wall_ns").text, screen->plain);
