@@ -49,6 +49,8 @@ static const struct gpuprof_option core_options[] = {
 static const struct gpuprof_option pipeline_options[] = {
 	{"from", GPUPROF_OPTION_TIME, NULL, "leave out what is before this time (--from)", NULL},
 	{"to", GPUPROF_OPTION_TIME, NULL, "leave out this time and what is after it (--to)", NULL},
+	{"last", GPUPROF_OPTION_TIME, NULL,
+	 "keep only this much before the end, or before `to` (--last)", NULL},
 	{"range", GPUPROF_OPTION_TEXT, NULL,
 	 "keep only this marked range and the work asked for in it (--range)", NULL},
 	{"match", GPUPROF_OPTION_TEXT, NULL, "keep only names that match this glob (--match)",

@@ -45,6 +45,7 @@ static const char options[] =
 	"      --table NAME       what csv writes: tally (default), ranges, events, ...\n"
 	"      --from TIME, --to TIME\n"
 	"                         a window from the run's start, in ns, us, ms, s, m or h\n"
+	"      --last TIME        a window that ends with the run, or at --to\n"
 	"      --range NAME       only this marked range and the work asked for in it\n"
 	"      --match GLOB       only names that match\n"
 	"      --iteration N[-M]  only these iterations of the main loop, from 1\n"

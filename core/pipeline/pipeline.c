@@ -56,6 +56,8 @@ static int select_range(struct pipeline *pipeline, const char *name)
 int pipeline_open(struct pipeline *pipeline, struct source *source, const struct cut *cut)
 {
 	*pipeline = (struct pipeline){.source = source, .cut = *cut};
+	if (cut->last_ns)
+		pipeline->cut.from_ns = MAX(MIN(source->wall_ns, cut->to_ns) - cut->last_ns, 0);
 	pipeline->stacks = stacks_new(source, cut->own_code);
 	pipeline->ranges = ranges_derive(source);
 	pipeline->members = xcalloc(1, sizeof(*pipeline->members));

@@ -10,6 +10,7 @@
 
 struct cut {
 	int64_t from_ns, to_ns; /* 0 and INT64_MAX for the whole run */
+	int64_t last_ns; /* 0 for all; pipeline_open turns it into from_ns */
 	const char *range, *match; /* NULL for all */
 	/* From 1; 0 for all. iterations_cut turns them into times. */
 	uint64_t first_iteration, last_iteration;

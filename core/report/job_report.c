@@ -66,8 +66,8 @@ void job_align(struct source *source, const struct report_plan *plan, char *cons
 
 static bool is_whole(const struct cut *cut)
 {
-	return !cut->from_ns && cut->to_ns == INT64_MAX && !cut->range && !cut->match &&
-	       !cut->first_iteration && !cut->loop && !cut->signal && !cut->points &&
+	return !cut->from_ns && !cut->last_ns && cut->to_ns == INT64_MAX && !cut->range &&
+	       !cut->match && !cut->first_iteration && !cut->loop && !cut->signal && !cut->points &&
 	       !cut->own_code && !members_are_cut(&cut->members);
 }
 

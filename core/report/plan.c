@@ -142,6 +142,22 @@ static int plan_members(struct member_cut *cut, const struct section *pipeline)
 	return rank->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+static int plan_last(struct cut *cut, const struct section *pipeline)
+{
+	const struct value *last = section_value(pipeline, "last");
+	const struct value *from = section_value(pipeline, "from");
+
+	cut->last_ns = last->number;
+	if (!last->text || (last->number && !from->text))
+		return 0;
+	if (from->text)
+		log_error("%s and %s both say where the cut starts; give one", from->origin,
+			  last->origin);
+	else
+		log_error("%s: a window must be longer than 0", last->origin);
+	return last->from_flag ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 static int plan_cut(struct report_plan *plan, const struct report_settings *settings)
 {
 	const struct value *from = section_value(settings->pipeline, "from");
@@ -176,6 +192,8 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 {
 	int status = plan_cut(plan, settings);
 
+	if (!status)
+		status = plan_last(&plan->cut, settings->pipeline);
 	if (!status)
 		status = plan_members(&plan->cut.members, settings->pipeline);
 	if (!status)

@@ -17,6 +17,8 @@ core_libcore_a_SOURCES += \
 	core/run/program.h \
 	core/run/recording.c \
 	core/run/recording.h \
+	core/run/running.c \
+	core/run/running.h \
 	core/run/samplers.c \
 	core/run/samplers.h \
 	core/run/session.c \

@@ -73,6 +73,20 @@ void describe_run(struct recording *recording)
 	free(host);
 }
 
+void describe_running(const struct recording *recording, byte_vec *facts)
+{
+	const struct recording_plan *plan = recording->plan;
+	char *capture = path_absolute(NULL, recording->file.path);
+
+	facts_add(facts, "pid", "%d", getpid());
+	facts_add(facts, "program", "%d", plan->command ? recording->program.pid : plan->pid);
+	facts_add(facts, "capture", "%s", capture);
+	facts_add(facts, "keep_last_ns", "%" PRId64, plan->limits.keep_last_ns);
+	facts_add(facts, "max_size", "%" PRIu64, plan->limits.max_size);
+	bytes_add(facts, recording->facts.at, recording->facts.count);
+	free(capture);
+}
+
 static char *explain_silence(const struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;

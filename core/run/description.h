@@ -30,5 +30,7 @@ struct recording {
 void describe_set_up(struct recording *recording);
 void describe_run(struct recording *recording);
 void describe_ending(struct recording *recording, const struct map *pids);
+/* Adds what others need to find the run and to steer it; see running.h. */
+void describe_running(const struct recording *recording, byte_vec *facts);
 
 #endif

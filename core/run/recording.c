@@ -8,6 +8,7 @@
 #include "run/description.h"
 #include "run/descriptors.h"
 #include "run/pause.h"
+#include "run/running.h"
 #include "spool/packer.h"
 
 #include <errno.h>
@@ -102,6 +103,21 @@ static int start_samplers(struct recording *recording)
 	return -1;
 }
 
+/* A run that cannot be found is still worth recording. */
+static void announce(const struct recording *recording)
+{
+	byte_vec facts = {0};
+
+	describe_running(recording, &facts);
+
+	const int status = running_announce(recording->spool.path, &facts);
+
+	if (status)
+		log_warning("other commands will not find this run: cannot write in %s: %s",
+			    recording->spool.path, strerror(-status));
+	vec_free(&facts);
+}
+
 static int start(struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;
@@ -112,6 +128,7 @@ static int start(struct recording *recording)
 	describe_run(recording);
 	if (write_run_block(recording) < 0)
 		return EXIT_OWN_FAILURE;
+	announce(recording);
 	if (plan->duration_ns)
 		recording->stop.deadline_ns = clock_ns() + plan->duration_ns;
 	if (plan->pause_signal && isatty(STDERR_FILENO))
