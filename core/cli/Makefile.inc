@@ -6,6 +6,7 @@ gpuprof_SOURCES = \
 	core/cli/cli.h \
 	core/cli/complete.c \
 	core/cli/context.c \
+	core/cli/ctl.c \
 	core/cli/diff.c \
 	core/cli/doctor.c \
 	core/cli/help.c \

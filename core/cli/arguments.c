@@ -9,6 +9,7 @@
 enum {
 	PAUSED = 256,
 	BUDGET,
+	DELAY,
 	DURATION,
 	TABLE,
 	FROM,
@@ -34,7 +35,8 @@ const struct flag flags[] = {
 	{"output", 'o', required_argument, TAKES_OUTPUT, "core", "capture"},
 	{"backends", 'b', required_argument, TAKES_CAPTURE_OPTIONS, "core", "backends"},
 	{"pid", 'p', required_argument, TAKES_RECORD_OPTIONS, NULL, NULL},
-	{"duration", DURATION, required_argument, TAKES_RECORD_OPTIONS, "core", "duration"},
+	{"delay", DELAY, required_argument, TAKES_CAPTURE_OPTIONS, "core", "delay"},
+	{"duration", DURATION, required_argument, TAKES_CAPTURE_OPTIONS, "core", "duration"},
 	{"budget", BUDGET, required_argument, TAKES_RUN_OPTIONS, "core", "budget"},
 	{"paused", PAUSED, no_argument, TAKES_RUN_OPTIONS, NULL, NULL},
 	{"format", 'f', required_argument, TAKES_REPORT_OPTIONS, NULL, NULL},

@@ -64,6 +64,9 @@ void arguments_free(struct arguments *arguments);
 int context_load(struct context *context);
 void context_free(struct context *context);
 
+/* ctl.c: ends with NULL. */
+extern const char *const ctl_verbs[];
+
 /* help.c */
 void help_print(const plugin_vec *plugins);
 
@@ -73,6 +76,7 @@ int subcommand_record(struct context *context);
 int subcommand_report(struct context *context);
 int subcommand_diff(struct context *context);
 int subcommand_import(struct context *context);
+int subcommand_ctl(struct context *context);
 int subcommand_pack(struct context *context);
 int subcommand_list(struct context *context);
 int subcommand_doctor(struct context *context);

@@ -6,6 +6,7 @@
 #include "cli/cli.h"
 #include "host/text.h"
 #include "report/builtin.h"
+#include "run/running.h"
 
 struct line {
 	const struct context *context;
@@ -141,6 +142,26 @@ static void offer_verbs(const struct plugin *plugin)
 	strings_free(&lines);
 }
 
+static void offer_runs(void)
+{
+	running_vec runs = {0};
+
+	running_list(&runs);
+	vec_each (run, &runs)
+		printf("%d\n", run->pid);
+	running_list_free(&runs);
+}
+
+static void offer_for_ctl(size_t operands)
+{
+	if (operands == 0)
+		offer_runs();
+	else if (operands == 1)
+		offer_all(ctl_verbs);
+	else
+		puts(":captures");
+}
+
 static void offer_operand(const struct line *line)
 {
 	static const char *const operands[][3] = {
@@ -160,6 +181,8 @@ static void offer_operand(const struct line *line)
 		offer_verbs(registry_find(&line->context->plugins, line->first));
 	else if (!line->command)
 		puts(":files");
+	else if (line->command->run == subcommand_ctl)
+		offer_for_ctl(line->operands);
 	for (size_t i = 0; line->command && i < LENGTH(operands); i++) {
 		if (strcmp(line->first, operands[i][0]) == 0)
 			puts(operands[i][line->operands ? 2 : 1]);

@@ -15,7 +15,10 @@ static const struct gpuprof_option core_options[] = {
 	{"sinks", GPUPROF_OPTION_TEXT, "text", "the formats to write (-f)", NULL},
 	{"capture", GPUPROF_OPTION_FILE, NULL,
 	 "the file that run writes, with %p, %h, %r, %t or %u; by default a fresh name (-o)", NULL},
-	{"duration", GPUPROF_OPTION_TIME, NULL, "how long record samples (--duration)", NULL},
+	{"delay", GPUPROF_OPTION_TIME, NULL, "record nothing for this long at first (--delay)",
+	 NULL},
+	{"duration", GPUPROF_OPTION_TIME, NULL,
+	 "how long to record, after the delay; the program goes on (--duration)", NULL},
 	{"budget", GPUPROF_OPTION_TEXT, NULL,
 	 "the most that timing may slow the program, such as 2%; by default all is timed "
 	 "(--budget)",

@@ -10,7 +10,6 @@
 
 static int read_limits(const struct context *context, struct recording_plan *plan)
 {
-	const struct value *duration = section_value(context->core, "duration");
 	const char *pid = context->arguments.pid;
 	char *end = NULL;
 	const long number = pid ? strtol(pid, &end, 10) : 0;
@@ -20,11 +19,10 @@ static int read_limits(const struct context *context, struct recording_plan *pla
 				 context->arguments.operands[0]);
 	if (pid && (*end || number <= 0 || number > INT32_MAX))
 		return log_error("-p: '%s' is not a process id", pid);
-	if (duration->text && !duration->number)
-		return log_error("%s: a duration must be more than 0", duration->origin);
+	if (schedule_read(&plan->times, context->core) < 0)
+		return -1;
 	plan->limits = recording_limits_of(context->core);
 	plan->pid = (pid_t)number;
-	plan->duration_ns = duration->number;
 	plan->pause_signal = pause_signal_named(section_value(context->core, "pause_signal"));
 	return plan->pause_signal < 0 ? -1 : 0;
 }

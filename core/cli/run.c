@@ -72,6 +72,7 @@ int subcommand_run(struct context *context)
 	int status = EXIT_OWN_FAILURE;
 
 	if (capture && recording.pause_signal >= 0 && recording.budget_ppm >= 0 &&
+	    schedule_read(&recording.times, context->core) == 0 &&
 	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0 &&

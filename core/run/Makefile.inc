@@ -7,6 +7,8 @@ core_libcore_a_SOURCES += \
 	core/run/description.h \
 	core/run/descriptors.c \
 	core/run/descriptors.h \
+	core/run/dump.c \
+	core/run/dump.h \
 	core/run/environment.c \
 	core/run/environment.h \
 	core/run/job.c \
@@ -21,6 +23,8 @@ core_libcore_a_SOURCES += \
 	core/run/running.h \
 	core/run/samplers.c \
 	core/run/samplers.h \
+	core/run/schedule.c \
+	core/run/schedule.h \
 	core/run/session.c \
 	core/run/session.h \
 	core/run/stop_condition.c \

@@ -8,6 +8,7 @@
 #include "host/text.h"
 #include "run/budget.h"
 #include "run/job.h"
+#include "run/pause.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -66,6 +67,8 @@ void describe_run(struct recording *recording)
 		facts_add(facts, "argument", "%s", *word);
 	vec_each (plugin, recording->plan->backends)
 		facts_add(facts, "backend", "%s", (*plugin)->name);
+	vec_each (sampler, &recording->samplers.all)
+		facts_add(facts, "sampler", "%d", sampler->pid);
 	describe_analysers(facts, recording->plan->plugins);
 	budget_describe_start(facts, recording->spool.session, &recording->environment.probed);
 	facts_add_start(facts);
@@ -83,6 +86,8 @@ void describe_running(const struct recording *recording, byte_vec *facts)
 	facts_add(facts, "capture", "%s", capture);
 	facts_add(facts, "keep_last_ns", "%" PRId64, plan->limits.keep_last_ns);
 	facts_add(facts, "max_size", "%" PRIu64, plan->limits.max_size);
+	facts_add(facts, "delay_ns", "%" PRId64, plan->times.delay_ns);
+	facts_add(facts, "duration_ns", "%" PRId64, plan->times.duration_ns);
 	bytes_add(facts, recording->facts.at, recording->facts.count);
 	free(capture);
 }
@@ -106,6 +111,13 @@ static char *explain_silence(const struct recording *recording)
 			"the program ran as another user (uid %u), who cannot open the spool; "
 			"start gpuprof as that user",
 			recording->program.uid);
+	if (recording->schedule.resume_ns != INT64_MAX && recording->spool.session->switches <= 2 &&
+	    pause_is_on(recording->spool.session))
+		return xstrdup("the program ended before the delay was over");
+	if (pause_is_on(recording->spool.session) || plan->times.delay_ns)
+		return xstrdup(
+			"recording was paused for part of the run, and the program did nothing "
+			"that is traced in the rest");
 	if (plan->paused && !recording->spool.session->switches)
 		return xstrdup(
 			"the run started paused, and nothing happened after a gpuprof_resume()");
@@ -158,17 +170,10 @@ static void describe_program_ending(struct recording *recording, const struct ma
 	}
 }
 
-void describe_ending(struct recording *recording, const struct map *pids)
+static void describe_losses(byte_vec *facts, const struct session *session)
 {
-	const struct session *session = recording->spool.session;
 	const uint32_t unrecorded = session->failed;
-	byte_vec *facts = &recording->facts;
 
-	facts_add(facts, "end_ns", "%" PRId64, recording->end_ns);
-	if (recording->plan->command)
-		describe_program_ending(recording, pids);
-	else if (!pids->values.count)
-		facts_add(facts, "warning", "nothing was recorded: no sampler wrote a sample");
 	if (unrecorded) {
 		facts_add(facts, "unrecorded", "%u", unrecorded);
 		facts_add(facts, "warning",
@@ -178,8 +183,24 @@ void describe_ending(struct recording *recording, const struct map *pids)
 	if (session->lost_records || session->lost_messages)
 		facts_add(facts, "lost", "%" PRIu64 " %" PRIu64 " no_spool", session->lost_records,
 			  session->lost_messages);
-	vec_each (sampler, &recording->samplers.all)
-		facts_add(facts, "sampler", "%d", sampler->pid);
+}
+
+void describe_session(byte_vec *facts, const struct session *session)
+{
+	budget_describe_end(facts, session);
+	describe_losses(facts, session);
+}
+
+void describe_ending(struct recording *recording, const struct map *pids)
+{
+	byte_vec *facts = &recording->facts;
+
+	facts_add(facts, "end_ns", "%" PRId64, recording->end_ns);
+	if (recording->plan->command)
+		describe_program_ending(recording, pids);
+	else if (!pids->values.count)
+		facts_add(facts, "warning", "nothing was recorded: no sampler wrote a sample");
+	describe_losses(facts, recording->spool.session);
 	if (recording->descendants)
 		facts_add(facts, "warning", DESCENDANTS_WARNING);
 	vec_each (warning, &recording->samplers.warnings)

@@ -19,6 +19,7 @@ struct recording {
 	struct capture_file file;
 	struct program program;
 	struct stop_condition stop;
+	struct schedule schedule;
 	struct samplers samplers;
 	struct writer *writer;
 	byte_vec facts;
@@ -30,6 +31,8 @@ struct recording {
 void describe_set_up(struct recording *recording);
 void describe_run(struct recording *recording);
 void describe_ending(struct recording *recording, const struct map *pids);
+/* Adds the part of the ending that the session tells, for a dump. */
+void describe_session(byte_vec *facts, const struct session *session);
 /* Adds what others need to find the run and to steer it; see running.h. */
 void describe_running(const struct recording *recording, byte_vec *facts);
 

@@ -1,14 +1,17 @@
-/* Handles the signal that pauses and resumes recording. */
+/* Pauses and resumes recording, and handles the signal that does so. */
 #include "run/pause.h"
 
 #include "base/log.h"
 #include "host/memory.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-static struct session *session;
-static _Atomic bool listening;
+static struct session *_Atomic listening;
 
 static int realtime_signal(const char *name)
 {
@@ -50,39 +53,76 @@ int pause_signal_named(const struct value *setting)
 			 setting->origin, setting->text);
 }
 
+void pause_wake(struct session *session)
+{
+	syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+/* By how much `switches` has to grow. */
+static uint32_t steps_to(const struct session *session, uint32_t switches, enum pause_switch wanted)
+{
+	if (wanted == SWITCH_TOGGLE ||
+	    session_is_paused(session, switches) != (wanted == SWITCH_PAUSE))
+		return 1;
+	/* Under --paused, processes may have resumed by themselves. Any change makes them follow.
+	 */
+	return wanted == SWITCH_PAUSE && !switches ? 2 : 0;
+}
+
+bool pause_switch(struct session *session, enum pause_switch wanted)
+{
+	uint32_t switches = session->switches, steps = 0;
+
+	do {
+		steps = steps_to(session, switches, wanted);
+		if (!steps)
+			return false;
+		session->switched_ns = clock_ns();
+		session->switched_ticks = clock_ticks(session->tsc);
+	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));
+	pause_wake(session);
+	return true;
+}
+
+bool pause_is_on(const struct session *session)
+{
+	const uint32_t switches = session->switches;
+
+	return switches && session_is_paused(session, switches);
+}
+
+void pause_sleep(struct session *session, int64_t ns)
+{
+	const struct timespec timeout = clock_timespec(ns);
+	const uint32_t switches = session->switches;
+
+	if (session_is_paused(session, switches))
+		syscall(SYS_futex, &session->switches, FUTEX_WAIT, switches, &timeout, NULL, 0);
+}
+
 static void on_signal(int number)
 {
 	const int saved = errno;
+	struct session *session = listening;
 
-	if (listening) {
-		session->switched_ns = clock_ns();
-		session->switched_ticks = clock_ticks(session->tsc);
-		session->switches++;
-	}
+	if (session)
+		pause_switch(session, SWITCH_TOGGLE);
 	errno = saved;
 }
 
-void pause_listen(int number, struct session *shared)
+void pause_listen(int number, struct session *session)
 {
 	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
 	sigset_t only;
 
-	session = shared;
-	listening = true;
+	listening = session;
 	sigaction(number, &action, NULL);
 	sigemptyset(&only);
 	sigaddset(&only, number);
 	sigprocmask(SIG_UNBLOCK, &only, NULL);
 }
 
-bool pause_is_on(void)
-{
-	const uint32_t switches = session ? session->switches : 0;
-
-	return switches && session_is_paused(session, switches);
-}
-
 void pause_forget(void)
 {
-	listening = false;
+	listening = NULL;
 }

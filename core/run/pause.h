@@ -1,16 +1,31 @@
-/* [core] pause_signal: gpuprof takes the signal, since the recorder may have no handler. */
+/* Pausing a whole run: by `ctl`, --delay, --duration, or [core] pause_signal. */
 #ifndef RUN_PAUSE_H
 #define RUN_PAUSE_H
 
 #include "config/value.h"
 #include "spool/layout.h"
 
+enum pause_switch {
+	SWITCH_PAUSE,
+	SWITCH_RESUME,
+	SWITCH_TOGGLE,
+};
+
+/*
+ * The one way to change `switches`, for any process or signal handler. It wakes all that sleep on
+ * that futex. False if the session was in that state already.
+ */
+bool pause_switch(struct session *session, enum pause_switch wanted);
+/* Whether a switch has paused it. --paused alone has not. */
+bool pause_is_on(const struct session *session);
+/* Sleeps until it is resumed or pause_wake is called, for `ns` at most. */
+void pause_sleep(struct session *session, int64_t ns);
+void pause_wake(struct session *session);
+
 /* The signal that the setting names, 0 if it is unset, or -1 after saying why. */
 int pause_signal_named(const struct value *setting);
-/* From here on, each such signal pauses or resumes the session. */
-void pause_listen(int number, struct session *shared);
-/* Whether the signal has paused it. A forked child may ask too. */
-bool pause_is_on(void);
+/* From here on, each such signal is a switch. gpuprof takes it: the recorder has no handler. */
+void pause_listen(int number, struct session *session);
 /* The signal stays harmless. */
 void pause_forget(void);
 

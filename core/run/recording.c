@@ -93,6 +93,7 @@ static int start_samplers(struct recording *recording)
 	const struct recording_plan *plan = recording->plan;
 	struct samplers *samplers = &recording->samplers;
 
+	samplers->session = recording->spool.session;
 	if (samplers_start(samplers, plan->backends, &recording->environment.for_samplers,
 			   plan->command ? recording->program.pid : plan->pid) < 0)
 		return -1;
@@ -128,13 +129,16 @@ static int start(struct recording *recording)
 	describe_run(recording);
 	if (write_run_block(recording) < 0)
 		return EXIT_OWN_FAILURE;
+	recording->schedule = schedule_start(plan->times, recording->spool.session);
+	if (!plan->command) {
+		recording->stop.deadline_ns = recording->schedule.pause_ns;
+		recording->schedule.pause_ns = INT64_MAX;
+	}
 	announce(recording);
-	if (plan->duration_ns)
-		recording->stop.deadline_ns = clock_ns() + plan->duration_ns;
 	if (plan->pause_signal && isatty(STDERR_FILENO))
 		log_note("kill -s %d %d pauses and resumes recording", plan->pause_signal,
 			 getpid());
-	if (!plan->command && !plan->duration_ns && !plan->pid && isatty(STDERR_FILENO))
+	if (!plan->command && !plan->times.duration_ns && !plan->pid && isatty(STDERR_FILENO))
 		log_note("recording; Ctrl-C ends it");
 
 	const int error = plan->command ? program_release(&recording->program) : 0;
@@ -175,7 +179,10 @@ static void follow(struct recording *recording, struct packer *packer)
 		if (!left_ns)
 			break;
 		packer_poll(packer);
-		session_wait(session, heard, left_ns);
+
+		const int64_t due_ns = schedule_tend(&recording->schedule, session);
+
+		session_wait(session, heard, MIN(left_ns, due_ns));
 	}
 	recording->end_ns = recording->program.ended ? recording->program.end_ns : clock_ns();
 }

@@ -4,6 +4,7 @@
 
 #include "capture/write/retention.h"
 #include "loader/registry.h"
+#include "run/schedule.h"
 
 #include <sys/types.h>
 
@@ -28,9 +29,8 @@ struct recording_plan {
 	struct retention_limits limits;
 	int pause_signal; /* 0 for none */
 	int32_t budget_ppm; /* 0 for none */
-	/* What ends a recording without a command; 0 for no such limit. */
-	pid_t pid;
-	int64_t duration_ns;
+	struct schedule_times times; /* without a command, the duration ends the recording */
+	pid_t pid; /* and so does the end of this process; 0 for none */
 };
 
 struct recording_result {

@@ -19,6 +19,7 @@
 #define START_LIMIT_NS (10 * NS_PER_S)
 #define STOP_LIMIT_NS (2 * NS_PER_S)
 #define LOOK_PERIOD_NS (NS_PER_MS / 10)
+#define LONGEST_REST_NS (NS_PER_S / 4)
 #define CHILD_CHANNEL 3
 
 /* True if the other end has written or gone before the deadline. */
@@ -49,6 +50,21 @@ static bool sampler_wait(const struct gpuprof_sampling *sampling, int64_t ns)
 	return !await(CHILD_CHANNEL, clock_ns() + MIN(ns, INT64_MAX / 2));
 }
 
+static struct session *session;
+
+static bool sampler_paused(const struct gpuprof_sampling *sampling)
+{
+	return pause_is_on(session);
+}
+
+static bool sampler_rest(const struct gpuprof_sampling *sampling)
+{
+	if (!sampler_wait(sampling, 0))
+		return false;
+	pause_sleep(session, LONGEST_REST_NS);
+	return sampler_wait(sampling, 0);
+}
+
 /* With gpuprof gone, nobody else would end a sampler that hangs. */
 static void on_orphaned(int number)
 {
@@ -61,11 +77,11 @@ static const struct gpuprof_recorder *whole_recorder;
 static void write_unless_paused(const struct gpuprof_entry *entry)
 {
 	/* The first lets the recorder count the paused time. It is also false for hidden calls. */
-	if (whole_recorder->recording() || !pause_is_on())
+	if (whole_recorder->recording() || !pause_is_on(session))
 		whole_recorder->write(entry);
 }
 
-/* --paused is for the program's own marks to undo, so only the pause signal stops samples. */
+/* --paused is for the program's own marks to undo, so only a switch stops samples. */
 static const struct gpuprof_recorder *attach(void)
 {
 	static struct gpuprof_recorder pausing;
@@ -97,8 +113,8 @@ static _Noreturn void be_the_sampler(const struct sampler *sampler, int channel,
 	closefrom(CHILD_CHANNEL + 1);
 	environment_apply(environment);
 
-	const struct gpuprof_sampling sampling = {sizeof(sampling), program, attach(),
-						  sampler_wait};
+	const struct gpuprof_sampling sampling = {sizeof(sampling), program,	    attach(),
+						  sampler_wait,	    sampler_paused, sampler_rest};
 	struct plugin *plugin = sampler->plugin;
 
 	plugin_forget_failure(plugin);
@@ -168,6 +184,7 @@ int samplers_start(struct samplers *samplers, const plugin_vec *backends,
 	const int64_t deadline_ns = clock_ns() + START_LIMIT_NS;
 	int status = 0;
 
+	session = samplers->session;
 	fflush(NULL);
 	vec_each (item, backends) {
 		struct plugin *plugin = *item;
@@ -252,6 +269,8 @@ void samplers_stop(struct samplers *samplers)
 
 	vec_each (sampler, &samplers->all)
 		shutdown(sampler->channel, SHUT_WR);
+	if (samplers->all.count)
+		pause_wake(samplers->session);
 	vec_each (sampler, &samplers->all) {
 		if (!sampler->ended)
 			stop(samplers, sampler, deadline_ns);

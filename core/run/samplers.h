@@ -17,6 +17,7 @@ struct sampler {
 };
 
 struct samplers {
+	struct session *session; /* set before they start */
 	VEC(struct sampler) all;
 	string_vec warnings;
 };

@@ -370,6 +370,12 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 	if (packer->live)
 		pack_sealed(packer, reader);
 	line_up(packer, reader, false);
+	/* Its threads go on meanwhile. To read a newer chunk and miss an older would leave a gap.
+	 */
+	if (held && packer->turns.count) {
+		reader->last_sequence = packer->turns.at[packer->turns.count - 1].sequence;
+		line_up(packer, reader, false);
+	}
 	for (size_t i = 0; i < packer->turns.count; i++) {
 		pack_chunk(packer, reader, packer->turns.at[i].index);
 		progress_update(i, packer->turns.count);

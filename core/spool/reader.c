@@ -194,6 +194,8 @@ bool spool_reader_copy(struct spool_reader *reader, uint32_t index, struct spool
 		return false;
 	if (reader->file.header->states[index] == CHUNK_SLOTS)
 		batch->word_count = copy_slots(reader, chunk, batch->words);
+	else if (reader->last_sequence && batch->sequence > reader->last_sequence)
+		return false;
 	else
 		memcpy(batch->words, chunk->data, batch->word_count * WORD);
 	atomic_thread_fence(memory_order_acquire);

@@ -21,6 +21,7 @@ struct spool_reader {
 	string_vec warnings;
 	byte_vec properties; /* facts for its last process block */
 	byte_vec stacks; /* facts that the capture does not have yet */
+	uint64_t last_sequence; /* if set, chunks that were opened after that one are not read */
 	int64_t unfinished_until_ns; /* set while its slots are read */
 	uint32_t announced; /* slots that were in use then */
 	bool has_probe; /* or a sampler: it has recorded more than marks */

@@ -39,6 +39,14 @@ struct gpuprof_sampling {
 	 * The program is held back until the first call, so set up before it.
 	 */
 	bool (*wait)(const struct gpuprof_sampling *sampling, int64_t ns);
+	/*
+	 * Since ABI 1.2. While the run is paused, what a sampler writes is dropped. One that has no
+	 * buffer to drain should then call `rest` in place of `wait`, and skip its work. That
+	 * sleeps until the run resumes, for a quarter of a second at most, and returns as `wait`
+	 * does.
+	 */
+	bool (*paused)(const struct gpuprof_sampling *sampling);
+	bool (*rest)(const struct gpuprof_sampling *sampling);
 };
 
 /* If it cannot run, that is a warning even where its backend was asked for by name. */

@@ -50,6 +50,17 @@ const char *facts_next(const byte_vec *facts, const char *key, const char *after
 	return NULL;
 }
 
+void facts_remove(byte_vec *facts, const char *key)
+{
+	for (const char *value; (value = facts_next(facts, key, NULL));) {
+		const size_t from = (size_t)(value - (const char *)facts->at) - strlen(key) - 1;
+		const size_t size = strlen((const char *)facts->at + from) + 1;
+
+		facts->count -= size;
+		memmove(facts->at + from, facts->at + from + size, facts->count - from);
+	}
+}
+
 const char *facts_text(const byte_vec *facts, const char *key, const char *fallback)
 {
 	const char *value = facts_next(facts, key, NULL);

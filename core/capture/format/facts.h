@@ -14,5 +14,6 @@ const char *facts_text(const byte_vec *facts, const char *key, const char *fallb
 int64_t facts_number(const byte_vec *facts, const char *key, int64_t fallback);
 /* Adds a copy of every value of `key`. */
 void facts_list(const byte_vec *facts, const char *key, string_vec *values);
+void facts_remove(byte_vec *facts, const char *key);
 
 #endif

@@ -158,10 +158,9 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 			     const char *folder)
 {
 	const char *path = capture->path;
-	struct stat info;
 
 	source->complete = false;
-	if (stat(path, &info) == 0 && info.st_ino != capture->inode)
+	if (capture->overtaken)
 		source_warn(
 			source,
 			"keep_last trimmed %s while it was read, so late records may be missing",
@@ -215,7 +214,9 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	const uint64_t id = strtoull(facts_text(&capture->facts, "id", ""), NULL, 16);
 
 	const int status = *folder ? packer_recover(folder, id, scratch) : -ENOENT;
+	struct stat info;
 
+	capture->overtaken = stat(capture->path, &info) == 0 && info.st_ino != capture->inode;
 	capture->spooled = status != -ENOENT;
 	capture->spool_error = capture->spooled ? -status : 0;
 	if (source_scratch_status(source) < 0)

@@ -26,12 +26,10 @@ static int check_processes(const struct source *source, const char *path)
 	return 0;
 }
 
-/* Until the end block is there, a reader goes on taking from the spool what is not yet copied. */
-static int append_rest(const struct source *source, struct source_capture *capture, int fd)
+void salvage_append(const struct source *source, struct writer *writer)
 {
-	struct writer *writer = writer_new(fd);
+	const struct source_capture *capture = source->captures.at[0];
 
-	writer_seek(writer, capture->run_size);
 	vec_each (block, &capture->stack_blocks) {
 		if (block->in_scratch)
 			writer_copy(writer, source->scratch_fd, block->offset, &block->header);
@@ -47,11 +45,20 @@ static int append_rest(const struct source *source, struct source_capture *captu
 		memcpy(&header.process, map_key(process), sizeof(header.process));
 		writer_facts(writer, &header, &process->facts);
 	}
+	writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &capture->facts);
+}
+
+/* Until the end block is there, a reader goes on taking from the spool what is not yet copied. */
+static int append_rest(const struct source *source, struct source_capture *capture, int fd)
+{
+	struct writer *writer = writer_new(fd);
+
 	facts_add(&capture->facts, "end_ns", "%" PRId64, capture->end_ns);
 	facts_add(&capture->facts, "recovered", "1");
 	facts_add(&capture->facts, "warning",
 		  "gpuprof did not finish the run; it was packed later");
-	writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &capture->facts);
+	writer_seek(writer, capture->run_size);
+	salvage_append(source, writer);
 
 	const int status = writer_status(writer);
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define NAMED_PROCESSES 3
+#define OPENING_TRIES 8
 #define MAX_HOST_LENGTH 255
 
 void source_warn(struct source *source, const char *format, ...)
@@ -276,12 +277,20 @@ static struct source *open_all(char *const *paths, const int *stand_ins, size_t 
 
 struct source *source_open(char *const *paths, size_t count)
 {
-	return open_all(paths, NULL, count, false);
+	return source_open_with(paths, NULL, count);
 }
 
 struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count)
 {
-	return open_all(paths, stand_ins, count, false);
+	struct source *source = open_all(paths, stand_ins, count, false);
+
+	/* What left the spool just after a trim is in neither of the files that were read. */
+	for (int i = 1;
+	     i < OPENING_TRIES && source && count == 1 && source->captures.at[0]->overtaken; i++) {
+		source_close(source);
+		source = open_all(paths, NULL, count, false);
+	}
+	return source;
 }
 
 struct source *source_open_brief(char *const *paths, size_t count)

@@ -32,6 +32,7 @@ struct source_capture {
 	bool ended, spooled; /* it has its end block; or else its spool was found */
 	int spool_error; /* an errno if not all of that could be read */
 	bool outdated; /* it lacks blocks that have left that spool: it is a copy, or was cut */
+	bool overtaken; /* keep_last replaced the file while the spool was read */
 	uint64_t run_size; /* where its end block, or else its last whole one, ends */
 	VEC(struct source_block) range_blocks, stack_blocks;
 	bool ranges_added;

@@ -157,7 +157,8 @@ static int replace(struct retention *retention, const char *copy, int fd, int64_
 
 	after.from_ns = from_ns;
 	after.trims++;
-	after.dropped += trim_copy(retention->fd, drop_ns, writer);
+	after.dropped +=
+		trim_copy(retention->fd, writer_offset(retention->writer), drop_ns, writer);
 	write_bounds(&after, writer);
 
 	const uint64_t size = writer_offset(writer);
@@ -181,8 +182,7 @@ static int64_t trim(struct retention *retention, uint64_t least)
 {
 	const struct retention_limits *limits = &retention->limits;
 	int64_t from_ns = MAX(retention->latest_ns - limits->keep_last_ns, retention->from_ns);
-	/* A command can run well after its range has ended, and needs the range's name. */
-	int64_t drop_ns = from_ns - limits->keep_last_ns / 8;
+	int64_t drop_ns = trim_drop_time(from_ns, limits->keep_last_ns);
 	const bool crowded = is_nearly_full(retention);
 	const uint64_t dead =
 		measure(retention->fd, &drop_ns, crowded ? limits->max_size / 3 : UINT64_MAX);

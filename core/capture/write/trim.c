@@ -13,6 +13,7 @@ struct process {
 
 struct trim {
 	int fd;
+	uint64_t size;
 	int64_t drop_ns;
 	struct catalog catalog;
 	struct map processes;
@@ -84,7 +85,7 @@ static uint64_t survey(struct trim *trim)
 	struct block_header header;
 	uint64_t dropped = 0;
 
-	for (uint64_t offset = 0; scan_next(&scan, &header, &offset);) {
+	for (uint64_t offset = 0; scan.offset < trim->size && scan_next(&scan, &header, &offset);) {
 		if (header.type == BLOCK_PROCESS)
 			process_of(trim, &header)->finished = ended_well(trim, &header, offset);
 		if (header.type != BLOCK_RECORDS)
@@ -124,14 +125,14 @@ static void carry_edges(struct process *process, struct writer *to)
 	vec_free(&process->edges);
 }
 
-uint64_t trim_copy(int fd, int64_t drop_ns, struct writer *to)
+uint64_t trim_copy(int fd, uint64_t size, int64_t drop_ns, struct writer *to)
 {
-	struct trim trim = {.fd = fd, .drop_ns = drop_ns};
+	struct trim trim = {.fd = fd, .size = size, .drop_ns = drop_ns};
 	struct scan scan = {.fd = fd, .offset = sizeof(struct preamble)};
 	struct block_header header;
 	const uint64_t dropped = survey(&trim);
 
-	for (uint64_t offset = 0; scan_next(&scan, &header, &offset);) {
+	for (uint64_t offset = 0; scan.offset < size && scan_next(&scan, &header, &offset);) {
 		if (header.type == BLOCK_RUN ||
 		    ((header.type == BLOCK_PROCESS || header.type == BLOCK_STACKS) &&
 		     !is_over(process_of(&trim, &header))) ||

@@ -165,21 +165,35 @@ static void sample_energy(const struct telemetry *telemetry, const struct watche
 		write_counter(telemetry, card, telemetry->energy_label, time_ns, NAN);
 }
 
+/* Like `wait`, but it goes on for as long as the run is paused. *rested says if it was. */
+static bool wait_to_sample(const struct gpuprof_sampling *sampling, int64_t ns, bool *rested)
+{
+	bool more = sampling->wait(sampling, ns);
+
+	for (*rested = false; more && sampling->paused(sampling); *rested = true)
+		more = sampling->rest(sampling);
+	return more;
+}
+
 /* These queries take milliseconds, so they have a thread of their own. */
 static void *sample_slowly(void *context)
 {
 	struct telemetry *telemetry = context;
 	int64_t pause_ns = 0;
 
-	for (bool more = true; more; pause_ns = SLOW_PERIOD_NS) {
-		more = telemetry->sampling->wait(telemetry->sampling, pause_ns);
+	for (bool more = true, rested; more; pause_ns = SLOW_PERIOD_NS) {
+		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
 		for (size_t i = 0; i < telemetry->count; i++) {
 			struct watched *card = &telemetry->cards[i];
 
 			sample_energy(telemetry, card, !pause_ns);
-			for (size_t j = 0; card->has_logs && j < LENGTH(card->logs); j++)
+			for (size_t j = 0; card->has_logs && j < LENGTH(card->logs); j++) {
+				/* The driver's log has gone on through the pause. */
+				if (rested)
+					utilisation_start(&card->logs[j]);
 				utilisation_write(&card->logs[j], telemetry->sampling->recorder,
 						  !more);
+			}
 		}
 	}
 	return NULL;
@@ -240,8 +254,8 @@ static int follow(struct telemetry *telemetry, int64_t period_ns)
 
 	if (error)
 		return -error;
-	for (bool more = true; more; pause_ns = period_ns) {
-		more = telemetry->sampling->wait(telemetry->sampling, pause_ns);
+	for (bool more = true, rested; more; pause_ns = period_ns) {
+		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
 		for (size_t i = 0; i < telemetry->count; i++)
 			sample_card(telemetry, &telemetry->cards[i], !more);
 	}

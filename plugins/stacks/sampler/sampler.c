@@ -35,8 +35,14 @@ static struct roster *make_roster(void)
 	return roster;
 }
 
-static void read_roster(struct watch *watch, struct roster *roster)
+/* False if it has nothing new. */
+static bool read_roster(struct watch *watch, struct roster *roster)
 {
+	static uint32_t filled;
+
+	if (filled == roster->filled)
+		return false;
+	filled = roster->filled;
 	for (size_t i = 0; i < ROSTER_SLOTS; i++) {
 		if (roster->slots[i].state != SLOT_FILLED)
 			continue;
@@ -46,6 +52,7 @@ static void read_roster(struct watch *watch, struct roster *roster)
 		roster->slots[i].state = SLOT_FREE;
 		threads_join(watch, &entry);
 	}
+	return true;
 }
 
 /* At random around the period, so that a loop of the program cannot bias the samples. */
@@ -75,6 +82,23 @@ static int64_t look_at_all(struct watch *watch, int64_t now_ns)
 	return period_ns;
 }
 
+/* It still empties the roster, which would fill up. False when the run is over. */
+static bool sit_out_pause(struct watch *watch, struct roster *roster,
+			  const struct gpuprof_sampling *sampling)
+{
+	if (!sampling->paused(sampling))
+		return true;
+	threads_look_away(watch);
+	while (sampling->paused(sampling)) {
+		if (!sampling->rest(sampling))
+			return false;
+		if (read_roster(watch, roster))
+			threads_update(watch, clock_ns());
+	}
+	threads_look_away(watch);
+	return true;
+}
+
 /* Each thread takes four descriptors. */
 static void allow_many_files(void)
 {
@@ -88,7 +112,6 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 {
 	static struct watch watch;
 	struct roster *roster = make_roster();
-	uint32_t filled = 0;
 
 	if (!roster)
 		return host->fail(host, errno, "it cannot make a file in the spool: %s",
@@ -96,14 +119,12 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 	watch.recorder = sampling->recorder;
 	watch.mode = mode_of(sampling->recorder);
 	allow_many_files();
-	for (int64_t pause_ns = PERIOD_NS; sampling->wait(sampling, pause_ns);) {
+	for (int64_t pause_ns = PERIOD_NS;
+	     sampling->wait(sampling, pause_ns) && sit_out_pause(&watch, roster, sampling);) {
 		const int64_t now_ns = clock_ns();
 		const int64_t used_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
 
-		if (filled != roster->filled) {
-			filled = roster->filled;
-			read_roster(&watch, roster);
-		}
+		read_roster(&watch, roster);
 		threads_update(&watch, now_ns);
 		pause_ns = jitter(look_at_all(&watch, now_ns));
 

@@ -177,6 +177,20 @@ void threads_update(struct watch *watch, int64_t now_ns)
 	}
 }
 
+void threads_look_away(struct watch *watch)
+{
+	vec_each (process, &watch->processes) {
+		vec_each (item, &(*process)->threads) {
+			struct thread *thread = *item;
+
+			look_flush(watch, thread);
+			perf_close(&thread->perf);
+			thread->owed_ns = 0;
+			thread->seen_ns = clock_ns();
+		}
+	}
+}
+
 void threads_leave(struct watch *watch)
 {
 	while (watch->processes.count)

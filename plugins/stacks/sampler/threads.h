@@ -67,6 +67,8 @@ struct watch {
 void threads_join(struct watch *watch, const struct roster_entry *entry);
 /* Finds new threads, and lets go of the threads and processes that have ended. */
 void threads_update(struct watch *watch, int64_t now_ns);
+/* For a pause: stops the kernel's sampling, and lets no later sample stand for the time so far. */
+void threads_look_away(struct watch *watch);
 void threads_leave(struct watch *watch);
 /* It reads the process as it is now. */
 struct python_reader threads_reader(struct watch *watch, const struct process *process);

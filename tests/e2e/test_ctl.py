@@ -1,0 +1,201 @@
+"""`gpuprof ctl`, --delay and --duration."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import (
+    BUILD,
+    CAPTURE,
+    GPUPROF,
+    MARKER,
+    STRANGER,
+    counts,
+    gpuprof,
+    profile,
+    report,
+    start,
+    wait_until,
+    warned,
+)
+
+CALLER = BUILD / "tests/capture/caller"
+ALONE = ["-b", "none"]
+
+
+@pytest.fixture
+def run():
+    """Starts runs that wait for a line wherever their script says `await`."""
+    started = []
+
+    def begin(*words):
+        started.append(start(*words, stdin=subprocess.PIPE, start_new_session=True))
+        return started[-1]
+
+    yield begin
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def go_on(process):
+    print(file=process.stdin, flush=True)
+    if process.stdout.readline() != "ready\n":
+        assert process.wait() == 0
+
+
+def status(pid):
+    return dict(line.split(None, 1) for line in gpuprof("ctl", pid, "status").stdout.splitlines())
+
+
+def children(pid):
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def test_a_run_is_found_by_any_of_its_processes(run):
+    os.mkdir("else where")
+    limits = ["-s", "core.spool_dir=else where", "-s", "core.keep_last=30s"]
+    process = run(*ALONE, *limits, MARKER, "fork", "await")
+    found = status(process.pid)
+    [grandchild] = children(found["program"])
+    assert found["state"].startswith("recording") and found["keep_last"] == "30.0 s"
+    assert found["capture"] == str(Path(CAPTURE).resolve())
+    assert found["command"] == f"{MARKER} fork await"
+    assert status(found["program"])["pid"] == status(grandchild)["pid"] == str(process.pid)
+    assert f"{process.pid} records" in gpuprof("ctl", status=2).stderr
+    assert str(process.pid) in gpuprof("complete", "--", "ctl", "").stdout.split()
+
+
+def test_pause_and_resume(run):
+    script = "push a pop await push b pop await push c pop await".split()
+    process = run(*ALONE, MARKER, *script)
+    assert "recording already" in gpuprof("ctl", process.pid, "resume").stderr
+    assert not gpuprof("ctl", process.pid, "pause").stderr
+    assert "paused already" in gpuprof("ctl", process.pid, "pause").stderr
+    assert status(process.pid)["state"].startswith("paused for")
+    go_on(process)
+    gpuprof("ctl", process.pid, "resume")
+    go_on(process)
+    go_on(process)
+    assert set(counts(report(), "host")) == {"a", "c"}
+
+
+def test_pause_stops_a_program_that_resumed_by_itself(run):
+    process = run(*ALONE, "--paused", MARKER, *"resume push a pop await push b pop".split())
+    gpuprof("ctl", process.pid, "pause")
+    go_on(process)
+    assert set(counts(report(), "host")) == {"a"}
+
+
+def test_delay_and_duration(run):
+    script = "push early pop await push kept pop await push late pop".split()
+    process = run(*ALONE, "--delay", "1h", MARKER, *script)
+    assert status(process.pid)["state"].startswith("paused")
+    gpuprof("ctl", process.pid, "resume")
+    go_on(process)
+    go_on(process)
+    assert set(counts(report(), "host")) == {"kept", "late"}
+
+    process = run(*ALONE, "--paused", "--delay", "1ms", MARKER, "await", "push", "kept", "pop")
+    wait_until(lambda: status(process.pid)["state"].startswith("recording"))
+    go_on(process)
+    assert set(counts(report(), "host")) == {"kept"}
+
+    process = run(*ALONE, "-s", "core.duration=1ms", MARKER, "await", "push", "late", "pop")
+    wait_until(lambda: status(process.pid)["state"].startswith("paused"))
+    go_on(process)
+    assert not counts(report(), "host") and report()["run"]["exit_code"] == 0
+    assert warned(profile(*ALONE, "--delay", "1h", MARKER, "ranges", 1), "before the delay")
+    assert "more than 0" in gpuprof("run", "--duration", "0s", "true", status=125).stderr
+
+
+def test_record_is_found_by_the_process_that_it_watches():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as watched:
+        words = [*STRANGER, "record", "-o", CAPTURE, "-f", "json=out", "-p", str(watched.pid)]
+        process = subprocess.Popen([GPUPROF, *words, "--delay", "1h"])
+        wait_until(lambda: not gpuprof("ctl", watched.pid, "status", status=None).returncode)
+        assert status(watched.pid)["state"].startswith("paused")
+        gpuprof("ctl", watched.pid, "dump", "dump")
+    assert process.wait() == 0 and report(capture="dump")["run"]["complete"]
+
+
+def test_a_dump_is_whole_and_stands_alone(run):
+    process = run(*ALONE, MARKER, *"push all ranges 30000 await ranges 5 pop".split())
+    os.chmod(CAPTURE, 0o600)
+    gpuprof("ctl", process.pid, "dump", "dump")
+    assert "another gpuprof" in gpuprof("ctl", process.pid, "dump", CAPTURE, status=1).stderr
+    assert "cannot create no/dump" in gpuprof("ctl", process.pid, "dump", "no/dump", status=1).stderr
+    gpuprof("pack", "dump")
+    go_on(process)
+    result = report(capture="dump")
+    assert counts(result, "host") == {"all": 1, "a": 30000, "b": 30000}
+    assert result["run"]["complete"] and result["run"]["exit_code"] is None
+    assert os.stat("dump").st_mode & 0o777 == 0o600 and not os.listdir("tmp")
+    assert counts(report(), "host")["a"] == 30005 and not report()["warnings"]
+
+
+@pytest.mark.parametrize("limits", [[], ["-s", "core.keep_last=20ms"]])
+def test_a_dump_of_a_busy_run_has_each_call_once(limits):
+    words = [*limits, "run", *ALONE, "-o", CAPTURE, "-f", "json=out", CALLER, "progress", "1"]
+    process = subprocess.Popen([GPUPROF, *words, "2000000000"], start_new_session=True)
+    try:
+        wait_until(lambda: os.path.exists(CAPTURE) and os.path.getsize(CAPTURE) > 100000)
+        for _ in range(3):
+            gpuprof("ctl", process.pid, "dump", "dump")
+            result = report(capture="dump")
+            [row] = result["tally"]
+            dropped = result["lost"].get("keep_last", 0)
+            assert result["run"]["complete"] or warned(result, "trimmed the capture while")
+            if result["run"]["complete"]:
+                made = dropped + row["count"] - len(result["unfinished"])
+                assert row["bytes"] == sum(range(made // 8 * 8, dropped, -8))
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_a_paused_run_rests(run):
+    """The stack sampler looks about 200 times a second at a thread that gives a GPU no work."""
+    process = run("/usr/bin/python3", "-c", "print('ready', flush=True); input()")
+    helpers = set(children(process.pid)) - {status(process.pid)["program"]}
+
+    def wakes():
+        texts = [Path(f"/proc/{pid}/status").read_text() for pid in (process.pid, *helpers)]
+        return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", t)[1]) for t in texts)
+
+    gpuprof("ctl", process.pid, "pause")
+    before, started = wakes(), time.monotonic()
+    time.sleep(0.5)
+    assert helpers and wakes() - before < 10 + 25 * (time.monotonic() - started)
+    gpuprof("ctl", process.pid, "resume")
+    wait_until(lambda: wakes() - before > 100 + 25 * (time.monotonic() - started))
+
+
+def test_ctl_says_why_it_cannot(run):
+    def refusal(*words, status=1):
+        return gpuprof("ctl", *words, status=status).stderr
+
+    assert "not a process id" in refusal("me", "status")
+    assert "not part of a gpuprof run" in refusal(os.getpid(), "pause")
+    assert "did you mean 'pause'" in refusal(1, "puase", status=2)
+    assert "one file" in refusal(1, "dump", status=2)
+    process = run(*ALONE, MARKER, "push", "a", "await")
+    program = status(process.pid)["program"]
+    process.kill()
+    process.wait()
+    assert "no process" in refusal(process.pid, "status")
+    assert f"process {program} has ended" in refusal(program, "status")
+    process.stdin.close()
+
+
+def test_another_users_process_is_refused():
+    """Root is refused too. Others have no way to start a process as somebody else."""
+    if os.geteuid():
+        pytest.skip("it needs root")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=65534, cwd="/") as other:
+        assert "another user's" in gpuprof("ctl", other.pid, "pause", status=1).stderr
