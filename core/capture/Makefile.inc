@@ -28,10 +28,14 @@ core_libcore_a_SOURCES += \
 	core/capture/read/source.h \
 	core/capture/read/summary_blocks.c \
 	core/capture/read/summary_blocks.h \
+	core/capture/write/open_ranges.c \
+	core/capture/write/open_ranges.h \
 	core/capture/write/retention.c \
 	core/capture/write/retention.h \
 	core/capture/write/trim.c \
 	core/capture/write/trim.h \
+	core/capture/write/trim_job.c \
+	core/capture/write/trim_job.h \
 	core/capture/write/writer.c \
 	core/capture/write/writer.h
 EXTRA_DIST += tests/frozen

@@ -9,6 +9,8 @@ core_libcore_a_SOURCES += \
 	core/pipeline/range_attributes.h \
 	core/pipeline/range_index.c \
 	core/pipeline/range_index.h \
+	core/pipeline/range_skip.c \
+	core/pipeline/range_skip.h \
 	core/pipeline/range_store.c \
 	core/pipeline/range_store.h \
 	core/pipeline/ranges.c \

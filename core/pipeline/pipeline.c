@@ -59,7 +59,7 @@ int pipeline_open(struct pipeline *pipeline, struct source *source, const struct
 	if (cut->last_ns)
 		pipeline->cut.from_ns = MAX(MIN(source->wall_ns, cut->to_ns) - cut->last_ns, 0);
 	pipeline->stacks = stacks_new(source, cut->own_code);
-	pipeline->ranges = ranges_derive(source);
+	pipeline->ranges = ranges_derive(source, cut->range ? 0 : pipeline->cut.from_ns);
 	pipeline->members = xcalloc(1, sizeof(*pipeline->members));
 	if (!pipeline->ranges || members_choose(pipeline->members, source, &cut->members) < 0)
 		return -1;

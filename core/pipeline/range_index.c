@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "capture/format/facts.h"
+#include "pipeline/range_skip.h"
 #include "pipeline/range_store.h"
 #include "pipeline/scopes.h"
 
@@ -27,6 +28,9 @@ struct maker {
 	VEC(const struct gpuprof_label *) dual_labels; /* by the id of the host label */
 	const struct gpuprof_track *dual_track;
 	uint64_t unfinished;
+	struct range_skip skip;
+	int64_t from_ns;
+	bool skipped_too_much;
 	/* The blocks being filled, which are of one process: */
 	struct block_header origin;
 	size_t span_count;
@@ -74,6 +78,11 @@ static void collect(struct maker *maker, const struct gpuprof_record *record)
 
 static void collect_block(struct maker *maker, struct source_block *block)
 {
+	const bool covered = range_skip_covers(&maker->skip, block);
+
+	if (covered && !range_skip_needs_block(&maker->skip, block))
+		return;
+
 	struct decoder *decoder = source_decode(maker->source, block);
 	struct gpuprof_record *records = NULL;
 
@@ -81,11 +90,49 @@ static void collect_block(struct maker *maker, struct source_block *block)
 		return;
 	for (size_t count; (count = source_next(maker->source, block, decoder, &records));) {
 		for (size_t i = 0; i < count; i++) {
-			if (records[i].range)
+			if (records[i].range &&
+			    (!covered ||
+			     range_skip_needs_range(&maker->skip, block, records[i].range)))
 				collect(maker, &records[i]);
 		}
 	}
 	decoder_close(decoder);
+}
+
+/* A command can run long after its range has ended. */
+static void look_for_orphan(void *context, uint32_t process, uint64_t number)
+{
+	struct maker *maker = context;
+	const struct range *range = range_store_at(maker->store, process, number);
+
+	maker->skipped_too_much |= range->flags & RANGE_HAS_WORK &&
+				   !(range->flags & (RANGE_BEGUN | RANGE_ENDED)) &&
+				   range->work_end_ns >= maker->from_ns;
+}
+
+/* False if it has to start earlier than `back` lists before the window. */
+static bool collect_all(struct maker *maker, size_t back)
+{
+	const struct source_capture *capture = maker->capture;
+	struct source *source = maker->source;
+
+	if (maker->store)
+		range_store_free(maker->store);
+	maker->store = range_store_new();
+	maker->skipped_too_much = false;
+	if (maker->from_ns)
+		range_skip_choose(&maker->skip, source, capture, maker->from_ns, back);
+	for (size_t i = 0; i < capture->block_count && !range_store_status(maker->store); i++) {
+		struct source_block *block = &source->blocks.at[capture->first_block + i];
+
+		if (block->header.flags & BLOCK_HAS_RANGES)
+			collect_block(maker, block);
+		progress_update(capture->first_block + i, source->blocks.count);
+	}
+	if (maker->skip.any)
+		range_store_each(maker->store, false, look_for_orphan, maker);
+	range_skip_free(&maker->skip);
+	return !maker->skipped_too_much;
 }
 
 /* Inner ranges have the greater numbers, so one sweep downwards reaches every outer one. */
@@ -300,7 +347,7 @@ static int check_store(const struct maker *maker)
 		      : source_scratch_status(maker->source);
 }
 
-int range_index_make(struct source *source, struct source_capture *capture)
+int range_index_make(struct source *source, struct source_capture *capture, int64_t from_ns)
 {
 	capture->range_blocks.count = 0;
 	if (!marked_records(source, capture))
@@ -311,16 +358,11 @@ int range_index_make(struct source *source, struct source_capture *capture)
 	struct maker maker = {.source = source,
 			      .capture = capture,
 			      .writer = source->scratch,
-			      .store = range_store_new()};
+			      .from_ns = from_ns};
 	struct scan written = {.fd = source->scratch_fd, .offset = writer_offset(source->scratch)};
 
-	for (size_t i = 0; i < capture->block_count && !range_store_status(maker.store); i++) {
-		struct source_block *block = &source->blocks.at[capture->first_block + i];
-
-		if (block->header.flags & BLOCK_HAS_RANGES)
-			collect_block(&maker, block);
-		progress_update(capture->first_block + i, source->blocks.count);
-	}
+	for (size_t back = 1; !collect_all(&maker, back);)
+		back *= 4;
 	range_store_each(maker.store, true, pass_work_outwards, &maker);
 	range_store_each(maker.store, false, make_spans, &maker);
 	flush_spans(&maker);
@@ -371,7 +413,7 @@ void range_index_save(char *path, uint64_t max_size)
 
 	progress_begin("finding ranges");
 	if (capture->ended && marked_records(source, capture) >= WORTH_SAVING &&
-	    !range_index_is_whole(source, capture) && range_index_make(source, capture) == 0 &&
+	    !range_index_is_whole(source, capture) && range_index_make(source, capture, 0) == 0 &&
 	    (!max_size || capture->run_size + writer_offset(source->scratch) <= max_size))
 		append(source, capture);
 	progress_end();

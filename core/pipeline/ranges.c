@@ -60,13 +60,13 @@ static void read_names(struct ranges *ranges, const struct source_capture *captu
 	vec_free(&facts);
 }
 
-static int add_capture(struct ranges *ranges, struct source_capture *capture)
+static int add_capture(struct ranges *ranges, struct source_capture *capture, int64_t from_ns)
 {
 	struct source *source = ranges->source;
 	const size_t first_name = ranges->numbers.count;
 
 	if (!capture->ranges_added && !range_index_is_whole(source, capture) &&
-	    range_index_make(source, capture) < 0)
+	    range_index_make(source, capture, capture->live ? from_ns : 0) < 0)
 		return -1;
 	read_names(ranges, capture);
 	vec_each (block, &capture->range_blocks) {
@@ -85,7 +85,7 @@ static int add_capture(struct ranges *ranges, struct source_capture *capture)
 	return 0;
 }
 
-struct ranges *ranges_derive(struct source *source)
+struct ranges *ranges_derive(struct source *source, int64_t from_ns)
 {
 	struct ranges *ranges = xcalloc(1, sizeof(*ranges));
 	int status = 0;
@@ -94,7 +94,7 @@ struct ranges *ranges_derive(struct source *source)
 	ranges->recent = xcalloc(source->processes.count, sizeof(const struct page *));
 	progress_begin("finding ranges");
 	for (size_t i = 0; i < source->captures.count && !status; i++)
-		status = add_capture(ranges, source->captures.at[i]);
+		status = add_capture(ranges, source->captures.at[i], from_ns);
 	progress_end();
 	if (status || source_sort(source) < 0) {
 		ranges_free(ranges);

@@ -6,8 +6,11 @@
 
 struct ranges;
 
-/* Also readies the source for a merge. Returns NULL after saying why. */
-struct ranges *ranges_derive(struct source *source);
+/*
+ * Also readies the source for a merge. Of a capture that is still being written, ranges that ended
+ * before `from_ns` may be left out, now and later. Returns NULL after saying why.
+ */
+struct ranges *ranges_derive(struct source *source, int64_t from_ns);
 /* The scope of a record that has a range; NULL if the range's own records are lost. */
 const struct gpuprof_scope *ranges_scope_of(struct ranges *ranges,
 					    const struct gpuprof_record *record);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,4 +57,14 @@ int spool_folder_remove_if_own(const char *folder, uint64_t run_id)
 	rmdir(folder);
 	free(path);
 	return 0;
+}
+
+/* While the process lives, an exec may be about to make the link its new image's. */
+void spool_folder_tidy_link(const char *folder, int32_t pid)
+{
+	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, folder, pid);
+
+	if (kill(pid, 0) != 0 && errno == ESRCH && access(link, F_OK) != 0)
+		unlink(link);
+	free(link);
 }

@@ -12,5 +12,7 @@ int spool_folder_read_session(const char *folder, uint64_t run_id, struct sessio
 int spool_folder_remove(const char *folder);
 /* For a folder that a capture names: it has to prove to be that run's, or to hold nothing. */
 int spool_folder_remove_if_own(const char *folder, uint64_t run_id);
+/* Removes the link of a process that is gone, once its spool is. */
+void spool_folder_tidy_link(const char *folder, int32_t pid);
 
 #endif

@@ -111,6 +111,8 @@ struct spool_header {
 	char command[SPOOL_MAX_COMMAND]; /* arguments, each ended by a NUL */
 	uint32_t launcher; /* enum launcher, or 0 */
 	int32_t rank, job_size;
+	/* By the packer: the capture has the stacks and locations among this many definitions. */
+	_Atomic uint32_t described;
 };
 _Static_assert(sizeof(struct spool_header) <= SPOOL_HEADER_SIZE, "the header must fit");
 

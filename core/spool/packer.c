@@ -14,8 +14,10 @@
 #include <unistd.h>
 
 #define RETIRE_PERIOD_NS (50 * NS_PER_MS)
+#define STACKS_PERIOD_NS NS_PER_S
 #define BISECTIONS 8
 #define STACK_BLOCK_SIZE (1U << 20)
+#define LIST_ROOM (64U << 10) /* for a list of open ranges */
 
 struct turn {
 	uint64_t sequence;
@@ -27,15 +29,16 @@ struct packer {
 	struct session *session;
 	struct writer *writer;
 	bool live; /* this is the run's own packer, which may change the spool */
+	bool has_dead_links; /* a spool has gone since the folder was last listed */
 	int checkpoint;
 	struct retention retention;
 	struct timebase timebase;
 	VEC(struct turn) turns;
 	struct spool_batch batch;
 	VEC(struct spool_reader *) readers;
-	struct map opened; /* by number */
-	uint32_t announced;
-	int64_t next_retire_ns;
+	struct map opened; /* by number, while their files are there */
+	uint32_t announced, opened_count;
+	int64_t next_retire_ns, next_stacks_ns;
 	int64_t fitted_ns; /* all that was recorded by then fits under max_size */
 	int64_t seen_ns; /* the last moment that a process may have lived to */
 	struct packer_result result;
@@ -87,18 +90,15 @@ static void write_stacks(struct packer *packer, struct spool_reader *reader)
 			     &(const byte_vec){reader->stacks.at + from, to - from, 0});
 	}
 	reader->stacks.count = 0;
+	/* A reader of the running capture then has no symbols to look up. */
+	if (packer->live && !writer_status(packer->writer))
+		reader->file.header->described = (uint32_t)reader->meanings.count;
 }
 
 /* Returns 0 or an errno. */
-static int add_reader(struct packer *packer, const char *name)
+static int add_reader(struct packer *packer, uint32_t number)
 {
-	char *suffix = NULL;
-	const uint32_t number = (uint32_t)strtoul(name, &suffix, 10);
 	int error = 0;
-
-	if (strcmp(suffix, SPOOL_SUFFIX) != 0 || map_find(&packer->opened, &number, sizeof(number)))
-		return 0;
-
 	struct spool_reader *reader =
 		spool_reader_open(packer->folder, number, packer->live, &error);
 
@@ -106,6 +106,7 @@ static int add_reader(struct packer *packer, const char *name)
 	if (!reader)
 		return error == ENOENT ? 0 : error;
 	map_get(&packer->opened, &number, sizeof(number), 0, NULL);
+	packer->opened_count++;
 	*vec_add(&packer->readers) = reader;
 	write_process(packer, reader, NULL);
 	return 0;
@@ -117,15 +118,29 @@ static int discover(struct packer *packer)
 	const uint32_t announced = packer->session->announced;
 	struct dirent **entries = NULL;
 	const int count = scandir(packer->folder, &entries, NULL, NULL);
-	int error = count < 0 ? errno : 0;
+	struct map before = packer->opened;
+	int error = 0;
 
+	if (count < 0)
+		return errno;
+	packer->opened = (struct map){0};
+	packer->has_dead_links = false;
 	for (int i = 0; i < count; i++) {
-		const int failure = add_reader(packer, entries[i]->d_name);
+		char *suffix = NULL;
+		const uint32_t number = (uint32_t)strtoul(entries[i]->d_name, &suffix, 10);
+		int failure = 0;
 
+		if (strcmp(suffix, SPOOL_SUFFIX) == 0 && map_find(&before, &number, sizeof(number)))
+			map_get(&packer->opened, &number, sizeof(number), 0, NULL);
+		else if (strcmp(suffix, SPOOL_SUFFIX) == 0)
+			failure = add_reader(packer, number);
+		else if (strcmp(suffix, SPOOL_LINK_SUFFIX) == 0 && packer->live)
+			spool_folder_tidy_link(packer->folder, (int32_t)number);
 		error = error ? error : failure;
 		free(entries[i]);
 	}
 	free(entries);
+	map_free(&before);
 	if (!error)
 		packer->announced = announced;
 	return error;
@@ -191,6 +206,8 @@ static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	block.sequence = batch->sequence;
 	writer_begin(packer->writer, &block);
 	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
+		if (packer->live)
+			open_ranges_add(&reader->open_ranges, batch->records, count);
 		given += write_batch(packer->writer, &packer->retention, batch, count);
 		any = true;
 	}
@@ -204,6 +221,9 @@ static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	if (reader->unfinished_until_ns)
 		written.last_ns = 0;
 	retention_note(&packer->retention, given, written);
+	if (packer->live && !packer->retention.until_ns &&
+	    !retention_is_tight(&packer->retention, LIST_ROOM))
+		open_ranges_tend(&reader->open_ranges, written.last_ns, packer->writer, &block);
 	checkpoint_note(
 		packer->checkpoint,
 		(struct checkpoint_entry){packer->retention.trims, writer_offset(packer->writer)});
@@ -331,17 +351,6 @@ static bool pack_unfinished(struct packer *packer, struct spool_reader *reader, 
 	return false;
 }
 
-/* After an exec, the link is the new image's. */
-static void remove_spool(const struct packer *packer, const struct spool_reader *reader)
-{
-	char *link = xprintf("%s/%d" SPOOL_LINK_SUFFIX, packer->folder, reader->file.header->pid);
-
-	unlink(reader->file.path);
-	if (reader->file.header->ending == SPOOL_EXITED && access(link, F_OK) != 0)
-		unlink(link);
-	free(link);
-}
-
 /*
  * A process that ran no exit handlers need not have lost anything. Pools end their workers so, and
  * a static program never runs the recorder's.
@@ -388,7 +397,7 @@ static void pack_rest(struct packer *packer, struct spool_reader *reader, bool h
 	if (!reader->file.error || reader->file.error == ENOENT) {
 		write_process(packer, reader, ending_of(packer, reader, held, announces));
 		if (packer->live && !writer_status(packer->writer))
-			remove_spool(packer, reader);
+			unlink(reader->file.path);
 	}
 	spool_reader_close(reader);
 	retention_tend(&packer->retention);
@@ -414,6 +423,18 @@ static bool is_gone(const struct spool_reader *reader)
 	       !is_held(reader);
 }
 
+/* A quiet process may not fill a chunk for hours, and readers of the running capture need them. */
+static void write_new_stacks(struct packer *packer)
+{
+	if (packer->seen_ns < packer->next_stacks_ns || packer->retention.until_ns)
+		return;
+	packer->next_stacks_ns = packer->seen_ns + STACKS_PERIOD_NS;
+	vec_each (reader, &packer->readers) {
+		if (!retention_is_tight(&packer->retention, (*reader)->stacks.count))
+			write_stacks(packer, *reader);
+	}
+}
+
 void packer_poll(struct packer *packer)
 {
 	packer->seen_ns = clock_ns();
@@ -421,13 +442,14 @@ void packer_poll(struct packer *packer)
 	const bool retiring = packer->seen_ns >= packer->next_retire_ns;
 	size_t kept = 0;
 
-	if (packer->announced != packer->session->announced)
+	if (packer->announced != packer->session->announced || packer->has_dead_links)
 		discover(packer);
 	if (retiring)
 		forecast(packer);
 	vec_each (reader, &packer->readers) {
 		if (retiring && is_gone(*reader)) {
 			pack_rest(packer, *reader, false);
+			packer->has_dead_links = true;
 		} else {
 			(*reader)->file.error = 0;
 			/* So that symbols are looked up while the files are as the program ran
@@ -440,6 +462,8 @@ void packer_poll(struct packer *packer)
 	}
 	packer->readers.count = kept;
 	if (retiring) {
+		write_new_stacks(packer);
+		retention_tend(&packer->retention);
 		calibrate(packer);
 		packer->next_retire_ns = clock_ns() + RETIRE_PERIOD_NS;
 	}
@@ -469,7 +493,7 @@ const struct packer_result *packer_finish(struct packer *packer, int64_t end_ns,
 	/* The latter is a spool that went before it was ever seen. */
 	packer->retention.spool_removed |=
 		checkpoint_was_removed(packer->checkpoint) ||
-		(!packer->result.error && announced > packer->opened.values.count);
+		(!packer->result.error && announced > packer->opened_count);
 	retention_finish(&packer->retention);
 	return &packer->result;
 }
@@ -492,6 +516,7 @@ struct packer *packer_new(const char *folder, struct session *session, struct wr
 
 	packer->live = true;
 	packer->checkpoint = checkpoint_open(folder);
+	packer->next_stacks_ns = clock_ns() + STACKS_PERIOD_NS;
 	return packer;
 }
 

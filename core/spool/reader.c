@@ -19,8 +19,11 @@ struct spool_reader *spool_reader_open(const char *folder, uint32_t number, bool
 	struct spool_reader *reader = xcalloc(1, sizeof(*reader));
 
 	reader->number = number;
-	if (spool_file_open(&reader->file, xprintf("%s/%u" SPOOL_SUFFIX, folder, number), writable))
+	if (spool_file_open(&reader->file, xprintf("%s/%u" SPOOL_SUFFIX, folder, number),
+			    writable)) {
+		reader->described = writable ? 0 : reader->file.header->described;
 		return reader;
+	}
 	*error = reader->file.error;
 	spool_reader_close(reader);
 	return NULL;
@@ -92,7 +95,9 @@ static void define(struct spool_reader *reader, const struct definition *definit
 		add_property(reader, meaning(reader, definition->number, DEFINE_DEVICE), strings);
 		break;
 	default:
-		symbols_describe(&reader->stacks, reader->meanings.count + 1, definition, strings);
+		if (reader->meanings.count >= reader->described)
+			symbols_describe(&reader->stacks, reader->meanings.count + 1, definition,
+					 strings);
 		break;
 	}
 	*vec_add(&reader->meanings) = made;
@@ -370,6 +375,7 @@ void spool_reader_close(struct spool_reader *reader)
 	strings_free(&reader->warnings);
 	vec_free(&reader->properties);
 	vec_free(&reader->stacks);
+	open_ranges_free(&reader->open_ranges);
 	free(reader);
 }
 

@@ -4,6 +4,7 @@
 
 #include "capture/format/catalog.h"
 #include "capture/format/encode.h"
+#include "capture/write/open_ranges.h"
 #include "spool/file.h"
 #include "spool/timebase.h"
 
@@ -21,6 +22,8 @@ struct spool_reader {
 	string_vec warnings;
 	byte_vec properties; /* facts for its last process block */
 	byte_vec stacks; /* facts that the capture does not have yet */
+	uint32_t described; /* definitions that it had already when the spool was opened */
+	struct open_ranges open_ranges;
 	uint64_t last_sequence; /* if set, chunks that were opened after that one are not read */
 	int64_t unfinished_until_ns; /* set while its slots are read */
 	uint32_t announced; /* slots that were in use then */

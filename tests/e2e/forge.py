@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 RUN, PROCESS, RECORDS, END, BOUNDS, RANGE_SPANS, RANGE_SCOPES, SCOPE_NAMES = range(1, 9)
+STACKS, OPEN_RANGES = 9, 12
 HEADER = struct.Struct("<IHHIIIIQqqi")
 PREAMBLE = b"\x89GPUPROF" + struct.pack("<II", 1, 0xFFFFFFFE)
 

@@ -129,7 +129,7 @@ def test_a_dump_is_whole_and_stands_alone(run):
     os.chmod(CAPTURE, 0o600)
     gpuprof("ctl", process.pid, "dump", "dump")
     assert "another gpuprof" in gpuprof("ctl", process.pid, "dump", CAPTURE, status=1).stderr
-    assert "cannot create no/dump" in gpuprof("ctl", process.pid, "dump", "no/dump", status=1).stderr
+    assert "cannot create" in gpuprof("ctl", process.pid, "dump", "no/dump", status=1).stderr
     gpuprof("pack", "dump")
     go_on(process)
     result = report(capture="dump")

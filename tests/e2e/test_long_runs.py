@@ -142,6 +142,39 @@ def test_keep_last_forgets_processes_that_are_long_over():
     assert [process["command"][1] for process in result["processes"]] == ["pop", "push"]
 
 
+def test_keep_last_bounds_what_short_lived_children_leave():
+    """These end without exit handlers, and each has a warning, which is worth keeping."""
+    source = """
+        #include <gpuprof/mark.h>
+        #include <stdio.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        static void child(int troubled) {
+            if (fork() == 0) {
+                troubled ? gpuprof_range_pop() : gpuprof_counter("child", 1);
+                _exit(0);
+            }
+            wait(NULL);
+        }
+        int main(void) {
+            for (int i = 0; i < 200; i++)
+                child(i % 2);
+            puts("ready");
+            fflush(stdout);
+            getchar();
+            usleep(200000);
+            child(0);
+        }"""
+    compile_c("./forks", source)
+    process = start(*ALONE, "-s", "core.keep_last=50ms", "./forks", stdin=subprocess.PIPE)
+    wait_until(lambda: not list(Path("tmp").glob("*/*.spool")))
+    wait_until(lambda: not any(map(os.path.islink, Path("tmp").glob("*/*"))))
+    process.stdin.close()
+    assert process.wait() == 0
+    result = report()
+    assert len(result["processes"]) == 64 + 1 and warned(result, "had none open")
+
+
 def test_a_stored_index_of_ranges_gives_what_a_first_pass_gives():
     execute(GENERATE, "-n", "2.1e5", "-t", 3, "-m", CAPTURE)
     whole = Path(CAPTURE).read_bytes()

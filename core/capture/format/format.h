@@ -41,6 +41,7 @@ enum block_type {
 	/* A summary, which ends the file: */
 	BLOCK_SUMMARY = 10,
 	BLOCK_SUMMARY_END = 11,
+	BLOCK_OPEN_RANGES = 12, /* those of a process that its earlier blocks leave open */
 };
 
 /* Each is a block, so that a report reads only those that it needs. */

@@ -76,11 +76,17 @@ bool scan_next(struct scan *scan, struct block_header *header, uint64_t *block_o
 	return false;
 }
 
-/* gpuprof reads on one thread, and a context keeps nothing from block to block. */
+/* A context keeps nothing from block to block. */
+static _Thread_local ZSTD_DCtx *zstd;
+
+void block_read_done(void)
+{
+	ZSTD_freeDCtx(zstd);
+	zstd = NULL;
+}
+
 static ZSTD_DCtx *unpacker(void)
 {
-	static ZSTD_DCtx *zstd;
-
 	zstd = zstd ? zstd : ZSTD_createDCtx();
 	if (!zstd)
 		log_fatal("out of memory");

@@ -18,5 +18,7 @@ struct scan {
 bool scan_next(struct scan *scan, struct block_header *header, uint64_t *block_offset);
 /* Unpacks and checks a block's payload. Returns 0, -EBADMSG or another -errno. */
 int block_read(int fd, uint64_t block_offset, const struct block_header *header, byte_vec *payload);
+/* Frees what block_read keeps for the calling thread. */
+void block_read_done(void);
 
 #endif

@@ -105,8 +105,10 @@ static void add_block(struct indexer *indexer, int fd, const struct block_header
 	} else if (header->type == BLOCK_RUN || header->type == BLOCK_END) {
 		if (read_facts(indexer, fd, offset, header, &capture->facts))
 			capture->ended = header->type == BLOCK_END;
-	} else if (header->type == BLOCK_STACKS) {
-		*vec_add(&capture->stack_blocks) =
+	} else if (header->type == BLOCK_STACKS || header->type == BLOCK_OPEN_RANGES) {
+		const bool stacks = header->type == BLOCK_STACKS;
+
+		*vec_add(stacks ? &capture->stack_blocks : &capture->open_lists) =
 			(struct source_block){.header = *header,
 					      .offset = offset,
 					      .capture = capture,
@@ -174,7 +176,7 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 	if (capture->spool_error)
 		source_warn(source, "records are missing, since not all of %s could be read: %s",
 			    folder, strerror(capture->spool_error));
-	if (file_is_locked(path))
+	if (capture->live)
 		source_warn(source, "%s is still being written", path);
 	else if (capture->outdated || capture->spool_error)
 		return;
@@ -240,6 +242,7 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	}
 	add_blocks(indexer, &recovered, true);
 	map_free(&indexer->packed);
+	capture->live = file_is_locked(capture->path);
 	warn_of_recovery(source, capture, folder);
 	return 0;
 }

@@ -311,6 +311,7 @@ void source_close(struct source *source)
 		vec_free(&(*capture)->bounds);
 		vec_free(&(*capture)->range_blocks);
 		vec_free(&(*capture)->stack_blocks);
+		vec_free(&(*capture)->open_lists);
 		map_free(&(*capture)->processes);
 		free(*capture);
 	}

@@ -15,6 +15,8 @@ struct source_block {
 	bool in_scratch, damaged;
 };
 
+typedef VEC(struct source_block) source_block_vec;
+
 struct source_capture {
 	const char *path;
 	int stand_in; /* the capture that was made of the file at `path`, or -1 */
@@ -32,9 +34,10 @@ struct source_capture {
 	bool ended, spooled; /* it has its end block; or else its spool was found */
 	int spool_error; /* an errno if not all of that could be read */
 	bool outdated; /* it lacks blocks that have left that spool: it is a copy, or was cut */
+	bool live; /* its gpuprof is still writing it */
 	bool overtaken; /* keep_last replaced the file while the spool was read */
 	uint64_t run_size; /* where its end block, or else its last whole one, ends */
-	VEC(struct source_block) range_blocks, stack_blocks;
+	source_block_vec range_blocks, stack_blocks, open_lists;
 	bool ranges_added;
 };
 

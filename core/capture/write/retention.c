@@ -1,19 +1,11 @@
 /* Enforces max_size and keep_last while a capture is written. */
 #include "capture/write/retention.h"
 
-#include "base/file.h"
 #include "capture/format/facts.h"
-#include "capture/format/scan.h"
 #include "capture/write/trim.h"
 #include "guest/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define LEAST_GROWTH (256U << 10) /* between trims */
 #define CLOSING_ROOM 4096U /* for the blocks of facts that end a capture */
@@ -110,102 +102,74 @@ void retention_note(struct retention *retention, uint64_t count, struct written 
 		retention_stop(retention, until_ns);
 }
 
-struct piece {
-	int64_t last_ns;
-	uint64_t size;
-};
-
-static int compare_pieces(const void *left, const void *right)
+/* Early enough that there is room left to write in while the copy is made. */
+static bool is_crowded(const struct retention *retention)
 {
-	return COMPARE(((const struct piece *)right)->last_ns,
-		       ((const struct piece *)left)->last_ns);
+	return writer_offset(retention->writer) >= target_size(retention) / 4 * 3;
 }
 
-/*
- * Returns the bytes of the blocks that end before *drop_ns, after moving that on until the others
- * take at most `most`.
- */
-static uint64_t measure(int fd, int64_t *drop_ns, uint64_t most)
+/* It will trim if at least `least` bytes would go. */
+static void start_trim(struct retention *retention, uint64_t least, bool crowded)
 {
-	struct scan scan = {.fd = fd, .offset = sizeof(struct preamble)};
-	struct block_header header;
-	VEC(struct piece) pieces = {0};
-	uint64_t size = 0, dead = 0;
+	const struct retention_limits *limits = &retention->limits;
 
-	for (uint64_t offset = 0; scan_next(&scan, &header, &offset);) {
-		if (header.type == BLOCK_RECORDS)
-			*vec_add(&pieces) = (struct piece){header.last_ns, scan.offset - offset};
-	}
-	vec_sort(&pieces, compare_pieces);
-	vec_each (piece, &pieces) {
-		if (size > most || (size += piece->size) > most)
-			*drop_ns = MAX(*drop_ns, piece->last_ns + 1);
-		dead += piece->last_ns < *drop_ns ? piece->size : 0;
-	}
-	vec_free(&pieces);
-	return dead;
+	retention->next_from_ns =
+		MAX(retention->latest_ns - limits->keep_last_ns, retention->from_ns);
+	trim_job_start(&retention->job, (struct trim_order){
+						.path = retention->path,
+						.fd = retention->fd,
+						.size = writer_offset(retention->writer),
+						.drop_ns = trim_drop_time(retention->next_from_ns,
+									  limits->keep_last_ns),
+						.most = crowded ? limits->max_size / 3 : UINT64_MAX,
+						.least = crowded ? 0 : least,
+					});
 }
 
-/* A copy takes the capture's name once it is whole, so a crash or a reader meets one or the other.
- */
-static int replace(struct retention *retention, const char *copy, int fd, int64_t from_ns,
-		   int64_t drop_ns)
+/* Returns 0 or an errno. */
+static int take_copy(struct retention *retention)
 {
+	struct trim_job *job = &retention->job;
 	struct retention after = *retention;
-	struct writer *writer = writer_new(fd);
-	struct stat info;
 
-	after.from_ns = from_ns;
+	after.from_ns = retention->next_from_ns;
 	after.trims++;
-	after.dropped +=
-		trim_copy(retention->fd, writer_offset(retention->writer), drop_ns, writer);
-	write_bounds(&after, writer);
+	after.dropped += job->dropped;
+	write_bounds(&after, job->copy);
 
-	const uint64_t size = writer_offset(writer);
-	const int status = writer_status(writer);
+	const int error = trim_job_commit(job);
 
-	writer_free(writer);
-	if (status)
-		return -status;
-	if (fstat(retention->fd, &info) == 0)
-		file_inherit_access(fd, &info);
-	flock(fd, LOCK_EX | LOCK_NB);
-	if (rename(copy, retention->path) != 0 || dup3(fd, retention->fd, O_CLOEXEC) < 0)
-		return errno;
-	writer_seek(retention->writer, size);
-	*retention = after;
+	if (error)
+		return error;
+	writer_seek(retention->writer, writer_offset(job->copy));
+	retention->from_ns = after.from_ns;
+	retention->trims = after.trims;
+	retention->dropped = after.dropped;
 	return 0;
 }
 
-/* Trims if at least `least` bytes would go. Returns the start of what is to be kept. */
-static int64_t trim(struct retention *retention, uint64_t least)
+static void end_trim(struct retention *retention)
 {
-	const struct retention_limits *limits = &retention->limits;
-	int64_t from_ns = MAX(retention->latest_ns - limits->keep_last_ns, retention->from_ns);
-	int64_t drop_ns = trim_drop_time(from_ns, limits->keep_last_ns);
-	const bool crowded = is_nearly_full(retention);
-	const uint64_t dead =
-		measure(retention->fd, &drop_ns, crowded ? limits->max_size / 3 : UINT64_MAX);
+	struct trim_job *job = &retention->job;
 
-	from_ns = MAX(from_ns, drop_ns);
-	if (!dead || (dead < least && !crowded))
-		return from_ns;
+	trim_job_catch_up(job);
+	retention->next_from_ns = MAX(retention->next_from_ns, job->order.drop_ns);
 
-	char *copy = xprintf("%s" TRIM_SUFFIX, retention->path);
+	const int error = job->copy ? take_copy(retention) : job->error;
 
-	unlink(copy);
-
-	const int fd = open(copy, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	const int error = fd < 0 ? errno : replace(retention, copy, fd, from_ns, drop_ns);
-
-	if (fd >= 0)
-		close(fd);
-	if (error) {
-		unlink(copy);
+	if (error)
 		retention->trim_error = error;
-	}
-	free(copy);
-	return from_ns;
+	trim_job_end(job);
+	retention->next_trim_size = writer_offset(retention->writer) / 4 * 5 + LEAST_GROWTH;
+}
+
+/* The packer waits for a copy only if the file would outgrow its bounds otherwise. */
+static bool must_end_trim(const struct retention *retention)
+{
+	const uint64_t before = retention->job.order.size;
+
+	return retention->job.done || is_nearly_full(retention) ||
+	       writer_offset(retention->writer) - before > before / 4;
 }
 
 /* Each trim copies at most twice what it drops, so the cost for a record is constant. */
@@ -213,21 +177,30 @@ void retention_tend(struct retention *retention)
 {
 	if (!retention->limits.keep_last_ns || writer_status(retention->writer))
 		return;
+	if (retention->job.running && must_end_trim(retention))
+		end_trim(retention);
 
 	const uint64_t size = writer_offset(retention->writer);
+	const bool crowded = is_crowded(retention);
 
-	if (size < retention->next_trim_size &&
-	    (retention->trim_error || !is_nearly_full(retention)))
+	if (retention->job.running || size == retention->job.order.size ||
+	    (size < retention->next_trim_size && (retention->trim_error || !crowded)))
 		return;
-	trim(retention, size / 3);
-	retention->next_trim_size = writer_offset(retention->writer) / 4 * 5 + LEAST_GROWTH;
+	start_trim(retention, size / 3, crowded);
+	if (is_nearly_full(retention))
+		end_trim(retention);
 }
 
 void retention_finish(struct retention *retention)
 {
-	if (!retention->writer || writer_status(retention->writer))
-		return;
-	if (retention->limits.keep_last_ns)
-		retention->from_ns = trim(retention, 0);
-	write_bounds(retention, retention->writer);
+	if (retention->limits.keep_last_ns && !writer_status(retention->writer)) {
+		if (retention->job.running)
+			end_trim(retention);
+		start_trim(retention, 0, is_nearly_full(retention));
+		end_trim(retention);
+		retention->from_ns = retention->next_from_ns;
+	}
+	trim_job_free(&retention->job);
+	if (retention->writer && !writer_status(retention->writer))
+		write_bounds(retention, retention->writer);
 }

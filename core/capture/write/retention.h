@@ -5,7 +5,7 @@
 #ifndef CAPTURE_WRITE_RETENTION_H
 #define CAPTURE_WRITE_RETENTION_H
 
-#include "capture/write/writer.h"
+#include "capture/write/trim_job.h"
 
 /* 0 for no limit. */
 struct retention_limits {
@@ -23,6 +23,8 @@ struct retention {
 	int64_t latest_ns; /* the latest end of a record that was written */
 	uint64_t dropped, refused_records, refused_messages;
 	uint64_t trims, next_trim_size;
+	struct trim_job job;
+	int64_t next_from_ns; /* from_ns, once that job is done */
 	uint64_t
 		open_size; /* what the open chunks of the spool last packed to, if that was tried */
 	bool spool_removed;
@@ -39,7 +41,8 @@ void retention_note(struct retention *retention, uint64_t count, struct written 
 /* Could `size` more bytes bring a capture that is still growing to its max_size? */
 bool retention_is_tight(const struct retention *retention, uint64_t size);
 void retention_stop(struct retention *retention, int64_t until_ns);
-/* Trims the file if it is due. Every chunk that has been written must have left the spool. */
+/* Starts a trim that is due, or ends one. Every chunk that has been written must have left the
+ * spool. */
 void retention_tend(struct retention *retention);
 void retention_finish(struct retention *retention);
 

@@ -18,5 +18,7 @@ static inline int64_t trim_drop_time(int64_t from_ns, int64_t kept_ns)
  * records it dropped.
  */
 uint64_t trim_copy(int fd, uint64_t size, int64_t drop_ns, struct writer *to);
+/* The bytes that such a copy would leave out. */
+uint64_t trim_gain(int fd, uint64_t size, int64_t drop_ns);
 
 #endif
