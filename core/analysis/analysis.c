@@ -3,10 +3,33 @@
 
 #include "base/log.h"
 
+/* Lists a batch as the analysers of sums get it in windows that add up. */
+static void choose_counted(struct analysis *analysis, const struct gpuprof_record *const *records,
+			   size_t count)
+{
+	analysis->counted.count = 0;
+	vec_reserve(&analysis->unclipped, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct gpuprof_record *record = records[i];
+
+		if (record->flags & GPUPROF_CONTINUES)
+			continue;
+		if (record->duration_ns != record->whole_ns) {
+			analysis->unclipped.at[i] = *record;
+			analysis->unclipped.at[i].duration_ns = record->whole_ns;
+			record = &analysis->unclipped.at[i];
+		}
+		*vec_add(&analysis->counted) = record;
+	}
+}
+
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
 {
 	struct analysis *analysis = context;
+	const bool adds_up = analysis->pipeline->cut.adds_up;
 
+	if (adds_up)
+		choose_counted(analysis, records, count);
 	analysis->records += count;
 	for (size_t i = 0; analysis->pipeline->cut.range && i < count; i++) {
 		if (records[i]->kind == GPUPROF_SPAN)
@@ -18,7 +41,10 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 
 		if (analyser->needs && !(analyser->needs & analysis->activity.holds))
 			continue;
-		if (analyser->feed)
+		if (adds_up && analyser->sums)
+			analyser->feed(analysis->states.at[i], analysis->counted.at,
+				       analysis->counted.count);
+		else if (analyser->feed)
 			analyser->feed(analysis->states.at[i], records, count);
 		if (analyser->follow)
 			analyser->follow(analysis->states.at[i], &analysis->activity);
@@ -78,7 +104,7 @@ void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *con
 		cut->range ? analysis->selection.total_ns : pipeline_window_ns(pipeline);
 	activity_finish(&analysis->activity, pipeline_window_ns(pipeline));
 	if (!analysis->records && pipeline->source->blocks.count && cut->match &&
-	    !pipeline->narrowed)
+	    !pipeline->narrowed && !cut->of_series)
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
 	for (size_t i = 0; analysis->analysers[i]; i++) {
 		finish(analysis, analysis->analysers[i], analysis->states.at[i]);
@@ -134,6 +160,8 @@ void analysis_free(struct analysis *analysis)
 		free(analysis->states.at[i]);
 	}
 	activity_free(&analysis->activity);
+	vec_free(&analysis->unclipped);
+	vec_free(&analysis->counted);
 	vec_free(&analysis->states);
 	vec_free(&analysis->bound);
 	vec_free(&analysis->tables);

@@ -35,6 +35,7 @@ struct analyser {
 	const struct table *tables;
 	size_t table_count;
 	uint32_t needs; /* if set, it gets only the batches that hold one of these: enum rarity */
+	bool sums; /* if windows add up, it gets each span in only one of them, and whole */
 	/* For a table that summaries cannot merge by its rows. `load` adds, before `finish`. */
 	void (*store)(const void *state, byte_vec *out);
 	void (*load)(void *state, struct stored *in);
@@ -54,6 +55,8 @@ struct analysis {
 	const struct analyser *const *analysers; /* ends with NULL */
 	gpuprof_batch_fn tap;
 	void *tap_context;
+	VEC(struct gpuprof_record) unclipped;
+	VEC(const struct gpuprof_record *) counted;
 	VEC(void *) states;
 	VEC(struct bound_table) bound;
 	VEC(const struct gpuprof_table *) tables; /* ends with NULL */

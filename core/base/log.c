@@ -2,16 +2,18 @@
 #include "base/log.h"
 
 #include "guest/clock.h"
-#include "host/memory.h"
+#include "host/map.h"
 #include "host/text.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
+#define MOST_REMEMBERED 1024
 #define PROGRESS_DELAY_NS (300 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 
 static int fatal_status = 1;
+static bool in_background;
 
 static struct {
 	const char *what; /* NULL when there is nothing to show, or nowhere to show it */
@@ -26,12 +28,24 @@ static void erase_progress(void)
 	progress.drawn = false;
 }
 
+static bool is_new(const char *text)
+{
+	static struct map said;
+	bool added = false;
+
+	if (said.values.count == MOST_REMEMBERED)
+		map_free(&said);
+	map_get(&said, text, strlen(text), 0, &added);
+	return added;
+}
+
 GPUPROF_PRINTF(2, 0) static void say(const char *level, const char *format, va_list arguments)
 {
 	char *text = xvprintf(format, arguments);
 
 	erase_progress();
-	fprintf(stderr, "gpuprof: %s%s\n", level, text_defuse(text));
+	if (!in_background || is_new(text))
+		fprintf(stderr, "gpuprof: %s%s\n", level, text_defuse(text));
 	free(text);
 }
 
@@ -66,6 +80,11 @@ void log_fatal(const char *message)
 	quick_exit(fatal_status);
 }
 
+void log_in_background(void)
+{
+	in_background = true;
+}
+
 void log_set_fatal_status(int status)
 {
 	fatal_status = status;
@@ -77,7 +96,7 @@ void progress_begin(const char *what)
 	const char *terminal = getenv("TERM");
 	const bool dumb = terminal && strcmp(terminal, "dumb") == 0;
 
-	progress.what = isatty(STDERR_FILENO) && !dumb ? what : NULL;
+	progress.what = isatty(STDERR_FILENO) && !dumb && !in_background ? what : NULL;
 	progress.due_ns = clock_ns() + PROGRESS_DELAY_NS;
 }
 

@@ -19,6 +19,8 @@ core_libcore_a_SOURCES += \
 	core/capture/format/scan.h \
 	core/capture/read/align.c \
 	core/capture/read/blocks.c \
+	core/capture/read/follower.c \
+	core/capture/read/follower.h \
 	core/capture/read/index.c \
 	core/capture/read/job_ranks.c \
 	core/capture/read/memory_limit.c \
@@ -28,6 +30,10 @@ core_libcore_a_SOURCES += \
 	core/capture/read/source.h \
 	core/capture/read/summary_blocks.c \
 	core/capture/read/summary_blocks.h \
+	core/capture/read/window_ranges.c \
+	core/capture/read/window_ranges.h \
+	core/capture/read/windows.c \
+	core/capture/read/windows.h \
 	core/capture/write/open_ranges.c \
 	core/capture/write/open_ranges.h \
 	core/capture/write/retention.c \
@@ -44,7 +50,7 @@ noinst_PROGRAMS += bench/generate
 bench_generate_CPPFLAGS = $(CORE_CPPFLAGS)
 bench_generate_LDADD = $(CORE_LIBS)
 
-check_PROGRAMS += tests/capture/caller
+check_PROGRAMS += tests/capture/caller tests/capture/late
 
 noinst_PROGRAMS += bench/job
 bench_job_CPPFLAGS = $(CORE_CPPFLAGS)

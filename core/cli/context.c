@@ -19,6 +19,8 @@ static const struct gpuprof_option core_options[] = {
 	 NULL},
 	{"duration", GPUPROF_OPTION_TIME, NULL,
 	 "how long to record, after the delay; the program goes on (--duration)", NULL},
+	{"every", GPUPROF_OPTION_TIME, NULL,
+	 "write the reports anew for each window of this length, as the run goes (--every)", NULL},
 	{"budget", GPUPROF_OPTION_TEXT, NULL,
 	 "the most that timing may slow the program, such as 2%; by default all is timed "
 	 "(--budget)",

@@ -1,6 +1,7 @@
 /* `gpuprof record`: the samplers alone, then a report. */
 #include "base/log.h"
 #include "cli/cli.h"
+#include "report/every.h"
 #include "report/rank_files.h"
 #include "report/report.h"
 #include "run/pause.h"
@@ -46,11 +47,12 @@ static int choose_samplers(const struct context *context, plugin_vec *samplers)
 	return kept ? 0 : log_error("no backend with a sampler is in use; `gpuprof list` says why");
 }
 
-static int record_and_report(const struct recording_plan *recording, struct report_plan *report)
+static int record_and_report(struct recording_plan *recording, struct report_plan *report,
+			     struct every *every)
 {
-	struct recording_result result = recording_run(recording);
+	struct recording_result result = every_record(every, report, recording);
 
-	if (result.capture_path && report->outputs.count &&
+	if (result.capture_path && report->outputs.count && !every->period_ns &&
 	    report_write(report, &result.capture_path, 1, STDOUT_FILENO) < 0) {
 		log_note("the capture is in %s", result.capture_path);
 		result.failure = EXIT_OWN_FAILURE;
@@ -62,6 +64,7 @@ static int record_and_report(const struct recording_plan *recording, struct repo
 int subcommand_record(struct context *context)
 {
 	plugin_vec samplers = {0};
+	struct every every = {0};
 	struct recording_plan recording = {.recorder = context->home.recorder,
 					   .plugins = &context->plugins,
 					   .backends = &samplers};
@@ -75,10 +78,12 @@ int subcommand_record(struct context *context)
 	int status = capture ? report_plan(&report, &context->reporting, &capture, 1) : EXIT_USAGE;
 
 	recording.capture_path = capture;
+	if (!status && every_plan(&every, &report, &context->reporting) < 0)
+		status = EXIT_USAGE;
 	if (!status)
 		status = choose_samplers(context, &samplers) < 0
 				 ? EXIT_FAILURE
-				 : record_and_report(&recording, &report);
+				 : record_and_report(&recording, &report, &every);
 	vec_free(&samplers);
 	report_plan_free(&report);
 	free(capture);

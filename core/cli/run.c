@@ -1,6 +1,7 @@
 /* `gpuprof run`: record, then report. */
 #include "base/log.h"
 #include "cli/cli.h"
+#include "report/every.h"
 #include "report/job_report.h"
 #include "report/rank_files.h"
 #include "report/report.h"
@@ -11,7 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int record_and_report(struct recording_plan *recording, struct report_plan *report)
+static int record_and_report(struct recording_plan *recording, struct report_plan *report,
+			     struct every *every)
 {
 	VEC(const char *) paths = {0};
 
@@ -22,14 +24,14 @@ static int record_and_report(struct recording_plan *recording, struct report_pla
 	*vec_add(&paths) = NULL;
 	recording->report_paths = paths.at;
 
-	struct recording_result result = recording_run(recording);
+	struct recording_result result = every_record(every, report, recording);
 
 	vec_free(&paths);
 	if (!result.ran)
 		return result.failure;
 	if (result.capture_path && !result.failure)
 		job_summarise(report, result.capture_path, recording->limits.max_size);
-	if (result.capture_path && report->outputs.count &&
+	if (result.capture_path && report->outputs.count && !every->period_ns &&
 	    report_write(report, &result.capture_path, 1, STDERR_FILENO) < 0) {
 		log_note("the capture is in %s", result.capture_path);
 		result.failure = EXIT_OWN_FAILURE;
@@ -56,6 +58,7 @@ int subcommand_run(struct context *context)
 	char *capture =
 		rank_capture_name(section_value(context->core, "capture")->text, command[0]);
 	struct report_plan report = {.of_one_rank = true};
+	struct every every = {0};
 	plugin_vec backends = {0};
 	struct recording_plan recording = {
 		.command = command,
@@ -74,10 +77,11 @@ int subcommand_run(struct context *context)
 	if (capture && recording.pause_signal >= 0 && recording.budget_ppm >= 0 &&
 	    schedule_read(&recording.times, context->core) == 0 &&
 	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
+	    every_plan(&every, &report, &context->reporting) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0 &&
 	    registry_choose_stacks(&context->plugins, context->core, &backends) == 0)
-		status = record_and_report(&recording, &report);
+		status = record_and_report(&recording, &report, &every);
 	vec_free(&backends);
 	report_plan_free(&report);
 	free(capture);

@@ -102,6 +102,9 @@ static char *adopt_sink(struct plugin *plugin, const struct gpuprof_sink *theirs
 	char *problem =
 		copy_struct(&plugin->sink, sizeof(plugin->sink), theirs, theirs->size, "sink");
 
+	if (!problem && (!plugin->sink.open != !plugin->sink.window ||
+			 !plugin->sink.open != !plugin->sink.close))
+		return xstrdup("its sink has only some of the functions open, window and close");
 	return problem || plugin->sink.write ? problem : xstrdup("its sink has no write function");
 }
 

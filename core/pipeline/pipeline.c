@@ -26,7 +26,7 @@ static int select_range(struct pipeline *pipeline, const char *name)
 {
 	VEC(const char *) names = {0};
 	struct map seen = {0};
-	bool found = false;
+	bool found = pipeline->cut.of_series; /* it may be in another window */
 
 	vec_each (item, &ranges_scopes(pipeline->ranges)->values) {
 		const struct gpuprof_scope *scope = *item;

@@ -54,6 +54,8 @@ static struct range *range_of(struct maker *maker, const struct gpuprof_record *
 
 static void collect(struct maker *maker, const struct gpuprof_record *record)
 {
+	if (record->flags & GPUPROF_CONTINUES)
+		return;
 	if (gpuprof_is_command(record) && !(record->flags & GPUPROF_UNTIMED)) {
 		add_work(range_of(maker, record), record->start_ns,
 			 record->start_ns + record->duration_ns);
@@ -209,9 +211,9 @@ static void time_host_span(struct maker *maker, const struct source_process *pro
 		return;
 	}
 	if (!(range->flags & RANGE_ENDED)) {
-		span->flags = GPUPROF_UNFINISHED;
+		span->flags = GPUPROF_UNFINISHED | (process->running ? GPUPROF_CONTINUES : 0);
 		end_ns = MIN(process->end_ns, capture->until_ns) + capture->shift_ns;
-		maker->unfinished += process->end_ns <= capture->until_ns;
+		maker->unfinished += !process->running && process->end_ns <= capture->until_ns;
 	}
 	span->start_ns = range->begin_ns;
 	span->duration_ns = MAX(end_ns - range->begin_ns, 0);

@@ -3,6 +3,8 @@ core_libcore_a_SOURCES += \
 	core/report/analyser_host.h \
 	core/report/builtin.c \
 	core/report/builtin.h \
+	core/report/every.c \
+	core/report/every.h \
 	core/report/job_report.c \
 	core/report/job_report.h \
 	core/report/missing_analysers.c \
@@ -13,4 +15,6 @@ core_libcore_a_SOURCES += \
 	core/report/rank_files.c \
 	core/report/rank_files.h \
 	core/report/report.c \
-	core/report/report.h
+	core/report/report.h \
+	core/report/series.c \
+	core/report/series.h

@@ -326,6 +326,8 @@ static int open_file(struct output *output, int standard_fd)
 {
 	int fd = -1;
 
+	free(output->temporary);
+	output->temporary = NULL;
 	if (is_standard(output))
 		fd = fcntl(standard_fd, F_DUPFD_CLOEXEC, 0);
 	else if (output->target)
@@ -351,6 +353,7 @@ int output_open(struct output *output, int standard_fd)
 {
 	int status = open_file(output, standard_fd);
 
+	output->sibling_files.count = 0;
 	if (!status && shuns_terminal(output, fileno(output->file))) {
 		output_close(output, 0);
 		return refuse(output, "a terminal");

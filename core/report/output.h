@@ -8,6 +8,8 @@ struct output {
 	struct plugin *sink;
 	const char *path; /* "-" for the command's standard stream */
 	char *target; /* the regular file that it stands for, with links resolved; or NULL */
+	bool stays_open; /* for a series of windows */
+	void *state; /* the sink's, if so */
 	char *temporary;
 	FILE *file;
 	char *buffer;

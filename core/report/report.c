@@ -67,7 +67,9 @@ static int write_output(struct report *report, struct output *output, int standa
 	if (output->target)
 		progress_begin("writing");
 
-	const int status = output->sink->sink.write(&output->sink->host, &report->public);
+	const struct gpuprof_sink *sink = &output->sink->sink;
+	const int status = output->stays_open ? sink->window(output->state, &report->public)
+					      : sink->write(&output->sink->host, &report->public);
 
 	progress_end();
 	return output_close(output, status);
@@ -112,6 +114,9 @@ int report_analyse(struct report *report, const struct report_plan *plan, struct
 	analyser_host_finish(&report->added, &report->analysis, &report->public);
 	if (plan->plugins)
 		analyser_host_warn_of_missing(report->source, plan->plugins);
+	/* What the user has named may come in another window. */
+	if (cut->of_series)
+		return 0;
 	return iterations_check(&report->analysis) < 0 ? -1 : signals_check(&report->analysis);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "capture/format/facts.h"
 #include "pipeline/range_index.h"
 #include "run/budget.h"
 #include "run/description.h"
@@ -252,6 +253,9 @@ struct recording_result recording_run(const struct recording_plan *plan)
 	} else {
 		result.ran = true;
 		capture_file_commit(&recording.file);
+		if (plan->on_start)
+			plan->on_start(plan->on_start_context, recording.file.path,
+				       facts_number(&recording.facts, "start_ns", 0));
 		record(&recording, &result);
 		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;

@@ -17,7 +17,8 @@ int spool_folder_read_session(const char *folder, uint64_t run_id, struct sessio
 	char *path = xprintf("%s/" SESSION_FILE, folder);
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	const int status =
-		fd < 0 ? -errno : file_read_at(fd, session, offsetof(struct session, closed), 0);
+		fd < 0 ? -errno
+		       : file_read_at(fd, session, offsetof(struct session, switched_ns), 0);
 
 	if (fd >= 0)
 		close(fd);

@@ -6,7 +6,7 @@
 
 #define SPOOL_FOLDER_PREFIX "gpuprof-"
 
-/* Reads the members before `closed`. Returns 0, or -errno: -ESRCH if it is another run's. */
+/* Reads the members up to `switches`. Returns 0, or -errno: -ESRCH if it is another run's. */
 int spool_folder_read_session(const char *folder, uint64_t run_id, struct session *session);
 /* Returns 0 or -errno. What a kill leaves of it, spool_folder_remove_if_own accepts. */
 int spool_folder_remove(const char *folder);

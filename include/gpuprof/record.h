@@ -56,6 +56,8 @@ enum gpuprof_kind {
  * interval. The tally gets a column of its name, with its mean while each kernel ran.
  */
 #define GPUPROF_JOINED 32U
+/* Since ABI 1.2. It goes on after this window of a series, and a later one counts it. */
+#define GPUPROF_CONTINUES 256U
 
 #define GPUPROF_MAX_ATTRIBUTES 32
 

@@ -84,6 +84,13 @@ typedef int (*gpuprof_row_fn)(void *context, const struct gpuprof_cell *row);
 typedef int (*gpuprof_batch_fn)(void *context, const struct gpuprof_record *const *records,
 				size_t count);
 
+/* Since ABI 1.2. Treat a state that you do not know as recording. */
+enum gpuprof_run_state {
+	GPUPROF_RUN_OVER = 0, /* or the report is not a window of a series */
+	GPUPROF_RUN_RECORDING = 1,
+	GPUPROF_RUN_PAUSED = 2,
+};
+
 struct gpuprof_report {
 	uint32_t size;
 	uint32_t schema; /* changes if a table or column ever loses its meaning */
@@ -107,6 +114,9 @@ struct gpuprof_report {
 	FILE *const *siblings; /* one for each of the sink's, treated like `out` */
 	/* In a diff this report is the new run's, and here is the old run's, with no `out`. */
 	const struct gpuprof_report *baseline;
+
+	/* Since ABI 1.2. */
+	uint64_t run_state; /* enum gpuprof_run_state, when the window was cut */
 };
 
 /* Its output is not for people, so a terminal is refused. */
@@ -117,6 +127,18 @@ struct gpuprof_report {
 #define GPUPROF_SINK_YIELDS 4U
 /* Since ABI 1.2. `path` is an empty folder for it to fill, and what goes to `out` is discarded. */
 #define GPUPROF_SINK_FOLDER 8U
+
+/* The windows overlap, and the terminal on standard input and output is the sink's alone. */
+#define GPUPROF_SERIES_INTERACTIVE 1U
+
+/*
+ * Since ABI 1.2. Reports on one window of a run after another, as for `--every`. Unless they
+ * overlap, a span is in `tally`, `totals` and `errors` of just one of them, with its whole time.
+ */
+struct gpuprof_series {
+	uint32_t size;
+	uint64_t flags;
+};
 
 struct gpuprof_sink {
 	uint32_t size;
@@ -129,6 +151,18 @@ struct gpuprof_sink {
 	/* The extensions of files that it writes beside `out`, each in place of its own. */
 	const char *const *siblings;
 	uint64_t flags;
+
+	/*
+	 * Since ABI 1.2. A sink with these three stays open for a series, and gets `window` in
+	 * place of `write`. Each window has an `out` of its own. The first two return 0 or -errno.
+	 */
+	int (*open)(const struct gpuprof_host *host, const struct gpuprof_series *series,
+		    void **state);
+	int (*window)(void *state, const struct gpuprof_report *report);
+	void (*close)(void *state);
+	/* Optional, for an interactive series: attends to the user for `ns`. False ends the series.
+	 */
+	bool (*wait)(void *state, int64_t ns);
 };
 
 #ifdef __cplusplus

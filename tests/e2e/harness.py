@@ -16,6 +16,8 @@ BUILD = Path(os.environ.get("GPUPROF_BUILD", SOURCE / "build"))
 GPUPROF = BUILD / "gpuprof"
 MARKER = BUILD / "tests/programs/marker"
 WORKLOAD = BUILD / "tests/programs/workload"
+SERVICE = BUILD / "tests/programs/service"
+LATE = BUILD / "tests/capture/late"
 OPENER = BUILD / "tests/programs/opener"
 MODULE = BUILD / "tests/programs/.libs/module.so"
 PLAIN_LOADER = BUILD / "tests/models/.libs"
@@ -101,8 +103,8 @@ def warned(result, words):
     return any(words in warning for warning in result["warnings"])
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 20
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

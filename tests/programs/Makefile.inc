@@ -16,6 +16,10 @@ check_LTLIBRARIES += tests/programs/module.la tests/models/libOpenCL.la tests/pl
 check_LTLIBRARIES += tests/models/paced/libpaced.la tests/models/amd.la
 check_LTLIBRARIES += tests/models/khronos/libOpenCL.la
 
+check_PROGRAMS += tests/programs/service
+tests_programs_service_LDADD = $(OPENCL_LIBS)
+tests_programs_service_SOURCES = tests/programs/rig.c tests/programs/service.c
+
 tests_programs_workload_LDADD = $(OPENCL_LIBS)
 tests_programs_workload_SOURCES = \
 	tests/programs/awkward.c \

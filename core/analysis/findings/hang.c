@@ -140,8 +140,11 @@ static void match_calls(struct hangs *hangs, struct map *backlogs)
 
 static bool is_overdue(struct hangs *hangs, const struct open_span *span)
 {
+	/* A window is too short to show how long others of its name take. */
 	const bool may_be_slow =
-		is_call(span) && !span->awaited && role_of(span->record.label) != IS_WAIT;
+		CONTAINER_OF(span->record.track->process, const struct source_process, public)
+			->running ||
+		(is_call(span) && !span->awaited && role_of(span->record.label) != IS_WAIT);
 
 	return span->record.whole_ns >= (may_be_slow ? LEAST_CALL_NS : LEAST_WAIT_NS) &&
 	       span->record.whole_ns > 2 * *vec_slot(&hangs->longest_ns, span->record.label->id);

@@ -66,6 +66,6 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("errors", "Failed calls", 0, columns, rows)};
 
 const struct analyser error_analyser = {
-	sizeof(struct map), .feed = feed,   .finish = finish,
-	.free = release,    TABLES(tables), .needs = HOLDS_FAILURE,
+	sizeof(struct map), .feed = feed,	    .finish = finish, .free = release,
+	TABLES(tables),	    .needs = HOLDS_FAILURE, .sums = true,
 };

@@ -7,6 +7,7 @@
 struct listing {
 	gpuprof_row_fn each;
 	void *context;
+	bool whole; /* spans are not clipped */
 	byte_vec text;
 };
 
@@ -85,7 +86,7 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 	for (size_t i = 0; i < count && !status; i++) {
 		const struct gpuprof_record *span = records[i];
 
-		if (span->kind != GPUPROF_SPAN)
+		if (span->kind != GPUPROF_SPAN || span->flags & GPUPROF_CONTINUES)
 			continue;
 
 		const struct gpuprof_track *track = span->track;
@@ -93,7 +94,8 @@ static int list_events(void *context, const struct gpuprof_record *const *record
 		const bool queued = span->flags & GPUPROF_QUEUED;
 		const struct gpuprof_cell cells[LENGTH(event_columns)] = {
 			cell_number((uint64_t)span->start_ns),
-			cell_if(!(span->flags & GPUPROF_UNTIMED), (uint64_t)span->duration_ns),
+			cell_if(!(span->flags & GPUPROF_UNTIMED),
+				(uint64_t)(listing->whole ? span->whole_ns : span->duration_ns)),
 			cell_text(span->label->category),
 			cell_text(span->label->name),
 			cell_text(span->label->backend),
@@ -163,7 +165,7 @@ static int list_messages(void *context, const struct gpuprof_record *const *reco
 static int list(const struct analysis *analysis, gpuprof_batch_fn lister, gpuprof_row_fn each,
 		void *context)
 {
-	struct listing listing = {.each = each, .context = context};
+	struct listing listing = {each, context, analysis->pipeline->cut.adds_up};
 	const int status = pipeline_read(analysis->pipeline, 0, INT64_MAX, lister, &listing);
 
 	vec_free(&listing.text);

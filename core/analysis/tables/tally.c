@@ -266,6 +266,6 @@ const struct map *tally_strata(const struct analysis *analysis)
 }
 
 const struct analyser tally_analyser = {
-	sizeof(struct tally), .feed = feed,   .finish = finish, .adapt = adapt,
-	.free = release,      TABLES(tables), .store = store,	.load = load,
+	sizeof(struct tally), .feed = feed,   .finish = finish, .adapt = adapt, .free = release,
+	TABLES(tables),	      .store = store, .load = load,	.sums = true,
 };

@@ -423,5 +423,5 @@ static const struct table tables[] = {
 
 const struct analyser total_analyser = {
 	sizeof(struct breakdown), .feed = feed,	  .finish = finish, .free = release,
-	TABLES(tables),		  .store = store, .load = load,
+	TABLES(tables),		  .store = store, .load = load,	    .sums = true,
 };

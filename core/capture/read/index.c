@@ -125,13 +125,30 @@ static void add_block(struct indexer *indexer, int fd, const struct block_header
 
 static void add_blocks(struct indexer *indexer, struct scan *scan, bool in_scratch)
 {
+	struct block_list *known = in_scratch ? NULL : indexer->source->known;
 	struct block_header header;
 
 	for (uint64_t offset = 0; scan_next(scan, &header, &offset); indexer->blocks++) {
+		if (known) {
+			*vec_add(&known->blocks) = (struct listed_block){header, offset};
+			known->size = scan->offset;
+		}
 		if (!in_scratch && !indexer->capture->ended)
 			indexer->capture->run_size = scan->offset;
 		add_block(indexer, scan->fd, &header, offset, in_scratch);
 	}
+}
+
+static void add_known_blocks(struct indexer *indexer, struct scan *scan)
+{
+	const struct block_list *known = indexer->source->known;
+
+	if (!known || !known->size)
+		return;
+	vec_each (block, &known->blocks)
+		add_block(indexer, scan->fd, &block->header, block->offset, false);
+	indexer->blocks = known->blocks.count;
+	scan->offset = known->size;
 }
 
 /* Takes only the blocks that the summary lists, and of records only which processes have some. */
@@ -293,6 +310,7 @@ int source_index(struct source *source, struct source_capture *capture, int fd)
 		capture->ended &= !indexer.damaged_bytes;
 		return 0;
 	}
+	add_known_blocks(&indexer, &scan);
 	add_blocks(&indexer, &scan, false);
 	if (!indexer.blocks)
 		return log_error("%s is cut short or damaged: it has no intact block",

@@ -82,6 +82,8 @@ static void describe_processes(struct source *source, struct source_capture *cap
 		process->public.command = (const char *const *)process->command.at;
 		process->public.host = host;
 		process->is_sampler = is_sampler(process);
+		process->running =
+			strcmp(facts_text(&process->facts, "ending", ""), "running") == 0;
 		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
 		copy_warnings_and_losses(source, &process->facts);
 		properties_read_facts(&source->catalog, host, &process->facts);
@@ -244,7 +246,8 @@ static void count_skipped(struct source *source)
 	vec_free(&list);
 }
 
-static struct source *open_all(char *const *paths, const int *stand_ins, size_t count, bool brief)
+static struct source *open_all(char *const *paths, const int *stand_ins, size_t count, bool brief,
+			       struct block_list *known)
 {
 	struct source *source = xcalloc(1, sizeof(*source));
 	struct map ids = {0};
@@ -253,6 +256,7 @@ static struct source *open_all(char *const *paths, const int *stand_ins, size_t 
 	source->open_fd = source->scratch_fd = -1;
 	source->complete = true;
 	source->brief = brief;
+	source->known = known;
 	for (size_t i = 0; i < count; i++) {
 		const int fd = stand_ins ? stand_ins[i] : -1;
 
@@ -282,20 +286,25 @@ struct source *source_open(char *const *paths, size_t count)
 
 struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count)
 {
-	struct source *source = open_all(paths, stand_ins, count, false);
+	struct source *source = open_all(paths, stand_ins, count, false, NULL);
 
 	/* What left the spool just after a trim is in neither of the files that were read. */
 	for (int i = 1;
 	     i < OPENING_TRIES && source && count == 1 && source->captures.at[0]->overtaken; i++) {
 		source_close(source);
-		source = open_all(paths, NULL, count, false);
+		source = open_all(paths, NULL, count, false, NULL);
 	}
 	return source;
 }
 
+struct source *source_open_known(char *path, int fd, struct block_list *known)
+{
+	return open_all(&path, &fd, 1, false, known);
+}
+
 struct source *source_open_brief(char *const *paths, size_t count)
 {
-	return open_all(paths, NULL, count, true);
+	return open_all(paths, NULL, count, true, NULL);
 }
 
 void source_close(struct source *source)

@@ -17,6 +17,17 @@ struct source_block {
 
 typedef VEC(struct source_block) source_block_vec;
 
+struct listed_block {
+	struct block_header header;
+	uint64_t offset;
+};
+
+/* The blocks of a file up to `size`, or those of them that are still wanted. */
+struct block_list {
+	VEC(struct listed_block) blocks;
+	uint64_t size;
+};
+
 struct source_capture {
 	const char *path;
 	int stand_in; /* the capture that was made of the file at `path`, or -1 */
@@ -62,6 +73,7 @@ struct source_process {
 	string_vec command;
 	int64_t end_ns; /* on the capture's clock */
 	bool ended;
+	bool running; /* this is a window of a run, and the process outlives it */
 	bool has_samples, has_records; /* in blocks of only samples, and in others */
 	bool is_sampler; /* a child of gpuprof, whose records are about others */
 	bool left_out; /* by --rank or --process */
@@ -90,6 +102,8 @@ struct source {
 	struct map losses; /* struct source_loss, by cause */
 	struct map skipped; /* how many events importers left out: a uint64_t by kind */
 
+	struct block_list *known; /* while source_open_known opens it */
+
 	/* One capture is open at a time, so that any number can be merged. */
 	const struct source_capture *open_capture;
 	int open_fd;
@@ -107,6 +121,8 @@ struct source {
 struct source *source_open(char *const *paths, size_t count);
 /* The same, but it reads, and takes over, each descriptor that is not -1 in place of its path. */
 struct source *source_open_with(char *const *paths, const int *stand_ins, size_t count);
+/* The same for one. It takes the blocks in `known`, if set, as read, and adds those after them. */
+struct source *source_open_known(char *path, int fd, struct block_list *known);
 /* Opens captures that have summaries, and reads only their facts. */
 struct source *source_open_brief(char *const *paths, size_t count);
 void source_close(struct source *source);

@@ -1,0 +1,61 @@
+/* Opens and closes the sinks that stay open, and makes a report of each window. */
+#include "report/series.h"
+
+#include "base/log.h"
+
+int series_open(struct report_plan *plan, const struct gpuprof_series *series)
+{
+	vec_each (output, &plan->outputs) {
+		struct plugin *plugin = output->sink;
+
+		if (!plugin->sink.open)
+			continue;
+		plugin_forget_failure(plugin);
+
+		const int status = plugin->sink.open(&plugin->host, series, &output->state);
+
+		if (status)
+			return log_error("%s: %s", plugin->name, plugin_failure(plugin, status));
+		output->stays_open = true;
+	}
+	return 0;
+}
+
+int series_analyse(struct report *report, const struct report_plan *plan,
+		   const struct window *window, bool adds_up)
+{
+	struct cut cut = plan->cut;
+
+	cut.from_ns = window->from_ns;
+	cut.to_ns = window->to_ns;
+	cut.of_series = true;
+	cut.adds_up = adds_up;
+
+	const int status = report_analyse(report, plan, window->source, &cut);
+
+	if (window->to_ns != INT64_MAX)
+		report->public.run_state =
+			window->paused ? GPUPROF_RUN_PAUSED : GPUPROF_RUN_RECORDING;
+	return status;
+}
+
+int series_write(struct report_plan *plan, const struct window *window, bool adds_up,
+		 int standard_fd)
+{
+	struct report report;
+	int status = series_analyse(&report, plan, window, adds_up);
+
+	if (!status)
+		status = report_deliver(&report, plan, standard_fd);
+	report_close(&report);
+	return status;
+}
+
+void series_close(struct report_plan *plan)
+{
+	vec_each (output, &plan->outputs) {
+		if (output->stays_open)
+			output->sink->sink.close(output->state);
+		output->stays_open = false;
+	}
+}

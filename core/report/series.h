@@ -1,0 +1,18 @@
+/* Gives a plan's outputs one window after another. Functions return 0, or -1 after saying why. */
+#ifndef REPORT_SERIES_H
+#define REPORT_SERIES_H
+
+#include "capture/read/windows.h"
+#include "report/report.h"
+
+/* Opens the sinks that stay open. Close it either way. */
+int series_open(struct report_plan *plan, const struct gpuprof_series *series);
+/* Analyses a window, whose source it takes. Close the report either way. */
+int series_analyse(struct report *report, const struct report_plan *plan,
+		   const struct window *window, bool adds_up);
+/* That, and then writes each output. */
+int series_write(struct report_plan *plan, const struct window *window, bool adds_up,
+		 int standard_fd);
+void series_close(struct report_plan *plan);
+
+#endif

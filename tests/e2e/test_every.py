@@ -1,0 +1,185 @@
+"""--every: the windows of a run add up to the run."""
+
+import json
+import os
+import signal
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import (
+    BUILD,
+    CAPTURE,
+    GPUPROF,
+    LATE,
+    MARKER,
+    SERVICE,
+    gpuprof,
+    named,
+    report,
+    start,
+    wait_until,
+)
+
+CALLER = BUILD / "tests/capture/caller"
+needs_opencl = pytest.mark.skipif(not SERVICE.exists(), reason="the OpenCL programs are not built")
+
+
+def parse(text):
+    """The whole JSON documents in a stream of them."""
+    documents = []
+    while text := text.lstrip():
+        try:
+            document, end = json.JSONDecoder().raw_decode(text)
+        except json.JSONDecodeError:
+            break
+        documents.append(document)
+        text = text[end:]
+    return documents
+
+
+def follow(*words, least=3, status=0):
+    """The windows of a run, whose input ends once it is ready and has had that many."""
+    with open("windows", "w") as stream:
+        process = subprocess.Popen(
+            [GPUPROF, "run", "-o", CAPTURE, "--every", "100ms", "-f", "json", *map(str, words)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stream,
+            text=True,
+        )
+    with process:
+        assert process.stdout.readline() == "ready\n"
+        wait_until(lambda: len(parse(Path("windows").read_text())) >= least)
+        process.communicate()
+    assert process.returncode == status
+    return parse(Path("windows").read_text())
+
+
+def sums(windows, column, categories=("api", "kernel", "h2d", "host")):
+    total = Counter()
+    for window in windows:
+        for row in window["tally"]:
+            if row["category"] in categories:
+                total[row["name"]] += row[column]
+    return total
+
+
+def latest(path="report.json"):
+    return json.loads(Path(path).read_text()) if Path(path).exists() else {"run": {}, "tally": []}
+
+
+@needs_opencl
+def test_the_windows_of_a_real_program_add_up_and_meet():
+    windows = follow(SERVICE, 300, 2)
+    whole = report()
+    assert sums(windows, "count") == sums([whole], "count")
+    assert sums(windows, "count")["tick"] == 1200 and sums(windows, "count")["serving"] == 1
+    assert sums(windows, "bytes") == sums([whole], "bytes")
+    commands = ("kernel", "h2d")
+    assert sums(windows, "total_ns", commands) == sums([whole], "total_ns", commands)
+    runs = [window["run"] for window in windows]
+    assert [run["from_ns"] for run in runs] == [None] + [run["to_ns"] for run in runs[:-1]]
+    assert sum(run["window_ns"] for run in runs) == whole["run"]["wall_ns"]
+    assert [run["exit_code"] for run in runs] == [None] * (len(runs) - 1) + [0]
+    assert all(window["run"]["complete"] and not window["warnings"] for window in windows)
+    assert any(window["iterations"] and window["code"] for window in windows)
+
+
+@pytest.mark.parametrize("delay_ms", [0, 50, 900])
+def test_commands_that_are_reported_late_count_once_and_keep_their_range(delay_ms):
+    windows = follow(LATE, 250, delay_ms, "one", "two")
+    assert sums(windows, "count") == {"one": 250, "two": 250, "round": 250}
+    assert sums(windows, "total_ns", ["kernel"]) == {"one": 750_000_000, "two": 750_000_000}
+    rows = [row for window in windows for row in window["ranges"] if row["name"] == "round"]
+    assert sum(row["kernel_ns"] for row in rows) == 1_500_000_000
+
+
+@pytest.mark.parametrize("limits", [[], ["-s", "core.keep_last=10s", "-s", "core.max_size=1G"]])
+def test_no_call_of_a_storm_is_missed_or_repeated(limits):
+    script = f"for i in 1 2 3; do {CALLER} words 2 300000; sleep 0.2; done; echo ready; read x; :"
+    windows = follow(*limits, "sh", "-c", script)
+    assert sums(windows, "count") == {"call 1": 900_000, "call 2": 900_000}
+    assert sums(windows, "bytes") == sums([report()], "bytes")
+
+
+def test_ranges_count_once_however_their_process_ends():
+    script = (
+        f"{MARKER} push left ranges 20000 sleep 300; {MARKER} push long sleep 500 pop await; exit 3"
+    )
+    windows = follow("sh", "-c", script, status=3)
+    assert sums(windows, "count") == sums([report()], "count")
+    assert sums(windows, "count")["left"] == 1
+    assert sums(windows, "total_ns")["long"] >= 500_000_000
+    assert windows[-1]["run"]["exit_code"] == 3
+
+
+def test_a_file_is_replaced_whole_and_nothing_is_left_behind():
+    Path("every.ini").write_text("[core]\nevery = 100ms\n")
+    words = ["-c", "every.ini", "-f", "run.prv", MARKER, "push", "a", "await", "pop"]
+    with start(*words, stdin=subprocess.PIPE) as process:
+        ends = set()
+        wait_until(lambda: ends.add(latest()["run"].get("to_ns")) or len(ends) > 3)
+        process.communicate("\n")
+    assert process.returncode == 0
+    assert named(latest()["tally"], "a")["count"] == 1
+    assert not [name for name in os.listdir() if name.startswith(".gpuprof")]
+    assert not os.listdir("tmp") and Path("run.pcf").exists()
+    assert not report()["warnings"]
+
+
+def reporter_of(process):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    [pid] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "gpuprof-every\n"]
+    return int(pid)
+
+
+def test_the_recording_goes_on_while_the_windows_are_held_up():
+    script = f"echo ready; read x; {CALLER} words 1 500000; echo done; read x; :"
+    with start("--every", "100ms", "sh", "-c", script, stdin=subprocess.PIPE) as process:
+        os.kill(reporter_of(process), signal.SIGSTOP)
+        try:
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "done\n"
+            wait_until(lambda: len(list(Path("tmp").glob("*/*.spool"))) <= 1)
+            assert os.path.getsize(CAPTURE) > 100_000
+        finally:
+            os.kill(reporter_of(process), signal.SIGCONT)
+        process.communicate()
+    assert process.returncode == 0
+
+
+def test_the_death_of_either_process_is_no_harm_to_the_other():
+    words = ["--every", "100ms", MARKER, "await", "push", "a", "pop"]
+    with start(*words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        os.kill(reporter_of(process), signal.SIGKILL)
+        errors = process.communicate("\n")[1]
+    assert process.returncode == 125 and "writes the windows died: Killed" in errors
+    assert named(report()["tally"], "a")["count"] == 1
+
+    with start(*words, stdin=subprocess.PIPE) as process:
+        status = Path(f"/proc/{reporter_of(process)}/status")
+        process.kill()
+        wait_until(lambda: not status.exists() or "zombie" in status.read_text())
+
+
+def test_a_window_may_lack_the_range_or_loop_that_was_named():
+    windows = follow("--range", "late", "--loop", "late", MARKER, "await", "push", "late", "pop")
+    assert sums(windows, "count") == {"late": 1}
+
+
+@pytest.mark.parametrize(
+    "words, complaint",
+    [
+        (["--every", "1ms"], "100ms or more"),
+        (["--every", "1s", "--from", "1s"], "--from cannot cut the windows of --every"),
+        (["--every", "1s", "-s", "core.keep_last=2s"], "keep at least two windows"),
+        (["--every", "1s", "-s", "core.max_size=1M"], "set core.keep_last too"),
+        (["--every", "1s", "-f", "parquet=results"], "cannot be rewritten"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused_before_the_program_starts(words, complaint):
+    result = gpuprof("run", *words, "touch", "started", status=125)
+    assert complaint in result.stderr
+    assert os.listdir() == ["tmp"]
