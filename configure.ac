@@ -54,6 +54,8 @@ GPUPROF_PLUGIN([sqlite], [the SQLite sink], [libsqlite3-dev],
 	[PKG_CHECK_MODULES([SQLITE], [sqlite3], [found=yes], [:])])
 GPUPROF_PLUGIN([pprof], [the pprof sink], [zlib1g-dev],
 	[PKG_CHECK_MODULES([ZLIB], [zlib], [found=yes], [:])])
+GPUPROF_PLUGIN([prometheus], [the Prometheus sink], [libmicrohttpd-dev],
+	[PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.71], [found=yes], [:])])
 GPUPROF_PLUGIN([kineto], [the importer of JSON traces], [libsimdjson-dev and zlib1g-dev],
 	[PKG_CHECK_MODULES([SIMDJSON], [simdjson >= 1.0 zlib], [found=yes], [:])])
 GPUPROF_PLUGIN([nsys], [the Nsight Systems importer], [libsqlite3-dev],

@@ -1,6 +1,6 @@
 # GPUPROF_NOT_BUILT(NAME, WHAT, WHY)
 # Adds a line to not-built.txt, which scripts/skipped shows.
-AC_DEFUN([GPUPROF_NOT_BUILT], [echo "  m4_format([%-10s%-36s], [$1], [$2])$3" >>not-built.txt])
+AC_DEFUN([GPUPROF_NOT_BUILT], [echo "  m4_format([%-11s%-36s], [$1], [$2])$3" >>not-built.txt])
 
 # GPUPROF_PLUGIN(NAME, WHAT, PACKAGE, CHECK, [BASE])
 # Adds --enable-NAME and the conditional WITH_NAME. CHECK sets found to yes or no, and PACKAGE is
@@ -21,7 +21,7 @@ have_$1=$found
 AM_CONDITIONAL([WITH_]m4_toupper([$1]), [test "$found" = yes])
 AS_IF([test "$found" = yes], [AC_DEFINE([WITH_]m4_toupper([$1]), [1], [Whether $1 is built])])
 gpuprof_summary="$gpuprof_summary
-  m4_format([%-10s%-36s], [$1], [$2])$state"
+  m4_format([%-11s%-36s], [$1], [$2])$state"
 AS_IF([test "$found" = no], [GPUPROF_NOT_BUILT([$1], [$2], [${state@%:@no }])])
 ])
 

@@ -74,6 +74,21 @@ plugins_pprof_la_LIBADD = $(VIEWER_LIBS) $(ZLIB_LIBS)
 plugins_pprof_la_SOURCES = plugins/sinks/pprof/pprof.c
 endif
 
+if WITH_PROMETHEUS
+plugin_LTLIBRARIES += plugins/prometheus.la
+plugins_prometheus_la_CPPFLAGS = $(AM_CPPFLAGS) $(MICROHTTPD_CFLAGS)
+plugins_prometheus_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_prometheus_la_LIBADD = $(HOST_LIBS) $(MICROHTTPD_LIBS)
+plugins_prometheus_la_SOURCES = \
+	plugins/sinks/prometheus/metrics.c \
+	plugins/sinks/prometheus/metrics.h \
+	plugins/sinks/prometheus/prometheus.c \
+	plugins/sinks/prometheus/series.c \
+	plugins/sinks/prometheus/series.h \
+	plugins/sinks/prometheus/server.c \
+	plugins/sinks/prometheus/server.h
+endif
+
 if WITH_SQLITE
 plugin_LTLIBRARIES += plugins/sqlite.la
 plugins_sqlite_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
