@@ -56,6 +56,8 @@ GPUPROF_PLUGIN([pprof], [the pprof sink], [zlib1g-dev],
 	[PKG_CHECK_MODULES([ZLIB], [zlib], [found=yes], [:])])
 GPUPROF_PLUGIN([prometheus], [the Prometheus sink], [libmicrohttpd-dev],
 	[PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.71], [found=yes], [:])])
+GPUPROF_PLUGIN([top], [the screen of gpuprof top], [libncurses-dev],
+	[PKG_CHECK_MODULES([NCURSES], [ncursesw], [found=yes], [:])])
 GPUPROF_PLUGIN([kineto], [the importer of JSON traces], [libsimdjson-dev and zlib1g-dev],
 	[PKG_CHECK_MODULES([SIMDJSON], [simdjson >= 1.0 zlib], [found=yes], [:])])
 GPUPROF_PLUGIN([nsys], [the Nsight Systems importer], [libsqlite3-dev],

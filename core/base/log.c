@@ -14,6 +14,8 @@
 
 static int fatal_status = 1;
 static bool in_background;
+static void (*preparation)(void *context);
+static void *preparation_context;
 
 static struct {
 	const char *what; /* NULL when there is nothing to show, or nowhere to show it */
@@ -26,6 +28,13 @@ static void erase_progress(void)
 	if (progress.drawn)
 		fputs("\r\033[K", stderr);
 	progress.drawn = false;
+}
+
+static void make_room(void)
+{
+	erase_progress();
+	if (preparation)
+		preparation(preparation_context);
 }
 
 static bool is_new(const char *text)
@@ -43,7 +52,7 @@ GPUPROF_PRINTF(2, 0) static void say(const char *level, const char *format, va_l
 {
 	char *text = xvprintf(format, arguments);
 
-	erase_progress();
+	make_room();
 	if (!in_background || is_new(text))
 		fprintf(stderr, "gpuprof: %s%s\n", level, text_defuse(text));
 	free(text);
@@ -75,7 +84,7 @@ void log_note(const char *format, ...)
 
 void log_fatal(const char *message)
 {
-	erase_progress();
+	make_room();
 	fprintf(stderr, "gpuprof: error: %s\n", message);
 	quick_exit(fatal_status);
 }
@@ -83,6 +92,12 @@ void log_fatal(const char *message)
 void log_in_background(void)
 {
 	in_background = true;
+}
+
+void log_before_message(void (*prepare)(void *context), void *context)
+{
+	preparation = prepare;
+	preparation_context = context;
 }
 
 void log_set_fatal_status(int status)

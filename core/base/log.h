@@ -11,6 +11,8 @@ void log_note(const char *format, ...) GPUPROF_PRINTF(1, 2);
 _Noreturn void log_fatal(const char *message);
 /* For a process that works beside the program: it shows no progress, and repeats no message. */
 void log_in_background(void);
+/* `prepare`, unless it is NULL, is called before each message. */
+void log_before_message(void (*prepare)(void *context), void *context);
 void log_set_fatal_status(int status);
 
 /* A line of progress, if stderr is a terminal and the work has gone on for a while. */

@@ -17,4 +17,5 @@ gpuprof_SOURCES = \
 	core/cli/pack.c \
 	core/cli/record.c \
 	core/cli/report.c \
-	core/cli/run.c
+	core/cli/run.c \
+	core/cli/top.c

@@ -8,14 +8,16 @@
 
 /* The options that a subcommand takes, besides -c, -s and --help. */
 enum {
-	TAKES_REPORT_OPTIONS = 1,
-	TAKES_CAPTURE_OPTIONS = 2,
 	TAKES_RUN_OPTIONS = 4,
 	TAKES_RECORD_OPTIONS = 8,
 	TAKES_DIFF_OPTIONS = 16,
 	STOPS_AT_OPERAND = 32,
 	LOADS_ITS_CONTEXT = 64,
 	TAKES_OUTPUT = 128,
+	TAKES_EVERY = 256,
+	TAKES_CAPTURE_OPTIONS = 2 | TAKES_EVERY,
+	TAKES_LIVE_CUTS = 512, /* those that make sense for a window that moves */
+	TAKES_REPORT_OPTIONS = 1 | TAKES_LIVE_CUTS,
 };
 
 struct arguments {
@@ -74,6 +76,7 @@ void help_print(const plugin_vec *plugins);
 int subcommand_run(struct context *context);
 int subcommand_record(struct context *context);
 int subcommand_report(struct context *context);
+int subcommand_top(struct context *context);
 int subcommand_diff(struct context *context);
 int subcommand_import(struct context *context);
 int subcommand_ctl(struct context *context);

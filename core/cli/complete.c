@@ -183,6 +183,8 @@ static void offer_operand(const struct line *line)
 		puts(":files");
 	else if (line->command->run == subcommand_ctl)
 		offer_for_ctl(line->operands);
+	else if (line->command->run == subcommand_top && !line->operands)
+		offer_runs();
 	for (size_t i = 0; line->command && i < LENGTH(operands); i++) {
 		if (strcmp(line->first, operands[i][0]) == 0)
 			puts(operands[i][line->operands ? 2 : 1]);

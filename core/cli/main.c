@@ -21,6 +21,7 @@ const struct subcommand subcommands[] = {
 	 TAKES_OUTPUT | TAKES_CAPTURE_OPTIONS | TAKES_RECORD_OPTIONS | TAKES_REPORT_OPTIONS, 0},
 	{"report", subcommand_report, TAKES_REPORT_OPTIONS, 0},
 	{"import", subcommand_import, TAKES_OUTPUT, 0},
+	{"top", subcommand_top, TAKES_EVERY | TAKES_LIVE_CUTS, 0},
 	{"ctl", subcommand_ctl, 0, 0},
 	{"pack", subcommand_pack, 0, 0},
 	{"diff", subcommand_diff, TAKES_REPORT_OPTIONS | TAKES_DIFF_OPTIONS, 0},

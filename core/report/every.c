@@ -18,7 +18,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LEAST_PERIOD_NS (100 * NS_PER_MS)
 #define NICENESS 10
 
 struct notice {
@@ -46,7 +45,7 @@ static int check_limits(const struct value *every, const struct section *core)
 	const struct value *keep_last = section_value(core, "keep_last");
 	const struct value *max_size = section_value(core, "max_size");
 
-	if (every->number < LEAST_PERIOD_NS)
+	if (every->number < SERIES_LEAST_PERIOD_NS)
 		return log_error("%s: a window must last 100ms or more", every->origin);
 	if (keep_last->number && keep_last->number / 2 < every->number + WINDOW_DELAY_NS)
 		return log_error("%s: %s would drop records before their window of %s is read; "

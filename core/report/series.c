@@ -28,6 +28,8 @@ int series_analyse(struct report *report, const struct report_plan *plan,
 
 	cut.from_ns = window->from_ns;
 	cut.to_ns = window->to_ns;
+	cut.last_ns = 0;
+	cut.first_iteration = 0;
 	cut.of_series = true;
 	cut.adds_up = adds_up;
 

@@ -5,6 +5,8 @@
 #include "capture/read/windows.h"
 #include "report/report.h"
 
+#define SERIES_LEAST_PERIOD_NS (100 * NS_PER_MS)
+
 /* Opens the sinks that stay open. Close it either way. */
 int series_open(struct report_plan *plan, const struct gpuprof_series *series);
 /* Analyses a window, whose source it takes. Close the report either way. */

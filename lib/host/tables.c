@@ -46,6 +46,17 @@ int table_read(const struct gpuprof_report *report, const char *table, const cha
 	return report->rows(report, found, select_cells, &selection);
 }
 
+int tables_read(const struct gpuprof_report *report, const struct table_reader *readers,
+		size_t count, void *context)
+{
+	int status = 0;
+
+	for (size_t i = 0; i < count && !status; i++)
+		status = table_read(report, readers[i].table, readers[i].columns, readers[i].each,
+				    context);
+	return status;
+}
+
 const struct gpuprof_attribute *record_attribute(const struct gpuprof_record *record,
 						 const char *key, uint32_t type)
 {

@@ -16,6 +16,16 @@ size_t table_column(const struct gpuprof_table *table, const char *name);
 int table_read(const struct gpuprof_report *report, const char *table, const char *const *columns,
 	       gpuprof_row_fn each, void *context);
 
+struct table_reader {
+	const char *table;
+	gpuprof_row_fn each;
+	const char *columns[TABLE_MOST_CHOSEN + 1];
+};
+
+/* table_read for each of those in turn, until one fails. */
+int tables_read(const struct gpuprof_report *report, const struct table_reader *readers,
+		size_t count, void *context);
+
 /* NULL if the record has none of that key and type. */
 const struct gpuprof_attribute *record_attribute(const struct gpuprof_record *record,
 						 const char *key, uint32_t type);

@@ -89,6 +89,21 @@ plugins_prometheus_la_SOURCES = \
 	plugins/sinks/prometheus/server.h
 endif
 
+if WITH_TOP
+plugin_LTLIBRARIES += plugins/top.la
+plugins_top_la_CPPFLAGS = $(AM_CPPFLAGS) $(NCURSES_CFLAGS)
+plugins_top_la_LDFLAGS = $(MODULE_LDFLAGS)
+plugins_top_la_LIBADD = $(HOST_LIBS) $(NCURSES_LIBS)
+plugins_top_la_SOURCES = \
+	plugins/sinks/top/layout.c \
+	plugins/sinks/top/layout.h \
+	plugins/sinks/top/screen.c \
+	plugins/sinks/top/screen.h \
+	plugins/sinks/top/top.c \
+	plugins/sinks/top/view.c \
+	plugins/sinks/top/view.h
+endif
+
 if WITH_SQLITE
 plugin_LTLIBRARIES += plugins/sqlite.la
 plugins_sqlite_la_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)

@@ -3,7 +3,8 @@
  *
  * A light program that goes on for long. Each step is a range with an upload, four launches of tick
  * and one of tock, and a rest. After STEPS steps it prints "ready", and does as many again for each
- * line of its input. With 0 steps it goes on until its input ends.
+ * line of its input. With 0 steps it goes on until its input ends. At last it prints the number of
+ * steps.
  */
 #include "rig.h"
 
@@ -37,10 +38,11 @@ int main(int argc, char **argv)
 	const struct rig rig = rig_open(0);
 	cl_kernel tock = rig_kernel(&rig, "tock");
 	char line[64];
+	long done = 0;
 
 	gpuprof_range_push("serving");
 	do {
-		for (long i = 0; steps ? i < steps : !has_input(); i++) {
+		for (long i = 0; steps ? i < steps : !has_input(); i++, done++) {
 			step(&rig, tock, argc > 3 ? argv[3] : "step");
 			usleep((useconds_t)rest_ms * 1000);
 		}
@@ -48,5 +50,6 @@ int main(int argc, char **argv)
 		fflush(stdout);
 	} while (fgets(line, sizeof(line), stdin));
 	gpuprof_range_pop();
+	printf("%ld\n", done);
 	return 0;
 }

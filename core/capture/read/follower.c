@@ -67,7 +67,7 @@ struct source *follower_open(struct follower *follower)
 static bool is_past(const struct source_capture *capture, const struct block_header *header,
 		    int64_t ns)
 {
-	if (header->type == BLOCK_RECORDS)
+	if (header->type == BLOCK_RECORDS || header->type == BLOCK_OPEN_RANGES)
 		return header->last_ns < ns;
 	if (header->type != BLOCK_PROCESS && header->type != BLOCK_STACKS)
 		return false;

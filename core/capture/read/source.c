@@ -274,7 +274,9 @@ static struct source *open_all(char *const *paths, const int *stand_ins, size_t 
 	warn_of_endings(source, "abrupt",
 			"ended abruptly; commands that it had not waited for may be missing");
 	warn_of_endings(source, "alive", "was still running; its later work is missing");
-	warn_of_pauses(source);
+	/* The pauses of a window's run may be long past. */
+	if (count != 1 || !facts_number(&source->captures.at[0]->facts, "window", 0))
+		warn_of_pauses(source);
 	count_skipped(source);
 	return source;
 }

@@ -210,6 +210,7 @@ static void write_run(struct cutter *cutter)
 
 	facts_add(&facts, "end_ns", "%" PRId64,
 		  is_last(cutter) ? MAX(capture->end_ns, cutter->from_ns + 1) : cutter->to_ns);
+	facts_add(&facts, "window", "1");
 	if (capture->from_ns > cutter->from_ns && !is_last(cutter))
 		facts_add(&facts, "warning",
 			  "keep_last may have dropped records before this window was read");

@@ -222,11 +222,7 @@ static int add_sample(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
-static const struct {
-	const char *table;
-	gpuprof_row_fn add;
-	const char *columns[TABLE_MOST_CHOSEN + 1];
-} readers[] = {
+static const struct table_reader readers[] = {
 	{"run", add_run, {"window_ns"}},
 	{"lost", add_lost, {"records"}},
 	{"tally",
@@ -262,14 +258,10 @@ static void add_idle_devices(struct metrics *metrics)
 
 int metrics_add(struct metrics *metrics, const struct gpuprof_report *report)
 {
-	int status = 0;
-
 	for (enum group_id id = WINDOW; id < GROUPS; id++)
 		series_free(&metrics->sets[id]);
-	for (size_t i = 0; i < LENGTH(readers) && !status; i++)
-		status = table_read(report, readers[i].table, readers[i].columns, readers[i].add,
-				    metrics);
 
+	const int status = tables_read(report, readers, LENGTH(readers), metrics);
 	struct series *window = series_of(metrics, WINDOW, NULL, false);
 
 	series_add(window, 1, report->run_state != GPUPROF_RUN_OVER);
