@@ -109,8 +109,8 @@ class Bench:
             print(f"{names:,} names: {cost.seconds / names * 1e6:.1f} us each, {cost.mib:.0f} MiB")
 
     def sqlite(self) -> None:
-        """The table has only the columns that the tally needs, and the start."""
-        capture = self.capture(self.events)
+        """The capture has stacks. The table has only the tally's columns, and the start."""
+        capture = self.capture(self.events, "-s")
         events = self.report("-f", "csv", "--table", "events", capture)
         table = "start_ns int, duration_ns int, category text, name text, backend text, bytes int"
         load = [

@@ -1,9 +1,11 @@
 /*
- * generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] CAPTURE
+ * generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] [-s] CAPTURE
  *
  * Writes the capture of a made-up training loop, the same for the same arguments. Each thread has
  * a queue, and repeats a step: a copy in, 24 launches, a copy out, and a wait. A call and a command
  * are an event each. -m marks the step and its two halves; their edges count as events.
+ * -s gives each launch, copy and wait a line of its own under a few shared frames, and adds a
+ * sample of the thread for each millisecond, as a run with stacks has them.
  */
 #include "capture/format/catalog.h"
 #include "capture/format/facts.h"
@@ -20,21 +22,25 @@
 
 #define LAUNCHES 24
 #define CHUNK_RECORDS 5000 /* as many as fill a spool chunk */
+#define SHARED_FRAMES 8
+#define LINES (LAUNCHES + 3) /* one for each call of a step */
 #define START_NS (1000 * NS_PER_S)
 
 struct lane {
 	const struct gpuprof_track *thread, *queue;
 	int64_t host_ns, device_ns;
-	uint64_t range;
+	int64_t sampled_ns;
+	uint64_t range, line;
 	VEC(struct gpuprof_record) chunk;
 };
 
 struct run {
 	uint64_t events, names, threads, rank;
-	bool marks, ranked;
+	bool marks, ranked, stacks;
 	uint64_t written, steps, seed, correlations, ranges, chunks;
 	struct catalog catalog;
 	VEC(const struct gpuprof_label *) kernels;
+	VEC(struct gpuprof_record) samples;
 	struct writer *writer;
 };
 
@@ -60,9 +66,67 @@ static void add(struct run *run, struct lane *lane, struct gpuprof_record record
 		flush(run, lane);
 }
 
+/* The stack of a line has the number after that of its location. */
+static uint64_t stack_of(uint64_t line)
+{
+	return SHARED_FRAMES + 2 * line + 2;
+}
+
+static void write_stacks(struct run *run, uint32_t process)
+{
+	byte_vec facts = {0};
+
+	for (unsigned i = 1; i <= SHARED_FRAMES; i++) {
+		facts_add(&facts, "frame", "%x 3 %u 0", i, 10 * i);
+		facts_add(&facts, "function", "caller_%u", i);
+		facts_add(&facts, "file", "/made-up/train.py");
+	}
+	for (uint64_t line = 0; line < LINES; line++) {
+		facts_add(&facts, "frame", "%" PRIx64 " 3 %" PRIu64 " 0", stack_of(line) - 1,
+			  line + 1);
+		facts_add(&facts, "function", "step");
+		facts_add(&facts, "file", "/made-up/model.py");
+		facts_add(&facts, "stack", "%" PRIx64 " %" PRIx64 " 8 7 6 5 4 3 2 1",
+			  stack_of(line), stack_of(line) - 1);
+	}
+	writer_facts(run->writer,
+		     &(struct block_header){.type = BLOCK_STACKS,
+					    .process = process,
+					    .pid = 99 + (int32_t)process},
+		     &facts);
+	vec_free(&facts);
+}
+
+static void flush_samples(struct run *run)
+{
+	const struct block_header origin = {.process = 2, .pid = 101, .sequence = ++run->chunks};
+
+	writer_records(run->writer, &origin, run->samples.at, run->samples.count);
+	run->samples.count = 0;
+}
+
+/* They are a sampler's, and count as no events. */
+static void sample(struct run *run, struct lane *lane)
+{
+	for (; lane->sampled_ns < lane->host_ns; lane->sampled_ns += NS_PER_MS) {
+		struct gpuprof_record *record = vec_add(&run->samples);
+
+		*record = (struct gpuprof_record){
+			.kind = GPUPROF_SAMPLE,
+			.label = catalog_label(&run->catalog, "computing", "sample", "stacks", ""),
+			.track = lane->thread,
+			.start_ns = lane->sampled_ns,
+			.value = NS_PER_MS,
+		};
+		set_stack_number(record, stack_of(lane->line));
+		if (run->samples.count == CHUNK_RECORDS)
+			flush_samples(run);
+	}
+}
+
 static struct gpuprof_record call(struct run *run, struct lane *lane, const char *name, int64_t ns)
 {
-	const struct gpuprof_record record = {
+	struct gpuprof_record record = {
 		.kind = GPUPROF_SPAN,
 		.label = catalog_label(&run->catalog, name, GPUPROF_CATEGORY_API, "opencl", ""),
 		.track = lane->thread,
@@ -72,6 +136,11 @@ static struct gpuprof_record call(struct run *run, struct lane *lane, const char
 	};
 
 	lane->host_ns = record.start_ns + ns;
+	if (run->stacks) {
+		set_stack_number(&record, stack_of(lane->line));
+		sample(run, lane);
+		lane->line = (lane->line + 1) % LINES;
+	}
 	return record;
 }
 
@@ -169,7 +238,7 @@ static int64_t write_records(struct run *run)
 		lanes[i].thread = catalog_track(&run->catalog, NULL, NULL, 100 + (int32_t)i, name);
 		snprintf(name, sizeof(name), "queue %" PRIu64, i);
 		lanes[i].queue = catalog_track(&run->catalog, NULL, device, 0, name);
-		lanes[i].host_ns = START_NS;
+		lanes[i].host_ns = lanes[i].sampled_ns = START_NS;
 	}
 	for (uint64_t i = 0; run->written < run->events; i = i + 1 < run->threads ? i + 1 : 0)
 		step(run, &lanes[i]);
@@ -178,6 +247,9 @@ static int64_t write_records(struct run *run)
 		vec_free(&lanes[i].chunk);
 		end_ns = MAX(end_ns, lanes[i].host_ns);
 	}
+	if (run->stacks)
+		flush_samples(run);
+	vec_free(&run->samples);
 	free(lanes);
 	return end_ns;
 }
@@ -197,6 +269,8 @@ static void write_capture(struct run *run)
 	facts_add(&facts, "wall_clock_error_ns", "%" PRIu64, 1000000 + run->rank);
 	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
 	writer_facts(run->writer, &(struct block_header){.type = BLOCK_RUN}, &facts);
+	for (uint32_t number = 1; run->stacks && number <= 2; number++)
+		write_stacks(run, number);
 	facts_add(&facts, "end_ns", "%" PRId64, write_records(run));
 	facts_add(&facts, "exit_code", "0");
 	facts_add(&process, "argument", "made-up");
@@ -214,7 +288,7 @@ int main(int argc, char **argv)
 	struct run run = {.events = 1000000, .names = LAUNCHES, .threads = 1};
 	bool wrong = false;
 
-	for (int letter; (letter = getopt(argc, argv, "n:k:t:r:m")) != -1;) {
+	for (int letter; (letter = getopt(argc, argv, "n:k:t:r:ms")) != -1;) {
 		uint64_t *number = letter == 'n'   ? &run.events
 				   : letter == 'k' ? &run.names
 				   : letter == 't' ? &run.threads
@@ -224,12 +298,13 @@ int main(int argc, char **argv)
 		if (number)
 			*number = (uint64_t)strtod(optarg, NULL);
 		run.marks |= letter == 'm';
+		run.stacks |= letter == 's';
 		run.ranked |= letter == 'r';
 		wrong |= letter == '?';
 	}
 	if (wrong || optind != argc - 1 || !run.names || !run.threads)
-		errx(2,
-		     "usage: generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] CAPTURE");
+		errx(2, "usage: generate [-n EVENTS] [-k NAMES] [-t THREADS] [-r RANK] [-m] [-s] "
+			"CAPTURE");
 
 	const int fd = open(argv[optind], O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
