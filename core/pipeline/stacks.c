@@ -8,6 +8,7 @@
 #define MOST_LOCATIONS (1U << 20)
 #define MOST_FRAMES (1U << 21) /* a report takes about 260 bytes for each */
 #define MOST_BYTES (512U << 20)
+#define RECENT_STACKS 4096U
 
 /* What a number of one process stands for. */
 struct item {
@@ -18,8 +19,13 @@ struct item {
 struct table {
 	bool loaded;
 	struct map items; /* by number */
-	uint64_t recent_number;
-	const struct gpuprof_stack *recent;
+};
+
+/* Spares the records of a loop their searches. No record has the number 0. */
+struct recent {
+	uint64_t number;
+	uint32_t process;
+	const struct gpuprof_stack *stack;
 };
 
 struct stacks {
@@ -29,6 +35,7 @@ struct stacks {
 	struct map locations, nodes;
 	VEC(const struct gpuprof_location *) frames;
 	uint64_t bytes_read;
+	struct recent recent[RECENT_STACKS];
 };
 
 /* One block's facts, as they are read. */
@@ -221,16 +228,17 @@ const struct gpuprof_stack *stacks_look_up(struct stacks *stacks,
 	const uint32_t process = record->track->process->id;
 	const uint64_t number = stack_number(record);
 	struct table *table = &stacks->tables[process];
+	struct recent *recent = &stacks->recent[(number + 997 * (uint64_t)process) % RECENT_STACKS];
 
-	if (number == table->recent_number)
-		return table->recent;
+	if (recent->number == number && recent->process == process)
+		return recent->stack;
 	if (!table->loaded)
 		load(stacks, table, stacks->source->processes.at[process]);
 
 	const struct item *item = map_find(&table->items, &number, sizeof(number));
 
-	table->recent_number = number;
-	return table->recent = item ? item->stack : NULL;
+	*recent = (struct recent){number, process, item ? item->stack : NULL};
+	return recent->stack;
 }
 
 const struct map *stacks_frames(const struct stacks *stacks)

@@ -36,7 +36,7 @@ static int feed(const struct gpuprof_host *host, void *state,
 		const struct gpuprof_record *const *records, size_t count)
 {
 	struct operators *operators = state;
-	const struct gpuprof_label *judged = NULL;
+	const char *judged = NULL; /* the kernels of a run share one string as their category */
 	bool kernel = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -44,9 +44,9 @@ static int feed(const struct gpuprof_host *host, void *state,
 
 		if (!record->stack || !gpuprof_is_command(record))
 			continue;
-		if (record->label != judged)
+		if (record->label->category != judged)
 			kernel = strcmp(record->label->category, GPUPROF_CATEGORY_KERNEL) == 0;
-		judged = record->label;
+		judged = record->label->category;
 		if (!kernel)
 			continue;
 
