@@ -37,6 +37,11 @@ static const struct gpuprof_option core_options[] = {
 	{"max_size", GPUPROF_OPTION_SIZE, NULL,
 	 "stop recording when the capture is this large, and count the rest", NULL},
 	{"keep_last", GPUPROF_OPTION_TIME, NULL, "keep only this much of the run's end", NULL},
+	{"dump_slow", GPUPROF_OPTION_TEXT, NULL,
+	 "with keep_last, run saves the time around a step that takes this many times the usual, "
+	 "such as 3x",
+	 NULL},
+	{"max_dumps", GPUPROF_OPTION_NUMBER, "10", "how many captures dump_slow may save", NULL},
 	{"max_memory", GPUPROF_OPTION_SIZE, NULL,
 	 "the most that a report may use; by default 1G and 128 times the captures' size", NULL},
 	{"summaries", GPUPROF_OPTION_CHOICE, "auto",

@@ -5,6 +5,7 @@
 #include "report/job_report.h"
 #include "report/rank_files.h"
 #include "report/report.h"
+#include "report/slow_steps.h"
 #include "run/budget.h"
 #include "run/pause.h"
 #include "run/recording.h"
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 static int record_and_report(struct recording_plan *recording, struct report_plan *report,
-			     struct every *every)
+			     struct every *every, struct slow_steps *slow)
 {
 	VEC(const char *) paths = {0};
 
@@ -24,8 +25,12 @@ static int record_and_report(struct recording_plan *recording, struct report_pla
 	*vec_add(&paths) = NULL;
 	recording->report_paths = paths.at;
 
-	struct recording_result result = every_record(every, report, recording);
+	struct recording_result result = {.failure = EXIT_OWN_FAILURE};
 
+	if (slow_steps_start(slow, recording) == 0) {
+		result = every_record(every, report, recording);
+		slow_steps_finish(slow);
+	}
 	vec_free(&paths);
 	if (!result.ran)
 		return result.failure;
@@ -59,6 +64,7 @@ int subcommand_run(struct context *context)
 		rank_capture_name(section_value(context->core, "capture")->text, command[0]);
 	struct report_plan report = {.of_one_rank = true};
 	struct every every = {0};
+	struct slow_steps slow = {0};
 	plugin_vec backends = {0};
 	struct recording_plan recording = {
 		.command = command,
@@ -78,10 +84,11 @@ int subcommand_run(struct context *context)
 	    schedule_read(&recording.times, context->core) == 0 &&
 	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
 	    every_plan(&every, &report, &context->reporting) == 0 &&
+	    slow_steps_plan(&slow, context->core, context->pipeline) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0 &&
 	    registry_choose_stacks(&context->plugins, context->core, &backends) == 0)
-		status = record_and_report(&recording, &report, &every);
+		status = record_and_report(&recording, &report, &every, &slow);
 	vec_free(&backends);
 	report_plan_free(&report);
 	free(capture);

@@ -17,4 +17,6 @@ core_libcore_a_SOURCES += \
 	core/report/report.c \
 	core/report/report.h \
 	core/report/series.c \
-	core/report/series.h
+	core/report/series.h \
+	core/report/slow_steps.c \
+	core/report/slow_steps.h

@@ -7,8 +7,10 @@
 
 struct every {
 	int64_t period_ns; /* 0 if there are no windows */
-	pid_t pid;
-	int channel, standard_fd;
+	struct companion companion;
+	struct report_plan *plan;
+	int standard_fd;
+	bool trimmed; /* by keep_last */
 };
 
 /* Reads the setting, and checks it against the others. Returns 0, or -1 after saying why. */

@@ -3,6 +3,8 @@ core_libcore_a_SOURCES += \
 	core/run/budget.h \
 	core/run/capture_file.c \
 	core/run/capture_file.h \
+	core/run/companion.c \
+	core/run/companion.h \
 	core/run/description.c \
 	core/run/description.h \
 	core/run/descriptors.c \

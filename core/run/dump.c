@@ -27,16 +27,18 @@ static void end_processes(struct source *source)
 
 static void end_run(struct source_capture *capture, const struct dump *dump)
 {
+	const int64_t origin_ns = MAX(MAX(capture->start_ns, capture->from_ns), dump->from_ns);
 	byte_vec *facts = &capture->facts;
 
 	facts_remove(facts, "spool");
+	if (dump->cause)
+		facts_add(facts, "warning", "this was saved because %s; it starts at %.3f s",
+			  dump->cause, (double)(dump->cause_ns - origin_ns) / NS_PER_S);
 	if (capture->ended)
 		return;
 	facts_add(facts, "end_ns", "%" PRId64, capture->end_ns);
 	facts_add(facts, "dumped", "1");
 	describe_session(facts, dump->session);
-	if (dump->cause)
-		facts_add(facts, "warning", "%s", dump->cause);
 	if (capture->outdated || capture->overtaken) {
 		facts_add(facts, "cut_short", "1");
 		facts_add(facts, "warning",

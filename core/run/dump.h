@@ -9,7 +9,8 @@ struct dump {
 	const struct session *session;
 	char *path; /* to write */
 	int64_t from_ns; /* on the monotonic clock; 0 for all that is held */
-	const char *cause; /* for a warning in it; NULL for none */
+	const char *cause; /* why it was made, for a warning in it; may be NULL */
+	int64_t cause_ns; /* when that began */
 };
 
 /* It changes nothing of the run. Returns 0, or -1 after saying why. */

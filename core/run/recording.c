@@ -253,9 +253,9 @@ struct recording_result recording_run(const struct recording_plan *plan)
 	} else {
 		result.ran = true;
 		capture_file_commit(&recording.file);
-		if (plan->on_start)
-			plan->on_start(plan->on_start_context, recording.file.path,
-				       facts_number(&recording.facts, "start_ns", 0));
+		for (const struct companion *other = plan->companions; other; other = other->next)
+			companion_tell_start(other, recording.file.path,
+					     facts_number(&recording.facts, "start_ns", 0));
 		record(&recording, &result);
 		result.descendants = recording.descendants;
 		result.wait_status = recording.program.wait_status;

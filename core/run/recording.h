@@ -4,6 +4,7 @@
 
 #include "capture/write/retention.h"
 #include "loader/registry.h"
+#include "run/companion.h"
 #include "run/schedule.h"
 
 #include <sys/types.h>
@@ -31,9 +32,7 @@ struct recording_plan {
 	int32_t budget_ppm; /* 0 for none */
 	struct schedule_times times; /* without a command, the duration ends the recording */
 	pid_t pid; /* and so does the end of this process; 0 for none */
-	/* Called once the capture has its facts and the program runs; may be NULL. */
-	void (*on_start)(void *context, const char *capture, int64_t start_ns);
-	void *on_start_context;
+	struct companion *companions; /* a list; they are told once the program runs */
 };
 
 struct recording_result {

@@ -115,8 +115,8 @@ static struct session *map_session(const char *spool)
 	return session == MAP_FAILED ? NULL : session;
 }
 
-/* False unless `pid` is a gpuprof that records. Its children map the same session. */
-static bool load(struct running *run, pid_t pid)
+/* Its children map the same session. */
+bool running_load(struct running *run, pid_t pid)
 {
 	*run = (struct running){.pid = pid, .spool = is_gpuprof(pid) ? mapped_spool(pid) : NULL};
 	if (!run->spool)
@@ -150,7 +150,7 @@ void running_list(running_vec *runs)
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 		const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (pid > 0 && load(&run, pid))
+		if (pid > 0 && running_load(&run, pid))
 			*vec_add(runs) = run;
 	}
 	if (listing)
@@ -215,7 +215,7 @@ int running_find(struct running *run, const char *text)
 				 pid, status.user);
 	/* Orphans become gpuprof's children, so it stays an ancestor of all that it records. */
 	for (pid_t at = pid; at > 0; at = status_of(at).parent) {
-		if (load(run, at))
+		if (running_load(run, at))
 			return 0;
 	}
 	return find_watcher(run, pid) ? 0 : explain_absence(pid);

@@ -29,6 +29,8 @@ void running_list_free(running_vec *runs);
  * Returns 0, or -1 after saying why. Free it either way.
  */
 int running_find(struct running *run, const char *pid);
+/* The same for gpuprof's own pid, without a word. False unless it is recording. */
+bool running_load(struct running *run, pid_t pid);
 /* Has it stopped recording, or died? */
 bool running_has_ended(const struct running *run);
 void running_free(struct running *run);
