@@ -1,6 +1,6 @@
 /* The contract of <gpuprof/sink.h>. */
 #include "kit/trial.h"
-#include "report/report.h"
+#include "report/series.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -55,8 +55,33 @@ static void try_everything(const struct subject *subject)
 		trial_says(GPUPROF_VERDICT_NOTE, "it wrote nothing to report->out");
 }
 
+static void try_series(const struct subject *subject)
+{
+	const struct gpuprof_series series = {.size = sizeof(series)};
+	char *path = xprintf("%s/report-%d", subject->folder, getpid());
+	char *captures[] = {trial_record_awkward(subject), NULL};
+	struct report_plan plan = {.cut.to_ns = INT64_MAX};
+
+	*vec_add(&plan.outputs) = (struct output){.sink = subject->plugin, .path = path};
+
+	int status =
+		!*captures || output_check(plan.outputs.at) < 0 ? -1 : series_open(&plan, &series);
+
+	/* A folder is never rewritten. */
+	for (int i = 0; i < (subject->plugin->sink.flags & GPUPROF_SINK_FOLDER ? 1 : 2) && !status;
+	     i++)
+		status = report_write(&plan, captures, 1, STDOUT_FILENO);
+	if (status)
+		trial_says(GPUPROF_VERDICT_PROBLEM, "not every window was written");
+	series_close(&plan);
+	report_plan_free(&plan);
+	free(*captures);
+	free(path);
+}
+
 const struct trial sink_trials[] = {
 	{"write, of a run without records", try_empty},
 	{"write, of every kind of record, absent figures and awkward names", try_everything},
+	{"one window after another", try_series},
 	{0},
 };

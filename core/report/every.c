@@ -6,7 +6,6 @@
 
 #include <unistd.h>
 
-
 static int check_cuts(const struct value *every, const struct section *pipeline)
 {
 	static const char *const keys[] = {"from", "to", "last", "iteration", "rank", "process"};

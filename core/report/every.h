@@ -16,8 +16,7 @@ struct every {
 /* Reads the setting, and checks it against the others. Returns 0, or -1 after saying why. */
 int every_plan(struct every *every, const struct report_plan *plan,
 	       const struct report_settings *settings);
-/* recording_run, with the windows if there are any. A window that failed is a failure of the run.
- */
+/* recording_run, with the windows if there are any. If one fails, so does the run. */
 struct recording_result every_record(struct every *every, struct report_plan *plan,
 				     struct recording_plan *recording);
 

@@ -321,6 +321,21 @@ static int open_temporary_folder(struct output *output)
 	return open("/dev/null", O_WRONLY | O_CLOEXEC);
 }
 
+static int open_stream(struct output *output)
+{
+	/* The link may have come during the run. */
+	if (!output->stream && leads_through_planted_link(output->path)) {
+		errno = EACCES;
+		return -1;
+	}
+
+	const int fd = output->stream ? output->stream
+				      : open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+
+	output->stream = MAX(fd, 0);
+	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
 /* Returns 0 or -errno. */
 static int open_file(struct output *output, int standard_fd)
 {
@@ -332,10 +347,8 @@ static int open_file(struct output *output, int standard_fd)
 		fd = fcntl(standard_fd, F_DUPFD_CLOEXEC, 0);
 	else if (output->target)
 		fd = is_folder(output) ? open_temporary_folder(output) : open_temporary(output);
-	else if (leads_through_planted_link(output->path)) /* it may have come during the run */
-		errno = EACCES;
 	else
-		fd = open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		fd = open_stream(output);
 	output->file = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!output->file) {
 		const int error = errno == EINVAL ? EBADF : errno;
@@ -414,8 +427,10 @@ int output_close(struct output *output, int status)
 	return status ? cannot_write(output, plugin_failure(output->sink, status)) : 0;
 }
 
-static void free_strings(struct output *output)
+static void release(struct output *output)
 {
+	if (output->stream)
+		close(output->stream);
 	free(output->target);
 	free(output->temporary);
 	free(output->buffer);
@@ -424,10 +439,10 @@ static void free_strings(struct output *output)
 void output_free(struct output *output)
 {
 	vec_each (sibling, &output->siblings) {
-		free_strings(sibling);
+		release(sibling);
 		free((char *)sibling->path);
 	}
-	free_strings(output);
+	release(output);
 	vec_free(&output->siblings);
 	vec_free(&output->sibling_files);
 }

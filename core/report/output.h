@@ -10,6 +10,7 @@ struct output {
 	char *target; /* the regular file that it stands for, with links resolved; or NULL */
 	bool stays_open; /* for a series of windows */
 	void *state; /* the sink's, if so */
+	int stream; /* one that is named stays open, lest its reader see an end; 0 for none */
 	char *temporary;
 	FILE *file;
 	char *buffer;

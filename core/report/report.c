@@ -57,10 +57,27 @@ static void describe_terminal(struct gpuprof_report *public)
 	public->colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
+/* A sink that adds windows up must not miss one because its file cannot be made just now. */
+static void write_nowhere(struct report *report, const struct output *output)
+{
+	struct gpuprof_report *public = &report->public;
+
+	public->path = NULL;
+	public->out =
+		output->stays_open && !output->siblings.count ? fopen("/dev/null", "we") : NULL;
+	if (!public->out)
+		return;
+	describe_terminal(public);
+	output->sink->sink.window(output->state, public);
+	fclose(public->out);
+}
+
 static int write_output(struct report *report, struct output *output, int standard_fd)
 {
-	if (output_open(output, standard_fd) < 0)
+	if (output_open(output, standard_fd) < 0) {
+		write_nowhere(report, output);
 		return -1;
+	}
 	output_lend(output, &report->public);
 	describe_terminal(&report->public);
 	/* Not for a pipe either: what reads it may be writing to the terminal. */

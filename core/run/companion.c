@@ -68,6 +68,12 @@ bool companion_await_end(const struct companion *companion)
 	return receive(companion->channel, &notice);
 }
 
+/* It may be stuck on a stream that nobody reads. This also removes unfinished reports. */
+static void on_orphaned(int number)
+{
+	quick_exit(EXIT_FAILURE);
+}
+
 static _Noreturn void be_the_companion(struct companion *companion,
 				       const struct recording_plan *recording)
 {
@@ -78,6 +84,8 @@ static _Noreturn void be_the_companion(struct companion *companion,
 		signal(ignored[i], SIG_IGN);
 	if (recording->pause_signal)
 		signal(recording->pause_signal, SIG_IGN);
+	signal(SIGPWR, on_orphaned);
+	prctl(PR_SET_PDEATHSIG, SIGPWR);
 	prctl(PR_SET_NAME, companion->name);
 	(void)!nice(NICENESS);
 	if (recording->command)

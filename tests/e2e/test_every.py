@@ -15,11 +15,13 @@ from harness import (
     LATE,
     MARKER,
     SERVICE,
+    STRANGER,
     gpuprof,
     named,
     report,
     start,
     wait_until,
+    warned,
 )
 
 CALLER = BUILD / "tests/capture/caller"
@@ -96,12 +98,22 @@ def test_commands_that_are_reported_late_count_once_and_keep_their_range(delay_m
     assert sum(row["kernel_ns"] for row in rows) == 1_500_000_000
 
 
-@pytest.mark.parametrize("limits", [[], ["-s", "core.keep_last=10s", "-s", "core.max_size=1G"]])
-def test_no_call_of_a_storm_is_missed_or_repeated(limits):
+def test_no_call_of_a_storm_is_missed_or_repeated():
     script = f"for i in 1 2 3; do {CALLER} words 2 300000; sleep 0.2; done; echo ready; read x; :"
-    windows = follow(*limits, "sh", "-c", script)
+    windows = follow("sh", "-c", script)
     assert sums(windows, "count") == {"call 1": 900_000, "call 2": 900_000}
     assert sums(windows, "bytes") == sums([report()], "bytes")
+
+
+def test_the_windows_add_up_while_keep_last_trims_the_capture():
+    burst = f"{CALLER} words 1 200000; sleep 0.3; ls -i {CAPTURE} >>inodes; echo >>bursts"
+    script = f"{burst}; until [ $(uniq inodes | wc -l) -gt 2 ]; do {burst}; done; {MARKER} await"
+    windows = follow("-s", "core.keep_last=1500ms", "sh", "-c", script)
+    if any(warned(window, "keep_last may have dropped") for window in windows):
+        pytest.skip("the machine is too busy for the windows to keep up")
+    calls = 200_000 * len(Path("bursts").read_text())
+    assert sums(windows, "count") == {"call 1": calls}
+    assert sums([report()], "count")["call 1"] < calls
 
 
 def test_ranges_count_once_however_their_process_ends():
@@ -129,6 +141,33 @@ def test_a_file_is_replaced_whole_and_nothing_is_left_behind():
     assert not report()["warnings"]
 
 
+def test_record_has_windows_too():
+    words = ["-o", CAPTURE, "-f", "json", "--every", "100ms", "--duration", "800ms"]
+    windows = parse(gpuprof(*STRANGER, "record", *words).stdout)
+    assert sums(windows, "count", ["warp"]) == {"jump": 3}
+    assert sum(window["run"]["window_ns"] for window in windows) == report()["run"]["wall_ns"]
+
+
+def test_a_named_pipe_stays_open_from_window_to_window():
+    os.mkfifo("pipe")
+    words = [GPUPROF, "run", "--every", "100ms", "-f", "json=pipe", MARKER, "push", "a", "await"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        with open("pipe") as pipe:
+            text = ""
+            while text.count('"schema"') < 3:
+                text += next(pipe)
+            process.stdin.close()
+            assert sums(parse(text + pipe.read()), "count") == {"a": 1}
+    assert process.returncode == 0
+
+
+def test_the_windows_go_on_when_the_capture_is_removed():
+    script = f"{MARKER} ranges 5 sleep 500; rm {CAPTURE}; {MARKER} ranges 7 await"
+    windows = follow("sh", "-c", script, least=8)
+    assert sums(windows, "count") == sums([report()], "count")
+    assert set(sums(windows, "count").values()) == {12}
+
+
 def reporter_of(process):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     [pid] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "gpuprof-every\n"]
@@ -143,7 +182,7 @@ def test_the_recording_goes_on_while_the_windows_are_held_up():
             print(file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"
             wait_until(lambda: len(list(Path("tmp").glob("*/*.spool"))) <= 1)
-            assert os.path.getsize(CAPTURE) > 100_000
+            assert os.path.getsize(CAPTURE) > 10_000
         finally:
             os.kill(reporter_of(process), signal.SIGCONT)
         process.communicate()

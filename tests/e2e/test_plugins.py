@@ -24,6 +24,7 @@ from harness import (
 
 SINK = """
     #include <gpuprof/sink.h>
+    #include <stdlib.h>
     extern int elsewhere(void);
     static int put(const struct gpuprof_host *h, const struct gpuprof_report *r) { return %s; }
     static const struct { struct gpuprof_sink known; long more; } sink = {{sizeof(sink), put}, %d};
@@ -57,6 +58,7 @@ def cut_short():
         (lambda: build("int unrelated;"), "does not define gpuprof_plugin_entry"),
         (lambda: build(SINK % ("0", 0, ".abi_major = 2")), "built for plugin ABI 2."),
         (lambda: build(SINK % ("0", 1, "")), "feature newer than ABI"),
+        (lambda: build(SINK.replace("put}", "put, .close = free}") % ("0", 0, "")), "only some of"),
         (lambda: build(SINK % ("0", 0, ".sink = 0")), "neither a backend nor a sink"),
     ],
 )

@@ -162,6 +162,23 @@ def test_the_counters_in_a_file_only_grow_and_end_with_the_whole_run():
     assert round(values(text, "observed_seconds_total")["late"] * 1e9) == report()["run"]["wall_ns"]
 
 
+def test_a_window_whose_file_cannot_be_made_still_counts():
+    Path("folder").mkdir()
+    words = ["--every", "100ms", "-f", "folder/run.prom", "-f", "json=last.json", MARKER, "await"]
+    words += ["push", "a", "pop", "await"]
+    with start(*words, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        Path("folder").rename("away")
+        print(file=run.stdin, flush=True)
+        assert "cannot write folder/run.prom" in run.stderr.readline()
+        gone_ns = report()["run"]["wall_ns"] + 100_000_000
+        wait_until(lambda: Path("last.json").exists())
+        wait_until(lambda: json.loads(Path("last.json").read_text())["run"]["to_ns"] > gone_ns)
+        Path("away").rename("folder")
+        assert "cannot write" not in run.communicate("\n")[1]
+    assert run.returncode == 125
+    assert values(Path("folder/run.prom").read_text(), "ranges_total", "range") == {"a": 1}
+
+
 def test_labels_are_bounded_and_stay_text():
     long = "x" * 5000
     names = ['"} 1\nforged{a="', "\\", "\x1b[2J", "\udcff", "\udcfe", long + "a", long + "b", ""]

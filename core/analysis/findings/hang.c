@@ -26,6 +26,7 @@ struct hangs {
 	VEC(struct open_span) open; /* by start */
 	VEC(int64_t) longest_ns; /* of those that ended, by label id */
 	uint64_t waiting; /* commands that were not seen to start */
+	bool in_window; /* of a series */
 	char *text;
 };
 
@@ -141,10 +142,8 @@ static void match_calls(struct hangs *hangs, struct map *backlogs)
 static bool is_overdue(struct hangs *hangs, const struct open_span *span)
 {
 	/* A window is too short to show how long others of its name take. */
-	const bool may_be_slow =
-		CONTAINER_OF(span->record.track->process, const struct source_process, public)
-			->running ||
-		(is_call(span) && !span->awaited && role_of(span->record.label) != IS_WAIT);
+	const bool may_be_slow = hangs->in_window || (is_call(span) && !span->awaited &&
+						      role_of(span->record.label) != IS_WAIT);
 
 	return span->record.whole_ns >= (may_be_slow ? LEAST_CALL_NS : LEAST_WAIT_NS) &&
 	       span->record.whole_ns > 2 * *vec_slot(&hangs->longest_ns, span->record.label->id);
@@ -236,6 +235,7 @@ static void finish(const struct analysis *analysis, void *state)
 		source_warn(analysis->pipeline->source,
 			    "the table `unfinished` leaves out %s commands that had not started",
 			    figure_count(hangs->waiting - MOST_WAITING).text);
+	hangs->in_window = analysis->pipeline->cut.of_series;
 	find_threads(analysis, hangs);
 	match_calls(hangs, &backlogs);
 	vec_each (span, &hangs->open) {

@@ -211,11 +211,15 @@ static void write_run(struct cutter *cutter)
 	facts_add(&facts, "end_ns", "%" PRId64,
 		  is_last(cutter) ? MAX(capture->end_ns, cutter->from_ns + 1) : cutter->to_ns);
 	facts_add(&facts, "window", "1");
-	if (capture->from_ns > cutter->from_ns && !is_last(cutter))
+	if (capture->from_ns > cutter->from_ns)
 		facts_add(&facts, "warning",
 			  "keep_last may have dropped records before this window was read");
 	if (capture->until_ns < TIME_LIMIT)
 		facts_add(&facts, "warning", "the capture has reached max_size, and takes no more");
+	if (!capture->ended && !capture->spooled)
+		facts_add(&facts, "warning", "the spool is gone, so later records are missing");
+	if (map_find(&cutter->source->losses, "damaged", strlen("damaged")))
+		facts_add(&facts, "warning", "the capture is damaged, so figures may be low");
 	if (capture->spool_error)
 		facts_add(&facts, "warning", "not all of the spool could be read: %s",
 			  strerror(capture->spool_error));

@@ -102,6 +102,9 @@ static int read_tally(void *context, const struct gpuprof_cell *row)
 	const char *name = text_of(&row[0]), *category = text_of(&row[1]);
 	struct cost cost = cost_of(&row[2]);
 
+	/* The others are still waiting their turn. */
+	if (!cost.estimate && number_of(&row[6]) > 0)
+		cost.count = row[6].as.integer;
 	cost.mean_ns = MAX(number_of(&row[5]), 0);
 	if (strcmp(category, GPUPROF_CATEGORY_KERNEL) == 0)
 		rank(view, &view->commands, name, "", cost);
@@ -158,7 +161,9 @@ static const struct table_reader readers[] = {
 	 read_step,
 	 {"steady_ns", "busy_ns", "period_ns", "count", "slow_count", "max_ns", "doubt"}},
 	{"devices", read_device, {"name", "busy_ns", "commands", "estimate"}},
-	{"tally", read_tally, {"name", "category", "total_ns", "count", "estimate", "mean_ns"}},
+	{"tally",
+	 read_tally,
+	 {"name", "category", "total_ns", "count", "estimate", "mean_ns", "timed"}},
 	{"code",
 	 read_line,
 	 {"place", "text", "kernel_ns", "launches", "estimate", "transfer_ns", "idle_ns"}},
