@@ -37,7 +37,9 @@ lib_libgpuprof_host_la_SOURCES = \
 	lib/host/file_kinds.c \
 	lib/host/map.c \
 	lib/host/memory.c \
+	lib/host/operators.c \
 	lib/host/places.c \
+	lib/host/symbols.c \
 	lib/host/tables.c \
 	lib/host/text.c \
 	lib/host/units.c \
@@ -52,6 +54,7 @@ host_HEADERS = \
 	lib/host/memory.h \
 	lib/host/operators.h \
 	lib/host/places.h \
+	lib/host/symbols.h \
 	lib/host/tables.h \
 	lib/host/text.h \
 	lib/host/units.h \

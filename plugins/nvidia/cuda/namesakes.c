@@ -1,14 +1,10 @@
 /* The table of kernels that share a short name, from the attribute `symbol` of their launches. */
 #include "../analysers.h"
 #include "guest/demangle.h"
+#include "host/symbols.h"
 #include "host/tables.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define DIFFERENCE_LENGTH 64
 
@@ -92,41 +88,17 @@ static size_t first_difference(const char *a, const char *b)
 	return at;
 }
 
-/* A forged symbol of 200 bytes can take hours to demangle, so a child tries first, for a second. */
-static bool can_demangle(const kernel_vec *kernels)
-{
-	int ends[2];
-	char done = 0;
-
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return false;
-
-	const pid_t child = fork();
-
-	if (!child) {
-		if (setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1}) != 0)
-			_exit(1);
-		vec_each (kernel, kernels)
-			free(demangle_symbol(map_key(*kernel)));
-		_exit(write(ends[1], "!", 1) != 1);
-	}
-	close(ends[1]);
-
-	const bool finished = TEMP_FAILURE_RETRY(read(ends[0], &done, 1)) == 1;
-
-	close(ends[0]);
-	if (child > 0)
-		waitpid(child, NULL, 0);
-	return finished;
-}
-
 /* In sorted order, the name that is most like another is its neighbour. */
 static void give_full_names(kernel_vec *kernels, const struct gpuprof_analysis *analysis)
 {
-	demangle_start();
+	VEC(const char *) symbols = {0};
 
-	const bool safe = can_demangle(kernels);
+	vec_each (kernel, kernels)
+		*vec_add(&symbols) = map_key(*kernel);
 
+	const bool safe = symbols_can_be_demangled(symbols.at, symbols.count);
+
+	vec_free(&symbols);
 	if (!safe)
 		analysis->warn(analysis,
 			       "the symbols in kernel_names could not be demangled in time");
