@@ -47,10 +47,10 @@ def open_page(name: str) -> float:
 
 
 def measure_page(build: Path, events: float, rounds: int) -> None:
-    run(build / "bench/generate", "-m", "-n", events, "large.gpuprof")
+    run(build / "bench/generate", "-m", "-s", "-n", events, "large.gpuprof")
     write_s = run(build / "gpuprof", "report", "-f", "large.html", "large.gpuprof")[0]
     size = Path("large.html").stat().st_size
-    print(f"The page of {events:,.0f} events: {size / 1e6:.1f} MB, written in {write_s:.1f} s")
+    print(f"The page of {events:,.0f} events with stacks: {size / 1e6:.1f} MB, in {write_s:.1f} s")
     Path("empty.html").write_text("<!DOCTYPE html>")
     seconds = medians(["empty", "large"], open_page, rounds)
     if Path("large.png").stat().st_size < 5 * Path("empty.png").stat().st_size:

@@ -4,6 +4,14 @@
 
 const css = require("css-tree");
 const fs = require("fs");
+const { dirname, join } = require("path");
+
+/** The style sheets of a folder become one, so they share their custom properties. */
+function definedBeside(path) {
+  const sheets = fs.readdirSync(dirname(path)).filter((name) => name.endsWith(".css"));
+  const text = sheets.map((name) => fs.readFileSync(join(dirname(path), name), "utf8")).join("");
+  return text.match(/--[\w-]+(?=:)/g) || [];
+}
 
 for (const path of process.argv.slice(2)) {
   const complain = (line, words) => {
@@ -15,7 +23,7 @@ for (const path of process.argv.slice(2)) {
   const tree = css.parse(text, { positions: true, onParseError });
   const declarations = css.findAll(tree, (node) => node.type === "Declaration");
   // The script sets --part on the elements that use it.
-  const defined = new Set(["--part", ...declarations.map((node) => node.property)]);
+  const defined = new Set(["--part", ...definedBeside(path)]);
   for (const { property, value, loc } of declarations) {
     const used = css.generate(value).match(/--[\w-]+/g) || [];
     // CSSTree cannot see through these functions.

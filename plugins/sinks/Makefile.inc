@@ -132,6 +132,12 @@ plugins_html_la_SOURCES = \
 	plugins/sinks/html/names.h \
 	plugins/sinks/html/page.c \
 	plugins/sinks/html/page.h \
+	plugins/sinks/html/samples.c \
+	plugins/sinks/html/samples.h \
+	plugins/sinks/html/source.c \
+	plugins/sinks/html/source.h \
+	plugins/sinks/html/stacks.c \
+	plugins/sinks/html/stacks.h \
 	plugins/sinks/html/summary.c \
 	plugins/sinks/html/summary.h \
 	plugins/sinks/html/timeline.c \
@@ -145,25 +151,50 @@ PAGE_MODULES = \
 	$(PAGE)/types.js \
 	$(PAGE)/dom.js \
 	$(PAGE)/format.js \
+	$(PAGE)/address.js \
+	$(PAGE)/stacks.js \
 	$(PAGE)/model.js \
+	$(PAGE)/gaps.js \
 	$(PAGE)/palette.js \
-	$(PAGE)/paint.js \
-	$(PAGE)/ruler.js \
+	$(PAGE)/kernels.js \
 	$(PAGE)/inspect.js \
+	$(PAGE)/tables.js \
+	$(PAGE)/measure.js \
+	$(PAGE)/paint.js \
+	$(PAGE)/overlay.js \
+	$(PAGE)/ruler.js \
+	$(PAGE)/rows.js \
+	$(PAGE)/gutter.js \
+	$(PAGE)/pointing.js \
 	$(PAGE)/search.js \
 	$(PAGE)/controls.js \
+	$(PAGE)/notes.js \
+	$(PAGE)/permalink.js \
 	$(PAGE)/timeline.js \
-	$(PAGE)/tables.js \
+	$(PAGE)/tally.js \
 	$(PAGE)/iterations.js \
+	$(PAGE)/critical.js \
+	$(PAGE)/headline.js \
 	$(PAGE)/verdict.js \
+	$(PAGE)/profile.js \
+	$(PAGE)/flame.js \
+	$(PAGE)/source.js \
+	$(PAGE)/code.js \
+	$(PAGE)/ranks.js \
 	$(PAGE)/compare.js \
 	$(PAGE)/main.js
-EXTRA_DIST += $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES)
+PAGE_STYLES = \
+	$(PAGE)/page.css \
+	$(PAGE)/verdict.css \
+	$(PAGE)/timeline.css \
+	$(PAGE)/code.css \
+	$(PAGE)/tables.css
+EXTRA_DIST += $(PAGE)/page.html $(PAGE_STYLES) $(PAGE_MODULES)
 
 CLEANFILES += plugins/sinks/html/embedded.c
-plugins/sinks/html/embedded.c: $(PAGE)/page.html $(PAGE)/page.css $(PAGE_MODULES) plugins/sinks/common/embed.sh
+plugins/sinks/html/embedded.c: $(PAGE)/page.html $(PAGE_STYLES) $(PAGE_MODULES) plugins/sinks/common/embed.sh
 	$(AM_V_GEN)$(EMBED) embedded_markup $(PAGE)/page.html >$@.new
-	@$(EMBED) embedded_style $(PAGE)/page.css >>$@.new
+	@$(EMBED) embedded_style $(PAGE_STYLES) >>$@.new
 	@$(EMBED) embedded_script $(PAGE_MODULES) >>$@.new && mv $@.new $@
 
 include tests/viewers/Makefile.inc

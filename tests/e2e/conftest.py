@@ -43,6 +43,28 @@ def clean_room(tmp_path, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", "libpocl.so.2")
 
 
+@pytest.fixture(scope="session")
+def chromium():
+    browser = pytest.importorskip("browser")
+    if not browser.available():
+        pytest.skip("Chromium is not installed")
+    with browser.start() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(chromium):
+    """Whatever a test does, the page logs nothing and asks for nothing."""
+    browser = pytest.importorskip("browser")
+    browser.requests(chromium)
+    page = browser.Page(chromium)
+    yield page
+    chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert chromium.get_log("browser") == []
+    asked = [url for url in browser.requests(chromium) if url not in ("data:,", "about:blank")]
+    assert asked == page.opened
+
+
 @pytest.fixture(params=["ocl-icd", "plain"])
 def loader(request, monkeypatch):
     """Each entrance in turn: the system's loader takes layers, and the plain one does not."""

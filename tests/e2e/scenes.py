@@ -101,3 +101,17 @@ def awkward(host="here"):
         scene.add("occupancy", "counter", i * 10**6, 0, "sensors", flags=ESTIMATE, **counter)
     scene.process.append(("lost", "3 4 ring_overflow"))
     return scene
+
+
+def loop(steps=300, gemm_ns=400_000, slow=200):
+    """A step waits for each of its three kernels, and one step is slow."""
+    scene, now = Scene(), 1_000_000
+    for step in range(1, steps + 1):
+        for name, ns in (("load", 10_000), ("gemm", gemm_ns + step % 7), ("store", 20_000)):
+            ns *= 10 if (step, name) == (slow, "gemm") else 1
+            scene.launch(name, now, now + 60_000, ns)
+            scene.add("clFinish", "api", now + 4000, ns + 100_000)
+            now += ns + 300_000
+        scene.add("loss", "counter", now, 0, kind=COUNTER, value=1 / step, flags=ESTIMATE)
+    scene.add("gemm", "message", 5_000_000, 0, kind=MESSAGE, text="the needle")
+    return scene

@@ -1,31 +1,19 @@
-"""The page: what it holds, and what it does in Chromium."""
+"""The page: what it holds, and its tables and its basics in Chromium and Firefox."""
 
 import json
 import re
+import shlex
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import gpuprof, report, table, wait_until
-from scenes import COUNTER, ESTIMATE, LOSS, MARKUP, MENDED, MESSAGE, UNTIMED, Scene, awkward
+from harness import SOURCE, conda, gpuprof, report, table, wait_until
+from scenes import COUNTER, ESTIMATE, LOSS, MARKUP, MENDED, MESSAGE, UNTIMED, Scene, awkward, loop
 
 browser = pytest.importorskip("browser")
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
-
-
-def loop(steps=300, gemm_ns=400_000, slow=200):
-    """A step waits for each of its three kernels, and one step is slow."""
-    scene, now = Scene(), 1_000_000
-    for step in range(1, steps + 1):
-        for name, ns in (("load", 10_000), ("gemm", gemm_ns + step % 7), ("store", 20_000)):
-            ns *= 10 if (step, name) == (slow, "gemm") else 1
-            scene.launch(name, now, now + 60_000, ns)
-            scene.add("clFinish", "api", now + 4000, ns + 100_000)
-            now += ns + 300_000
-        scene.add("loss", "counter", now, 0, kind=COUNTER, value=1 / step, flags=ESTIMATE)
-    scene.add("gemm", "message", 5_000_000, 0, kind=MESSAGE, text="the needle")
-    return scene
 
 
 def timeline_of(path):
@@ -33,7 +21,7 @@ def timeline_of(path):
     [run] = json.loads(re.search('application/json">(.*?)</script>', Path(path).read_text())[1])
     timeline, start = run["timeline"], 0
     numbers, timeline["events"] = iter(timeline["events"]), []
-    for lane, since, duration, label, _, _ in zip(*[numbers] * 6):
+    for lane, since, duration, label, _, _, _ in zip(*[numbers] * 7):
         start += since
         timeline["events"].append((lane, start, duration, label))
     return timeline
@@ -100,76 +88,10 @@ def test_the_size_does_not_grow_with_the_names():
     assert sum(spans_of(timeline_of("a.html")).values()) == 4000
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not browser.available():
-        pytest.skip("Chromium is not installed")
-    with browser.start() as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver, self.opened = driver, []
-
-    def open(self, *words):
-        path = Path(f"{len(self.opened)}.html").resolve()
-        gpuprof(*words, "-f", path)
-        self.opened.append(path.as_uri())
-        browser.load(self.driver, path)
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def one(self, selector):
-        [found] = self.all(selector)
-        return found
-
-    def texts(self, selector):
-        script = (
-            "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
-        )
-        return self.driver.execute_script(script, selector)
-
-    def click(self, selector, text=None):
-        index = self.texts(selector).index(text) if text else 0
-        self.all(selector)[index].click()
-        browser.settle(self.driver)
-
-    def press(self, *keys):
-        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
-        browser.settle(self.driver)
-
-    def view(self, index=0):
-        status = self.all(".status")[index]
-        return [float(status.get_attribute(f"data-{edge}")) for edge in ("from", "to")]
-
-    def length(self, index=0):
-        start, end = self.view(index)
-        return end - start
-
-    def shows(self, start, duration):
-        low, high = self.view()
-        return low <= start and start + duration <= high < low + 1.5 * duration
-
-    def picture(self):
-        return self.driver.execute_script("return document.querySelector('.lanes').toDataURL()")
-
-
-@pytest.fixture
-def page(chromium):
-    """Whatever a test does, the page logs nothing and asks for nothing."""
-    browser.requests(chromium)
-    page = Page(chromium)
-    yield page
-    assert chromium.get_log("browser") == []
-    assert [url for url in browser.requests(chromium) if url != "data:,"] == page.opened
-
-
 def test_the_page_zooms_searches_sorts_and_follows_a_finding(page):
     page.open("report", loop().write())
     result, iterations = report(), table("iterations_list")
-    assert "runs 300 times, at 1.33 ms" in page.one(".headline").text
+    assert "runs 300 times, at 1.33 ms" in page.one(".context").text
     [usual] = [row for row in iterations if row["representative"] == "true"]
     assert page.shows(usual["start_ns"], usual["duration_ns"])
 
@@ -182,14 +104,15 @@ def test_the_page_zooms_searches_sorts_and_follows_a_finding(page):
     ).key_up(Keys.CONTROL).perform()
     wait_until(lambda: page.length() > length * 0.6)
     before = page.view()[0]
-    ActionChains(page.driver, duration=0).drag_and_drop_by_offset(lanes, -200, 0).perform()
+    shifted = ActionChains(page.driver, duration=0).key_down(Keys.SHIFT)
+    page.act(shifted.drag_and_drop_by_offset(lanes, -200, 0).key_up(Keys.SHIFT))
     assert page.view()[0] > before
     page.click(".toolbar button", "Whole run")
     assert page.view() == [0, result["run"]["wall_ns"]]
 
     finding = result["findings"][0]
     assert finding["text"] in page.texts(".findings li")[0]
-    page.click(".findings button")
+    page.click(".findings button", "Show on the timeline")
     assert page.shows(finding["start_ns"], finding["duration_ns"])
     page.click(".notable button", "#200")
     assert page.shows(iterations[199]["start_ns"], iterations[199]["duration_ns"])
@@ -199,29 +122,33 @@ def test_the_page_zooms_searches_sorts_and_follows_a_finding(page):
     page.press(Keys.ENTER)
     assert page.one(".matches").text == "201 of 301 matches"
     assert page.texts(".chosen .sheet-title") == ["gemm"] and "4.00 ms" in page.texts(".chosen dd")
-    page.click(".chosen button", "Call: launch")
-    assert page.texts(".chosen button") == ["Command: gemm"]
+    page.click(".chosen .link", "Call: launch")
+    assert page.texts(".chosen .link") == ["Command: gemm"]
     page.press(Keys.ENTER, Keys.ARROW_RIGHT, "f")
     assert page.texts(".chosen .sheet-title") == ["store"] and page.length() < 30_000
     page.press(Keys.ESCAPE, "/", "needle", Keys.ENTER)
     assert "the needle" in page.texts(".chosen dd")
 
     names = ".tally td.name"
+    assert page.texts(names) == ["gemm", "store", "load"]
+    page.click(".tally .switcher button", "All")
     assert page.texts(names) == [row["name"] for row in result["tally"]]
     page.click(".tally th button", "Name")
     assert page.texts(names) == ["clFinish", "gemm", "launch", "load", "store"]
     page.click(".tally th button", "Min")
     assert page.texts(names) == ["gemm", "clFinish", "store", "load", "launch"]
-    page.click(".kinds button", "kernel")
-    assert page.texts(names) == ["gemm", "store", "load"] and len(page.all(".histogram")) == 3
+    page.click(".tally th button", "Min")
+    page.click(".tally .switcher button", "kernel")
+    assert page.texts(names) == ["load", "store", "gemm"] and len(page.all(".histogram")) == 3
+    page.one(".tally input").send_keys("O")
+    assert page.texts(names) == ["load", "store"]
 
 
 def test_names_stay_text_and_losses_show_in_either_theme(page):
     page.open("report", awkward().write())
     assert LOSS in page.texts(".notice") and page.driver.title == f"gpuprof: {MARKUP}"
-    page.click(".tally .note button")
     assert {MARKUP, MENDED} <= set(page.texts(".tally td.name"))
-    page.click(".tally td.name button", MARKUP)
+    page.click(".tally .plain", MARKUP)
     page.press("f")
     assert page.texts(".chosen .sheet-title") == [MARKUP]
     ActionChains(page.driver, duration=0).move_to_element(page.one(".lanes")).perform()
@@ -239,21 +166,29 @@ def test_the_page_says_what_is_a_summary(page):
     assert page.one(".status").text.endswith("every event")
     page.click(".toolbar button", "Whole run")
     assert page.one(".status").text.endswith("summary")
-    page.click(".timeline .links button", "slow iteration #200")
+    page.click(".timeline .links button", "slow step #200")
     assert page.one(".status").text.endswith("every event")
     page.press("s" * 9)
     assert page.one(".status").text.endswith("summary")
 
+    start = table("iterations_list")[1500]["start_ns"]
+    page.visit(f"{page.opened[0]}#view={start},{start + 4_000_000}")
+    [command] = page.texts(".way code")
+    gpuprof(*shlex.split(command)[1:])
+    part = spans_of(timeline_of("part.html"))
+    assert part == spans_in_capture("--from", f"{start}ns", "--to", f"{start + 4_000_000}ns")
+    page.drag("queue 0", start + 1_000_000, start + 2_000_000)
+    assert "--from" in page.texts(".chosen code")[0] and "GPU idle" not in page.facts()
+
 
 def test_hovering_tells_of_an_event_and_of_an_estimate(page):
     scene = Scene()
-    scene.add("copy", "h2d", 0, 10**6, "queue", bytes=2**20, host_memory="pinned")
+    scene.add("copy", "h2d", 0, 10**6, "queue 0", bytes=2**20, host_memory="pinned")
     scene.add("guess", "counter", 0, 10**6, "queue", kind=COUNTER, flags=ESTIMATE, value=7)
     page.open("report", scene.write())
-    lanes, said = page.one(".lanes"), []
-    for above_bottom in (50, 18):
-        down = lanes.size["height"] // 2 - above_bottom
-        ActionChains(page.driver, duration=0).move_to_element_with_offset(lanes, 0, down).perform()
+    said = []
+    for row in ("queue 0", "guess (estimate)"):
+        page.act(page.point(row, 500_000))
         said += page.texts(".tooltip dd")
     assert {"1.00 ms", "1.00 MiB", "1.05 GB/s", "pinned", "7 (estimate)"} <= set(said)
 
@@ -268,6 +203,7 @@ def test_what_a_budget_estimates_is_marked(page):
     assert len(page.all(".split")) == 2
     assert "not looked for" in page.texts("#verdict")[0]
     assert "about" in page.one(".headline").text and "only a sample" in page.one(".timeline").text
+    page.click(".tally .switcher button", "All")
     launch, tick, _ = page.texts(".tally tbody tr")
     assert "≈" not in launch and "≈ 878 µs" in tick
     [histogram] = [
@@ -279,7 +215,7 @@ def test_what_a_budget_estimates_is_marked(page):
 def test_a_cut_by_name_is_not_the_whole_run(page):
     page.open("report", "--match", "gemm", loop(20).write())
     share = report("--match", "gemm")["devices"][0]["busy_ns"] / report()["run"]["wall_ns"]
-    assert f"busy for {share:.0%} of" in page.texts(".headline")[0] and share < 0.5
+    assert f"busy for {share:.0%}" in page.texts(".lead")[0] and share < 0.5
     assert "not looked for" in page.texts("#verdict")[0]
 
 
@@ -291,16 +227,17 @@ def test_the_page_owns_up_to_what_did_not_fit(page):
     for i in range(4):
         scene.add("y" * 3000 + str(i % 2), "api", 1000 * i, 10**i)
     page.open("-s", "html.events=1000", "report", scene.write())
+    page.click(".tally .switcher button", "All")
     assert len(page.all(".histogram")) == 1
     page.one(".search input").send_keys("text 39")
     assert page.texts(".matches") == ["0 matches; the page lacks the text of 13 messages"]
-    page.click(".tally td.name button", "copy")
+    page.click(".tally .plain", "copy")
     assert "CL_FAILED" in page.texts(".chosen dd")
 
 
 def test_a_run_with_nothing_in_it_opens(page):
     page.open("report", Scene().write())
-    assert page.one(".headline").text.startswith("No work on a device was timed")
+    assert page.one(".headline").text.startswith("No work on a GPU was timed")
     page.one(".scroller").send_keys("wsadf0", Keys.ARROW_DOWN, Keys.ENTER)
 
 
@@ -317,19 +254,67 @@ def test_a_diff_shows_two_runs_side_by_side(page):
     assert "html shows two" in gpuprof("diff", "-f", "t.pftrace", *runs, status=1).stderr
 
 
-def test_lines_of_code_show_as_text_in_the_verdict_the_tables_and_a_diff(page):
-    def run(path, ns):
-        scene = Scene()
-        stack = scene.stack(("step", "/src/train.py", 38, MARKUP))
-        for at in range(0, 400 * (ns + 300_000), ns + 300_000):
-            scene.launch("gemm", at, at + 60_000, ns, stack=stack)
-            scene.add("clFinish", "api", at + 4000, ns + 100_000, stack=stack)
-        return scene.write(path)
+def test_a_diff_whose_new_run_failed_leads_with_that(page):
+    crashed = loop(30, gemm_ns=100_000, slow=0)
+    page.open("diff", loop(slow=0).write("old.gpuprof"), crashed.write("new.gpuprof"))
+    assert page.texts(".headline")[0].startswith("The new run ended early")
+    assert not page.all("#changes .tile, #changes td")
+    page.click("#changes summary")
+    assert "faster" in page.texts("#changes td")
 
-    page.open("report", run("old.gpuprof", 10_000))
-    assert page.texts(".lines li")[-1] == f"4.00 ms100%train.py:38{MARKUP}400 kernels"
-    assert page.texts(".findings .source")[0] == f"At train.py:38 {MARKUP}"
-    page.click("summary", "Time by line of code1")
-    assert page.texts("details td")[:4] == ["train.py:38", MARKUP, "step", "400"]
-    page.open("diff", "old.gpuprof", run("new.gpuprof", 500_000))
-    assert page.texts("#changes td.brief")[:3] == ["train.py:38", MARKUP, "kept"]
+
+def test_other_tables_are_named_and_measured_as_people_read_them(page):
+    scene = loop(20)
+    scene.mark("step", 1_000_000, 1_100_000)
+    scene.add("memory_used", "counter", 0, 1000, "sensors", kind=COUNTER, unit="B", value=3 << 30)
+    page.open("report", scene.write())
+    titles = page.texts("#tables summary")
+    assert not [title for title in titles if title.startswith(("Lost", "Cost of recording"))]
+    page.run("for (const fold of document.querySelectorAll('#tables details')) fold.open = true")
+    wait_until(lambda: len(page.all("#tables table")) == len(titles))
+    assert {"(outside any range)", "3.00 GiB"} <= set(page.texts("#tables td"))
+    assert all(len(set(heads)) == len(heads) for heads in page.cells("#tables thead tr"))
+
+
+def test_a_phone_shows_a_name_with_its_figures_and_all_of_a_reason(page):
+    page.resize(390, 800)
+    page.open("report", SOURCE / "tests/analysis/real/ddp.gpuprof")
+    assert page.run("return document.documentElement.scrollWidth <= innerWidth")
+    assert page.box(".tally td:nth-child(3)")["right"] < page.box(".tally .sideways")["right"]
+    name = page.box(".tally td.name")
+    page.run("document.querySelector('.tally .sideways').scrollLeft = 200")
+    assert page.box(".tally td.name") == name
+    fits = "(node) => node.scrollWidth <= node.clientWidth"
+    assert page.run(f"return [...document.querySelectorAll('.notable span')].every({fits})")
+
+
+def test_the_basics_work_in_firefox(tmp_path):
+    if not shutil.which("firefox-esr"):
+        pytest.skip("Firefox is not installed")
+    log = tmp_path / "firefox.log"
+    with browser.start_firefox(conda("geckodriver") / "bin/geckodriver", log) as driver:
+        page = browser.Page(driver)
+        page.open("report", SOURCE / "tests/analysis/real/ddp.gpuprof")
+        assert "zoo.py:60" in page.one(".headline").text and len(page.all(".strip")) == 2
+        (start, end), picture = page.view(), page.picture()
+        page.drag("stream 16", start + 10**7, start + 2 * 10**7)
+        assert re.fullmatch(r"(10.0|9.9.) ms selected", page.texts(".chosen .sheet-title")[0])
+        assert page.picture() != picture and "selected" in page.one(".scope").text
+        page.remembered("stretch=")
+        page.press("f", "/", "nccl", Keys.ENTER)
+        title, view = page.texts(".chosen .sheet-title"), page.view()
+        assert title[0].lower().startswith("nccl") and view[1] - view[0] < end - start
+        page.visit(page.remembered("event="))
+        assert page.texts(".chosen .sheet-title") == title
+        assert page.view() == pytest.approx(view, abs=1)
+        page.click(".toolbar button", "Whole run")
+        page.remembered("view=0,")
+        driver.back()
+        wait_until(lambda: page.view() == pytest.approx(view, abs=1))
+        assert page.run("return performance.getEntriesByType('resource').length") == 0
+        # The log is known to be whole once it has an error that was made on purpose.
+        page.run("const s = document.createElement('script'); s.text = 'planted()';"
+                 "document.body.append(s)")  # fmt: skip
+        wait_until(lambda: "planted" in log.read_text())
+    [error] = [line for line in log.read_text().splitlines() if "0.html" in line]
+    assert "planted" in error

@@ -144,6 +144,18 @@ def test_short_kernels_get_their_bound_in_a_streak_and_in_turns():
     assert {row["bound"] for row in card.report("--match", "sum")["kernels"]} == {None}
 
 
+def test_the_page_gives_a_kernels_occupancy_and_bound(page):
+    card = loop(("k", 5 * MS, {"registers": 128, "load": {"dram_read": 0.9}}))
+    card.count()
+    card.report()
+    page.open("report", "run.gpuprof")
+    page.click(".tally .fold")
+    page.click(".tally .plain", "k")
+    for facts in (page.facts(), page.facts(".unfolded")):
+        assert facts["occupancy"] == "25%, limited by registers"
+        assert facts["bound"] == "memory: dram at about 90% of its peak"
+
+
 def test_no_bound_where_the_counters_cannot_tell():
     card = Card()
     for _ in range(100):

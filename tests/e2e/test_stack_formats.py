@@ -205,7 +205,8 @@ def test_samples_of_threads_make_no_row_on_any_timeline():
         formats = ["-f", "t.pftrace", "-f", "t.trace.json", "-f", "t.prv", "-f", "t.html"]
         gpuprof("report", *formats, training(sampled).write())
         page = Path("t.html").read_text()
-        timeline = page[page.index('"timeline":{') :]  # noqa: E203
+        [run] = json.loads(page.split('application/json">')[1].split("</script>")[0])
+        timeline = [run["timeline"][part] for part in ("records", "lanes", "labels")]
         tables = [table(name) for name in ("tally", "totals", "counters", "ranges")]
         events = [row | {"stack": 0} for row in table("events")]
         files = [Path(name).read_bytes() for name in ("t.trace.json", "t.row")]

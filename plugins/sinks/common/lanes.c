@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define MOST_OVERLAP_NS 50000
+
 static enum family family_of(const struct lanes *lanes, const struct gpuprof_record *record)
 {
 	const char *category = record->label->category;
@@ -41,15 +43,32 @@ static uint32_t place_sample(struct lanes *lanes, const struct gpuprof_record *s
 	return lanes->counter_lanes.at[counter];
 }
 
-static bool takes(struct lane *lane, const struct gpuprof_record *record, bool may_nest)
-{
-	const int64_t end_ns = record->start_ns + span_ns(record);
+/* What a span asks of a lane. */
+struct claim {
+	int64_t from_ns, to_ns;
+	bool may_nest;
+};
 
-	while (lane->ends.count && lane->ends.at[lane->ends.count - 1] <= record->start_ns)
+/* A kernel often starts while the one before it drains. That is no reason for another row. */
+static struct claim claim_of(const struct lanes *lanes, const struct gpuprof_record *record)
+{
+	const int64_t length_ns = span_ns(record);
+	const int64_t overlap_ns = lanes->lenient && gpuprof_is_command(record)
+					   ? MIN(length_ns - length_ns / 4, MOST_OVERLAP_NS)
+					   : 0;
+
+	return (struct claim){record->start_ns + overlap_ns, record->start_ns + length_ns,
+			      !lanes->flat && !record->track->device};
+}
+
+static bool takes(struct lane *lane, const struct claim *claim)
+{
+	while (lane->ends.count && lane->ends.at[lane->ends.count - 1] <= claim->from_ns)
 		lane->ends.count--;
-	if (lane->ends.count && (!may_nest || lane->ends.at[lane->ends.count - 1] < end_ns))
+	if (lane->ends.count &&
+	    (!claim->may_nest || lane->ends.at[lane->ends.count - 1] < claim->to_ns))
 		return false;
-	*vec_add(&lane->ends) = end_ns;
+	*vec_add(&lane->ends) = claim->to_ns;
 	return true;
 }
 
@@ -82,22 +101,21 @@ static void build_tree(const struct lanes *lanes, struct pile *pile, size_t leav
 		set_reach(pile, depth, innermost_end(&lanes->all.at[pile->numbers.at[depth]]));
 }
 
-static bool may_take(const struct reach *reach, const struct gpuprof_record *record, bool may_nest)
+static bool may_take(const struct reach *reach, const struct claim *claim)
 {
-	return reach->earliest_ns <= record->start_ns ||
-	       (may_nest && reach->latest_ns >= record->start_ns + span_ns(record));
+	return reach->earliest_ns <= claim->from_ns ||
+	       (claim->may_nest && reach->latest_ns >= claim->to_ns);
 }
 
-/* The first depth whose innermost span has ended or would enclose the record, or a new one. */
-static size_t first_candidate(const struct pile *pile, const struct gpuprof_record *record,
-			      bool may_nest)
+/* The first depth whose innermost span has ended or would enclose the span, or a new one. */
+static size_t first_candidate(const struct pile *pile, const struct claim *claim)
 {
 	size_t node = 1;
 
-	if (!pile->leaves || !may_take(&pile->tree[node], record, may_nest))
+	if (!pile->leaves || !may_take(&pile->tree[node], claim))
 		return pile->leaves;
 	while (node < pile->leaves)
-		node = 2 * node + !may_take(&pile->tree[2 * node], record, may_nest);
+		node = 2 * node + !may_take(&pile->tree[2 * node], claim);
 	return node - pile->leaves;
 }
 
@@ -122,11 +140,11 @@ uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record)
 
 	const struct gpuprof_track *track = record->track;
 	const enum family family = family_of(lanes, record);
-	const bool may_nest = !lanes->flat && !track->device;
+	const struct claim claim = claim_of(lanes, record);
 	struct pile *pile = pile_of(lanes, track, family);
 
 	for (;;) {
-		const size_t depth = first_candidate(pile, record, may_nest);
+		const size_t depth = first_candidate(pile, &claim);
 
 		if (depth == pile->leaves)
 			build_tree(lanes, pile, MAX(2 * pile->leaves, 1));
@@ -135,7 +153,7 @@ uint32_t lanes_place(struct lanes *lanes, const struct gpuprof_record *record)
 				add_lane(lanes, (struct lane){track, family, (uint32_t)depth});
 
 		struct lane *lane = &lanes->all.at[pile->numbers.at[depth]];
-		const bool taken = takes(lane, record, may_nest);
+		const bool taken = takes(lane, &claim);
 
 		set_reach(pile, depth, innermost_end(lane));
 		if (taken)

@@ -42,6 +42,7 @@ struct pile {
 
 struct lanes {
 	bool flat; /* no span lies within another of its lane; commands never do */
+	bool lenient; /* a command may overlap the end of the one before it */
 	VEC(struct lane) all; /* by number, in the order in which they were first needed */
 	VEC(struct pile) piles;
 	VEC(uint32_t) pile_numbers; /* by track and family, from 1 */

@@ -6,8 +6,8 @@
 
 const char *const measure_names[] = {"gpu", "commands", "wait", "idle", "startup", "build", NULL};
 
-static const struct profile_place *place_of(struct profile *profile,
-					    const struct gpuprof_location *location)
+static struct profile_place *place_of(struct profile *profile,
+				      const struct gpuprof_location *location)
 {
 	const char *file = location->file ? location->file : location->module;
 	const char *function = location->function;
@@ -22,6 +22,8 @@ static const struct profile_place *place_of(struct profile *profile,
 			(struct profile_place){(uint32_t)profile->places.values.count,
 					       location->line, xstrdup(function ? function : title),
 					       file ? xstrdup(file) : NULL, xstrdup(title)};
+	place->own |= (location->flags & GPUPROF_LOCATION_OWN) != 0;
+	place->native |= location->module != NULL;
 	free(key);
 	free(title);
 	return place;
@@ -30,18 +32,24 @@ static const struct profile_place *place_of(struct profile *profile,
 static struct profile_node *node_of(struct profile *profile, const struct profile_node *caller,
 				    const struct gpuprof_location *location)
 {
-	const void *const key[] = {caller, place_of(profile, location)};
-	struct profile_node *node = map_get(&profile->nodes, key, sizeof(key), sizeof(*node), NULL);
+	struct profile_place *place = place_of(profile, location);
+	const void *const key[] = {caller, place};
+	bool added = false;
+	struct profile_node *node =
+		map_get(&profile->nodes, key, sizeof(key), sizeof(*node), &added);
 
-	node->caller = caller;
-	node->place = key[1];
+	if (added)
+		*node = (struct profile_node){(uint32_t)profile->nodes.values.count - 1, caller,
+					      place};
 	return node;
 }
 
 static int take_frame(void *context, const struct gpuprof_cell *row)
 {
 	struct profile *profile = context;
-	const struct gpuprof_location location = {.function = row[2].as.text,
+	const struct gpuprof_location location = {.flags = row[7].as.integer ? GPUPROF_LOCATION_OWN
+									     : 0,
+						  .function = row[2].as.text,
 						  .file = row[3].as.text,
 						  .line = (uint32_t)row[4].as.integer,
 						  .module = row[5].as.text,
@@ -64,6 +72,8 @@ static int take_costs(void *context, const struct gpuprof_cell *row)
 		node->values[measure] += costs->as.integer;
 	}
 	node->values[MEASURE_IDLE] -= row[1 + MEASURE_STARTUP - MEASURE_WAIT].as.integer;
+	if (costs->present && !node->place->text)
+		node->place->text = xstrdup(costs->as.text);
 	return 0;
 }
 
@@ -107,6 +117,7 @@ static void add_leaf(struct profile *profile, const struct leaf *leaf)
 		node_of(profile, caller ? caller : node_of(profile, NULL, &nowhere),
 			&(struct gpuprof_location){.function = name});
 
+	node->place->command = true;
 	node->values[MEASURE_GPU] =
 		llround(MIN((double)node->values[MEASURE_GPU] + leaf->ns, 9e18));
 	node->values[MEASURE_COMMANDS] += leaf->count;
@@ -115,11 +126,11 @@ static void add_leaf(struct profile *profile, const struct leaf *leaf)
 
 int profile_read(struct profile *profile, const struct gpuprof_report *report)
 {
-	static const char *const frame[] = {"id",   "caller", "function", "file",
-					    "line", "module", "offset",	  NULL};
-	/* After the id, in the order of the measures. */
-	static const char *const costs[] = {"id",	  "wait_ns",  "idle_ns",
-					    "startup_ns", "build_ns", NULL};
+	static const char *const frame[] = {"id",     "caller", "function", "file", "line",
+					    "module", "offset", "own",	    NULL};
+	/* After the id, in the order of the measures, and then the line's text. */
+	static const char *const costs[] = {"id",	"wait_ns", "idle_ns", "startup_ns",
+					    "build_ns", "text",	   NULL};
 	struct map leaves = {0};
 	int status = report->records(report, 0, INT64_MAX, take_commands, &leaves);
 
@@ -142,6 +153,7 @@ void profile_free(struct profile *profile)
 		free(place->name);
 		free(place->file);
 		free(place->title);
+		free(place->text);
 	}
 	map_free(&profile->places);
 	map_free(&profile->nodes);

@@ -26,11 +26,14 @@ struct profile_place {
 	char *name; /* the function or the command, or else what stands for it */
 	char *file; /* the source or else the binary; NULL for a command */
 	char *title; /* "step (train.py:35)" */
+	char *text; /* of the line, or NULL */
+	bool own, native, command;
 };
 
 struct profile_node {
+	uint32_t id; /* from 0 */
 	const struct profile_node *caller;
-	const struct profile_place *place;
+	struct profile_place *place;
 	int64_t values[MEASURES]; /* its own, without its callees' */
 };
 

@@ -1,5 +1,6 @@
 /* One self-contained page: the files of page/, with the runs' tables and timelines as JSON. */
 #include "../common/embedded.h"
+#include "host/tables.h"
 #include "timeline.h"
 
 /* Of JSON. Past its own limit or the limit of all, a table is cut short, but not below the least.
@@ -12,11 +13,15 @@ struct listing {
 	struct buffer *json;
 	const struct gpuprof_table *table;
 	size_t limit;
+	size_t withheld; /* a column that is written as absent, or the number of columns */
 	uint64_t left_out;
 };
 
-static void add_cell(struct buffer *json, uint32_t type, const struct gpuprof_cell *cell)
+static void add_cell(struct buffer *json, const struct gpuprof_column *column,
+		     const struct gpuprof_cell *cell)
 {
+	const uint32_t type = column->type;
+
 	if (!cell->present || GPUPROF_BASE_TYPE(type) > GPUPROF_TYPE_INTEGER)
 		buffer_add(json, "null");
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_INTEGER)
@@ -25,6 +30,8 @@ static void add_cell(struct buffer *json, uint32_t type, const struct gpuprof_ce
 		buffer_real(json, cell->as.real);
 	else if (GPUPROF_BASE_TYPE(type) == GPUPROF_TYPE_LIST)
 		json_list(json, cell->as.list);
+	else if (strcmp(column->name, "full_name") == 0 || strcmp(column->name, "symbol") == 0)
+		json_start(json, cell->as.text, SYMBOL_BYTES);
 	else
 		json_start(json, cell->as.text, NAME_BYTES);
 }
@@ -41,16 +48,29 @@ static int add_row(void *context, const struct gpuprof_cell *row)
 	buffer_add(listing->json, "[");
 	for (size_t i = 0; i < listing->table->column_count; i++) {
 		json_comma(listing->json);
-		add_cell(listing->json, listing->table->columns[i].type, &row[i]);
+		add_cell(listing->json, &listing->table->columns[i],
+			 i == listing->withheld ? &(struct gpuprof_cell){0} : &row[i]);
 	}
 	buffer_add(listing->json, "]");
 	return 0;
 }
 
-static int add_table(struct buffer *json, const struct gpuprof_report *run,
+/* The column that quotes source code, or the number of columns. */
+static size_t source_column(const struct gpuprof_table *table)
+{
+	const bool of_lines =
+		strcmp(table->name, "code") == 0 || strcmp(table->name, "diff_lines") == 0;
+
+	return table_column(table, of_lines ? "text" : "source");
+}
+
+static int add_table(struct page *page, const struct gpuprof_report *run,
 		     const struct gpuprof_table *table, size_t limit)
 {
-	struct listing listing = {json, table, MAX(limit, json->count + LEAST_TABLE_BYTES)};
+	struct buffer *json = &page->json;
+	struct listing listing = {json, table, MAX(limit, json->count + LEAST_TABLE_BYTES),
+				  page->source == SOURCE_NO ? source_column(table)
+							    : table->column_count};
 
 	json_comma(json);
 	buffer_add(json, "{\"name\":");
@@ -76,10 +96,9 @@ static int add_table(struct buffer *json, const struct gpuprof_report *run,
 	return status;
 }
 
-/* `runs` share the page's size. */
-static int put_run(struct page *page, const struct gpuprof_report *run, uint32_t runs,
-		   uint64_t events)
+static int put_run(struct page *page, const struct gpuprof_report *run, uint64_t events)
 {
+	const uint32_t runs = page->runs;
 	struct buffer *json = &page->json;
 	int status = 0;
 
@@ -87,12 +106,12 @@ static int put_run(struct page *page, const struct gpuprof_report *run, uint32_t
 	for (const struct gpuprof_table *const *table = run->tables; *table && !status; table++) {
 		if (!((*table)->flags & GPUPROF_TABLE_PER_RECORD))
 			status = add_table(
-				json, run, *table,
+				page, run, *table,
 				MIN(json->count + TABLE_BYTES / runs, ALL_TABLES_BYTES / runs));
 	}
 	buffer_add(json, "],\"timeline\":");
 	if (!status)
-		status = timeline_write(page, run, runs, events / runs);
+		status = timeline_write(page, run, events / runs);
 	buffer_add(json, "}");
 	return status ? status : page_flush(page);
 }
@@ -112,7 +131,8 @@ static int write_html(const struct gpuprof_host *host, const struct gpuprof_repo
 		GPUPROF_HAS(report, baseline) ? report->baseline : NULL;
 	const uint64_t events = (uint64_t)host->number(host, "events");
 	const char *markup = embedded_markup;
-	struct page page = {report->out};
+	struct page page = {report->out, baseline ? 2 : 1,
+			    (enum source)host->number(host, "source")};
 	int status = 0;
 
 	put_until(page.out, &markup, "@STYLE@");
@@ -120,11 +140,11 @@ static int write_html(const struct gpuprof_host *host, const struct gpuprof_repo
 	put_until(page.out, &markup, "@RUNS@");
 	fputs("[", page.out);
 	if (baseline) {
-		status = put_run(&page, baseline, 2, events);
+		status = put_run(&page, baseline, events);
 		fputs(",", page.out);
 	}
 	if (!status)
-		status = put_run(&page, report, baseline ? 2 : 1, events);
+		status = put_run(&page, report, events);
 	free(page.json.at);
 	if (status)
 		return status;
@@ -138,6 +158,10 @@ static int write_html(const struct gpuprof_host *host, const struct gpuprof_repo
 static const struct gpuprof_option options[] = {
 	{"events", GPUPROF_OPTION_NUMBER, "250000",
 	 "how many events the page holds one by one; a larger capture is summarised", NULL},
+	{"source", GPUPROF_OPTION_CHOICE, "around",
+	 "your own source text in the page: the capture's lines and a few around them, only those "
+	 "lines, or none",
+	 (const char *const[]){"around", "lines", "no", NULL}},
 };
 
 static const struct gpuprof_sink sink = {
@@ -150,7 +174,7 @@ static const struct gpuprof_sink sink = {
 const struct gpuprof_plugin gpuprof_plugin_entry = {
 	GPUPROF_PLUGIN_HEAD,
 	.name = "html",
-	.summary = "one page with the verdict, a timeline and the tally",
+	.summary = "one page with the verdict, a timeline, a flame graph and the tally",
 	GPUPROF_OPTIONS(options),
 	.sink = &sink,
 };

@@ -1,9 +1,13 @@
 /* Chooses and writes the labels of the HTML page. */
 #include "names.h"
 
+#include "guest/demangle.h"
+#include "host/symbols.h"
+
 #include <math.h>
 
 #define ALL_NAMES_BYTES (1500 << 10)
+#define ALL_SYMBOLS_BYTES (512 << 10)
 #define HISTOGRAM_BINS 32
 /* What a label takes besides its name. */
 #define LABEL_BYTES (60 + 3 * HISTOGRAM_BINS)
@@ -17,6 +21,12 @@ void names_survey(struct names *names, const struct gpuprof_record *record)
 {
 	struct name *name = vec_slot(&names->by_id, record->label->id);
 
+	if (UNLIKELY(!name->label) && record->track->device) {
+		const struct gpuprof_attribute *symbol =
+			record_attribute(record, "symbol", GPUPROF_ATTRIBUTE_TEXT);
+
+		name->symbol = symbol ? xstrdup(symbol->as.text) : NULL;
+	}
 	name->label = record->label;
 	if (!is_timed(record))
 		return;
@@ -98,6 +108,8 @@ static void add_name(struct buffer *json, const struct name *name)
 	json_start(json, name->label->category, NAME_BYTES);
 	buffer_add(json, ",\"backend\":");
 	json_start(json, name->label->backend, NAME_BYTES);
+	if (name->label->role == GPUPROF_ROLE_COLLECTIVE)
+		buffer_add(json, ",\"collective\":true");
 	buffer_add(json, ",\"histogram\":[");
 	for (size_t i = 0; name->histogram && i < HISTOGRAM_BINS; i++) {
 		json_comma(json);
@@ -126,10 +138,43 @@ void add_names(struct buffer *json, const struct names *names)
 	buffer_add(json, "]");
 }
 
+void add_full_names(struct buffer *json, const struct names *names, uint32_t runs)
+{
+	const size_t limit = json->count + ALL_SYMBOLS_BYTES / runs;
+	VEC(const char *) symbols = {0};
+
+	vec_each (name, &names->named) {
+		if ((*name)->symbol)
+			*vec_add(&symbols) = (*name)->symbol;
+	}
+
+	const bool safe = symbols.count && symbols_can_be_demangled(symbols.at, symbols.count);
+
+	buffer_add(json, "[");
+	for (size_t i = 0; safe && i < names->named.count && json->count < limit; i++) {
+		const char *symbol = names->named.at[i]->symbol;
+		char *full_name = symbol ? demangle_symbol(symbol) : NULL;
+
+		if (!symbol)
+			continue;
+		json_comma(json);
+		buffer_format(json, "[%zu,", i);
+		json_start(json, symbol, SYMBOL_BYTES);
+		buffer_add(json, ",");
+		json_start(json, full_name ? full_name : symbol, SYMBOL_BYTES);
+		buffer_add(json, "]");
+		free(full_name);
+	}
+	buffer_add(json, "]");
+	vec_free(&symbols);
+}
+
 void names_free(struct names *names)
 {
-	for (size_t i = 0; i < names->by_id.count; i++)
+	for (size_t i = 0; i < names->by_id.count; i++) {
 		free(names->by_id.at[i].histogram);
+		free(names->by_id.at[i].symbol);
+	}
 	free(names->by_id.at);
 	free(names->named.at);
 	map_free(&names->categories);

@@ -8,6 +8,7 @@
 
 struct name {
 	const struct gpuprof_label *label;
+	char *symbol; /* of its first span that ran on a device, or NULL */
 	uint64_t total_ns, timed;
 	int64_t min_ns, max_ns;
 	uint32_t number; /* on the page */
@@ -26,6 +27,8 @@ void names_survey(struct names *names, const struct gpuprof_record *record);
 void names_choose(struct names *names, uint32_t runs);
 uint32_t names_count(struct names *names, const struct gpuprof_record *record);
 void add_names(struct buffer *json, const struct names *names);
+/* The symbols of the costliest names, demangled. */
+void add_full_names(struct buffer *json, const struct names *names, uint32_t runs);
 void names_free(struct names *names);
 
 #endif

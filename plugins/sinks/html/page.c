@@ -1,6 +1,16 @@
 /* Escapes JSON for a script element. */
 #include "page.h"
 
+void add_keys(struct buffer *json, const struct map *map)
+{
+	buffer_add(json, "[");
+	vec_each (item, &map->values) {
+		json_comma(json);
+		json_text(json, map_key(*item));
+	}
+	buffer_add(json, "]");
+}
+
 /* Only '<' could end the element, and JSON has it only in strings. */
 int page_flush(struct page *page)
 {

@@ -9,6 +9,8 @@
 
 #include "../common/lanes.h"
 #include "names.h"
+#include "samples.h"
+#include "stacks.h"
 #include "summary.h"
 #include "windows.h"
 
@@ -23,6 +25,7 @@
 #define DETAIL_BYTES_PER_EVENT 10
 #define FEWEST_DETAIL_BYTES (1 << 20)
 #define DETAILS_LEFT_OUT (-1)
+#define EVENTS_PER_THREAD_SAMPLE 4
 
 struct tally {
 	uint64_t records;
@@ -35,6 +38,8 @@ struct timeline {
 	VEC(struct tally) tallies; /* by lane */
 	struct names names;
 	struct windows windows;
+	struct stacks stacks;
+	struct samples thread_samples;
 	uint64_t records, samples, written;
 	int64_t end_ns, last_start_ns;
 	size_t detail_size; /* of those that are kept */
@@ -52,6 +57,9 @@ static int survey(void *context, const struct gpuprof_record *const *records, si
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *record = records[i];
 
+		stacks_survey(&timeline->stacks, record);
+		if (UNLIKELY(record->kind == GPUPROF_SAMPLE))
+			samples_survey(&timeline->thread_samples, record);
 		if (!is_drawable(record))
 			continue;
 
@@ -110,12 +118,6 @@ static int64_t details_number(struct timeline *timeline, const struct gpuprof_re
 	return number;
 }
 
-static void add_field(struct buffer *json, int64_t value)
-{
-	buffer_add(json, ",");
-	buffer_integer(json, value);
-}
-
 static void add_event(struct timeline *timeline, const struct gpuprof_record *record, uint32_t lane,
 		      uint32_t label)
 {
@@ -135,6 +137,7 @@ static void add_event(struct timeline *timeline, const struct gpuprof_record *re
 	add_field(json, record->kind == GPUPROF_MESSAGE || flow_of(record)
 				? (int64_t)record->correlation
 				: 0);
+	add_field(json, stacks_number(&timeline->stacks, record));
 	timeline->last_start_ns = record->start_ns;
 }
 
@@ -164,6 +167,10 @@ static int put_events(void *context, const struct gpuprof_record *const *records
 	for (size_t i = 0; i < count; i++) {
 		if (is_drawable(records[i]))
 			place(timeline, records[i]);
+		else if (records[i]->kind == GPUPROF_SAMPLE)
+			samples_take(&timeline->thread_samples, records[i],
+				     stacks_number(&timeline->stacks, records[i]),
+				     &timeline->windows);
 	}
 	return page_flush(timeline->page);
 }
@@ -188,6 +195,11 @@ static void add_lane(struct timeline *timeline, uint32_t number)
 	buffer_format(json,
 		      "{\"number\":%" PRIu32 ",\"process\":%" PRIu32 ",\"depth\":%" PRIu32 ",",
 		      number, track->process->id, lane->depth);
+	buffer_format(json, "\"track\":%" PRIu32 ",\"thread\":%" PRIu32 ",\"card\":%" PRIu32 ",",
+		      track->id, samples_thread(&timeline->thread_samples, track),
+		      track->device ? track->device->id + 1 : 0);
+	buffer_format(json, "\"pid\":%" PRId32 ",\"rank\":%" PRId32 ",", track->process->pid,
+		      track->process->rank);
 	add_process_name(name, track->process);
 	buffer_format(name, " (pid %" PRId32 ")", track->process->pid);
 	add_member(json, "owner", buffer_take(name));
@@ -225,21 +237,37 @@ static void add_details(struct buffer *json, const struct map *details)
 	buffer_add(json, "]");
 }
 
-static int put_timeline(struct timeline *timeline, const struct gpuprof_report *run, uint32_t runs,
-			uint64_t events)
+/* The first pass, and the choice of what the page is to hold. */
+static int plan(struct timeline *timeline, const struct gpuprof_report *run, uint64_t events)
 {
-	struct buffer *json = &timeline->page->json;
+	const uint32_t runs = timeline->page->runs;
 	int status = windows_choose(&timeline->windows, run);
 
 	if (!status)
 		status = run->records(run, 0, INT64_MAX, survey, timeline);
+	if (!status)
+		status = stacks_choose(&timeline->stacks, run, runs);
 	if (status)
 		return status;
 	names_choose(&timeline->names, runs);
+	vec_each (lane, &timeline->lanes.all)
+		samples_thread(&timeline->thread_samples, lane->track);
+	samples_choose(&timeline->thread_samples, events / EVENTS_PER_THREAD_SAMPLE);
 	if (timeline->records > events)
 		events = plan_summaries(timeline, ALL_BINS / runs, events);
 	windows_share(&timeline->windows, events);
 	lanes_rewind(&timeline->lanes);
+	return 0;
+}
+
+static int put_timeline(struct timeline *timeline, const struct gpuprof_report *run,
+			uint64_t events)
+{
+	struct buffer *json = &timeline->page->json;
+	int status = plan(timeline, run, events);
+
+	if (status)
+		return status;
 	map_number(&timeline->details, "{}", 2, NULL);
 	buffer_format(json, "{\"records\":%" PRIu64 ",\"end\":%" PRId64 ",\"events\":[",
 		      timeline->records, timeline->end_ns);
@@ -248,24 +276,29 @@ static int put_timeline(struct timeline *timeline, const struct gpuprof_report *
 	add_lanes(timeline);
 	buffer_add(json, ",\"labels\":");
 	add_names(json, &timeline->names);
+	buffer_add(json, ",\"fullNames\":");
+	add_full_names(json, &timeline->names, timeline->page->runs);
 	buffer_add(json, ",\"details\":");
 	add_details(json, &timeline->details);
 	buffer_add(json, ",\"windows\":");
 	add_windows(json, &timeline->windows, timeline->end_ns);
+	buffer_add(json, ",\"samples\":");
+	add_samples(json, &timeline->thread_samples);
+	buffer_add(json, ",\"stacks\":");
+	add_stacks(timeline->page, &timeline->stacks);
 	buffer_add(json, "}");
 	return status;
 }
 
-int timeline_write(struct page *page, const struct gpuprof_report *run, uint32_t runs,
-		   uint64_t events)
+int timeline_write(struct page *page, const struct gpuprof_report *run, uint64_t events)
 {
 	struct timeline timeline = {
 		.page = page,
-		.lanes.flat = true,
+		.lanes = {.flat = true, .lenient = true},
 		.detail_limit =
 			MAX(MIN(events, UINT32_MAX) * DETAIL_BYTES_PER_EVENT, FEWEST_DETAIL_BYTES),
 	};
-	const int status = put_timeline(&timeline, run, runs, events);
+	const int status = put_timeline(&timeline, run, events);
 
 	for (size_t i = 0; i < timeline.tallies.count; i++)
 		free(timeline.tallies.at[i].summary.bins);
@@ -273,6 +306,8 @@ int timeline_write(struct page *page, const struct gpuprof_report *run, uint32_t
 	free(timeline.scratch.at);
 	lanes_free(&timeline.lanes);
 	names_free(&timeline.names);
+	stacks_free(&timeline.stacks);
+	samples_free(&timeline.thread_samples);
 	map_free(&timeline.details);
 	return status;
 }

@@ -4,8 +4,7 @@
 
 #include "page.h"
 
-/* Adds a run's timeline, with about `events` of them one by one. `runs` share the page's size. */
-int timeline_write(struct page *page, const struct gpuprof_report *run, uint32_t runs,
-		   uint64_t events);
+/* Adds a run's timeline, with about `events` of them one by one. */
+int timeline_write(struct page *page, const struct gpuprof_report *run, uint64_t events);
 
 #endif

@@ -143,6 +143,15 @@ bool windows_take(struct windows *windows, const struct gpuprof_record *record)
 	return taken;
 }
 
+bool windows_mark(const struct windows *windows, const struct gpuprof_record *record)
+{
+	for (size_t i = 0; i + 1 < windows->count; i++) {
+		if (touches(&windows->all[i], record))
+			return true;
+	}
+	return false;
+}
+
 void add_windows(struct buffer *json, const struct windows *windows, int64_t end_ns)
 {
 	buffer_add(json, "[");

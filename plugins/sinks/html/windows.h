@@ -29,6 +29,8 @@ void windows_advance(struct windows *windows, int64_t now_ns);
 void windows_survey(struct windows *windows, const struct gpuprof_record *record);
 void windows_share(struct windows *windows, uint64_t events);
 bool windows_take(struct windows *windows, const struct gpuprof_record *record);
+/* Whether it touches a window that is there for an iteration or a finding. */
+bool windows_mark(const struct windows *windows, const struct gpuprof_record *record);
 void add_windows(struct buffer *json, const struct windows *windows, int64_t end_ns);
 
 #endif

@@ -36,9 +36,74 @@ export function swatch(colour) {
   return el("i", { class: "swatch", style: `background: ${colour}` });
 }
 
+/** @typedef {[string, string][]} Facts */
+
+/** @type {(facts: Facts) => HTMLElement} */
+export function factList(facts) {
+  const pairs = facts.map(([key, value]) => el("div", "", el("dt", "", key), el("dd", "", value)));
+  return el("dl", "facts", ...pairs);
+}
+
+/** @type {(colour: string, title: string, facts: Facts) => HTMLElement} */
+export function sheet(colour, title, facts) {
+  const heading = el("p", "sheet-title", swatch(colour), title || "(no name)");
+  return el("div", "sheet", heading, factList(facts));
+}
+
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
 export function card(title, ...children) {
   return el("div", "card", el("h3", "", title), ...children);
+}
+
+/**
+ * Buttons of which one is pressed. Each choice is a value and its words.
+ * @type {(label: string, choices: string[][], choose: (value: string) => void)
+ *   => {node: HTMLElement, mark: (value: string) => void}}
+ */
+export function switcher(label, choices, choose) {
+  const buttons = choices.map(([value, words]) => button(words, () => choose(value)));
+  const node = el("div", { class: "switcher", role: "group", "aria-label": label }, ...buttons);
+  /** @type {(value: string) => void} */
+  const mark = (value) =>
+    buttons.forEach((one, i) => one.setAttribute("aria-pressed", String(choices[i][0] === value)));
+  return { node, mark };
+}
+
+/**
+ * Text to be read whole and copied. If the browser refuses the clipboard, it is left selected.
+ * @type {(text: string) => HTMLElement}
+ */
+export function copyable(text) {
+  const code = el("code", "", text);
+  const copy = button("Copy", async () => {
+    /** @type {Selection} */ (getSelection()).selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(text);
+      fill(copy, "Copied");
+    } catch (_) {
+      fill(copy, "Press Ctrl+C");
+    }
+  });
+  return el("div", "copyable", code, copy);
+}
+
+/**
+ * A fold whose content is made when it is first opened.
+ * @type {(style: string, summary: Child[], make: () => Node) => HTMLElement}
+ */
+export function disclosure(style, summary, make) {
+  const node = el("details", style, el("summary", "", ...summary));
+  node.addEventListener("toggle", () => node.append(make()), { once: true });
+  return node;
+}
+
+/**
+ * Shows what `make` gives while the mouse is over the node.
+ * @type {(node: HTMLElement, make: () => Child) => void}
+ */
+export function explain(node, make) {
+  node.addEventListener("pointermove", (event) => showTooltip(event, make()));
+  node.addEventListener("pointerleave", hideTooltip);
 }
 
 /**
@@ -67,10 +132,10 @@ export function keepDrawn(node, draw) {
 
 const tooltip = el("div", { class: "tooltip", role: "tooltip", hidden: "hidden" });
 
-/** @type {(event: MouseEvent, content: Child) => void} */
+/** @type {(event: PointerEvent, content: Child) => void} */
 export function showTooltip(event, content) {
-  tooltip.hidden = !content;
-  if (!content) return;
+  tooltip.hidden = !content || event.pointerType === "touch";
+  if (tooltip.hidden) return;
   fill(tooltip, content);
   document.body.append(tooltip);
   const below = event.clientY + 18;

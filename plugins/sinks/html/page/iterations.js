@@ -1,4 +1,4 @@
-// The card of the loop: how long each iteration took, and the ones worth a look.
+// The card of the loop: how long each step took, and the ones worth a look.
 import { button, card, el, freshContext, hideTooltip, keepDrawn, showTooltip } from "./dom.js";
 import { grouped, percent, time } from "./format.js";
 import { rowsOf } from "./model.js";
@@ -55,7 +55,7 @@ function chart(rows, median, timeline) {
   const canvas = el("canvas", {
     class: "iterations",
     role: "img",
-    "aria-label": "The duration of each iteration",
+    "aria-label": "The duration of each step",
   });
   let bars = rows;
   /** @type {(event: MouseEvent) => Row} */
@@ -92,13 +92,7 @@ export function iterationCard(run, timeline) {
     const link = button(`#${number}`, () => timeline.show(start, duration), {
       class: `pill ${kind}`,
     });
-    return el(
-      "li",
-      "",
-      link,
-      el("b", "", time(duration)),
-      el("span", { class: "clipped", title: words }, words)
-    );
+    return el("li", "", link, el("b", "", time(duration)), el("span", "", words));
   };
   const typical = run.windows
     .filter(({ reason }) => reason === "representative" || reason === "slowest")
@@ -124,7 +118,7 @@ export function iterationCard(run, timeline) {
     rows.length < loop.count && `the first ${grouped(rows.length)} are drawn`,
   ];
   return card(
-    "Iterations",
+    "Steps",
     rows.length && chart(rows, median, timeline),
     el("p", "note", words.filter(Boolean).join(" · ")),
     el("ul", "notable", ...typical, ...slow)

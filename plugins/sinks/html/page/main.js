@@ -1,13 +1,20 @@
 // Puts the page together, for one run or for two side by side.
-import { comparisonSummary, comparisonTable } from "./compare.js";
+import { followAddress, goToSection } from "./address.js";
+import { codeSection } from "./code.js";
+import { comparison } from "./compare.js";
 import { KEY_HELP } from "./controls.js";
-import { button, card, el } from "./dom.js";
+import { button, el } from "./dom.js";
 import { time } from "./format.js";
+import { addIdleLanes } from "./gaps.js";
 import { loadRun, rowsOf } from "./model.js";
-import { folded, tally, wholeTable } from "./tables.js";
+import { keepTimeline } from "./permalink.js";
+import { ranksCard } from "./ranks.js";
+import { folded, saysSomething } from "./tables.js";
+import { tally, totals } from "./tally.js";
 import { Timeline } from "./timeline.js";
-import { totals, verdict } from "./verdict.js";
+import { verdict } from "./verdict.js";
 
+/** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./types.js").Run} Run */
 
 const SHOWN_ELSEWHERE = /^(run|tally|totals|findings|warnings|diff|diff_lines|comparison)$/;
@@ -56,59 +63,77 @@ function openViews(timelines) {
   timelines.forEach((timeline, i) => timeline.setView(views[i].from, views[i].from + length));
 }
 
-/** @type {(runs: Run[]) => [string, import("./dom.js").Child[]][]} */
+/**
+ * Finds a name in every timeline, and shows a line in the new run's source.
+ * @type {(timelines: Timeline[]) => import("./types.js").Navigator}
+ */
+function allOf(timelines) {
+  const latest = timelines[timelines.length - 1];
+  return {
+    show: (start, duration) => latest.show(start, duration),
+    find: (name, category) => timelines.forEach((timeline) => timeline.find(name, category)),
+    showLine: (file, line) => latest.showLine(file, line),
+  };
+}
+
+/** @type {(timeline: Timeline, prefix: string) => Child[]} */
+function tallies(timeline, prefix) {
+  const table = timeline.run.tables.get("tally");
+  return [totals(timeline.run), table && tally(timeline.run, table, timeline, prefix)];
+}
+
+/** @type {(timeline: Timeline) => Child[]} */
+function otherTables({ run }) {
+  const tables = [...run.tables.values()].filter(
+    (table) => saysSomething(table) && !SHOWN_ELSEWHERE.test(table.name)
+  );
+  return [el("div", "folds", ...tables.map(folded))];
+}
+
+/** @type {(runs: Run[]) => [string, Child[]][]} */
 function sections(runs) {
   const timelines = runs.map((run) => new Timeline(run));
   const latest = runs[runs.length - 1];
   const changes = latest.tables.get("diff");
-  const lines = latest.tables.get("diff_lines");
-  /** @type {(make: (run: Run, timeline: Timeline) => import("./dom.js").Child[]) => HTMLElement} */
+  /** @type {(i: number) => string} */
+  const prefixOf = (i) => (runs[i] === latest ? "" : "old-");
+  /** @type {(make: (timeline: Timeline, prefix: string) => Child[]) => Child[]} */
   const each = (make) => {
-    const parts = runs.map((run, i) => {
-      const side = `${i ? "New" : "Old"}: ${(rowsOf(run, "run")[0].captures || []).join(", ")}`;
-      return el(
-        "div",
-        "stack",
-        runs.length > 1 && el("h3", "side clipped", side),
-        ...make(run, timelines[i])
-      );
+    const made = timelines.map((timeline, i) => make(timeline, prefixOf(i)));
+    if (runs.length === 1 || !made.flat().some(Boolean)) return made[0].filter(Boolean);
+    const parts = made.map((children, i) => {
+      const side = `${i ? "New" : "Old"}: ${(rowsOf(runs[i], "run")[0].captures || []).join(", ")}`;
+      return el("div", "stack", el("h3", "side clipped", side), ...children);
     });
-    return runs.length > 1 ? el("div", "pair", ...parts) : parts[0];
+    return [el("div", "pair", ...parts)];
   };
-  /** @type {(run: Run, timeline: Timeline) => import("./dom.js").Child[]} */
-  const tallies = (run, timeline) => {
-    const table = run.tables.get("tally");
-    return [totals(run), table && tally(run, table, (text) => timeline.search(text))];
-  };
-  const others = (/** @type {Run} */ run) =>
-    [...run.tables.values()]
-      .filter((table) => table.rows.length && !SHOWN_ELSEWHERE.test(table.name))
-      .map(folded);
-  const search = (/** @type {string} */ text) =>
-    timelines.forEach((timeline) => timeline.search(text));
   const keys = KEY_HELP.map(([key, words]) =>
     el("span", "", ...key.split(" ").map((one) => el("kbd", "", one)), words)
   );
   openViews(timelines);
+  timelines.forEach((timeline, i) => keepTimeline(timeline, prefixOf(i)));
   return [
-    [
-      "Changes",
-      changes
-        ? [
-            comparisonSummary(latest),
-            el("div", "card changes", comparisonTable(changes, search)),
-            lines && card(lines.title, wholeTable(lines)),
-          ]
-        : [],
-    ],
-    ["Verdict", [each((run, timeline) => [verdict(run, timeline)])]],
+    ["Changes", changes ? comparison(latest, changes, allOf(timelines)) : []],
+    ["Verdict", each((timeline) => [verdict(timeline.run, timeline)])],
     [
       "Timeline",
-      [each((_, timeline) => [timeline.node]), el("p", { id: "keys", class: "legend" }, ...keys)],
+      [...each(({ node }) => [node]), el("p", { id: "keys", class: "legend" }, ...keys)],
     ],
-    ["Tally", [each(tallies)]],
-    ["Tables", [each((run) => [el("div", "folds", ...others(run))])]],
+    ["Ranks", each((timeline, prefix) => [ranksCard(timeline, prefix)])],
+    ["Code", each(codeSection)],
+    ["Tally", each(tallies)],
+    ["Tables", each(otherTables)],
   ];
+}
+
+/** @type {(title: string) => HTMLElement} */
+function sectionLink(title) {
+  const link = el("a", { href: `#at=${title.toLowerCase()}` }, title);
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    goToSection(title.toLowerCase());
+  });
+  return link;
 }
 
 function main() {
@@ -117,14 +142,11 @@ function main() {
     String(/** @type {Element} */ (document.querySelector("#runs")).textContent)
   );
   const runs = raw.map(loadRun);
+  runs.forEach(addIdleLanes);
   const latest = runs[runs.length - 1];
   const parts = sections(runs).filter(([, children]) => children.length);
   const command = el("code", { class: "clipped", title: commandOf(latest) }, commandOf(latest));
-  const nav = el(
-    "nav",
-    "",
-    ...parts.map(([title]) => el("a", { href: `#${title.toLowerCase()}` }, title))
-  );
+  const nav = el("nav", "", ...parts.map(([title]) => sectionLink(title)));
   const body = parts.map(([title, children], i) =>
     el(
       "section",
@@ -138,6 +160,7 @@ function main() {
     el("header", "", el("h1", "", "gpuprof"), command, cuts(latest), nav, themeButton()),
     el("main", "", ...body)
   );
+  followAddress();
 }
 
 main();

@@ -1,5 +1,6 @@
 // Turns the page's JSON into tables and lanes, and answers questions about them.
 import { TYPE } from "./format.js";
+import { loadFrames, loadSamples } from "./stacks.js";
 import { BIN_FIELDS, EVENT_FIELDS } from "./types.js";
 
 /** @typedef {import("./types.js").Lane} Lane */
@@ -7,6 +8,7 @@ import { BIN_FIELDS, EVENT_FIELDS } from "./types.js";
 /** @typedef {import("./types.js").Item} Item */
 /** @typedef {import("./types.js").Run} Run */
 /** @typedef {import("./types.js").Row} Row */
+/** @typedef {import("./types.js").Span} Span */
 
 /** @type {(run: Pick<Run, "tables">, table: string) => Row[]} */
 export function rowsOf(run, table) {
@@ -28,6 +30,40 @@ export function firstAbove(values, limit) {
   return low;
 }
 
+/**
+ * The value under `key`, which `make` gives if there is none yet.
+ * @type {<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value) => Value}
+ */
+export function entryOf(map, key, make) {
+  const found = map.get(key);
+  if (found !== undefined) return found;
+  const made = make();
+  map.set(key, made);
+  return made;
+}
+
+/**
+ * The page makes the other lanes itself.
+ * @type {(lane: Lane) => boolean}
+ */
+export const isRecorded = ({ family }) => family !== "iterations" && family !== "idle";
+/** @type {(lane: Lane) => boolean} */
+export const isQueue = (lane) => lane.card > 0 && lane.family === "spans";
+/** @type {(item: Item) => Span} */
+export const spanOf = ({ lane, index }) => ({ from: lane.start[index], to: lane.end[index] });
+
+/**
+ * Visits the events that touch the span, each with its time inside it.
+ * @type {(series: {start: number[], end: number[]}, span: Span,
+ *   visit: (index: number, ns: number) => void) => void}
+ */
+export function eachWithin({ start, end }, { from, to }, visit) {
+  for (let i = firstAbove(end, from - 0.5); start[i] < to; i++) {
+    const ns = Math.min(end[i], to) - Math.max(start[i], from);
+    if (ns > 0 || start[i] >= from) visit(i, Math.max(ns, 0));
+  }
+}
+
 /** @type {(raw: import("./types.js").RawTable) => import("./types.js").Table} */
 function loadTable({ name, title, columns, rows, leftOut }) {
   const named = rows.map((row) => Object.fromEntries(row.map((cell, i) => [columns[i][0], cell])));
@@ -35,14 +71,17 @@ function loadTable({ name, title, columns, rows, leftOut }) {
 }
 
 /** @type {(raw: import("./types.js").RawLane) => Lane} */
-function emptyLane(raw) {
+export function emptyLane(raw) {
   const events = { start: [], end: [], label: [], value: [], correlation: [], busyBefore: [0] };
-  return { ...raw, ...events, low: [], high: [], levels: [] };
+  return { ...raw, ...events, frame: [], enders: [], low: [], high: [], levels: [] };
 }
 
 /** @type {(lane: Lane, start: number, duration: number, ...rest: number[]) => void} */
-function addEvent(lane, start, duration, label, value, correlation) {
-  lane.busyBefore.push(lane.busyBefore[lane.start.length] + duration);
+export function addEvent(lane, start, duration, label, value, correlation = 0, frame = 0) {
+  const count = lane.start.length;
+  const overlap = count ? Math.min(Math.max(lane.end[count - 1] - start, 0), duration) : 0;
+  lane.busyBefore.push(lane.busyBefore[count] + duration - overlap);
+  lane.frame.push(frame);
   lane.start.push(start);
   lane.end.push(start + duration);
   lane.label.push(label);
@@ -112,9 +151,10 @@ function addIterationLane(run) {
   const listed = rowsOf(run, "iterations_list").filter((row) => row.start_ns !== null);
   if (!listed.length) return;
   const [summary = {}] = rowsOf(run, "iterations");
-  const name = summary.count > listed.length ? "Iterations (not all)" : "Iterations";
+  const name = summary.count > listed.length ? "Steps (not all)" : "Steps";
   const nowhere = { number: -1, process: -1, owner: "", device: "", depth: 0, binNs: 0, bins: [] };
-  const lane = emptyLane({ ...nowhere, family: "iterations", name });
+  const nobody = { pid: 0, rank: -1, track: -1, thread: 0, card: 0 };
+  const lane = emptyLane({ ...nowhere, ...nobody, family: "iterations", name });
   const first = run.labels.length;
   for (const category of ["iteration", "representative", "slow"]) {
     run.labels.push({ name: "iteration", category, backend: "", histogram: [] });
@@ -178,23 +218,33 @@ export function loadRun({ tables: rawTables, timeline }) {
       events[i + 2],
       events[i + 3],
       events[i + 4],
-      events[i + 5]
+      events[i + 5],
+      events[i + 6]
     );
   }
   for (const lane of lanes) {
     if (lane.family === "counter") buildCounter(lane, windows);
     else if (lane.binNs) buildLevels(lane, timeline.end);
   }
-  // What samplers read stands below the programs' own work.
-  const programs = new Set(
-    lanes.filter((lane) => lane.family === "spans").map((lane) => lane.process)
-  );
-  lanes.sort((a, b) => Number(programs.has(b.process)) - Number(programs.has(a.process)));
   const held = events.length / EVENT_FIELDS;
   const end = Math.max(timeline.end, facts.window_ns || 0, 1);
   const run = {
     tables,
     lanes,
+    frames: loadFrames(timeline.stacks),
+    framesLeftOut: timeline.stacks.leftOut,
+    ownFiles: new Set(
+      timeline.stacks.places
+        .filter(([kind, , , line]) => kind === "own" && line)
+        .map((place) => place[2])
+    ),
+    sources: timeline.stacks.sources,
+    samples: loadSamples(timeline.samples),
+    samplesLeftOut: timeline.samples.leftOut,
+    fullNames: new Map(
+      timeline.fullNames.map(([label, symbol, name]) => [label, { symbol, name }])
+    ),
+    calls: new Map(),
     labels,
     details,
     windows,
@@ -251,8 +301,29 @@ export function linked(run, item) {
   );
 }
 
+/** @type {(run: Run, process: number) => Map<number, Item>} */
+function indexCalls(run, process) {
+  /** @type {Map<number, Item>} */
+  const calls = new Map();
+  for (const lane of run.lanes) {
+    if (lane.process !== process || lane.card || lane.family !== "spans") continue;
+    lane.correlation.forEach((correlation, index) => {
+      const known = calls.get(correlation);
+      if (correlation && (!known || lane.start[index] < known.lane.start[known.index]))
+        calls.set(correlation, { lane, index });
+    });
+  }
+  return calls;
+}
+
+/** @type {(run: Run, command: Item) => Item | undefined} */
+export function callOf(run, { lane, index }) {
+  const calls = entryOf(run.calls, lane.process, () => indexCalls(run, lane.process));
+  return calls.get(lane.correlation[index]);
+}
+
 /** @type {(run: Run, item: Item) => Record<string, string | number>} */
 export function detailsOf(run, { lane, index }) {
-  if (lane.family === "iterations" || lane.family === "counter") return {};
+  if (!isRecorded(lane) || lane.family === "counter") return {};
   return run.details[lane.value[index]] || { details: "left out, to keep the page small" };
 }

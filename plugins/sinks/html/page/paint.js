@@ -1,7 +1,9 @@
 // Draws the lanes of a timeline. The work of a frame depends on its pixels, not on the events.
 import { freshContext } from "./dom.js";
 import { quantity, shortName } from "./format.js";
-import { detailsOf, firstAbove, linked, summarisedParts } from "./model.js";
+import { causesOfGap, unrecorded } from "./gaps.js";
+import { gapLength } from "./inspect.js";
+import { detailsOf, firstAbove, summarisedParts } from "./model.js";
 import { Palette } from "./palette.js";
 
 /** @typedef {import("./types.js").Band} Band */
@@ -12,38 +14,7 @@ import { Palette } from "./palette.js";
 /** Narrower events are drawn together, as one column of pixels. */
 const NARROWEST_BOX = 2;
 const DIMMED = 0.16;
-const MOST_LINKS = 200;
-
-/** @type {(lane: Lane) => string} */
-function laneTitle({ family, name, estimate }) {
-  if (family === "counter") return estimate ? `${name} (estimate)` : name;
-  if (family === "dual") return "ranges on the device";
-  return ["ranges", "states", "messages"].includes(family) ? `${name} ${family}` : name;
-}
-
-/**
- * Lanes from top to bottom, under a heading for each process and each device.
- * @type {(lanes: Lane[]) => Band[]}
- */
-export function layOut(lanes) {
-  /** @type {Band[]} */
-  const bands = [];
-  const programs = new Set(
-    lanes.filter((lane) => lane.family === "spans").map((lane) => lane.process)
-  );
-  let top = 4;
-  let heading = "";
-  for (const lane of lanes) {
-    const owned = lane.device && programs.size > 1 && programs.has(lane.process);
-    const title = owned ? `${lane.device}, used by ${lane.owner}` : lane.device || lane.owner;
-    if (title !== heading) bands.push({ top: (top += 26) - 22, height: 20, lane: null, title });
-    heading = title;
-    const height = lane.device && lane.family === "spans" && !lane.depth ? 30 : 20;
-    bands.push({ top, height, lane, title: lane.depth ? "" : laneTitle(lane) });
-    top += height + 3;
-  }
-  return bands;
-}
+const MOST_BEHIND = 32;
 
 export class Painter {
   /**
@@ -105,23 +76,40 @@ export class Painter {
   column({ top, height }, x, w, label, share, lit) {
     const colour = this.palette.ofCategory(label);
     const solid = Math.max(Math.min(share, 1) * height, 1.5);
-    this.rectangle(colour, lit ? 0.38 : DIMMED / 2, x, top, w, height - solid);
+    const trace = this.run.labels[label].category === "idle" ? 0 : 0.38;
+    this.rectangle(colour, lit ? trace : DIMMED / 2, x, top, w, height - solid);
     this.rectangle(colour, lit ? 1 : DIMMED, x, top + height - solid, w, solid);
   }
 
   /** @type {(band: Band, lane: Lane, index: number) => void} */
   box({ top, height }, lane, index) {
-    const left = Math.max(this.x(lane.start[index]), this.crowdedUntil);
+    const left = Math.max(
+      this.x(lane.start[index]),
+      this.x(lane.end[index - 1] || 0),
+      this.crowdedUntil
+    );
     const width = Math.max(this.x(lane.end[index]) - left, 0);
     const lit = !this.filter || this.filter.item(lane, index);
     const failed = detailsOf(this.run, { lane, index }).status;
     const colour = failed ? this.palette.get("slow") : this.palette.ofLabel(lane.label[index]);
     this.rectangle(colour, lit ? 1 : DIMMED, left, top, width - (width > 4 ? 1 : 0), height);
-    if (width < 30) return;
+    if (width >= 30 && height > 10)
+      this.text(
+        this.caption(lane, index),
+        lit ? "on-span" : "faint",
+        left + 4,
+        top + height / 2,
+        width - 8
+      );
+  }
+
+  /** @type {(lane: Lane, index: number) => string} */
+  caption(lane, index) {
     const label = this.run.labels[lane.label[index]];
-    const kind = label.category === "iteration" ? "" : `, ${label.category}`;
-    const name = lane.family === "iterations" ? `#${lane.value[index]}${kind}` : shortName(label);
-    this.text(name, lit ? "on-span" : "faint", left + 4, top + height / 2, width - 8);
+    if (lane.family === "idle")
+      return `${gapLength({ lane, index })} · ${causesOfGap(this.run, { lane, index })[0].words}`;
+    if (lane.family !== "iterations") return shortName(label);
+    return `#${lane.value[index]}${label.category === "iteration" ? "" : `, ${label.category}`}`;
   }
 
   /**
@@ -142,7 +130,9 @@ export class Painter {
     }
     // A message, a timed event alone, or one that was searched for should be easy to see.
     const plain =
-      lane.family === "messages" || (busy && next === first + 1) || (this.filter && lit);
+      lane.family === "messages" ||
+      (busy && next === first + 1 && lane.family !== "idle") ||
+      (this.filter && lit);
     const width = Math.max(Math.round(this.x(lane.end[next - 1])) - left, busy ? 1 : 2);
     const share = plain ? 1 : busy / this.nsPerPixel / width;
     this.column(band, left, width, lane.label[main], share, lit);
@@ -162,7 +152,7 @@ export class Painter {
     this.crowdedUntil = 0;
     for (const part of level ? this.summarised : []) {
       this.bins(band, level, part);
-      if (level.binNs > 3 * this.nsPerPixel) this.hatch(band, part);
+      if (level.binNs > 3 * this.nsPerPixel) this.hatch(band, part, "card");
     }
     for (let i = firstAbove(lane.end, this.view.from - 0.5); lane.start[i] <= this.view.to;) {
       if (this.isWide(lane, i)) this.box(band, lane, i++);
@@ -221,32 +211,46 @@ export class Painter {
     return peak;
   }
 
-  /** @type {(band: Band) => void} */
+  /**
+   * Returns the figure that stands beside its title.
+   * @type {(band: Band) => string}
+   */
   band(band) {
-    const { top, height, lane, title } = band;
-    if (!lane) {
+    const { top, height, lane } = band;
+    if (band.kind === "heading")
       this.rectangle(this.palette.get("well"), 1, 0, top, this.width, height);
-      this.context.save();
-      this.context.font = `600 ${this.context.font}`;
-      this.text(title, "text", 10, top + height / 2, this.width - 20);
-      this.context.restore();
-      return;
+    // Work on other lanes shows as a strip, so that a fold or a hole does not look idle.
+    for (const other of band.behind.slice(0, MOST_BEHIND))
+      this.spans({ ...band, top: top + height - 4, height: 4 }, other);
+    if (!lane) return "";
+    if (lane.family === "counter") {
+      const peak = this.counter(band, lane);
+      return peak > -Infinity ? (lane.estimate ? "≈ " : "") + quantity(peak, lane.unit) : "";
     }
-    const peak = lane.family === "counter" ? this.counter(band, lane) : this.spans(band, lane);
-    const figure =
-      typeof peak === "number" && peak > -Infinity
-        ? (lane.estimate ? "≈ " : "") + quantity(peak, lane.unit)
-        : "";
-    const { width } = this.context.measureText(figure);
-    this.text(figure, "text", this.gutter - 10 - width, top + height / 2, this.gutter);
-    this.text(title, "muted", 10, top + height / 2, this.gutter - 24 - width);
+    for (const part of lane.family === "iterations" ? [] : unrecorded(this.run, lane.pid))
+      this.blank(band, part);
+    this.spans(band, lane);
+    return "";
   }
 
   /**
-   * Stripes over a summary, once it is near enough to pass for events.
-   * @type {(band: Band, part: Span) => void}
+   * A stretch that was not recorded.
+   * @type {(band: {top: number, height: number}, part: Span) => void}
    */
-  hatch({ top, height }, { from, to }) {
+  blank(band, part) {
+    const [left, right] = [this.x(part.from), this.x(part.to)];
+    if (right <= left) return;
+    this.rectangle(this.palette.get("well"), 1, left, band.top, right - left, band.height);
+    if (right - left > 4) this.hatch(band, part, "line");
+    if (right - left > 84)
+      this.text("not recorded", "muted", left + 5, band.top + band.height / 2, right - left - 8);
+  }
+
+  /**
+   * Stripes, as over a summary once it is near enough to pass for events.
+   * @type {(band: {top: number, height: number}, part: Span, colour: string) => void}
+   */
+  hatch({ top, height }, { from, to }, colour) {
     const region = new Path2D();
     const stripes = new Path2D();
     region.rect(this.x(from), top, this.x(to) - this.x(from), height);
@@ -256,45 +260,9 @@ export class Painter {
     }
     this.context.save();
     this.context.clip(region);
-    this.context.strokeStyle = this.palette.get("card");
+    this.context.strokeStyle = this.palette.get(colour);
     this.context.lineWidth = 2.5;
     this.context.stroke(stripes);
     this.context.restore();
-  }
-
-  /**
-   * Outlines an event and those linked to it, with a line to each.
-   * @type {(item: Item, bandOf: (lane: Lane) => Band) => void}
-   */
-  mark(item, bandOf) {
-    const { context } = this;
-    /** @type {(item: Item) => [number, number, number, number]} */
-    const bounds = ({ lane, index }) => {
-      const left = this.x(lane.start[index]);
-      return [
-        left,
-        bandOf(lane).top,
-        Math.max(this.x(lane.end[index]) - left, 1),
-        bandOf(lane).height,
-      ];
-    };
-    /** @type {(item: Item) => boolean} */
-    const inView = ({ lane, index }) =>
-      lane.end[index] >= this.view.from && lane.start[index] <= this.view.to;
-    const [x, y, , height] = bounds(item);
-    context.strokeStyle = this.palette.get("text");
-    context.lineWidth = 1.5;
-    if (inView(item)) context.strokeRect(...bounds(item));
-    context.lineWidth = 1;
-    for (const other of linked(this.run, item).slice(0, MOST_LINKS)) {
-      const [toX, toY, , toHeight] = bounds(other);
-      const [start, end] = toY > y ? [y + height, toY] : [y, toY + toHeight];
-      if (inView(other)) context.strokeRect(...bounds(other));
-      else if (!inView(item)) continue;
-      context.beginPath();
-      context.moveTo(x, start);
-      context.bezierCurveTo(x, (start + end) / 2, toX, (start + end) / 2, toX, end);
-      context.stroke();
-    }
   }
 }

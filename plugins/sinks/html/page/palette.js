@@ -13,6 +13,7 @@ export const CATEGORIES = new Map([
   ["throttle", "Throttled"],
   ["message", "Message"],
   ["counter", "Counter, with its peak in view"],
+  ["idle", "GPU idle"],
   ["iteration", ""],
   ["representative", ""],
   ["slow", ""],

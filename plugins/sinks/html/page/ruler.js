@@ -1,5 +1,6 @@
 // Above the lanes: the whole run with the view's place in it, and the time axis.
 import { moment } from "./format.js";
+import { unrecorded } from "./gaps.js";
 import { firstAbove, rowsOf } from "./model.js";
 
 /** @typedef {import("./paint.js").Painter} Painter */
@@ -11,13 +12,13 @@ const PHASES = new Map([
 
 /** @type {(stretch: import("./types.js").Stretch) => string} */
 export function stretchName({ reason, iteration }) {
-  if (iteration) return `${reason} iteration #${iteration}`;
+  if (iteration) return `${reason} step #${iteration}`;
   return reason === "start" ? "the start of the run" : "a finding's example";
 }
 
 /** @type {(painter: Painter) => number[]} */
-export function ticks({ view, nsPerPixel }) {
-  const least = Math.max(130 * nsPerPixel, 1);
+export function ticks({ view, nsPerPixel, width }) {
+  const least = Math.max((width > 600 ? 130 : 80) * nsPerPixel, 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
   const first = Math.ceil(view.from / step);
@@ -105,6 +106,7 @@ export function drawOverview(painter, shares, view) {
       painter.x(start + duration) - left - 8
     );
   }
+  for (const part of unrecorded(run)) painter.blank({ top: 16, height: height - 16 }, part);
   const left = Math.min(painter.x(view.from), width - 3);
   const wide = Math.max(painter.x(view.to) - left, 3);
   painter.rectangle(palette.get("accent"), 0.1, left, 0, wide, height);

@@ -1,11 +1,20 @@
-// Sortable tables: the tally with its histograms, and any other table as it comes.
-import { button, el, fill, hideTooltip, showTooltip, swatch } from "./dom.js";
-import { TYPE, cellText, counted, grouped, percent, quantity, shortName, time } from "./format.js";
-import { rowsOf } from "./model.js";
+// Tables that sort and filter, and any table of the report as it comes.
+import { button, disclosure, el, fill, swatch } from "./dom.js";
+import {
+  TYPE,
+  cellText,
+  counted,
+  grouped,
+  percent,
+  quantity,
+  shortName,
+  size,
+  time,
+} from "./format.js";
 import { categoryColour } from "./palette.js";
 
+/** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./types.js").Row} Row */
-/** @typedef {import("./types.js").Run} Run */
 /** @typedef {import("./types.js").Table} Table */
 
 /**
@@ -18,6 +27,7 @@ import { categoryColour } from "./palette.js";
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
+const FEWEST_TO_FILTER = 4;
 
 const OF_CODE = ["code", "blame", "workers", "diff_lines"];
 const IN_PLACE = /^(file|line|new_line|module|offset|own)$/;
@@ -26,9 +36,33 @@ const IN_PLACE = /^(file|line|new_line|module|offset|own)$/;
 const ESTIMATED =
   /(total|mean|p50|p99|busy|idle|kernel|h2d|d2h|d2d)_ns$|^(bytes_per_s|min|mean|max)$/;
 
+/** Columns whose names would not say what they hold, by table and column. */
+const HEADINGS = new Map([
+  ["idle host_ns", "own code"],
+  ["iterations_idle host_ns", "own code"],
+  ["ranges host_ns", "on the host"],
+  ["ranges dual_ns", "on the GPU"],
+]);
+
+/**
+ * Some columns have their unit in another cell, or only in their name.
+ * @type {(table: Table, row: Row, key: string) => string}
+ */
+function cellWords(table, row, key) {
+  const value = row[key];
+  if (table.name === "ranges" && key === "name" && !value) return "(outside any range)";
+  if (typeof value !== "number") return cellText(value, table.types.get(key));
+  if (row.unit && /^(min|mean|max|peak)$/.test(key)) return quantity(value, row.unit);
+  if (key === "value" && /bytes_per_s$/.test(row.property)) return quantity(value, "B/s");
+  if (key === "value" && /bytes/.test(row.property)) return size(value);
+  return /^(share|spread|confidence)$/.test(key)
+    ? percent(value)
+    : cellText(value, table.types.get(key));
+}
+
 /** @type {(table: Table, row: Row, key: string) => HTMLElement | string} */
 export function figure(table, row, key) {
-  const text = cellText(row[key], table.types.get(key));
+  const text = cellWords(table, row, key);
   const [low, high] = ["_low_ns", "_high_ns"].map((bound) => key.replace(/_ns$/, "") + bound);
   if (!row.estimate || row[key] === null || !ESTIMATED.test(key)) return text;
   const bounds =
@@ -41,9 +75,10 @@ export function figure(table, row, key) {
 /** @type {(table: Table, key: string, heading?: string) => Column} */
 export function plainColumn(table, key, heading = "") {
   const wordy = table.types.get(key) === TYPE.TEXT || table.types.get(key) === TYPE.LIST;
-  const words = key.replace(/_ns$/, "").replace(/_/g, " ");
+  const stem = key.replace(/_ns$/, "");
+  const words = (stem !== key && table.types.has(stem) ? `${stem} time` : stem).replace(/_/g, " ");
   return {
-    heading: heading || words,
+    heading: heading || HEADINGS.get(`${table.name} ${key}`) || words,
     key,
     cell: (row) => figure(table, row, key),
     style: wordy ? "words" : "",
@@ -61,82 +96,142 @@ function order(key, sign) {
       : sign * (Number(a > b) - Number(a < b));
 }
 
-/** @type {(table: Table, columns: Column[]) => HTMLElement} */
-export function sortable({ rows: all, leftOut, name }, columns) {
-  const rows = [...all];
-  const body = el("tbody", "");
-  let shown = FIRST_ROWS;
-  const more = button("", () => {
-    shown += MORE_ROWS;
-    draw();
-  });
-  const missing = ` The page leaves out ${counted(leftOut, "row")}: see -f csv --table ${name}.`;
-  const foot = el("p", "note", rows.length > shown && more, leftOut && missing);
-  const draw = () => {
-    const cells = (/** @type {Row} */ row) =>
-      columns.map((column) => el("td", column.style || "", column.cell(row)));
-    fill(body, ...rows.slice(0, shown).map((row) => el("tr", "", ...cells(row))));
-    fill(more, `Show ${Math.min(rows.length - shown, MORE_ROWS)} more of ${grouped(rows.length)}`);
-    more.hidden = rows.length <= shown;
-  };
-  const heads = columns.map(({ heading, key, style }) => {
-    const head = el("th", { scope: "col", class: style || "" });
-    const sort = () => {
-      const now = head.getAttribute("aria-sort");
-      const ascending = now ? now === "descending" : /words|name|brief/.test(style || "");
-      heads.forEach((other) => other.removeAttribute("aria-sort"));
-      head.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-      rows.sort(order(String(key), ascending ? 1 : -1));
-      draw();
-    };
-    fill(head, key ? button(heading, sort) : heading);
-    return head;
-  });
-  draw();
-  const table = el("table", "", el("thead", "", el("tr", "", ...heads)), body);
-  return el("div", "", el("div", { class: "sideways", tabindex: "0" }, table), foot);
-}
-
-/** @type {(counts: number[], row: Row) => HTMLElement | null} */
-function histogram(counts, row) {
-  if (!counts.length) return null;
-  const most = Math.max(...counts);
-  const least = Math.max(row.min_ns, 1);
-  /** @type {(bin: number) => string} */
-  const edge = (bin) => time(Math.round(least * (row.max_ns / least) ** (bin / counts.length)));
-  const bars = counts.map((count, bin) => {
-    // By the square root, so that a few slow ones show beside the many.
-    const bar = el("i", { style: `--part: ${count && Math.max(Math.sqrt(count / most), 0.1)}` });
-    bar.addEventListener("pointermove", (event) =>
-      showTooltip(
-        event,
-        `${row.estimate ? "≈ " : ""}${grouped(count)} from ${edge(bin)} to ${edge(bin + 1)}`
-      )
+/** A table that can be sorted and filtered, and whose rows may unfold. */
+export class SortedTable {
+  /**
+   * @param {Table} table
+   * @param {Column[]} columns
+   * @param {object} [options]
+   * @param {number} [options.first] how many rows it shows at first
+   * @param {Child} [options.tools] stand beside the filter
+   * @param {(row: Row) => Node} [options.unfold]
+   * @param {() => void} [options.changed]
+   */
+  constructor(table, columns, options = {}) {
+    const { first = FIRST_ROWS, tools = null, changed = () => undefined } = options;
+    this.table = table;
+    this.columns = columns;
+    this.unfold = options.unfold;
+    this.shown = first;
+    this.changed = changed;
+    /** The column's key, after a "-" if it is descending. */
+    this.sorting = "";
+    /** @type {(row: Row) => boolean} */
+    this.keeps = () => true;
+    /** @type {Set<Row>} */
+    this.unfolded = new Set();
+    this.input = el("input", {
+      type: "search",
+      placeholder: "Filter by name",
+      "aria-label": "Filter the table",
+    });
+    this.input.addEventListener("input", () => this.update());
+    this.heads = columns.map((column) => this.makeHead(column));
+    this.body = el("tbody", "");
+    this.foot = el("p", "note");
+    const grid = el("table", "", el("thead", "", el("tr", "", ...this.heads)), this.body);
+    const filters = tools || (table.rows.length > FEWEST_TO_FILTER && first === FIRST_ROWS);
+    const bar = filters && el("div", "toolbar", tools, this.input);
+    this.node = el(
+      "div",
+      "table",
+      bar,
+      el("div", { class: "sideways", tabindex: "0" }, grid),
+      this.foot
     );
-    bar.addEventListener("pointerleave", hideTooltip);
-    return bar;
-  });
-  const words = `Durations from ${edge(0)} to ${edge(counts.length)}`;
-  return el(
-    "span",
-    {
-      class: "histogram",
-      role: "img",
-      "aria-label": words,
-      style: `color: ${categoryColour(row.category)}`,
-    },
-    ...bars
-  );
+    this.draw();
+  }
+
+  /** @type {(column: Column) => HTMLElement} */
+  makeHead({ heading, key = "", style = "" }) {
+    const sort = () => {
+      const [up, down] = [key, `-${key}`];
+      const usual = /words|name|brief/.test(style) ? up : down;
+      this.sorting = this.sorting === up ? down : this.sorting === down ? up : usual;
+      this.update();
+    };
+    return el("th", { scope: "col", class: style }, key ? button(heading, sort) : heading);
+  }
+
+  update() {
+    this.draw();
+    this.changed();
+  }
+
+  /** @returns {Row[]} */
+  chosenRows() {
+    const wanted = this.input.value.trim().toLowerCase();
+    /** @type {(row: Row) => boolean} */
+    const matches = (row) =>
+      Object.values(row).some(
+        (cell) => typeof cell === "string" && cell.toLowerCase().includes(wanted)
+      );
+    const rows = this.table.rows.filter((row) => this.keeps(row) && (!wanted || matches(row)));
+    const descending = this.sorting.startsWith("-");
+    return this.sorting
+      ? rows.sort(order(this.sorting.slice(Number(descending)), descending ? -1 : 1))
+      : rows;
+  }
+
+  /** @type {(row: Row) => HTMLElement[]} */
+  makeRow(row) {
+    const { columns, unfold, unfolded } = this;
+    const cells = columns.map((column) => el("td", column.style || "", column.cell(row)));
+    const line = el("tr", "", ...cells);
+    if (!unfold) return [line];
+    const inner = el("td", { colspan: String(columns.length) });
+    const more = el("tr", "more", inner);
+    const show = () => {
+      fold.setAttribute("aria-expanded", String(unfolded.has(row)));
+      fill(inner, unfolded.has(row) && unfold(row));
+      if (unfolded.has(row)) line.after(more);
+      else more.remove();
+    };
+    const toggle = () => {
+      if (!unfolded.delete(row)) unfolded.add(row);
+      show();
+    };
+    const fold = button("", toggle, { class: "fold", "aria-label": "Full name and details" });
+    (cells[0].firstElementChild || cells[0]).prepend(fold);
+    show();
+    return unfolded.has(row) ? [line, more] : [line];
+  }
+
+  draw() {
+    const rows = this.chosenRows();
+    const { leftOut, name } = this.table;
+    const left = rows.length - this.shown;
+    const more = button(`Show ${Math.min(left, MORE_ROWS)} more of ${grouped(rows.length)}`, () => {
+      this.shown += MORE_ROWS;
+      this.draw();
+      /** @type {HTMLElement} */ (this.foot.previousElementSibling).focus({ preventScroll: true });
+    });
+    const missing = ` The page leaves out ${counted(leftOut, "row")}: see -f csv --table ${name}.`;
+    this.columns.forEach(({ key }, i) => {
+      const way = [key, `-${key}`].indexOf(this.sorting);
+      if (way < 0) this.heads[i].removeAttribute("aria-sort");
+      else this.heads[i].setAttribute("aria-sort", way ? "descending" : "ascending");
+    });
+    fill(this.body, ...rows.slice(0, this.shown).flatMap((row) => this.makeRow(row)));
+    fill(this.foot, left > 0 && more, !rows.length && "No row matches.", leftOut && missing);
+  }
 }
 
-/** @type {(search: (text: string) => void) => Column} */
-export function nameColumn(search) {
+/**
+ * A click on a name finds exactly that name of that kind. `mark` adds something after it.
+ * @type {(timeline: import("./types.js").Navigator, mark?: (row: Row) => Child) => Column}
+ */
+export function nameColumn(timeline, mark = () => null) {
   /** @type {(row: Row) => HTMLElement} */
-  const cell = ({ name, category }) =>
-    button(shortName({ name, category }) || "(no name)", () => search(name), {
+  const cell = (row) => {
+    const { name, category } = row;
+    const words = shortName({ name, category }) || "(no name)";
+    const find = button(words, () => timeline.find(name, category), {
       class: "plain",
       title: name,
     });
+    return el("div", "named", swatch(categoryColour(category)), find, mark(row));
+  };
   return { heading: "Name", key: "name", style: "name", cell };
 }
 
@@ -144,90 +239,12 @@ export function nameColumn(search) {
 export const KIND_COLUMN = {
   heading: "Kind",
   key: "category",
-  style: "kind",
-  cell: (row) => el("span", "", swatch(categoryColour(row.category)), row.category),
+  style: "kind wide",
+  cell: (row) => row.category,
 };
 
-const TALLY_FIGURES = new Map([
-  ["count", "Count"],
-  ["min_ns", "Min"],
-  ["p50_ns", "Median"],
-  ["p99_ns", "p99"],
-  ["max_ns", "Max"],
-]);
-const TALLY_ELSEWHERE =
-  /^(name|category|backend|timed|mean_ns|bytes|bytes_per_s|estimate|total(_low|_high)?_ns)$/;
-
-/** @type {(run: Run, table: Table, search: (text: string) => void) => HTMLElement} */
-function tallyTable(run, table, search) {
-  const key = (/** @type {Row} */ { name, category, backend }) =>
-    JSON.stringify([name, category, backend]);
-  /** @type {Map<string, number[]>} */
-  const histograms = new Map();
-  // Long names that were cut short may read alike, and then nothing tells whose is whose.
-  for (const label of run.labels) {
-    histograms.set(key(label), histograms.has(key(label)) ? [] : label.histogram);
-  }
-  const most = table.rows.reduce((largest, row) => Math.max(largest, row.total_ns), 1);
-  const [{ window_ns: whole }] = rowsOf(run, "run");
-  /** @type {(row: Row) => HTMLElement | null} */
-  const share = (row) => {
-    const style = `--part: ${row.total_ns / most}; color: ${categoryColour(row.category)}`;
-    return row.total_ns === null
-      ? null
-      : el("span", "share", el("i", { style }), percent(row.total_ns, whole));
-  };
-  /** @type {(name: string, heading: string) => Column[]} */
-  const ifAny = (name, heading) => {
-    const cell = (/** @type {Row} */ row) => row[name] && figure(table, row, name);
-    return table.rows.some((row) => row[name])
-      ? [{ ...plainColumn(table, name, heading), cell }]
-      : [];
-  };
-  const units = new Map(rowsOf(run, "counters").map(({ name, unit }) => [name, unit]));
-  const joined = [...table.types.keys()]
-    .filter((name) => !TALLY_FIGURES.has(name) && !TALLY_ELSEWHERE.test(name))
-    .filter((name) => table.rows.some((row) => row[name] !== null))
-    .map((name) => {
-      const cell = (/** @type {Row} */ row) =>
-        row[name] !== null &&
-        (units.has(name) ? quantity(row[name], units.get(name)) : figure(table, row, name));
-      return { heading: name, key: name, cell };
-    });
-  return sortable(table, [
-    nameColumn(search),
-    KIND_COLUMN,
-    plainColumn(table, "total_ns", "Total"),
-    { heading: "Share of the time", cell: share, style: "kind" },
-    ...[...TALLY_FIGURES].map(([name, heading]) => plainColumn(table, name, heading)),
-    {
-      heading: "Durations",
-      style: "kind",
-      cell: (row) => row.min_ns !== null && histogram(histograms.get(key(row)) || [], row),
-    },
-    ...ifAny("bytes", "Size"),
-    ...ifAny("bytes_per_s", "Bandwidth"),
-    ...joined,
-  ]);
-}
-
-/** @type {(run: Run, table: Table, search: (text: string) => void) => HTMLElement} */
-export function tally(run, table, search) {
-  const holder = el("div", "");
-  const kinds = ["", ...new Set(table.rows.map((row) => row.category))];
-  /** @type {(kind: string) => void} */
-  const choose = (kind) => {
-    const rows = table.rows.filter((row) => !kind || row.category === kind);
-    buttons.forEach((node, i) => node.setAttribute("aria-pressed", String(kinds[i] === kind)));
-    fill(holder, tallyTable(run, { ...table, rows }, search));
-  };
-  const buttons = kinds.map((kind) => button(kind || "All", () => choose(kind)));
-  choose("");
-  return el("div", "card tally", el("p", "joined kinds", ...buttons), holder);
-}
-
 /** @type {(row: Row) => HTMLElement} */
-export function placeOf({ place, file, module }) {
+function placeOf({ place, file, module }) {
   return el("code", { title: [place, file || module].filter(Boolean).join(" in ") }, place);
 }
 
@@ -237,7 +254,6 @@ function codeColumn(table, key) {
   const cell = (row) => {
     if (key === "place") return placeOf(row);
     if (key === "text") return row.text && el("code", { title: row.text }, row.text);
-    if (key === "share") return percent(row.share);
     if (table.types.get(key) === TYPE.TEXT) return el("span", { title: row[key] || "" }, row[key]);
     return row[key] !== 0 && figure(table, row, key);
   };
@@ -252,27 +268,23 @@ function codeColumn(table, key) {
 export function wholeTable(table) {
   const keys = [...table.types.keys()].filter((key) => !/_(low|high)_ns$|^shape$/.test(key));
   const used = keys.filter((key) => table.rows.some((row) => row[key] !== null));
-  if (!OF_CODE.includes(table.name)) {
-    return sortable(
-      table,
-      used.map((key) => plainColumn(table, key))
-    );
-  }
   const first = ["place", "text"].filter((key) => used.includes(key));
   const rest = used.filter((key) => !first.includes(key) && !IN_PLACE.test(key));
-  return sortable(
-    table,
-    [...first, ...rest].map((key) => codeColumn(table, key))
-  );
+  const columns = OF_CODE.includes(table.name)
+    ? [...first, ...rest].map((key) => codeColumn(table, key))
+    : used.map((key) => plainColumn(table, key));
+  return new SortedTable(table, columns).node;
 }
 
 /**
- * Drawn when it is first opened.
- * @type {(table: Table) => HTMLElement}
+ * A table of one row is there even if nothing was lost, or no cost is known.
+ * @type {(table: Table) => boolean}
  */
+export const saysSomething = (table) => table.rows.some((row) => Object.values(row).some(Boolean));
+
+/** @type {(table: Table) => HTMLElement} */
 export function folded(table) {
-  const count = el("span", "count", grouped(table.rows.length + table.leftOut));
-  const node = el("details", "card", el("summary", "", table.title || table.name, count));
-  node.addEventListener("toggle", () => node.append(wholeTable(table)), { once: true });
-  return node;
+  const rows = table.rows.length + table.leftOut;
+  const count = rows > 1 && el("span", "count", grouped(rows));
+  return disclosure("card", [table.title || table.name, count], () => wholeTable(table));
 }

@@ -1,99 +1,75 @@
 // A run's timeline: what is in view and what is chosen.
+import { rememberView } from "./address.js";
 import { bindControls } from "./controls.js";
-import { button, el, fill, keepDrawn, swatch } from "./dom.js";
-import { grouped, moment, time } from "./format.js";
-import { describe, describeBin, links } from "./inspect.js";
-import { linked, nearest, rowsOf, summarisedParts } from "./model.js";
-import { Painter, layOut } from "./paint.js";
-import { CATEGORIES, categoryColour } from "./palette.js";
-import { activity, drawAxis, drawOverview, stretchName, ticks } from "./ruler.js";
+import { button, el, fill, keepDrawn } from "./dom.js";
+import { moment, time } from "./format.js";
+import { Gutter } from "./gutter.js";
+import { describe, eventPanel } from "./inspect.js";
+import { commandFor, stretchPanel } from "./measure.js";
+import { isRecorded, linked, rowsOf, spanOf, summarisedParts } from "./model.js";
+import { timelineNotes } from "./notes.js";
+import { drawBracket, drawMark, drawStretch } from "./overlay.js";
+import { Painter } from "./paint.js";
+import { NO_TARGET, eventAcross } from "./pointing.js";
+import { BAND_GAP, Rows, hasEvents } from "./rows.js";
+import { activity, drawAxis, drawOverview, ticks } from "./ruler.js";
 import { Search } from "./search.js";
 
+/** @typedef {import("./types.js").Band} Band */
 /** @typedef {import("./types.js").Item} Item */
 /** @typedef {import("./types.js").Lane} Lane */
+/** @typedef {import("./types.js").Span} Span */
 
 const NARROWEST_VIEW = 20;
 /** Of the length of what is shown, on each side. The page holds a little more in full. */
 const MARGIN = 1 / 16;
-const REACH_PIXELS = 3;
-const SAMPLED = `To keep to a budget, only a sample of the commands was timed. The others are faint
-  marks at the time of their calls, and figures with ≈ are estimates.`;
-
-/** @type {(run: import("./types.js").Run) => HTMLElement} */
-function legend(run) {
-  const present = new Set(
-    run.labels.map(({ category }) => (CATEGORIES.has(category) ? category : "other"))
-  );
-  if (run.lanes.some((lane) => lane.family === "counter")) present.add("counter");
-  const entries = [...CATEGORIES, ["other", "Other"]].filter(
-    ([name, words]) => words && present.has(name)
-  );
-  return el(
-    "p",
-    "legend",
-    ...entries.map(([name, words]) => el("span", "", swatch(categoryColour(name)), words))
-  );
-}
+/** Pinned rows scroll with the rest if they would take more of the height than this. */
+const MOST_FIXED = 0.7;
 
 export class Timeline {
   /** @param {import("./types.js").Run} run */
   constructor(run) {
     this.run = run;
     this.view = { from: 0, to: run.end };
-    this.bands = layOut(run.lanes);
+    this.rows = new Rows(run.lanes);
+    /** @type {Band[]} with their places on the canvas */
+    this.onScreen = [];
     this.gutter = 0;
     /** @type {Item | null} */
     this.selected = null;
-    /** @type {Item | null} */
-    this.hovered = null;
+    /** @type {Span | null} */
+    this.stretch = null;
+    /** @type {Set<Lane>} those of the chosen event and its links, which always have a row */
+    this.chosenLanes = new Set();
+    /** The moment that Up and Down keep to. */
+    this.anchor = 0;
+    this.target = NO_TARGET;
+    /** @type {(() => void)[]} told of each choice */
+    this.followers = [];
+    /** @type {(file: string, line: number) => void} the section of code sets it */
+    this.showLine = () => undefined;
     /** @type {number[]} */
     this.shares = [];
     this.pending = false;
-    this.finder = new Search(
-      run,
-      () => this.redraw(),
-      (item) => this.reveal(item),
-      () => this.view.from
-    );
-    this.overview = el("canvas", {
-      class: "overview",
-      title: "Drag to choose a stretch of the run",
-    });
+    this.seeking = false;
+    this.finder = new Search(this);
+    this.titles = new Gutter(this.rows, (set, key) => this.toggle(set, key));
+    this.overview = el("canvas", { class: "overview", title: "Drag to zoom to a part of the run" });
     this.axis = el("canvas", run.summarised ? "axis tall" : "axis");
     this.canvas = el("canvas", "lanes");
     this.status = el("output", { class: "status", "aria-live": "off" });
     this.panel = el("div", { class: "chosen", "aria-live": "polite" });
-    this.scroller = this.makeScroller();
+    this.way = el("div", "way");
+    this.screen = el("div", "screen", this.canvas, this.titles.node);
+    this.sheet = el("div", "", this.screen);
+    const access = { role: "application", "aria-label": "Timeline", "aria-describedby": "keys" };
+    this.scroller = el("div", { class: "scroller", tabindex: "0", ...access }, this.sheet);
+    this.scroller.addEventListener("scroll", () => this.redraw());
     const frame = el("div", "frame", this.overview, this.axis, this.scroller);
-    this.node = el(
-      "div",
-      "card timeline",
-      this.makeToolbar(),
-      frame,
-      this.panel,
-      legend(run),
-      rowsOf(run, "tally").some((row) => row.estimate) && el("p", "note links", SAMPLED),
-      this.makeNote()
-    );
+    this.desk = el("div", "desk", this.makeToolbar(), frame, this.way, this.panel);
+    this.node = el("div", "card timeline", this.desk, ...timelineNotes(run, this));
     bindControls(this);
     keepDrawn(this.scroller, () => this.draw());
-  }
-
-  makeScroller() {
-    const height = this.bands.reduce((_, band) => band.top + band.height + 6, 40);
-    const scroller = el(
-      "div",
-      {
-        class: "scroller",
-        tabindex: "0",
-        role: "application",
-        "aria-label": "Timeline",
-        "aria-describedby": "keys",
-      },
-      el("div", { style: `height: ${height}px` }, this.canvas)
-    );
-    scroller.addEventListener("scroll", () => this.redraw());
-    return scroller;
   }
 
   makeToolbar() {
@@ -107,20 +83,22 @@ export class Timeline {
     return el("div", "toolbar", this.finder.node, this.status, zoom);
   }
 
-  makeNote() {
-    const { summarised, records, held, windows } = this.run;
-    if (held === records) return null;
-    const places = windows.map((stretch) => {
-      const whole = stretch.to >= stretch.end || stretch.reason === "start";
-      const action = () =>
-        this.show(stretch.start, Math.min(stretch.end, stretch.to) - stretch.start);
-      return button((whole ? "" : "part of ") + stretchName(stretch), action, { class: "link" });
-    });
-    const words = summarised
-      ? `Of ${grouped(records)} events this page holds ${grouped(held)} one by one, and a summary of
-        the rest, whose bars show the share of time in use. Every event is there in:`
-      : "Counters are summarised by their least, mean and greatest values, except in:";
-    return el("p", "note links", words, ...places);
+  /** A row counts as empty only if it is for a step or so, lest rows come and go at every move. */
+  layOut() {
+    const [{ period_ns: reach = this.run.end / 8 } = {}] = rowsOf(this.run, "iterations");
+    const { from, to } = this.view;
+    const near = { from: Math.min(from, to - reach), to: Math.max(to, from + reach) };
+    this.rows.layOut((lane) => this.chosenLanes.has(lane) || hasEvents(lane, near));
+    this.sheet.style.height = `${Math.max(this.rows.height + BAND_GAP, 40)}px`;
+  }
+
+  changed() {
+    const asks = !this.selected && !this.stretch && summarisedParts(this.run, this.view).length;
+    const words = "This view has parts that are a summary. For a page with its events:";
+    fill(this.way, asks && el("p", "note", words), asks && commandFor(this.run, this.view));
+    this.layOut();
+    this.redraw();
+    rememberView("timeline");
   }
 
   redraw() {
@@ -131,45 +109,72 @@ export class Timeline {
   draw() {
     const { run, view, canvas, scroller } = this;
     this.pending = false;
-    this.gutter = Math.round(Math.min(scroller.clientWidth / 4, 210));
-    canvas.style.height = `${scroller.clientHeight}px`;
+    if (this.seeking) this.scrollToChosen();
+    this.gutter = Math.round(Math.min(scroller.clientWidth * 0.3, 220));
+    this.screen.style.height = `${scroller.clientHeight}px`;
     this.overview.style.width = this.axis.style.width = `${scroller.clientWidth}px`;
     const whole = new Painter(this.overview, run, { from: 0, to: run.end }, this.gutter);
     if (this.shares.length !== whole.width - this.gutter) this.shares = activity(whole);
     drawOverview(whole, this.shares, view);
-    drawAxis(new Painter(this.axis, run, view, this.gutter));
-    this.drawLanes(new Painter(canvas, run, view, this.gutter));
+    const axis = new Painter(this.axis, run, view, this.gutter);
+    drawAxis(axis);
+    if (this.stretch) drawStretch(axis, this.stretch, true);
+    const painter = new Painter(canvas, run, view, this.gutter);
+    this.drawLanes(painter);
+    this.drawChoice(painter);
+  }
+
+  /** The height of the rows that stay in place. */
+  fixedHeight() {
+    const { top = 0, height = 0 } = this.rows.bands.filter((band) => band.fixed).pop() || {};
+    return top + height < MOST_FIXED * this.scroller.clientHeight ? top + height : 0;
+  }
+
+  /** @type {(band: Band, fixedHeight: number) => Band} */
+  placed(band, fixedHeight) {
+    return band.fixed && fixedHeight
+      ? band
+      : { ...band, fixed: false, top: band.top - this.scroller.scrollTop };
   }
 
   /** @param {Painter} painter */
   drawLanes(painter) {
-    const { scrollTop } = this.scroller;
-    for (const tick of ticks(painter)) {
-      painter.rectangle(
-        painter.palette.get("line"),
-        0.5,
-        Math.round(painter.x(tick)),
-        0,
-        1,
-        painter.height
-      );
-    }
-    if (!this.bands.length)
-      painter.text("No event was recorded here.", "muted", 10, 20, painter.width);
+    const fixedHeight = this.fixedHeight();
+    const { palette, width, height } = painter;
+    /** @type {Map<string, string>} */
+    const peaks = new Map();
+    this.onScreen = this.rows.bands
+      .map((band) => this.placed(band, fixedHeight))
+      .filter((band) => band.fixed || (band.top + band.height > fixedHeight && band.top < height));
     painter.filter = this.finder.filter;
-    painter.context.translate(0, -scrollTop);
-    for (const band of this.bands) {
-      if (band.top + band.height > scrollTop && band.top < scrollTop + painter.height)
-        painter.band(band);
+    for (const tick of ticks(painter))
+      painter.rectangle(palette.get("line"), 0.5, Math.round(painter.x(tick)), 0, 1, height);
+    for (const fixed of [false, true]) {
+      if (fixed && fixedHeight)
+        painter.rectangle(palette.get("card"), 1, 0, 0, width, fixedHeight + 2);
+      for (const band of this.onScreen.filter((one) => one.fixed === fixed))
+        peaks.set(band.key, painter.band(band));
     }
-    for (const item of [this.selected, this.hovered]) {
-      if (item && item.lane.family !== "counter") painter.mark(item, (lane) => this.bandOf(lane));
-    }
+    if (!this.rows.bands.length)
+      painter.text("No event was recorded here.", "muted", 10, 20, width);
+    this.titles.update(this.onScreen, this.gutter, peaks);
   }
 
-  /** @param {Lane} lane */
-  bandOf(lane) {
-    return this.bands[this.bands.findIndex((band) => band.lane === lane)];
+  /** @param {Painter} painter */
+  drawChoice(painter) {
+    const fixedHeight = this.fixedHeight();
+    /** @type {(item: {lane: Lane}) => Band | undefined} */
+    const bandOf = ({ lane }) => {
+      const band = this.rows.bands.find((one) => one.lane === lane);
+      return band && this.placed(band, fixedHeight);
+    };
+    const { item: pointed, space } = this.target;
+    const spaced = space && bandOf(space);
+    if (this.stretch) drawStretch(painter, this.stretch, false);
+    if (space && spaced) drawBracket(painter, spaced, space.span);
+    for (const item of [this.selected, pointed]) {
+      if (item && item.lane.family !== "counter") drawMark(painter, item, bandOf);
+    }
   }
 
   /** @type {(from: number, to: number) => void} */
@@ -189,7 +194,7 @@ export class Timeline {
         : "partly a summary";
     this.status.textContent = `${time(length)} from ${moment(start, length / 100)} · ${how}`;
     Object.assign(this.status.dataset, this.view);
-    this.redraw();
+    this.changed();
   }
 
   /** @type {(ns: number, length: number) => void} */
@@ -203,7 +208,7 @@ export class Timeline {
    */
   zoom(factor, around) {
     const { from, to } = this.view;
-    const chosen = this.selected ? this.selected.lane.start[this.selected.index] : -1;
+    const chosen = this.selected ? spanOf(this.selected).from : -1;
     const middle = chosen > from && chosen < to ? chosen : (from + to) / 2;
     const fixed = around === undefined ? middle : around;
     const scale = Math.max(factor, NARROWEST_VIEW / (to - from));
@@ -222,57 +227,98 @@ export class Timeline {
     return from + ((x - this.gutter) / (this.canvas.clientWidth - this.gutter)) * (to - from);
   }
 
-  /** @param {number} y */
-  bandAt(y) {
-    const depth = y + this.scroller.scrollTop;
-    return y < 0
-      ? undefined
-      : this.bands.find(({ top, height }) => depth >= top && depth < top + height + 3);
+  /** @param {import("./pointing.js").Target} target */
+  point(target) {
+    this.target = target;
+    this.redraw();
   }
 
-  /** @type {(x: number, y: number) => Item | null} */
-  itemAt(x, y) {
-    const band = this.bandAt(y);
-    const ns = this.timeAt(x);
-    const item = band && band.lane && x >= this.gutter ? nearest(band.lane, ns) : null;
-    if (!item) return null;
-    const { lane, index } = item;
-    if (lane.family === "counter")
-      return { lane, index: Math.max(index - Number(lane.start[index] > ns), 0) };
-    const reach = this.timeAt(x + REACH_PIXELS) - ns;
-    return ns > lane.start[index] - reach && ns < lane.end[index] + reach ? item : null;
+  /** @type {import("./gutter.js").Toggle} */
+  toggle(set, key) {
+    if (!this.rows.marked[set].delete(key)) this.rows.marked[set].add(key);
+    this.changed();
+  }
+
+  pinChosen() {
+    const home = this.selected && this.rows.homeOf(this.selected.lane);
+    if (home) this.toggle("pin", home.track.key);
   }
 
   /**
-   * Returns what to say about the place.
-   * @type {(x: number, y: number) => HTMLElement | string | null}
+   * Shows a stretch while it is still being dragged out.
+   * @param {Span} span
    */
-  hover(x, y) {
-    const band = this.bandAt(y);
-    const ns = this.timeAt(x);
-    this.hovered = this.itemAt(x, y);
+  sweep({ from, to }) {
+    this.stretch = { from: Math.round(from), to: Math.round(to) };
     this.redraw();
-    if (this.hovered) return describe(this.run, this.hovered);
-    if (!band || !band.lane || x < this.gutter) return band ? band.title : null;
-    const level = band.lane.levels.find(({ binNs }) => binNs >= this.timeAt(x + 1) - ns);
-    const summarised = summarisedParts(this.run, { from: ns, to: ns + 1 }).length;
-    return level && summarised ? describeBin(this.run, level, ns) : null;
   }
 
-  /** @param {Item | null} item */
-  select(item) {
+  /**
+   * Chooses an event, a stretch, or nothing.
+   * @type {(item: Item | null, stretch?: Span | null) => void}
+   */
+  choose(item, stretch = null) {
+    const { from, to } = this.view;
+    const focused = this.panel.contains(document.activeElement);
     this.selected = item;
-    /** @type {(other: Item) => void} */
-    const follow = (other) => {
-      this.reveal(other);
-      this.scroller.focus({ preventScroll: true });
-    };
-    fill(this.panel, item && describe(this.run, item), item && links(this.run, item, follow));
-    this.redraw();
+    this.stretch = stretch && stretch.to > stretch.from ? stretch : null;
+    this.chosenLanes = new Set(
+      (item ? [item, ...linked(this.run, item)] : []).map(({ lane }) => lane)
+    );
+    if (item) this.anchor = (Math.max(spanOf(item).from, from) + Math.min(spanOf(item).to, to)) / 2;
+    fill(this.panel, ...this.describeChoice());
+    if (focused) this.scroller.focus({ preventScroll: true });
+    this.seeking = true;
+    this.finder.tell();
+    this.changed();
+    for (const follow of this.followers) follow();
+  }
+
+  /** @returns {import("./dom.js").Child[]} */
+  describeChoice() {
+    const { selected: item, stretch } = this;
+    const close = button("×", () => this.choose(null), {
+      class: "close",
+      "aria-label": "Clear the selection",
+    });
+    if (!item) return stretch ? [...stretchPanel(this, stretch), close] : [];
+    if (item.lane.family !== "iterations") return [...eventPanel(this, item), close];
+    return [...stretchPanel(this, spanOf(item), describe(this.run, item)), close];
+  }
+
+  /** The chosen event or stretch. */
+  chosenSpan() {
+    return this.selected ? spanOf(this.selected) : this.stretch;
+  }
+
+  /** The stretch that other sections keep to: a measured one, a step or a gap. */
+  focusSpan() {
+    return this.selected && isRecorded(this.selected.lane) ? null : this.chosenSpan();
+  }
+
+  /** The panel takes room from the lanes, and may lie over them at the window's lower edge. */
+  scrollToChosen() {
+    const { scroller, selected } = this;
+    const band = selected && this.rows.bands.find(({ lane }) => lane === selected.lane);
+    this.seeking = false;
+    if (!band) return;
+    const lowest = band.top + band.height + BAND_GAP - scroller.clientHeight;
+    const highest = band.top - this.fixedHeight() - BAND_GAP;
+    if (this.placed(band, this.fixedHeight()) !== band)
+      scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, highest), lowest);
+    const bottom =
+      scroller.getBoundingClientRect().top +
+      this.placed(band, this.fixedHeight()).top +
+      band.height;
+    if (
+      this.node.contains(document.activeElement) &&
+      bottom > this.panel.getBoundingClientRect().top
+    )
+      this.desk.scrollIntoView({ block: "nearest" });
   }
 
   clear() {
-    this.select(null);
+    this.choose(null);
     this.finder.set("");
   }
 
@@ -282,22 +328,22 @@ export class Timeline {
    */
   reveal(item) {
     const { from, to } = this.view;
-    const [start, end] = [item.lane.start[item.index], item.lane.end[item.index]];
-    const { top, height } = this.bandOf(item.lane);
-    const { scrollTop, clientHeight } = this.scroller;
+    const { from: start, to: end } = spanOf(item);
     const length = end > start ? Math.min(to - from, 500 * (end - start)) : to - from;
     if (length < to - from || end < from || start > to) this.centre(start, length);
-    this.scroller.scrollTop = Math.max(
-      Math.min(scrollTop, top - 4),
-      top + height + 4 - clientHeight
-    );
-    this.select(item);
+    this.rows.unfold(item.lane);
+    this.choose(item);
   }
 
-  /** @param {Item} item */
-  frame({ lane, index }) {
-    const length = lane.end[index] - lane.start[index] || (this.view.to - this.view.from) / 8;
-    this.setView(lane.start[index] - length * MARGIN, lane.start[index] + length * (1 + MARGIN));
+  /** @param {Span} span */
+  frameSpan({ from, to }) {
+    const length = to - from || (this.view.to - this.view.from) / 8;
+    this.setView(from - length * MARGIN, from + length * (1 + MARGIN));
+  }
+
+  frameChoice() {
+    const span = this.chosenSpan();
+    if (span) this.frameSpan(span);
   }
 
   /** @param {number} direction */
@@ -310,16 +356,17 @@ export class Timeline {
     });
   }
 
-  /** @param {number} direction */
+  /**
+   * Keeps to one moment, and leaves the view alone.
+   * @param {number} direction
+   */
   stepAcross(direction) {
-    const { selected, view } = this;
-    const lanes = this.run.lanes.filter((lane) => lane.start.length);
-    const lane = lanes[selected ? lanes.indexOf(selected.lane) + direction : 0];
-    const ns = selected
-      ? Math.max(selected.lane.start[selected.index], view.from)
-      : (view.from + view.to) / 2;
-    const item = lane && nearest(lane, ns);
-    if (item) this.reveal(item);
+    const { selected, view, anchor } = this;
+    const ns =
+      selected && anchor >= view.from && anchor <= view.to ? anchor : (view.from + view.to) / 2;
+    const item = eventAcross(this, direction, ns);
+    if (item) this.choose(item);
+    this.anchor = ns;
   }
 
   followLink() {
@@ -328,7 +375,7 @@ export class Timeline {
   }
 
   bringIntoSight() {
-    this.node.scrollIntoView({ block: "nearest" });
+    this.desk.scrollIntoView({ block: "nearest" });
     this.scroller.focus({ preventScroll: true });
   }
 
@@ -352,13 +399,14 @@ export class Timeline {
     this.clear();
     if (named.length)
       this.reveal(named.reduce((a, b) => (b.lane.start[b.index] < a.lane.start[a.index] ? b : a)));
-    this.setView(start - length * MARGIN, start + length * (1 + MARGIN));
+    this.frameSpan({ from: start, to: start + length });
     this.bringIntoSight();
   }
 
-  /** @param {string} text */
-  search(text) {
-    this.finder.set(text);
+  /** @type {(name: string, category: string, symbol?: string) => void} */
+  find(name, category, symbol = "") {
+    this.choose(null);
+    this.finder.set(name, category, symbol);
     this.finder.step(1);
     this.bringIntoSight();
   }

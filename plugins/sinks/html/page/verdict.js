@@ -1,68 +1,26 @@
-// The answer, before the evidence: where the time went, the loop, and the findings.
+// The answer, before the evidence: the findings, where the time went, and the loop.
+import { criticalCard, stackedBar } from "./critical.js";
 import { button, card, el, swatch } from "./dom.js";
-import { counted, grouped, percent, time } from "./format.js";
+import { change, counted, percent, time } from "./format.js";
+import { PARTS, busiestFirst, gainsByItself, headline, splits } from "./headline.js";
 import { iterationCard } from "./iterations.js";
 import { rowsOf } from "./model.js";
-import { figure, placeOf } from "./tables.js";
+import { codeLine } from "./stacks.js";
 
 /** @typedef {import("./types.js").Row} Row */
 /** @typedef {import("./types.js").Run} Run */
 /** @typedef {import("./types.js").Navigator} Navigator */
 
-/** Of a device's time: column, words and colour. The last two are for unknown causes. */
-const PARTS = [
-  ["busy_ns", "Device busy", "kernel"],
-  ["launch_ns", "Idle: launch latency", "d2d"],
-  ["call_ns", "Idle: in runtime calls", "api"],
-  ["build_ns", "Idle: building programs", "d2h"],
-  ["range_ns", "Idle: in marked ranges", "dual"],
-  ["host_ns", "Idle: in the program's own code", "host"],
-  ["idle_ns", "Idle", "host"],
-  ["rest_ns", "Idle, or work that the cuts leave out", "host"],
-];
 const MOST_DEVICES = 8;
 const MOST_ERRORS = 3;
-const MOST_LINES = 5;
-
-/** @type {(row: Row) => number} */
-const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
-/** @type {(row: Row) => string} */
-const busyShare = (row) => (row.estimate ? "about " : "") + percent(row.busy_ns, wholeOf(row));
-
-/** @type {(rows: Row[]) => Row[]} */
-const busiestFirst = (rows) =>
-  rows.filter((row) => row.busy_ns).sort((a, b) => b.busy_ns - a.busy_ns);
-
-/**
- * A row for each device whose time was measured, with the causes of its idling if they are known.
- * @type {(run: Run) => Row[]}
- */
-function splits(run) {
-  const [{ window_ns: whole }] = rowsOf(run, "run");
-  const causes = busiestFirst(rowsOf(run, "idle"));
-  return busiestFirst(rowsOf(run, "devices")).map(
-    (device) =>
-      causes.find(({ host, key }) => host === device.host && key === device.key) || {
-        ...device,
-        rest_ns: device.idle_ns === null ? Math.max(whole - device.busy_ns, 0) : 0,
-      }
-  );
-}
 
 /** @type {(title: string, row: Row) => HTMLElement} */
 function splitBar(title, row) {
-  const whole = wholeOf(row);
-  const parts = PARTS.filter(([key]) => row[key]).map(([key, words, colour]) => {
-    const style = `flex-grow: ${(1000 * row[key]) / whole}; background: var(--${colour})`;
-    const said = `${words}: ${time(row[key])}, ${percent(row[key], whole)}`;
-    return el(
-      "span",
-      { style, title: said, role: "img", "aria-label": said },
-      row[key] > whole / 12 && percent(row[key], whole)
-    );
-  });
-  const heading = el("p", "split-title", el("span", "clipped", title), el("b", "", time(whole)));
-  return el("div", "", heading, el("div", "split", ...parts));
+  const parts = PARTS.map(([key, words, colour]) => ({ ns: row[key], words, colour }));
+  return stackedBar(
+    title,
+    parts.filter(({ ns }) => ns)
+  );
 }
 
 /** @type {(run: Run) => HTMLElement | null} */
@@ -81,10 +39,7 @@ function timeCard(run) {
     ...typical
       .slice(0, 1)
       .map((row) =>
-        splitBar(
-          `The representative iteration${whole.length > 1 ? `, on ${device(row)}` : ""}`,
-          row
-        )
+        splitBar(`The representative step${whole.length > 1 ? `, on ${device(row)}` : ""}`, row)
       ),
     el(
       "p",
@@ -94,103 +49,58 @@ function timeCard(run) {
   );
 }
 
-/** @type {(run: Run) => HTMLElement} */
-function headline(run) {
-  const [facts] = rowsOf(run, "run");
-  const [loop] = rowsOf(run, "iterations");
-  const devices = splits(run);
-  const subject = devices.length > 1 ? "The busiest device" : "The device";
-  const strong = (/** @type {string} */ text) => el("b", "", text);
-  const span = facts.window_ns === facts.wall_ns ? " run." : " that the cuts leave.";
-  const unknown = rowsOf(run, "devices").some((row) => row.commands)
-    ? "How busy the device was is not known for the "
-    : "No work on a device was timed in the ";
-  const whole = devices.length
-    ? [
-        `${subject} was busy for `,
-        strong(busyShare(devices[0])),
-        " of the ",
-        strong(time(facts.window_ns)),
-        span,
-      ]
-    : [unknown, strong(time(facts.window_ns)), span];
-  if (!loop) return el("p", "headline", ...whole);
-  const [usual] = busiestFirst(rowsOf(run, "iterations_idle"));
-  const sentence = [
-    "Its loop runs ",
-    grouped(loop.count),
-    " times, at ",
-    strong(time(loop.period_ns)),
-    " an iteration",
-  ];
-  const idle = usual
-    ? [
-        `. ${subject} idles for `,
-        strong(percent(1 - usual.busy_ns / wholeOf(usual))),
-        " of a usual one",
-      ]
-    : [];
-  const doubt = loop.doubt ? ` This may not be the program's step, since ${loop.doubt}.` : "";
-  return el("p", "headline", ...whole, el("br", ""), ...sentence, ...idle, ".", doubt);
+/**
+ * What a step would take once the finding is mended.
+ * @type {(run: Run, row: Row) => HTMLElement | null}
+ */
+function prediction(run, { predicted_period_ns: after }) {
+  const [{ steady_ns: before = 0 } = {}] = rowsOf(run, "iterations");
+  if (!after || !before) return null;
+  if (!gainsByItself(run, after)) return el("p", "gain note", "No gain by itself");
+  return el(
+    "p",
+    "gain",
+    el("span", "note", "Mended, a step takes about"),
+    el("b", "", time(after)),
+    el("span", "note", `${change(after / before - 1)} from ${time(before)}`)
+  );
 }
 
-/** @type {(run: Run) => HTMLElement | null} */
-export function totals(run) {
-  const table = run.tables.get("totals");
-  const words = new Map([
-    ["kernel", "Kernels"],
-    ["h2d", "Host to device"],
-    ["d2h", "Device to host"],
-    ["d2d", "Copies on the device"],
-    ["other", "Other commands"],
-  ]);
-  const rows = table ? table.rows.filter((row) => row.count && words.has(row.category)) : [];
-  if (!table || !rows.length) return null;
-  const tiles = rows.map((row) => {
-    const moved = row.bytes_per_s
-      ? [" · ", figure(table, row, "bytes"), " at ", figure(table, row, "bytes_per_s")]
-      : [];
-    return el(
-      "div",
-      "card tile",
-      el("p", "note", swatch(`var(--${row.category})`), words.get(row.category)),
-      el("p", "large", figure(table, row, "total_ns")),
-      el("p", "note", counted(row.count, row.category === "kernel" ? "run" : "command"), ...moved)
-    );
-  });
-  return el("div", "tiles", ...tiles);
+/** @type {(run: Run, timeline: Navigator, row: Row) => HTMLElement} */
+function findingItem(run, timeline, row) {
+  const [{ window_ns: whole }] = rowsOf(run, "run");
+  const cost = row.step_cost_ns
+    ? `${time(row.step_cost_ns)} a step`
+    : row.cost_ns !== null &&
+      `${time(row.cost_ns)} in all, ${percent(row.cost_ns, whole)} of the run`;
+  const show = () => timeline.show(row.start_ns, row.duration_ns, row.name);
+  const example =
+    typeof row.start_ns === "number" &&
+    button("Show on the timeline", show, {
+      class: "link",
+      "aria-label": `Show ${row.id} on the timeline`,
+    });
+  const line =
+    row.place &&
+    codeLine(run, timeline, row.place, { file: row.file, line: row.line, text: row.source });
+  const body = el(
+    "div",
+    "finding",
+    el("p", "links", el("b", "", row.id), el("span", "note", cost), example),
+    el("p", "", row.text),
+    line && el("p", "quoted", line),
+    row.advice && el("p", "advice", row.advice)
+  );
+  return el("li", "", body, prediction(run, row));
 }
 
 /** @type {(run: Run, timeline: Navigator) => HTMLElement | null} */
 function findingsCard(run, timeline) {
   if (!run.tables.has("findings") || !run.records) return null;
-  const [{ window_ns: whole, match, range }] = rowsOf(run, "run");
-  const items = rowsOf(run, "findings").map((row) => {
-    const cost = row.step_cost_ns
-      ? [el("b", "", time(row.step_cost_ns)), el("span", "note", "a step")]
-      : row.cost_ns === null
-        ? []
-        : [el("b", "", time(row.cost_ns)), el("span", "note", percent(row.cost_ns, whole))];
-    const gain = row.predicted_period_ns
-      ? ` Mended, a step would take about ${time(row.predicted_period_ns)}.`
-      : "";
-    const show = () => timeline.show(row.start_ns, row.duration_ns, row.name);
-    return el(
-      "li",
-      "",
-      el("p", "cost", ...cost),
-      el(
-        "div",
-        "",
-        el("p", "", el("code", "", row.id), " ", row.text, gain),
-        el("p", "advice", row.advice),
-        row.place && el("p", "note source", "At ", placeOf(row), " ", el("code", "", row.source))
-      ),
-      typeof row.start_ns === "number" &&
-        button("Show", show, { "aria-label": `Show ${row.id} on the timeline` })
-    );
-  });
-  if (items.length) return card("Findings", el("ol", "findings", ...items));
+  const [{ match, range }] = rowsOf(run, "run");
+  const items = rowsOf(run, "findings").map((row) => findingItem(run, timeline, row));
+  if (items.length)
+    return el("div", "card", el("h3", "unseen", "Findings"), el("ol", "findings", ...items));
   const why =
     match || range
       ? "They are not looked for under --match or --range."
@@ -198,48 +108,6 @@ function findingsCard(run, timeline) {
         ? "Most are not looked for under --budget."
         : "None of the known problems was seen.";
   return el("p", "card note", el("b", "", "No findings. "), why);
-}
-
-/**
- * The costliest lines of code by one measure. A line of under 1% is left out.
- * @type {(run: Run, title: string, measure: (row: Row) => number, note: (row: Row) => string)
- *   => HTMLElement | null}
- */
-function linesCard(run, title, measure, note) {
-  const lines = [...rowsOf(run, "code")].sort((a, b) => measure(b) - measure(a));
-  const whole = lines.reduce((sum, row) => sum + measure(row), 0);
-  const items = lines
-    .filter((row) => measure(row) > whole / 100)
-    .slice(0, MOST_LINES)
-    .map((row) =>
-      el(
-        "li",
-        "",
-        el("b", "", time(measure(row))),
-        el("span", "note", percent(measure(row), whole)),
-        el("span", "clipped", placeOf(row)),
-        el("code", { class: "clipped", title: row.text || "" }, row.text || row.function),
-        el("span", "note clipped", note(row))
-      )
-    );
-  return items.length ? card(title, el("ol", "lines", ...items)) : null;
-}
-
-/** @type {(run: Run) => HTMLElement | null} */
-function codeCards(run) {
-  const idle = linesCard(
-    run,
-    "Idle time by line, after start-up",
-    (row) => row.idle_ns - row.startup_ns,
-    (row) => (row.after ? `from ${row.after} to here` : row.state)
-  );
-  const work = linesCard(
-    run,
-    "Device time by line",
-    (row) => row.kernel_ns + row.transfer_ns,
-    (row) => row.launches && counted(row.launches, "kernel")
-  );
-  return (idle || work) && el("div", "cards", idle, work);
 }
 
 /** @type {(run: Run) => HTMLElement[]} */
@@ -262,6 +130,6 @@ function notices(run) {
 /** @type {(run: Run, timeline: Navigator) => HTMLElement} */
 export function verdict(run, timeline) {
   const cards = el("div", "cards", timeCard(run), iterationCard(run, timeline));
-  const causes = [findingsCard(run, timeline), codeCards(run)];
-  return el("div", "stack", headline(run), ...notices(run), cards, ...causes);
+  const evidence = [findingsCard(run, timeline), cards, criticalCard(run, timeline)];
+  return el("div", "stack", headline(run, timeline), ...notices(run), ...evidence);
 }
