@@ -161,11 +161,10 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 		if ((cut->range && !in_selected_range(pass, record)) ||
 		    (cut->match && !name_matches(pipeline, record->label)))
 			continue;
-		if (record->stack)
-			record->stack = stacks_look_up(pipeline->stacks, record);
 		clip(record, cut);
 		records[kept++] = record;
 	}
+	stacks_look_up(pipeline->stacks, records, kept);
 	return kept ? pass->each(pass->context, (const struct gpuprof_record *const *)records, kept)
 		    : 0;
 }

@@ -222,23 +222,35 @@ static void load(struct stacks *stacks, struct table *table, const struct source
 	vec_free(&facts);
 }
 
-const struct gpuprof_stack *stacks_look_up(struct stacks *stacks,
-					   const struct gpuprof_record *record)
+static __attribute__((noinline)) const struct gpuprof_stack *
+search(struct stacks *stacks, uint32_t process, uint64_t number)
 {
-	const uint32_t process = record->track->process->id;
-	const uint64_t number = stack_number(record);
 	struct table *table = &stacks->tables[process];
-	struct recent *recent = &stacks->recent[(number + 997 * (uint64_t)process) % RECENT_STACKS];
 
-	if (recent->number == number && recent->process == process)
-		return recent->stack;
 	if (!table->loaded)
 		load(stacks, table, stacks->source->processes.at[process]);
 
 	const struct item *item = map_find(&table->items, &number, sizeof(number));
 
-	*recent = (struct recent){number, process, item ? item->stack : NULL};
-	return recent->stack;
+	return item ? item->stack : NULL;
+}
+
+void stacks_look_up(struct stacks *stacks, struct gpuprof_record *const *records, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t number = stack_number(records[i]);
+
+		if (!number)
+			continue;
+
+		const uint32_t process = records[i]->track->process->id;
+		struct recent *recent =
+			&stacks->recent[(number + 997 * (uint64_t)process) % RECENT_STACKS];
+
+		if (UNLIKELY(recent->number != number || recent->process != process))
+			*recent = (struct recent){number, process, search(stacks, process, number)};
+		records[i]->stack = recent->stack;
+	}
 }
 
 const struct map *stacks_frames(const struct stacks *stacks)

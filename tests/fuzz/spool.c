@@ -116,7 +116,7 @@ static void read_back(char *path)
 		for (size_t count;
 		     decoder && (count = source_next(source, block, decoder, &records));) {
 			for (size_t i = 0; i < count; i++)
-				stacks_look_up(stacks, &records[i]);
+				stacks_look_up(stacks, &(struct gpuprof_record *){&records[i]}, 1);
 		}
 		if (!decoder || block->damaged)
 			abort();

@@ -11,6 +11,7 @@ struct code {
 	struct blame blame;
 	struct lines lines;
 	struct map enqueued; /* by stack and pairing, beyond what a stack's own bits hold */
+	VEC(uint8_t) roles; /* of long calls, by label id */
 	bool has_start; /* of the run; else what seems to come first need not */
 	bool timed, gaps_known;
 };
@@ -22,7 +23,8 @@ static void start(const struct analysis *analysis, void *state)
 
 static void take_call(struct code *code, const struct gpuprof_record *call)
 {
-	const enum role role = role_of(call->label);
+	uint8_t *known = vec_slot(&code->roles, call->label->id);
+	const enum role role = *known = *known ? *known : (uint8_t)role_of(call->label);
 
 	if (role >= IS_CALL)
 		history_add_call(&code->blame.history, call,
@@ -275,6 +277,7 @@ static void release(void *state)
 	struct code *code = state;
 
 	vec_free(&code->costs);
+	vec_free(&code->roles);
 	blame_free(&code->blame);
 	map_free(&code->enqueued);
 	lines_free(&code->lines);

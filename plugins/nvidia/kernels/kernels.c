@@ -41,7 +41,8 @@ static inline struct by_label *label_of_launch(struct kernels *kernels,
 static inline bool multiply(double *product, const struct gpuprof_attribute *attribute,
 			    const char *stem)
 {
-	if (*attribute->key != *stem || strncmp(attribute->key, stem, strlen(stem)) != 0)
+	if (attribute->key[0] != stem[0] || attribute->key[1] != stem[1] ||
+	    strncmp(attribute->key, stem, strlen(stem)) != 0)
 		return false;
 
 	const char *axis = attribute->key + strlen(stem);
