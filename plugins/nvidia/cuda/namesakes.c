@@ -44,6 +44,11 @@ void namesakes_feed(struct namesakes *namesakes, const struct gpuprof_record *co
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
+
+		/* So that the names of others take no room here. */
+		if (!span->attribute_count || *span->label->backend != *BACKEND)
+			continue;
+
 		struct named *named = named_of(namesakes, span->label);
 		const struct gpuprof_attribute *symbol =
 			named ? record_attribute(span, "symbol", GPUPROF_ATTRIBUTE_TEXT) : NULL;

@@ -141,6 +141,13 @@ static void note_company(struct by_device *device, struct kernel *kernel,
 	}
 }
 
+/* Without the device's properties or counters, a kernel gets no row. */
+static bool is_one_too_many(const struct kernels *kernels, const struct gpuprof_device *device)
+{
+	return kernels->all.values.count >= MAX_KERNELS && !device->property_count &&
+	       !kernels->counted;
+}
+
 void kernels_feed(struct kernels *kernels, const struct gpuprof_record *const *records,
 		  size_t count)
 {
@@ -156,6 +163,8 @@ void kernels_feed(struct kernels *kernels, const struct gpuprof_record *const *r
 		struct kernel_key key = read_launch(record, &blocks);
 		struct kernel *kernel = look_up(kernels, label, &key);
 
+		if (!kernel && is_one_too_many(kernels, key.device))
+			continue;
 		if (!kernel)
 			kernel = add_kernel(kernels, &key, record);
 		kernel->count++;
