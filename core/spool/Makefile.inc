@@ -5,9 +5,11 @@ core_libcore_a_SOURCES += \
 	core/spool/file.h \
 	core/spool/folder.c \
 	core/spool/folder.h \
+	core/spool/forecast.c \
 	core/spool/layout.h \
 	core/spool/packer.c \
 	core/spool/packer.h \
+	core/spool/packer_state.h \
 	core/spool/process_facts.c \
 	core/spool/process_facts.h \
 	core/spool/reader.c \

@@ -4,7 +4,7 @@
  *   session     struct session, written by gpuprof
  *   N.spool     struct spool_header and then chunks, one file for each process image
  *   PID.last    a link to that pid's latest spool, by which a new image finds the one it replaced
- *   others      gpuprof's checkpoint, and files of plugins, which the packer ignores
+ *   others      gpuprof's checkpoint and its facts for `ctl`, and files of plugins
  *
  * A thread claims a free chunk, appends records, and publishes each by storing `used`. It seals
  * the chunk when it is full. The packer writes a sealed chunk to the capture and only then frees

@@ -5,45 +5,18 @@
 #include "base/log.h"
 #include "spool/checkpoint.h"
 #include "spool/folder.h"
+#include "spool/packer_state.h"
 #include "spool/process_facts.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
 #define RETIRE_PERIOD_NS (50 * NS_PER_MS)
 #define STACKS_PERIOD_NS NS_PER_S
-#define BISECTIONS 8
 #define STACK_BLOCK_SIZE (1U << 20)
 #define LIST_ROOM (64U << 10) /* for a list of open ranges */
-
-struct turn {
-	uint64_t sequence;
-	uint32_t index;
-};
-
-struct packer {
-	const char *folder;
-	struct session *session;
-	struct writer *writer;
-	bool live; /* this is the run's own packer, which may change the spool */
-	bool has_dead_links; /* a spool has gone since the folder was last listed */
-	int checkpoint;
-	struct retention retention;
-	struct timebase timebase;
-	VEC(struct turn) turns;
-	struct spool_batch batch;
-	VEC(struct spool_reader *) readers;
-	struct map opened; /* by number, while their files are there */
-	uint32_t announced, opened_count;
-	int64_t next_retire_ns, next_stacks_ns;
-	int64_t fitted_ns; /* all that was recorded by then fits under max_size */
-	int64_t seen_ns; /* the last moment that a process may have lived to */
-	struct packer_result result;
-	struct program_ending program;
-};
 
 static struct block_header header_for(const struct spool_reader *reader, uint16_t type)
 {
@@ -155,14 +128,13 @@ static void give_up(struct packer *packer, int error)
 		packer->result.error = error;
 }
 
-static void calibrate(struct packer *packer)
+void packer_calibrate(struct packer *packer)
 {
 	packer->session->latest = clock_pair_now(packer->session->tsc);
 	timebase_add(&packer->timebase, packer->session->latest);
 }
 
-/* Returns how many records it gave the writer. */
-static uint64_t write_batch(struct writer *writer, struct retention *retention,
+uint64_t packer_write_batch(struct writer *writer, struct retention *retention,
 			    struct spool_batch *batch, size_t count)
 {
 	size_t repeats = batch->repeat_count;
@@ -199,7 +171,7 @@ static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	if (reader->file.error && reader->file.error != ENOENT)
 		return false;
 	if (packer->live)
-		calibrate(packer);
+		packer_calibrate(packer);
 	/* Past max_size, only records from before it are still to come. */
 	if (!packer->retention.until_ns || batch->opened_ns < packer->retention.until_ns)
 		write_stacks(packer, reader);
@@ -208,7 +180,7 @@ static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 	for (size_t count; (count = spool_reader_parse(reader, &packer->timebase, batch));) {
 		if (packer->live)
 			open_ranges_add(&reader->open_ranges, batch->records, count);
-		given += write_batch(packer->writer, &packer->retention, batch, count);
+		given += packer_write_batch(packer->writer, &packer->retention, batch, count);
 		any = true;
 	}
 	if (any)
@@ -228,77 +200,6 @@ static bool pack_chunk(struct packer *packer, struct spool_reader *reader, uint3
 		packer->checkpoint,
 		(struct checkpoint_entry){packer->retention.trims, writer_offset(packer->writer)});
 	return !writer_status(packer->writer);
-}
-
-/* The bytes of the chunks in that state: as they are, or as `trial` would keep and pack them. */
-static uint64_t weigh(struct packer *packer, enum chunk_state state, struct retention *trial)
-{
-	struct spool_batch *batch = &packer->batch;
-	const uint64_t before = trial ? writer_offset(trial->writer) : 0;
-	uint64_t size = 0;
-
-	vec_each (item, &packer->readers) {
-		struct spool_reader *reader = *item;
-		const uint64_t unreadable = reader->unreadable;
-
-		spool_reader_sync(reader);
-		for (uint32_t i = 0; i < reader->file.chunk_count; i++) {
-			if (reader->file.header->states[i] != state)
-				continue;
-			size += spool_file_chunk(&reader->file, i)->used;
-			if (!trial || !spool_reader_copy(reader, i, batch))
-				continue;
-			writer_begin(trial->writer, &(struct block_header){0});
-			for (size_t count;
-			     (count = spool_reader_parse(reader, &packer->timebase, batch));)
-				write_batch(trial->writer, trial, batch, count);
-			writer_end(trial->writer);
-		}
-		reader->unreadable = unreadable;
-	}
-	return trial ? writer_offset(trial->writer) - before : size;
-}
-
-/* A chunk may be sealed meanwhile. In this order it is then weighed twice, and not missed. */
-static bool fits(struct packer *packer, struct retention *trial)
-{
-	const uint64_t open_size = weigh(packer, CHUNK_OPEN, trial);
-
-	packer->retention.open_size = trial ? open_size : 0;
-	return !retention_is_tight(&packer->retention,
-				   open_size + weigh(packer, CHUNK_SEALED, trial));
-}
-
-/*
- * The open chunks of slow threads reach far back. Were they not to fit under max_size at the end,
- * no time at all would be whole. So near the limit the spool is packed on trial, to find when to
- * stop.
- */
-static void forecast(struct packer *packer)
-{
-	if (!retention_is_tight(&packer->retention, INT64_MAX) || fits(packer, NULL)) {
-		packer->fitted_ns = packer->seen_ns;
-		return;
-	}
-
-	const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	struct retention trial = {.writer = writer_new(nowhere)};
-	int64_t early_ns = MAX(packer->fitted_ns, packer->session->first.ns),
-		late_ns = packer->seen_ns;
-
-	calibrate(packer);
-	if (fits(packer, &trial)) {
-		packer->fitted_ns = late_ns;
-	} else {
-		for (int i = 0; i < BISECTIONS; i++) {
-			trial.until_ns = early_ns + (late_ns - early_ns) / 2;
-			*(fits(packer, &trial) ? &early_ns : &late_ns) = trial.until_ns;
-		}
-		retention_stop(&packer->retention, early_ns);
-	}
-	writer_free(trial.writer);
-	if (nowhere >= 0)
-		close(nowhere);
 }
 
 static int compare_turns(const void *left, const void *right)
@@ -445,7 +346,7 @@ void packer_poll(struct packer *packer)
 	if (packer->announced != packer->session->announced || packer->has_dead_links)
 		discover(packer);
 	if (retiring)
-		forecast(packer);
+		packer_forecast(packer);
 	vec_each (reader, &packer->readers) {
 		if (retiring && is_gone(*reader)) {
 			pack_rest(packer, *reader, false);
@@ -464,7 +365,7 @@ void packer_poll(struct packer *packer)
 	if (retiring) {
 		write_new_stacks(packer);
 		retention_tend(&packer->retention);
-		calibrate(packer);
+		packer_calibrate(packer);
 		packer->next_retire_ns = clock_ns() + RETIRE_PERIOD_NS;
 	}
 }
@@ -488,7 +389,7 @@ const struct packer_result *packer_finish(struct packer *packer, int64_t end_ns,
 	const uint32_t announced = packer->session->announced;
 
 	give_up(packer, discover(packer));
-	forecast(packer);
+	packer_forecast(packer);
 	pack_everything(packer);
 	/* The latter is a spool that went before it was ever seen. */
 	packer->retention.spool_removed |=
