@@ -79,6 +79,18 @@ def test_a_large_run_has_every_event_where_it_says_so_and_a_true_summary():
     assert busy_ns == pytest.approx(report()["devices"][0]["busy_ns"], rel=0.01)
 
 
+def test_a_summary_has_the_colour_of_the_kind_that_fills_it():
+    scene = Scene()
+    for i in range(10_000):
+        name, category = (f"k{i % 10}", "kernel") if i % 10 else ("copy", "h2d")
+        scene.add(name, category, i * 1000, 900 if i % 10 else 999, "queue")
+    scene.add("last", "kernel", 10**9, 1, "queue")
+    gpuprof("-s", "html.events=1000", "report", "-f", "a.html", scene.write())
+    timeline = timeline_of("a.html")
+    labels = timeline["lanes"][0]["bins"][2::4]
+    assert {timeline["labels"][label]["category"] for label in labels} == {"kernel"}
+
+
 def test_the_size_does_not_grow_with_the_names():
     scene = Scene()
     for i in range(4000):

@@ -12,6 +12,7 @@ MS = 10**6
 SECRET = 'TOKEN = "secret"'
 LINES = [SECRET, *[""] * 6, "def step():", "    batch = load()", f"    {MARKUP}", "    sync()"]
 LINES += ["", "# the main loop", "step()"]
+SLOW = SOURCE / "tests/analysis/tutorial/slow.gpuprof"
 BOXES = ".flame button"
 
 
@@ -33,6 +34,11 @@ def training(gemm_ns=2 * MS, file="train.py"):
     return scene
 
 
+def nanoseconds(text):
+    number, unit = (text or "0 ns").split()
+    return float(number) * 1000 ** ["ns", "µs", "ms", "s"].index(unit)
+
+
 def stacks_of(*words):
     text = gpuprof(*words, "-f", "html").stdout
     return json.loads(re.search('application/json">(.*?)</script>', text)[1])[-1]["timeline"][
@@ -41,7 +47,7 @@ def stacks_of(*words):
 
 
 def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
-    page.open("report", SOURCE / "tests/analysis/tutorial/slow.gpuprof")
+    page.open("report", SLOW)
     assert page.texts(".headline") == [
         "The GPU idles for 63% of a 265 ms step, waiting for its input at classify.py:12."
     ]
@@ -63,6 +69,13 @@ def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
     [share] = [share for share, why in page.facts(".causes").items() if why.endswith("py:12")]
     assert int(share[:-1]) > 90
 
+    # With the whole run selected, the page's own split of idle time agrees with the analysis.
+    page.visit(f"{page.opened[0]}#stretch=0,{10**12}")
+    shown = {int(row[-2]): row[:3] for row in page.cells(".listing tbody tr")}
+    for row in [row for row in table("code", capture=SLOW) if row["own"] == "true"]:
+        expected = [row["kernel_ns"] + row["transfer_ns"], row["wait_ns"], row["idle_ns"]]
+        assert [*map(nanoseconds, shown[row["line"]])] == pytest.approx(expected, rel=0.03, abs=1e7)
+
 
 def test_the_flame_graph_switches_zooms_and_follows_the_selection(page):
     def flames():
@@ -80,8 +93,11 @@ def test_the_flame_graph_switches_zooms_and_follows_the_selection(page):
     page.click(f"{BOXES} span", "step (train.py:9)")
     assert len(flames()) == 3 and page.texts(".marked th") == ["9"]
 
+    page.visit(page.remembered("flame=idle", "frame=", "line="))
+    assert len(flames()) == 3 and page.texts(".marked th") == ["9"]
+
     # The second half of one step's kernel, and 3 ms of the next step's loading.
-    page.visit(page.remembered("flame=idle", "line=") + "&stretch=13110000,17200000")
+    page.visit(f"{page.opened[0]}#flame=idle&stretch=13110000,17200000")
     assert ("step (train.py:9)", "3.00 ms") in flames()
     page.click("#code .switcher button", "GPU time")
     assert flames()[-1] == ("gemm", "1.00 ms")

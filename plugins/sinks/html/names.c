@@ -63,6 +63,7 @@ static void give_histogram(struct name *name)
 
 void names_choose(struct names *names, uint32_t runs)
 {
+	struct map categories = {0};
 	size_t bytes = 0, kept = 0;
 
 	for (size_t i = 0; i < names->by_id.count; i++) {
@@ -75,6 +76,7 @@ void names_choose(struct names *names, uint32_t runs)
 		struct name *name = &names->by_id.at[names->named.at[i]->label->id];
 		const char *category = name->label->category;
 
+		name->category = map_number(&categories, category, strlen(category), NULL);
 		bytes += LABEL_BYTES + strnlen(name->label->name, NAME_BYTES);
 		if (bytes > ALL_NAMES_BYTES / runs) {
 			name->number = (uint32_t)kept + map_number(&names->categories, category,
@@ -85,9 +87,10 @@ void names_choose(struct names *names, uint32_t runs)
 		give_histogram(name);
 	}
 	names->named.count = kept;
+	map_free(&categories);
 }
 
-uint32_t names_count(struct names *names, const struct gpuprof_record *record)
+const struct name *names_count(struct names *names, const struct gpuprof_record *record)
 {
 	const struct name *name = vec_slot(&names->by_id, record->label->id);
 
@@ -97,7 +100,7 @@ uint32_t names_count(struct names *names, const struct gpuprof_record *record)
 		name->histogram[(size_t)MIN(MAX(bin, 0), HISTOGRAM_BINS - 1)] +=
 			MAX(weight_of(record), 1);
 	}
-	return name->number;
+	return name;
 }
 
 static void add_name(struct buffer *json, const struct name *name)

@@ -12,6 +12,7 @@ struct name {
 	uint64_t total_ns, timed;
 	int64_t min_ns, max_ns;
 	uint32_t number; /* on the page */
+	uint32_t category; /* equal for equal categories */
 	float log_min, bins_per_log;
 	double *histogram; /* NULL if it is not known by name, or its spans are all alike */
 };
@@ -22,10 +23,10 @@ struct names {
 	struct map categories; /* of the rest, which share a label for each */
 };
 
-/* The first pass, the choice, and the second pass, which gives the label's number on the page. */
+/* The first pass, the choice, and the second pass. */
 void names_survey(struct names *names, const struct gpuprof_record *record);
 void names_choose(struct names *names, uint32_t runs);
-uint32_t names_count(struct names *names, const struct gpuprof_record *record);
+const struct name *names_count(struct names *names, const struct gpuprof_record *record);
 void add_names(struct buffer *json, const struct names *names);
 /* The symbols of the costliest names, demangled. */
 void add_full_names(struct buffer *json, const struct names *names, uint32_t runs);

@@ -44,6 +44,14 @@ void samples_choose(struct samples *samples, uint64_t limit)
 	}
 }
 
+static int64_t weight_in_cut(const struct gpuprof_record *sample)
+{
+	const double share =
+		sample->whole_ns > 0 ? (double)sample->duration_ns / (double)sample->whole_ns : 1;
+
+	return sample->value > 0 && sample->value < 1e15 ? llround(share * sample->value) : 0;
+}
+
 void samples_take(struct samples *samples, const struct gpuprof_record *sample, uint32_t frame,
 		  const struct windows *windows)
 {
@@ -61,7 +69,7 @@ void samples_take(struct samples *samples, const struct gpuprof_record *sample, 
 	buffer_unsigned(json, thread);
 	add_field(json, sample->start_ns - samples->last_start_ns);
 	add_field(json, sample->duration_ns);
-	add_field(json, sample->value > 0 && sample->value < 1e15 ? llround(sample->value) : 0);
+	add_field(json, weight_in_cut(sample));
 	add_field(json, map_number(&samples->states, state, strnlen(state, 100), NULL));
 	add_field(json, frame);
 	samples->last_start_ns = sample->start_ns;

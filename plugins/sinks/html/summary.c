@@ -13,17 +13,22 @@ void summary_init(struct summary *summary, int64_t end_ns, size_t bins)
 }
 
 /* Boyer and Moore's majority vote, with time for votes. */
-static void vote(struct bin *bin, uint32_t label, int64_t ns)
+static void vote(struct bin *bin, const struct name *name, int64_t ns)
 {
+	const bool agrees = bin->category == name->category;
+
+	if (ns >= bin->lead_ns)
+		bin->label = name->number;
 	bin->busy_ns += ns;
-	bin->lead_ns += bin->label == label ? ns : -ns;
+	bin->lead_ns += agrees ? ns : -ns;
 	if (bin->lead_ns <= 0) {
-		bin->label = label;
+		bin->category = name->category;
 		bin->lead_ns = -bin->lead_ns;
 	}
 }
 
-void summary_add_span(struct summary *summary, const struct gpuprof_record *span, uint32_t label)
+void summary_add_span(struct summary *summary, const struct gpuprof_record *span,
+		      const struct name *name)
 {
 	const int64_t end_ns = span->start_ns + span_ns(span);
 	const size_t first = (size_t)span->start_ns >> summary->shift;
@@ -33,7 +38,7 @@ void summary_add_span(struct summary *summary, const struct gpuprof_record *span
 		const int64_t to_ns = MIN(end_ns, (int64_t)((i + 1) << summary->shift));
 
 		summary->bins[i].count += i == first;
-		vote(&summary->bins[i], label, to_ns - from_ns);
+		vote(&summary->bins[i], name, to_ns - from_ns);
 		from_ns = to_ns;
 	}
 }

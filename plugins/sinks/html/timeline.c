@@ -145,17 +145,17 @@ static void place(struct timeline *timeline, const struct gpuprof_record *record
 {
 	const uint32_t lane = lanes_place(&timeline->lanes, record);
 	const bool sample = record->kind == GPUPROF_COUNTER;
-	const uint32_t label = sample ? 0 : names_count(&timeline->names, record);
+	const struct name *name = sample ? NULL : names_count(&timeline->names, record);
 	struct summary *summary = &vec_slot(&timeline->tallies, lane)->summary;
 	const bool as_it_is = !summary->bins ||
 			      (!sample && span_ns(record) >> summary->shift >= BINS_PER_EXACT_SPAN);
 
 	if (as_it_is || windows_take(&timeline->windows, record))
-		add_event(timeline, record, lane, label);
+		add_event(timeline, record, lane, sample ? 0 : name->number);
 	if (!as_it_is && sample)
 		summary_add_sample(summary, record);
 	else if (!as_it_is)
-		summary_add_span(summary, record, label);
+		summary_add_span(summary, record, name);
 }
 
 static int put_events(void *context, const struct gpuprof_record *const *records, size_t count)

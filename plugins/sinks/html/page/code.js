@@ -18,7 +18,7 @@ function detailChoices(run) {
   const kinds = new Set(run.frames.map((frame) => frame && frame.place.file && frame.place.kind));
   return [
     ...(kinds.has("own") ? [["own", "Your code"]] : []),
-    ...(kinds.has("script") && kinds.has("native") ? [["script", "With Python libraries"]] : []),
+    ...(kinds.has("script") && kinds.has("native") ? [["script", "Python"]] : []),
     ["all", "Every frame"],
   ];
 }
@@ -36,7 +36,9 @@ class CodeView {
     this.span = null;
     /** @type {import("./source.js").Costs} */
     this.costs = new Map();
-    this.flame = new FlameGraph(({ kind, file, line }) => kind === "own" && this.mark(file, line));
+    this.flame = new FlameGraph(({ kind, file, line }) =>
+      kind === "own" ? this.mark(file, line) : rememberView("code")
+    );
     this.source = run.ownFiles.size ? new SourceView(run, () => rememberView("code")) : null;
     this.measures = el("div", "");
     this.details = switcher("Frames", this.choices, (detail) => this.set(this.measure, detail));
@@ -162,6 +164,11 @@ class CodeView {
       `${prefix}frames`,
       () => (this.detail === choices[0][0] ? "" : this.detail),
       (text) => this.set(this.measure, text)
+    );
+    keepInAddress(
+      `${prefix}frame`,
+      () => this.flame.path(),
+      (text) => this.flame.zoomTo(text)
     );
     keepInAddress(
       `${prefix}line`,

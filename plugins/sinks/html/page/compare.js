@@ -10,6 +10,7 @@ import { KIND_COLUMN, SortedTable, nameColumn, plainColumn, wholeTable } from ".
 /** @typedef {import("./types.js").Run} Run */
 
 const MOST_CHANGED_LINES = 10;
+const UNCHANGED_ROWS = 5;
 
 /** @type {(run: Run) => HTMLElement} */
 function comparisonSummary(run) {
@@ -150,13 +151,18 @@ function comparisonTable(table, timeline) {
   ]);
   const status = (/** @type {Row} */ row) =>
     el("span", "", swatch(`var(--${colours.get(row.status) || "d2h"})`), row.status);
-  return new SortedTable(table, [
+  const columns = [
     nameColumn(timeline),
     KIND_COLUMN,
     { heading: "Status", key: "status", style: "kind", cell: status },
     ...trio("p50", "_ns", "median"),
     ...trio("total", "_ns", "total"),
     ...trio("count", "", "count"),
-    plainColumn(table, "reason", "Passes because"),
-  ]).node;
+    ...(table.rows.some((row) => row.reason)
+      ? [plainColumn(table, "reason", "Passes because")]
+      : []),
+  ];
+  const first = table.rows.some((row) => row.status !== "same") ? undefined : UNCHANGED_ROWS;
+  return new SortedTable(table, columns, { first, tools: el("h3", "", "Kernels and transfers") })
+    .node;
 }

@@ -20,6 +20,9 @@ const FLAME_ROW = 21;
 /** Of the graph's width. */
 const NARROWEST_FLAME = 0.003;
 
+/** In pixels. */
+const NARROWEST_LABEL = 30;
+
 const NO_STACK = namedPlace("script", "(no stack)");
 
 /** The kinds of frame that each level of detail shows. */
@@ -34,6 +37,9 @@ function calleeOf(caller, place) {
   const key = place.kind === "command" ? place.name : place;
   return entryOf(caller.callees, key, () => ({ place, ns: 0, caller, callees: new Map() }));
 }
+
+/** @type {(flame: Flame) => Flame[]} */
+const calleesOf = (flame) => [...flame.callees.values()].sort((a, b) => b.ns - a.ns);
 
 export class FlameGraph {
   /** @param {(place: Place) => void} visit is told of a frame that was clicked */
@@ -87,6 +93,24 @@ export class FlameGraph {
     }
   }
 
+  /** The way down to the frame that is zoomed to: each step is a callee's rank by time. */
+  path() {
+    const ranks = [];
+    for (let flame = this.focus; flame.caller; flame = flame.caller)
+      ranks.unshift(calleesOf(flame.caller).indexOf(flame));
+    return ranks.join();
+  }
+
+  /** @param {string} path */
+  zoomTo(path) {
+    this.focus = this.root;
+    for (const rank of path ? path.split(",") : []) {
+      const callee = calleesOf(this.focus)[Number(rank)];
+      if (callee && callee.ns) this.focus = callee;
+    }
+    this.draw();
+  }
+
   /**
    * Outlines the frames of one stack.
    * @param {Omit<Cost, "ns"> | null} cost
@@ -112,7 +136,12 @@ export class FlameGraph {
       /** @type {HTMLElement} */ (this.node.querySelector(".focus")).focus({ preventScroll: true });
     };
     const node = button(el("span", "", title), zoom, {
-      class: [place.kind, this.lit.has(flame) && "lit", flame === this.focus && "focus"]
+      class: [
+        place.kind,
+        width * (this.node.clientWidth || innerWidth) < NARROWEST_LABEL && "bare",
+        this.lit.has(flame) && "lit",
+        flame === this.focus && "focus",
+      ]
         .filter(Boolean)
         .join(" "),
       style: `top: ${depth * FLAME_ROW}px; left: ${100 * left}%; width: ${100 * width}%`,
@@ -147,7 +176,7 @@ export class FlameGraph {
       let { left } = next;
       rows = Math.max(rows, depth + 1);
       boxes.push(this.box(flame, depth, left, flame.ns / focus.ns));
-      for (const callee of [...flame.callees.values()].sort((a, b) => b.ns - a.ns)) {
+      for (const callee of calleesOf(flame)) {
         if (callee.ns >= NARROWEST_FLAME * focus.ns)
           waiting.push({ flame: callee, depth: depth + 1, left });
         left += callee.ns / focus.ns;

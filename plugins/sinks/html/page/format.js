@@ -55,7 +55,10 @@ export function percent(part, whole = 1) {
 }
 
 /** @type {(fraction: number) => string} */
-export const change = (fraction) => (fraction < 0 ? "−" : "+") + percent(Math.abs(fraction));
+export function change(fraction) {
+  if (Math.abs(fraction) < 0.0005) return "0.0%";
+  return (fraction < 0 ? "−" : "+") + percent(Math.abs(fraction));
+}
 
 /**
  * A moment, with the digits that tell it from one `step` later.

@@ -7,6 +7,7 @@ import {
   entryOf,
   isQueue,
   rowsOf,
+  spanOf,
   summarisedParts,
 } from "./model.js";
 import { placeName, siteOf } from "./stacks.js";
@@ -44,6 +45,18 @@ export function unionOf(spans) {
   return { start, end };
 }
 
+/** @type {(union: {start: number[], end: number[]}, span: Span) => Span[]} */
+function partsOutside(union, span) {
+  const parts = [];
+  let { from } = span;
+  eachWithin(union, span, (i) => {
+    parts.push({ from, to: union.start[i] });
+    from = union.end[i];
+  });
+  parts.push({ from, to: span.to });
+  return parts.filter((part) => part.to > part.from);
+}
+
 /**
  * A gap is cut where the page does not know what the device did, and then has the value 1.
  * @type {(run: Run, queues: Lane[], label: number) => Lane}
@@ -59,18 +72,10 @@ function idleLane(run, queues, label) {
   ]);
   /** @type {(gap: Span, ender: Item | null) => void} */
   const add = (gap, ender) => {
-    let { from } = gap;
-    /** @type {(to: number) => void} */
-    const piece = (to) => {
-      if (to <= from) return;
+    for (const { from, to } of partsOutside(unknown, gap)) {
       addEvent(lane, from, to - from, label, Number(to - from < gap.to - gap.from));
       lane.enders.push(ender);
-    };
-    eachWithin(unknown, gap, (i) => {
-      piece(unknown.start[i]);
-      from = unknown.end[i];
-    });
-    piece(gap.to);
+    }
   };
   const commands = queues.flatMap((queue) =>
     queue.start.map((_, index) => ({ lane: queue, index }))
@@ -151,8 +156,10 @@ class Blame {
     const lanes = entryOf(this.threads, caller.track, () =>
       run.lanes.filter((lane) => lane.track === caller.track)
     );
+    /** @type {Span[]} */
+    const calls = [];
     let rest = span.to - span.from;
-    let state = frame ? "between calls, before the call" : "in the program's own code";
+    let state = frame ? "in host code before the call" : "in the program's own code";
     for (const lane of lanes) {
       eachWithin(lane, span, (i, ns) => {
         const { name, category } = run.labels[lane.label[i]];
@@ -162,6 +169,7 @@ class Blame {
         if (category !== "api" || !timed) return;
         this.charges.push({ state: `in ${name}`, frame: lane.frame[i], ns: Math.min(ns, rest) });
         rest -= Math.min(ns, rest);
+        calls.push(spanOf({ lane, index: i }));
       });
     }
     const pool = entryOf(this.pools, `${caller.process} ${frame} ${state}`, () => ({
@@ -171,7 +179,9 @@ class Blame {
       samples: [],
     }));
     pool.ns += rest;
-    for (const sample of samplesWithin(run, caller.thread, span)) {
+    // A timed call says more than the samples inside it.
+    const between = partsOutside(unionOf(calls), span);
+    for (const sample of between.flatMap((part) => samplesWithin(run, caller.thread, part))) {
       pool.weight += sample.ns;
       pool.samples.push(sample.frame ? sample : { state, frame, ns: sample.ns });
     }

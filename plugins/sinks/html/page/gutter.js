@@ -7,7 +7,9 @@ import { button, el, fill } from "./dom.js";
 /** @type {(band: Band, toggle: Toggle) => import("./dom.js").Child[]} */
 function gutterParts({ kind, title, fold, pin }, toggle) {
   if (kind === "empty") return [button(title, () => toggle("empty", fold), { class: "link" })];
-  const words = el("span", { class: "clipped", title }, title);
+  // On a narrow screen a title takes two lines.
+  const pieces = title.split(/(?=_)/).flatMap((piece) => [piece, el("wbr", "")]);
+  const words = el("span", { class: "clipped", title }, ...pieces);
   return [
     fold ? button(words, () => toggle("fold", fold), { class: "fold" }) : words,
     el("span", "peak"),

@@ -52,9 +52,10 @@ const NOTABLE_IDLE = 0.15;
 /** The findings that explain idle time. */
 const IDLE_FINDINGS = new Map([
   ["starved-input", "waiting for its input"],
+  ["page-migration", "because page faults move managed memory"],
   ["hidden-wait", "because the host waits for it before launching more"],
   ["sync-every-launch", "because the host waits for it after every launch"],
-  ["host-bound", "because the host does not keep up"],
+  ["host-bound", "because the host falls behind"],
   ["tiny-kernels", "because its kernels are shorter than their launches"],
   ["small-transfers", "between many small transfers"],
   ["repeated-build", "while the host builds programs again"],
@@ -146,12 +147,12 @@ function context(run) {
   const [facts] = rowsOf(run, "run");
   const [loop] = rowsOf(run, "iterations");
   const [whole] = splits(run);
-  const [best] = rowsOf(run, "findings").filter((row) =>
-    gainsByItself(run, row.predicted_period_ns)
-  );
+  const [best] = rowsOf(run, "findings");
   if (!loop) return [];
   return [
-    best && `With ${best.id} mended, a step would take about ${time(best.predicted_period_ns)}. `,
+    best &&
+      gainsByItself(run, best.predicted_period_ns) &&
+      `With ${best.id} mended, a step would take about ${time(best.predicted_period_ns)}. `,
     `The loop runs ${grouped(loop.count)} times, at ${time(loop.period_ns)} a step. `,
     whole && `Over all ${time(facts.window_ns)}, the GPU is busy for ${busyShare(whole)}. `,
     loop.doubt && `This may not be the program's step, since ${loop.doubt}.`,

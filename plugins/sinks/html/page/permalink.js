@@ -6,10 +6,10 @@ import { keepInAddress, numbersIn } from "./address.js";
 /** @type {(span: Span | null) => string} */
 const spanText = (span) => (span ? `${Math.round(span.from)},${Math.round(span.to)}` : "");
 
-/** @type {(text: string) => Span | null} */
-function spanIn(text) {
-  const ends = numbersIn(text, 2);
-  return ends && ends[0] < ends[1] ? { from: ends[0], to: ends[1] } : null;
+/** @type {(text: string, end: number) => Span | null} */
+function spanIn(text, end) {
+  const [from = 0, to = 0] = (numbersIn(text, 2) || []).map((ns) => Math.min(Math.max(ns, 0), end));
+  return from < to ? { from, to } : null;
 }
 
 /** @type {(timeline: import("./timeline.js").Timeline, prefix: string) => void} */
@@ -19,7 +19,10 @@ export function keepTimeline(timeline, prefix) {
   keepInAddress(
     `${prefix}view`,
     () => (spanText(timeline.view) === spanText(home) ? "" : spanText(timeline.view)),
-    (text) => timeline.setView((spanIn(text) || home).from, (spanIn(text) || home).to)
+    (text) => {
+      const { from, to } = spanIn(text, run.end) || home;
+      timeline.setView(from, to);
+    }
   );
   for (const [name, keys] of Object.entries(rows.marked)) {
     /** @type {(text: string) => void} */
@@ -54,6 +57,6 @@ export function keepTimeline(timeline, prefix) {
   keepInAddress(
     `${prefix}stretch`,
     () => spanText(timeline.stretch),
-    (text) => timeline.choose(null, spanIn(text))
+    (text) => timeline.choose(null, spanIn(text, run.end))
   );
 }

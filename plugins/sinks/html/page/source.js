@@ -119,7 +119,10 @@ export class SourceView {
       all > ns && `${time(all - ns)} in your lines that it calls`,
     ];
     const bar =
-      ns && el("i", { style: `--part: ${ns / whole}; color: var(--${MEASURES[measure].colour})` });
+      ns &&
+      el("i", {
+        style: `--part: ${Math.sqrt(ns / whole)}; color: var(--${MEASURES[measure].colour})`,
+      });
     const style = ["heat", measure !== this.measure && "wide", ns < whole / 100 && "minor"]
       .filter(Boolean)
       .join(" ");

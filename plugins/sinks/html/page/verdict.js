@@ -62,7 +62,7 @@ function prediction(run, { predicted_period_ns: after }) {
     "gain",
     el("span", "note", "Mended, a step takes about"),
     el("b", "", time(after)),
-    el("span", "note", `${change(after / before - 1)} from ${time(before)}`)
+    el("span", "note", `${change(after / before - 1)} from a mean of ${time(before)}`)
   );
 }
 
