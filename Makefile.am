@@ -64,6 +64,7 @@ include plugins/opencl/Makefile.inc
 include plugins/printf/Makefile.inc
 include plugins/nvidia/Makefile.inc
 include plugins/i915/Makefile.inc
+include plugins/vulkan/Makefile.inc
 include plugins/stacks/Makefile.inc
 
 if WITH_OPENCL_PROGRAMS
@@ -92,4 +93,4 @@ DISTCLEANFILES = cupti-stand-in/string not-built.txt skipped.txt
 .PHONY: lint-flags
 lint-flags:
 	@echo -D_GNU_SOURCE -I$(abs_builddir) -Iinclude -Ilib -Icore -Iplugins/opencl/include \
-		$(KISSFFT_CFLAGS) $(DRM_CFLAGS) $(CUPTI_CFLAGS)
+		$(KISSFFT_CFLAGS) $(DRM_CFLAGS) $(CUPTI_CFLAGS) -I$(abs_builddir)/tests/vulkan

@@ -40,6 +40,8 @@ AC_ARG_ENABLE([everything],
 GPUPROF_PLUGIN([opencl], [the OpenCL backend], [opencl-headers],
 	[AC_CHECK_HEADER([CL/cl_layer.h], [found=yes], [], [#define CL_TARGET_OPENCL_VERSION 300])])
 GPUPROF_PLUGIN([printf], [the device printf backend], [opencl-headers], [found=yes], [opencl])
+GPUPROF_PLUGIN([vulkan], [the Vulkan backend], [libvulkan-dev],
+	[PKG_CHECK_MODULES([VULKAN], [vulkan >= 1.3.224], [found=yes], [:])])
 GPUPROF_PLUGIN([i915], [the Intel backend], [libdrm-dev],
 	[PKG_CHECK_MODULES([DRM], [libdrm], [found=yes], [:])])
 GPUPROF_PLUGIN([nvidia], [the NVIDIA backend], [libc6-dev], [found=yes])
@@ -68,6 +70,10 @@ PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_loader=$enable_opencl], [have_loader
 AM_CONDITIONAL([WITH_OPENCL_PROGRAMS], [test "$have_loader" != no && test -z "$WITH_OPENCL_TRUE"])
 AM_COND_IF([WITH_OPENCL_PROGRAMS], [], [GPUPROF_NOT_BUILT([programs],
 	[the OpenCL example and tests], [(need opencl, and the package ocl-icd-opencl-dev)])])
+AC_PATH_PROG([GLSLANG], [glslangValidator])
+AM_CONDITIONAL([WITH_VULKAN_PROGRAMS], [test "$have_vulkan" = yes && test -n "$GLSLANG"])
+AM_COND_IF([WITH_VULKAN_PROGRAMS], [], [GPUPROF_NOT_BUILT([programs],
+	[the Vulkan tests], [(need vulkan, and the package glslang-tools)])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [:])
 AC_ARG_VAR([PYTHON], [a Python 3 with pytest, for make check])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])

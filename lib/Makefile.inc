@@ -28,7 +28,9 @@ guest_HEADERS = \
 	lib/guest/macros.h \
 	lib/guest/name_fields.h \
 	lib/guest/origins.h \
-	lib/guest/threads.h
+	lib/guest/threads.h \
+	lib/guest/uuid.h \
+	lib/guest/vec.h
 
 lib_libgpuprof_host_la_CFLAGS = $(SUPPORT_CFLAGS)
 lib_libgpuprof_host_la_LIBADD = $(GUEST_LIBS) -lm

@@ -2,6 +2,7 @@
  */
 #include "device.h"
 
+#include "guest/uuid.h"
 #include "probe.h"
 
 #include <stdio.h>
@@ -9,16 +10,11 @@
 
 static bool uuid_key(cl_device_id device, char key[KEY_SIZE])
 {
-	static const cl_uchar none[CL_UUID_SIZE_KHR];
 	cl_uchar uuid[CL_UUID_SIZE_KHR] = {0};
 
-	if (next.clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) !=
-		    CL_SUCCESS ||
-	    memcmp(uuid, none, sizeof(uuid)) == 0)
-		return false;
-	for (size_t i = 0; i < sizeof(uuid); i++)
-		snprintf(key + 2 * i, 3, "%02x", uuid[i]);
-	return true;
+	return next.clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, sizeof(uuid), uuid, NULL) ==
+		       CL_SUCCESS &&
+	       uuid_to_key(uuid, key);
 }
 
 /* AMD's own query leaves the domain out. */

@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""What profiling costs a Vulkan program, and how its times compare with the program's own."""
+
+import argparse
+import json
+import random
+import re
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from run import spread
+
+# How the buffer is recorded, the submits, the dispatches in each, and whether they take 100 us.
+STORMS: dict[str, tuple[str, int, int, bool]] = {
+    "100 us, 20 a submit": ("once", 25, 20, True),
+    "100 us, 20 a submit, reused": ("reused", 25, 20, True),
+    "100 us, 20 a submit, simultaneous use": ("overlapping", 25, 20, True),
+    "100 us, a wait after each": ("once", 400, 1, True),
+    "tiny, 1,000 a submit": ("once", 20, 1000, False),
+    "tiny, 1,000 a submit, reused": ("reused", 20, 1000, False),
+    "tiny, 1,000 a submit, reused, no barriers": ("reused,loose", 20, 1000, False),
+    "tiny, a wait after each": ("once", 1000, 1, False),
+}
+
+
+class Runner:
+    """The program under one tool. It is idle except during its turns."""
+
+    def __init__(self, command: list[str], folder: str) -> None:
+        self.process = subprocess.Popen(
+            [*command, "storms"],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        self.device = ""
+
+    def take_turn(self, how: str, submits: int, dispatches: int, rounds: int) -> float:
+        """Returns the time for a dispatch, in ns."""
+        assert self.process.stdin and self.process.stdout
+        print(how, submits, dispatches, rounds, file=self.process.stdin, flush=True)
+        found = re.match(r"storm: ([\d.]+) ns on (.*)", self.process.stdout.readline())
+        assert found, "the program has failed"
+        self.device = found[2]
+        return float(found[1])
+
+
+def find_rounds(runner: Runner) -> int:
+    """The rounds with which the shader takes 100 us."""
+    rounds = 100
+    for _ in range(8):
+        rounds = max(round(rounds * 100_000 / runner.take_turn("reused", 5, 100, rounds)), 1)
+    return rounds
+
+
+def overhead(runners: list[tuple[str, Runner]], long_rounds: int, turns: int) -> None:
+    order = random.Random(1)
+    print("us a dispatch, then the ratio to the bare turn beside it: median (quartiles)")
+    for title, (how, submits, dispatches, long) in STORMS.items():
+        times: dict[str, list[float]] = {name: [] for name, _ in runners}
+        for turn in range(turns + 1):
+            for name, runner in order.sample(runners, len(runners)):
+                ns = runner.take_turn(how, submits, dispatches, long_rounds if long else 1)
+                times[name] += [ns] if turn else []
+        print(f"{title}, on {runners[0][1].device}")
+        for name, values in times.items():
+            ratio = spread([ns / bare for ns, bare in zip(values, times["bare"])], 3)
+            print(f"  {name:22}{statistics.median(values) / 1e3:9.2f}  {ratio}", flush=True)
+
+
+def own_ns(command: list[str], folder: str) -> int:
+    output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    return int(re.findall(r"^own: (\d+)", output, re.MULTILINE)[0])
+
+
+def accuracy(gpuprof: str, program: str, rounds: int, folder: str) -> None:
+    print("gpuprof's kernel time over that of the program's own timestamps")
+    for how in "once", "overlapping":
+        storm = [program, "storm", f"{how},timed", "50", "20", str(rounds)]
+        alone = own_ns(storm, folder)
+        beside = own_ns([gpuprof, "run", "-f", "json=report.json", *storm], folder)
+        report = json.loads(Path(folder, "report.json").read_text())
+        [row] = [row for row in report["tally"] if row["name"] == "stir"]
+        print(
+            f"  {how:12}{row['timed']} of 1000 timed, {row['mean_ns'] / 1e3:.1f} us each:"
+            f" {row['total_ns'] / beside:.4f} in the same run, {row['total_ns'] / alone:.4f}"
+            f" against a bare run, on {report['devices'][0]['name']}",
+            flush=True,
+        )
+
+
+def main() -> None:
+    build = Path(__file__).resolve().parent.parent / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpuprof", type=Path, default=build / "gpuprof")
+    parser.add_argument("--program", type=Path, default=build / "tests/vulkan/workload")
+    parser.add_argument("--copies", type=int, default=2, help="processes for each tool")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--accuracy",
+        type=int,
+        metavar="ROUNDS",
+        help="only compare the times, of a shader with that many rounds",
+    )
+    options = parser.parse_args()
+    gpuprof, program = str(options.gpuprof.resolve()), str(options.program.resolve())
+    tools = {
+        "bare": [],
+        "gpuprof": [gpuprof, "run"],
+        "gpuprof --budget 2%": [gpuprof, "run", "--budget", "2%"],
+        "gpuprof --paused": [gpuprof, "run", "--paused"],
+    }
+    with tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as folder:
+        if options.accuracy:
+            accuracy(gpuprof, program, options.accuracy, folder)
+            return
+        runners = [
+            (name, Runner([*prefix, program], folder))
+            for name, prefix in options.copies * list(tools.items())
+        ]
+        try:
+            for _, runner in runners:
+                runner.take_turn("once", 1, 1, 1)
+            rounds = find_rounds(runners[0][1])
+            overhead(runners, rounds, options.rounds)
+        finally:
+            for _, runner in runners:
+                runner.process.communicate()
+        accuracy(gpuprof, program, rounds, folder)
+
+
+if __name__ == "__main__":
+    main()
