@@ -90,7 +90,7 @@ def test_it_follows_a_real_program_through_resizes_a_pause_and_its_end(terminal)
                 assert len(lines) == rows and ("Mean" in terminal.text) == (columns > 40)
 
         gpuprof("ctl", run.pid, "pause")
-        terminal.wait_for("paused, last .*\nRecording is paused")
+        terminal.wait_for("paused.*\nRecording is paused")
         run.communicate()
     terminal.wait_for(r"exited with 0[\s\S]* 800 .* tick$[\s\S]*^status 0$")
     assert terminal.is_restored()
@@ -133,7 +133,7 @@ def test_it_ends_when_gpuprof_is_killed():
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as top:
             assert "recording" in top.stdout.readline()
             run.kill()
-            assert "ended, last" in top.stdout.read()
+            assert re.search(r"  ended(,|$)", top.stdout.read(), re.M)
         assert top.returncode == 0
 
 

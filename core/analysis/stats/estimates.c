@@ -139,7 +139,7 @@ void estimates_close(struct estimates *estimates, const struct pipeline *pipelin
 		estimates->windowed |= facts_number(&capture->facts, "budget_ppm", 0) &&
 				       (cut || capture->from_ns || capture->until_ns != TIME_LIMIT);
 	}
-	if (estimates->windowed && !pipeline->narrowed)
+	if (estimates->windowed && !pipeline->narrowed && !pipeline->cut.of_series)
 		source_warn(
 			source,
 			"in a part of a run with a budget, untimed commands count where they were "

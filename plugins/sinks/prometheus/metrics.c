@@ -21,7 +21,9 @@ enum {
 static const struct group groups[GROUPS] = {
 	[RUN] = {{0},
 		 {{"observed_seconds_total", "Time that the figures cover."},
-		  {"lost_records_total", "Records that could not be recorded."}}},
+		  {"lost_records_total", "Records that could not be recorded."},
+		  {"traced_seconds_total",
+		   "The part of the observed time that a budget has traced."}}},
 	[KERNELS] = {{"kernel"},
 		     {{"kernel_launches_total", "Launches of a kernel that have ended."},
 		      {"kernel_seconds_total", "Time of a kernel on its devices."},
@@ -44,9 +46,9 @@ static const struct group groups[GROUPS] = {
 		     {{"device_busy_seconds_total", "Time in which a device ran a command."},
 		      BOUNDS("device_busy")}},
 	[LINES] = {{"line"},
-		   {{"line_device_seconds_total", "Time of the work that a line of code gave."},
+		   {{"line_device_seconds_total", "Traced time of the work that a line gave."},
 		    {"line_idle_seconds_total",
-		     "Time for which a line of code kept devices idle."}}},
+		     "Traced time for which a line kept devices idle."}}},
 	[WINDOW] = {{0},
 		    {{"window_seconds", "Length of the window that the gauges describe."},
 		     {"running", "1 while the run goes on."},
@@ -109,6 +111,7 @@ static int add_run(void *context, const struct gpuprof_cell *row)
 
 	metrics->window_ns = (double)row[0].as.integer;
 	add_cells(series_of(metrics, RUN, row, false), 0, row, 1);
+	add_cells(series_of(metrics, RUN, row, false), 2, &row[row[1].present], 1);
 	add_cells(series_of(metrics, WINDOW, row, false), 0, row, 1);
 	return 0;
 }
@@ -168,13 +171,13 @@ static int add_device(void *context, const struct gpuprof_cell *row)
 
 static int add_line(void *context, const struct gpuprof_cell *row)
 {
-	if (!is_true(&row[2]) && !is_true(&row[3]) && !is_true(&row[4]))
+	if (!is_true(&row[1]) && !is_true(&row[2]) && !is_true(&row[3]))
 		return 0;
 
-	struct series *series = series_of(context, LINES, row, is_true(&row[1]));
+	struct series *series = series_of(context, LINES, row, false);
 
-	add_cells(series, 0, &row[2], 1);
-	add_cells(series, 0, &row[3], 2);
+	add_cells(series, 0, &row[1], 1);
+	add_cells(series, 0, &row[2], 2);
 	return 0;
 }
 
@@ -223,7 +226,7 @@ static int add_sample(void *context, const struct gpuprof_cell *row)
 }
 
 static const struct table_reader readers[] = {
-	{"run", add_run, {"window_ns"}},
+	{"run", add_run, {"window_ns", "traced_ns"}},
 	{"lost", add_lost, {"records"}},
 	{"tally",
 	 add_tally,
@@ -233,7 +236,7 @@ static const struct table_reader readers[] = {
 	{"devices",
 	 add_device,
 	 {"name", "key", "host", "estimate", "busy_ns", "busy_low_ns", "busy_high_ns"}},
-	{"code", add_line, {"place", "estimate", "kernel_ns", "transfer_ns", "idle_ns"}},
+	{"code", add_line, {"place", "kernel_ns", "transfer_ns", "idle_ns"}},
 	{"iterations",
 	 add_step,
 	 {"steady_ns", "max_ns", "count", "slow_count", "busy_ns", "period_ns"}},

@@ -16,27 +16,30 @@ struct ranking {
 	size_t rows;
 };
 
-/* With ~ before an estimate. */
-static struct figure marked(const struct cost *cost, struct figure figure)
+static struct figure marked_if(bool estimate, struct figure figure)
 {
-	struct figure text = {"n/a"};
+	struct figure text;
 
-	if (cost->ns >= 0)
-		snprintf(text.text, sizeof(text.text), "%s%.30s", cost->estimate ? "~" : "",
-			 figure.text);
+	snprintf(text.text, sizeof(text.text), "%s%.30s", estimate ? "~" : "", figure.text);
 	return text;
 }
 
-static double share_of(const struct view *view, const struct cost *cost)
+/* Of a figure that comes from the cost's time. */
+static struct figure marked(const struct cost *cost, struct figure figure)
 {
-	return (double)MAX(cost->ns, 0) / (double)MAX(view->window_ns, 1);
+	return cost->ns < 0 ? (struct figure){"n/a"} : marked_if(cost->estimate, figure);
 }
 
-static struct figure percent_of(const struct view *view, const struct cost *cost)
+static double share_of(const struct cost *cost, int64_t whole_ns)
+{
+	return (double)MAX(cost->ns, 0) / (double)MAX(whole_ns, 1);
+}
+
+static struct figure percent_of(const struct cost *cost, int64_t whole_ns)
 {
 	struct figure percent;
 
-	snprintf(percent.text, sizeof(percent.text), "%.1f%%", 100 * share_of(view, cost));
+	snprintf(percent.text, sizeof(percent.text), "%.1f%%", 100 * share_of(cost, whole_ns));
 	return marked(cost, percent);
 }
 
@@ -45,7 +48,7 @@ static void add_title(struct screen *screen, const struct view *view)
 	char *state =
 		xprintf("%s, last %s of %s", view->state, figure_time((double)view->window_ns).text,
 			figure_time((double)view->wall_ns).text);
-	const char *shown = screen->width < NARROW ? view->state : state;
+	const char *shown = screen->width < NARROW || !view->window_ns ? view->state : state;
 
 	screen_begin_line(screen, BOLD);
 	screen_add_name(screen, view->command, strlen(shown) + 2);
@@ -57,10 +60,12 @@ static void add_title(struct screen *screen, const struct view *view)
 static void add_device(struct screen *screen, const struct view *view, const struct cost *device)
 {
 	const size_t length = MIN(screen->width / 4, 50);
-	const size_t filled = (size_t)lround(MIN(share_of(view, device), 1) * (double)length);
+	const size_t filled =
+		(size_t)lround(MIN(share_of(device, view->window_ns), 1) * (double)length);
 
 	screen_begin_line(screen, PLAIN);
-	screen_add(screen, "%-*s%-7s [", LABEL_WIDTH, "Busy", percent_of(view, device).text);
+	screen_add(screen, "%-*s%-7s [", LABEL_WIDTH, "Busy",
+		   percent_of(device, view->window_ns).text);
 	for (size_t i = 0; i < length; i++)
 		screen_add(screen, "%c", i < filled ? '|' : ' ');
 	screen_add(screen, "]  ");
@@ -124,15 +129,17 @@ static void add_figures(struct screen *screen, const char *const cells[4])
 	screen_add(screen, " ");
 }
 
-static void add_cost(struct screen *screen, const struct view *view, const struct cost *cost)
+static void add_cost(struct screen *screen, const struct cost *cost, int64_t whole_ns)
 {
 	const struct figure none = {""};
-	const struct figure count = cost->count > 0 ? figure_count((uint64_t)cost->count) : none;
+	const struct figure count = cost->count > 0 ? marked_if(cost->count_is_estimate,
+								figure_count((uint64_t)cost->count))
+						    : none;
 	const struct figure mean =
 		cost->mean_ns ? marked(cost, figure_time((double)cost->mean_ns)) : none;
 
 	screen_begin_line(screen, PLAIN);
-	add_figures(screen, (const char *const[]){percent_of(view, cost).text,
+	add_figures(screen, (const char *const[]){percent_of(cost, whole_ns).text,
 						  marked(cost, figure_time((double)cost->ns)).text,
 						  count.text, mean.text});
 	screen_add_name(screen, cost->name, 0);
@@ -149,8 +156,11 @@ static void add_ranking(struct screen *screen, const struct view *view,
 	add_figures(screen, (const char *const[]){"Share", "Time", ranking->counted ? "Count" : "",
 						  of_lines ? "" : "Mean"});
 	screen_add(screen, "%s", ranking->title);
+	if (of_lines && view->traced_ns < view->window_ns)
+		screen_add(screen, ", in %s traced", figure_time((double)view->traced_ns).text);
 	for (size_t i = 0; i < ranking->rows; i++)
-		add_cost(screen, view, &ranking->costs->at[i]);
+		add_cost(screen, &ranking->costs->at[i],
+			 of_lines ? view->traced_ns : view->window_ns);
 }
 
 /* Each gets rows in turn, and the first twice as many. Calls have only what the others leave. */

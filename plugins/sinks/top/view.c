@@ -27,6 +27,7 @@ static int read_run(void *context, const struct gpuprof_cell *row)
 	view->command = row[0].present ? text_join(row[0].as.list, " ") : xstrdup("");
 	view->wall_ns = row[1].as.integer;
 	view->window_ns = row[2].as.integer;
+	view->traced_ns = row[5].present ? row[5].as.integer : view->window_ns;
 	if (view->state)
 		return 0;
 	if (row[3].present)
@@ -105,6 +106,7 @@ static int read_tally(void *context, const struct gpuprof_cell *row)
 	/* The others are still waiting their turn. */
 	if (!cost.estimate && number_of(&row[6]) > 0)
 		cost.count = row[6].as.integer;
+	cost.count_is_estimate = row[7].present;
 	cost.mean_ns = MAX(number_of(&row[5]), 0);
 	if (strcmp(category, GPUPROF_CATEGORY_KERNEL) == 0)
 		rank(view, &view->commands, name, "", cost);
@@ -119,15 +121,14 @@ static int read_line(void *context, const struct gpuprof_cell *row)
 {
 	struct view *view = context;
 	const char *place = text_of(&row[0]), *source = text_of(&row[1]);
-	struct cost work = cost_of(&row[2]);
+	const struct cost work = {.ns = MAX(number_of(&row[2]), 0) + MAX(number_of(&row[3]), 0),
+				  .count = number_of(&row[4])};
 
-	work.ns = MAX(work.ns, 0) + MAX(number_of(&row[5]), 0);
 	if (work.ns > 0)
 		rank(view, &view->lines, place, source, work);
-	if (number_of(&row[6]) * 100 > view->window_ns)
+	if (number_of(&row[5]) > view->traced_ns / 100)
 		rank(view, &view->idle_lines, place, source,
-		     (struct cost){
-			     .ns = row[6].as.integer, .count = -1, .estimate = work.estimate});
+		     (struct cost){.ns = row[5].as.integer, .count = -1});
 	return 0;
 }
 
@@ -156,17 +157,15 @@ static int read_warning(void *context, const struct gpuprof_cell *row)
 }
 
 static const struct table_reader readers[] = {
-	{"run", read_run, {"command", "wall_ns", "window_ns", "signal", "exit_code"}},
+	{"run", read_run, {"command", "wall_ns", "window_ns", "signal", "exit_code", "traced_ns"}},
 	{"iterations",
 	 read_step,
 	 {"steady_ns", "busy_ns", "period_ns", "count", "slow_count", "max_ns", "doubt"}},
 	{"devices", read_device, {"name", "busy_ns", "commands", "estimate"}},
 	{"tally",
 	 read_tally,
-	 {"name", "category", "total_ns", "count", "estimate", "mean_ns", "timed"}},
-	{"code",
-	 read_line,
-	 {"place", "text", "kernel_ns", "launches", "estimate", "transfer_ns", "idle_ns"}},
+	 {"name", "category", "total_ns", "count", "estimate", "mean_ns", "timed", "count_low"}},
+	{"code", read_line, {"place", "text", "kernel_ns", "transfer_ns", "launches", "idle_ns"}},
 	{"findings",
 	 read_finding,
 	 {"id", "step_cost_ns", "cost_ns", "predicted_period_ns", "place", "text", "advice"}},

@@ -15,7 +15,7 @@ struct cost {
 	char *name, *note;
 	int64_t ns, count; /* -1 if it was not measured */
 	int64_t mean_ns; /* of whole spans; 0 for none */
-	bool estimate;
+	bool estimate, count_is_estimate;
 };
 
 typedef VEC(struct cost) cost_vec;
@@ -28,6 +28,7 @@ struct view {
 	char *command, *state;
 	char *step; /* a sentence, or NULL */
 	int64_t wall_ns, window_ns;
+	int64_t traced_ns; /* the part of the window that lines of code cover */
 	bool paused, estimates;
 	cost_vec devices; /* by their busy time */
 	cost_vec commands, lines, idle_lines, calls; /* costliest first */
