@@ -77,16 +77,16 @@ def own_ns(command: list[str], folder: str) -> int:
     return int(re.findall(r"^own: (\d+)", output, re.MULTILINE)[0])
 
 
-def accuracy(gpuprof: str, program: str, rounds: int, folder: str) -> None:
+def accuracy(gpuprof: str, program: str, submits: int, rounds: int, folder: str) -> None:
     print("gpuprof's kernel time over that of the program's own timestamps")
     for how in "once", "overlapping":
-        storm = [program, "storm", f"{how},timed", "50", "20", str(rounds)]
+        storm = [program, "storm", f"{how},timed", str(submits), "20", str(rounds)]
         alone = own_ns(storm, folder)
         beside = own_ns([gpuprof, "run", "-f", "json=report.json", *storm], folder)
         report = json.loads(Path(folder, "report.json").read_text())
         [row] = [row for row in report["tally"] if row["name"] == "stir"]
         print(
-            f"  {how:12}{row['timed']} of 1000 timed, {row['mean_ns'] / 1e3:.1f} us each:"
+            f"  {how:12}{row['timed']} of {20 * submits} timed, {row['mean_ns'] / 1e3:.1f} us:"
             f" {row['total_ns'] / beside:.4f} in the same run, {row['total_ns'] / alone:.4f}"
             f" against a bare run, on {report['devices'][0]['name']}",
             flush=True,
@@ -116,7 +116,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as folder:
         if options.accuracy:
-            accuracy(gpuprof, program, options.accuracy, folder)
+            accuracy(gpuprof, program, 2, options.accuracy, folder)
             return
         runners = [
             (name, Runner([*prefix, program], folder))
@@ -124,13 +124,14 @@ def main() -> None:
         ]
         try:
             for _, runner in runners:
-                runner.take_turn("once", 1, 1, 1)
+                # This also takes the recorder past its first, fresh pages.
+                runner.take_turn("once", 40, 1000, 1)
             rounds = find_rounds(runners[0][1])
             overhead(runners, rounds, options.rounds)
         finally:
             for _, runner in runners:
                 runner.process.communicate()
-        accuracy(gpuprof, program, rounds, folder)
+        accuracy(gpuprof, program, 50, rounds, folder)
 
 
 if __name__ == "__main__":

@@ -126,6 +126,10 @@ def assert_in_order(events):
             ends[event["track"]] = end_of(event)
 
 
+def findings(*scenario):
+    return [row["id"] for row in profile(WORKLOAD, *scenario)["findings"]]
+
+
 def line_of(file, words):
     lines = (SOURCE / "tests/vulkan" / file).read_text().splitlines()
     [number] = [number for number, line in enumerate(lines, 1) if words in line]
@@ -188,8 +192,8 @@ def test_kernels_get_the_best_name_that_there_is_and_their_sizes():
     ]
     assert len(set(names)) == 5
     for groups, (kernel, block) in enumerate(zip(kernels, (64, 64, 64, 32, 64)), 1):
-        assert f"grid_x={groups} " in kernel["attributes"]
-        assert f"block_x={block} block_y=1 block_z=1" in kernel["attributes"]
+        depth = " grid_y=1 grid_z=2" if groups == 5 else ""
+        assert kernel["attributes"] == f"grid_x={groups}{depth} block_x={block}"
     traced("names")
     assert [event["name"] for event in commands() if event["category"] == "kernel"] == names
 
@@ -254,12 +258,17 @@ def test_device_time_is_that_of_the_programs_own_timestamps(clock, monkeypatch):
         add_card(monkeypatch)
     if clock == "coarse":
         monkeypatch.setenv("CARD_COARSE", "1")
-    result = profile(WORKLOAD, "storm", "timed", 4, 2, 60000)
-    own_ns = int(re.search(r"own: (\d+)", result["stdout"])[1])
+
+    def agrees():
+        result = profile(WORKLOAD, "storm", "timed", 4, 2, 60000)
+        own_ns = int(re.search(r"own: (\d+)", result["stdout"])[1])
+        share = named(result["tally"], "stir")["total_ns"] / own_ns
+        assert share <= 1.03
+        return share >= 0.97
+
+    wait_until(agrees)
     events = table("events")
     kernels = [event for event in events if event["name"] == "stir"]
-    assert len(kernels) == 8
-    assert 0.5 * own_ns < sum(event["duration_ns"] for event in kernels) <= 1.03 * own_ns
     assert_in_order(events)
     waits = [event for event in events if event["name"] == "vkWaitForFences"][1:-1]
     for wait, last in zip(waits, kernels[1::2], strict=True):
@@ -355,6 +364,16 @@ def test_an_exit_does_not_wait_and_a_child_writes_nothing_twice():
     result = profile(WORKLOAD, "leaves")
     assert counts(result, "kernel") == {"stir": 1, "held": 1}
     assert [row["name"] for row in table("unfinished")] == ["held"]
+
+
+def test_steps_findings_diff_and_the_sinks_know_the_work():
+    gpuprof("run", "-o", "long.gpuprof", WORKLOAD, "storm", "once", 24, 1, 10000)
+    wait_until(lambda: "sync-every-launch" in findings("storm", "once", 200, 1, 1))
+    waits = [set(row.values()) for row in table("waits", capture="long.gpuprof")]
+    assert any(row >= {"stir", "vkWaitForFences"} for row in waits)
+    assert "stir" in gpuprof("diff", CAPTURE, "long.gpuprof").stdout
+    for sink in "chrome", "folded", "perfetto", "text":
+        assert "stir" in gpuprof("report", "-f", sink, "long.gpuprof").stdout
 
 
 def test_a_repeated_build_has_the_same_program():

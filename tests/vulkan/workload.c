@@ -46,7 +46,9 @@ static void names(char **arguments)
 	stir(commands, new_kernel(false, 0, "module", NULL), 2, 1);
 	stir(commands, new_kernel(false, 0, NULL, NULL), 3, 1);
 	stir(commands, new_kernel(false, 32, NULL, NULL), 4, 1);
-	stir(commands, new_kernel(true, 0, NULL, NULL), 5, 1);
+	prepare(commands, new_kernel(true, 0, NULL, NULL), &rig.data, 0);
+	vkCmdDispatch(commands, 5, 1, 2);
+	barrier(commands);
 	run(rig.queues, commands);
 }
 

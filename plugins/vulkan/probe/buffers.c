@@ -124,8 +124,10 @@ static void execute(VkCommandBuffer handle, uint32_t count, const VkCommandBuffe
 			next(handle, i + 1 - passed, handles + passed);
 			passed = i + 1;
 		}
-		if (other->suspends)
+		if (other->suspends) {
+			buffer->recording->suspends = true;
 			buffer->recording->suspended = other->suspended;
+		}
 		other->submits += buffer->once ? 1 : 2;
 		pass_note_pipeline(buffer, secondary->drawing);
 		recording_append(buffer, other);

@@ -4,13 +4,18 @@
 #include <errno.h>
 #include <gpuprof/vocabulary.h>
 
-#define ALL UINT64_MAX
 /* The watcher calibrates while there is work. A sweep does so only after the device has idled. */
 #define WATCHER_CALIBRATES_NS (50 * NS_PER_MS)
 #define SWEEP_CALIBRATES_NS NS_PER_S
 
+/* Executions up to this serial number, or submitted before this time, are known to have ended. */
+struct certainty {
+	uint64_t serial;
+	int64_t submit_ns;
+};
+
 struct sweep {
-	uint64_t finished; /* executions up to this serial number are known to have ended */
+	struct certainty certainty;
 	bool watching;
 	/* The block that was read last, and when. */
 	const struct block *block;
@@ -37,15 +42,19 @@ static void make_texts(void)
 	texts.pinned = recorder->text("pinned");
 }
 
+/* Dimensions of 1 at the end are left out. */
 static uint32_t add_sizes(struct gpuprof_entry_attribute *attributes, const uint32_t keys[3],
 			  const uint32_t sizes[3])
 {
 	if (!(sizes[0] && sizes[1] && sizes[2]))
 		return 0;
-	for (size_t i = 0; i < 3; i++)
+
+	const uint32_t count = sizes[2] > 1 ? 3 : sizes[1] > 1 ? 2 : 1;
+
+	for (size_t i = 0; i < count; i++)
 		attributes[i] =
 			(struct gpuprof_entry_attribute){keys[i], GPUPROF_ATTRIBUTE_UINT, sizes[i]};
-	return 3;
+	return count;
 }
 
 /* As a command that has no time. */
@@ -153,6 +162,9 @@ static const uint64_t *read_timer(struct device *device, struct sweep *sweep,
 /* Returns false if some command has yet to finish. */
 static bool settle(struct queue *queue, struct sweep *sweep, struct execution *execution)
 {
+	const bool ended = execution->serial <= sweep->certainty.serial ||
+			   execution->submit_ns < sweep->certainty.submit_ns;
+
 	sweep->block = NULL;
 	for (; execution->done < execution->recording->commands.count; execution->done++) {
 		if (!has_timer(execution, execution->done))
@@ -160,8 +172,7 @@ static bool settle(struct queue *queue, struct sweep *sweep, struct execution *e
 
 		const uint64_t *ticks = read_timer(queue->device, sweep, execution);
 
-		if (!(ticks[0] && ticks[1]) && execution->serial > sweep->finished &&
-		    !queue->device->lost) {
+		if (!(ticks[0] && ticks[1]) && !ended && !queue->device->lost) {
 			if (sweep->watching && ticks[0] && !execution->running_ns) {
 				execution->running_ns = sweep->read_ns;
 				announce(queue, execution, execution->done);
@@ -191,27 +202,26 @@ static void drop_first(struct queue *queue)
 	execution_free(execution);
 }
 
-static void sweep_queue(struct queue *queue, uint64_t finished, bool watching)
+static void sweep_queue(struct queue *queue, struct certainty certainty, bool watching)
 {
 	if (!queue->first)
 		return;
 
-	struct sweep sweep = {finished, watching};
+	struct sweep sweep = {certainty, watching};
 
 	clocks_calibrate(queue->device, watching ? WATCHER_CALIBRATES_NS : SWEEP_CALIBRATES_NS);
 	while (queue->first && settle(queue, &sweep, queue->first))
 		drop_first(queue);
 }
 
-/* `idle` has nothing left to run. With `all_idle`, no queue has. */
-static void sweep_device(struct device *device, const struct queue *idle, bool all_idle,
-			 bool watching)
+void collect_idle(struct device *device, const struct queue *idle, int64_t since_ns)
 {
 	const int saved = errno;
 
 	pthread_mutex_lock(&device->lock);
 	for (struct queue *queue = device->queues; queue; queue = queue->older)
-		sweep_queue(queue, all_idle || queue == idle ? ALL : 0, watching);
+		sweep_queue(queue, (struct certainty){0, !idle || queue == idle ? since_ns : 0},
+			    false);
 	pthread_mutex_unlock(&device->lock);
 	errno = saved;
 }
@@ -220,18 +230,17 @@ VkResult collect_finished(struct device *device, VkResult result)
 {
 	if (result == VK_ERROR_DEVICE_LOST)
 		device->lost = true;
-	sweep_device(device, NULL, false, false);
+	collect_idle(device, NULL, 0);
 	return result;
-}
-
-void collect_idle(struct device *device, struct queue *queue)
-{
-	sweep_device(device, queue, !queue, false);
 }
 
 void collect_and_watch(struct device *device)
 {
-	sweep_device(device, NULL, false, true);
+	if (!lock_patiently(&device->lock))
+		return;
+	for (struct queue *queue = device->queues; queue; queue = queue->older)
+		sweep_queue(queue, (struct certainty){0}, true);
+	pthread_mutex_unlock(&device->lock);
 }
 
 /* The program may submit it only once its last run has ended, whether or not it waited for that. */
@@ -243,7 +252,7 @@ void collect_make_way(struct queue *queue, const struct recording *recording, ui
 
 		if (block->queue && block->queue->first &&
 		    block->queue->first->serial <= block->serial)
-			sweep_queue(block->queue, block->serial, false);
+			sweep_queue(block->queue, (struct certainty){block->serial}, false);
 		block->queue = queue;
 		block->serial = serial;
 		block_clear(block);
@@ -283,7 +292,7 @@ static void enqueue(struct queue *queue, struct execution *execution)
 	pthread_mutex_lock(&queue->device->lock);
 	if (original) {
 		if (original->executions && original->queue != queue)
-			sweep_queue(original->queue, 0, false);
+			sweep_queue(original->queue, (struct certainty){0}, false);
 		original->contested |= original->executions && original->queue != queue;
 		original->queue = queue;
 		original->executions++;
@@ -324,7 +333,8 @@ static void write_unfinished(const struct queue *queue, const struct execution *
 
 void collect_unfinished(struct device *device)
 {
-	pthread_mutex_lock(&device->lock);
+	if (!lock_patiently(&device->lock))
+		return;
 	for (struct queue *queue = device->queues; queue; queue = queue->older) {
 		for (; queue->first; drop_first(queue))
 			write_unfinished(queue, queue->first);

@@ -34,8 +34,8 @@ void collect_make_way(struct queue *queue, const struct recording *recording, ui
 void collect_submitted(struct queue *queue, struct execution *list);
 /* Writes what has finished, after a call that gave `result`. None of these waits for the device. */
 VkResult collect_finished(struct device *device, VkResult result);
-/* The queue has nothing left to run, or with NULL the whole device. */
-void collect_idle(struct device *device, struct queue *queue);
+/* All that was submitted before `since_ns` has ended, on the `idle` queue or with NULL on any. */
+void collect_idle(struct device *device, const struct queue *idle, int64_t since_ns);
 /* Also notes which commands are running. */
 void collect_and_watch(struct device *device);
 /* At the process's end. It does not call the driver, which may be gone. */

@@ -140,7 +140,7 @@ static void delist(struct device *device)
 	if (*place)
 		*place = device->older;
 	pthread_mutex_unlock(&devices_lock);
-	collect_idle(device, NULL);
+	collect_idle(device, NULL, INT64_MAX);
 	queues_free(device);
 	objects_free(device);
 	timers_free(device);

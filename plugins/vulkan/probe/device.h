@@ -48,7 +48,8 @@ struct queue {
 	struct queue *older;
 	uint32_t family, track;
 
-	/* The program lets one thread at a time use a queue, and that covers these. */
+	/* Over this group. Only an internally synchronised queue is used by two threads at once. */
+	pthread_mutex_t lock;
 	VEC(char *) buffer_labels; /* those that its command buffers have left open */
 	size_t labels_dropped; /* open inside those, and not kept */
 	struct queue_label *label; /* the innermost of its own */
@@ -80,7 +81,9 @@ void device_destroy(VkDevice handle, const VkAllocationCallbacks *allocator);
 struct queue *queue_of(VkQueue handle);
 void queues_free(struct device *device);
 
-/* watcher.c. Call it under devices_lock, once a device has been added. */
+/* watcher.c. It gives up after a second: a signal handler may call exit() with the lock held. */
+bool lock_patiently(pthread_mutex_t *lock);
+/* Call it under devices_lock, once a device has been added. */
 void watcher_start(void);
 
 #pragma GCC visibility pop

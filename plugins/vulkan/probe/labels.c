@@ -56,10 +56,15 @@ static void pop_ended(void)
 
 static void end_queue_label(struct queue *queue)
 {
+	pthread_mutex_lock(&queue->lock);
+
 	struct queue_label *label = queue->label;
 
-	queue->label = label->outer_in_queue;
-	label->ended = true;
+	if (label) {
+		queue->label = label->outer_in_queue;
+		label->ended = true;
+	}
+	pthread_mutex_unlock(&queue->lock);
 	pop_ended();
 }
 
@@ -70,8 +75,10 @@ static void queue_begin(VkQueue handle, const VkDebugUtilsLabelEXT *info)
 
 	pop_ended();
 	if (label) {
+		pthread_mutex_lock(&queue->lock);
 		*label = (struct queue_label){queue->label, innermost};
 		queue->label = innermost = label;
+		pthread_mutex_unlock(&queue->lock);
 		push(name_of(info));
 	}
 	device_of(handle)->next.QueueBeginDebugUtilsLabelEXT(handle, info);
@@ -82,7 +89,7 @@ static void queue_end(VkQueue handle)
 	struct queue *queue = queue_of(handle);
 
 	device_of(handle)->next.QueueEndDebugUtilsLabelEXT(handle);
-	if (queue && queue->label)
+	if (queue)
 		end_queue_label(queue);
 }
 

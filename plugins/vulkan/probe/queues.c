@@ -25,8 +25,12 @@ static void add_queue(struct device *device, VkQueue handle, uint32_t family, ui
 	struct queue *queue = handle && !queue_of(handle) ? malloc(sizeof(*queue)) : NULL;
 
 	if (queue) {
-		*queue = (struct queue){handle, device, device->queues, family,
-					recorder->track(device->id, name)};
+		*queue = (struct queue){handle,
+					device,
+					device->queues,
+					family,
+					recorder->track(device->id, name),
+					PTHREAD_MUTEX_INITIALIZER};
 		device->queues = queue;
 		handles_set(&by_handle, handle, (uintptr_t)queue);
 	}

@@ -39,6 +39,7 @@ static void submit_begin(struct submit *submit, struct queue *queue)
 {
 	*submit = (struct submit){queue, recorder->recording(), .end = &submit->executions,
 				  .saved_errno = errno};
+	pthread_mutex_lock(&queue->lock);
 	submit->labels = labels_begin_submit(queue);
 }
 
@@ -150,6 +151,7 @@ static VkResult submit_end(struct submit *submit, VkFence fence, VkResult result
 		collect_submitted(queue, submit->executions);
 	else
 		collect_finished(queue->device, result);
+	pthread_mutex_unlock(&queue->lock);
 	free(submit->batches);
 	errno = saved;
 	return result;

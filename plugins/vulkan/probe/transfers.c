@@ -36,7 +36,7 @@ static uint32_t hostness_of(struct device *device, VkBuffer handle)
 	    device->traits.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
 		return OF_DEVICE;
 	return (memory->memory.mapped ? MAPPED : 0U) +
-	       (buffer->buffer.usage & ~copying ? 0U : STAGING);
+	       (buffer->buffer.usage && !(buffer->buffer.usage & ~copying) ? STAGING : 0U);
 }
 
 static struct command transfer(enum call_number number, enum direction direction, uint64_t bytes)

@@ -98,6 +98,7 @@ static VkResult queue_wait_idle(VkQueue handle)
 {
 	struct device *device = device_of(handle);
 	struct queue *queue = queue_of(handle);
+	const int64_t start_ns = clock_ns();
 	struct call call;
 
 	call_begin(&call, CALL_QueueWaitIdle);
@@ -106,13 +107,14 @@ static VkResult queue_wait_idle(VkQueue handle)
 
 	if (result != VK_SUCCESS || !queue)
 		return collect_finished(device, result);
-	collect_idle(device, queue);
+	collect_idle(device, queue, start_ns);
 	return result;
 }
 
 static VkResult device_wait_idle(VkDevice handle)
 {
 	struct device *device = device_of(handle);
+	const int64_t start_ns = clock_ns();
 	struct call call;
 
 	call_begin(&call, CALL_DeviceWaitIdle);
@@ -121,7 +123,7 @@ static VkResult device_wait_idle(VkDevice handle)
 
 	if (result != VK_SUCCESS)
 		return collect_finished(device, result);
-	collect_idle(device, NULL);
+	collect_idle(device, NULL, start_ns);
 	return result;
 }
 

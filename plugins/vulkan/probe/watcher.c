@@ -7,6 +7,13 @@
 /* Under devices_lock. */
 static bool running, stopped;
 
+bool lock_patiently(pthread_mutex_t *lock)
+{
+	const struct timespec end = clock_timespec(clock_read(CLOCK_REALTIME) + NS_PER_S);
+
+	return pthread_mutex_timedlock(lock, &end) == 0;
+}
+
 static void sweep_all(void)
 {
 	for (struct device *device = devices; device; device = device->older)
@@ -40,7 +47,8 @@ static void after_fork(void)
 static void stop(void)
 {
 	fork_catch_up();
-	pthread_mutex_lock(&devices_lock);
+	if (!lock_patiently(&devices_lock))
+		return;
 	if (!stopped)
 		sweep_all();
 	stopped = true;
@@ -51,7 +59,8 @@ static void stop(void)
 __attribute__((destructor)) static void write_unfinished(void)
 {
 	fork_catch_up();
-	pthread_mutex_lock(&devices_lock);
+	if (!lock_patiently(&devices_lock))
+		return;
 	for (struct device *device = devices; device; device = device->older)
 		collect_unfinished(device);
 	pthread_mutex_unlock(&devices_lock);
