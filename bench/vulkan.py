@@ -17,6 +17,7 @@ STORMS: dict[str, tuple[str, int, int, bool]] = {
     "100 us, 20 a submit": ("once", 25, 20, True),
     "100 us, 20 a submit, reused": ("reused", 25, 20, True),
     "100 us, 20 a submit, simultaneous use": ("overlapping", 25, 20, True),
+    "100 us, 20 a submit, no barriers": ("once,loose", 25, 20, True),
     "100 us, a wait after each": ("once", 400, 1, True),
     "tiny, 1,000 a submit": ("once", 20, 1000, False),
     "tiny, 1,000 a submit, reused": ("reused", 20, 1000, False),

@@ -53,6 +53,7 @@ struct queue {
 	VEC(char *) buffer_labels; /* those that its command buffers have left open */
 	size_t labels_dropped; /* open inside those, and not kept */
 	struct queue_label *label; /* the innermost of its own */
+	size_t label_depth; /* of those, kept or not */
 	struct courier *couriers, *last_courier; /* oldest first */
 	uint64_t submitted; /* the serial number of the latest execution */
 

@@ -57,10 +57,9 @@ static void pop_ended(void)
 static void end_queue_label(struct queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
+	if (queue->label_depth && queue->label_depth-- <= MOST_OPEN && queue->label) {
+		struct queue_label *label = queue->label;
 
-	struct queue_label *label = queue->label;
-
-	if (label) {
 		queue->label = label->outer_in_queue;
 		label->ended = true;
 	}
@@ -68,19 +67,28 @@ static void end_queue_label(struct queue *queue)
 	pop_ended();
 }
 
+static void begin_queue_label(struct queue *queue, const char *name)
+{
+	pop_ended();
+	pthread_mutex_lock(&queue->lock);
+
+	struct queue_label *label =
+		++queue->label_depth <= MOST_OPEN ? malloc(sizeof(*label)) : NULL;
+
+	if (label) {
+		*label = (struct queue_label){queue->label, innermost};
+		queue->label = innermost = label;
+		push(name);
+	}
+	pthread_mutex_unlock(&queue->lock);
+}
+
 static void queue_begin(VkQueue handle, const VkDebugUtilsLabelEXT *info)
 {
 	struct queue *queue = queue_of(handle);
-	struct queue_label *label = queue ? malloc(sizeof(*label)) : NULL;
 
-	pop_ended();
-	if (label) {
-		pthread_mutex_lock(&queue->lock);
-		*label = (struct queue_label){queue->label, innermost};
-		queue->label = innermost = label;
-		pthread_mutex_unlock(&queue->lock);
-		push(name_of(info));
-	}
+	if (queue)
+		begin_queue_label(queue, name_of(info));
 	device_of(handle)->next.QueueBeginDebugUtilsLabelEXT(handle, info);
 }
 
@@ -215,7 +223,7 @@ void frame_after_present(void)
 
 void labels_free(struct queue *queue)
 {
-	while (queue->label)
+	while (queue->label_depth)
 		end_queue_label(queue);
 	vec_each (name, &queue->buffer_labels)
 		free(*name);
