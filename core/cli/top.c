@@ -148,7 +148,7 @@ static void give_terminal_back(void *plan)
 
 static int watch(struct watcher *watcher)
 {
-	const struct gpuprof_series series = {sizeof(series),
+	const struct gpuprof_series series = {sizeof(series), -1,
 					      is_interactive() ? GPUPROF_SERIES_INTERACTIVE : 0};
 	struct windows windows;
 

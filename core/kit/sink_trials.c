@@ -57,7 +57,7 @@ static void try_everything(const struct subject *subject)
 
 static void try_series(const struct subject *subject)
 {
-	const struct gpuprof_series series = {.size = sizeof(series)};
+	const struct gpuprof_series series = {sizeof(series), -1};
 	char *path = xprintf("%s/report-%d", subject->folder, getpid());
 	char *captures[] = {trial_record_awkward(subject), NULL};
 	struct report_plan plan = {.cut.to_ns = INT64_MAX};

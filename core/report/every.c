@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "report/series.h"
+#include "run/job.h"
 
 #include <unistd.h>
 
@@ -89,7 +90,7 @@ static int write_windows(const struct every *every, struct report_plan *plan, bo
 static int report_windows(struct companion *companion)
 {
 	struct every *every = CONTAINER_OF(companion, struct every, companion);
-	const struct gpuprof_series series = {.size = sizeof(series)};
+	const struct gpuprof_series series = {sizeof(series), job_find().rank};
 	int status = series_open(every->plan, &series);
 
 	if (!status && companion_await_start(companion))

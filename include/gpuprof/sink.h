@@ -137,6 +137,7 @@ struct gpuprof_report {
  */
 struct gpuprof_series {
 	uint32_t size;
+	int32_t rank; /* of this gpuprof in a job, or -1 */
 	uint64_t flags;
 };
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import socket
 import subprocess
@@ -224,6 +225,12 @@ def test_the_user_and_the_rank_add_labels():
     capture = SOURCE / "tests/frozen/format-1-ranks/ranks.1.gpuprof"
     text = metrics("-s", "prometheus.labels=team = vision, program=mine", capture=capture)
     assert 'gpuprof_running{team="vision",program="mine",rank="1"} 0\n' in text
+
+
+def test_a_rank_has_its_label_before_it_has_recorded_anything():
+    job = os.environ | {"OMPI_COMM_WORLD_RANK": "3", "OMPI_COMM_WORLD_SIZE": "4"}
+    gpuprof("run", "--every", "100ms", "-f", "run.prom", "sleep", 0.5, env=job)
+    assert values(Path("run.3.prom").read_text(), "running", "rank") == {"3": 0}
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ struct exporter {
 	struct buffer chosen; /* the labels that the user gave */
 	struct map chosen_names;
 	char *common; /* those and the run's own, once there has been a report */
+	int64_t rank; /* negative for none */
 	struct server *server; /* may be NULL */
 };
 
@@ -72,7 +73,7 @@ static int add_program(void *exporter, const struct gpuprof_cell *row)
 /* Each rank of a job has a file of its own, and the collector refuses series that are alike. */
 static int note_rank(void *context, const struct gpuprof_cell *row)
 {
-	int64_t *rank = context;
+	int64_t *rank = &((struct exporter *)context)->rank;
 
 	if (row[0].present)
 		*rank = *rank == -1 || *rank == row[0].as.integer ? row[0].as.integer : -2;
@@ -81,12 +82,9 @@ static int note_rank(void *context, const struct gpuprof_cell *row)
 
 static void settle_labels(struct exporter *exporter, const struct gpuprof_report *report)
 {
-	int64_t rank = -1;
-
 	table_read(report, "run", (const char *const[]){"command", NULL}, add_program, exporter);
-	table_read(report, "processes", (const char *const[]){"rank", NULL}, note_rank, &rank);
-	if (rank >= 0) {
-		char *text = xprintf("%d", (int)rank);
+	if (exporter->rank >= 0) {
+		char *text = xprintf("%d", (int)exporter->rank);
 
 		add_default_label(exporter, "rank", text);
 		free(text);
@@ -114,6 +112,7 @@ static int open_exporter(const struct gpuprof_host *host, const struct gpuprof_s
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
 	int status = read_labels(exporter, host);
 
+	exporter->rank = series ? series->rank : -1;
 	exporter->metrics.most_names = (size_t)host->number(host, "max_names");
 	if (!status && series && host->text(host, "listen"))
 		status = server_start(host, &exporter->server);
@@ -159,6 +158,7 @@ static int write_once(const struct gpuprof_host *host, const struct gpuprof_repo
 	if (host->text(host, "listen"))
 		host->warn(host, "%s: metrics are served only during a run with --every",
 			   host->origin(host, "listen"));
+	table_read(report, "processes", (const char *const[]){"rank", NULL}, note_rank, state);
 	status = write_window(state, report);
 	close_exporter(state);
 	return status;
