@@ -98,7 +98,7 @@ def main() -> int:
         folder = Path(name).resolve()
         command = [f"{BUILD}/gpuprof", "run", "-o", "soak.gpuprof", f"--every={options.every}s"]
         command += [f"--set=core.keep_last={options.keep_last}s", f"--set=core.spool_dir={folder}"]
-        command += ["-f", "soak.prom", "-f", "soak.json", "-f", "soak.txt", str(PROGRAM), "0", "2"]
+        command += ["-f", "soak.prom", "-f", "soak.json", "-f", "soak.txt", str(PROGRAM), "0", "4"]
         samples: list[Sample] = []
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
