@@ -50,6 +50,7 @@ plugins_vulkan_probe_la_SOURCES = \
 	plugins/vulkan/probe/recording.c \
 	plugins/vulkan/probe/recording.h \
 	plugins/vulkan/probe/resources.c \
+	plugins/vulkan/probe/sampling.c \
 	plugins/vulkan/probe/spirv.c \
 	plugins/vulkan/probe/spirv.h \
 	plugins/vulkan/probe/submit.c \

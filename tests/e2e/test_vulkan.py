@@ -325,6 +325,15 @@ def test_a_budget_counts_all_and_times_few(how, device):
     assert "Validation" not in result["stdout"]
 
 
+def test_a_budget_times_few_dispatches_that_could_overlap():
+    def timed(how):
+        scenario = WORKLOAD, "storm", how, 30, 20, 1000
+        result = profile("--budget", "2%", "-s", "vulkan.timing_cost=10ns", *scenario)
+        return named(result["tally"], "stir")["timed"]
+
+    assert timed("once") > 550 and timed("once,loose") < 200
+
+
 def test_a_lost_device_fails_its_commands_and_ends_the_program_as_alone(monkeypatch):
     add_card(monkeypatch)
     monkeypatch.setenv("CARD_LOST", "4")

@@ -104,7 +104,8 @@ static bool has_timer(const struct execution *execution, size_t number)
 static void write_finished(struct queue *queue, const struct execution *execution,
 			   const uint64_t ticks[2], int64_t now_ns)
 {
-	const struct ticket ticket = execution->recording->commands.at[execution->done].ticket;
+	const struct command *command = &execution->recording->commands.at[execution->done];
+	const struct ticket ticket = command->ticket;
 	struct gpuprof_entry entry = entry_of(queue, execution, execution->done, GPUPROF_UNTIMED);
 	const bool ended = ticks[0] && ticks[1];
 	struct interval interval = {0, 0};
@@ -120,7 +121,7 @@ static void write_finished(struct queue *queue, const struct execution *executio
 		entry.status = status_of(VK_ERROR_DEVICE_LOST);
 		entry.bytes = 0;
 	}
-	budget_learn(&budget, ticket, timing_cost_ns, interval.duration_ns);
+	sampling_learn(command, interval.duration_ns);
 	write_entry(execution, execution->done, &entry);
 }
 

@@ -1,4 +1,4 @@
-/* The commands that run shaders: dispatches, render passes and ray tracing. */
+/* The commands that run shaders (dispatches, render passes and ray tracing), and barriers. */
 #include "objects.h"
 #include "recording.h"
 
@@ -176,40 +176,67 @@ RENDER_PASS(2_khr, 2KHR)
 RENDERING(, )
 RENDERING(_khr, KHR)
 
-/* What may wait, or is the program's own measuring, must not count towards the next command. */
-#define GAP(function, name, parameters, arguments) \
+/*
+ * What comes between commands. A barrier keeps them apart, so that a timestamp takes nothing from
+ * their overlap. A gap, which may wait or is the program's own measuring, must not count towards
+ * the next command.
+ */
+enum between {
+	BARRIER = 1,
+	GAP = 2
+};
+
+static void note_between(VkCommandBuffer handle, uint32_t kinds)
+{
+	struct buffer *buffer = buffer_of(handle);
+
+	if (buffer && (kinds & BARRIER))
+		buffer->unfenced = 0;
+	if (buffer && (kinds & GAP))
+		buffer->adjoining = false;
+}
+
+#define BETWEEN(function, name, kinds, parameters, arguments) \
 	static void function parameters \
 	{ \
-		struct buffer *buffer = buffer_of(handle); \
-\
-		if (buffer) \
-			buffer->adjoining = false; \
+		note_between(handle, kinds); \
 		device_of(handle)->next.name arguments; \
 	}
-#define GAPS_2(suffix, Suffix) \
-	GAP(wait_events##suffix, CmdWaitEvents##Suffix, \
-	    (VkCommandBuffer handle, uint32_t count, const VkEvent *events, \
-	     const VkDependencyInfo *infos), \
-	    (handle, count, events, infos)) \
-	GAP(write_timestamp##suffix, CmdWriteTimestamp##Suffix, \
-	    (VkCommandBuffer handle, VkPipelineStageFlags2 stage, VkQueryPool pool, \
-	     uint32_t query), \
-	    (handle, stage, pool, query))
+#define SECOND_FORMS(suffix, Suffix) \
+	BETWEEN(barrier##suffix, CmdPipelineBarrier##Suffix, BARRIER, \
+		(VkCommandBuffer handle, const VkDependencyInfo *info), (handle, info)) \
+	BETWEEN(wait_events##suffix, CmdWaitEvents##Suffix, BARRIER | GAP, \
+		(VkCommandBuffer handle, uint32_t count, const VkEvent *events, \
+		 const VkDependencyInfo *infos), \
+		(handle, count, events, infos)) \
+	BETWEEN(write_timestamp##suffix, CmdWriteTimestamp##Suffix, GAP, \
+		(VkCommandBuffer handle, VkPipelineStageFlags2 stage, VkQueryPool pool, \
+		 uint32_t query), \
+		(handle, stage, pool, query))
+#define BARRIER_PARAMETERS \
+	uint32_t memory_count, const VkMemoryBarrier *memory, uint32_t buffer_count, \
+		const VkBufferMemoryBarrier *buffers, uint32_t image_count, \
+		const VkImageMemoryBarrier *images
+#define BARRIER_ARGUMENTS memory_count, memory, buffer_count, buffers, image_count, images
 
-GAP(wait_events, CmdWaitEvents,
-    (VkCommandBuffer handle, uint32_t count, const VkEvent *events, VkPipelineStageFlags from,
-     VkPipelineStageFlags to, uint32_t memory_count, const VkMemoryBarrier *memory,
-     uint32_t buffer_count, const VkBufferMemoryBarrier *buffers, uint32_t image_count,
-     const VkImageMemoryBarrier *images),
-    (handle, count, events, from, to, memory_count, memory, buffer_count, buffers, image_count,
-     images))
-GAP(write_timestamp, CmdWriteTimestamp,
-    (VkCommandBuffer handle, VkPipelineStageFlagBits stage, VkQueryPool pool, uint32_t query),
-    (handle, stage, pool, query))
-GAPS_2(2, 2)
-GAPS_2(2_khr, 2KHR)
+BETWEEN(barrier, CmdPipelineBarrier, BARRIER,
+	(VkCommandBuffer handle, VkPipelineStageFlags from, VkPipelineStageFlags to,
+	 VkDependencyFlags flags, BARRIER_PARAMETERS),
+	(handle, from, to, flags, BARRIER_ARGUMENTS))
+BETWEEN(wait_events, CmdWaitEvents, BARRIER | GAP,
+	(VkCommandBuffer handle, uint32_t count, const VkEvent *events, VkPipelineStageFlags from,
+	 VkPipelineStageFlags to, BARRIER_PARAMETERS),
+	(handle, count, events, from, to, BARRIER_ARGUMENTS))
+BETWEEN(write_timestamp, CmdWriteTimestamp, GAP,
+	(VkCommandBuffer handle, VkPipelineStageFlagBits stage, VkQueryPool pool, uint32_t query),
+	(handle, stage, pool, query))
+SECOND_FORMS(2, 2)
+SECOND_FORMS(2_khr, 2KHR)
 
 const struct functions command_hooks = {
+	.CmdPipelineBarrier = barrier,
+	.CmdPipelineBarrier2 = barrier2,
+	.CmdPipelineBarrier2KHR = barrier2_khr,
 	.CmdWaitEvents = wait_events,
 	.CmdWaitEvents2 = wait_events2,
 	.CmdWaitEvents2KHR = wait_events2_khr,

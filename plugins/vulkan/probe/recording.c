@@ -1,11 +1,9 @@
 /* Notes a buffer's commands, and puts timestamps around those that are to be timed. */
 #include "recording.h"
 
-#include "guest/hash.h"
 #include "guest/vec.h"
 
-/* Under a budget, a buffer that is used again times this many of each name, and then ever fewer. */
-#define ALWAYS_TIMED 4
+#include <string.h>
 
 static void recording_empty(struct recording *recording)
 {
@@ -65,7 +63,7 @@ void recording_begin(struct buffer *buffer, VkCommandBufferUsageFlags usage)
 	buffer->passed_over = buffer->once && !recorder->recording();
 	buffer->block = NULL;
 	buffer->adjoining = buffer->needs_barrier = false;
-	buffer->pass = buffer->kernel = buffer->drawing = 0;
+	buffer->pass = buffer->unfenced = buffer->kernel = buffer->drawing = 0;
 	memset(buffer->namesakes, 0, sizeof(buffer->namesakes));
 }
 
@@ -155,29 +153,6 @@ static uint32_t start_timer(struct buffer *buffer, bool adjoining)
 	return buffer->block_number * BLOCK_QUERIES + buffer->block->used - 1;
 }
 
-/* A buffer that is used again pays for its timestamps each time, which no credit can foresee. */
-static struct ticket draw(struct buffer *buffer, const struct command *command)
-{
-	const int64_t now_ns = clock_ns();
-
-	if (!buffer->once) {
-		uint16_t *count = &buffer->namesakes[command->label % LENGTH(buffer->namesakes)];
-		const uint32_t weight = 1U + *count / ALWAYS_TIMED;
-
-		*count = (uint16_t)MIN(*count + 1, 255 * ALWAYS_TIMED);
-		return (struct ticket){NULL,
-				       hash_word((uint64_t)now_ns, *count) % weight ? 0 : weight};
-	}
-
-	const uint64_t groups = (uint64_t)command->grid[0] * command->grid[1] * command->grid[2];
-
-	return budget_draw(&budget,
-			   &(struct budget_command){buffer->device->id, command->label,
-						    command->bytes + groups, timing_cost_ns,
-						    timing_cost_ns},
-			   now_ns);
-}
-
 size_t command_begin(struct buffer *buffer, const struct command *command, bool timeable)
 {
 	struct recording *recording = buffer ? buffer->recording : NULL;
@@ -197,7 +172,7 @@ size_t command_begin(struct buffer *buffer, const struct command *command, bool 
 	if (!timeable || buffer->passed_over || buffer->readback == READBACK_NONE)
 		return recording->commands.count;
 	if (budget.share)
-		added->ticket = draw(buffer, command);
+		added->ticket = sampling_draw(buffer, command);
 	if (added->ticket.weight)
 		added->timer = start_timer(buffer, adjoining);
 	return recording->commands.count;

@@ -57,6 +57,8 @@ struct buffer {
 	uint32_t block_number, copied;
 	bool adjoining; /* its last timestamp ended a command, and can begin the next */
 	bool needs_barrier; /* results have been copied since the last one */
+	uint32_t unfenced; /* the label of its last command, if that is a dispatch with no barrier
+			      yet */
 	uint16_t namesakes[32]; /* how many commands it has, by a hash of their labels */
 
 	uint32_t kernel, kernel_block[3]; /* the label and the size of the compute pipeline */
@@ -72,6 +74,10 @@ struct buffer *buffer_of(VkCommandBuffer handle);
 
 /* commands.c: the buffer draws with the pipeline of that label. */
 void pass_note_pipeline(struct buffer *buffer, uint32_t label);
+
+/* sampling.c. The first is only for a run with a budget. */
+struct ticket sampling_draw(struct buffer *buffer, const struct command *command);
+void sampling_learn(const struct command *command, int64_t duration_ns);
 
 /* recording.c */
 void recording_begin(struct buffer *buffer, VkCommandBufferUsageFlags usage);
