@@ -107,12 +107,15 @@ int survey_health(const struct gpuprof_host *host, const struct gpuprof_survey *
 
 	const int status = open_system(&system);
 
-	if (status == -ENOENT)
-		return host->fail(host, ENOENT,
-				  "no usable " SYSTEM_LOADER ": install libvulkan1, unless your "
-				  "program brings its own");
-	if (status)
-		return host->fail(host, ENODEV, "no device: " INSTALL_HINT);
+	/* Many machines that profile CUDA or OpenCL have no use for Vulkan. */
+	if (status) {
+		survey->finding(survey, GPUPROF_VERDICT_NOTE, "%s",
+				status == -ENOENT
+					? "no usable " SYSTEM_LOADER
+					  ": install libvulkan1, unless your program brings its own"
+					: "no device: " INSTALL_HINT);
+		return 0;
+	}
 	for (uint32_t i = 0; i < system.count; i++) {
 		traits_read(&traits, &system.inquiry, system.devices[i]);
 		judge_device(survey, &traits);

@@ -404,6 +404,11 @@ def test_the_device_is_keyed_by_its_uuid_and_passes_the_doctor(monkeypatch):
         assert words in " ".join(said.split())
 
 
+def test_a_machine_without_a_driver_passes_the_doctor(monkeypatch):
+    monkeypatch.setenv("VK_ICD_FILENAMES", "/nonexistent")
+    assert "no device: install" in gpuprof("doctor").stdout.split("[vulkan]")[1]
+
+
 def test_the_users_folders_stay_and_the_layer_is_idle_without_a_recorder(monkeypatch):
     show = "run", "-o", CAPTURE, "printenv", "XDG_CONFIG_DIRS"
     monkeypatch.delenv("XDG_CONFIG_DIRS", raising=False)
