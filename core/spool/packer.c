@@ -324,12 +324,17 @@ static bool is_gone(const struct spool_reader *reader)
 	       !is_held(reader);
 }
 
-/* A quiet process may not fill a chunk for hours, and readers of the running capture need them. */
+/*
+ * A quiet process may not fill a chunk for hours, and readers of the running capture need them.
+ * Samples bring new ones for ever, and each reader opens every block, so the blocks get rarer.
+ */
 static void write_new_stacks(struct packer *packer)
 {
+	const int64_t age_ns = packer->seen_ns - packer->session->first.ns;
+
 	if (packer->seen_ns < packer->next_stacks_ns || packer->retention.until_ns)
 		return;
-	packer->next_stacks_ns = packer->seen_ns + STACKS_PERIOD_NS;
+	packer->next_stacks_ns = packer->seen_ns + MAX(STACKS_PERIOD_NS, age_ns / 4);
 	vec_each (reader, &packer->readers) {
 		if (!retention_is_tight(&packer->retention, (*reader)->stacks.count))
 			write_stacks(packer, *reader);
