@@ -51,6 +51,7 @@ export function quantity(value, unit = "") {
 export function percent(part, whole = 1) {
   const share = whole ? (100 * part) / whole : 0;
   if (share > 0 && share < 0.05) return "<0.1%";
+  if (share >= 99.95 && share < 100) return ">99.9%";
   return `${share.toFixed(Math.abs(share) < 9.95 || (share > 99 && share < 99.95) ? 1 : 0)}%`;
 }
 

@@ -110,6 +110,23 @@ function idleCause(run, timeline, split, inStep) {
 }
 
 /**
+ * What is still to be gained where a typical step keeps the GPU busy.
+ * @type {(run: Run, timeline: Navigator) => Child[]}
+ */
+function reservation(run, timeline) {
+  const [best] = rowsOf(run, "findings");
+  if (!best || !gainsByItself(run, best.predicted_period_ns)) return [];
+  if (best.id !== "periodic-stall")
+    return [", which could take about ", strong(time(best.predicted_period_ns))];
+  return [
+    ", but stalls add ",
+    strong(time(best.step_cost_ns)),
+    " a step",
+    ...atPlace(run, timeline, best),
+  ];
+}
+
+/**
  * Of a typical step, or else of the whole run.
  * @type {(run: Run, timeline: Navigator, split: Row, step: number) => Child[]}
  */
@@ -131,8 +148,14 @@ function answer(run, timeline, split, step) {
       ...atPlace(run, timeline, late),
       ".",
     ];
-  if (idle < NOTABLE_IDLE || split.rest_ns || split.estimate)
-    return [`${subject} is busy for `, strong(busyShare(split)), ...span, "."];
+  if (idle < NOTABLE_IDLE || typeof split.host_ns !== "number")
+    return [
+      `${subject} is busy for `,
+      strong(busyShare(split)),
+      ...span,
+      ...(step ? reservation(run, timeline) : []),
+      ".",
+    ];
   return [
     `${subject} idles for `,
     strong(percent(idle)),
