@@ -158,7 +158,7 @@ def test_the_page_zooms_searches_sorts_and_follows_a_finding(page):
 
 def test_names_stay_text_and_losses_show_in_either_theme(page):
     page.open("report", awkward().write())
-    assert LOSS in page.texts(".notice") and page.driver.title == f"gpuprof: {MARKUP}"
+    assert LOSS in page.texts(".notice p") and page.driver.title == f"gpuprof: {MARKUP}"
     assert {MARKUP, MENDED} <= set(page.texts(".tally td.name"))
     page.click(".tally .plain", MARKUP)
     page.press("f")

@@ -206,6 +206,7 @@ static void add_lane(struct timeline *timeline, uint32_t number)
 	if (track->device)
 		add_device_name(name, track->device);
 	add_member(json, "device", buffer_take(name));
+	add_member(json, "host", track->process->host);
 	add_member(json, "family", families[lane->family]);
 	add_member(json, "name", lane->counter ? lane->counter->name : track->name);
 	if (lane->counter)

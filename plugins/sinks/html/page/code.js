@@ -88,11 +88,10 @@ class CodeView {
       ? `in the ${time(length)} selected from ${moment(span.from, length / 100)}`
       : measure === "idle"
         ? "after start-up"
-        : "in the whole run";
-    const estimate =
-      (span && measure !== "gpu") ||
-      measure === "idle" ||
-      rowsOf(run, "tally").some((row) => row.estimate);
+        : rowsOf(run, "gaps").length
+          ? "in all that was recorded"
+          : "in the whole run";
+    const estimate = (span && measure !== "gpu") || measure === "idle" || run.sampled;
     return [
       `${time(this.flame.root.ns)} ${MEASURES[measure].meaning}, ${where}.`,
       estimate && "The split is an estimate.",

@@ -24,14 +24,30 @@ const LONG_CALL_NS = 20000;
 /** Samples explain a pool of gaps up to twice their weight, and this much more. */
 const SLACK_NS = 5e6;
 
+const GAP_CAUSES = new Map([
+  ["paused", "recording was paused"],
+  ["budget", "to keep to the budget"],
+]);
+
+/** @type {WeakMap<object, (Span & {cause: string})[]>} */
+const knownBlanks = new WeakMap();
+
 /**
- * The stretches in which a process, or any, was not recorded.
- * @type {(run: Run, pid?: number) => (Span & {cause: string})[]}
+ * The stretches in which a lane's process, or any, was not recorded.
+ * @type {(run: Run, lane?: Lane | null) => (Span & {cause: string})[]}
  */
-export function unrecorded(run, pid = 0) {
-  return rowsOf(run, "gaps")
-    .filter((row) => !pid || row.pid === null || row.pid === pid)
-    .map((row) => ({ from: row.start_ns, to: row.start_ns + row.duration_ns, cause: row.cause }));
+export function unrecorded(run, lane = null) {
+  const blanks =
+    knownBlanks.get(lane || run) ||
+    rowsOf(run, "gaps")
+      .filter((row) => !lane || (row.pid === lane.pid && row.host === lane.host))
+      .map((row) => ({
+        from: row.start_ns,
+        to: row.start_ns + row.duration_ns,
+        cause: GAP_CAUSES.get(row.cause) || row.cause,
+      }));
+  knownBlanks.set(lane || run, blanks);
+  return blanks;
 }
 
 /** @type {(spans: Span[]) => {start: number[], end: number[]}} */
@@ -67,7 +83,9 @@ function idleLane(run, queues, label) {
   const lane = emptyLane({ ...first, ...own, family: "idle", name: "GPU idle" });
   const binned = queues.some((queue) => queue.binNs);
   const unknown = unionOf([
-    ...[...new Set(queues.map(({ pid }) => pid))].flatMap((pid) => unrecorded(run, pid)),
+    ...[...new Map(queues.map((queue) => [queue.process, queue])).values()].flatMap((queue) =>
+      unrecorded(run, queue)
+    ),
     ...(binned ? summarisedParts(run, { from: 0, to: run.end }) : []),
   ]);
   /** @type {(gap: Span, ender: Item | null) => void} */

@@ -74,6 +74,19 @@ const IDLE_COLUMNS = new Map([
 const strong = (text) => el("b", "", text);
 
 /**
+ * The time that the shares of the whole are of. Where the causes of idling are known, a budget's
+ * untraced stretches are not in it.
+ * @type {(run: Run, split?: Row) => [HTMLElement, string]}
+ */
+function extent(run, split = {}) {
+  const [facts] = rowsOf(run, "run");
+  if (facts.traced_ns && typeof split.host_ns === "number")
+    return [strong(time(facts.traced_ns)), " that were traced"];
+  const shorter = rowsOf(run, "gaps").length ? " that were recorded" : " that the cuts leave";
+  return [strong(time(facts.window_ns)), facts.window_ns === facts.wall_ns ? " run" : shorter];
+}
+
+/**
  * As in the text report, under 1% is no gain.
  * @type {(run: Run, predicted: number) => boolean}
  */
@@ -131,12 +144,8 @@ function reservation(run, timeline) {
  * @type {(run: Run, timeline: Navigator, split: Row, step: number) => Child[]}
  */
 function answer(run, timeline, split, step) {
-  const [facts] = rowsOf(run, "run");
   const subject = splits(run).length > 1 ? "The busiest GPU" : "The GPU";
-  const cut = facts.window_ns === facts.wall_ns ? " run" : " that the cuts leave";
-  const span = step
-    ? [" of a ", strong(time(step)), " step"]
-    : [" of the ", strong(time(facts.window_ns)), cut];
+  const span = step ? [" of a ", strong(time(step)), " step"] : [" of the ", ...extent(run, split)];
   const idle = 1 - split.busy_ns / wholeOf(split);
   const late = rowsOf(run, "findings").find((row) => row.id === "straggler" && row.step_cost_ns);
   if (late && step)
@@ -167,24 +176,24 @@ function answer(run, timeline, split, step) {
 
 /** @type {(run: Run) => Child[]} */
 function context(run) {
-  const [facts] = rowsOf(run, "run");
   const [loop] = rowsOf(run, "iterations");
   const [whole] = splits(run);
   const [best] = rowsOf(run, "findings");
   if (!loop) return [];
+  const count = (loop.count_low ? "about " : "") + grouped(loop.count);
+  const [length, noun] = extent(run, whole);
   return [
     best &&
       gainsByItself(run, best.predicted_period_ns) &&
       `With ${best.id} mended, a step would take about ${time(best.predicted_period_ns)}. `,
-    `The loop runs ${grouped(loop.count)} times, at ${time(loop.period_ns)} a step. `,
-    whole && `Over all ${time(facts.window_ns)}, the GPU is busy for ${busyShare(whole)}. `,
+    `The loop runs ${count} times, at ${time(loop.period_ns)} a step. `,
+    whole && `The GPU is busy for ${busyShare(whole)} of the ${length.textContent}${noun}. `,
     loop.doubt && `This may not be the program's step, since ${loop.doubt}.`,
   ];
 }
 
 /** @type {(run: Run, timeline: Navigator) => Child[]} */
 function firstSentence(run, timeline) {
-  const [facts] = rowsOf(run, "run");
   const [loop] = rowsOf(run, "iterations");
   const [whole] = splits(run);
   const [usual] = busiestFirst(rowsOf(run, "iterations_idle"));
@@ -195,11 +204,7 @@ function firstSentence(run, timeline) {
   const unknown = rowsOf(run, "devices").some((row) => row.commands)
     ? "How busy the GPU was is not known for the "
     : "No work on a GPU was timed in the ";
-  return [
-    unknown,
-    strong(time(facts.window_ns)),
-    facts.window_ns === facts.wall_ns ? " run." : " that the cuts leave.",
-  ];
+  return [unknown, ...extent(run), "."];
 }
 
 /** @type {(run: Run, timeline: Navigator) => HTMLElement} */

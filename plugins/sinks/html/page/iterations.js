@@ -115,7 +115,9 @@ export function iterationCard(run, timeline) {
     typeof loop.spread === "number" && `spread ${percent(loop.spread)}`,
     loop.slow_count && `${grouped(loop.slow_count)} slow`,
     typeof loop.confidence === "number" && `confidence ${percent(loop.confidence)}`,
-    rows.length < loop.count && `the first ${grouped(rows.length)} are drawn`,
+    loop.traced_count && `${grouped(loop.traced_count)} were traced`,
+    rows.length < (loop.traced_count || loop.count) &&
+      `the first ${grouped(rows.length)} are drawn`,
   ];
   return card(
     "Steps",

@@ -116,7 +116,6 @@ export function stretchPanel(timeline, span, head = undefined) {
     plainColumn(table, "total_ns", "Time"),
     plainColumn(table, "count", "Count"),
   ];
-  const sampled = rowsOf(run, "tally").some((row) => row.estimate);
   const about = el(
     "div",
     "half",
@@ -126,7 +125,7 @@ export function stretchPanel(timeline, span, head = undefined) {
     partial &&
       el("p", "note", "Part of this is a summary, and the tally leaves that out. For all of it:"),
     partial && commandFor(run, span),
-    sampled && el("p", "note", "Commands that the budget left untimed count with no time."),
+    run.sampled && el("p", "note", "Commands that the budget left untimed count with no time."),
     el(
       "p",
       "links",

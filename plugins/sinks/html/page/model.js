@@ -153,7 +153,7 @@ function addIterationLane(run) {
   const [summary = {}] = rowsOf(run, "iterations");
   const name = summary.count > listed.length ? "Steps (not all)" : "Steps";
   const nowhere = { number: -1, process: -1, owner: "", device: "", depth: 0, binNs: 0, bins: [] };
-  const nobody = { pid: 0, rank: -1, track: -1, thread: 0, card: 0 };
+  const nobody = { pid: 0, host: "", rank: -1, track: -1, thread: 0, card: 0 };
   const lane = emptyLane({ ...nowhere, ...nobody, family: "iterations", name });
   const first = run.labels.length;
   for (const category of ["iteration", "representative", "slow"]) {
@@ -227,7 +227,11 @@ export function loadRun({ tables: rawTables, timeline }) {
     else if (lane.binNs) buildLevels(lane, timeline.end);
   }
   const held = events.length / EVENT_FIELDS;
-  const end = Math.max(timeline.end, facts.window_ns || 0, 1);
+  // The window leaves out pauses.
+  const paused =
+    rowsOf({ tables }, "gaps").length &&
+    Math.min(facts.to_ns || Infinity, facts.wall_ns) - facts.from_ns;
+  const end = Math.max(timeline.end, facts.window_ns || 0, paused, 1);
   const run = {
     tables,
     lanes,
@@ -251,6 +255,7 @@ export function loadRun({ tables: rawTables, timeline }) {
     records,
     held,
     end,
+    sampled: !facts.traced_ns && rowsOf({ tables }, "tally").some((row) => row.estimate),
     summarised: lanes.some((lane) => lane.levels.length),
   };
   addIterationLane(run);

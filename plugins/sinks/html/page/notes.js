@@ -1,6 +1,6 @@
 // What stands under a timeline: its legend, and where a summarised run has every event.
 import { button, el, swatch } from "./dom.js";
-import { grouped } from "./format.js";
+import { grouped, time } from "./format.js";
 import { rowsOf } from "./model.js";
 import { CATEGORIES, categoryColour } from "./palette.js";
 import { stretchName } from "./ruler.js";
@@ -9,6 +9,8 @@ import { stretchName } from "./ruler.js";
 
 const SAMPLED = `To keep to a budget, only a sample of the commands was timed. The others are faint
   marks at the time of their calls, and figures with ≈ are estimates.`;
+const STRETCHED = `Figures with ≈ are estimates for the whole run. The step, the findings and the
+  lines of code are those of the traced part.`;
 
 /** @type {(run: Run) => HTMLElement} */
 function legend(run) {
@@ -45,6 +47,9 @@ function summaryNote({ summarised, records, held, windows }, timeline) {
 
 /** @type {(run: Run, timeline: import("./types.js").Navigator) => import("./dom.js").Child[]} */
 export function timelineNotes(run, timeline) {
-  const sampled = rowsOf(run, "tally").some((row) => row.estimate);
-  return [legend(run), sampled && el("p", "note", SAMPLED), summaryNote(run, timeline)];
+  const [{ traced_ns: traced }] = rowsOf(run, "run");
+  const words = traced
+    ? `To keep to a budget, ${time(traced)} were traced. ${STRETCHED}`
+    : run.sampled && SAMPLED;
+  return [legend(run), words && el("p", "note", words), summaryNote(run, timeline)];
 }

@@ -227,7 +227,7 @@ export class Painter {
       const peak = this.counter(band, lane);
       return peak > -Infinity ? (lane.estimate ? "≈ " : "") + quantity(peak, lane.unit) : "";
     }
-    for (const part of lane.family === "iterations" ? [] : unrecorded(this.run, lane.pid))
+    for (const part of lane.family === "iterations" ? [] : unrecorded(this.run, lane))
       this.blank(band, part);
     this.spans(band, lane);
     return "";
@@ -239,9 +239,8 @@ export class Painter {
    */
   blank(band, part) {
     const [left, right] = [this.x(part.from), this.x(part.to)];
-    if (right <= left) return;
-    this.rectangle(this.palette.get("well"), 1, left, band.top, right - left, band.height);
-    if (right - left > 4) this.hatch(band, part, "line");
+    if (right - left < 1) return;
+    this.hatch(band, part, "line");
     if (right - left > 84)
       this.text("not recorded", "muted", left + 5, band.top + band.height / 2, right - left - 8);
   }

@@ -63,7 +63,7 @@ export function targetAt(timeline, x, y) {
   const item = eventNear(lane, ns);
   if (item && (lane.family === "counter" || distanceTo(item, ns) < REACH_PIXELS * pixel))
     return { item, space: null, tell: () => describe(run, item) };
-  const blank = unrecorded(run, lane.pid).find(({ from, to }) => ns >= from && ns < to);
+  const blank = unrecorded(run, lane).find(({ from, to }) => ns >= from && ns < to);
   if (blank) {
     const title = `Not recorded for ${time(blank.to - blank.from)}`;
     return {

@@ -64,6 +64,11 @@ function cellWords(table, row, key) {
 export function figure(table, row, key) {
   const text = cellWords(table, row, key);
   const [low, high] = ["_low_ns", "_high_ns"].map((bound) => key.replace(/_ns$/, "") + bound);
+  if (typeof row.count_low === "number" && row[key] && /^(count|bytes)$/.test(key)) {
+    const [least, most] = [row.count_low, row.count_high].map((one) => cellText(one, TYPE.COUNT));
+    const title = `An estimate, from a count of ${least} to ${most}`;
+    return el("abbr", { title }, `≈ ${text}`);
+  }
   if (!row.estimate || row[key] === null || !ESTIMATED.test(key)) return text;
   const bounds =
     typeof row[low] === "number"
@@ -266,7 +271,7 @@ function codeColumn(table, key) {
  * @type {(table: Table) => HTMLElement}
  */
 export function wholeTable(table) {
-  const keys = [...table.types.keys()].filter((key) => !/_(low|high)_ns$|^shape$/.test(key));
+  const keys = [...table.types.keys()].filter((key) => !/_(low|high)(_ns)?$|^shape$/.test(key));
   const used = keys.filter((key) => table.rows.some((row) => row[key] !== null));
   const first = ["place", "text"].filter((key) => used.includes(key));
   const rest = used.filter((key) => !first.includes(key) && !IN_PLACE.test(key));

@@ -48,7 +48,7 @@ const TALLY_FIGURES = new Map([
   ["max_ns", "Max"],
 ]);
 const TALLY_ELSEWHERE =
-  /^(name|category|backend|timed|mean_ns|bytes|bytes_per_s|estimate|total(_low|_high)?_ns)$/;
+  /^(name|category|backend|timed|mean_ns|bytes|bytes_per_s|estimate|total_ns)$|_(low|high)(_ns)?$/;
 
 /** @type {(run: Run, table: Table, timeline: Navigator) => Column[]} */
 function tallyColumns(run, table, timeline) {
@@ -193,7 +193,13 @@ export function totals(run) {
       "card tile",
       el("p", "note", swatch(`var(--${row.category})`), words.get(row.category)),
       el("p", "large", figure(table, row, "total_ns")),
-      el("p", "note", counted(row.count, row.category === "kernel" ? "run" : "command"), ...moved)
+      el(
+        "p",
+        "note",
+        row.count_low ? "≈ " : "",
+        counted(row.count, row.category === "kernel" ? "run" : "command"),
+        ...moved
+      )
     );
   });
   return el("div", "tiles", ...tiles);

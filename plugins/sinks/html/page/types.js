@@ -49,6 +49,7 @@
  * @property {number} number as `events` has it
  * @property {number} process
  * @property {number} pid
+ * @property {string} host
  * @property {number} rank -1 outside a job
  * @property {number} track
  * @property {number} thread as samples have it, or 0
@@ -151,6 +152,7 @@
  * @property {Label[]} labels
  * @property {Record<string, string | number>[]} details
  * @property {Stretch[]} windows
+ * @property {boolean} sampled whether a budget picked the commands to time one by one
  * @property {boolean} summarised whether anything but counters is
  * @property {number} records
  * @property {number} held the events that are there one by one

@@ -33,7 +33,14 @@ function timeCard(run) {
   const used = PARTS.filter(([key]) => [...whole, ...typical].some((row) => row[key]));
   return card(
     "Where the time went",
-    ...whole.slice(0, MOST_DEVICES).map((row) => splitBar(`The run, on ${device(row)}`, row)),
+    ...whole
+      .slice(0, MOST_DEVICES)
+      .map((row) =>
+        splitBar(
+          `${rowsOf(run, "gaps").length ? "What was recorded" : "The run"}, on ${device(row)}`,
+          row
+        )
+      ),
     whole.length > MOST_DEVICES &&
       el("p", "note", `and ${counted(whole.length - MOST_DEVICES, "less busy device")}`),
     ...typical
@@ -104,13 +111,13 @@ function findingsCard(run, timeline) {
   const why =
     match || range
       ? "They are not looked for under --match or --range."
-      : rowsOf(run, "tally").some((row) => row.estimate)
+      : run.sampled
         ? "Most are not looked for under --budget."
         : "None of the known problems was seen.";
   return el("p", "card note", el("b", "", "No findings. "), why);
 }
 
-/** @type {(run: Run) => HTMLElement[]} */
+/** @type {(run: Run) => HTMLElement | null} */
 function notices(run) {
   const [{ signal, exit_code: status, complete }] = rowsOf(run, "run");
   const errors = rowsOf(run, "errors").map(
@@ -124,12 +131,13 @@ function notices(run) {
     errors.length && `Failed: ${errors.slice(0, MOST_ERRORS).join(", ")}${more}.`,
     ...rowsOf(run, "warnings").map((row) => row.text),
   ];
-  return texts.filter(Boolean).map((text) => el("p", "notice", text));
+  const lines = texts.filter(Boolean).map((text) => el("p", "", text));
+  return lines.length ? el("div", "notice", ...lines) : null;
 }
 
 /** @type {(run: Run, timeline: Navigator) => HTMLElement} */
 export function verdict(run, timeline) {
   const cards = el("div", "cards", timeCard(run), iterationCard(run, timeline));
   const evidence = [findingsCard(run, timeline), cards, criticalCard(run, timeline)];
-  return el("div", "stack", headline(run, timeline), ...notices(run), ...evidence);
+  return el("div", "stack", headline(run, timeline), notices(run), ...evidence);
 }
