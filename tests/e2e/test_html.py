@@ -224,6 +224,19 @@ def test_what_a_budget_estimates_is_marked(page):
     assert sum(histogram) == 400
 
 
+def test_the_headline_speaks_of_the_mean_step_and_not_of_one(page):
+    scene, now = Scene(), 0
+    for step in range(60):
+        now += 620_000 if step % 3 == 2 else 20_000
+        for name in ("load", "gemm", "store"):
+            scene.launch(name, now, now + 5000, 400_000)
+            now += 405_000
+    page.open("report", scene.write())
+    mean = report()["iterations"]
+    idle = 1 - mean["busy_ns"] / mean["period_ns"]
+    assert idle > 0.15 and f"idles for {idle:.0%} of" in page.texts(".headline")[0]
+
+
 def test_a_cut_by_name_is_not_the_whole_run(page):
     page.open("report", "--match", "gemm", loop(20).write())
     share = report("--match", "gemm")["devices"][0]["busy_ns"] / report()["run"]["wall_ns"]

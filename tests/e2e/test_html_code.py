@@ -49,7 +49,7 @@ def stacks_of(*words):
 def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
     page.open("report", SLOW)
     assert page.texts(".headline") == [
-        "The GPU idles for 63% of a 265 ms step, waiting for its input at classify.py:12."
+        "The GPU idles for 64% of a 265 ms step, waiting for its input at classify.py:12."
     ]
     assert page.texts(".quoted code")[:2] == [
         "for pictures, labels in loader:",

@@ -23,6 +23,7 @@ const NARROWEST_FLAME = 0.003;
 /** In pixels. */
 const NARROWEST_LABEL = 30;
 
+const ELSEWHERE = namedPlace("script", "(outside your code)");
 const NO_STACK = namedPlace("script", "(no stack)");
 
 /** The kinds of frame that each level of detail shows. */
@@ -75,6 +76,7 @@ export class FlameGraph {
    */
   flameOf({ frame, command }) {
     let flame = frame ? this.flameOfFrame(frame) : calleeOf(this.root, NO_STACK);
+    if (flame === this.root) flame = calleeOf(flame, ELSEWHERE);
     if (frame && frame.operator && !this.kinds.includes("native"))
       flame = calleeOf(flame, frame.operator);
     else if (frame && command === null && flame.place !== frame.place)

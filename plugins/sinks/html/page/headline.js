@@ -192,6 +192,21 @@ function context(run) {
   ];
 }
 
+/**
+ * Where only every other step waits, the representative one says too little or too much. So its
+ * causes of idling are scaled to the loop's mean.
+ * @type {(loop: Row, usual: Row) => Row}
+ */
+function meanStep({ period_ns: period, busy_ns: busy }, usual) {
+  const idle = wholeOf(usual) - usual.busy_ns;
+  if (!busy || busy > period || !idle) return usual;
+  const causes = [...IDLE_COLUMNS.keys()].map((key) => [
+    key,
+    (usual[key] * (period - busy)) / idle,
+  ]);
+  return { ...Object.fromEntries(causes), busy_ns: busy };
+}
+
 /** @type {(run: Run, timeline: Navigator) => Child[]} */
 function firstSentence(run, timeline) {
   const [loop] = rowsOf(run, "iterations");
@@ -199,7 +214,7 @@ function firstSentence(run, timeline) {
   const [usual] = busiestFirst(rowsOf(run, "iterations_idle"));
   const hang = rowsOf(run, "findings").find((row) => row.id === "hang");
   if (hang) return ["The program hung", ...atPlace(run, timeline, hang), "."];
-  if (loop && usual) return answer(run, timeline, usual, loop.period_ns);
+  if (loop && usual) return answer(run, timeline, meanStep(loop, usual), loop.period_ns);
   if (whole) return answer(run, timeline, whole, 0);
   const unknown = rowsOf(run, "devices").some((row) => row.commands)
     ? "How busy the GPU was is not known for the "
