@@ -184,6 +184,7 @@ PAGE_MODULES = \
 	$(PAGE)/compare.js \
 	$(PAGE)/main.js
 PAGE_STYLES = \
+	$(PAGE)/colours.css \
 	$(PAGE)/page.css \
 	$(PAGE)/verdict.css \
 	$(PAGE)/timeline.css \

@@ -47,6 +47,7 @@ export class FlameGraph {
   constructor(visit) {
     this.visit = visit;
     this.node = el("div", "flame");
+    this.width = 0;
     this.kinds = ["own"];
     /** @type {Flame} */
     this.root = { place: namedPlace("root", "all"), ns: 0, caller: null, callees: new Map() };
@@ -140,7 +141,7 @@ export class FlameGraph {
     const node = button(el("span", "", title), zoom, {
       class: [
         place.kind,
-        width * (this.node.clientWidth || innerWidth) < NARROWEST_LABEL && "bare",
+        width * this.width < NARROWEST_LABEL && "bare",
         this.lit.has(flame) && "lit",
         flame === this.focus && "focus",
       ]
@@ -168,6 +169,7 @@ export class FlameGraph {
 
   draw() {
     const { focus } = this;
+    this.width = this.node.clientWidth || innerWidth;
     const above = [];
     for (let flame = focus.caller; flame; flame = flame.caller) above.unshift(flame);
     const boxes = above.map((flame, depth) => this.box(flame, depth, 0, 1));
