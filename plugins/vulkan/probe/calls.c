@@ -6,8 +6,8 @@
 enum call_kind {
 	UNTIMED,
 	PLAIN,
-	COMMAND, /* from here on, with a stack */
-	BLOCKING, /* from here on, announced too */
+	COMMAND, /* with a stack, unless a budget leaves it untimed; see call_take_stack */
+	BLOCKING, /* from here on, with a stack, and announced */
 	WAIT,
 	BUILD,
 	ALLOCATION,
@@ -42,17 +42,28 @@ static uint32_t label_of(enum call_number number)
 	return labels[number];
 }
 
-void call_begin(struct call *call, enum call_number number)
+void call_take_stack(struct call *call, bool timed)
+{
+	if (call->timing && (timed || !budget.share))
+		call->stack = recorder->call_stack();
+}
+
+void call_begin_for(struct call *call, enum call_number number, bool timed)
 {
 	call->stack = 0;
 	call->timing = recorder && recorder->call_begin(&call->timer);
 	if (!call->timing)
 		return;
 	call->label = label_of(number);
-	if (kinds[number] >= COMMAND)
-		call->stack = recorder->call_stack();
-	if (kinds[number] >= BLOCKING)
-		recorder->announce_call(&call->timer, call->label);
+	if (kinds[number] < BLOCKING)
+		return;
+	call_take_stack(call, timed);
+	recorder->announce_call(&call->timer, call->label);
+}
+
+void call_begin(struct call *call, enum call_number number)
+{
+	call_begin_for(call, number, true);
 }
 
 VkResult call_end(const struct call *call, VkResult result)

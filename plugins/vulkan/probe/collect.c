@@ -70,7 +70,7 @@ static struct gpuprof_entry entry_of(const struct queue *queue, const struct exe
 		.label = command->label,
 		.track = queue->track,
 		.range = execution->each[number].range,
-		.stack = command->stack ? command->stack : execution->stack,
+		.stack = command->in_pause ? execution->stack : command->stack,
 		.bytes = command->bytes,
 		.correlation = execution->correlation,
 		.start_ns = execution->submit_ns,

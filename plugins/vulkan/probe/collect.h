@@ -10,7 +10,7 @@ struct execution {
 	struct recording *original; /* the program's, if it is a copy */
 	bool untimed; /* it needed a courier, and has none */
 	uint64_t serial, correlation;
-	uint32_t stack; /* the submit's, for commands that were recorded without one */
+	uint32_t stack; /* the submit's, for commands that were recorded during a pause */
 	int64_t submit_ns;
 	size_t done; /* the number of the first command that has not been written */
 	int64_t running_ns; /* when that one started, if it has been seen to */

@@ -105,7 +105,7 @@ static void build_structures(VkCommandBuffer handle, uint32_t count,
  * Nothing may stand between the parts of a suspended pass, and its last part may be in another
  * buffer. So such a pass is only counted.
  */
-static void begin_pass(struct buffer *buffer, const struct call *call, VkRenderPass pass,
+static void begin_pass(struct buffer *buffer, struct call *call, VkRenderPass pass,
 		       VkRenderingFlags flags)
 {
 	if (!buffer || !buffer->recording)
@@ -116,15 +116,14 @@ static void begin_pass(struct buffer *buffer, const struct call *call, VkRenderP
 	const bool resuming = flags & VK_RENDERING_RESUMING_BIT;
 	const struct command command = {named		  ? named->label
 					: buffer->drawing ? buffer->drawing
-							  : kernel_label("render pass"),
-					call->stack};
+							  : kernel_label("render pass")};
 
 	if (suspending)
 		recording_flush(buffer);
 	buffer->recording->suspends |= suspending || resuming;
 	buffer->recording->suspended = suspending;
 	buffer->adjoining &= !resuming;
-	buffer->pass = resuming ? 0 : command_begin(buffer, &command, !suspending);
+	buffer->pass = resuming ? 0 : command_begin(buffer, call, &command, !suspending);
 	buffer->pass_named = named != NULL;
 }
 

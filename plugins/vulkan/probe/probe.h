@@ -49,6 +49,9 @@ extern const struct functions buffer_hooks, command_hooks, label_hooks, pipeline
 
 /* calls.c. Each way of ending a call returns `result`. */
 void call_begin(struct call *call, enum call_number number);
+/* Under a budget, a submit or a command gets a stack only if its work is `timed` on the device. */
+void call_begin_for(struct call *call, enum call_number number, bool timed);
+void call_take_stack(struct call *call, bool timed);
 VkResult call_end(const struct call *call, VkResult result);
 VkResult call_end_with(const struct call *call, VkResult result, struct gpuprof_entry details);
 /* The recorder's id for the name of an error, or 0 for any kind of success. */

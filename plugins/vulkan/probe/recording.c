@@ -153,7 +153,8 @@ static uint32_t start_timer(struct buffer *buffer, bool adjoining)
 	return buffer->block_number * BLOCK_QUERIES + buffer->block->used - 1;
 }
 
-size_t command_begin(struct buffer *buffer, const struct command *command, bool timeable)
+size_t command_begin(struct buffer *buffer, struct call *call, const struct command *command,
+		     bool timeable)
 {
 	struct recording *recording = buffer ? buffer->recording : NULL;
 	struct command *added = recording ? vec_try_add(&recording->commands) : NULL;
@@ -169,12 +170,15 @@ size_t command_begin(struct buffer *buffer, const struct command *command, bool 
 	*added = *command;
 	added->timer = NO_TIMER;
 	added->ticket = (struct ticket){.weight = 1};
-	if (!timeable || buffer->passed_over || buffer->readback == READBACK_NONE)
-		return recording->commands.count;
-	if (budget.share)
-		added->ticket = sampling_draw(buffer, command);
-	if (added->ticket.weight)
-		added->timer = start_timer(buffer, adjoining);
+	if (timeable && !buffer->passed_over && buffer->readback != READBACK_NONE) {
+		if (budget.share)
+			added->ticket = sampling_draw(buffer, command);
+		if (added->ticket.weight)
+			added->timer = start_timer(buffer, adjoining);
+	}
+	call_take_stack(call, added->timer != NO_TIMER);
+	added->stack = call->stack;
+	added->in_pause = !call->timing;
 	return recording->commands.count;
 }
 

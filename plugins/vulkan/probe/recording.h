@@ -11,6 +11,7 @@ struct command {
 	uint32_t timer; /* the number of its first query, counted through the recording's blocks */
 	uint32_t grid[3], block[3]; /* of a dispatch; zeros where they are not known */
 	bool pinned; /* a transfer to or from the host */
+	bool in_pause; /* it was recorded during one, and so has no stack of its own */
 	uint64_t bytes;
 	struct ticket ticket;
 };
@@ -94,7 +95,8 @@ void recording_add_edge(struct recording *recording, size_t before, const char *
 void recording_append(struct buffer *buffer, const struct recording *other);
 
 /* Call these around the command. The first returns what the second needs. */
-size_t command_begin(struct buffer *buffer, const struct command *command, bool timeable);
+size_t command_begin(struct buffer *buffer, struct call *call, const struct command *command,
+		     bool timeable);
 void command_end(struct buffer *buffer, size_t number);
 
 #pragma GCC visibility pop
@@ -104,13 +106,12 @@ void command_end(struct buffer *buffer, size_t number);
 	do { \
 		struct buffer *const buffer = buffer_of(handle); \
 		struct device *const device = buffer ? buffer->device : device_of(handle); \
-		struct command command = description; \
+		const struct command command = description; \
 		struct call call; \
 \
 		call_begin(&call, CALL_##name); \
-		command.stack = call.stack; \
 \
-		const size_t number = command_begin(buffer, &command, true); \
+		const size_t number = command_begin(buffer, &call, &command, true); \
 \
 		device->next.name(handle, __VA_ARGS__); \
 		command_end(buffer, number); \

@@ -8,6 +8,7 @@
 struct submit {
 	struct queue *queue;
 	bool recording;
+	bool timed; /* some command of it is */
 	struct label_replay labels;
 	struct execution *executions, **end;
 	struct courier *courier;
@@ -99,6 +100,7 @@ static struct escort submit_add(struct submit *submit, VkCommandBuffer handle, b
 					      ? add_execution(submit, recording)
 					      : NULL;
 
+	submit->timed |= recording->blocks.count > 0;
 	labels_replay(&submit->labels, recording, execution);
 	if (!needs_courier(recording)) {
 		if (recording->blocks.count)
@@ -118,7 +120,7 @@ static struct escort submit_add(struct submit *submit, VkCommandBuffer handle, b
 static VkFence submit_call(struct submit *submit, enum call_number number, VkFence fence)
 {
 	labels_before_call(&submit->labels);
-	call_begin(&submit->call, number);
+	call_begin_for(&submit->call, number, submit->timed);
 	submit->correlation = submit->call.timing ? recorder->current_call() : 0;
 	submit->start_ns = submit->executions ? clock_ns() : 0;
 	errno = submit->saved_errno;
