@@ -128,6 +128,7 @@ static void execute(VkCommandBuffer handle, uint32_t count, const VkCommandBuffe
 			buffer->recording->suspends = true;
 			buffer->recording->suspended = other->suspended;
 		}
+		sampling_note_run(other);
 		other->submits += buffer->once ? 1 : 2;
 		pass_note_pipeline(buffer, secondary->drawing);
 		recording_append(buffer, other);

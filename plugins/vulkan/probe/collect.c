@@ -270,7 +270,7 @@ static bool take_commands(const struct queue *queue, struct execution *execution
 		const struct ticket ticket = execution->recording->commands.at[i].ticket;
 		const bool timed = has_timer(execution, i);
 
-		budget_account(&budget, ticket, timed ? timing_cost_ns : 0);
+		budget_account(&budget, ticket, timed ? sampling_cost(!any_timer) : 0);
 		any_timer |= timed;
 		if (timed) {
 			announce(queue, execution, i);

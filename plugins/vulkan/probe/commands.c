@@ -185,21 +185,23 @@ enum between {
 	GAP = 2
 };
 
-static void note_between(VkCommandBuffer handle, uint32_t kinds)
+static const struct device *note_between(VkCommandBuffer handle, uint32_t kinds)
 {
 	struct buffer *buffer = buffer_of(handle);
 
-	if (buffer && (kinds & BARRIER))
+	if (!buffer)
+		return device_of(handle);
+	if (kinds & BARRIER)
 		buffer->unfenced = 0;
-	if (buffer && (kinds & GAP))
+	if (kinds & GAP)
 		buffer->adjoining = false;
+	return buffer->device;
 }
 
 #define BETWEEN(function, name, kinds, parameters, arguments) \
 	static void function parameters \
 	{ \
-		note_between(handle, kinds); \
-		device_of(handle)->next.name arguments; \
+		note_between(handle, kinds)->next.name arguments; \
 	}
 #define SECOND_FORMS(suffix, Suffix) \
 	BETWEEN(barrier##suffix, CmdPipelineBarrier##Suffix, BARRIER, \

@@ -12,8 +12,8 @@ static void recording_empty(struct recording *recording)
 	vec_each (block, &recording->blocks)
 		block_release(*block);
 	recording->commands.count = recording->edges.count = recording->blocks.count = 0;
-	recording->copied_blocks.count = 0;
-	recording->suspends = recording->suspended = false;
+	recording->copied_blocks.count = recording->series.count = 0;
+	recording->suspends = recording->suspended = recording->sampled = false;
 	recording->submits = 0;
 }
 
@@ -33,6 +33,7 @@ void recording_release(struct recording *recording)
 	free(recording->edges.at);
 	free(recording->blocks.at);
 	free(recording->copied_blocks.at);
+	free(recording->series.at);
 	free(recording);
 }
 
@@ -64,7 +65,6 @@ void recording_begin(struct buffer *buffer, VkCommandBufferUsageFlags usage)
 	buffer->block = NULL;
 	buffer->adjoining = buffer->needs_barrier = false;
 	buffer->pass = buffer->unfenced = buffer->kernel = buffer->drawing = 0;
-	memset(buffer->namesakes, 0, sizeof(buffer->namesakes));
 }
 
 static void copy_results(struct buffer *buffer)
@@ -176,6 +176,7 @@ size_t command_begin(struct buffer *buffer, struct call *call, const struct comm
 		if (added->ticket.weight)
 			added->timer = start_timer(buffer, adjoining);
 	}
+	recording->sampled |= !added->ticket.weight;
 	call_take_stack(call, added->timer != NO_TIMER);
 	added->stack = call->stack;
 	added->in_pause = !call->timing;
@@ -246,6 +247,7 @@ void recording_append(struct buffer *buffer, const struct recording *other)
 	const bool timed = add_blocks_of(buffer, other);
 
 	buffer->adjoining = false;
+	recording->sampled |= other->sampled;
 	/* So the specification says of a primary buffer with such a secondary one. */
 	recording->overlapping &= other->overlapping;
 	vec_each (edge, &other->edges)

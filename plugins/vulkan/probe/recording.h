@@ -22,6 +22,13 @@ struct label_edge {
 	char *name; /* NULL for an end */
 };
 
+/* The commands of one name and about one size, in a buffer that is used again. */
+struct series {
+	uint32_t label, octave;
+	uint32_t count;
+	uint32_t group, left, chosen; /* one of each group is timed, when `left` comes to that */
+};
+
 /*
  * It is fixed once its buffer has ended, and executions share it. So the buffer can be reset or
  * freed before they have been collected.
@@ -32,6 +39,8 @@ struct recording {
 	VEC(struct label_edge) edges;
 	VEC(struct block *) blocks;
 	VEC(const struct block *) copied_blocks; /* of overlapping secondary buffers; not held */
+	VEC(struct series) series; /* only under a budget */
+	bool sampled; /* a budget has left some command out */
 	bool overlapping; /* it may be submitted again before it has finished */
 	bool suspends; /* it begins or resumes a render pass in parts */
 	bool suspended; /* it ends in a suspended render pass, which nothing may follow */
@@ -60,7 +69,6 @@ struct buffer {
 	bool needs_barrier; /* results have been copied since the last one */
 	uint32_t unfenced; /* the label of its last command, if that is a dispatch with no barrier
 			      yet */
-	uint16_t namesakes[32]; /* how many commands it has, by a hash of their labels */
 
 	uint32_t kernel, kernel_block[3]; /* the label and the size of the compute pipeline */
 	uint32_t drawing; /* the label of the graphics pipeline */
@@ -78,6 +86,10 @@ void pass_note_pipeline(struct buffer *buffer, uint32_t label);
 
 /* sampling.c. The first is only for a run with a budget. */
 struct ticket sampling_draw(struct buffer *buffer, const struct command *command);
+/* What timing it costs at each run. The `first` timer of a buffer also pays for the reading. */
+int64_t sampling_cost(bool first);
+/* Before a recording runs once more. Warns if that repeats a sample. */
+void sampling_note_run(const struct recording *recording);
 void sampling_learn(const struct command *command, int64_t duration_ns);
 
 /* recording.c */

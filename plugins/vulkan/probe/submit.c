@@ -93,6 +93,7 @@ static struct escort submit_add(struct submit *submit, VkCommandBuffer handle, b
 	if (!recording)
 		return escort;
 	queue->submitted++;
+	sampling_note_run(recording);
 	if (recording->submits < 2)
 		recording->submits++;
 
