@@ -17,6 +17,7 @@ from harness import (
     CAPTURE,
     GPUPROF,
     SOURCE,
+    compile_c,
     counts,
     end_of,
     execute,
@@ -27,6 +28,7 @@ from harness import (
     start,
     table,
     wait_until,
+    warned,
 )
 
 WORKLOAD = BUILD / "tests/vulkan/workload"
@@ -220,6 +222,32 @@ def test_each_run_of_a_buffer_that_is_pending_many_times_has_its_own_times(devic
     assert order == 21 * (6 * ["inner"] + 35 * ["outer"])
 
 
+def test_passes_with_many_views_or_in_parts_among_timed_commands(device):
+    result = traced("parts")
+    kernels = [row for row in result["tally"] if row["category"] == "kernel"]
+    # Nothing may follow the SIMULTANEOUS_USE buffer that ends suspended, so its two runs are lost.
+    assert {row["name"]: (row["count"], row["timed"]) for row in kernels} == {
+        "stir": (4 * 3, 4 * 3 - 2),
+        "render pass": (4 * 2, 4 - 2),
+    }
+
+
+def test_instances_and_devices_side_by_side_and_pools_with_live_buffers(monkeypatch):
+    add_validation(monkeypatch)
+    result = traced("devices")
+    assert len(result["devices"]) == 1
+    assert Counter(
+        (row["track"], row["duration_ns"] != "") for row in commands() if row["name"] == "stir"
+    ) == {("queue 0.0", True): 3, ("queue 0.0 of VkDevice 2", True): 2}
+    assert_in_order(table("events"))
+
+
+def test_a_killed_program_leaves_what_ended_and_names_what_did_not():
+    result = profile(WORKLOAD, "killed", status=-signal.SIGKILL)
+    assert named(result["tally"], "stir")["timed"] == 1
+    assert [row["name"] for row in table("unfinished")] == ["held"]
+
+
 def test_a_device_that_waits_for_the_host_blocks_nothing(device):
     traced("gated")
     events = table("events")
@@ -290,11 +318,21 @@ def test_labels_become_ranges_at_each_submit_and_mark_the_step(device):
     assert (loop["count"], loop["commands"]) == (12, 3)
 
 
+def last_frame(count, *tool):
+    """The pixels of vkcube's window, from the file that Xvfb draws into."""
+    screen = "-s", "-screen 0 256x256x24 -fbdir . -noreset"
+    then_copy = "sh", "-c", '"$@" && tail -c 262144 Xvfb_screen0 >pixels', "sh"
+    keeper = "sh", "-c", 'LD_PRELOAD="./keep.so $LD_PRELOAD" exec "$@"', "sh"
+    cube = "vkcube", "--c", count, "--width", 64, "--height", 64
+    execute("xvfb-run", "-a", *screen, *then_copy, *tool, *keeper, *cube)
+    return Path("pixels").read_bytes()
+
+
 @pytest.mark.skipif(not (which("vkcube") and which("xvfb-run")), reason="needs vkcube and Xvfb")
-def test_the_frames_of_vkcube_are_its_steps():
+def test_vkcube_draws_as_alone_and_its_frames_are_its_steps():
     """It asks for Vulkan 1.0, so the UUID comes from extensions that the layer adds."""
-    cube = "vkcube", "--c", 20, "--width", 64, "--height", 64
-    execute("xvfb-run", "-a", GPUPROF, "run", "-o", CAPTURE, *cube)
+    compile_c("keep.so", (SOURCE / "tests/vulkan/keep_window.c").read_text(), "-shared", "-fPIC")
+    assert last_frame(20, GPUPROF, "run", "-o", CAPTURE) == last_frame(20) != last_frame(19)
     result = report()
     assert (result["iterations"]["count"], result["iterations"]["commands"]) == (20, 1)
     assert counts(result, "api")["vkQueuePresentKHR"] == counts(result, "host")["frame"] == 20
@@ -323,6 +361,50 @@ def test_a_budget_counts_all_and_times_few(how, device):
     row = named(result["tally"], "stir")
     assert row["count"] == 4000 and 32 <= row["timed"] < 1200 and row["estimate"]
     assert "Validation" not in result["stdout"]
+
+
+def test_diff_gives_no_busy_time_to_a_step_with_untimed_commands():
+    scenario = WORKLOAD, "storm", "reused", 30, 20, 1
+    gpuprof("run", "-o", "whole.gpuprof", *scenario)
+    gpuprof("run", "-o", CAPTURE, "--budget", "2%", *scenario)
+    both = json.loads(gpuprof("diff", "-f", "json", "whole.gpuprof", CAPTURE).stdout)["comparison"]
+    assert both["old_step_busy_ns"] and both["new_period_ns"]
+    assert both["new_step_busy_ns"] is both["new_step_idle_ns"] is None
+
+
+def test_a_budget_takes_the_stacks_of_timed_commands_alone():
+    scenario = WORKLOAD, "storm", "once", 10, 400, 1
+    options = "--budget", "0.01%", "-s", "vulkan.timing_cost=1s", "-s", "core.stacks=native"
+    result = profile(*options, *scenario)
+    timed = named(result["tally"], "stir")["timed"]
+    lines = {(Path(row["file"]).name, row["line"]): row["launches"] for row in table("code")}
+    assert lines["storm.c", line_of("storm.c", "vkCmdDispatch(")] == timed < 1200
+    assert not lines.get(("rig.c", line_of("rig.c", "vkQueueSubmit(")))
+    assert not warned(result, "submitted again")
+
+
+def test_a_budget_times_each_kind_of_command_in_a_reused_buffer_and_warns():
+    result = profile("--budget", "2%", WORKLOAD, "mixed")
+    timed = Counter(
+        (event["name"], event["attributes"].split()[0])
+        for event in commands()
+        if event["category"] == "kernel" and event["duration_ns"] != ""
+    )
+    assert timed == {
+        ("stir", "grid_x=1"): 2 * (4 + 4),
+        ("stir", "grid_x=16"): 2,
+        ("loose", "grid_x=1"): 2 * (1 + 3),
+        **{(f"rare {number}", "grid_x=1"): 2 for number in range(200)},
+    }
+    assert warned(result, "submitted again")
+
+
+def test_a_budget_charges_a_buffers_first_timer_for_the_reading():
+    def spent(*shape):
+        result = profile("-s", "vulkan.timing_cost=1s", WORKLOAD, "storm", "once", *shape, 1)
+        return result["overhead"]["estimated_ns"] // 10**9
+
+    assert (spent(1, 10), spent(10, 1)) == (2 * 4 + 4 + 9, 2 * 4 + 10 * 4)
 
 
 def test_a_budget_times_few_dispatches_that_could_overlap():

@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/vulkan/flat.frag tests/vulkan/stir.comp tests/vulkan/triangle.vert
+EXTRA_DIST += tests/vulkan/flat.frag tests/vulkan/keep_window.c tests/vulkan/stir.comp \
+	tests/vulkan/triangle.vert
 
 if WITH_VULKAN_PROGRAMS
 # The benchmark runs it too.
@@ -6,6 +7,7 @@ noinst_PROGRAMS += tests/vulkan/workload
 tests_vulkan_workload_CPPFLAGS = $(AM_CPPFLAGS) $(VULKAN_CFLAGS) -Itests/vulkan
 tests_vulkan_workload_LDADD = $(VULKAN_LIBS)
 tests_vulkan_workload_SOURCES = \
+	tests/vulkan/awkward.c \
 	tests/vulkan/images.c \
 	tests/vulkan/rig.c \
 	tests/vulkan/rig.h \

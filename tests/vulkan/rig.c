@@ -10,6 +10,7 @@ struct rig rig;
 static struct {
 	VkObjectType type;
 	uint64_t handle;
+	VkDevice device;
 } owned[256];
 static size_t owned_count;
 
@@ -32,6 +33,7 @@ void own(VkObjectType type, uint64_t handle)
 	if (owned_count == LENGTH(owned))
 		abort();
 	owned[owned_count].type = type;
+	owned[owned_count].device = rig.device;
 	owned[owned_count++].handle = handle;
 }
 
@@ -103,8 +105,11 @@ static void add_queue(uint32_t family, uint32_t index, VkQueueFamilyProperties p
 /* The features are in read-only memory, where a layer cannot change them. */
 static void open_device(void)
 {
+	static const VkPhysicalDeviceVulkan11Features features11 = {
+		TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .multiview = VK_TRUE};
 	static const VkPhysicalDeviceVulkan12Features features12 = {
-		TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .timelineSemaphore = VK_TRUE};
+		TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), (void *)&features11,
+		.timelineSemaphore = VK_TRUE};
 	static const VkPhysicalDeviceVulkan13Features features13 = {
 		TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), (void *)&features12,
 		.synchronization2 = VK_TRUE, .dynamicRendering = VK_TRUE};
@@ -148,6 +153,7 @@ static void make_layouts(void)
 
 void rig_open(void)
 {
+	rig = (struct rig){0};
 	open_instance();
 	open_device();
 	make_layouts();
@@ -171,8 +177,8 @@ void rig_close(void)
 	run(rig.queues, commands);
 	printf("data %016" PRIx64 "\n",
 	       hash_stable(HASH_STABLE_START, rig.staging.words, DATA_BYTES));
-	while (owned_count--)
-		destroy(owned[owned_count].type, owned[owned_count].handle);
+	for (; owned_count && owned[owned_count - 1].device == rig.device; owned_count--)
+		destroy(owned[owned_count - 1].type, owned[owned_count - 1].handle);
 	vkDestroyDescriptorPool(rig.device, rig.sets, NULL);
 	vkDestroyPipelineLayout(rig.device, rig.layout, NULL);
 	vkDestroyDescriptorSetLayout(rig.device, rig.set_layout, NULL);

@@ -92,6 +92,9 @@ void overlap(char **arguments);
 void queues(char **arguments);
 void gated(char **arguments);
 void event(char **arguments);
+void devices(char **arguments);
+void parts(char **arguments);
+void mixed(char **arguments);
 void storm(char **arguments);
 void storms(char **arguments);
 

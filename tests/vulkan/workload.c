@@ -6,6 +6,7 @@
 #include "rig.h"
 
 #include <gpuprof/mark.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -131,8 +132,8 @@ static void stuck(char **arguments)
 	await(rig.queues);
 }
 
-/* It exits with one command finished and one held back, and so does a child before it. */
-static void leaves(char **arguments)
+/* One command finishes, and one waits for ever. */
+static void hold_one_back(void)
 {
 	const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 	const VkTimelineSemaphoreSubmitInfo never = {TYPE(TIMELINE_SEMAPHORE_SUBMIT_INFO), NULL, 1,
@@ -148,6 +149,18 @@ static void leaves(char **arguments)
 		rig.queues->handle, 1,
 		&(VkSubmitInfo){TYPE(SUBMIT_INFO), &never, 1, &timeline, &stage, 1, &held},
 		VK_NULL_HANDLE));
+}
+
+static void killed(char **arguments)
+{
+	hold_one_back();
+	raise(SIGKILL);
+}
+
+/* It destroys nothing, and neither does a child that exits before it. */
+static void leaves(char **arguments)
+{
+	hold_one_back();
 	if (fork() == 0)
 		exit(0);
 	wait(NULL);
@@ -164,7 +177,8 @@ int main(int argc, char **argv)
 		{"buffers", buffers}, {"event", event},	  {"gated", gated},   {"images", images},
 		{"labels", labels},   {"leaves", leaves}, {"names", names},   {"overlap", overlap},
 		{"passes", passes},   {"paused", paused}, {"queues", queues}, {"reuse", reuse},
-		{"storm", storm, 4},  {"storms", storms}, {"stuck", stuck},
+		{"storm", storm, 4},  {"storms", storms}, {"stuck", stuck},   {"devices", devices},
+		{"parts", parts},     {"mixed", mixed},	  {"killed", killed},
 	};
 
 	for (size_t i = 0; argc > 1 && i < LENGTH(scenarios); i++) {
