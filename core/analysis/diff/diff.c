@@ -298,7 +298,7 @@ static struct gpuprof_cell cell_ns(double ns)
 
 static double step_idle_ns(const struct course *course)
 {
-	return course->steps ? MAX(course->period_ns - course->busy_ns, 0) : NAN;
+	return course->knows_busy ? MAX(course->period_ns - course->busy_ns, 0) : NAN;
 }
 
 static const struct gpuprof_column comparison_columns[] = {
@@ -356,8 +356,8 @@ static int comparison_rows(const struct analysis *analysis, void *state, gpuprof
 		cell_number(diff->step.regression),
 		cell_text(diff->step.reason),
 		cell_number(!course_is_whole(old) || !course_is_whole(new)),
-		cell_ns(old->steps ? old->busy_ns : NAN),
-		cell_ns(new->steps ? new->busy_ns : NAN),
+		cell_ns(old->knows_busy ? old->busy_ns : NAN),
+		cell_ns(new->knows_busy ? new->busy_ns : NAN),
 		cell_ns(step_idle_ns(old)),
 		cell_ns(step_idle_ns(new)),
 		cell_ns(old->exposed_ns),

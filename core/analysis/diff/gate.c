@@ -42,6 +42,7 @@ static int take_loop(void *context, const struct gpuprof_cell *row)
 	course->steady_ns = (double)cell_of(reading, row, "steady_ns").as.integer;
 	course->spread = cell_of(reading, row, "spread").as.real;
 	course->busy_ns = (double)cell_of(reading, row, "busy_ns").as.integer;
+	course->knows_busy = cell_of(reading, row, "busy_ns").present;
 	course->start_ns = cell_of(reading, row, "start_ns").as.integer;
 	course->end_ns = cell_of(reading, row, "end_ns").as.integer;
 	return 0;

@@ -23,6 +23,7 @@ struct gate {
 struct course {
 	const struct analysis *analysis;
 	double steps, period_ns, steady_ns, spread, busy_ns; /* the last is of a step */
+	bool knows_busy; /* not if a budget left commands untimed */
 	int64_t start_ns, end_ns;
 	double commands, device_ns;
 	double exposed_ns; /* of a rank's collectives; NAN if that is not known */
