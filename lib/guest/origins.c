@@ -1,124 +1,136 @@
-/* Keeps calls in a ring, sorted by id. Only racing threads arrive out of order. */
+/* Keeps calls in a ring, and finds them through a table by id. No thread waits for another. */
 #include "guest/origins.h"
 
-#include <pthread.h>
-#include <stdlib.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/mman.h>
 
 /* Work that is reported after this many later calls loses the link to its own. */
 #define ROOM (1U << 17)
+/* The same for ids, which calls that enqueue nothing use up too. */
+#define IDS (1U << 21)
 /* Several times as many as a device queues before a launch blocks. */
 #define LATEST 8192U
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static struct origin *ring;
-static uint64_t added, last_found;
+struct slot {
+	uint64_t correlation, range;
+	const char *call;
+	_Atomic uint32_t id; /* stored last */
+	uint32_t stack;
+	uint32_t label, device; /* stored before `pending` */
+	_Atomic uint32_t pending;
+	_Atomic bool settled;
+	bool hidden;
+};
 
-static struct origin *at(uint64_t place)
-{
-	return &ring[place % ROOM];
-}
+#define BYTES (ROOM * sizeof(struct slot) + IDS * sizeof(uint32_t))
 
-static uint64_t oldest(void)
-{
-	return added > ROOM ? added - ROOM : 0;
-}
-
-/* Ids wrap. */
-static bool is_before(uint32_t a, uint32_t b)
-{
-	return (int32_t)(a - b) < 0;
-}
+static struct slot *ring;
+static _Atomic uint32_t *places;
+static _Atomic uint32_t added;
 
 bool origins_start(void)
 {
-	ring = calloc(ROOM, sizeof(*ring));
-	return ring != NULL;
+	void *memory =
+		mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	ring = memory;
+	places = (_Atomic uint32_t *)(ring + ROOM);
+	return true;
+}
+
+void origins_make_room(void)
+{
+	static bool done;
+
+	if (done || added < LATEST)
+		return;
+	done = true;
+	madvise(ring, BYTES, MADV_POPULATE_WRITE);
 }
 
 void origins_add(const struct origin *origin)
 {
-	pthread_mutex_lock(&lock);
+	const uint32_t place = atomic_fetch_add_explicit(&added, 1, memory_order_relaxed) % ROOM;
+	struct slot *slot = &ring[place];
 
-	uint64_t place = added++;
-
-	for (; place > oldest() && is_before(origin->id, at(place - 1)->id); place--)
-		*at(place) = *at(place - 1);
-	*at(place) = *origin;
-	/* Otherwise the unlocking waits for a line that has long left the cache. */
-	__builtin_prefetch(at(added + 2), 1);
-	pthread_mutex_unlock(&lock);
+	atomic_store_explicit(&slot->pending, 0, memory_order_relaxed);
+	atomic_store_explicit(&slot->settled, false, memory_order_relaxed);
+	slot->correlation = origin->correlation;
+	slot->range = origin->range;
+	slot->call = origin->call;
+	slot->stack = origin->stack;
+	slot->hidden = origin->hidden;
+	atomic_store_explicit(&slot->id, origin->id, memory_order_release);
+	atomic_store_explicit(&places[origin->id % IDS], place, memory_order_release);
+	/* Otherwise the next call waits for a line that has long left the cache. */
+	__builtin_prefetch(&ring[(place + 3) % ROOM], 1);
 }
 
-static uint64_t search(uint32_t id)
+static struct slot *find(uint32_t id)
 {
-	uint64_t low = oldest(), high = added;
+	struct slot *slot = &ring[places[id % IDS]];
 
-	if (last_found >= low && last_found < high && at(last_found)->id == id)
-		return last_found;
-	if (last_found + 1 >= low && last_found + 1 < high && at(last_found + 1)->id == id)
-		return last_found + 1;
-	while (low < high) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		if (is_before(at(middle)->id, id))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return id && slot->id == id ? slot : NULL;
 }
 
-static struct origin *find(uint32_t id)
+static struct origin origin_of(const struct slot *slot)
 {
-	last_found = search(id);
-	return last_found < added && at(last_found)->id == id ? at(last_found) : NULL;
+	return (struct origin){.correlation = slot->correlation,
+			       .range = slot->range,
+			       .call = slot->call,
+			       .id = slot->id,
+			       .stack = slot->stack,
+			       .hidden = slot->hidden};
 }
 
 bool origins_find(uint32_t id, struct origin *origin)
 {
-	pthread_mutex_lock(&lock);
+	const struct slot *slot = find(id);
 
-	const struct origin *found = find(id);
-
-	if (found)
-		*origin = *found;
-	pthread_mutex_unlock(&lock);
-	return found != NULL;
+	if (slot)
+		*origin = origin_of(slot);
+	return slot != NULL;
 }
 
 void origins_expect(const struct origin *origin)
 {
-	pthread_mutex_lock(&lock);
+	struct slot *slot = find(origin->id);
 
-	struct origin *found =
-		added && at(added - 1)->id == origin->id ? at(added - 1) : find(origin->id);
-
-	if (found && !found->settled)
-		*found = *origin;
-	pthread_mutex_unlock(&lock);
+	if (!slot)
+		return;
+	slot->label = origin->label;
+	slot->device = origin->device;
+	atomic_store_explicit(&slot->pending, origin->pending, memory_order_release);
 }
 
 void origins_settle(uint32_t id)
 {
-	pthread_mutex_lock(&lock);
+	struct slot *slot = find(id);
 
-	struct origin *found = find(id);
-
-	if (found) {
-		found->settled = true;
-		found->pending = 0;
-	}
-	pthread_mutex_unlock(&lock);
+	if (slot)
+		atomic_store_explicit(&slot->settled, true, memory_order_relaxed);
 }
 
 void origins_take_pending(void (*take)(const struct origin *origin))
 {
-	pthread_mutex_lock(&lock);
-	for (uint64_t place = added > LATEST ? added - LATEST : 0; place < added; place++) {
-		if (at(place)->pending) {
-			take(at(place));
-			at(place)->pending = 0;
-		}
+	const uint32_t end = added;
+
+	for (uint32_t place = end - LATEST; place != end; place++) {
+		struct slot *slot = &ring[place % ROOM];
+		const uint32_t pending = slot->pending;
+
+		if (!pending || slot->settled)
+			continue;
+
+		struct origin origin = origin_of(slot);
+
+		origin.label = slot->label;
+		origin.device = slot->device;
+		origin.pending = pending;
+		slot->settled = true;
+		take(&origin);
 	}
-	pthread_mutex_unlock(&lock);
 }
