@@ -72,6 +72,10 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/choice.h \
 	core/analysis/iterations/iterations.c \
 	core/analysis/iterations/iterations.h \
+	core/analysis/iterations/joins.c \
+	core/analysis/iterations/joins.h \
+	core/analysis/iterations/untraced.c \
+	core/analysis/iterations/untraced.h \
 	core/analysis/iterations/loop_finder.c \
 	core/analysis/iterations/loop_finder.h \
 	core/analysis/iterations/loop_stats.c \
@@ -88,6 +92,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/slow_causes.h \
 	core/analysis/iterations/tuning.c \
 	core/analysis/iterations/tuning.h \
+	core/analysis/gaps.c \
+	core/analysis/gaps.h \
 	core/analysis/legacy.c \
 	core/analysis/legacy.h \
 	core/analysis/roles.c \
@@ -101,6 +107,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/signals/signals.h \
 	core/analysis/stats/estimates.c \
 	core/analysis/stats/estimates.h \
+	core/analysis/stats/extrapolation.c \
+	core/analysis/stats/extrapolation.h \
 	core/analysis/stats/histogram.c \
 	core/analysis/stats/histogram.h \
 	core/analysis/stats/kernel_counters.c \
@@ -121,6 +129,7 @@ core_libcore_a_SOURCES += \
 	core/analysis/tables/devices.c \
 	core/analysis/tables/errors.c \
 	core/analysis/tables/events.c \
+	core/analysis/tables/unrecorded.c \
 	core/analysis/tables/idle.c \
 	core/analysis/tables/losses.c \
 	core/analysis/tables/overhead.c \

@@ -14,6 +14,8 @@
 #define RECENT 4
 /* Each command is offered to every call in progress, so those of a process are limited. */
 #define MOST_CALLING 1024
+/* An idle device starts a command within this time of its call. */
+#define PROMPT_NS 1000000
 
 /* The time that a process has spent in each state. Differences give the split of any interval. */
 struct spent {
@@ -23,7 +25,11 @@ struct spent {
 struct pairing {
 	struct host *host;
 	struct device_time *device;
+	const struct gpuprof_process *process;
 	uint32_t number;
+	/* For a process with gaps, of its latest action and of the latest command left out: */
+	const char *backend;
+	int64_t asked_ns, left_out_ns;
 	struct spent spent; /* at the device's until_ns, once the host's time has reached that */
 	struct pairing *next_settled;
 };
@@ -131,8 +137,9 @@ static inline void extend_busy(struct device_time *device, int64_t end_ns)
 }
 
 static struct pairing *find_pairing(struct activity *activity, struct host *host,
-				    const struct gpuprof_device *device)
+				    const struct gpuprof_track *track)
 {
+	const struct gpuprof_device *device = track->device;
 	const void *const key[] = {host, device};
 	bool added = false;
 	struct pairing *pairing =
@@ -146,7 +153,10 @@ static struct pairing *find_pairing(struct activity *activity, struct host *host
 	if (!*time)
 		*time = xcalloc(1, sizeof(**time));
 	(*time)->device = device;
-	*pairing = (struct pairing){.host = host, .device = *time, .number = activity->pairings++};
+	*pairing = (struct pairing){.host = host,
+				    .device = *time,
+				    .process = track->process,
+				    .number = activity->pairings++};
 	if ((*time)->until_ns > host->now_ns)
 		dues_push(&host->dues, (struct due){(*time)->until_ns, pairing});
 	else
@@ -293,6 +303,20 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 	}
 }
 
+/* Is it in a gap of a budget, where nothing can be said of what else went on? */
+static inline bool is_left_out(const struct activity *activity, const struct gpuprof_record *span,
+			       int64_t asked_ns)
+{
+	if (!UNLIKELY(activity->gaps.of_budget))
+		return false;
+
+	const struct process_gaps *gaps = gaps_of(&activity->gaps, span->track->process);
+	const struct sampling *sampling = gaps_sampling(gaps, span->label->backend);
+
+	return sampling && sampling->counted &&
+	       (span->flags & GPUPROF_ESTIMATE || gaps_hold(gaps, span->label->backend, asked_ns));
+}
+
 static inline void take_call(struct activity *activity, const struct gpuprof_record *call,
 			     enum role role)
 {
@@ -310,7 +334,7 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 	if (role == IS_RANGE)
 		return;
 	host->has_calls = true;
-	if (call->start_ns >= thread->waiter.end_ns)
+	if (call->start_ns >= thread->waiter.end_ns && !is_left_out(activity, call, call->start_ns))
 		open_call(activity, thread, call, role);
 	if (call->correlation)
 		remember_request(thread, call);
@@ -409,14 +433,70 @@ static void note_asker(struct activity *activity, const struct action *action,
 		asker->stack = action->span->stack;
 }
 
-static inline void take_command(struct activity *activity, struct action *action)
+/*
+ * Moves the device's time past the gaps between its last command and one that was asked for and
+ * began at these times. Returns how much of that was not recorded, or -1 if there is no gap.
+ */
+static int64_t skip_gaps(const struct activity *activity, struct pairing *pairing, int64_t asked_ns,
+			 int64_t start_ns)
+{
+	struct device_time *device = pairing->device;
+	struct overlap gaps =
+		gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
+			     (struct period){pairing->asked_ns, asked_ns}, true);
+
+	if (!gaps.total_ns && pairing->left_out_ns <= pairing->asked_ns)
+		return -1;
+	gaps.bounds.end_ns = MAX(gaps.bounds.end_ns, pairing->left_out_ns);
+
+	/* A command that starts late has waited for work that was not recorded. */
+	const int64_t resumed_ns =
+		start_ns - asked_ns > PROMPT_NS ? start_ns : MIN(gaps.bounds.end_ns, start_ns);
+	const int64_t passed_ns = MAX(resumed_ns - device->until_ns, 0);
+	const int64_t before_ns = MIN(MAX(gaps.bounds.start_ns - device->until_ns, 0), passed_ns);
+
+	advance(pairing->host, start_ns);
+	device->idle_ns[IDLE_HOST] += before_ns;
+	device->until_ns += passed_ns;
+	return passed_ns - before_ns;
+}
+
+/* Returns whether it is an action. */
+static bool follow_gaps(const struct activity *activity, struct pairing *pairing,
+			struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	const char *backend = pairing->backend = span->label->backend;
+
+	if (is_left_out(activity, span, action->asked_ns)) {
+		pairing->left_out_ns = MAX(pairing->left_out_ns, action->asked_ns);
+		return false;
+	}
+
+	struct traced_stretch *stretch = sampling_stretch_at(
+		gaps_sampling(gaps_of(&activity->gaps, pairing->process), backend),
+		action->asked_ns);
+	const int64_t skipped_ns =
+		action->asked_ns > pairing->left_out_ns
+			? skip_gaps(activity, pairing, action->asked_ns, span->start_ns)
+			: -1;
+
+	if (stretch)
+		stretch->actions++;
+	action->after_gap = skipped_ns >= 0;
+	action->skipped_ns = MAX(skipped_ns, 0);
+	return true;
+}
+
+/* Returns whether it is an action. */
+static inline bool take_command(struct activity *activity, struct action *action)
 {
 	const struct gpuprof_record *span = action->span;
 	struct lane *queue = lane_of(activity, span->track);
 	struct host *host = queue->host;
 
 	if (!queue->pairing)
-		queue->pairing = find_pairing(activity, host, span->track->device);
+		queue->pairing = find_pairing(activity, host, span->track);
 
 	struct device_time *device = queue->pairing->device;
 	const struct request *request = find_request(host, action);
@@ -424,6 +504,11 @@ static inline void take_command(struct activity *activity, struct action *action
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
 	const int64_t end_ns = span->start_ns + span->duration_ns;
 
+	device->last = queue->pairing;
+	if (UNLIKELY(activity->gaps.processes.count) &&
+	    !follow_gaps(activity, queue->pairing, action))
+		return false;
+	queue->pairing->asked_ns = MAX(queue->pairing->asked_ns, action->asked_ns);
 	if (span->stack)
 		note_asker(activity, action, host, request);
 	activity->sampled |= (span->flags & GPUPROF_ESTIMATE) != 0;
@@ -431,10 +516,9 @@ static inline void take_command(struct activity *activity, struct action *action
 	action->ready_ns = MIN(MAX(asked_ns, device->until_ns), span->start_ns);
 	action->busy_before_ns = device->busy_ns - MAX(device->until_ns - span->start_ns, 0);
 	device->commands++;
-	device->last = queue->pairing;
 	if (span->flags & GPUPROF_UNTIMED) {
 		device->untimed++;
-		return;
+		return true;
 	}
 	if (span->start_ns > device->until_ns) {
 		const int64_t built_ns = device->idle_ns[IDLE_BUILD];
@@ -449,6 +533,7 @@ static inline void take_command(struct activity *activity, struct action *action
 	device->busy_ns += action->busy_ns;
 	extend_busy(device, end_ns);
 	tell_waiters(activity, host, action);
+	return true;
 }
 
 static uint32_t rarities(const struct gpuprof_record *const *records, size_t count)
@@ -495,8 +580,8 @@ void activity_feed(struct activity *activity, const struct gpuprof_record *const
 
 			*action = (struct action){.span = span,
 						  .role = command ? MIN(role, IS_OTHER) : role};
-			if (command)
-				take_command(activity, action);
+			if (command && !take_command(activity, action))
+				activity->actions.count--;
 		}
 	}
 }
@@ -513,9 +598,36 @@ void activity_finish(struct activity *activity, int64_t end_ns)
 
 		struct pairing *pairing = (*device)->last;
 
+		skip_gaps(activity, pairing, end_ns, end_ns);
 		advance(pairing->host, end_ns);
 		split_idle(pairing, end_ns, &pairing->host->spent);
 	}
+}
+
+/* Of the processes that matter, the one that was recorded for longest. */
+int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
+			       int64_t end_ns, bool of_budget_too)
+{
+	const struct period whole = {0, end_ns};
+	int64_t least_ns = INT64_MAX;
+
+	vec_each (item, &activity->by_pair.values) {
+		const struct pairing *pairing = *item;
+		const struct process_gaps *gaps = gaps_of(&activity->gaps, pairing->process);
+		const int64_t ns =
+			gaps_overlap(gaps, pairing->backend, whole, of_budget_too).total_ns;
+
+		if (!device || pairing->device->device == device)
+			least_ns = MIN(least_ns, ns);
+	}
+	for (size_t i = 0; !activity->pairings && i < activity->gaps.processes.count; i++) {
+		const struct process_gaps *gaps = activity->gaps.processes.at[i];
+		const int64_t ns = gaps_overlap(gaps, NULL, whole, of_budget_too).total_ns;
+
+		if (gaps || (i < activity->hosts.count && activity->hosts.at[i]))
+			least_ns = MIN(least_ns, ns);
+	}
+	return least_ns == INT64_MAX ? 0 : least_ns;
 }
 
 void activity_free(struct activity *activity)
@@ -537,6 +649,7 @@ void activity_free(struct activity *activity)
 	}
 	vec_each (device, &activity->devices)
 		free(*device);
+	gaps_free(&activity->gaps);
 	waits_free(&activity->waits);
 	map_free(&activity->by_pair);
 	vec_free(&activity->actions);

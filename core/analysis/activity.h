@@ -5,6 +5,7 @@
 #ifndef ANALYSIS_ACTIVITY_H
 #define ANALYSIS_ACTIVITY_H
 
+#include "analysis/gaps.h"
 #include "analysis/roles.h"
 #include "analysis/waits.h"
 #include "host/map.h"
@@ -23,7 +24,7 @@ enum idle_cause {
 struct device_time {
 	const struct gpuprof_device *device;
 	int64_t busy_ns, idle_ns[IDLE_CAUSES];
-	int64_t until_ns; /* the latest end of a command */
+	int64_t until_ns; /* the latest end of a command, or of a gap */
 	uint64_t commands, untimed;
 	struct pairing *last; /* of the latest command */
 	struct pairing *settled; /* a list of those whose host has caught up with until_ns */
@@ -53,9 +54,11 @@ struct action {
 	enum role role;
 	bool after_wait; /* it is the first that its thread asked for since a wait */
 	bool asked; /* asked_ns is known */
+	bool after_gap; /* it is the first of its process and device since one */
 	int64_t asked_ns; /* when its call began; failing that, when it was queued or began */
 	int64_t ready_ns; /* from when it was asked for and had the device to itself, or began */
 	int64_t idle_ns; /* of the device, just before it */
+	int64_t skipped_ns; /* before that idle time, and not recorded */
 	int64_t overhead_ns; /* the part of that in calls and launch latency */
 	int64_t build_ns; /* the part in builds */
 	int64_t busy_ns; /* what it adds to the device's busy time */
@@ -72,7 +75,8 @@ struct activity {
 	VEC(struct device_time *) devices; /* by id; NULL for one without commands */
 	struct waits waits;
 	bool has_messages;
-	bool sampled; /* a budget left commands untimed */
+	bool sampled; /* a budget left some of the actions untimed */
+	struct gaps gaps; /* the commands of a budget's gaps make no actions */
 
 	VEC(uint8_t) roles; /* by label id */
 	VEC(struct lane *) lanes; /* by track id */
@@ -84,12 +88,21 @@ struct activity {
 void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
 		   size_t count);
 void activity_finish(struct activity *activity, int64_t end_ns);
+/* How much of the time up to `end_ns` a device, or with NULL every process, was not recorded. */
+int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
+			       int64_t end_ns, bool of_budget_too);
 void activity_free(struct activity *activity);
 
 static inline const struct asker *activity_asker(const struct activity *activity,
 						 const struct action *action)
 {
 	return &activity->askers.at[action - activity->actions.at];
+}
+
+/* Did a budget leave commands untimed or unrecorded, among the actions or not? */
+static inline bool activity_is_partial(const struct activity *activity)
+{
+	return activity->sampled || activity->gaps.of_budget;
 }
 
 /* Are enough of its commands timed for the gaps between them to mean something? */

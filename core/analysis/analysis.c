@@ -99,10 +99,15 @@ void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *con
 {
 	struct pipeline *pipeline = analysis->pipeline;
 	const struct cut *cut = &pipeline->cut;
+	const int64_t end_ns = pipeline_window_ns(pipeline);
+	struct activity *activity = &analysis->activity;
 
-	analysis->window_ns =
-		cut->range ? analysis->selection.total_ns : pipeline_window_ns(pipeline);
-	activity_finish(&analysis->activity, pipeline_window_ns(pipeline));
+	gaps_finish(&activity->gaps, pipeline);
+	activity_finish(activity, end_ns);
+	analysis->window_ns = end_ns - activity_unrecorded_ns(activity, NULL, end_ns, false);
+	analysis->traced_ns = end_ns - activity_unrecorded_ns(activity, NULL, end_ns, true);
+	if (cut->range)
+		analysis->window_ns = analysis->traced_ns = analysis->selection.total_ns;
 	if (!analysis->records && pipeline->source->blocks.count && cut->match &&
 	    !pipeline->narrowed && !cut->of_series)
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
@@ -119,6 +124,7 @@ void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
 	analysis_start(analysis, pipeline, chosen);
 	analysis->tap = tap;
 	analysis->tap_context = tap_context;
+	gaps_listen(&analysis->activity.gaps, pipeline);
 	progress_begin("reading");
 	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
 	progress_end();

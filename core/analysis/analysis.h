@@ -49,6 +49,7 @@ struct bound_table {
 struct analysis {
 	struct pipeline *pipeline;
 	int64_t window_ns; /* the time that the figures cover */
+	int64_t traced_ns; /* the part of it that is in no gap of a budget */
 	struct coverage selection;
 	uint64_t records;
 	struct activity activity;

@@ -22,11 +22,11 @@ static const struct gpuprof_option core_options[] = {
 	{"every", GPUPROF_OPTION_TIME, NULL,
 	 "write the reports anew for each window of this length, as the run goes (--every)", NULL},
 	{"budget", GPUPROF_OPTION_TEXT, NULL,
-	 "the most that timing may slow the program, such as 2%; by default all is timed "
+	 "the most that tracing may slow the program, such as 2%; by default all is traced "
 	 "(--budget)",
 	 NULL},
 	{"stacks", GPUPROF_OPTION_CHOICE, "auto",
-	 "which call stacks to take; auto takes Python's and native ones, unless there is a budget",
+	 "which call stacks to take; auto takes Python's and native ones",
 	 (const char *const[]){"auto", "python", "native", "all", "no", NULL}},
 	{"own_code", GPUPROF_OPTION_PATHS, NULL,
 	 "the folders and files of your own code; by default, all but installed packages", NULL},

@@ -42,7 +42,7 @@ static const char options[] =
 	"Run options:\n"
 	"  -o, --output CAPTURE   may hold %p (pid), %h (host), %r (rank), %t (time), %u (user)\n"
 	"  -b, --backends A,B     default: auto, every usable one that only observes\n"
-	"      --budget PERCENT   count every command, but time only what this cost allows\n"
+	"      --budget PERCENT   trace only what this cost allows, and estimate the rest\n"
 	"      --delay TIME       record nothing for this long at first; record takes it too\n"
 	"      --duration TIME    then record for this long; the program goes on after it\n"
 	"      --paused           record nothing until the program calls gpuprof_resume()\n"

@@ -289,8 +289,7 @@ int registry_choose_stacks(const plugin_vec *plugins, const struct section *core
 
 	vec_each (other, chosen)
 		probed |= (*other)->backend.prepare != NULL;
-	if (strcmp(wanted->text, "no") == 0 ||
-	    (automatic && (!probed || !plugin || section_value(core, "budget")->text)))
+	if (strcmp(wanted->text, "no") == 0 || (automatic && (!probed || !plugin)))
 		return 0;
 	if (!plugin)
 		return log_error("%s: the plugin that takes stacks is not installed",

@@ -76,6 +76,7 @@ void pipeline_narrow(struct pipeline *part, const struct pipeline *whole, int64_
 
 	*part = *whole;
 	part->narrowed = true;
+	part->on_gap = NULL;
 	memset(&part->label_verdicts, 0, sizeof(part->label_verdicts));
 	part->cut.from_ns = cut->from_ns + MIN(from_ns, cut->to_ns - cut->from_ns);
 	part->cut.to_ns = cut->from_ns + MIN(to_ns, cut->to_ns - cut->from_ns);
@@ -141,6 +142,14 @@ static inline void clip(struct gpuprof_record *record, const struct cut *cut)
 	}
 }
 
+static void offer_gap(const struct pipeline *pipeline, struct gpuprof_record *record)
+{
+	if (!pipeline->on_gap || record->kind > GPUPROF_STRETCH)
+		return;
+	clip(record, &pipeline->cut);
+	pipeline->on_gap(pipeline->gap_context, record);
+}
+
 static int cut_batch(void *context, struct gpuprof_record **records, size_t count)
 {
 	struct pass *pass = context;
@@ -152,10 +161,14 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 	for (size_t i = 0; i < count; i++) {
 		struct gpuprof_record *record = records[i];
 
-		if (record->kind > GPUPROF_SAMPLE || !touches(record, pass->from_ns, pass->to_ns))
+		if (!touches(record, pass->from_ns, pass->to_ns))
 			continue;
 		if (by_member && !members_keep(pipeline->members, record))
 			continue;
+		if (UNLIKELY(record->kind > GPUPROF_SAMPLE)) {
+			offer_gap(pipeline, record);
+			continue;
+		}
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
 		if ((cut->range && !in_selected_range(pass, record)) ||

@@ -34,6 +34,9 @@ struct pipeline {
 	struct cut cut;
 	VEC(bool) scope_selected; /* by id */
 	VEC(uint8_t) label_verdicts; /* by id */
+	/* If set, it gets each gap and stretch, no later than the records that follow it. */
+	void (*on_gap)(void *context, const struct gpuprof_record *record);
+	void *gap_context;
 	bool narrowed; /* `ranges`, `stacks`, `members` and `scope_selected` are another's */
 };
 

@@ -7,6 +7,7 @@ lib_libgpuprof_recorder_la_SOURCES = \
 	core/recorder/dictionary.c \
 	core/recorder/internal.h \
 	core/recorder/marks.c \
+	core/recorder/pausing.c \
 	core/recorder/pool.c \
 	core/recorder/process.c \
 	core/recorder/ranges.c \

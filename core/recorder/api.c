@@ -414,7 +414,7 @@ const struct gpuprof_recorder recorder_api = {
 	.range_pop = range_pop,
 	.current_range = current_range,
 	.recording = recording,
-	.set_paused = process_set_paused,
+	.set_paused = pause_set,
 	.internal_begin = internal_begin,
 	.internal_end = internal_end,
 	.warn = warn,
@@ -435,6 +435,8 @@ const struct gpuprof_recorder recorder_api = {
 	.announce_command = announce_command,
 	.withdraw_command = announce_withdraw,
 	.describe_device = describe_device,
+	.paused = pause_holds,
+	.on_resume = pause_add_listener,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

@@ -29,6 +29,7 @@ struct process {
 	_Atomic uint32_t off;
 	_Atomic uint32_t switches; /* the session's, when it was last followed */
 	bool tsc;
+	bool is_sampler;
 	struct session *session;
 	const char *folder;
 	struct spool_header *_Atomic header; /* NULL until something is recorded */
@@ -85,9 +86,13 @@ bool process_start(void);
 void process_claim(void);
 void process_lock(void);
 void process_unlock(void);
-void process_set_paused(bool paused);
-void process_follow_switches(void);
 const char *process_option(const char *plugin, const char *name);
+
+/* pausing.c */
+void pause_set(bool paused);
+void pause_follow_switches(void);
+bool pause_holds(void);
+void pause_add_listener(void (*resumed)(void));
 
 /* spool.c. All but spool_seal and spool_count_full need the lock. */
 void spool_mark_predecessor(void);
@@ -190,7 +195,7 @@ static inline bool thread_is_on(const struct thread *thread)
 static inline bool thread_is_recording(const struct thread *thread)
 {
 	if (UNLIKELY(thread && process_has_switched()))
-		process_follow_switches();
+		pause_follow_switches();
 	return thread && thread_is_on(thread);
 }
 

@@ -51,7 +51,7 @@ static void mark_counter(const char *name, double value)
 static void mark_pause(int paused)
 {
 	if (ready())
-		process_set_paused(paused != 0);
+		pause_set(paused != 0);
 }
 
 GPUPROF_EXPORT const struct gpuprof_marks gpuprof_marks_v1 = {

@@ -1,4 +1,4 @@
-/* The recorder's life in one process: joining the session, pausing, fork and exit. */
+/* The recorder's life in one process: joining the session, fork and exit. */
 #include "recorder/internal.h"
 
 #include <errno.h>
@@ -49,8 +49,6 @@ static void leave_parent(void)
 	announce_forget_spool();
 	threads_after_fork();
 	process.paused_ns = 0;
-	if (process.paused_since_ns)
-		process.paused_since_ns = clock_ns();
 	process.resumed_ticks = clock_ticks(process.tsc);
 	process.page->ownership = OWNED;
 	process.page->fast = process.tsc;
@@ -171,7 +169,10 @@ static void join_session(void)
 
 	const bool paused = session_is_paused(session, process.switches);
 
-	process.paused_since_ns = paused ? clock_ns() : 0;
+	if (paused)
+		process.paused_since_ns =
+			process.switches ? session->switched_ns : session->first.ns;
+	process.is_sampler = getenv(SAMPLER_VARIABLE) != NULL;
 	spool_mark_predecessor();
 	process.off = paused ? OFF_PAUSED : 0;
 }
@@ -204,47 +205,6 @@ __attribute__((destructor)) static void on_exit_handlers(void)
 		header->end_ns = clock_ns();
 		header->ending = SPOOL_EXITED;
 	}
-}
-
-static void switch_at(bool paused, int64_t ns, int64_t ticks)
-{
-	if (paused && !process.paused_since_ns) {
-		process.paused_since_ns = ns;
-		process.off |= OFF_PAUSED;
-	} else if (!paused && process.paused_since_ns) {
-		process.paused_ns +=
-			ns > process.paused_since_ns ? ns - process.paused_since_ns : 0;
-		process.paused_since_ns = 0;
-		process.resumed_ticks = ticks;
-		process.off &= ~(uint32_t)OFF_PAUSED;
-	}
-	if (process.header) {
-		process.header->paused_since_ns = process.paused_since_ns;
-		process.header->paused_ns = process.paused_ns;
-	}
-}
-
-void process_set_paused(bool paused)
-{
-	/* Asked in either case, so that an earlier pause signal does not undo this later. */
-	if (thread_is_recording(thread_get()) && paused)
-		ranges_catch_up(current_thread);
-	process_lock();
-	switch_at(paused, clock_ns(), clock_ticks(process.tsc));
-	process_unlock();
-}
-
-void process_follow_switches(void)
-{
-	process_lock();
-
-	const uint32_t switches = process.session->switches;
-
-	if (switches != process.switches)
-		switch_at(session_is_paused(process.session, switches),
-			  process.session->switched_ns, process.session->switched_ticks);
-	process.switches = switches;
-	process_unlock();
 }
 
 const char *process_option(const char *plugin, const char *name)

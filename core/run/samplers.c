@@ -112,6 +112,7 @@ static _Noreturn void be_the_sampler(const struct sampler *sampler, int channel,
 	dup3(channel, CHILD_CHANNEL, O_CLOEXEC);
 	closefrom(CHILD_CHANNEL + 1);
 	environment_apply(environment);
+	setenv(SAMPLER_VARIABLE, "1", true);
 
 	const struct gpuprof_sampling sampling = {sizeof(sampling), program,	    attach(),
 						  sampler_wait,	    sampler_paused, sampler_rest};

@@ -30,6 +30,7 @@
 #define SPOOL_MAGIC UINT64_C(0x677073706f6f6c01)
 
 #define SESSION_VARIABLE "GPUPROF_SPOOL"
+#define SAMPLER_VARIABLE "GPUPROF_SAMPLER" /* set in those children of gpuprof */
 #define SESSION_FILE "session"
 #define SPOOL_SUFFIX ".spool"
 #define SPOOL_LINK_SUFFIX ".last"

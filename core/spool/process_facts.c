@@ -43,6 +43,7 @@ void process_facts_add_end(byte_vec *facts, const struct spool_reader *reader, c
 
 	facts_add(facts, "ending", "%s", ending);
 	facts_add(facts, "end_ns", "%" PRId64, end_ns);
+	facts_add(facts, "gaps", "1");
 	facts_add(facts, "paused_ns", "%" PRId64, header->paused_ns);
 	if (header->paused_since_ns)
 		facts_add(facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);

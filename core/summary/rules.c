@@ -14,6 +14,7 @@ static const struct rule rules[] = {
 	{"blame", " file line function state place after ", " idle_ns ", "startup_ns", true},
 	{"workers", " file line function place waiter ", " total_ns ", .needs_all_timed = true},
 	{"unfinished"},
+	{"unrecorded"},
 	{"counters", " name unit device_key host "},
 	{"errors", " call error ", " count "},
 };

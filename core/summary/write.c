@@ -11,12 +11,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* A report lists every message, so it needs the records. */
+/* A report lists every message, and leaves out pauses, so for those it needs the records. */
 static bool can_be_merged(const struct analysis *analysis)
 {
 	const struct source *source = analysis->pipeline->source;
 
 	return source->captures.at[0]->ended && !analysis->activity.has_messages &&
+	       analysis->window_ns == pipeline_window_ns(analysis->pipeline) &&
 	       !map_find(&source->losses, "damaged", strlen("damaged"));
 }
 
@@ -24,7 +25,7 @@ static void store_sums(byte_vec *out, const struct analysis *analysis, size_t kn
 {
 	const struct map *warnings = &analysis->pipeline->source->warnings;
 
-	store_number(out, analysis->activity.sampled);
+	store_number(out, activity_is_partial(&analysis->activity));
 	for (size_t i = 0; analysis->analysers[i]; i++) {
 		if (analysis->analysers[i]->store)
 			analysis->analysers[i]->store(analysis->states.at[i], out);

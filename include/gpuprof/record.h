@@ -26,7 +26,26 @@ enum gpuprof_kind {
 	 * name says, at each look from start to start + duration. Those looks stand for `value` ns.
 	 */
 	GPUPROF_SAMPLE = 4,
+	/*
+	 * Since ABI 1.2. Probes write these two, and sinks get the table `unrecorded` in their
+	 * place.
+	 *
+	 * In a gap, the label's backend did not trace the process, and the label's name says why.
+	 * One gap may come in adjoining pieces. Under GPUPROF_GAP_BUDGET, `value` is how many
+	 * commands were asked for meanwhile, and with GPUPROF_UNTIMED those have records of their
+	 * own.
+	 */
+	GPUPROF_GAP = 5,
+	/* A traced time with `value` commands, chosen at random. It stands for the gaps before it.
+	 */
+	GPUPROF_STRETCH = 6,
 };
+
+/* Since ABI 1.2. Names of gaps, and the unsigned attributes that bound an estimated `value`. */
+#define GPUPROF_GAP_PAUSED "paused"
+#define GPUPROF_GAP_BUDGET "budget"
+#define GPUPROF_GAP_LEAST "least"
+#define GPUPROF_GAP_MOST "most"
 
 /* Since ABI 1.2. A sample's name starts so if its thread waited for another thread or process. */
 #define GPUPROF_SAMPLE_WAITING "waiting"

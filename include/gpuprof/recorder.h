@@ -166,6 +166,15 @@ struct gpuprof_recorder {
 	 * device keeps up to 32, each with the first value that any process gives it.
 	 */
 	void (*describe_device)(uint32_t device, const char *property, uint64_t value);
+
+	/* For a probe that switches its runtime's tracing off during a pause. */
+	/* Unlike recording(), it gives the same answer inside internal_begin. */
+	bool (*paused)(void);
+	/*
+	 * The function is called when a pause has ended, on the thread that ended it or that first
+	 * noticed, from inside any of the recorder's functions. There is room for eight.
+	 */
+	void (*on_resume)(void (*resumed)(void));
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

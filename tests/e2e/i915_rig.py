@@ -25,6 +25,8 @@ def machine_fixture(tmp_path, monkeypatch):
     made = Machine(tmp_path / "machine", BUILD)
     for name, value in made.environment.items():
         monkeypatch.setenv(name, value)
+    # Vulkan's drivers would open the model's devices too.
+    monkeypatch.setenv("VK_DRIVER_FILES", "/nonexistent")
     return made
 
 

@@ -406,8 +406,8 @@ static int change_rows(const struct analysis *analysis, void *state, gpuprof_row
 		       void *context)
 {
 	const struct diff *diff = state;
-	const bool sampled = diff->courses[OLD].analysis->activity.sampled ||
-			     diff->courses[NEW].analysis->activity.sampled;
+	const bool sampled = activity_is_partial(&diff->courses[OLD].analysis->activity) ||
+			     activity_is_partial(&diff->courses[NEW].analysis->activity);
 	int status = 0;
 
 	for (size_t i = 0; i < diff->changes.values.count && !status; i++) {

@@ -162,7 +162,7 @@ static inline void take_command(struct evidence *evidence, struct device_evidenc
 	const int64_t end_ns = span->start_ns + span->duration_ns;
 
 	if (device->last_track) {
-		device->stalled_ns += action->build_ns;
+		device->stalled_ns += action->build_ns + action->skipped_ns;
 		note_pause(device, action->idle_ns - action->build_ns - action->overhead_ns);
 		device->overhead_ns += MIN(action->overhead_ns, 10 * MOST_OVERHEAD_NS);
 		device->idle_ns += action->idle_ns - action->build_ns;

@@ -158,7 +158,8 @@ static void finish(const struct analysis *analysis, void *state)
 	struct job_findings *all = state;
 
 	file(analysis, &all->hang, *collectives_hang(analysis));
-	if (!match->parts->count || !analysis_sees_all(analysis) || analysis->activity.sampled)
+	if (!match->parts->count || !analysis_sees_all(analysis) ||
+	    activity_is_partial(&analysis->activity))
 		return;
 	analysis_rows(analysis, reading.table, take_loop, &reading);
 	file_straggler(analysis, all, verdict_on_straggler(match, &reading.loop));

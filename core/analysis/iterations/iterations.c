@@ -3,6 +3,8 @@
 #include "analysis/tables/tables.h"
 
 #include "analysis/iterations/slow_causes.h"
+#include "analysis/iterations/untraced.h"
+#include "analysis/stats/estimates.h"
 #include "base/log.h"
 #include "host/text.h"
 
@@ -71,6 +73,10 @@ static const struct gpuprof_column summary_columns[] = {
 	{"warm_up_count", GPUPROF_TYPE_COUNT},
 	{"drifts", GPUPROF_TYPE_BOOL},
 	{"doubt", GPUPROF_TYPE_TEXT},
+	{"traced_count", GPUPROF_TYPE_COUNT},
+	{"count_low", GPUPROF_TYPE_COUNT},
+	{"count_high", GPUPROF_TYPE_COUNT},
+	{"untraced_period_ns", GPUPROF_TYPE_NS},
 };
 
 double iterations_share(const struct iterations *iterations)
@@ -122,9 +128,13 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 		return 0;
 
 	const struct gpuprof_label *opener = iterations->search.labels.at[pattern->opener];
+	const struct process_gaps *gaps = gaps_of(&analysis->activity.gaps, iterations->process);
+	const struct untraced untraced =
+		untraced_estimate(loop, loop->of_one_track ? NULL : gaps, opener->backend);
+	const struct estimate estimate = {.unseen = untraced.count};
 	const struct gpuprof_cell cells[LENGTH(summary_columns)] = {
 		cell_number((uint64_t)llround(loop_period_ns(loop))),
-		cell_number(loop->count),
+		cell_count(loop->count, &estimate),
 		cell_real(loop_confidence(loop)),
 		cell_real(loop_spread(loop)),
 		cell_number((uint64_t)loop->start_ns),
@@ -149,6 +159,10 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 		cell_number(loop->warm_up),
 		cell_number(pattern->drifts),
 		cell_text(doubt_of(iterations)),
+		cell_if(gaps_sampling(gaps, opener->backend), loop->count),
+		cell_count_low(loop->count, &estimate),
+		cell_count_high(loop->count, &estimate),
+		cell_if(untraced.period_ns > 0, (uint64_t)MIN(untraced.period_ns, 0x1p62)),
 	};
 
 	return each(context, cells);

@@ -73,6 +73,27 @@ static inline struct iteration sum_up(struct loop *loop, const struct step *step
 				  is_usual(&loop->pattern, content, end - first)};
 }
 
+static inline bool holds_gap(const struct loops *loops, int64_t from_ns, int64_t to_ns)
+{
+	const struct joins *joins = &loops->joins.at[loops->current.pairing];
+
+	return UNLIKELY(joins->all.count) && joins_between(joins, from_ns, to_ns);
+}
+
+/* After a gap the anchors come at another point of the step, which may cut its neighbours too. */
+static inline bool is_cut_by_gap(const struct loops *loops, size_t first, size_t end)
+{
+	const struct pattern *pattern = &loops->current.pattern;
+	const struct step *steps = loops->steps.at;
+	const size_t reach =
+		pattern->exact && end - first != pattern->length ? 2 * pattern->length : 0;
+
+	return holds_gap(loops,
+			 steps[first - MIN(reach, first)].time_ns -
+				 (reach > first ? 2 * pattern->typical_ns : 0),
+			 steps[MIN(end + reach, loops->steps.count - 1)].time_ns);
+}
+
 static inline void end_iteration(struct loops *loops, size_t end)
 {
 	const struct step *steps = loops->steps.at;
@@ -85,14 +106,20 @@ static inline void end_iteration(struct loops *loops, size_t end)
 	    (end - first) * 3 < pattern->length)
 		return;
 	loops->opening = end;
+	if (is_cut_by_gap(loops, first, end)) {
+		loops->after_gap = true;
+		return;
+	}
 	/* A warm-up that lacks the loop's pauses is part of the set-up. */
 	if (!loops->current.count && !pattern->mark && !pattern->drifts &&
 	    steps[end].time_ns - steps[first].time_ns < pattern->typical_ns / 2)
 		return;
 
-	const struct iteration iteration = sum_up(&loops->current, steps, first, end,
-						  steps[end].time_ns, steps[end].busy_before_ns);
+	struct iteration iteration = sum_up(&loops->current, steps, first, end, steps[end].time_ns,
+					    steps[end].busy_before_ns);
 
+	iteration.after_gap = loops->after_gap;
+	loops->after_gap = false;
 	loop_add(&loops->current, &iteration);
 	if (is_timely(pattern, iteration.duration_ns))
 		loops->pause_ns = MAX(steps[end].time_ns - steps[end - 1].end_ns, 0);
@@ -195,10 +222,13 @@ static void begin_loop(struct loops *loops, const struct pattern *pattern, size_
 
 	loops->current = (struct loop){.pattern = *pattern,
 				       .track = steps[pattern->first].track,
+				       .pairing = steps[pattern->first].pairing,
+				       .of_one_track = loops->sieve.one_track,
 				       .wanted_first = loops->wanted_first,
 				       .wanted_last = loops->wanted_last};
 	loops->following = true;
 	loops->pause_ns = 0;
+	loops->after_gap = false;
 	loops->anchor = pattern->first;
 	loops->opening = loops->anchor;
 	if (pattern->mark)
@@ -226,8 +256,8 @@ static void keep_loop(struct loops *loops)
 
 	if (best || (enough && loops->phases.count < MOST_PHASES))
 		*vec_add(&loops->phases) =
-			(struct phase){loop->start_ns, loop->end_ns, loop_period_ns(loop),
-				       loop->count, loop->covered};
+			(struct phase){loop->start_ns, loop->end_ns,  loop_period_ns(loop),
+				       loop->count,    loop->covered, loop->pairing};
 	if (best) {
 		vec_free(&loops->main.list);
 		loops->main = *loop;
@@ -254,7 +284,9 @@ static size_t end_loop(struct loops *loops, size_t limit, int64_t end_ns)
 		end++;
 
 	const struct step *final = &steps[end - 1];
-	const bool whole = pattern->mark || 2 * (end - loops->opening) > pattern->length;
+	const bool whole = (pattern->mark || 2 * (end - loops->opening) > pattern->length) &&
+			   !loops->after_gap &&
+			   !holds_gap(loops, steps[loops->opening].time_ns, final->time_ns);
 
 	if (end < loops->steps.count)
 		end_ns = steps[end].time_ns;
@@ -499,6 +531,33 @@ static void drop_minor_phases(struct loops *loops)
 		loops->main.count = loops->main.list.count = 0;
 }
 
+static void restore_iteration(const struct joins *joins, struct iteration *iteration)
+{
+	iteration->start_ns = joins_restore(joins, iteration->start_ns);
+}
+
+/* Puts the gaps back. An iteration holds none, and its end may touch the next. */
+static void restore_times(struct loops *loops)
+{
+	struct loop *loop = &loops->main;
+	const struct joins *joins = vec_slot(&loops->joins, loop->pairing);
+
+	vec_each (iteration, &loop->list)
+		restore_iteration(joins, iteration);
+	for (size_t i = 0; i < LOOP_SLOWEST; i++)
+		restore_iteration(joins, &loop->slowest[i].iteration);
+	loop->start_ns = joins_restore(joins, loop->start_ns);
+	loop->end_ns = joins_restore(joins, loop->end_ns - 1) + 1;
+	loop->wanted_from_ns = joins_restore(joins, loop->wanted_from_ns);
+	loop->wanted_to_ns = joins_restore(joins, loop->wanted_to_ns - 1) + 1;
+	loops->tuning.start_ns = joins_restore(joins, loops->tuning.start_ns);
+	vec_each (phase, &loops->phases) {
+		joins = &loops->joins.at[phase->pairing];
+		phase->start_ns = joins_restore(joins, phase->start_ns);
+		phase->end_ns = joins_restore(joins, phase->end_ns - 1) + 1;
+	}
+}
+
 void loops_finish(struct loops *loops, int64_t end_ns)
 {
 	step_vec *steps = &loops->steps;
@@ -518,12 +577,16 @@ void loops_finish(struct loops *loops, int64_t end_ns)
 	vec_free(steps);
 	loops->whole.span_ns = loops->last_ns - loops->first_ns;
 	drop_minor_phases(loops);
+	restore_times(loops);
 }
 
 void loops_free(struct loops *loops)
 {
 	vec_free(&loops->steps);
 	vec_free(&loops->ranks);
+	vec_each (joins, &loops->joins)
+		vec_free(&joins->all);
+	vec_free(&loops->joins);
 	vec_free(&loops->phases);
 	vec_free(&loops->main.list);
 	vec_free(&loops->current.list);

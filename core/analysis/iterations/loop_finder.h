@@ -5,6 +5,7 @@
 #ifndef ANALYSIS_ITERATIONS_LOOP_FINDER_H
 #define ANALYSIS_ITERATIONS_LOOP_FINDER_H
 
+#include "analysis/iterations/joins.h"
 #include "analysis/iterations/loop_stats.h"
 #include "analysis/iterations/tuning.h"
 
@@ -22,12 +23,14 @@ struct phase {
 	double period_ns;
 	uint64_t count;
 	struct extent covered;
+	uint32_t pairing;
 };
 
 struct loops {
 	uint64_t wanted_first, wanted_last; /* see struct loop */
 	bool only_marks; /* the user has named the loop */
 	VEC(uint32_t) ranks; /* by pairing; a process without one has the highest */
+	VEC(struct joins) joins; /* by pairing; the times of steps are without the gaps */
 	bool disordered; /* steps do not come by time */
 
 	struct loop main; /* after loops_finish, its count is 0 if the run is not periodic */
@@ -44,6 +47,7 @@ struct loops {
 	struct sieve sieve;
 	struct loop current;
 	size_t opening, anchor; /* of the current iteration, in `steps` */
+	bool after_gap; /* an iteration was left out since the last one */
 	int64_t pause_ns; /* after the previous iteration's last command */
 };
 

@@ -13,6 +13,7 @@ struct iteration {
 	int64_t duration_ns, busy_ns;
 	uint32_t commands;
 	bool usual; /* in its commands */
+	bool after_gap; /* what came just before it was not recorded */
 };
 
 struct numbered_iteration {
@@ -22,7 +23,8 @@ struct numbered_iteration {
 
 struct loop {
 	struct pattern pattern;
-	uint32_t track; /* of its first command */
+	uint32_t track, pairing; /* of its first command */
+	bool of_one_track;
 	uint64_t count;
 	int64_t start_ns, end_ns;
 	struct extent covered;

@@ -25,6 +25,19 @@ static inline uint32_t number_of(struct loop_search *search, const struct gpupro
 	return search->numbers.at[label->id] - 1;
 }
 
+static inline void cut_gaps_out(struct joins *joins, const struct action *action, struct step *step)
+{
+	if (UNLIKELY(action->after_gap))
+		joins_add(joins, step->time_ns);
+
+	const int64_t shift_ns = joins_shift_ns(joins);
+
+	step->time_ns -= shift_ns;
+	step->start_ns -= shift_ns;
+	step->end_ns -= shift_ns;
+	joins->last_ns = MAX(joins->last_ns, step->end_ns);
+}
+
 void search_follow(struct loop_search *search, const struct activity *activity)
 {
 	/* Untimed commands have only the time of their call, so then that orders all of them. */
@@ -63,6 +76,7 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 
 		if (UNLIKELY(marks_any(&search->marks)))
 			marks_apply(&search->marks, action, &step);
+		cut_gaps_out(vec_slot(&search->loops.joins, step.pairing), action, &step);
 		search->lowest_rank = MIN(search->lowest_rank, rank);
 		*vec_slot(&search->loops.ranks, step.pairing) = rank;
 		search->built = false;
@@ -110,6 +124,7 @@ int iterations_cut(struct pipeline *pipeline)
 	finder.search.loops.wanted_last = cut->last_iteration;
 	pipeline_narrow(&all, pipeline, 0, INT64_MAX);
 	all.cut.match = all.cut.range = NULL;
+	gaps_listen(&finder.activity.gaps, &all);
 	progress_begin("finding iterations");
 	pipeline_read(&all, 0, INT64_MAX, find_in_batch, &finder);
 	progress_end();

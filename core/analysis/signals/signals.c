@@ -131,7 +131,7 @@ static bool is_selected(const struct series *series, const char *pattern)
 
 static bool is_known(const struct analysis *analysis, const struct series *series)
 {
-	return series->measure == MEASURE_COUNTER || !analysis->activity.sampled;
+	return series->measure == MEASURE_COUNTER || !activity_is_partial(&analysis->activity);
 }
 
 /* A command also waits while no selected span is in progress. */
@@ -201,7 +201,8 @@ int signals_check(const struct analysis *analysis)
 	char *hint = names.count > 1 ? text_suggest(pattern, names.at) : xstrdup("it has none");
 
 	log_error("the run has no signal named '%s'; %s%s", pattern, hint,
-		  analysis->activity.sampled ? ", as a budget left commands untimed" : "");
+		  activity_is_partial(&analysis->activity) ? ", as a budget left commands untimed"
+							   : "");
 	free(hint);
 	vec_free(&names);
 	return -1;

@@ -3,24 +3,25 @@
 
 #include "capture/format/facts.h"
 
-#define Z_95 1.96
 /* With fewer, a stratum borrows from the others of its name. */
 #define ENOUGH_PICKS 8
 #define MAX_WEIGHT 1e9
 
-static struct stratum *stratum_of(struct estimates *estimates, const struct gpuprof_record *span)
+struct stratum *estimates_stratum(struct estimates *estimates, const struct gpuprof_label *label,
+				  const struct gpuprof_scope *scope,
+				  const struct gpuprof_device *device)
 {
 	struct stratum *stratum = estimates->latest;
-	const void *const key[] = {span->label, span->scope, span->track->device};
+	const void *const key[] = {label, scope, device};
 
 	if (stratum && stratum->label == key[0] && stratum->scope == key[1] &&
 	    stratum->device == key[2])
 		return stratum;
 	stratum = map_get(&estimates->strata, key, sizeof(key), sizeof(*stratum), NULL);
-	stratum->label = span->label;
-	stratum->scope = span->scope;
-	stratum->device = span->track->device;
-	(void)vec_slot(&estimates->picks, span->label->id);
+	stratum->label = label;
+	stratum->scope = scope;
+	stratum->device = device;
+	(void)vec_slot(&estimates->picks, label->id);
 	return estimates->latest = stratum;
 }
 
@@ -48,7 +49,8 @@ static void add_to_window(struct estimate *estimate, double rest, const struct g
 
 uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record *span)
 {
-	struct stratum *stratum = stratum_of(estimates, span);
+	struct stratum *stratum =
+		estimates_stratum(estimates, span->label, span->scope, span->track->device);
 	const double weight = span->value > 1 ? MIN(span->value, MAX_WEIGHT) : 1;
 
 	if (span->flags & GPUPROF_UNTIMED) {
@@ -195,12 +197,19 @@ void estimate_merge(struct estimate *to, const struct estimate *from)
 	to->shared_ns += from->shared_ns;
 	to->up_ns = MAX(to->up_ns, from->up_ns);
 	to->down_ns = MAX(to->down_ns, from->down_ns);
+	amount_add(&to->unseen, from->unseen);
+	to->unseen_bytes += from->unseen_bytes;
+	to->below_ns += from->below_ns;
+	to->above_ns += from->above_ns;
 }
 
 void estimate_store(const struct estimate *estimate, byte_vec *out)
 {
-	const double reals[] = {estimate->ns, estimate->variance, estimate->shared_ns,
-				estimate->up_ns, estimate->down_ns};
+	const double reals[] = {
+		estimate->ns,		estimate->variance,    estimate->shared_ns,
+		estimate->up_ns,	estimate->down_ns,     estimate->unseen.usual,
+		estimate->unseen.least, estimate->unseen.most, estimate->unseen_bytes,
+		estimate->below_ns,	estimate->above_ns};
 
 	store_number(out, estimate->skipped);
 	store_number(out, estimate->bytes);
@@ -212,8 +221,10 @@ void estimate_store(const struct estimate *estimate, byte_vec *out)
 void estimate_load(struct estimate *estimate, struct stored *in)
 {
 	struct estimate more = {stored_number(in)};
-	double *const reals[] = {&more.ns, &more.variance, &more.shared_ns, &more.up_ns,
-				 &more.down_ns};
+	double *const reals[] = {&more.ns,	     &more.variance,	&more.shared_ns,
+				 &more.up_ns,	     &more.down_ns,	&more.unseen.usual,
+				 &more.unseen.least, &more.unseen.most, &more.unseen_bytes,
+				 &more.below_ns,     &more.above_ns};
 
 	more.bytes = stored_number(in);
 	more.unknown = stored_number(in);
@@ -242,13 +253,33 @@ struct gpuprof_cell cell_total(bool present, uint64_t measured_ns, const struct 
 struct gpuprof_cell cell_low(uint64_t measured_ns, const struct estimate *estimate)
 {
 	return cell_sum(estimate->skipped && !estimate->unknown, measured_ns,
-			estimate->ns - margin(estimate, estimate->down_ns));
+			estimate->ns - estimate->below_ns - margin(estimate, estimate->down_ns));
 }
 
 struct gpuprof_cell cell_high(uint64_t measured_ns, const struct estimate *estimate)
 {
 	return cell_sum(estimate->skipped && !estimate->unknown, measured_ns,
-			estimate->ns + margin(estimate, estimate->up_ns));
+			estimate->ns + estimate->above_ns + margin(estimate, estimate->up_ns));
+}
+
+struct gpuprof_cell cell_count(uint64_t recorded, const struct estimate *estimate)
+{
+	return cell_sum(true, recorded, estimate->unseen.usual);
+}
+
+struct gpuprof_cell cell_bytes(uint64_t recorded, const struct estimate *estimate)
+{
+	return cell_sum(true, recorded, estimate->unseen_bytes);
+}
+
+struct gpuprof_cell cell_count_low(uint64_t recorded, const struct estimate *estimate)
+{
+	return cell_sum(estimate->unseen.most > 0, recorded, estimate->unseen.least);
+}
+
+struct gpuprof_cell cell_count_high(uint64_t recorded, const struct estimate *estimate)
+{
+	return cell_sum(estimate->unseen.most > 0, recorded, estimate->unseen.most);
 }
 
 struct gpuprof_cell cell_rate(uint64_t measured_bytes, uint64_t measured_ns,

@@ -8,6 +8,8 @@
 
 #include "analysis/analysis.h"
 
+#define Z_95 1.96
+
 /* All zeros is that of no span. */
 struct estimate {
 	uint64_t skipped, bytes;
@@ -16,6 +18,11 @@ struct estimate {
 	double variance;
 	double shared_ns; /* the deviation of errors that may not be independent */
 	double up_ns, down_ns; /* what one more extreme pick would add or take */
+	/* Of those skipped that have no record, so that even their number is an estimate: */
+	struct amount unseen;
+	double unseen_bytes;
+	double below_ns,
+		above_ns; /* what not knowing how many commands a gap had may take or add */
 };
 
 /* Picks. Each stands for `rest` commands beside itself. */
@@ -47,6 +54,9 @@ struct measured {
 	uint64_t count, sum_ns, min_ns, max_ns;
 };
 
+struct stratum *estimates_stratum(struct estimates *estimates, const struct gpuprof_label *label,
+				  const struct gpuprof_scope *scope,
+				  const struct gpuprof_device *device);
 /* For a span with GPUPROF_ESTIMATE. Returns how many it stands for, if it was timed. */
 uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record *span);
 /* Once all spans are in. Warns if they are from only a stretch of a run with a budget. */
@@ -64,6 +74,11 @@ void estimate_load(struct estimate *estimate, struct stored *in);
 struct gpuprof_cell cell_total(bool present, uint64_t measured_ns, const struct estimate *estimate);
 struct gpuprof_cell cell_low(uint64_t measured_ns, const struct estimate *estimate);
 struct gpuprof_cell cell_high(uint64_t measured_ns, const struct estimate *estimate);
+/* A count and its bytes, with what has no record. The bounds are absent if the count is exact. */
+struct gpuprof_cell cell_count(uint64_t recorded, const struct estimate *estimate);
+struct gpuprof_cell cell_bytes(uint64_t recorded, const struct estimate *estimate);
+struct gpuprof_cell cell_count_low(uint64_t recorded, const struct estimate *estimate);
+struct gpuprof_cell cell_count_high(uint64_t recorded, const struct estimate *estimate);
 struct gpuprof_cell cell_rate(uint64_t measured_bytes, uint64_t measured_ns,
 			      const struct estimate *estimate);
 

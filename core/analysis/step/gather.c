@@ -31,8 +31,9 @@ static void choose_steps(struct graph *graph, const struct iterations *iteration
 	size_t best = 0, count = 0;
 
 	for (size_t first = loop->warm_up, i = first; i < end; i++) {
-		if (loop->list.at[i].duration_ns >
-		    (loop_stalls_recur(loop) ? loop->once_ns : loop->slow_ns)) {
+		if (loop->list.at[i + 1].after_gap ||
+		    loop->list.at[i].duration_ns >
+			    (loop_stalls_recur(loop) ? loop->once_ns : loop->slow_ns)) {
 			first = i + 1;
 		} else if (i + 1 - first > count) {
 			best = first;

@@ -100,8 +100,14 @@ static void finish(const struct analysis *analysis, void *state)
 	}
 	/* Times add up to the busy time only if commands never overlap, which a sample cannot show.
 	 */
-	vec_each (usage, &devices->usage)
+	vec_each (usage, &devices->usage) {
+		const struct estimate *unseen =
+			usage->device ? tally_unseen_work(analysis, usage->device) : NULL;
+
 		usage->estimate.unknown |= usage->several_tracks || usage->peak > 1;
+		if (unseen && usage->timed == usage->commands)
+			usage->estimate = *unseen;
+	}
 	vec_sort(&devices->usage, compare_usage);
 }
 
@@ -127,6 +133,22 @@ static struct figure ranks_of(const struct usage *usage)
 	return ranks;
 }
 
+/* The processes of other devices may have been paused for a different time. */
+static int64_t window_of(const struct analysis *analysis, const struct gpuprof_device *device)
+{
+	const int64_t end_ns = pipeline_window_ns(analysis->pipeline);
+
+	if (analysis->pipeline->cut.range)
+		return analysis->window_ns;
+	return end_ns - activity_unrecorded_ns(&analysis->activity, device, end_ns, false);
+}
+
+static struct gpuprof_cell at_most(struct gpuprof_cell cell, int64_t most)
+{
+	cell.as.integer = MIN(cell.as.integer, most);
+	return cell;
+}
+
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
 	const struct devices *devices = state;
@@ -139,8 +161,13 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			continue;
 
 		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
+		const int64_t window_ns = window_of(analysis, usage->device);
+		/* An estimate may come out longer than the time that there was. */
+		const int64_t most_ns = usage->estimate.unseen.most > 0
+						? MAX(window_ns, usage->busy.total_ns)
+						: INT64_MAX;
 		const struct gpuprof_cell busy =
-			cell_total(usage->timed, measured_ns, &usage->estimate);
+			at_most(cell_total(usage->timed, measured_ns, &usage->estimate), most_ns);
 		const struct gpuprof_cell waiting =
 			collectives_waiting(analysis, usage->device->host, usage->device->key);
 		const struct figure ranks = ranks_of(usage);
@@ -149,14 +176,14 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			busy,
 			/* Commands that do not match kept it busy too. */
 			cell_if(busy.present && !analysis->pipeline->cut.match,
-				(uint64_t)MAX(analysis->window_ns - busy.as.integer, 0)),
+				(uint64_t)MAX(window_ns - busy.as.integer, 0)),
 			cell_if(usage->timed && !usage->estimate.skipped, usage->peak),
-			cell_number(usage->commands),
+			cell_count(usage->commands, &usage->estimate),
 			cell_text(usage->device->host),
 			cell_text(usage->device->key),
 			cell_number(usage->estimate.skipped > 0),
-			cell_low(measured_ns, &usage->estimate),
-			cell_high(measured_ns, &usage->estimate),
+			at_most(cell_low(measured_ns, &usage->estimate), most_ns),
+			at_most(cell_high(measured_ns, &usage->estimate), most_ns),
 			cell_if(waiting.present, MIN((uint64_t)waiting.as.integer, measured_ns)),
 			cell_text(*ranks.text ? ranks.text : NULL),
 		};

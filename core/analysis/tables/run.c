@@ -37,6 +37,7 @@ static const struct gpuprof_column run_columns[] = {
 	{"last_rank", GPUPROF_TYPE_INTEGER},
 	{"process", GPUPROF_TYPE_INTEGER},
 	{"leading_rank", GPUPROF_TYPE_INTEGER},
+	{"traced_ns", GPUPROF_TYPE_NS},
 };
 
 static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -72,6 +73,7 @@ static int run_rows(const struct analysis *analysis, void *state, gpuprof_row_fn
 		cell_if(cut->members.by_rank, (uint64_t)cut->members.last_rank),
 		cell_if(cut->members.pid, (uint64_t)cut->members.pid),
 		cell_if(source->brief, (uint64_t)source->leading_rank),
+		cell_if(analysis->traced_ns < analysis->window_ns, (uint64_t)analysis->traced_ns),
 	};
 	const int status = each(context, cells);
 

@@ -1,5 +1,5 @@
 /* Spans by name, category and backend. The catalog's hash table has given each of those an id. */
-#include "analysis/stats/estimates.h"
+#include "analysis/stats/extrapolation.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/kernel_counters.h"
 #include "analysis/tables/tables.h"
@@ -17,15 +17,27 @@ struct row {
 struct tally {
 	VEC(struct row) rows; /* by label id, until they are sorted */
 	struct estimates estimates;
+	struct extrapolation extrapolation;
 	struct joined joined;
 	VEC(struct gpuprof_column) columns; /* the fixed ones, then the joined counters */
 	VEC(size_t) counters; /* which of the joined columns those are */
 };
 
+static void start(const struct analysis *analysis, void *state)
+{
+	((struct tally *)state)->extrapolation.gaps = &analysis->activity.gaps;
+}
+
+static void follow(void *state, const struct activity *activity)
+{
+	extrapolation_follow(&((struct tally *)state)->extrapolation, activity);
+}
+
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
 	struct tally *tally = state;
 
+	extrapolation_feed(&tally->extrapolation, records, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
@@ -80,12 +92,17 @@ static void finish(const struct analysis *analysis, void *state)
 	estimates_close(&tally->estimates, analysis->pipeline);
 	vec_each (item, &tally->estimates.strata.values) {
 		struct stratum *stratum = *item;
-		struct row *row = &tally->rows.at[stratum->label->id];
+		const struct row *row = &tally->rows.at[stratum->label->id];
 
 		estimates_settle(
 			&tally->estimates, stratum,
 			(struct measured){row->timed, row->whole_ns, row->min_ns, row->max_ns});
-		estimate_merge(&row->estimate, &stratum->estimate);
+	}
+	extrapolation_finish(&tally->extrapolation, &tally->estimates);
+	vec_each (item, &tally->estimates.strata.values) {
+		const struct stratum *stratum = *item;
+
+		estimate_merge(&tally->rows.at[stratum->label->id].estimate, &stratum->estimate);
 	}
 	vec_sort(&tally->rows, compare_rows);
 	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)
@@ -107,7 +124,8 @@ static uint64_t percentile(const struct row *row, uint64_t percent)
 
 static struct gpuprof_cell cell_mean(const struct row *row)
 {
-	const uint64_t count = row->timed + row->estimate.skipped;
+	const uint64_t count = (uint64_t)cell_count(row->timed, &row->estimate).as.integer +
+			       (row->estimate.unseen.most > 0 ? 0 : row->estimate.skipped);
 	const struct gpuprof_cell sum = cell_total(row->timed, row->whole_ns, &row->estimate);
 
 	return cell_if(sum.present, count ? ((uint64_t)sum.as.integer + count / 2) / count : 0);
@@ -130,6 +148,8 @@ static const struct gpuprof_column columns[] = {
 	{"estimate", GPUPROF_TYPE_BOOL},
 	{"total_low_ns", GPUPROF_TYPE_NS},
 	{"total_high_ns", GPUPROF_TYPE_NS},
+	{"count_low", GPUPROF_TYPE_COUNT},
+	{"count_high", GPUPROF_TYPE_COUNT},
 };
 
 static bool is_fixed(const char *name)
@@ -170,7 +190,7 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_text(row->label->name),
 			cell_text(row->label->category),
 			cell_text(row->label->backend),
-			cell_number(row->count),
+			cell_count(row->count, &row->estimate),
 			cell_number(row->timed),
 			cell_total(timed, row->total_ns, &row->estimate),
 			cell_if(timed, row->min_ns),
@@ -178,13 +198,15 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			cell_if(timed, percentile(row, 50)),
 			cell_if(timed, percentile(row, 99)),
 			cell_if(timed, row->max_ns),
-			cell_number(row->bytes),
+			cell_bytes(row->bytes, &row->estimate),
 			row->label->role == GPUPROF_ROLE_ALLOCATION
 				? cell_real(NAN)
 				: cell_rate(row->timed_bytes, row->whole_ns, &row->estimate),
 			cell_number(row->estimate.skipped > 0),
 			cell_low(row->total_ns, &row->estimate),
 			cell_high(row->total_ns, &row->estimate),
+			cell_count_low(row->count, &row->estimate),
+			cell_count_high(row->count, &row->estimate),
 		};
 
 		memcpy(all, cells, sizeof(cells));
@@ -207,6 +229,7 @@ static void release(void *state)
 	vec_free(&tally->columns);
 	vec_free(&tally->counters);
 	estimates_free(&tally->estimates);
+	extrapolation_free(&tally->extrapolation);
 	joined_free(&tally->joined);
 }
 
@@ -256,16 +279,32 @@ static void load(void *state, struct stored *in)
 
 static const struct table tables[] = {TABLE("tally", "Time by name", 0, columns, rows)};
 
-const struct map *tally_strata(const struct analysis *analysis)
+static const struct tally *tally_of(const struct analysis *analysis)
 {
 	const struct bound_table *bound = analysis->bound.at;
 
 	while (bound->table.rows != rows)
 		bound++;
-	return &((const struct tally *)bound->state)->estimates.strata;
+	return bound->state;
+}
+
+const struct map *tally_strata(const struct analysis *analysis)
+{
+	return &tally_of(analysis)->estimates.strata;
+}
+
+const struct estimate *tally_unseen_work(const struct analysis *analysis,
+					 const struct gpuprof_device *device)
+{
+	const struct extrapolation *extrapolation = &tally_of(analysis)->extrapolation;
+	const struct estimate *busy =
+		device->id < extrapolation->busy.count ? &extrapolation->busy.at[device->id] : NULL;
+
+	return busy && busy->skipped ? busy : NULL;
 }
 
 const struct analyser tally_analyser = {
-	sizeof(struct tally), .feed = feed,   .finish = finish, .adapt = adapt, .free = release,
-	TABLES(tables),	      .store = store, .load = load,	.sums = true,
+	sizeof(struct tally), .start = start, .feed = feed,    .follow = follow,
+	.finish = finish,     .adapt = adapt, .free = release, TABLES(tables),
+	.store = store,	      .load = load,   .sums = true,
 };

@@ -222,6 +222,10 @@ static void add_estimates(struct breakdown *breakdown, const struct map *strata)
 		if (part != OTHER_COMMAND || stratum->device)
 			estimate_merge(&open_sum(&breakdown->scopes.at[index], part)->estimate,
 				       &stratum->estimate);
+		/* A range without a record of its commands has no dual span. */
+		if (stratum->scope && stratum->device && stratum->estimate.unseen.usual > 0)
+			estimate_merge(&open_sum(&breakdown->run, DUAL)->estimate,
+				       &(const struct estimate){.skipped = 1, .unknown = true});
 	}
 }
 
@@ -315,7 +319,8 @@ static const struct gpuprof_column total_columns[] = {
 	{"timed", GPUPROF_TYPE_COUNT},	    {"total_ns", GPUPROF_TYPE_NS},
 	{"bytes", GPUPROF_TYPE_BYTES},	    {"bytes_per_s", GPUPROF_TYPE_BYTES_PER_S},
 	{"estimate", GPUPROF_TYPE_BOOL},    {"total_low_ns", GPUPROF_TYPE_NS},
-	{"total_high_ns", GPUPROF_TYPE_NS},
+	{"total_high_ns", GPUPROF_TYPE_NS}, {"count_low", GPUPROF_TYPE_COUNT},
+	{"count_high", GPUPROF_TYPE_COUNT},
 };
 
 static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_fn each,
@@ -328,13 +333,15 @@ static int total_rows(const struct analysis *analysis, void *state, gpuprof_row_
 		const struct sum *sum = sum_of(&breakdown->run, part);
 		const struct gpuprof_cell cells[LENGTH(total_columns)] = {
 			cell_text(categories[part]),
-			cell_number(sum->count),
+			cell_count(sum->count, &sum->estimate),
 			cell_number(sum->timed),
 			cell_time(sum),
-			cell_number(sum->bytes),
+			cell_bytes(sum->bytes, &sum->estimate),
 			cell_rate(sum->timed_bytes, sum->whole_ns, &sum->estimate),
 			cell_number(sum->estimate.skipped > 0),
 			INTERVAL(sum),
+			cell_count_low(sum->count, &sum->estimate),
+			cell_count_high(sum->count, &sum->estimate),
 		};
 
 		status = each(context, cells);

@@ -206,8 +206,8 @@ static void get_columns(struct decoder *decoder, struct shape *shape)
 
 static bool is_known(uint16_t kind)
 {
-	return kind == GPUPROF_SPAN || kind == GPUPROF_COUNTER || kind == GPUPROF_MESSAGE ||
-	       kind == GPUPROF_SAMPLE || kind == RECORD_RANGE_BEGIN || kind == RECORD_RANGE_END;
+	return (kind >= GPUPROF_SPAN && kind <= GPUPROF_STRETCH) || kind == RECORD_RANGE_BEGIN ||
+	       kind == RECORD_RANGE_END;
 }
 
 static void get_shape(struct decoder *decoder)

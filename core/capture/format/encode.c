@@ -322,6 +322,8 @@ static void group_by_shape(struct encoder *encoder, struct block_header *header)
 			header->flags |= BLOCK_HAS_RANGES;
 		if (shape->key->label->role == GPUPROF_ROLE_COLLECTIVE)
 			header->flags |= BLOCK_HAS_COLLECTIVES;
+		if (shape->key->kind == GPUPROF_STRETCH)
+			header->flags |= BLOCK_HAS_STRETCHES;
 		samples += shape->key->kind == GPUPROF_SAMPLE ? shape->count : 0;
 	}
 	if (samples == header->count)

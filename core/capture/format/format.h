@@ -57,6 +57,7 @@ enum summary_piece {
 #define BLOCK_CARRIED 2U /* holds the edges of ranges that outlive what keep_last dropped */
 #define BLOCK_ONLY_SAMPLES 4U /* holds nothing but samples of threads */
 #define BLOCK_HAS_COLLECTIVES 8U
+#define BLOCK_HAS_STRETCHES 16U
 #define SCOPES_PER_BLOCK 4096U
 
 struct block_header {

@@ -209,6 +209,7 @@ static void warn_of_endings(struct source *source, const char *ending, const cha
 static void warn_of_pauses(struct source *source)
 {
 	int64_t longest = 0;
+	bool placed = true; /* their times are known, and not only their length */
 
 	vec_each (item, &source->processes) {
 		const struct source_process *process = *item;
@@ -217,10 +218,13 @@ static void warn_of_pauses(struct source *source)
 
 		longest = MAX(longest,
 			      facts_number(&process->facts, "paused_ns", 0) + MAX(end - since, 0));
+		placed &= facts_number(&process->facts, "gaps", 0) ||
+			  !facts_next(&process->facts, "paused_ns", NULL);
 	}
 	if (longest)
-		source_warn(source, "recording was paused for %.3f s, which counts as idle time",
-			    (double)longest / NS_PER_S);
+		source_warn(source, "recording was paused for %.3f s, which %s",
+			    (double)longest / NS_PER_S,
+			    placed ? "the figures leave out" : "counts as idle time");
 }
 
 static void count_skipped(struct source *source)

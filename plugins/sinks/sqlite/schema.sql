@@ -144,4 +144,8 @@ FROM (
 		-- Where a budget left commands out, they ran in what would pass for gaps.
 		AND device_id NOT IN (SELECT device_id FROM events WHERE command = 1 AND weight = 0)
 ) AS commands
-WHERE commands.start_ns > busy_until;
+WHERE commands.start_ns > busy_until AND NOT EXISTS (
+	SELECT 1 FROM unrecorded
+	WHERE unrecorded.start_ns < commands.start_ns
+		AND unrecorded.start_ns + unrecorded.duration_ns > busy_until
+);

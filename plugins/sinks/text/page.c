@@ -75,13 +75,20 @@ static bool is_estimate(const struct page *page, const char *column)
 	       (find(page, low, &type)->present || type != GPUPROF_TYPE_NS);
 }
 
+static bool is_estimated_count(const struct page *page, const char *column)
+{
+	return (strcmp(column, "count") == 0 || strcmp(column, "bytes") == 0) &&
+	       page_cell(page, "count_low")->present;
+}
+
 struct words page_shown(const struct page *page, const char *column)
 {
 	uint32_t type = 0;
 	const struct gpuprof_cell *cell = find(page, column, &type);
 	struct words words = {""};
 
-	if (type == GPUPROF_TYPE_NS && cell->present && is_estimate(page, column))
+	if (cell->present && (type == GPUPROF_TYPE_NS ? is_estimate(page, column)
+						      : is_estimated_count(page, column)))
 		readable_append(&words, "~");
 	readable_append(&words, readable_cell(type, cell).text);
 	return words;

@@ -46,7 +46,8 @@ struct page {
 	const struct gpuprof_report *report;
 	struct screen screen;
 	struct layout layout;
-	int64_t window_ns;
+	int64_t window_ns, traced_ns;
+	bool has_gaps;
 	int64_t whole_ns; /* what sums are shares of: in a job, that of all its devices */
 	/* What is being read: */
 	const struct gpuprof_table *table;

@@ -26,6 +26,11 @@ static struct words share_of_run(const struct page *page, const char *column)
 	return readable_share(page_cell(page, column), page->whole_ns);
 }
 
+static struct words share_of_traced(const struct page *page, const char *column)
+{
+	return readable_share(page_cell(page, column), page->traced_ns);
+}
+
 /* Ranges have a section of their own. `notes` is how many more calls may be shown. */
 static const char *name_unless_range(const struct page *page, const char *name)
 {
@@ -51,7 +56,7 @@ static const char *name_if_marked(const struct page *page, const char *name)
 
 static const char *name_if_long(const struct page *page, const char *name)
 {
-	if (page_cell(page, "wait_ns")->as.integer < page->window_ns / 100)
+	if (page_cell(page, "wait_ns")->as.integer < page->traced_ns / 100)
 		return NULL;
 	return page_cell(page, "waited_for")->present ? name : "(no command)";
 }
@@ -201,7 +206,7 @@ static const struct section waits = {
 	{{"Waited for", "waited_for", SHOW},
 	 {"In", "call", SHOW},
 	 {"Time", "wait_ns", SHOW},
-	 {"", "wait_ns", SHOW_SHARE}},
+	 {"", "wait_ns", SHOW, share_of_traced}},
 	name_if_long,
 };
 

@@ -122,10 +122,21 @@ static int print_slow(struct page *page)
 	return ++page->seen >= page->layout.slow_iterations;
 }
 
+/* Without the gaps in it. */
+static int64_t loop_ns_of(const struct page *page)
+{
+	const char *count = page_cell(page, "traced_count")->present ? "traced_count" : "count";
+	const double measured_ns =
+		(double)page_number(page, count) * (double)page_number(page, "mean_ns");
+	const int64_t span_ns = page_number(page, "end_ns") - page_number(page, "start_ns");
+
+	return page->has_gaps && measured_ns < (double)span_ns ? (int64_t)measured_ns : span_ns;
+}
+
 /* The count times the period falls short of the loop's time by what these take. */
 static void print_slow_share(const struct page *page)
 {
-	const int64_t loop_ns = page_number(page, "end_ns") - page_number(page, "start_ns");
+	const int64_t loop_ns = loop_ns_of(page);
 	const int64_t count = page_number(page, "slow_count"),
 		      first = page_number(page, "warm_up_count");
 	char mean[128] = "", warm_up[64] = "";
@@ -171,6 +182,14 @@ static void print_title(const struct page *page, double collectives)
 	page_paragraph(page, page->screen.bold, "Step:", "%s of %s%s%s.%s",
 		       page_shown(page, "count").text, page_shown(page, "period_ns").text, range,
 		       nested, busy);
+	if (page_cell(page, "untraced_period_ns")->present)
+		page_paragraph(page, "", " ",
+			       "That is from %s traced steps. An untraced one takes about %s.",
+			       page_shown(page, "traced_count").text,
+			       page_shown(page, "untraced_period_ns").text);
+	else if (page_cell(page, "traced_count")->present)
+		page_paragraph(page, "", " ", "That is from %s traced steps.",
+			       page_shown(page, "traced_count").text);
 	if (page_cell(page, "doubt")->present)
 		page_paragraph(
 			page, "", " ",

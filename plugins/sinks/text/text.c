@@ -54,6 +54,14 @@ static void print_cut(const struct page *page)
 	if (any)
 		fprintf(page->screen.out, "; shares are of %s\n",
 			page_shown(page, "window_ns").text);
+	else if (page->has_gaps && page->window_ns < page_number(page, "wall_ns"))
+		fprintf(page->screen.out, "Shares are of the %s that were recorded\n",
+			page_shown(page, "window_ns").text);
+	if (page_cell(page, "traced_ns")->present)
+		page_paragraph(page, "", "The budget",
+			       "traced %s. Totals with ~ are estimates for the whole; the step, "
+			       "findings, lines and other tables are of the traced part.",
+			       page_shown(page, "traced_ns").text);
 }
 
 static int count_working(struct page *page)
@@ -79,6 +87,9 @@ static int print_run(struct page *page)
 	struct words command = page_shown(page, "command");
 
 	page->window_ns = page_cell(page, "window_ns")->as.integer;
+	page->traced_ns = page_cell(page, "traced_ns")->present ? page_number(page, "traced_ns")
+								: page->window_ns;
+	page->has_gaps = page_has_rows(*page, "unrecorded");
 	page->whole_ns = whole_ns_of(*page);
 	command = readable_fit(command.text, screen->width - strlen("gpuprof: "));
 	fprintf(screen->out, "%sgpuprof: %s%s\nWall time %s%s%s", screen->bold, command.text,

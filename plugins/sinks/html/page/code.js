@@ -88,7 +88,7 @@ class CodeView {
       ? `in the ${time(length)} selected from ${moment(span.from, length / 100)}`
       : measure === "idle"
         ? "after start-up"
-        : rowsOf(run, "gaps").length
+        : rowsOf(run, "unrecorded").length
           ? "in all that was recorded"
           : "in the whole run";
     const estimate = (span && measure !== "gpu") || measure === "idle" || run.sampled;

@@ -39,7 +39,7 @@ const knownBlanks = new WeakMap();
 export function unrecorded(run, lane = null) {
   const blanks =
     knownBlanks.get(lane || run) ||
-    rowsOf(run, "gaps")
+    rowsOf(run, "unrecorded")
       .filter((row) => !lane || (row.pid === lane.pid && row.host === lane.host))
       .map((row) => ({
         from: row.start_ns,

@@ -82,7 +82,7 @@ function extent(run, split = {}) {
   const [facts] = rowsOf(run, "run");
   if (facts.traced_ns && typeof split.host_ns === "number")
     return [strong(time(facts.traced_ns)), " that were traced"];
-  const shorter = rowsOf(run, "gaps").length ? " that were recorded" : " that the cuts leave";
+  const shorter = rowsOf(run, "unrecorded").length ? " that were recorded" : " that the cuts leave";
   return [strong(time(facts.window_ns)), facts.window_ns === facts.wall_ns ? " run" : shorter];
 }
 

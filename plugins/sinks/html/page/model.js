@@ -229,7 +229,7 @@ export function loadRun({ tables: rawTables, timeline }) {
   const held = events.length / EVENT_FIELDS;
   // The window leaves out pauses.
   const paused =
-    rowsOf({ tables }, "gaps").length &&
+    rowsOf({ tables }, "unrecorded").length &&
     Math.min(facts.to_ns || Infinity, facts.wall_ns) - facts.from_ns;
   const end = Math.max(timeline.end, facts.window_ns || 0, paused, 1);
   const run = {

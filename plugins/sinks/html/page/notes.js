@@ -25,7 +25,7 @@ function legend(run) {
     "p",
     "legend",
     ...entries.map(([name, words]) => el("span", "", swatch(categoryColour(name)), words)),
-    rowsOf(run, "gaps").length && el("span", "", el("i", "swatch striped"), "Not recorded")
+    rowsOf(run, "unrecorded").length && el("span", "", el("i", "swatch striped"), "Not recorded")
   );
 }
 

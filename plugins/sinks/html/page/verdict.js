@@ -37,7 +37,8 @@ function timeCard(run) {
       .slice(0, MOST_DEVICES)
       .map((row) =>
         splitBar(
-          `${rowsOf(run, "gaps").length ? "What was recorded" : "The run"}, on ${device(row)}`,
+          (rowsOf(run, "unrecorded").length ? "What was recorded" : "The run") +
+            `, on ${device(row)}`,
           row
         )
       ),

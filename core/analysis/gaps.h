@@ -1,0 +1,89 @@
+/*
+ * The times that each process did not record, and the stretches that it traced under a budget. They
+ * come with the records, and so each is known by the time of its start. All zeros is a run without
+ * any.
+ */
+#ifndef ANALYSIS_GAPS_H
+#define ANALYSIS_GAPS_H
+
+#include "pipeline/pipeline.h"
+
+struct period {
+	int64_t start_ns, end_ns;
+};
+
+struct amount {
+	double usual, least, most;
+};
+
+static inline void amount_add(struct amount *to, struct amount more)
+{
+	*to = (struct amount){to->usual + more.usual, to->least + more.least, to->most + more.most};
+}
+
+struct trace_gap {
+	struct period time;
+	int64_t reach_ns; /* the latest end of this one and those before it */
+	const char *cause;
+	const char *backend; /* NULL for all */
+	bool of_budget;
+	struct amount commands; /* as its probe counts them */
+};
+
+struct traced_stretch {
+	struct period time;
+	double commands; /* as its probe counts them */
+	struct amount weight; /* the commands of the gaps that it stands for */
+	double before; /* the part of that in the gap just before it */
+	uint64_t actions; /* the commands that devices ran for it */
+};
+
+/* The stretches of one backend in one process. */
+struct sampling {
+	const char *backend;
+	bool counted; /* the commands of its gaps have records */
+	VEC(struct traced_stretch) stretches;
+	struct amount unplaced; /* commands since the last stretch */
+};
+
+struct process_gaps {
+	const struct gpuprof_process *process;
+	VEC(struct trace_gap) gaps; /* by start */
+	VEC(struct sampling *) samplings;
+};
+
+struct gaps {
+	VEC(struct process_gaps *) processes; /* by id; NULL for one without any */
+	bool has_stretches; /* known from the start */
+	bool of_budget; /* some are */
+};
+
+/* Has the pipeline hand over the gaps of its next pass. */
+void gaps_listen(struct gaps *gaps, struct pipeline *pipeline);
+void gaps_finish(struct gaps *gaps, struct pipeline *pipeline);
+void gaps_free(struct gaps *gaps);
+
+static inline struct process_gaps *gaps_of(const struct gaps *gaps,
+					   const struct gpuprof_process *process)
+{
+	return process->id < gaps->processes.count ? gaps->processes.at[process->id] : NULL;
+}
+
+/* What the gaps take of a period. */
+struct overlap {
+	struct period bounds; /* from the first to the last */
+	int64_t total_ns; /* 0 if there is none */
+};
+
+/* `process` may be NULL, and so may `backend`, for all. */
+struct overlap gaps_overlap(const struct process_gaps *process, const char *backend,
+			    struct period time, bool of_budget_too);
+/* Is the moment in a gap that the backend's budget made? */
+bool gaps_hold(const struct process_gaps *process, const char *backend, int64_t time_ns);
+/* These give NULL if there is none. */
+struct sampling *gaps_sampling(const struct process_gaps *process, const char *backend);
+struct traced_stretch *sampling_stretch_at(const struct sampling *sampling, int64_t time_ns);
+/* The latest that has begun by then. */
+struct traced_stretch *sampling_stretch_by(const struct sampling *sampling, int64_t time_ns);
+
+#endif

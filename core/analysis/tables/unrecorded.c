@@ -1,0 +1,51 @@
+/* The times that were not recorded. */
+#include "analysis/tables/tables.h"
+
+static const struct gpuprof_column columns[] = {
+	{"pid", GPUPROF_TYPE_INTEGER},	  {"start_ns", GPUPROF_TYPE_NS},
+	{"duration_ns", GPUPROF_TYPE_NS}, {"cause", GPUPROF_TYPE_TEXT},
+	{"backend", GPUPROF_TYPE_TEXT},	  {"host", GPUPROF_TYPE_TEXT},
+};
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	int status = 0;
+
+	vec_each (item, &analysis->activity.gaps.processes) {
+		for (size_t i = 0; *item && i < (*item)->gaps.count && !status; i++) {
+			const struct trace_gap *gap = &(*item)->gaps.at[i];
+			const struct gpuprof_cell cells[LENGTH(columns)] = {
+				cell_number((uint64_t)(*item)->process->pid),
+				cell_number((uint64_t)gap->time.start_ns),
+				cell_number((uint64_t)(gap->time.end_ns - gap->time.start_ns)),
+				cell_text(gap->cause),
+				cell_text(gap->backend),
+				cell_text((*item)->process->host),
+			};
+
+			status = each(context, cells);
+		}
+	}
+	return status;
+}
+
+static void finish(const struct analysis *analysis, void *state)
+{
+	vec_each (item, &analysis->activity.gaps.processes) {
+		for (size_t i = 0; *item && i < (*item)->samplings.count; i++) {
+			const struct sampling *sampling = (*item)->samplings.at[i];
+
+			if (!sampling->counted && sampling->unplaced.usual >= 1)
+				source_warn(
+					analysis->pipeline->source,
+					"the budget left no traced stretch of the %s backend in "
+					"this part of the run, so its work there is missing; "
+					"take a longer part, or a larger budget",
+					sampling->backend);
+		}
+	}
+}
+
+static const struct table tables[] = {TABLE("unrecorded", "Not recorded", 0, columns, rows)};
+
+const struct analyser unrecorded_analyser = {1, .finish = finish, TABLES(tables)};
