@@ -13,6 +13,7 @@ lib_libgpuprof_guest_la_SOURCES = \
 	lib/guest/launchers.c \
 	lib/guest/name_fields.c \
 	lib/guest/origins.c \
+	lib/guest/stretches.c \
 	lib/guest/threads.c
 
 guestdir = $(pkgincludedir)/support/guest
@@ -28,6 +29,7 @@ guest_HEADERS = \
 	lib/guest/macros.h \
 	lib/guest/name_fields.h \
 	lib/guest/origins.h \
+	lib/guest/stretches.h \
 	lib/guest/threads.h \
 	lib/guest/uuid.h \
 	lib/guest/vec.h

@@ -13,6 +13,7 @@
 
 /* The costs are estimates, so some of the budget stays unspent. */
 #define AIM 0.8
+#define FOR_STRETCHES 0.5
 #define FIRST_LAUNCHES 32
 #define MAX_WEIGHT 256
 /* With credit for this many, every command is timed. It also sets how smoothly chances change. */
@@ -35,6 +36,13 @@ void budget_start(struct budget *budget, const struct gpuprof_recorder *recorder
 {
 	budget->recorder = recorder;
 	budget->share = GPUPROF_HAS(recorder, budget) ? recorder->budget() : 0;
+}
+
+void budget_add_stretches(struct budget *budget, const char *backend)
+{
+	if (budget->share && GPUPROF_HAS(budget->recorder, paused))
+		stretches_start(&budget->stretches, budget->recorder, backend,
+				budget->share * FOR_STRETCHES, true);
 }
 
 static struct family *family_of(struct handles *families, const struct budget_command *command)
@@ -65,9 +73,10 @@ static bool one_in(uint32_t count, int64_t now_ns)
 static double earn(struct budget *budget, int64_t usual_cost_ns, int64_t now_ns)
 {
 	const double limit = 1.5 * RESERVE * (double)usual_cost_ns;
-	const double credit =
-		GET(budget->credit_ns) - (RECORDS_NS + COUNTING_NS) +
-		AIM * budget->share * (double)(now_ns - GET(budget->credited_until_ns));
+	const double share = budget->share -
+			     (budget->stretches.state == STRETCH_ALL ? 0 : budget->stretches.share);
+	const double credit = GET(budget->credit_ns) - (RECORDS_NS + COUNTING_NS) +
+			      AIM * share * (double)(now_ns - GET(budget->credited_until_ns));
 
 	SET(budget->credited_until_ns, now_ns);
 	return credit < 0 ? 0 : credit > limit ? limit : credit;
@@ -94,10 +103,19 @@ struct ticket budget_draw(struct budget *budget, const struct budget_command *co
 	struct family *family = family_of(&budget->families, command);
 	const double cost = (double)command->cost_ns;
 	const double credit = earn(budget, command->usual_cost_ns, now_ns);
-	const uint32_t weight = family ? weigh(family, credit, cost) : 1;
+	const bool in_stretch = GET(budget->stretches.state) == STRETCH_SAMPLE;
+	const uint32_t weight = family && !in_stretch ? weigh(family, credit, cost) : 1;
 
 	/* The expected cost, so that luck does not move later chances. */
-	SET(budget->credit_ns, credit - cost / weight);
+	SET(budget->credit_ns, in_stretch ? credit : credit - cost / weight);
+	if (budget->stretches.share) {
+		stretches_count(&budget->stretches, command->label,
+				in_stretch ? command->cost_ns : 0);
+		if (weight > 1)
+			stretches_run_out(&budget->stretches);
+		stretches_review(&budget->stretches);
+		stretches_resume(&budget->stretches);
+	}
 	return (struct ticket){family, one_in(weight, now_ns) ? weight : 0};
 }
 

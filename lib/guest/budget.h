@@ -8,6 +8,7 @@
 #define GUEST_BUDGET_H
 
 #include "guest/handles.h"
+#include "guest/stretches.h"
 
 #include <gpuprof/recorder.h>
 
@@ -17,6 +18,7 @@ struct budget {
 	struct handles families;
 	_Atomic double credit_ns;
 	_Atomic int64_t credited_until_ns;
+	struct stretches stretches;
 };
 
 /* What is known of a command before it is enqueued. */
@@ -36,7 +38,13 @@ struct ticket {
 };
 
 void budget_start(struct budget *budget, const struct gpuprof_recorder *recorder);
-/* Only if there is a budget. Without one, every command has the ticket {.weight = 1}. */
+/*
+ * After budget_start. When not all can be timed, half of the budget then goes to stretches in which
+ * they are, so that the report can still analyse the step.
+ */
+void budget_add_stretches(struct budget *budget, const char *backend);
+/* Only if there is a budget, and once the command's call has begun. Without one, every command has
+ * the ticket {.weight = 1}. */
 struct ticket budget_draw(struct budget *budget, const struct budget_command *command,
 			  int64_t now_ns);
 /* Tells the report what a command has cost, with or without a budget. */

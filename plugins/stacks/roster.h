@@ -34,6 +34,7 @@ struct roster_entry {
 struct roster {
 	_Atomic int32_t sampler; /* its pid */
 	_Atomic uint32_t filled; /* counts up, so that the sampler need not search the slots */
+	_Atomic bool wanted; /* a stack has been taken since the sampler cleared this */
 	struct {
 		_Atomic uint32_t state;
 		struct roster_entry entry;

@@ -145,3 +145,18 @@ def test_a_backend_that_cannot_keep_to_it_says_so():
 @pytest.mark.parametrize("text", ["0", "101", "-1", "2ms", "nan", "2,5"])
 def test_a_bad_percentage(text):
     assert "is not a percentage" in gpuprof("run", f"--budget={text}", "true", status=125).stderr
+
+
+def test_stretches_give_the_step_and_its_lines():
+    # At this cost no launch counts as long, and a busy machine cannot afford them all.
+    flags = ["--budget", "20%", "-s", "opencl.event_cost=100us"]
+    result, truth, rows = paced("steady", 12, 6000, "slowly", flags=flags)
+    assert all(row["count"] == 6000 and row["estimate"] and not row["count_low"] for row in rows)
+    assert sum(holds(row, truth[row["name"]], slack=3) for row in rows) == 12
+    loop = result["iterations"]
+    assert loop["commands"] == 12 and 5 <= loop["traced_count"] < 3000
+    assert abs(loop["count"] - 6000) < 200 and abs(loop["busy_ns"] / 60000 - 1) < 0.1
+    assert result["critical_path"] and result["idle"][0]["busy_ns"] and result["unrecorded"]
+    [line] = [row for row in result["code"] if row["launches"]]
+    assert "clEnqueueNDRangeKernel" in line["text"]
+    assert abs(line["kernel_ns"] / line["launches"] - 5000) < 500

@@ -36,6 +36,7 @@ void timed_start(void)
 						    role_of(call));
 	work_start();
 	budget_start(&budget, recorder);
+	budget_add_stretches(&budget, BACKEND);
 }
 
 static inline bool allocates(enum call_number call)
@@ -105,7 +106,9 @@ static cl_event *enqueue_begin(struct enqueue *enqueue, enum call_number number,
 	enqueue->command.ticket = (struct ticket){.weight = 1};
 	queue_note_wait_list(queue, wait_count);
 	enqueue->timing = recorder->call_begin(&enqueue->call);
-	enqueue->command.stack = enqueue->timing ? recorder->call_stack() : 0;
+	/* Between a budget's stretches, only the commands that are timed get one. */
+	enqueue->command.stack =
+		enqueue->timing && stretches_trace(&budget.stretches) ? recorder->call_stack() : 0;
 	if (enqueue->timing)
 		recorder->announce_call(&enqueue->call, labels[number]);
 	enqueue->holding = enqueue->timing && (!queue || queue->device->chosen);
@@ -129,6 +132,8 @@ static cl_event *enqueue_draw(struct enqueue *enqueue, enum call_number number, 
 		device_timing_cost(device, enqueue->theirs), device_timing_cost(device, false)};
 
 	enqueue->command.ticket = budget_draw(&budget, &command, enqueue->command.called_ns);
+	if (enqueue->command.ticket.weight && !enqueue->command.stack)
+		enqueue->command.stack = recorder->call_stack();
 	errno = saved;
 	return enqueue->command.ticket.weight ? event : enqueue->theirs;
 }

@@ -64,6 +64,14 @@ static void note_frames(struct roster_entry *entry)
 	entry->innermost = entry->frames ? frames[0].code : 0;
 }
 
+void enrol_note_stack(void)
+{
+	struct roster *roster = mapped;
+
+	if (roster && !atomic_load_explicit(&roster->wanted, memory_order_relaxed))
+		atomic_store_explicit(&roster->wanted, true, memory_order_relaxed);
+}
+
 void enrol(bool launches, bool autograd)
 {
 	const int saved = errno;

@@ -144,6 +144,7 @@ static uint32_t take(const void **principal)
 	    (pthread_rwlock_tryrdlock(&unwinding) != 0 && !acquire(pthread_rwlock_clockrdlock)))
 		return 0;
 	caller->busy = true;
+	enrol_note_stack();
 	if (caller->principal) {
 		principal_update(caller);
 		*principal = caller->principal->recorder_thread;

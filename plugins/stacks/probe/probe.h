@@ -59,6 +59,8 @@ void callers_after_fork(void);
 
 /* enrol.c. Has the sampler look at the calling thread. */
 void enrol(bool launches, bool autograd);
+/* Keeps the sampler awake under a budget. */
+void enrol_note_stack(void);
 
 /* interpreter.c. Sets `python`, if the process has one that is known. */
 void interpreter_find(bool warn);

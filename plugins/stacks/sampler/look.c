@@ -178,7 +178,7 @@ static void take_perf_samples(struct watch *watch, struct thread *thread, enum s
 	}
 }
 
-static void throttle_perf(struct thread *thread, int64_t elapsed_ns)
+static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool dozing)
 {
 	const int64_t switches = (int64_t)states_switches(&thread->files);
 	const bool was_throttled = thread->debt_ns > MOST_DEBT_NS;
@@ -191,7 +191,7 @@ static void throttle_perf(struct thread *thread, int64_t elapsed_ns)
 	/* The samples to come say nothing of how it ran before. */
 	if (was_throttled && !throttled)
 		thread->owed_ns = 0;
-	perf_turn(&thread->perf, !throttled || random() % ONE_LOOK_IN == 0);
+	perf_turn(&thread->perf, !(throttled || dozing) || random() % ONE_LOOK_IN == 0);
 }
 
 static void look_at_native(struct watch *watch, struct thread *thread, const struct glimpse *seen,
@@ -200,7 +200,7 @@ static void look_at_native(struct watch *watch, struct thread *thread, const str
 	if (!seen->blocked)
 		start_perf(watch, thread);
 	if (thread->perf.ring)
-		throttle_perf(thread, sample.weight_ns);
+		throttle_perf(thread, sample.weight_ns, watch->dozing);
 	if (!seen->blocked && thread->perf.ring) {
 		thread->owed_ns += sample.weight_ns;
 		take_perf_samples(watch, thread, sample.state);

@@ -12,6 +12,9 @@
 #define PERIOD_NS NS_PER_MS
 /* For a thread that gives the GPU no work, and a run that has no thread to watch yet. */
 #define SLOW_PERIOD_NS (5 * NS_PER_MS)
+/* Under a budget, a run that takes no stacks is most likely in a gap, and is looked at rarely. */
+#define DOZE_AFTER_NS (20 * NS_PER_MS)
+#define DOZING_PERIOD_NS (10 * NS_PER_MS)
 /* However many threads there are, it sleeps this many times as long as it works. */
 #define REST_FACTOR 9
 
@@ -99,6 +102,17 @@ static bool sit_out_pause(struct watch *watch, struct roster *roster,
 	return true;
 }
 
+static bool is_dozing(struct roster *roster, int64_t now_ns)
+{
+	static int64_t wanted_ns;
+
+	if (roster->wanted) {
+		roster->wanted = false;
+		wanted_ns = now_ns;
+	}
+	return now_ns - wanted_ns > DOZE_AFTER_NS;
+}
+
 /* Each thread takes four descriptors. */
 static void allow_many_files(void)
 {
@@ -126,7 +140,11 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 
 		read_roster(&watch, roster);
 		threads_update(&watch, now_ns);
-		pause_ns = jitter(look_at_all(&watch, now_ns));
+		watch.dozing = watch.recorder->budget() && is_dozing(roster, now_ns);
+
+		const int64_t period_ns = look_at_all(&watch, now_ns);
+
+		pause_ns = jitter(watch.dozing ? DOZING_PERIOD_NS : period_ns);
 
 		const int64_t rest_ns =
 			REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - used_ns);

@@ -56,6 +56,7 @@ struct process {
 struct watch {
 	const struct gpuprof_recorder *recorder;
 	struct mode mode;
+	bool dozing; /* the kernel is to take few samples */
 	VEC(struct process *) processes;
 	uint32_t labels[STATES];
 	struct memory memory;
