@@ -72,9 +72,12 @@ plugins_nvidia_cuda_probe_la_LIBADD = $(GUEST_LIBS)
 plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/cuda/activity_buffers.c \
+	plugins/nvidia/cuda/attachment.c \
 	plugins/nvidia/cuda/calls.c \
 	plugins/nvidia/cuda/graphs.c \
+	plugins/nvidia/cuda/habits.c \
 	plugins/nvidia/cuda/inject.c \
+	plugins/nvidia/cuda/kernel_cache.c \
 	plugins/nvidia/cuda/memory.c \
 	plugins/nvidia/cuda/nccl.c \
 	plugins/nvidia/cuda/migrations.c \
@@ -87,8 +90,10 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/range_names.c \
 	plugins/nvidia/cuda/range_names.h \
+	plugins/nvidia/cuda/share.c \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \
+	plugins/nvidia/cuda/unseen.c \
 	plugins/nvidia/cuda/work.c \
 	plugins/nvidia/libraries.c \
 	plugins/nvidia/properties.c

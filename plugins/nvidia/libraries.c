@@ -130,6 +130,16 @@ void *libraries_open_cupti(const char *path, const char **cause)
 	return library;
 }
 
+void *libraries_find_in_cupti(const char *name)
+{
+	struct search own = {.name = "libcupti"};
+	void *library = dl_iterate_phdr(match_loaded, &own)
+				? dlopen(own.path, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD)
+				: NULL;
+
+	return library ? dlsym(library, name) : NULL;
+}
+
 void *libraries_find(void *library, const char *name, const char **missing)
 {
 	void *found = dlsym(library, name);

@@ -21,6 +21,8 @@
  */
 void *libraries_open_cupti(const char *path, const char **cause);
 /* Leaves the name in *missing if the library lacks it. */
+/* NULL unless a CUPTI is loaded already. */
+void *libraries_find_in_cupti(const char *name);
 void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);
 

@@ -175,6 +175,9 @@ static const struct gpuprof_option options[] = {
 	{"nvtx", GPUPROF_OPTION_BOOL, "yes", "record NVTX's ranges", NULL},
 	{"nccl", GPUPROF_OPTION_BOOL, "yes",
 	 "have NCCL describe each collective, unless it has another profiler plugin", NULL},
+	{"detach", GPUPROF_OPTION_CHOICE, "auto",
+	 "detach CUPTI during a long pause or a budget's gap, where that is safe and pays",
+	 (const char *const[]){"auto", "no", NULL}},
 	{"cupti", GPUPROF_OPTION_FILE, NULL,
 	 "the CUPTI library, for a program that has not loaded its own", NULL},
 	{"counters", GPUPROF_OPTION_TEXT, NULL,
@@ -192,6 +195,7 @@ static const struct gpuprof_option options[] = {
 
 static const struct gpuprof_backend backend = {
 	.size = sizeof(backend),
+	.flags = GPUPROF_BACKEND_BUDGET,
 	.order = 20,
 	.check = check,
 	.prepare = prepare,

@@ -8,6 +8,7 @@ tests_nvidia_libcuda_la_CFLAGS = $(AM_CFLAGS) -fvisibility=default
 tests_nvidia_libcuda_la_LDFLAGS = -shared -version-number 1 -rpath $(abs_builddir)
 tests_nvidia_libcuda_la_SOURCES = \
 	tests/nvidia/standin/activity.c \
+	tests/nvidia/standin/activity.h \
 	tests/nvidia/standin/cards.c \
 	tests/nvidia/standin/manager.c \
 	tests/nvidia/standin/sampling.c \
@@ -19,4 +20,10 @@ tests_nvidia_player_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 tests_nvidia_player_LDFLAGS = -no-install
 tests_nvidia_player_LDADD = tests/nvidia/libcuda.la
 tests_nvidia_player_SOURCES = tests/nvidia/standin/nccl.c tests/nvidia/standin/player.c
+
+check_PROGRAMS += tests/nvidia/stepper
+tests_nvidia_stepper_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+tests_nvidia_stepper_LDFLAGS = -no-install
+tests_nvidia_stepper_LDADD = tests/nvidia/libcuda.la
+tests_nvidia_stepper_SOURCES = tests/nvidia/standin/stepper.c
 endif

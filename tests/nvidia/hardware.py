@@ -280,6 +280,58 @@ def pytorch():
     return f"kernel time is {ratio:.4f} of torch.profiler's; {count} kernels to {theirs['kernels']}"
 
 
+def switching(program, *flags):
+    if not importlib.util.find_spec("torch"):
+        raise Skipped("no torch")
+    return profile(*flags, sys.executable, HERE / "programs/switching.py", program)
+
+
+def launches_of(result, word):
+    [row] = [row for row in kernels(result) if word in row["name"]]
+    return row
+
+
+def own_profiler():
+    result = switching("own_profiler")
+    sines = launches_of(result, "sin_kernel")
+    for count, mean_ns, delay_ns in json.loads(result["stdout"]):
+        assert count == 10 and abs(mean_ns / sines["mean_ns"] - 1) < 0.1, result["stdout"]
+        assert delay_ns < 200e6, result["stdout"]
+    assert (sines["count"], launches_of(result, "add")["count"]) == (10, 30), kernels(result)
+    assert [gap["cause"] for gap in result["unrecorded"]] == 2 * ["own profiler"], result["gaps"]
+    return f"it saw {result['stdout'].strip()}; gpuprof's mean is {sines['mean_ns']} ns"
+
+
+def pauses():
+    result = switching("paused", "--paused")
+    assert launches_of(result, "add")["count"] == 100, kernels(result)
+    result = switching("marked_pauses")
+    assert launches_of(result, "add")["count"] == 100, kernels(result)
+    assert any("detached" in text for text in result["warnings"]), result["warnings"]
+    return "the 100 kernels between pauses are there, also after CUPTI was detached"
+
+
+def late_graph():
+    result = switching("late_graph", "--budget", "2%")
+    row = launches_of(result, "cos_kernel")
+    assert any("detached" in text for text in result["warnings"]), result["warnings"]
+    return f"of 3,000,000 kernels, {row['timed']} were traced, and {row['count']} estimated"
+
+
+def budget():
+    if not importlib.util.find_spec("torch"):
+        raise Skipped("no torch")
+    largest = kernels(profile(*TRAIN, "--steps", "1200"))[:10]
+    result = profile("--budget", "2%", *TRAIN, "--steps", "1200")
+    rows = [(row, next(r for r in kernels(result) if r["name"] == row["name"])) for row in largest]
+    figures = [
+        [round(row[f"total{end}_ns"] / true["total_ns"], 3) for end in ("_low", "", "_high")]
+        for true, row in rows
+    ]
+    assert all(low <= 1 <= high for low, _, high in figures), figures
+    return f"ten kernels' totals with their bounds, over a full trace's: {figures}"
+
+
 def record_tapes(folder):
     def taper(name, *flags):
         source = HERE / f"taping/{name}.c"
@@ -310,6 +362,7 @@ def record_tapes(folder):
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 CHECKS += [occupancy, bounds, kernel_findings, migrations]
+CHECKS += [own_profiler, pauses, late_graph, budget]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

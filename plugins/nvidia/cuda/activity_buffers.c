@@ -10,26 +10,40 @@
 #include <semaphore.h>
 
 #define FLUSH_PERIOD_NS (50 * NS_PER_MS)
+#define HURRIED_PERIOD_NS NS_PER_MS
+#define HANDOVER_LIMIT_NS (100 * NS_PER_MS)
 #define FINISH_LIMIT_NS (10 * NS_PER_S)
-#define MAX_SPARE 64
+#define MAX_SPARE 16
 
 /*
  * A program may register callbacks of its own. One that does so later gets our buffers and frees
  * them, so the bytes come first. From one that did so earlier we get buffers of another size.
+ * Only as much of it is lent, and so touched, as the program's pace calls for.
  */
 struct buffer {
-	uint8_t bytes[BUFFER_SIZE];
+	uint8_t bytes[LARGEST_BUFFER];
 	struct buffer *next;
 	size_t used;
-	bool forced;
+	enum flush_kind flush;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer *spare, *full, **end_of_full = &full;
 static size_t spare_count;
 
-static sem_t asked, answered;
-static _Atomic bool work_expected, ending, forcing;
+/* For calls into CUPTI that need it attached, and for reading records. */
+static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t bytes_read;
+
+static sem_t woken, asked, answered;
+static _Atomic bool work_expected, ending;
+static _Atomic enum flush_kind forcing;
+static _Atomic size_t loan_size = SMALLEST_BUFFER;
+
+static bool is_our_size(size_t size)
+{
+	return (size + BUFFER_SLACK) % (SMALLEST_BUFFER + BUFFER_SLACK) == 0;
+}
 
 void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
 {
@@ -44,10 +58,10 @@ void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
 	pthread_mutex_unlock(&lock);
 	if (!buffer)
 		buffer = malloc(sizeof(*buffer));
-	if (buffer)
-		pending_lend(buffer->bytes);
 	*bytes = buffer ? buffer->bytes : NULL;
-	*size = buffer ? BUFFER_SIZE : 0;
+	*size = buffer ? loan_size : 0;
+	if (buffer)
+		pending_lend(buffer->bytes, *size);
 	*most_records = 0;
 }
 
@@ -56,14 +70,14 @@ void CUPTIAPI buffers_take_back(CUcontext context, uint32_t stream, uint8_t *byt
 {
 	struct buffer *buffer = (struct buffer *)bytes;
 
-	if (bytes && size != BUFFER_SIZE)
+	if (bytes && !is_our_size(size))
 		recorder->warn("the program uses CUPTI itself, and gpuprof has taken its records; "
 			       "[nvidia] cuda = no leaves them to it");
-	if (!bytes || size != BUFFER_SIZE)
+	if (!bytes || !is_our_size(size))
 		return;
 	buffer->next = NULL;
 	buffer->used = used;
-	buffer->forced = forcing;
+	buffer->flush = forcing;
 	work_expected = false;
 	pthread_mutex_lock(&lock);
 	*end_of_full = buffer;
@@ -95,7 +109,7 @@ static void read_records(struct buffer *buffer)
 	size_t read = 0; /* the bytes before the last good record, and one of its own */
 
 	while (!(result = cupti.cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record))) {
-		work_record(record, buffer->forced);
+		work_record(record, buffer->flush);
 		read = (size_t)((uint8_t *)record - buffer->bytes) + 1;
 	}
 	if (result == CUPTI_ERROR_MAX_LIMIT_REACHED)
@@ -120,21 +134,23 @@ static void read_full(void)
 		next = buffer->next;
 		if (buffer->used)
 			read_records(buffer);
+		bytes_read += buffer->used;
 		pending_take_back(buffer->bytes);
 		keep_or_free(buffer);
 	}
 }
 
-static void flush(bool last)
+/* Needs the flush lock. */
+static void flush(enum flush_kind kind)
 {
 	size_t dropped = 0;
 
 	pending_before_flush();
 	cupti.cuptiActivityFlushAll(0);
-	if (last) {
-		forcing = true;
+	if (kind != FLUSH_USUAL) {
+		forcing = kind;
 		cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-		forcing = false;
+		forcing = FLUSH_USUAL;
 	}
 	read_full();
 	pending_after_flush();
@@ -155,26 +171,96 @@ static bool wait_for(sem_t *semaphore, int64_t ns)
 	return true;
 }
 
+static void flush_if_ready(enum flush_kind kind)
+{
+	pthread_mutex_lock(&flush_lock);
+	if (attachment_is_ready())
+		flush(kind);
+	pthread_mutex_unlock(&flush_lock);
+}
+
+/* A buffer is to hold what comes in half a period. */
+static void adapt_size(void)
+{
+	static int64_t since_ns;
+	const int64_t now_ns = clock_ns();
+	const size_t unit = SMALLEST_BUFFER + BUFFER_SLACK;
+
+	if (now_ns - since_ns < FLUSH_PERIOD_NS)
+		return;
+	pthread_mutex_lock(&flush_lock);
+
+	const size_t wanted = bytes_read * (FLUSH_PERIOD_NS / 2) / (size_t)(now_ns - since_ns);
+
+	bytes_read = 0;
+	pthread_mutex_unlock(&flush_lock);
+	since_ns = now_ns;
+	loan_size = MIN(MAX(wanted / unit, 1) * unit - BUFFER_SLACK, LARGEST_BUFFER);
+}
+
 /* After the process has begun to end, the driver may be gone, so it flushes only when asked. */
 static void *run(void *context)
 {
 	recorder->internal_begin();
-	while (!wait_for(&asked, FLUSH_PERIOD_NS))
-		flush(false);
+	for (bool hurry = attachment_tend();;) {
+		wait_for(&woken, hurry ? HURRIED_PERIOD_NS : FLUSH_PERIOD_NS);
+		if (ending)
+			break;
+		flush_if_ready(FLUSH_USUAL);
+		adapt_size();
+		if (records_on)
+			origins_make_room();
+		hurry = attachment_tend();
+	}
 	for (bool first = true;; first = false) {
-		flush(first);
-		sem_post(&answered);
 		while (sem_wait(&asked) != 0)
 			continue;
+		flush_if_ready(first ? FLUSH_LAST : FLUSH_USUAL);
+		sem_post(&answered);
 	}
 	return NULL;
 }
 
 bool buffers_start(void)
 {
+	sem_init(&woken, 0, 0);
 	sem_init(&asked, 0, 0);
 	sem_init(&answered, 0, 0);
 	return thread_start_quiet("gpuprof-cuda", run, NULL);
+}
+
+void buffers_hurry(void)
+{
+	sem_post(&woken);
+}
+
+bool buffers_lock_if_empty(void)
+{
+	if (ending || pthread_mutex_trylock(&flush_lock) != 0)
+		return false;
+	if (!pending_has_loans())
+		return true;
+	pthread_mutex_unlock(&flush_lock);
+	return false;
+}
+
+void buffers_unlock(void)
+{
+	pthread_mutex_unlock(&flush_lock);
+}
+
+/* Work that is still running gets a moment to finish. */
+void buffers_hand_over(void)
+{
+	const int64_t until_ns = clock_ns() + HANDOVER_LIMIT_NS;
+
+	recorder->internal_begin();
+	pthread_mutex_lock(&flush_lock);
+	for (flush(FLUSH_USUAL); pending_has_loans() && clock_ns() < until_ns; flush(FLUSH_USUAL))
+		clock_sleep(HURRIED_PERIOD_NS);
+	flush(FLUSH_HANDOVER);
+	pthread_mutex_unlock(&flush_lock);
+	recorder->internal_end();
 }
 
 void buffers_expect_work(void)
@@ -197,6 +283,7 @@ static void flush_and_wait(void)
 void buffers_finish(void)
 {
 	ending = true;
+	sem_post(&woken);
 	flush_and_wait();
 }
 

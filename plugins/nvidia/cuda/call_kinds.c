@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define ENQUEUES (CALL_MAIN | CALL_ENQUEUES)
+#define KERNEL (ENQUEUES | CALL_COMMAND | CALL_LAUNCHES | CALL_MAKES_NODE)
 #define SIZED (CALL_MAIN | CALL_SIZED)
 
 /* The first match counts. Names come without their "cuda" or "cu". */
@@ -15,11 +16,13 @@ static const struct {
 	const char *pattern;
 	uint16_t kind;
 } rules[] = {
-	{"Launch*Kernel*", ENQUEUES | CALL_LAUNCHES | CALL_MAKES_NODE},
-	{"GraphLaunch", ENQUEUES | CALL_LAUNCHES},
+	{"Launch?(Cooperative)Kernel", KERNEL | CALL_PLAIN_LAUNCH},
+	{"LaunchKernelEx", KERNEL | CALL_PLAIN_LAUNCH | CALL_CONFIGURED},
+	{"Launch*Kernel*", KERNEL},
+	{"GraphLaunch", ENQUEUES | CALL_COMMAND | CALL_LAUNCHES},
 	{"GraphAdd?(Kernel|Memcpy|Memset)Node*", CALL_MAIN | CALL_MAKES_NODE},
 	{"Launch*", ENQUEUES},
-	{"Mem@(cpy|set)*", ENQUEUES | CALL_MAKES_NODE},
+	{"Mem@(cpy|set)*", ENQUEUES | CALL_COMMAND | CALL_MAKES_NODE},
 	{"MemPrefetch*", ENQUEUES},
 	{"@(Malloc|MemAlloc)Managed", SIZED | CALL_ENQUEUES | CALL_MANAGES},
 	{"Malloc?(Host|Async|FromPoolAsync)", SIZED | CALL_ENQUEUES},
@@ -30,8 +33,9 @@ static const struct {
 	{"@(MemRelease|MemSetAccess|*HostUnregister)", CALL_MAIN},
 	{"*Synchronize", CALL_MAIN},
 	{"@(StreamWaitEvent|EventRecord*)", CALL_MAIN | CALL_CHEAP},
-	{"@(ModuleLoad*|LibraryLoad*|LinkComplete|GraphInstantiate*|GraphUpload)", ENQUEUES},
-	{"@(CtxCreate|CtxDestroy|DevicePrimaryCtxRetain|DeviceReset)", CALL_MAIN},
+	{"@(ModuleLoad*|LibraryLoad*)", ENQUEUES | CALL_LOADS},
+	{"@(LinkComplete|GraphInstantiate*|GraphUpload)", ENQUEUES},
+	{"@(CtxCreate|CtxDestroy|DevicePrimaryCtxRetain|DeviceReset)", CALL_MAIN | CALL_LOADS},
 	{"ProfilerStart", CALL_MAIN | CALL_RESUMES},
 	{"ProfilerStop", CALL_MAIN | CALL_PAUSES},
 	{"@(GetError*|*LastError|CreateChannelDesc|GetProcAddress)", CALL_NO_STATUS},

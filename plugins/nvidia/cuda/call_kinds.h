@@ -16,6 +16,12 @@ enum call_kind {
 	CALL_CHEAP = 128, /* not worth a stack */
 	CALL_MAKES_NODE = 256, /* in a graph: always, or while its stream is captured */
 	CALL_MANAGES = 512, /* it allocates managed memory */
+	CALL_COMMAND = 1024, /* a launch, a copy or a fill */
+	CALL_LOADS = 16384, /* code or a context, whose kernels may take the addresses of others */
+	/* Of the driver's launches: */
+	CALL_PLAIN_LAUNCH = 2048, /* it has the parameters of cuLaunchKernel */
+	CALL_CONFIGURED = 4096, /* or with this too, those of cuLaunchKernelEx */
+	CALL_PER_THREAD = 8192, /* its default stream is its thread's own */
 };
 
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */

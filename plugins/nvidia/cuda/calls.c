@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_CALLBACKS 2048
+/* What tracing adds to a command, and to each node of a graph; docs/budget.md has the source. */
+#define COMMAND_COST_NS 5000
+#define NODE_COST_NS 1500
 
 struct call {
 	const char *name;
@@ -16,13 +18,16 @@ struct call {
 static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
 
 static THREAD_LOCAL struct outermost {
-	uint32_t depth;
+	uint32_t depth, detachments;
 	bool timed;
 	bool captured; /* its work went into a graph, and does not run now */
 	uint16_t kind;
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
 } outermost;
+
+static const CUpti_CallbackId of_nodes[] = {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+					    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
 
 static void remember(uint32_t id)
 {
@@ -32,8 +37,8 @@ static void remember(uint32_t id)
 		return;
 	origin->id = id;
 	origin->hidden = !outermost.timed;
-	origin->correlation = recorder->current_call();
-	origin->range = recorder->current_range();
+	origin->correlation = outermost.timed ? recorder->current_call() : 0;
+	origin->range = outermost.timed ? recorder->current_range() : 0;
 	origins_add(origin);
 }
 
@@ -46,7 +51,7 @@ static uint32_t label_of(struct call *call)
 }
 
 /* Every launch goes through the driver, and by then it has its context. A graph has no symbol. */
-static void name_launch(const struct call *call, const CUpti_CallbackData *data)
+static void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *data)
 {
 	static THREAD_LOCAL struct {
 		bool known;
@@ -59,36 +64,63 @@ static void name_launch(const struct call *call, const CUpti_CallbackData *data)
 		last.context = data->contextUid;
 	}
 	origin->device = last.device;
-	if (!(call->kind & CALL_MAKES_NODE))
-		origin->label = recorder->label(BACKEND, "graph", origin->call);
-	else
-		origin->label =
+	if (kernel && !kernel->label)
+		kernel->label =
 			work_kernel_label(data->symbolName ? data->symbolName : "(unnamed)");
+	origin->label = kernel ? kernel->label : recorder->label(BACKEND, "graph", origin->call);
+}
+
+static void begin_outermost(struct call *call)
+{
+	if (call->kind & (CALL_RESUMES | CALL_PAUSES))
+		habits_forbid_detaching();
+	if (call->kind & CALL_RESUMES)
+		recorder->set_paused(false);
+	if (call->kind & CALL_MANAGES)
+		migrations_start();
+	outermost.origin = (struct origin){.call = call->name};
+	outermost.kind = call->kind;
+	outermost.captured = false;
+	outermost.timed = attachment_traces() && recorder->call_begin(&outermost.timing);
+	if (outermost.timed && !(call->kind & CALL_LAUNCHES))
+		habits_note_timed_call(true);
+	if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP)) {
+		outermost.origin.stack = recorder->call_stack();
+		recorder->announce_call(&outermost.timing, label_of(call));
+	}
+}
+
+static void count_command(const struct call *call, const CUpti_CallbackData *data)
+{
+	const bool kernel = call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE;
+	const int64_t nodes = call->kind & CALL_MAKES_NODE ? 0 : graphs_usual_nodes();
+
+	if (call->kind & CALL_LAUNCHES)
+		habits_note_launch(call->kind, data);
+	habits_note_command(outermost.timed, COMMAND_COST_NS + nodes * NODE_COST_NS,
+			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }
 
 static void enter(struct call *call, bool driver, const CUpti_CallbackData *data)
 {
-	if (!outermost.depth++) {
-		if (call->kind & CALL_RESUMES)
-			recorder->set_paused(false);
-		if (call->kind & CALL_MANAGES)
-			migrations_start();
-		outermost.origin = (struct origin){.call = call->name};
-		outermost.kind = call->kind;
-		outermost.captured = false;
-		outermost.timed = recorder->call_begin(&outermost.timing);
-		if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP)) {
-			outermost.origin.stack = recorder->call_stack();
-			recorder->announce_call(&outermost.timing, label_of(call));
-		}
-	}
+	const bool names_kernel =
+		driver && call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE;
+	struct known_kernel *kernel = names_kernel ? kernel_cache_find(call->kind, data) : NULL;
+
+	if (call->kind & CALL_LOADS)
+		kernel_cache_forget();
+	if (!outermost.depth++)
+		begin_outermost(call);
+	if (driver && call->kind & CALL_COMMAND)
+		count_command(call, data);
 	if (driver && call->kind & CALL_LAUNCHES && outermost.timed)
-		name_launch(call, data);
+		name_launch(kernel, data);
 	if (call->kind & CALL_ENQUEUES)
 		remember(data->correlationId);
-	if (driver && call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE &&
-	    data->symbolName && nccl_is_kernel(data->symbolName))
+	if (kernel && kernel->is_nccl) {
+		habits_forbid_detaching();
 		nccl_note_launch(outermost.timed ? &outermost.origin : NULL);
+	}
 }
 
 static uint32_t status_of(bool driver, int code)
@@ -134,24 +166,43 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		record(call, driver, data);
 	if (--outermost.depth)
 		return;
+	if (outermost.timed && !(outermost.kind & CALL_LAUNCHES))
+		habits_note_timed_call(false);
 	if (call->kind & CALL_PAUSES)
 		recorder->set_paused(true);
 	if (call->kind & CALL_MAIN)
 		migrations_note_pause();
 	if (!(call->kind & CALL_LAUNCHES))
 		buffers_catch_up();
+	attachment_after_call(outermost.timed && !(call->kind & CALL_PAUSES));
 }
 
 /* Instantiating makes nodes too, which are the driver's own or are about to be called clones. */
 static void note_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 {
+	habits_forbid_detaching();
 	if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
 		graphs_note_clone(resource->resourceDescriptor);
 	} else if (outermost.depth && (outermost.kind & CALL_MAKES_NODE)) {
 		outermost.captured = true;
 		nccl_note_launch(NULL);
+		graphs_count_node();
 		graphs_note_node(resource->resourceDescriptor, outermost.origin.stack);
 	}
+}
+
+static struct call *calls_of(CUpti_CallbackDomain domain)
+{
+	return domain == CUPTI_CB_DOMAIN_DRIVER_API    ? driver_calls
+	       : domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_calls
+						       : NULL;
+}
+
+bool calls_are_ours(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+		return id == of_nodes[0] || id == of_nodes[1];
+	return calls_of(domain) && id < MAX_CALLBACKS && calls_of(domain)[id].name;
 }
 
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -160,25 +211,24 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 	const CUpti_CallbackData *site = data;
 	const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
 
-	if (tracing && domain == CUPTI_CB_DOMAIN_RESOURCE)
-		note_node(id, data);
-	if (!tracing || (!driver && domain != CUPTI_CB_DOMAIN_RUNTIME_API) || id >= MAX_CALLBACKS)
+	share_pass_on(domain, id, data);
+	if (!tracing || !calls_are_ours(domain, id))
 		return;
-
-	struct call *call = driver ? &driver_calls[id] : &runtime_calls[id];
-
-	if (call->name && site->callbackSite == CUPTI_API_ENTER)
-		enter(call, driver, site);
-	else if (call->name)
-		leave(call, driver, site);
+	/* A call that was in progress when CUPTI was detached never leaves. */
+	if (UNLIKELY(outermost.detachments != detachments))
+		outermost = (struct outermost){.detachments = detachments};
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+		note_node(id, data);
+	else if (site->callbackSite == CUPTI_API_ENTER)
+		enter(&calls_of(domain)[id], driver, site);
+	else
+		leave(&calls_of(domain)[id], driver, site);
 }
 
-static CUptiResult enable_domain(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
-				 struct call *calls, bool all)
+static CUptiResult classify(CUpti_CallbackDomain domain, bool all)
 {
-	CUptiResult result = CUPTI_SUCCESS;
-
-	for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS && !result; id++) {
+	for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS; id++) {
+		struct call *call = &calls_of(domain)[id];
 		const char *spelling = NULL;
 
 		if (cupti.cuptiGetCallbackName(domain, id, &spelling) || !spelling ||
@@ -189,27 +239,38 @@ static CUptiResult enable_domain(CUpti_SubscriberHandle subscriber, CUpti_Callba
 
 		if (!name)
 			return CUPTI_ERROR_OUT_OF_MEMORY;
-		calls[id].kind = call_kind_of(name);
-		if (all || (calls[id].kind & CALL_MAIN)) {
-			calls[id].name = name;
-			result = cupti.cuptiEnableCallback(1, subscriber, domain, id);
-		} else {
+		call->kind = call_kind_of(name) | (strstr(spelling, "_ptsz") ? CALL_PER_THREAD : 0);
+		if (all || (call->kind & CALL_MAIN))
+			call->name = name;
+		else
 			free(name);
-		}
 	}
-	return result;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult calls_classify(void)
+{
+	const char *api = recorder->option(BACKEND, "api");
+	const bool all = api && strcasecmp(api, "all") == 0;
+	const CUptiResult result = classify(CUPTI_CB_DOMAIN_RUNTIME_API, all);
+
+	return result ? result : classify(CUPTI_CB_DOMAIN_DRIVER_API, all);
 }
 
 CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all)
 {
-	static const CUpti_CallbackId of_nodes[] = {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-						    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
-	CUptiResult result =
-		enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls, all);
+	static const CUpti_CallbackDomain domains[] = {
+		CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API};
+	CUptiResult result = CUPTI_SUCCESS;
 
-	for (size_t i = 0; !result && i < LENGTH(of_nodes); i++)
-		result = cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-						   of_nodes[i]);
-	return result ? result
-		      : enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_calls, all);
+	for (size_t i = 0; i < LENGTH(domains); i++) {
+		const struct call *calls = calls_of(domains[i]);
+
+		for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS && !result; id++) {
+			if (calls_are_ours(domains[i], id) &&
+			    (all || !calls || calls[id].kind & CALL_RESUMES))
+				result = cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
+		}
+	}
+	return result;
 }

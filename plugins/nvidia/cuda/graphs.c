@@ -13,6 +13,8 @@
 
 #define SETS 65536
 #define WAYS 8
+/* For a graph that was made out of sight. */
+#define GUESSED_NODES 100
 
 struct node {
 	uint64_t id;
@@ -21,6 +23,8 @@ struct node {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct node (*sets)[WAYS];
+
+static _Atomic uint64_t nodes_made, nodes_run, launches_run;
 
 /* Moves the node to the front of its set, and gives it `stack` unless that is 0. */
 static uint32_t touch(uint64_t id, uint32_t stack)
@@ -74,4 +78,26 @@ void graphs_note_node(const CUpti_GraphData *data, uint32_t stack)
 void graphs_note_clone(const CUpti_GraphData *data)
 {
 	graphs_note_node(data, graphs_stack_of(id_of(data->originalNode)));
+}
+
+void graphs_count_node(void)
+{
+	nodes_made++;
+}
+
+void graphs_count_record(uint32_t launch)
+{
+	static uint32_t latest;
+
+	nodes_run++;
+	if (launch != latest)
+		launches_run++;
+	latest = launch;
+}
+
+int64_t graphs_usual_nodes(void)
+{
+	const uint64_t launches = launches_run;
+
+	return (int64_t)(launches ? nodes_run / launches : nodes_made ? nodes_made : GUESSED_NODES);
 }

@@ -29,13 +29,9 @@ bool probe_attach(void)
 	return recorder != NULL;
 }
 
-static CUptiResult enable(CUpti_SubscriberHandle subscriber)
+bool probe_is_forked(void)
 {
-	const char *api = recorder->option(BACKEND, "api");
-
-	if (!origins_start() || !buffers_start())
-		return CUPTI_ERROR_OUT_OF_MEMORY;
-	return calls_enable(subscriber, api && strcasecmp(api, "all") == 0);
+	return traced_pid && getpid() != traced_pid;
 }
 
 static void stop_in_child(void)
@@ -51,8 +47,10 @@ static bool is_traced(void)
 
 static void finish(void)
 {
-	if (is_traced())
-		buffers_finish();
+	if (!is_traced())
+		return;
+	buffers_finish();
+	attachment_finish();
 }
 
 __attribute__((destructor)) static void check(void)
@@ -63,8 +61,6 @@ __attribute__((destructor)) static void check(void)
 
 static void start(void)
 {
-	struct trace trace = {calls_callback, buffers_lend, buffers_take_back};
-
 	if (!probe_attach())
 		return;
 
@@ -72,9 +68,12 @@ static void start(void)
 	libraries_find_driver();
 	demangle_start();
 
-	if (!trace_start(&trace, getenv(CUPTI_VARIABLE)) ||
-	    !trace_check(&trace, enable(trace.subscriber))) {
-		recorder->warn(LEFT_OUT "%s", trace.cause);
+	const char *cause = origins_start() ? attachment_start() : "out of memory";
+
+	if (!cause && !buffers_start())
+		cause = "it cannot start a thread";
+	if (cause) {
+		recorder->warn(LEFT_OUT "%s", cause);
 		return;
 	}
 	traced_pid = getpid();

@@ -110,7 +110,8 @@ void memory_note(const CUpti_ActivityMemory3 *record)
 		migrations_start();
 	if (count == LENGTH(changes))
 		memory_settle();
-	origins_find(record->correlationId, &origin);
+	if (!origins_find(record->correlationId, &origin))
+		origin.hidden = !records_on;
 	changes[count] = (struct change){
 		.block = {record->address, record->bytes, record->deviceId, 0, managed},
 		.time_ns = (int64_t)record->timestamp,

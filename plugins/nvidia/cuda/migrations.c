@@ -56,7 +56,8 @@ static CUptiResult enable(void)
 
 void migrations_start(void)
 {
-	if (asked || atomic_exchange(&asked, true))
+	habits_forbid_detaching();
+	if (asked || !attachment_is_ready() || atomic_exchange(&asked, true))
 		return;
 
 	const CUptiResult result = enable();
@@ -65,6 +66,13 @@ void migrations_start(void)
 	if (result)
 		recorder->warn("the migration of managed memory is not recorded: CUPTI says %s",
 			       libraries_cupti_error(result));
+}
+
+void migrations_switch(bool on)
+{
+	if (enabled)
+		(on ? cupti.cuptiActivityEnable
+		    : cupti.cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
 void migrations_note_pause(void)

@@ -17,10 +17,11 @@
 #define MAX_LENT 256
 #define MAX_SHOWN 1536
 /* More launches than this without a new buffer mean that another profiler has taken CUPTI over. */
-#define MOST_PER_LOAN 4096
+#define MOST_PER_LOAN 16384
 
 struct loan {
 	const uint8_t *bytes;
+	size_t size;
 	int64_t since_ns;
 };
 
@@ -50,14 +51,14 @@ void pending_note_launch(struct origin *origin)
 	origins_expect(origin);
 }
 
-void pending_lend(const uint8_t *bytes)
+void pending_lend(const uint8_t *bytes, size_t size)
 {
 	pthread_mutex_lock(&lock);
 	if (!loan_ticket)
 		loan_ticket = recorder->announce_command(
 			&(const struct gpuprof_entry){.size = sizeof(struct gpuprof_entry)});
 	if (loan_count < MAX_LENT)
-		loans[loan_count++] = (struct loan){bytes, clock_ns()};
+		loans[loan_count++] = (struct loan){bytes, size, clock_ns()};
 	launches_since_loan = 0;
 	pthread_mutex_unlock(&lock);
 }
@@ -73,6 +74,16 @@ void pending_take_back(const uint8_t *bytes)
 	}
 	loan_count = kept;
 	pthread_mutex_unlock(&lock);
+}
+
+bool pending_has_loans(void)
+{
+	pthread_mutex_lock(&lock);
+
+	const bool any = loan_count > 0;
+
+	pthread_mutex_unlock(&lock);
+	return any;
 }
 
 static struct launch *find_shown(uint32_t id)
@@ -136,20 +147,20 @@ bool pending_take_over(uint32_t id, struct gpuprof_entry *entry)
 }
 
 /* The kernel makes the copy, since a profiler that takes CUPTI over frees our buffers. */
-static bool look_into(const uint8_t *bytes)
+static bool look_into(const struct loan *loan)
 {
-	static uint64_t copy[BUFFER_SIZE / sizeof(uint64_t)];
+	static uint64_t copy[LARGEST_BUFFER / sizeof(uint64_t)];
+	const size_t size = loan->size;
 	CUpti_Activity *record = NULL;
 	uint32_t graph = open_graph, id = 0;
 	bool in_graph = false;
 
-	if (process_vm_readv(getpid(), &(const struct iovec){copy, sizeof(copy)}, 1,
-			     &(const struct iovec){(void *)bytes, sizeof(copy)}, 1,
-			     0) != sizeof(copy))
+	if (process_vm_readv(getpid(), &(const struct iovec){copy, size}, 1,
+			     &(const struct iovec){(void *)loan->bytes, size}, 1,
+			     0) != (ssize_t)size)
 		return false;
-	while (!cupti.cuptiActivityGetNextRecord((uint8_t *)copy, sizeof(copy), &record) &&
-	       (uint8_t *)record + sizeof(CUpti_ActivityKernel9) <=
-		       (uint8_t *)copy + sizeof(copy)) {
+	while (!cupti.cuptiActivityGetNextRecord((uint8_t *)copy, size, &record) &&
+	       (uint8_t *)record + sizeof(CUpti_ActivityKernel9) <= (uint8_t *)copy + size) {
 		if (work_identify(record, &id, &in_graph))
 			follow(&graph, id, in_graph);
 	}
@@ -233,7 +244,7 @@ void pending_after_flush(void)
 			withdraw(&shown[--shown_count]);
 	} else if (shown_count || held[0].since_ns < stalled_ns) {
 		for (size_t i = 0; i < count; i++)
-			exact &= look_into(held[i].bytes);
+			exact &= look_into(&held[i]);
 		origins_take_pending(add_launch);
 		announce_all(exact);
 	}

@@ -7,6 +7,7 @@
 
 #include "../source.h"
 #include "guest/origins.h"
+#include "guest/stretches.h"
 #include "guest/threads.h"
 #include "trace.h"
 
@@ -14,9 +15,19 @@
 
 /*
  * CUPTI returns a buffer only when all of its work has finished, so a small one loses less in a
- * crash. This holds 300 kernels. Each buffer costs the launching thread about 70 us.
+ * crash. But each costs the launching thread about 70 us. These hold 300 and 4,800 kernels.
  */
-#define BUFFER_SIZE (65536 - 64)
+#define BUFFER_SLACK 64
+#define SMALLEST_BUFFER ((64 << 10) - BUFFER_SLACK)
+#define LARGEST_BUFFER ((1 << 20) - BUFFER_SLACK)
+#define MAX_CALLBACKS 2048
+
+/* The last two take records whether or not their work has finished. */
+enum flush_kind {
+	FLUSH_USUAL,
+	FLUSH_LAST,
+	FLUSH_HANDOVER, /* to the program's own profiler */
+};
 
 /* inject.c */
 extern const struct gpuprof_recorder *recorder;
@@ -24,10 +35,71 @@ extern const struct gpuprof_recorder *recorder;
 extern _Atomic bool tracing;
 /* Sets `recorder`. Another library's constructor may start CUDA before the probe's has run. */
 bool probe_attach(void);
+/* Is this a child of the process that started CUDA? */
+bool probe_is_forked(void);
+
+/* attachment.c */
+extern struct stretches stretches;
+extern _Atomic bool records_on;
+extern _Atomic uint32_t detachments;
+/* Finds CUPTI's functions, once. */
+bool attachment_open(void);
+/* Returns NULL, or why it failed. */
+const char *attachment_start(void);
+/* From the callback at the end of an outermost call. */
+void attachment_after_call(bool timed);
+/* From the flushing thread, after each flush. Returns whether to flush again very soon. */
+bool attachment_tend(void);
+void attachment_finish(void);
+/* Does CUPTI have our clock and buffers? */
+bool attachment_is_ready(void);
+bool attachment_is_aside(void);
+/* The last three need the lock. */
+void attachment_lock(void);
+void attachment_unlock(void);
+CUptiResult attachment_subscriber(CUpti_SubscriberHandle *subscriber);
+void attachment_step_aside(void);
+void attachment_come_back(void);
+
+static inline bool attachment_traces(void)
+{
+	return records_on && stretches_trace(&stretches);
+}
+
+/* habits.c */
+void habits_start(uint32_t version);
+/* `kind` is an enum call_kind of a driver's call. */
+void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data);
+/* Charges its cost too. Like commands have equal keys. */
+void habits_note_command(bool timed, int64_t traced_cost_ns, uint64_t key);
+/* Of one that may last, and so could be cut off by detaching. */
+void habits_note_timed_call(bool begins);
+void habits_forbid_detaching(void);
+bool habits_allow_detaching(void);
+/* These need the attachment's lock. The share of time that CUPTI has taken with its records off. */
+void habits_begin_count(void);
+double habits_idle_cost(void);
+/* What that was last worked out from. */
+double habits_commands_per_ns(void);
+
+/* unseen.c: for a budget's gap from when CUPTI is detached. The notes are of each record. */
+void unseen_begin(void);
+void unseen_pass_time(bool paused);
+void unseen_end(void);
+void unseen_note_kernel(int64_t grid); /* 0 in a graph */
+void unseen_note_copy(void);
+void unseen_finish(void);
+
+/* share.c */
+void share_pass_on(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+void share_tend(void);
 
 /* calls.c */
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data);
+CUptiResult calls_classify(void);
+bool calls_are_ours(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+/* Unless `all` is set, only those that end a pause or make graphs. */
 CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all);
 
 /* activity_buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
@@ -35,6 +107,13 @@ void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records);
 void CUPTIAPI buffers_take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
 				size_t used);
 bool buffers_start(void);
+/* Has the thread flush now. */
+void buffers_hurry(void);
+/* If CUPTI has none of ours and all have been read, holds flushes off until buffers_unlock. */
+bool buffers_lock_if_empty(void);
+void buffers_unlock(void);
+/* Takes all buffers back, on this thread. */
+void buffers_hand_over(void);
 /* Tells of a launch, so that one which CUPTI never reports is noticed. */
 void buffers_expect_work(void);
 /* Takes all that CUPTI has, and waits for that. Safe in a signal handler. */
@@ -49,16 +128,34 @@ void graphs_note_node(const CUpti_GraphData *data, uint32_t stack);
 void graphs_note_clone(const CUpti_GraphData *data);
 /* 0 if it is not known. */
 uint32_t graphs_stack_of(uint64_t node);
+/* From the nodes that are made, and the records of each launch, the nodes of a usual launch. */
+void graphs_count_node(void);
+void graphs_count_record(uint32_t launch);
+int64_t graphs_usual_nodes(void);
+
+/* kernel_cache.c */
+struct known_kernel {
+	CUfunction function;
+	const char *symbol;
+	uint32_t loads;
+	uint32_t label; /* 0 until somebody needs it */
+	bool is_nccl;
+};
+
+/* For a driver's launch of that enum call_kind. It is valid until the thread's next. */
+struct known_kernel *kernel_cache_find(uint16_t kind, const CUpti_CallbackData *data);
+void kernel_cache_forget(void);
 
 /* nccl.c */
 bool nccl_is_kernel(const char *symbol);
 /* From inside the launch of one of its kernels. NULL takes that back. */
 void nccl_note_launch(const struct origin *origin);
 
-/* pending.c. The first two are for any thread, and the rest for the one that empties the buffers.
+/* pending.c. The first three are for any thread, and the rest for the one that empties the buffers.
  */
 void pending_note_launch(struct origin *origin);
-void pending_lend(const uint8_t *bytes);
+void pending_lend(const uint8_t *bytes, size_t size);
+bool pending_has_loans(void);
 /* Once it has been read. */
 void pending_take_back(const uint8_t *bytes);
 /* Before finished work is written. */
@@ -74,8 +171,9 @@ uint32_t work_kernel_label(const char *symbol);
 /* Gives the id of its call, unless it is no record of work. It follows none of its pointers. */
 bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph);
 
-/* A `forced` record was taken whether or not its work had finished. */
-void work_record(const CUpti_Activity *record, bool forced);
+/* Has a graph been traced since then, though it was not wanted? It tells of each only once. */
+bool work_has_strays(int64_t since_ns);
+void work_record(const CUpti_Activity *record, enum flush_kind flush);
 /* Counts a record as lost if its times are impossible, and then returns false. */
 bool work_check_times(uint64_t start, uint64_t end);
 /* After each flush. */
@@ -85,9 +183,11 @@ void work_settle(void);
 void memory_note(const CUpti_ActivityMemory3 *record);
 void memory_settle(void);
 
-/* migrations.c: the first two are for any thread, and the rest likewise. */
+/* migrations.c: the first three are for any thread, and the rest likewise. */
 /* Before the first managed memory, so that other programs pay nothing. Later calls do nothing. */
 void migrations_start(void);
+/* Once they have been started. */
+void migrations_switch(bool on);
 /* Looks whether recording is paused. */
 void migrations_note_pause(void);
 void migrations_note(const CUpti_ActivityUnifiedMemoryCounter2 *record);

@@ -16,17 +16,19 @@ static bool fail(struct trace *trace, const char *cause, const char *detail)
 	return false;
 }
 
-static bool find_functions(struct trace *trace, const char *path, struct cupti *functions)
+bool trace_open(struct trace *trace, const char *path)
 {
+	struct cupti *functions = &cupti;
+	uint32_t version = 0;
 	const char *missing = NULL, *cause = NULL;
 	void *library = libraries_open_cupti(path, &cause);
 
 	if (!library)
 		return fail(trace, cause, "");
 	CUPTI_FUNCTIONS(FIND_FUNCTION)
-	if (missing || functions->cuptiGetVersion(&trace->version) ||
-	    trace->version < OLDEST_VERSION)
+	if (missing || functions->cuptiGetVersion(&version) || version < OLDEST_VERSION)
 		return fail(trace, "this CUPTI is older than CUDA 12", "");
+	trace->version = version;
 	return true;
 }
 
@@ -39,34 +41,56 @@ bool trace_check(struct trace *trace, CUptiResult result)
 {
 	if (!result)
 		return true;
-	if (trace->subscriber)
-		cupti.cuptiUnsubscribe(trace->subscriber);
 	if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
 		return fail(trace, "another tool, or the program itself, holds CUPTI", "");
 	return fail(trace, "CUPTI says ", libraries_cupti_error(result));
 }
 
-bool trace_start(struct trace *trace, const char *path)
+CUptiResult trace_subscribe(struct trace *trace)
+{
+	CUpti_SubscriberHandle subscriber = trace->subscriber;
+	const CUptiResult result =
+		subscriber ? CUPTI_SUCCESS
+			   : cupti.cuptiSubscribe(&subscriber, trace->on_call, NULL);
+
+	if (!result)
+		trace->subscriber = subscriber;
+	return result;
+}
+
+CUptiResult trace_configure(const struct trace *trace, bool memory)
+{
+	CUptiResult result = cupti.cuptiActivityRegisterTimestampCallback(timestamp);
+
+	if (!result)
+		result = cupti.cuptiActivityRegisterCallbacks(trace->lend, trace->take_back);
+	return !result && memory ? cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2) : result;
+}
+
+CUptiResult trace_switch_work(bool on)
 {
 	static const CUpti_ActivityKind kinds[] = {
 		CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-		CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-		CUPTI_ACTIVITY_KIND_MEMORY2};
-	CUpti_SubscriberHandle subscriber = NULL;
+		CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+	CUptiResult result = CUPTI_SUCCESS;
 
-	if (!find_functions(trace, path, &cupti))
-		return false;
-
-	CUptiResult result = cupti.cuptiSubscribe(&subscriber, trace->on_call, NULL);
-
-	trace->subscriber = result ? NULL : subscriber;
-	if (!result)
-		result = cupti.cuptiActivityRegisterTimestampCallback(timestamp);
-	if (!result)
-		result = cupti.cuptiActivityRegisterCallbacks(trace->lend, trace->take_back);
 	for (size_t i = 0; !result && i < LENGTH(kinds); i++)
-		result = cupti.cuptiActivityEnable(kinds[i]);
-	return trace_check(trace, result);
+		result = (on ? cupti.cuptiActivityEnable : cupti.cuptiActivityDisable)(kinds[i]);
+	return result;
+}
+
+void trace_detach(struct trace *trace)
+{
+	cupti.cuptiUnsubscribe(trace->subscriber);
+	cupti.cuptiFinalize();
+	trace->subscriber = NULL;
+}
+
+bool trace_start(struct trace *trace, const char *path)
+{
+	return trace_open(trace, path) && trace_check(trace, trace_subscribe(trace)) &&
+	       trace_check(trace, trace_configure(trace, true)) &&
+	       trace_check(trace, trace_switch_work(true));
 }
 
 const char *trace_rival(void)

@@ -14,12 +14,18 @@
 	X(cuptiSubscribe) \
 	X(cuptiUnsubscribe) \
 	X(cuptiEnableCallback) \
+	X(cuptiEnableDomain) \
+	X(cuptiEnableAllDomains) \
+	X(cuptiFinalize) \
 	X(cuptiGetCallbackName) \
 	X(cuptiGetDeviceId) \
 	X(cuptiGetGraphNodeId) \
 	X(cuptiGetVersion) \
 	X(cuptiActivityConfigureUnifiedMemoryCounter) \
 	X(cuptiActivityEnable) \
+	X(cuptiActivityDisable) \
+	X(cuptiActivityEnableContext) \
+	X(cuptiActivityDisableContext) \
 	X(cuptiActivityFlushAll) \
 	X(cuptiActivityGetNextRecord) \
 	X(cuptiActivityGetNumDroppedRecords) \
@@ -36,15 +42,24 @@ struct trace {
 	CUpti_CallbackFunc on_call;
 	CUpti_BuffersCallbackRequestFunc lend;
 	CUpti_BuffersCallbackCompleteFunc take_back;
-	/* trace_start sets these. */
+	/* The functions below set these. */
 	CUpti_SubscriberHandle subscriber;
 	uint32_t version;
 	char cause[256];
 };
 
-/* Fills `cupti`, subscribes, and enables the records of work. On failure, `cause` says why. */
+/* Fills `cupti` and `version`. On failure, `cause` says why. */
+bool trace_open(struct trace *trace, const char *path);
+/* Does nothing if it has a subscriber. */
+CUptiResult trace_subscribe(struct trace *trace);
+/* Gives CUPTI our clock and buffers, and may enable the records of memory. */
+CUptiResult trace_configure(const struct trace *trace, bool memory);
+CUptiResult trace_switch_work(bool on);
+/* Only from the callback at the end of a call. It waits until the card is idle. */
+void trace_detach(struct trace *trace);
+/* All of the steps that switch the records on. On failure, `cause` says why. */
 bool trace_start(struct trace *trace, const char *path);
-/* Undoes the subscription if `result` is a failure, and then returns false. */
+/* If `result` is a failure, puts that into `cause`, and returns false. */
 bool trace_check(struct trace *trace, CUptiResult result);
 /* The library that another tool has the driver start in the probe's place, or NULL. */
 const char *trace_rival(void);

@@ -53,8 +53,9 @@ struct work {
 };
 
 static int64_t loaded_ns;
-static uint64_t impossible, unfinished, untimed;
-static bool record_is_forced;
+static uint64_t impossible, unfinished, untimed, handed_over;
+static enum flush_kind record_flush;
+static _Atomic int64_t stray_ns; /* the latest start of a graph's work that was not wanted */
 
 __attribute__((constructor)) static void note_load(void)
 {
@@ -106,18 +107,25 @@ static bool begin(struct work *work, const struct common *common)
 {
 	work->origin = (struct origin){0};
 	origins_find(common->correlation, &work->origin);
+	if (work->origin.hidden && common->graph)
+		stray_ns = (int64_t)common->start;
 	if (work->origin.hidden)
 		return false;
+	if (common->graph)
+		graphs_count_record(common->correlation);
 
 	struct gpuprof_entry times = {.start_ns = (int64_t)common->start,
 				      .duration_ns = (int64_t)(common->end - common->start)};
-	const bool cut_short =
-		record_is_forced && !common->end && pending_take_over(common->correlation, &times);
+	const bool cut_short = record_flush == FLUSH_LAST && !common->end &&
+			       pending_take_over(common->correlation, &times);
 
 	if (!cut_short)
 		pending_note_record(common->correlation, common->graph != 0);
 	if (!cut_short && !is_possible(common)) {
-		++*(common->end ? &impossible : record_is_forced ? &unfinished : &untimed);
+		++*(common->end			     ? &impossible
+		    : record_flush == FLUSH_LAST     ? &unfinished
+		    : record_flush == FLUSH_HANDOVER ? &handed_over
+						     : &untimed);
 		return false;
 	}
 
@@ -191,6 +199,8 @@ static void write_kernel(const CUpti_ActivityKernel9 *kernel)
 	if (!begin(&work, COMMON(kernel)))
 		return;
 
+	unseen_note_kernel(kernel->graphId ? 0 : kernel->gridId);
+
 	const char *symbol = kernel->name ? kernel->name : "(unnamed)";
 	const uint32_t text = recorder->text(symbol);
 
@@ -215,6 +225,7 @@ static void write_transfer(struct work *work, const char *category, const char *
 	work->entry.label = recorder->label(BACKEND, category,
 					    work->origin.call ? work->origin.call : fallback);
 	work->entry.bytes = bytes;
+	unseen_note_copy();
 	recorder->write(&work->entry);
 }
 
@@ -291,9 +302,14 @@ bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph)
 	}
 }
 
-void work_record(const CUpti_Activity *record, bool forced)
+bool work_has_strays(int64_t since_ns)
 {
-	record_is_forced = forced;
+	return atomic_exchange(&stray_ns, 0) > since_ns;
+}
+
+void work_record(const CUpti_Activity *record, enum flush_kind flush)
+{
+	record_flush = flush;
 	if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
 		write_kernel((const CUpti_ActivityKernel9 *)record);
 	else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
@@ -316,10 +332,12 @@ void work_settle(void)
 		recorder->lose("impossible_time", impossible, 0);
 	if (unfinished)
 		recorder->lose("unfinished", unfinished, 0);
+	if (handed_over)
+		recorder->lose("own_profiler", handed_over, 0);
 	if (untimed) {
 		recorder->lose("cupti_untimed", untimed, 0);
 		recorder->warn("CUPTI gave some work no times, as it does when the card has no "
 			       "memory left for it");
 	}
-	impossible = unfinished = untimed = 0;
+	impossible = unfinished = untimed = handed_over = 0;
 }

@@ -1,16 +1,29 @@
 /* CUPTI's callbacks and activity records. As on a card, records wait in a buffer for a flush. */
+#include "activity.h"
 #include "standin.h"
 
-#include <cupti.h>
+#include <dlfcn.h>
+#include <err.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_CALLBACKS 1024
-#define MAX_SLOTS 256
+#define MAX_SLOTS 4096
+#define MAX_IDS 4096
 #define SLOT 256 /* each record gets this much of a buffer */
 
-static CUpti_CallbackFunc subscribed;
-static bool enabled[4][MAX_CALLBACKS], kinds[CUPTI_ACTIVITY_KIND_COUNT];
+static _Atomic(CUpti_CallbackFunc) subscribed;
+static _Atomic bool enabled[4][MAX_CALLBACKS], kinds[CUPTI_ACTIVITY_KIND_COUNT];
+/* By correlation id. Only work that was launched with records on has one. */
+static enum {
+	UNKNOWN,
+	TRACED,
+	UNTRACED
+} launches[MAX_IDS];
+static _Atomic size_t detachments, records_made;
 static CUpti_BuffersCallbackRequestFunc borrow;
 static CUpti_BuffersCallbackCompleteFunc give_back;
 static CUpti_TimestampCallbackFunc own_clock;
@@ -23,11 +36,33 @@ static _Atomic size_t dropped_records;
 static CUpti_ActivityKind stuck_kinds[MAX_SLOTS];
 static bool stuck;
 
+void standin_inject(void)
+{
+	const char *path = getenv("CUDA_INJECTION64_PATH");
+	void *tool = path ? dlopen(path, RTLD_NOW) : NULL;
+	int (*start)(void) = tool ? dlsym(tool, "InitializeInjection") : NULL;
+
+	if (start && !start())
+		errx(1, "the tool did not start");
+}
+
+void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+		    const CUpti_CallbackData *data)
+{
+	const CUpti_CallbackFunc callback = subscribed;
+
+	if (callback && enabled[domain][id])
+		callback(NULL, domain, id, data);
+	if (data->callbackSite == CUPTI_API_ENTER)
+		launches[data->correlationId % MAX_IDS] =
+			kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] ? TRACED : UNTRACED;
+}
+
 void standin_call(const struct line *line)
 {
 	const CUpti_CallbackDomain domain = (CUpti_CallbackDomain)tape_number(line->word[2]);
 	const CUpti_CallbackId id = (CUpti_CallbackId)tape_number(line->word[3]);
-	const size_t parameters[] = {0, (size_t)tape_number(line->word[6])};
+	const size_t parameters[16] = {0, (size_t)tape_number(line->word[6])};
 	const CUpti_CallbackData data = {
 		.callbackSite = line->word[0][0] == 'e' ? CUPTI_API_ENTER : CUPTI_API_EXIT,
 		.correlationId = (uint32_t)tape_number(line->word[5]),
@@ -36,8 +71,7 @@ void standin_call(const struct line *line)
 		.functionReturnValue = &(int){(int)tape_number(line->word[7])},
 	};
 
-	if (subscribed && enabled[domain][id])
-		subscribed(NULL, domain, id, &data);
+	standin_notify(domain, id, &data);
 }
 
 /* "node ID" makes one, and "node ID ORIGINAL" clones one. Here a node's handle is its id. */
@@ -73,8 +107,11 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
 
 static void rebase(CUpti_Activity *record, const char *name, int64_t shift_ns)
 {
-	if (!own_clock)
-		shift_ns += clock_now(CLOCK_REALTIME) - clock_now(CLOCK_MONOTONIC);
+	const int64_t ahead_ns = (own_clock ? (int64_t)own_clock() : clock_now(CLOCK_REALTIME)) -
+				 clock_now(CLOCK_MONOTONIC);
+
+	/* Otherwise that is the clock, and the difference is only the time between the readings. */
+	shift_ns += ahead_ns > 0 ? ahead_ns : 0;
 	if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
 		((CUpti_ActivityKernel9 *)record)->name = name;
 		SHIFT(CUpti_ActivityKernel9, start);
@@ -105,15 +142,26 @@ static void return_buffer(void)
 	buffer_used = 0;
 }
 
-void standin_record(const struct line *line, int64_t shift_ns)
+static bool is_wanted(const CUpti_Activity *record)
 {
-	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
+	const uint32_t id = record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+				    ? ((const CUpti_ActivityKernel9 *)record)->correlationId
+				    : ((const CUpti_ActivityMemcpy5 *)record)->correlationId;
+
+	if (record->kind && record->kind <= CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
+	    launches[id % MAX_IDS])
+		return launches[id % MAX_IDS] == TRACED;
+	return !record->kind || kinds[record->kind];
+}
+
+static void add_record(uint64_t *words, const char *name, int64_t shift_ns, bool never_ends)
+{
 	CUpti_Activity *record = (CUpti_Activity *)words;
 
-	tape_bytes(line->word[1], words);
-	if (record->kind && !kinds[record->kind])
+	if (!is_wanted(record))
 		return;
-	rebase(record, line->word[2], shift_ns);
+	rebase(record, name, shift_ns);
+	records_made++;
 	pthread_mutex_lock(&lock);
 	if (buffer_used + SLOT > buffer_size)
 		return_buffer();
@@ -122,7 +170,7 @@ void standin_record(const struct line *line, int64_t shift_ns)
 		memset(buffer, 0, buffer_size);
 	}
 	/* As on an H200, it cannot be read, and only a forced flush returns its buffer. */
-	if (strcmp(line->word[3], "stuck") == 0) {
+	if (never_ends) {
 		stuck_kinds[buffer_used / SLOT] = record->kind;
 		record->kind = CUPTI_ACTIVITY_KIND_INVALID;
 		stuck = true;
@@ -130,6 +178,33 @@ void standin_record(const struct line *line, int64_t shift_ns)
 	memcpy(buffer + buffer_used, words, SLOT);
 	buffer_used += SLOT;
 	pthread_mutex_unlock(&lock);
+}
+
+void standin_record(const struct line *line, int64_t shift_ns)
+{
+	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
+
+	tape_bytes(line->word[1], words);
+	add_record(words, line->word[2], shift_ns, strcmp(line->word[3], "stuck") == 0);
+}
+
+void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name)
+{
+	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
+
+	memcpy(words, kernel, sizeof(*kernel));
+	add_record(words, name, 0, false);
+}
+
+void standin_await_subscriber(void)
+{
+	while (!enabled[CUPTI_CB_DOMAIN_DRIVER_API][CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel])
+		usleep(1000);
+}
+
+void standin_print_use(void)
+{
+	printf("detachments %zu\nrecords %zu\n", (size_t)detachments, (size_t)records_made);
 }
 
 void standin_drop(size_t records)
@@ -183,6 +258,35 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 	return (CUptiResult)tape_failure(__func__);
 }
 
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+	kinds[kind] = false;
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableContext(CUcontext context, CUpti_ActivityKind kind)
+{
+	return CUPTI_ERROR_NOT_SUPPORTED;
+}
+
+CUptiResult cuptiActivityDisableContext(CUcontext context, CUpti_ActivityKind kind)
+{
+	return CUPTI_ERROR_NOT_SUPPORTED;
+}
+
+/* The real one frees the names in records, so a buffer that is still out would be a fault. */
+CUptiResult cuptiFinalize(void)
+{
+	if (buffer)
+		errx(1, "CUPTI was detached with a buffer on loan");
+	for (size_t i = 0; i < CUPTI_ACTIVITY_KIND_COUNT; i++)
+		kinds[i] = false;
+	own_clock = NULL;
+	borrow = NULL;
+	detachments++;
+	return CUPTI_SUCCESS;
+}
+
 CUptiResult
 cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig *config,
 					   uint32_t count)
@@ -193,19 +297,44 @@ cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterCon
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
 			   void *context)
 {
+	if (subscribed)
+		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+	*subscriber = (CUpti_SubscriberHandle)&subscribed;
 	subscribed = tape_failure(__func__) ? NULL : callback;
 	return (CUptiResult)tape_failure(__func__);
+}
+
+static void enable_domain(bool on, size_t domain)
+{
+	for (size_t id = 0; domain < 4 && id < MAX_CALLBACKS; id++)
+		enabled[domain][id] = on;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+			      CUpti_CallbackDomain domain)
+{
+	enable_domain(enable, domain);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableAllDomains(uint32_t enable, CUpti_SubscriberHandle subscriber)
+{
+	return CUPTI_ERROR_NOT_SUPPORTED;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 {
 	subscribed = NULL;
+	for (size_t domain = 0; domain < 4; domain++)
+		enable_domain(false, domain);
 	return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
 				CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
+	if (domain >= 4 || id >= MAX_CALLBACKS)
+		return CUPTI_ERROR_INVALID_PARAMETER;
 	enabled[domain][id] = enable;
 	return CUPTI_SUCCESS;
 }

@@ -5,7 +5,6 @@
  */
 #include "standin.h"
 
-#include <dlfcn.h>
 #include <err.h>
 #include <gpuprof/recorder.h>
 #include <inttypes.h>
@@ -32,16 +31,6 @@ static uint32_t take_stack(const void **principal)
 	});
 
 	return recorder->stack(&location, 1);
-}
-
-static void inject(void)
-{
-	const char *path = getenv("CUDA_INJECTION64_PATH");
-	void *tool = path ? dlopen(path, RTLD_NOW) : NULL;
-	int (*start)(void) = tool ? dlsym(tool, "InitializeInjection") : NULL;
-
-	if (start && !start())
-		errx(1, "the tool did not start");
 }
 
 static void await(int64_t taped_ns)
@@ -184,7 +173,7 @@ int main(void)
 
 	if (late)
 		atexit(play_all);
-	inject();
+	standin_inject();
 	if (tape_line("stacks", 0) && (recorder = gpuprof_recorder_attach()))
 		recorder->provide_stacks(take_stack);
 	if (!late)

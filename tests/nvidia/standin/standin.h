@@ -29,6 +29,11 @@ int64_t clock_now(clockid_t clock);
 
 /* For the player. */
 void player_nccl(const struct line *line);
+/* Starts the tool, as cuInit does. */
+void standin_inject(void);
+void standin_await_subscriber(void);
+/* How often CUPTI was detached, and how many records it made. */
+void standin_print_use(void);
 void standin_call(const struct line *line);
 void standin_node(const struct line *line);
 void standin_record(const struct line *line, int64_t shift_ns);

@@ -1,0 +1,358 @@
+/*
+ * Switches CUPTI's records of work on and off: for a pause, for a budget, and for the program's own
+ * profiler. Records are switched between two calls of a launching thread, so no launch is half
+ * traced.
+ *
+ * Once any record has been on, CUPTI slows each call until it is detached altogether. That, and
+ * attaching again, wait for the card, so habits.c decides whether it is safe and worth it.
+ */
+#include "probe.h"
+
+#include <string.h>
+
+/* A shorter pause is not worth the 15 ms of detaching and attaching. */
+#define LONG_PAUSE_NS NS_PER_S
+#define PAUSED_SHARE 0.005
+#define YOUNG_GAP_NS (100 * NS_PER_MS)
+#define OWN_PROFILER "own profiler"
+
+enum hold {
+	DETACHED,
+	SUBSCRIBED,
+	READY, /* with our clock and buffers */
+};
+
+struct stretches stretches;
+_Atomic bool records_on;
+_Atomic uint32_t detachments;
+
+/* A call into CUPTI may start the driver, which starts the probe. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct trace trace = {calls_callback, buffers_lend, buffers_take_back};
+static _Atomic enum hold hold;
+static _Atomic bool aside, detach_due, broken;
+static bool has_all_calls, counts_memory = true;
+static int64_t off_ns; /* when the records went off */
+/* Since when a gap has still to be written, or 0. A detached probe learns of a resume late. */
+static int64_t aside_ns, paused_ns;
+/* The thread is the flushing one, or is switching already. CUPTI may call us back from inside. */
+static THREAD_LOCAL bool is_busy;
+
+static void open_cupti(void)
+{
+	broken = !trace_open(&trace, getenv(CUPTI_VARIABLE));
+}
+
+bool attachment_open(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, open_cupti);
+	return trace.version != 0;
+}
+
+void attachment_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void attachment_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+CUptiResult attachment_subscriber(CUpti_SubscriberHandle *subscriber)
+{
+	const CUptiResult result = trace_subscribe(&trace);
+
+	if (!result && hold == DETACHED)
+		hold = SUBSCRIBED;
+	*subscriber = trace.subscriber;
+	return result;
+}
+
+/* Unless `all_calls` is set, it only listens for the end of a pause. */
+static CUptiResult subscribe(bool all_calls)
+{
+	CUpti_SubscriberHandle subscriber = NULL;
+	CUptiResult result = attachment_subscriber(&subscriber);
+
+	if (!result && !has_all_calls)
+		result = calls_enable(subscriber, all_calls);
+	has_all_calls |= all_calls && !result;
+	return result;
+}
+
+static CUptiResult make_ready(bool all_calls)
+{
+	CUptiResult result = subscribe(all_calls);
+
+	if (result || hold == READY)
+		return result;
+	result = trace_configure(&trace, counts_memory);
+	migrations_switch(true);
+	if (!result)
+		hold = READY;
+	return result;
+}
+
+static void give_up(CUptiResult result)
+{
+	broken = true;
+	trace_check(&trace, result);
+	recorder->warn("CUDA is not traced after a pause or a gap: %s", trace.cause);
+}
+
+static void write_gap(const char *backend, const char *cause, int64_t start_ns, int64_t end_ns)
+{
+	recorder->write(&(const struct gpuprof_entry){
+		.size = sizeof(struct gpuprof_entry),
+		.kind = GPUPROF_GAP,
+		.label = recorder->label(backend, "gap", cause),
+		.start_ns = start_ns,
+		.duration_ns = end_ns - start_ns,
+	});
+}
+
+static void write_time_aside(void)
+{
+	const int64_t now_ns = clock_ns();
+
+	if (!aside_ns)
+		return;
+	write_gap(BACKEND, OWN_PROFILER, aside_ns, now_ns);
+	aside_ns = aside ? now_ns : 0;
+	recorder->warn(
+		"the program's own profiler had CUPTI for a while, and CUDA was not recorded "
+		"meanwhile; the table unrecorded says when");
+}
+
+static void charge(int64_t since_ns)
+{
+	const int64_t cost_ns = clock_ns() - since_ns;
+
+	recorder->spend(cost_ns, false);
+	if (!stretches_trace(&stretches))
+		stretches_charge(&stretches, cost_ns);
+}
+
+static void switch_records(bool on)
+{
+	const int64_t start_ns = clock_ns();
+	CUptiResult result = on ? make_ready(true) : CUPTI_SUCCESS;
+
+	if (!result)
+		result = trace_switch_work(on);
+	if (result)
+		give_up(result);
+	records_on = on && !result;
+	detach_due = false;
+	charge(start_ns);
+	if (on && paused_ns)
+		write_gap("", GPUPROF_GAP_PAUSED, paused_ns, clock_ns());
+	paused_ns = 0;
+	if (on)
+		return;
+	off_ns = start_ns;
+	habits_begin_count();
+	buffers_hurry();
+}
+
+static void stop_counting_memory(const char *since)
+{
+	if (counts_memory)
+		recorder->warn("memory_allocated ends where %s", since);
+	counts_memory = false;
+}
+
+/* CUPTI frees the names in its records, so all must have been read. */
+static void detach(void)
+{
+	const int64_t start_ns = clock_ns();
+
+	if (!buffers_lock_if_empty())
+		return;
+	hold = DETACHED;
+	has_all_calls = false;
+	detachments++;
+	kernel_cache_forget();
+	trace_detach(&trace);
+	buffers_unlock();
+	stop_counting_memory("CUPTI was detached, to cost nothing; [nvidia] detach = no keeps it");
+	charge(start_ns);
+	if (!stretches_trace(&stretches))
+		unseen_begin();
+}
+
+static bool wants_records(bool paused)
+{
+	return !paused && !aside && !broken && stretches.state != STRETCH_GAP;
+}
+
+/* For a thread of the program. */
+static void settle(bool in_exit_callback)
+{
+	const bool paused = recorder->paused();
+
+	if (is_busy || (wants_records(paused) == records_on && !detach_due &&
+			(!records_on || stretches.state != STRETCH_DUE)))
+		return;
+	is_busy = true;
+	pthread_mutex_lock(&lock);
+	if (wants_records(paused) != records_on)
+		switch_records(!records_on);
+	if (records_on && stretches.state == STRETCH_DUE) {
+		stretches_resume(&stretches);
+		unseen_end();
+	}
+	if (in_exit_callback && atomic_exchange(&detach_due, false) && !aside && hold == READY &&
+	    habits_allow_detaching())
+		detach();
+	pthread_mutex_unlock(&lock);
+	is_busy = false;
+}
+
+void attachment_after_call(bool timed)
+{
+	if (stretches.share)
+		stretches_review(&stretches);
+	if (!timed || !stretches_trace(&stretches))
+		settle(true);
+}
+
+static void on_resume(void)
+{
+	if (tracing)
+		settle(false);
+}
+
+const char *attachment_start(void)
+{
+	if (!attachment_open())
+		return trace.cause;
+	pthread_mutex_lock(&lock);
+
+	const bool paused = recorder->paused();
+	CUptiResult result = calls_classify();
+
+	if (!result)
+		result = aside ? subscribe(!paused) : make_ready(!paused);
+	if (!result && !aside && !paused)
+		result = trace_switch_work(true);
+	records_on = !result && !aside && !paused;
+	off_ns = clock_ns();
+	aside_ns = aside ? off_ns : 0;
+	habits_start(trace.version);
+	broken = !trace_check(&trace, result);
+	pthread_mutex_unlock(&lock);
+	if (broken)
+		return trace.cause;
+	if (recorder->budget())
+		stretches_start(&stretches, recorder, BACKEND, recorder->budget(), false);
+	recorder->on_resume(on_resume);
+	return NULL;
+}
+
+bool attachment_is_ready(void)
+{
+	return hold == READY;
+}
+
+static bool is_worth_detaching(bool paused, int64_t now_ns)
+{
+	if (paused)
+		return habits_idle_cost() > PAUSED_SHARE && now_ns - off_ns >= LONG_PAUSE_NS;
+	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
+}
+
+/* This thread only subscribes. A launching thread does the rest, after its next call. */
+static void tend_detached(bool paused, int64_t now_ns)
+{
+	unseen_pass_time(paused);
+	if (paused || stretches.state == STRETCH_GAP)
+		paused_ns = paused ? now_ns : 0;
+	if (!wants_records(paused))
+		return;
+
+	const CUptiResult result = subscribe(true);
+
+	if (result)
+		give_up(result);
+	charge(now_ns);
+}
+
+bool attachment_tend(void)
+{
+	is_busy = true;
+
+	const bool paused = recorder->paused();
+
+	share_tend();
+	pthread_mutex_lock(&lock);
+
+	const int64_t now_ns = clock_ns();
+	const bool may_detach = hold == READY && !records_on && habits_allow_detaching();
+
+	if (stretches.share)
+		stretches_pass_time(&stretches, hold == DETACHED && !paused);
+	if (aside) {
+		write_time_aside();
+	} else if (hold == DETACHED) {
+		tend_detached(paused, now_ns);
+	} else if (hold == READY && !records_on && work_has_strays(off_ns)) {
+		/* A graph can stay traced until records have been on and off once more. */
+		records_on = !trace_switch_work(true);
+	} else if (may_detach && is_worth_detaching(paused, now_ns)) {
+		detach_due = true;
+	}
+
+	const bool hurry = may_detach && !paused && now_ns - off_ns < YOUNG_GAP_NS;
+
+	pthread_mutex_unlock(&lock);
+	return hurry;
+}
+
+void attachment_finish(void)
+{
+	detach_due = false;
+	if (pthread_mutex_trylock(&lock) != 0)
+		return;
+	write_time_aside();
+	if (stretches.share) {
+		stretches_pass_time(&stretches, false);
+		unseen_finish();
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+bool attachment_is_aside(void)
+{
+	return aside;
+}
+
+void attachment_step_aside(void)
+{
+	const bool was_ready = hold == READY;
+
+	if (atomic_exchange(&aside, true) || !tracing)
+		return;
+	records_on = false;
+	aside_ns = clock_ns();
+	hold = MIN(hold, SUBSCRIBED);
+	if (!was_ready)
+		return;
+	trace_switch_work(false);
+	cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_MEMORY2);
+	migrations_switch(false);
+	buffers_hand_over();
+	stop_counting_memory("the program's own profiler began");
+}
+
+void attachment_come_back(void)
+{
+	if (!atomic_exchange(&aside, false) || !tracing)
+		return;
+	if (!broken && stretches.state != STRETCH_GAP && !recorder->paused())
+		switch_records(true);
+	write_time_aside();
+}

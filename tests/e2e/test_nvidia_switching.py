@@ -1,0 +1,150 @@
+"""Budgets, pauses and the program's own profiler under CUDA, on a stand-in that knows the truth."""
+
+from pathlib import Path
+
+import pytest
+from harness import BUILD, counts, end_of, gpuprof, named, profile, report, table, warned
+from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
+
+STEPPER = BUILD / "tests/nvidia/stepper"
+CALLS = dict(cuCtxSynchronize=17, cuLaunchKernel=307, cuProfilerStart=308, cuProfilerStop=309)
+IN_A_STEP = {"load": 1, "multiply": 8, "add": 8, "update": 1}
+MS = 1_000_000
+
+pytestmark = pytest.mark.skipif(not STEPPER.exists(), reason="built without the CUDA toolkit")
+
+
+def run(script, *flags, version=130001):
+    names = [f"enter 0 1 {number} {name}" for name, number in CALLS.items()]
+    Path("tape").write_text("\n".join([*names, f"version {version}", CARD]))
+    result = profile(*NVIDIA, "-s", "nvidia.telemetry=no", *flags, STEPPER, *script.split())
+    truth = {key: int(value) for key, value in map(str.split, result["stdout"].splitlines())}
+    return result, truth
+
+
+def in_steps(steps):
+    return {name: count * steps for name, count in IN_A_STEP.items()}
+
+
+def within(row, truth, middle, low, high):
+    """With twice the margins, an honest interval hardly ever fails."""
+    return 2 * row[low] - row[middle] <= truth <= 2 * row[high] - row[middle]
+
+
+def check_estimates(result, truth):
+    for name in IN_A_STEP:
+        row = named(result["tally"], name)
+        assert row["estimate"] and row["timed"] < truth[name]
+        assert within(row, truth[f"{name}_ns"], "total_ns", "total_low_ns", "total_high_ns")
+        assert within(row, truth[name], "count", "count_low", "count_high")
+
+
+def test_a_budget_traces_stretches_and_estimates_the_rest():
+    result, truth = run("init steps 6000", "--budget", "5%", "-s", "nvidia.detach=no")
+    check_estimates(result, truth)
+    assert truth["records"] < 18 * 6000 * 0.9 and truth["detachments"] == 0
+    multiply = named(result["tally"], "multiply")
+    assert abs(multiply["total_ns"] / truth["multiply_ns"] - 1) < 0.03
+    assert multiply["total_high_ns"] - multiply["total_low_ns"] < 0.2 * multiply["total_ns"]
+    assert abs(sum(counts(result, "kernel").values()) - 18 * 6000) < 100
+    assert abs(counts(result, "api")["cuCtxSynchronize"] / 6000 - 1) < 0.05
+    [device] = result["devices"]
+    everything = sum(truth[f"{name}_ns"] for name in IN_A_STEP)
+    assert device["estimate"] and abs(device["busy_ns"] / everything - 1) < 0.03
+
+    loop = result["iterations"]
+    assert loop["commands"] == 18 and abs(loop["count"] / 6000 - 1) < 0.03
+    assert loop["traced_count"] == loop["listed"] < 5500 and loop["untraced_period_ns"] > 170_000
+    assert abs(loop["busy_ns"] / 71_000 - 1) < 0.05 and result["critical_path"]
+    gaps = result["unrecorded"]
+    assert len(gaps) >= 3 and {gap["cause"] for gap in gaps} == {"budget"}
+    assert len({gap["duration_ns"] // MS for gap in gaps}) > 1
+    for step in table("iterations_list"):
+        assert step["commands"] == 18 or step["iteration"] == loop["listed"]
+        assert not any(step["start_ns"] < g["start_ns"] < end_of(g) < end_of(step) for g in gaps)
+    assert sum(counts(report("--iteration", loop["listed"] - 2), "kernel").values()) >= 17
+    [idle] = result["idle"]
+    explained_ns = sum(value for key, value in idle.items() if key.endswith("_ns"))
+    assert explained_ns < result["run"]["window_ns"] - 0.9 * sum(g["duration_ns"] for g in gaps)
+    text = gpuprof("report", "run.gpuprof").stdout
+    assert "Step: ~" in text and "traced steps" in text and "The budget traced" in text
+    assert not warned(result, "cannot keep to a budget")
+
+
+def test_a_budget_that_suffices_traces_everything():
+    result, _ = run("init steps 5 sleep 100 steps 5", "--budget", "10%")
+    assert counts(result, "kernel") == in_steps(10) and not result["unrecorded"]
+    assert not any(row["estimate"] for row in result["tally"])
+    assert result["run"]["traced_ns"] is None
+
+
+def test_the_kernels_of_a_detached_gap_are_counted_by_their_numbers():
+    result, truth = run("init steps 6000 attached steps 2", "--budget", "1%")
+    check_estimates(result, truth)
+    assert truth["detachments"] >= 1 and warned(result, "memory_allocated ends")
+    assert abs(sum(counts(result, "kernel").values()) - 18 * 6002) < 50
+    assert result["iterations"]["commands"] == 18
+
+
+def test_a_last_detached_gap_is_guessed_from_the_pace():
+    result, truth = run("init steps 1000", "--budget", "0.1%")
+    update = named(result["tally"], "update")
+    assert truth["detachments"] == 1
+    assert update["timed"] <= update["count_low"] < update["count"] < update["count_high"]
+    assert update["count_low"] <= 1000 and update["count"] > 2 * update["timed"]
+
+
+@pytest.mark.parametrize(
+    "script, version",
+    [
+        ("init graph", 130001),
+        ("init stream 64 gemm 1 stream 128", 130001),
+        ("init subscribe", 130001),
+        ("init start", 130001),
+        ("init", 24),
+    ],
+)
+def test_cupti_stays_attached_where_detaching_may_do_harm(script, version):
+    result, truth = run(f"{script} steps 800", "--budget", "1%", version=version)
+    assert truth["detachments"] == 0 and result["unrecorded"]
+
+
+def test_a_window_without_a_stretch_says_so():
+    result, _ = run("init steps 2000", "--budget", "0.1%", "-s", "nvidia.detach=no")
+    part = report("--from", f"{result['gaps'][0]['start_ns'] + 10 * MS}ns")
+    assert warned(part, "no traced stretch") and not warned(result, "no traced stretch")
+
+
+@pytest.mark.parametrize(
+    "pause, resume, detachments", [("pause", "resume", 1), ("stop", "start", 0)]
+)
+def test_a_long_pause_makes_no_records_and_loses_nothing_after_it(pause, resume, detachments):
+    result, truth = run(f"init steps 20 {pause} steps 8000 {resume} steps 30")
+    assert counts(result, "kernel") == in_steps(50) and truth["records"] <= 18 * 50 + 1
+    assert truth["detachments"] == detachments
+    [gap] = result["unrecorded"]
+    assert gap["cause"] == "paused" and gap["duration_ns"] > 1400 * MS
+    assert result["run"]["window_ns"] == result["run"]["wall_ns"] - gap["duration_ns"]
+    [device] = result["devices"]
+    assert device["busy_ns"] + device["idle_ns"] == result["run"]["window_ns"]
+    assert result["iterations"]["max_ns"] < 1000 * MS and result["iterations"]["count"] >= 46
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "init steps 1 subscribe profile gemm 10 steps 1 unprofile gemm 10 steps 1",
+        "init steps 1 profile gemm 10 steps 1 unprofile gemm 10 steps 1",
+        "subscribe profile init gemm 10 steps 1 unprofile finalize gemm 10 steps 2",
+        "init subscribe profile gemm 10 steps 1 disable sleep 1500 gemm 10 steps 2",
+    ],
+)
+def test_the_programs_own_profiler_comes_first(script):
+    result, truth = run(script)
+    assert truth["own_kernels"] == 10 + 18 and abs(truth["own_age_ns"]) < 100_000 * MS
+    waits = 1 if "finalize" in script else 3 if "disable" in script else 2
+    assert truth["own_calls"] == (waits if "subscribe" in script else 0)
+    assert counts(result, "kernel") == in_steps(2) | {"gemm": 10}
+    assert counts(result, "api")["cuCtxSynchronize"] == 2 and result["lost"]["records"] == 0
+    assert [gap["cause"] for gap in result["unrecorded"]] == ["own profiler"]
+    assert warned(result, "own profiler had CUPTI")

@@ -1,0 +1,11 @@
+/* For a program that makes its own calls and records, and does not play a tape's. */
+#ifndef TESTS_NVIDIA_STANDIN_ACTIVITY_H
+#define TESTS_NVIDIA_STANDIN_ACTIVITY_H
+
+#include <cupti.h>
+
+void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+		    const CUpti_CallbackData *data);
+void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name);
+
+#endif

@@ -1,0 +1,201 @@
+/*
+ * A CUDA program on the stand-in, whose card starts each kernel as soon as it can. Its words are:
+ *
+ *   init       starts CUDA, and so the tool
+ *   steps N    N steps of one `load`, 8 each of `multiply` and `add`, one `update`, and a wait
+ *   gemm N     N launches of that kernel
+ *   stream N   later launches go to that stream
+ *   attached   waits until the tool has subscribed
+ *   graph      makes a node of a graph
+ *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
+ *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
+ *   disable    as unprofile, without the flush
+ *
+ * At the end it prints each kernel's true count and time, and what its own profiler got.
+ */
+#include "activity.h"
+#include "standin.h"
+
+#include <err.h>
+#include <gpuprof/mark.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LAUNCH_NS 10000
+#define OWN_BUFFER (1 << 16)
+
+struct kernel {
+	const char *name;
+	int64_t usual_ns, count, total_ns;
+};
+
+static struct kernel load = {"load", 8000}, multiply = {"multiply", 5000}, add = {"add", 2000},
+		     update = {"update", 7000}, gemm = {"gemm", 3000};
+static uint32_t correlation;
+static int64_t grid, busy_until_ns;
+static uintptr_t stream;
+static CUpti_SubscriberHandle subscriber;
+static _Atomic int64_t own_kernels, own_calls, own_stamp_ns;
+
+static void call(CUpti_CallbackId id, CUpti_ApiCallbackSite site, const char *symbol)
+{
+	const cuLaunchKernel_params parameters = {.f = (CUfunction)symbol,
+						  .hStream = (CUstream)stream};
+
+	correlation += site == CUPTI_API_ENTER;
+	standin_notify(CUPTI_CB_DOMAIN_DRIVER_API, id,
+		       &(const CUpti_CallbackData){.callbackSite = site,
+						   .correlationId = correlation,
+						   .functionParams = &parameters,
+						   .symbolName = symbol,
+						   .functionReturnValue = &(int){0}});
+}
+
+static void spin_until(int64_t ns)
+{
+	while (clock_now(CLOCK_MONOTONIC) < ns)
+		continue;
+}
+
+static void launch(struct kernel *kernel)
+{
+	const int64_t ns = kernel->usual_ns * (80 + random() % 41) / 100;
+
+	call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_API_ENTER, kernel->name);
+
+	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
+	const int64_t start_ns = now_ns > busy_until_ns ? now_ns : busy_until_ns;
+
+	busy_until_ns = start_ns + ns;
+	kernel->count++;
+	kernel->total_ns += ns;
+	standin_kernel(&(CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+						.start = (uint64_t)start_ns,
+						.end = (uint64_t)busy_until_ns,
+						.streamId = (uint32_t)stream,
+						.correlationId = correlation,
+						.gridId = ++grid},
+		       kernel->name);
+	call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_API_EXIT, kernel->name);
+	spin_until(now_ns + LAUNCH_NS);
+}
+
+static void plain_call(CUpti_CallbackId id)
+{
+	call(id, CUPTI_API_ENTER, NULL);
+	spin_until(busy_until_ns);
+	call(id, CUPTI_API_EXIT, NULL);
+}
+
+static void step(void)
+{
+	launch(&load);
+	for (int layer = 0; layer < 8; layer++) {
+		launch(&multiply);
+		launch(&add);
+	}
+	launch(&update);
+	plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+}
+
+static void CUPTIAPI on_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+			     const void *data)
+{
+	own_calls += ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
+}
+
+static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records)
+{
+	*bytes = malloc(*size = OWN_BUFFER);
+	*most_records = 0;
+}
+
+static void CUPTIAPI take_back(CUcontext context, uint32_t queue, uint8_t *bytes, size_t size,
+			       size_t used)
+{
+	CUpti_Activity *record = NULL;
+
+	if (size != OWN_BUFFER)
+		errx(1, "its profiler got a buffer of somebody else's");
+	for (; !cuptiActivityGetNextRecord(bytes, used, &record); own_kernels++)
+		own_stamp_ns = (int64_t)((const CUpti_ActivityKernel9 *)record)->start;
+	free(bytes);
+}
+
+static void check(CUptiResult result)
+{
+	if (result)
+		errx(1, "CUPTI refused its profiler: %d", result);
+}
+
+static void use_own_profiler(const char *word)
+{
+	if (strcmp(word, "subscribe") == 0) {
+		check(cuptiSubscribe(&subscriber, on_call, NULL));
+		check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+					  CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize));
+	} else if (strcmp(word, "profile") == 0) {
+		check(cuptiActivityRegisterCallbacks(lend, take_back));
+		check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+	} else if (strcmp(word, "unprofile") == 0 || strcmp(word, "disable") == 0) {
+		check(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+		if (*word == 'u')
+			check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+	} else if (strcmp(word, "finalize") == 0) {
+		check(cuptiEnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
+		check(cuptiUnsubscribe(subscriber));
+		check(cuptiFinalize());
+	} else {
+		errx(2, "unknown word %s", word);
+	}
+}
+
+/* Returns whether it took the number. */
+static bool perform(const char *word, int64_t number)
+{
+	for (int64_t i = 0; strcmp(word, "steps") == 0 && i < number; i++)
+		step();
+	for (int64_t i = 0; strcmp(word, "gemm") == 0 && i < number; i++)
+		launch(&gemm);
+	if (strcmp(word, "stream") == 0)
+		stream = (uintptr_t)number;
+	if (strcmp(word, "sleep") == 0)
+		usleep((useconds_t)number * 1000);
+	if (number)
+		return true;
+	if (strcmp(word, "init") == 0)
+		standin_inject();
+	else if (strcmp(word, "attached") == 0)
+		standin_await_subscriber();
+	else if (strcmp(word, "graph") == 0)
+		standin_node(&(const struct line){{"node", "1", "0"}});
+	else if (strcmp(word, "pause") == 0)
+		gpuprof_pause();
+	else if (strcmp(word, "resume") == 0)
+		gpuprof_resume();
+	else if (strcmp(word, "start") == 0)
+		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+	else if (strcmp(word, "stop") == 0)
+		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+	else
+		use_own_profiler(word);
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	const struct kernel *const kernels[] = {&load, &multiply, &add, &update, &gemm};
+
+	for (int i = 1; i < argc; i++)
+		i += perform(argv[i], i + 1 < argc ? tape_number(argv[i + 1]) : 0);
+	for (size_t i = 0; i < sizeof(kernels) / sizeof(kernels[0]); i++)
+		printf("%s %" PRId64 "\n%s_ns %" PRId64 "\n", kernels[i]->name, kernels[i]->count,
+		       kernels[i]->name, kernels[i]->total_ns);
+	printf("own_kernels %" PRId64 "\nown_calls %" PRId64 "\nown_age_ns %" PRId64 "\n",
+	       own_kernels, own_calls, clock_now(CLOCK_REALTIME) - own_stamp_ns);
+	standin_print_use();
+	return 0;
+}
