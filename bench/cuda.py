@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import random
 import shlex
+import shutil
 import signal
 import socket
 import statistics
@@ -13,11 +15,15 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+# Long enough for a paused gpuprof to detach CUPTI, and for a budget to spend its head start.
+WARM_UP_S = 1.3
 Commands = dict[str, list[str]]
+# By tool, then by copy, the seconds of each turn.
+Results = dict[str, list[list[float]]]
 
 
-class Trainer:
-    """A training loop under one tool. It is stopped, tool and all, except during its turns."""
+class Player:
+    """A program under one tool. It is stopped, tool and all, except during its turns."""
 
     def __init__(self, command: list[str]) -> None:
         self.folder = tempfile.TemporaryDirectory()
@@ -25,8 +31,9 @@ class Trainer:
         self.listener.bind(f"{self.folder.name}/turns")
         self.listener.listen()
         self.process = subprocess.Popen(
-            command + ["--paced", f"{self.folder.name}/turns"],
+            command + [f"{self.folder.name}/turns"],
             cwd=self.folder.name,
+            env=os.environ | {"PYTHONHASHSEED": "0"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -34,62 +41,83 @@ class Trainer:
 
     def await_start(self) -> None:
         self.turns = self.listener.accept()[0]
+        self.turns.settimeout(15)
+
+    def stop(self) -> None:
         os.killpg(self.process.pid, signal.SIGSTOP)
 
     def take_turn(self) -> float:
         os.killpg(self.process.pid, signal.SIGCONT)
         self.turns.send(b"!")
-        step_s = float(self.turns.recv(64))
-        os.killpg(self.process.pid, signal.SIGSTOP)
-        return step_s
+        try:
+            seconds = float(self.turns.recv(64))
+        except (TimeoutError, ValueError):
+            sys.exit(f"no answer from {self.process.args!r}")
+        self.stop()
+        return seconds
 
     def close(self) -> None:
-        os.killpg(self.process.pid, signal.SIGCONT)
-        self.process.terminate()
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
 
 
-def show(title: str, unit: str, results: dict[str, list[float]]) -> None:
-    print(f"{title}: median {unit}, then median ratio to the bare run beside it, with quartiles")
-    for name, values in results.items():
-        ratios = [value / bare for value, bare in zip(values, results["bare"])]
-        low, middle, high = statistics.quantiles(ratios, n=4)
-        print(f"  {name:16} {statistics.median(values):8.3f} {middle:5.2f} ({low:.2f}-{high:.2f})")
-
-
-def train(tools: Commands, copies: int, rounds: int) -> None:
+def play(commands: Commands, copies: int, seconds: float) -> Results:
     """Processes differ in speed for no reason, so each tool gets several."""
-    program = [sys.executable, str(HERE / "train.py"), "--steps", "30"]
-    commands = {name: prefix + program for name, prefix in tools.items()}
-    commands["torch.profiler"] = program + ["--profiler"]
-    trainers = [(name, Trainer(words)) for _ in range(copies) for name, words in commands.items()]
-    results: dict[str, list[float]] = {name: [] for name in commands}
+    results: Results = {name: [[] for _ in range(copies)] for name in commands}
+    players = [(Player(commands[name]), turns) for name in commands for turns in results[name]]
     try:
-        for _, trainer in trainers:
-            trainer.await_start()
-        for _ in range(rounds):
-            for name, trainer in trainers:
-                results[name].append(trainer.take_turn() * 1e3)
+        for player, _ in players:
+            player.await_start()
+        time.sleep(WARM_UP_S)
+        for player, _ in players:
+            player.stop()
+        for player, _ in players:
+            player.take_turn()
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            for player, turns in random.sample(players, len(players)):
+                turns.append(player.take_turn())
     finally:
-        for _, trainer in trainers:
-            trainer.close()
-    show("A training step", "ms", results)
+        for player, _ in players:
+            player.close()
+    return results
 
 
-def storm(tools: Commands, rounds: int) -> None:
-    whole: dict[str, list[float]] = {name: [] for name in tools}
-    loop: dict[str, list[float]] = {name: [] for name in tools}
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/launches"
-        subprocess.run(["nvcc", "-arch=native", "-o", program, HERE / "launches.cu"], check=True)
-        for _ in range(rounds):
-            for name, prefix in tools.items():
-                start = time.perf_counter()
-                result = subprocess.run(prefix + [program], cwd=folder, capture_output=True)
-                whole[name].append(time.perf_counter() - start)
-                [line] = [line for line in result.stdout.splitlines() if line.startswith(b"loop ")]
-                loop[name].append(float(line.split()[1]))
-    show("200,000 launches, the whole command", "s", whole)
-    show("Their loop alone", "s", loop)
+def seconds_of(copies: list[list[float]]) -> float:
+    return sum(seconds for turns in copies for seconds in turns)
+
+
+def ratio(results: Results, name: str, base: str) -> str:
+    """Of means, since a median would hide a budget's stretches. It resamples copies and rounds."""
+    copies, rounds = len(results[name]), len(results[name][0])
+
+    def total(tool: str, chosen: list[int]) -> float:
+        return sum(turns[i] for turns in random.choices(results[tool], k=copies) for i in chosen)
+
+    choices = [random.choices(range(rounds), k=rounds) for _ in range(1000)]
+    cuts = statistics.quantiles([total(name, c) / total(base, c) for c in choices], n=40)
+    middle = seconds_of(results[name]) / seconds_of(results[base])
+    return f"{middle:.3f} ({cuts[0]:.3f}-{cuts[-1]:.3f})"
+
+
+def show(title: str, results: Results) -> None:
+    turns = [seconds for copy in results["bare"] for seconds in copy]
+    print(f"{title}: {len(turns)} turns for each tool; bare, {statistics.mean(turns):.4f} s")
+    for name in results:
+        bases = [base for base in ("bare", "CUPTI") if base in results and name != base]
+        print(f"  {name:16}", *(f"{ratio(results, name, base)} x {base}  " for base in bases))
+
+
+def build(folder: str) -> None:
+    toolkit = Path(shutil.which("nvcc") or sys.exit("nvcc is not on the path")).resolve().parents[1]
+    header, library = (next(toolkit.rglob(name)).parent for name in ("cupti.h", "libcupti.so"))
+    cupti = [f"-I{header}", f"-L{library}", "-lcupti", "-Xlinker", f"-rpath={library}"]
+    builds = [
+        ["-arch=native", "-o", f"{folder}/launches", f"{HERE}/launches.cu"],
+        ["-shared", "-Xcompiler=-fPIC", "-o", f"{folder}/bare.so", f"{HERE}/bare_cupti.cu", *cupti],
+    ]
+    if any([job.wait() for job in [subprocess.Popen(["nvcc", "-O2", *b]) for b in builds]]):
+        sys.exit("nvcc failed")
 
 
 def main() -> None:
@@ -98,20 +126,37 @@ def main() -> None:
     parser.add_argument(
         "--peer", action="append", default=[], metavar="NAME=COMMAND", help="may be repeated"
     )
-    parser.add_argument("--copies", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", choices=["storm", "train"])
+    parser.add_argument("--tools", help="only these, joined by commas")
+    parser.add_argument("--copies", type=int, default=4)
+    parser.add_argument("--seconds", type=float, default=60, help="for each workload")
+    parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
     options = parser.parse_args()
-    socket.setdefaulttimeout(120)
-    tools: Commands = {"bare": [], "gpuprof": [options.gpuprof, "run"]}
-    for peer in options.peer:
-        name, _, command = peer.partition("=")
-        tools[name] = shlex.split(command)
+    socket.setdefaulttimeout(60)
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
-    if options.only != "train":
-        storm(tools, options.rounds)
-    if options.only != "storm":
-        train(tools, options.copies, options.rounds)
+    with tempfile.TemporaryDirectory() as folder:
+        build(folder)
+        gpuprof = [options.gpuprof, "-s", f"core.spool_dir={folder}"]
+        tools: Commands = {
+            "bare": [],
+            "CUPTI": ["env", f"CUDA_INJECTION64_PATH={folder}/bare.so"],
+            "gpuprof": [*gpuprof, "run"],
+            "no-stacks": [*gpuprof, "-s", "core.stacks=no", "run"],
+            "budget": [*gpuprof, "run", "--budget", "2%"],
+            "paused": [*gpuprof, "run", "--paused"],
+        }
+        for peer in options.peer:
+            name, _, command = peer.partition("=")
+            tools[name] = shlex.split(command)
+        chosen = ["bare", *options.tools.split(",")] if options.tools else list(tools)
+        programs = {
+            "storm": [f"{folder}/launches", "storm", "60000"],
+            "graph": [f"{folder}/launches", "graph", "500"],
+            "graph-wait": [f"{folder}/launches", "graph-wait", "500"],
+            "step": [sys.executable, f"{HERE}/train.py", "--steps", "25", "--paced"],
+        }
+        for workload in options.only or list(programs):
+            commands = {name: tools[name] + programs[workload] for name in chosen}
+            show(workload, play(commands, options.copies, options.seconds))
 
 
 if __name__ == "__main__":

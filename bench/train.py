@@ -3,12 +3,23 @@
 import argparse
 import contextlib
 import json
+import os
 import socket
 import time
+from pathlib import Path
 
 import torch  # type: ignore[import]
 
 WARM_UP = 20
+
+
+def pin_busy_threads() -> None:
+    """Processors differ in speed, so every copy runs its two busy threads on the same ones."""
+    last = max(os.sched_getaffinity(0))
+    for task in Path("/proc/self/task").iterdir():
+        if (task / "comm").read_text().startswith("pt_autograd"):
+            os.sched_setaffinity(int(task.name), {max(last - 2, 0)})
+    os.sched_setaffinity(0, {last})
 
 
 def main() -> None:
@@ -45,6 +56,7 @@ def main() -> None:
     with profiler or contextlib.nullcontext():
         train(WARM_UP)
         if options.paced:
+            pin_busy_threads()
             with socket.socket(socket.AF_UNIX) as turns:
                 turns.connect(options.paced)
                 while turns.recv(1):
