@@ -5,6 +5,8 @@
 #include "guest/hash.h"
 #include "guest/macros.h"
 
+#include <unistd.h>
+
 /* The costs are estimates, so some of the budget stays unspent. */
 #define AIM 0.8
 /* A program starts with the credit of this much time. */
@@ -31,6 +33,7 @@ void stretches_start(struct stretches *stretches, const struct gpuprof_recorder 
 {
 	stretches->recorder = recorder;
 	stretches->counted = counted;
+	stretches->pid = getpid();
 	stretches->gap_label = recorder->label(backend, "gap", GPUPROF_GAP_BUDGET);
 	stretches->stretch_label = recorder->label(backend, "stretch", GPUPROF_GAP_BUDGET);
 	stretches->reviewed_ns = clock_ns();
@@ -227,6 +230,15 @@ void stretches_pass_time(struct stretches *stretches, bool blind)
 		earn(stretches, now_ns);
 	if (!stretches_trace(stretches))
 		write_piece(stretches, now_ns);
+	pthread_mutex_unlock(&stretches->lock);
+}
+
+void stretches_finish(struct stretches *stretches)
+{
+	if (stretches->pid != getpid() || pthread_mutex_trylock(&stretches->lock) != 0)
+		return;
+	if (!stretches_trace(stretches))
+		write_piece(stretches, clock_ns());
 	pthread_mutex_unlock(&stretches->lock);
 }
 

@@ -26,6 +26,7 @@ struct stretches {
 	const struct gpuprof_recorder *recorder;
 	double share; /* of the program's time */
 	bool counted; /* the probe records the commands of a gap too, untimed */
+	int32_t pid;
 	uint32_t gap_label, stretch_label;
 	_Atomic uint32_t state;
 	_Atomic uint64_t commands, reviewed_commands;
@@ -62,6 +63,9 @@ void stretches_run_out(struct stretches *stretches);
 void stretches_charge(struct stretches *stretches, int64_t ns);
 /* Writes a gap up to now. If the probe is `blind` to commands, the time earns credit as well. */
 void stretches_pass_time(struct stretches *stretches, bool blind);
+
+/* At the process's end: writes what is left of a gap. It never waits. */
+void stretches_finish(struct stretches *stretches);
 
 /* How many commands there were, at best guess. */
 struct command_count {

@@ -111,7 +111,7 @@ def test_cupti_stays_attached_where_detaching_may_do_harm(script, version):
 
 def test_a_window_without_a_stretch_says_so():
     result, _ = run("init steps 2000", "--budget", "0.1%", "-s", "nvidia.detach=no")
-    part = report("--from", f"{result['gaps'][0]['start_ns'] + 10 * MS}ns")
+    part = report("--from", f"{result['unrecorded'][0]['start_ns'] + 10 * MS}ns")
     assert warned(part, "no traced stretch") and not warned(result, "no traced stretch")
 
 

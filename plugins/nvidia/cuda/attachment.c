@@ -319,7 +319,7 @@ void attachment_finish(void)
 		return;
 	write_time_aside();
 	if (stretches.share) {
-		stretches_pass_time(&stretches, false);
+		stretches_finish(&stretches);
 		unseen_finish();
 	}
 	pthread_mutex_unlock(&lock);

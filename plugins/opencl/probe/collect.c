@@ -230,6 +230,7 @@ void sweep_at_exit(void)
 __attribute__((destructor)) static void count_unfinished(void)
 {
 	fork_catch_up();
+	stretches_finish(&budget.stretches);
 	for (struct queue *queue = queues; queue; queue = queue->older) {
 		if (queue->added == queue->removed || !lock_queue(queue, LOCK_LIMIT_NS))
 			continue;
