@@ -11,6 +11,7 @@ from selenium.webdriver import Keys  # noqa: E402
 
 DDP = SOURCE / "tests/analysis/real/ddp.gpuprof"
 MS = 10**6
+GAP = 5
 ROWS = ".row.lane .clipped"
 TITLE = ".chosen .sheet-title"
 
@@ -81,6 +82,20 @@ def test_a_drag_measures_a_stretch_and_a_gap_has_its_length_and_cause(page):
         ["allocate", "api", "2.00 ms", "1"],
         ["launch", "api", "3.00 µs", "1"],
     ]
+
+
+def test_a_pause_is_not_idle_time(page):
+    scene = with_a_gap()
+    scene.add("paused", "gap", 5 * MS, 2 * MS, kind=GAP)
+    page.open("report", scene.write())
+    assert "of the 8.00 ms that were recorded" in page.texts(".headline")[0]
+    page.act(page.point("queue 0", 6 * MS))
+    assert page.texts(".tooltip .sheet-title") == ["Not recorded for 2.00 ms"]
+    page.act(page.point("queue 0", 4 * MS))
+    assert page.texts(".tooltip .sheet-title") == ["The GPU is idle for at least 2.00 ms"]
+    page.visit(f"{page.opened[0]}#stretch={3 * MS},{8 * MS}")
+    assert page.facts()["not recorded"] == "2.00 ms, 40%"
+    assert page.facts()["GPU idle"] == "3.00 ms, 60%"
 
 
 def test_the_gpu_comes_first_and_empty_rows_are_collapsed(page):
