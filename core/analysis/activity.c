@@ -12,6 +12,7 @@
 #define LEAST_REQUESTS 256U
 #define ALL_REQUESTS ((size_t)32 * MOST_REQUESTS)
 #define RECENT 4
+#define FETCHED_AHEAD 8
 /* Each command is offered to every call in progress, so those of a process are limited. */
 #define MOST_CALLING 1024
 /* An idle device starts a command within this time of its call. */
@@ -57,6 +58,7 @@ struct host {
 	struct asker *askers; /* beside them, once a call has had a stack */
 	uint64_t *buckets; /* the serial number of the latest request in each */
 	uint64_t serial, ring_mask;
+	uint64_t highest; /* of the correlation ids so far */
 };
 
 struct lane {
@@ -118,12 +120,17 @@ static __attribute__((noinline)) void settle_dues(struct host *host, int64_t tim
 	}
 }
 
-static inline void advance(struct host *host, int64_t time_ns)
+/* Returns host->spent, which would be slow to load again so soon. */
+static inline struct spent advance(struct host *host, int64_t time_ns)
 {
 	if (host->dues.count && host->dues.at[0].ns <= time_ns)
 		settle_dues(host, time_ns);
-	host->spent = spent_at(host, time_ns);
+
+	const struct spent spent = spent_at(host, time_ns);
+
+	host->spent = spent;
 	host->now_ns = time_ns;
+	return spent;
 }
 
 static inline void extend_busy(struct device_time *device, int64_t end_ns)
@@ -227,17 +234,19 @@ static inline const struct request *request_of(const struct host *host, uint64_t
 	return NULL;
 }
 
-static inline void remember_request(struct lane *thread, const struct gpuprof_record *call)
+static inline void remember_request(struct lane *thread, const struct gpuprof_record *call,
+				    struct spent spent)
 {
 	struct host *host = thread->host;
-	const struct request *known = request_of(host, call->correlation);
+	const struct request *known =
+		call->correlation > host->highest ? NULL : request_of(host, call->correlation);
 	uint64_t *bucket = bucket_of(host, call->correlation);
 
 	/* What happens inside a call may carry its id too. */
 	if (known && known->thread == thread)
 		return;
 	host->requests[++host->serial & host->ring_mask] =
-		(struct request){call->correlation, thread,	   call->start_ns, host->spent,
+		(struct request){call->correlation, thread,	   call->start_ns, spent,
 				 thread->blocks,    thread->waits, *bucket};
 	if (call->stack && !host->askers)
 		host->askers = xcalloc(host->ring_mask + 1, sizeof(*host->askers));
@@ -245,6 +254,7 @@ static inline void remember_request(struct lane *thread, const struct gpuprof_re
 		host->askers[host->serial & host->ring_mask] = (struct asker){
 			thread->track, call->stack, thread->stack, thread->waited_at};
 	*bucket = host->serial;
+	host->highest = MAX(host->highest, call->correlation);
 	__builtin_prefetch(&host->requests[(host->serial + 4) & host->ring_mask], 1);
 }
 
@@ -325,8 +335,8 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 	const enum idle_cause state = role == IS_RANGE	 ? IDLE_RANGE
 				      : role == IS_BUILD ? IDLE_BUILD
 							 : IDLE_CALL;
+	const struct spent spent = advance(host, call->start_ns);
 
-	advance(host, call->start_ns);
 	if (role == IS_BUILD && host->until_ns[state] <= call->start_ns)
 		activity->actions.at[activity->actions.count++] =
 			(struct action){.span = call, .role = role};
@@ -337,7 +347,7 @@ static inline void take_call(struct activity *activity, const struct gpuprof_rec
 	if (call->start_ns >= thread->waiter.end_ns && !is_left_out(activity, call, call->start_ns))
 		open_call(activity, thread, call, role);
 	if (call->correlation)
-		remember_request(thread, call);
+		remember_request(thread, call, spent);
 	if (call->stack)
 		thread->stack = call->stack;
 }
@@ -536,34 +546,55 @@ static inline bool take_command(struct activity *activity, struct action *action
 	return true;
 }
 
-static uint32_t rarities(const struct gpuprof_record *const *records, size_t count)
+/* It may be in the cache of the processor that decoded it. */
+static inline void fetch_record(const struct gpuprof_record *record)
 {
-	uintptr_t statuses = 0, stacks = 0;
-	uint32_t kinds = 0, flags = 0;
-	int64_t lengths = 0;
+	__builtin_prefetch(record);
+	__builtin_prefetch(&record->bytes);
+	__builtin_prefetch(&record->stack);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		statuses |= (uintptr_t)records[i]->status;
-		stacks |= (uintptr_t)records[i]->stack;
-		kinds |= records[i]->kind;
-		flags |= records[i]->flags;
-		lengths |= records[i]->whole_ns;
-	}
-	return (kinds & GPUPROF_COUNTER ? HOLDS_COUNTER : 0U) | (statuses ? HOLDS_FAILURE : 0U) |
-	       (stacks || kinds & GPUPROF_SAMPLE ? HOLDS_STACK : 0U) |
-	       (lengths >= LONG_SPAN_NS || flags & GPUPROF_UNFINISHED ? HOLDS_LONG_SPAN : 0U);
+/* The members of a batch's records, joined by OR. */
+struct traits {
+	uintptr_t statuses, stacks;
+	uint32_t kinds, flags;
+	int64_t lengths;
+};
+
+static inline void add_traits(struct traits *all, const struct gpuprof_record *record)
+{
+	all->statuses |= (uintptr_t)record->status;
+	all->stacks |= (uintptr_t)record->stack;
+	all->kinds |= record->kind;
+	all->flags |= record->flags;
+	all->lengths |= record->whole_ns;
+}
+
+static uint32_t rarities(struct traits all)
+{
+	return (all.kinds & GPUPROF_COUNTER ? HOLDS_COUNTER : 0U) |
+	       (all.statuses ? HOLDS_FAILURE : 0U) |
+	       (all.stacks || all.kinds & GPUPROF_SAMPLE ? HOLDS_STACK : 0U) |
+	       (all.lengths >= LONG_SPAN_NS || all.flags & GPUPROF_UNFINISHED ? HOLDS_LONG_SPAN
+									      : 0U);
 }
 
 void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
 		   size_t count)
 {
+	/* Copying this is quicker than the string instruction that would clear one. */
+	static struct action blank;
+	struct traits traits = {0};
+
 	vec_reserve(&activity->actions, count);
 	vec_reserve(&activity->askers, count);
 	activity->actions.count = 0;
-	activity->holds = rarities(records, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
+		if (i + FETCHED_AHEAD < count)
+			fetch_record(records[i + FETCHED_AHEAD]);
+		add_traits(&traits, span);
 		if (span->kind != GPUPROF_SPAN) {
 			activity->has_messages |= span->kind == GPUPROF_MESSAGE;
 			continue;
@@ -578,12 +609,14 @@ void activity_feed(struct activity *activity, const struct gpuprof_record *const
 		} else if (command || role == IS_THROTTLE) {
 			struct action *action = &activity->actions.at[activity->actions.count++];
 
-			*action = (struct action){.span = span,
-						  .role = command ? MIN(role, IS_OTHER) : role};
+			*action = blank;
+			action->span = span;
+			action->role = command ? MIN(role, IS_OTHER) : role;
 			if (command && !take_command(activity, action))
 				activity->actions.count--;
 		}
 	}
+	activity->holds = rarities(traits);
 }
 
 void activity_finish(struct activity *activity, int64_t end_ns)

@@ -2,6 +2,7 @@
 #include "analysis/analysis.h"
 
 #include "base/log.h"
+#include "pipeline/relay.h"
 
 /* Lists a batch as the analysers of sums get it in windows that add up. */
 static void choose_counted(struct analysis *analysis, const struct gpuprof_record *const *records,
@@ -23,31 +24,67 @@ static void choose_counted(struct analysis *analysis, const struct gpuprof_recor
 	}
 }
 
+static void feed_one(struct analysis *analysis, size_t index,
+		     const struct gpuprof_record *const *records, size_t count)
+{
+	const struct analyser *analyser = analysis->analysers[index];
+
+	if (analyser->sums && analysis->pipeline->cut.adds_up)
+		analyser->feed(analysis->states.at[index], analysis->counted.at,
+			       analysis->counted.count);
+	else if (analyser->feed)
+		analyser->feed(analysis->states.at[index], records, count);
+}
+
+static bool uses_activity(const struct analyser *analyser)
+{
+	return analyser->follow || analyser->needs;
+}
+
+/* This half of the work may be another thread's. */
+static void feed_activity(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct analysis *analysis = context;
+
+	activity_feed(&analysis->activity, records, count);
+	for (size_t i = 0; analysis->analysers[i]; i++) {
+		const struct analyser *analyser = analysis->analysers[i];
+
+		if (!uses_activity(analyser) ||
+		    (analyser->needs && !(analyser->needs & analysis->activity.holds)))
+			continue;
+		feed_one(analysis, i, records, count);
+		if (analyser->follow)
+			analyser->follow(analysis->states.at[i], &analysis->activity);
+	}
+}
+
+static void feed_gap(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	gaps_take(&((struct analysis *)context)->activity.gaps, records[0]);
+}
+
+/* The gaps are the activity's, and so its thread's. */
+static void send_gap(void *relay, const struct gpuprof_record *record)
+{
+	relay_send(relay, feed_gap, &record, 1);
+}
+
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
 {
 	struct analysis *analysis = context;
-	const bool adds_up = analysis->pipeline->cut.adds_up;
 
-	if (adds_up)
-		choose_counted(analysis, records, count);
 	analysis->records += count;
 	for (size_t i = 0; analysis->pipeline->cut.range && i < count; i++) {
 		if (records[i]->kind == GPUPROF_SPAN)
 			coverage_add(&analysis->selection, records[i]);
 	}
-	activity_feed(&analysis->activity, records, count);
+	if (analysis->pipeline->cut.adds_up)
+		choose_counted(analysis, records, count);
+	relay_send(analysis->relay, feed_activity, records, count);
 	for (size_t i = 0; analysis->analysers[i]; i++) {
-		const struct analyser *analyser = analysis->analysers[i];
-
-		if (analyser->needs && !(analyser->needs & analysis->activity.holds))
-			continue;
-		if (adds_up && analyser->sums)
-			analyser->feed(analysis->states.at[i], analysis->counted.at,
-				       analysis->counted.count);
-		else if (analyser->feed)
-			analyser->feed(analysis->states.at[i], records, count);
-		if (analyser->follow)
-			analyser->follow(analysis->states.at[i], &analysis->activity);
+		if (!uses_activity(analysis->analysers[i]))
+			feed_one(analysis, i, records, count);
 	}
 	return analysis->tap ? analysis->tap(analysis->tap_context, records, count) : 0;
 }
@@ -126,7 +163,12 @@ void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
 	analysis->tap_context = tap_context;
 	gaps_listen(&analysis->activity.gaps, pipeline);
 	progress_begin("reading");
+	/* A running program needs the processors more, and `counted` is of the latest batch. */
+	analysis->relay = relay_open(pipeline->source, analysis, !pipeline->cut.of_series);
+	pipeline->on_gap = send_gap;
+	pipeline->gap_context = analysis->relay;
 	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
+	relay_close(analysis->relay);
 	progress_end();
 	analysis_finish(analysis, NULL, NULL);
 }

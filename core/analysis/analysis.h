@@ -21,7 +21,10 @@ struct table {
 		    void *context);
 };
 
-/* Its state starts as zeros. Every function is optional. */
+/*
+ * Its state starts as zeros. Every function is optional. With `follow` or `needs`, its feed and
+ * follow may run on a second thread, and so touch only its own state and the activity.
+ */
 struct analyser {
 	size_t state_size;
 	void (*start)(const struct analysis *analysis, void *state);
@@ -54,6 +57,7 @@ struct analysis {
 	uint64_t records;
 	struct activity activity;
 	const struct analyser *const *analysers; /* ends with NULL */
+	struct relay *relay; /* during the pass */
 	gpuprof_batch_fn tap;
 	void *tap_context;
 	VEC(struct gpuprof_record) unclipped;

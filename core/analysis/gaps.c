@@ -87,7 +87,7 @@ static void add_stretch(struct sampling *sampling, const struct gpuprof_record *
 	sampling->unplaced = (struct amount){0};
 }
 
-static void take(void *context, const struct gpuprof_record *record)
+void gaps_take(void *context, const struct gpuprof_record *record)
 {
 	struct gaps *gaps = context;
 	const struct gpuprof_label *label = record->label;
@@ -120,7 +120,7 @@ void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 		gaps->has_stretches |= block->header.flags & BLOCK_HAS_STRETCHES &&
 				       block->first_ns < pipeline->cut.to_ns &&
 				       block->last_ns >= pipeline->cut.from_ns;
-	pipeline->on_gap = take;
+	pipeline->on_gap = gaps_take;
 	pipeline->gap_context = gaps;
 }
 

@@ -60,6 +60,8 @@ struct gaps {
 
 /* Has the pipeline hand over the gaps of its next pass. */
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline);
+/* That is through this function. `context` is the struct gaps. */
+void gaps_take(void *context, const struct gpuprof_record *record);
 void gaps_finish(struct gaps *gaps, struct pipeline *pipeline);
 void gaps_free(struct gaps *gaps);
 

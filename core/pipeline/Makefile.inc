@@ -15,6 +15,8 @@ core_libcore_a_SOURCES += \
 	core/pipeline/range_store.h \
 	core/pipeline/ranges.c \
 	core/pipeline/ranges.h \
+	core/pipeline/relay.c \
+	core/pipeline/relay.h \
 	core/pipeline/scopes.c \
 	core/pipeline/scopes.h \
 	core/pipeline/stacks.c \

@@ -43,6 +43,14 @@ static void flush(struct merge *merge)
 	merge->count = 0;
 }
 
+static void close_block(const struct merge *merge, struct decoder *decoder)
+{
+	if (merge->source->keeper.keep)
+		decoder_yield_all(decoder, &merge->source->keeper);
+	else
+		decoder_close(decoder);
+}
+
 /* False, with the decoder closed, when the block has no more. */
 static bool refill(struct merge *merge, struct cursor *cursor)
 {
@@ -51,7 +59,7 @@ static bool refill(struct merge *merge, struct cursor *cursor)
 	while (!count) {
 		count = source_next(merge->source, cursor->block, cursor->decoder, &cursor->at);
 		if (!count) {
-			decoder_close(cursor->decoder);
+			close_block(merge, cursor->decoder);
 			return false;
 		}
 		count = source_keep(cursor->block, cursor->at, count);
@@ -94,6 +102,8 @@ static inline void advance(struct merge *merge, int64_t limit_ns)
 	/* The batch points into the decoders, so it has to go before one is refilled. */
 	if (at == end || count == MERGE_BATCH)
 		flush(merge);
+	if (at == end && merge->source->keeper.keep)
+		decoder_yield_batch(cursor->decoder, &merge->source->keeper);
 	if (at < end || refill(merge, cursor)) {
 		/* Among many streams, a record has left the cache by its turn. */
 		__builtin_prefetch(&cursor->at->value);
@@ -137,7 +147,7 @@ int merge_read(struct source *source, int64_t from_ns, int64_t to_ns, int32_t ra
 	}
 	flush(&merge);
 	vec_each (node, &merge.heap)
-		decoder_close(merge.cursors.at[node->cursor].decoder);
+		close_block(&merge, merge.cursors.at[node->cursor].decoder);
 	vec_free(&merge.cursors);
 	vec_free(&merge.unused);
 	vec_free(&merge.heap);

@@ -28,11 +28,6 @@ void *xrealloc(void *memory, size_t count, size_t size)
 	return checked(reallocarray(memory, MAX(count, 1), size));
 }
 
-void *xaligned(size_t alignment, size_t size)
-{
-	return checked(aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment));
-}
-
 char *xstrdup(const char *text)
 {
 	return checked(strdup(text));

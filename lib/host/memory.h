@@ -15,7 +15,6 @@ void memory_set_exit_status(int status);
 
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
-NEVER_NULL void *xaligned(size_t alignment, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xprintf(const char *format, ...) GPUPROF_PRINTF(1, 2);

@@ -1,6 +1,10 @@
-"""The recorder under threads that run at once. scripts/sanitize runs these under TSan."""
+"""The recorder under threads that run at once, and a report's own. TSan runs these too."""
 
-from harness import MARKER, counts, named, profile
+import json
+import os
+
+import pytest
+from harness import BUILD, CAPTURE, GPUPROF, MARKER, SOURCE, counts, execute, named, profile, report
 
 
 def test_threads_share_names_and_chunks():
@@ -17,3 +21,15 @@ def test_pauses_from_another_thread_leave_ranges_whole():
     assert all(row["count"] == row["timed"] for row in ranges)
     assert 1 <= counts(result, "host")["b"] <= counts(result, "host")["a"] <= 20001
     assert [text for text in result["warnings"] if "paused for" not in text] == []
+
+
+@pytest.mark.parametrize("made_up", [True, False])
+def test_a_report_is_the_same_with_a_second_thread_as_without(made_up):
+    """The real capture has attributes with texts, and roles that come with later blocks."""
+    capture = CAPTURE if made_up else SOURCE / "tests/analysis/tutorial/fast.gpuprof"
+    if made_up:
+        execute(BUILD / "bench/generate", "-n", "1.5e5", "-t", 3, "-m", "-s", CAPTURE)
+    processor = str(min(os.sched_getaffinity(0)))
+    alone = execute("taskset", "-c", processor, GPUPROF, "report", "-f", "json", capture)
+    assert report(capture=capture) == json.loads(alone.stdout)
+    assert sum(row["count"] for row in json.loads(alone.stdout)["tally"]) > 60000

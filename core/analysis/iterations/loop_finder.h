@@ -61,12 +61,18 @@ static inline bool sieve_passes(const struct sieve *sieve, const struct step *st
 	       (!sieve->one_track || step->track == sieve->track);
 }
 
-static inline void loops_add(struct loops *loops, const struct step *step)
+/* To be filled in place, and then added. */
+static inline struct step *loops_next_step(struct loops *loops)
 {
-	if (loops->following && !sieve_passes(&loops->sieve, step))
+	vec_reserve(&loops->steps, loops->steps.count + 1);
+	return &loops->steps.at[loops->steps.count];
+}
+
+static inline void loops_add_step(struct loops *loops)
+{
+	if (loops->following && !sieve_passes(&loops->sieve, &loops->steps.at[loops->steps.count]))
 		return;
-	*vec_add(&loops->steps) = *step;
-	if (loops->steps.count >= (loops->following ? loops->limit : LOOPS_BUFFER))
+	if (++loops->steps.count >= (loops->following ? loops->limit : LOOPS_BUFFER))
 		loops_digest(loops);
 }
 

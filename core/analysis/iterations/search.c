@@ -32,9 +32,11 @@ static inline void cut_gaps_out(struct joins *joins, const struct action *action
 
 	const int64_t shift_ns = joins_shift_ns(joins);
 
-	step->time_ns -= shift_ns;
-	step->start_ns -= shift_ns;
-	step->end_ns -= shift_ns;
+	if (UNLIKELY(shift_ns)) {
+		step->time_ns -= shift_ns;
+		step->start_ns -= shift_ns;
+		step->end_ns -= shift_ns;
+	}
 	joins->last_ns = MAX(joins->last_ns, step->end_ns);
 }
 
@@ -56,7 +58,9 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 		}
 
 		const int64_t start_ns = activity->sampled ? action->asked_ns : span->start_ns;
-		struct step step = {
+		struct step *step = loops_next_step(&search->loops);
+
+		*step = (struct step){
 			.time_ns = activity->sampled ? start_ns : action->ready_ns,
 			.start_ns = start_ns,
 			.end_ns = start_ns + span->duration_ns,
@@ -75,13 +79,13 @@ void search_follow(struct loop_search *search, const struct activity *activity)
 		};
 
 		if (UNLIKELY(marks_any(&search->marks)))
-			marks_apply(&search->marks, action, &step);
-		cut_gaps_out(vec_slot(&search->loops.joins, step.pairing), action, &step);
+			marks_apply(&search->marks, action, step);
+		cut_gaps_out(vec_slot(&search->loops.joins, step->pairing), action, step);
 		search->lowest_rank = MIN(search->lowest_rank, rank);
-		*vec_slot(&search->loops.ranks, step.pairing) = rank;
+		*vec_slot(&search->loops.ranks, step->pairing) = rank;
 		search->built = false;
 		search->correlation = span->correlation;
-		loops_add(&search->loops, &step);
+		loops_add_step(&search->loops);
 	}
 }
 

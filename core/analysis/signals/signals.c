@@ -105,9 +105,13 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 static void follow(void *state, const struct activity *activity)
 {
 	struct signals *signals = state;
+	/* No store can change a copy, so a time that several signals share is converted once. */
+	struct signals scale = {.from_ns = signals->from_ns,
+				.to_ns = signals->to_ns,
+				.bins_per_ns = signals->bins_per_ns};
 
 	vec_each (action, &activity->actions)
-		series_take_action(&signals->set, action, add_area, signals);
+		series_take_action(&signals->set, action, add_area, &scale);
 }
 
 /* `bandwidth` stands for each direction, and only a pattern with an @ reaches the parts. */

@@ -22,6 +22,9 @@ struct catalog {
 	struct map properties; /* of devices, which may come before the devices themselves */
 	size_t text_size;
 	bool overflowed;
+	/* If set, it is called before a change to an item that records may point to already. */
+	void (*before_change)(void *watcher);
+	void *watcher;
 };
 
 const char *catalog_text(struct catalog *catalog, const char *text);

@@ -2,6 +2,7 @@
 #include "capture/format/decode.h"
 
 #define CACHE_LINE 64
+#define CLAIMED_AHEAD 12
 
 /*
  * When a block is opened, each shape's planes are turned into rows. A value is then one load and
@@ -40,7 +41,7 @@ struct string {
 struct decoder {
 	byte_vec payload;
 	uint8_t *at, *end;
-	bool malformed;
+	bool malformed, has_details;
 	struct catalog *catalog;
 	VEC(struct string) strings;
 	VEC(struct track_state) tracks;
@@ -51,7 +52,7 @@ struct decoder {
 	uint32_t order_width, count, done, batch_size;
 	uint64_t last_start;
 	int64_t last_ns, shift_ns;
-	_Alignas(CACHE_LINE) struct gpuprof_record batch[];
+	struct gpuprof_record *batch;
 };
 
 static uint64_t get_number(struct decoder *decoder, uint64_t most)
@@ -178,6 +179,16 @@ static void add_column(struct decoder *decoder, struct shape *shape, struct colu
 	decoder->malformed |= ++shape->column_count > UINT8_MAX;
 }
 
+static void give_role(const struct catalog *catalog, const struct gpuprof_label *label,
+		      uint64_t role)
+{
+	if (label->role || !(uint32_t)role)
+		return;
+	if (catalog->before_change)
+		catalog->before_change(catalog->watcher);
+	catalog_give_role(label, role);
+}
+
 static void get_columns(struct decoder *decoder, struct shape *shape)
 {
 	shape->first_column = decoder->columns.count;
@@ -199,7 +210,7 @@ static void get_columns(struct decoder *decoder, struct shape *shape)
 		if (field == FIELD_ATTRIBUTE)
 			get_attribute(decoder, shape, &column);
 		if (field == FIELD_ROLE)
-			catalog_give_role(shape->model.label, column.base);
+			give_role(decoder->catalog, shape->model.label, column.base);
 		add_column(decoder, shape, &column);
 	}
 }
@@ -229,6 +240,7 @@ static void get_shape(struct decoder *decoder)
 	shape.model.label = catalog_label_of(decoder->catalog, texts);
 	shape.model.status = get_optional_string(decoder);
 	get_columns(decoder, &shape);
+	decoder->has_details |= shape.has_details;
 	if (shape.has_details)
 		vec_reserve(&decoder->attributes,
 			    (size_t)shape.model.attribute_count * decoder->batch_size);
@@ -304,15 +316,19 @@ static void find_rows(struct decoder *decoder)
 	vec_free(&spare);
 }
 
+static struct gpuprof_record *new_batch(uint32_t size)
+{
+	return xrealloc(NULL, MAX(size, 1), sizeof(struct gpuprof_record));
+}
+
 struct decoder *decoder_open(const struct block_header *header, byte_vec *payload,
 			     struct catalog *catalog, const struct gpuprof_process *process,
 			     int64_t shift_ns)
 {
 	const uint32_t batch_size = MIN(header->count, DECODE_BATCH);
-	struct decoder *decoder =
-		xaligned(CACHE_LINE, sizeof(*decoder) + batch_size * sizeof(decoder->batch[0]));
+	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 
-	*decoder = (struct decoder){0};
+	decoder->batch = new_batch(batch_size);
 	vec_reserve(payload, payload->count + PAYLOAD_SLACK);
 	decoder->payload = *payload;
 	*payload = (byte_vec){0};
@@ -370,6 +386,15 @@ static void decode_details(struct decoder *decoder, const struct shape *shape,
 		store_detail(decoder, &shape->columns[i], record, attributes);
 }
 
+/* One at a time: a vector load of two that were just stored would stall. */
+static inline bool shift(int64_t *time_ns, int64_t shift_ns)
+{
+	if ((uint64_t)*time_ns >= (uint64_t)TIME_LIMIT)
+		return false;
+	*time_ns += shift_ns;
+	return true;
+}
+
 /* The merge trusts the order and the header's bounds, so they are checked here. */
 static inline bool place_in_time(struct decoder *decoder, const struct shape *shape,
 				 struct gpuprof_record *record)
@@ -384,13 +409,24 @@ static inline bool place_in_time(struct decoder *decoder, const struct shape *sh
 	*shape->track_end = (uint64_t)(start_ns + duration_ns);
 	record->whole_ns = duration_ns;
 	record->start_ns = start_ns + shift_ns;
-	if (shape->model.flags & GPUPROF_QUEUED) {
-		if ((uint64_t)(record->queued_ns | record->submit_ns) >= (uint64_t)TIME_LIMIT)
-			return false;
-		record->queued_ns += shift_ns;
-		record->submit_ns += shift_ns;
+	return !(shape->model.flags & GPUPROF_QUEUED) ||
+	       (shift(&record->queued_ns, shift_ns) && shift(&record->submit_ns, shift_ns));
+}
+
+/*
+ * Memory that was yielded comes back from another processor's cache, which takes long. The builtin
+ * would fetch it only for reading, unless the whole build were for newer processors.
+ */
+static inline void claim_record(const struct gpuprof_record *record)
+{
+#pragma GCC unroll 4
+	for (size_t at = 0; at < sizeof(*record); at += CACHE_LINE) {
+#ifdef __x86_64__
+		__asm__("prefetchw %0" : : "m"(((const char *)record)[at]));
+#else
+		__builtin_prefetch((const char *)record + at, 1);
+#endif
 	}
-	return true;
 }
 
 int decoder_next(struct decoder *decoder, struct gpuprof_record **records)
@@ -411,6 +447,8 @@ int decoder_next(struct decoder *decoder, struct gpuprof_record **records)
 
 		struct shape *shape = &shapes[index];
 
+		if (end - record > CLAIMED_AHEAD)
+			claim_record(record + CLAIMED_AHEAD);
 		decode_row(shape, record);
 		if (!place_in_time(decoder, shape, record))
 			return -1;
@@ -427,6 +465,37 @@ int decoder_next(struct decoder *decoder, struct gpuprof_record **records)
 	return decoder->malformed ? -1 : (int)(record - decoder->batch);
 }
 
+void decoder_yield_batch(struct decoder *decoder, const struct keeper *keeper)
+{
+	const size_t room = decoder->attributes.room;
+
+	if (decoder->done == decoder->count)
+		return;
+	keeper->keep(keeper->context, decoder->batch,
+		     decoder->batch_size * sizeof(*decoder->batch));
+	decoder->batch = new_batch(decoder->batch_size);
+	if (!decoder->has_details)
+		return;
+	keeper->keep(keeper->context, decoder->attributes.at,
+		     room * sizeof(*decoder->attributes.at));
+	decoder->attributes.at = xrealloc(NULL, room, sizeof(*decoder->attributes.at));
+}
+
+void decoder_yield_all(struct decoder *decoder, const struct keeper *keeper)
+{
+	keeper->keep(keeper->context, decoder->batch,
+		     decoder->batch_size * sizeof(*decoder->batch));
+	keeper->keep(keeper->context, decoder->attributes.at,
+		     decoder->attributes.room * sizeof(*decoder->attributes.at));
+	keeper->keep(keeper->context, decoder->models.at,
+		     decoder->models.room * sizeof(*decoder->models.at));
+	keeper->keep(keeper->context, decoder->payload.at, decoder->payload.room);
+	decoder->batch = NULL;
+	decoder->attributes.at = decoder->models.at = NULL;
+	decoder->payload.at = NULL;
+	decoder_close(decoder);
+}
+
 void decoder_close(struct decoder *decoder)
 {
 	vec_free(&decoder->payload);
@@ -436,5 +505,6 @@ void decoder_close(struct decoder *decoder)
 	vec_free(&decoder->columns);
 	vec_free(&decoder->models);
 	vec_free(&decoder->attributes);
+	free(decoder->batch);
 	free(decoder);
 }

@@ -20,4 +20,15 @@ struct decoder *decoder_open(const struct block_header *header, byte_vec *payloa
 int decoder_next(struct decoder *decoder, struct gpuprof_record **records);
 void decoder_close(struct decoder *decoder);
 
+/* Takes over memory, and frees it once the records that it holds are of no more use. */
+struct keeper {
+	void (*keep)(void *context, void *memory, size_t size);
+	void *context;
+};
+
+/* Before decoder_next, for records that must outlast it. */
+void decoder_yield_batch(struct decoder *decoder, const struct keeper *keeper);
+/* In place of decoder_close, for the same. */
+void decoder_yield_all(struct decoder *decoder, const struct keeper *keeper);
+
 #endif

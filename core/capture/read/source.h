@@ -104,6 +104,8 @@ struct source {
 
 	struct block_list *known; /* while source_open_known opens it */
 
+	struct keeper keeper; /* if set, the records of a merge last for as long as it likes */
+
 	/* One capture is open at a time, so that any number can be merged. */
 	const struct source_capture *open_capture;
 	int open_fd;

@@ -61,7 +61,7 @@ static inline bool take(uint32_t *number, const struct gpuprof_attribute *attrib
 	return true;
 }
 
-static struct kernel_key read_launch(const struct gpuprof_record *record, double *blocks)
+static inline struct kernel_key read_launch(const struct gpuprof_record *record, double *blocks)
 {
 	struct kernel_key key = {record->label, record->track->device, unknown_needs};
 	double threads = 0;
@@ -82,11 +82,19 @@ static struct kernel_key read_launch(const struct gpuprof_record *record, double
 	return key;
 }
 
-/* If there is no such kernel, it leaves in `key` that of the one to add. */
-static struct kernel *look_up(struct kernels *kernels, struct by_label *label,
-			      struct kernel_key *key)
+static inline bool is_same(const struct kernel_key *a, const struct kernel_key *b)
 {
-	if (!label->recent || memcmp(&label->recent->key, key, sizeof(*key)) != 0)
+	return a->label == b->label && a->device == b->device &&
+	       a->needs.threads == b->needs.threads && a->needs.registers == b->needs.registers &&
+	       a->needs.shared_bytes == b->needs.shared_bytes &&
+	       a->needs.carveout == b->needs.carveout;
+}
+
+/* If there is no such kernel, it leaves in `key` that of the one to add. */
+static inline struct kernel *look_up(struct kernels *kernels, struct by_label *label,
+				     struct kernel_key *key)
+{
+	if (!label->recent || !is_same(&label->recent->key, key))
 		label->recent = map_find(&kernels->all, key, sizeof(*key));
 	if (!label->recent && kernels->all.values.count >= MAX_KERNELS) {
 		key->needs = unknown_needs;
