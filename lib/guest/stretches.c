@@ -233,13 +233,14 @@ void stretches_pass_time(struct stretches *stretches, bool blind)
 	pthread_mutex_unlock(&stretches->lock);
 }
 
-void stretches_finish(struct stretches *stretches)
+bool stretches_finish(struct stretches *stretches)
 {
 	if (stretches->pid != getpid() || pthread_mutex_trylock(&stretches->lock) != 0)
-		return;
+		return false;
 	if (!stretches_trace(stretches))
 		write_piece(stretches, clock_ns());
 	pthread_mutex_unlock(&stretches->lock);
+	return true;
 }
 
 void stretches_add_unseen(struct stretches *stretches, struct command_count count)

@@ -64,8 +64,8 @@ void stretches_charge(struct stretches *stretches, int64_t ns);
 /* Writes a gap up to now. If the probe is `blind` to commands, the time earns credit as well. */
 void stretches_pass_time(struct stretches *stretches, bool blind);
 
-/* At the process's end: writes what is left of a gap. It never waits. */
-void stretches_finish(struct stretches *stretches);
+/* At the process's end: writes what is left of a gap. Returns false where it would have to wait. */
+bool stretches_finish(struct stretches *stretches);
 
 /* How many commands there were, at best guess. */
 struct command_count {

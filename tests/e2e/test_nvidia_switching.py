@@ -131,6 +131,15 @@ def test_a_long_pause_makes_no_records_and_loses_nothing_after_it(pause, resume,
 
 
 @pytest.mark.parametrize(
+    "script", ["init recorded", "profile init unprofile attached gemm 1 recorded"]
+)
+def test_a_pause_that_is_ended_from_outside_needs_no_call(script):
+    result, _ = run(f"{script} gemm 1 steps 30", "--delay", "300ms")
+    assert counts(result, "kernel").items() >= in_steps(30).items()
+    assert counts(result, "api")["cuCtxSynchronize"] == 30
+
+
+@pytest.mark.parametrize(
     "script",
     [
         "init steps 1 subscribe profile gemm 10 steps 1 unprofile gemm 10 steps 1",

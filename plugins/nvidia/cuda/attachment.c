@@ -1,7 +1,7 @@
 /*
  * Switches CUPTI's records of work on and off: for a pause, for a budget, and for the program's own
- * profiler. Records are switched between two calls of a launching thread, so no launch is half
- * traced.
+ * profiler. A launching thread switches them between two calls, so its launch is not half traced.
+ * The flushing thread does it when a pause is ended from outside, since no call may come.
  *
  * Once any record has been on, CUPTI slows each call until it is detached altogether. That, and
  * attaching again, wait for the card, so habits.c decides whether it is safe and worth it.
@@ -14,6 +14,8 @@
 #define LONG_PAUSE_NS NS_PER_S
 #define PAUSED_SHARE 0.005
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
+/* For the callback that detached CUPTI to return. Subscribing before that crashes. */
+#define RETURN_NS (5 * NS_PER_MS)
 #define OWN_PROFILER "own profiler"
 
 enum hold {
@@ -32,8 +34,8 @@ static struct trace trace = {calls_callback, buffers_lend, buffers_take_back};
 static _Atomic enum hold hold;
 static _Atomic bool aside, detach_due, broken;
 static bool has_all_calls, counts_memory = true;
-static int64_t off_ns; /* when the records went off */
-/* Since when a gap has still to be written, or 0. A detached probe learns of a resume late. */
+static int64_t off_ns, detached_ns; /* when the records went off, and CUPTI */
+/* Since when a gap has still to be written, or 0. The probe may learn of a resume late. */
 static int64_t aside_ns, paused_ns;
 /* The thread is the flushing one, or is switching already. CUPTI may call us back from inside. */
 static THREAD_LOCAL bool is_busy;
@@ -63,6 +65,9 @@ void attachment_unlock(void)
 
 CUptiResult attachment_subscriber(CUpti_SubscriberHandle *subscriber)
 {
+	if (hold == DETACHED && detached_ns && clock_ns() - detached_ns < RETURN_NS)
+		clock_sleep(RETURN_NS);
+
 	const CUptiResult result = trace_subscribe(&trace);
 
 	if (!result && hold == DETACHED)
@@ -150,7 +155,7 @@ static void switch_records(bool on)
 	charge(start_ns);
 	if (on && paused_ns)
 		write_gap("", GPUPROF_GAP_PAUSED, paused_ns, clock_ns());
-	paused_ns = 0;
+	paused_ns = on || stretches.state == STRETCH_GAP ? 0 : start_ns;
 	if (on)
 		return;
 	off_ns = start_ns;
@@ -177,6 +182,7 @@ static void detach(void)
 	detachments++;
 	kernel_cache_forget();
 	trace_detach(&trace);
+	detached_ns = clock_ns();
 	buffers_unlock();
 	stop_counting_memory("CUPTI was detached, to cost nothing; [nvidia] detach = no keeps it");
 	charge(start_ns);
@@ -242,6 +248,7 @@ const char *attachment_start(void)
 	records_on = !result && !aside && !paused;
 	off_ns = clock_ns();
 	aside_ns = aside ? off_ns : 0;
+	paused_ns = paused ? off_ns : 0;
 	habits_start(trace.version);
 	broken = !trace_check(&trace, result);
 	pthread_mutex_unlock(&lock);
@@ -265,13 +272,12 @@ static bool is_worth_detaching(bool paused, int64_t now_ns)
 	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
 }
 
-/* This thread only subscribes. A launching thread does the rest, after its next call. */
-static void tend_detached(bool paused, int64_t now_ns)
+/* To attach, this thread only subscribes. A launching thread does the rest, after its next call. */
+static void bring_records_back(int64_t now_ns)
 {
-	unseen_pass_time(paused);
-	if (paused || stretches.state == STRETCH_GAP)
-		paused_ns = paused ? now_ns : 0;
-	if (!wants_records(paused))
+	if (hold == READY && paused_ns)
+		switch_records(true);
+	if (has_all_calls || broken)
 		return;
 
 	const CUptiResult result = subscribe(true);
@@ -284,21 +290,23 @@ static void tend_detached(bool paused, int64_t now_ns)
 bool attachment_tend(void)
 {
 	is_busy = true;
-
-	const bool paused = recorder->paused();
-
 	share_tend();
 	pthread_mutex_lock(&lock);
 
+	const bool paused = recorder->paused();
 	const int64_t now_ns = clock_ns();
 	const bool may_detach = hold == READY && !records_on && habits_allow_detaching();
 
 	if (stretches.share)
 		stretches_pass_time(&stretches, hold == DETACHED && !paused);
+	if (hold == DETACHED)
+		unseen_pass_time(paused);
+	if (!records_on && !wants_records(paused))
+		paused_ns = paused ? now_ns : 0;
 	if (aside) {
 		write_time_aside();
-	} else if (hold == DETACHED) {
-		tend_detached(paused, now_ns);
+	} else if (!records_on && wants_records(paused)) {
+		bring_records_back(now_ns);
 	} else if (hold == READY && !records_on && work_has_strays(off_ns)) {
 		/* A graph can stay traced until records have been on and off once more. */
 		records_on = !trace_switch_work(true);
@@ -318,10 +326,8 @@ void attachment_finish(void)
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
 	write_time_aside();
-	if (stretches.share) {
-		stretches_finish(&stretches);
+	if (stretches.share && stretches_finish(&stretches))
 		unseen_finish();
-	}
 	pthread_mutex_unlock(&lock);
 }
 

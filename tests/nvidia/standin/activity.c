@@ -202,6 +202,12 @@ void standin_await_subscriber(void)
 		usleep(1000);
 }
 
+void standin_await_records(void)
+{
+	while (!kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+		usleep(1000);
+}
+
 void standin_print_use(void)
 {
 	printf("detachments %zu\nrecords %zu\n", (size_t)detachments, (size_t)records_made);

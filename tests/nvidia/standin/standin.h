@@ -32,6 +32,7 @@ void player_nccl(const struct line *line);
 /* Starts the tool, as cuInit does. */
 void standin_inject(void);
 void standin_await_subscriber(void);
+void standin_await_records(void);
 /* How often CUPTI was detached, and how many records it made. */
 void standin_print_use(void);
 void standin_call(const struct line *line);

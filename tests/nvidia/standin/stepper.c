@@ -6,6 +6,7 @@
  *   gemm N     N launches of that kernel
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
+ *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
@@ -170,6 +171,8 @@ static bool perform(const char *word, int64_t number)
 		standin_inject();
 	else if (strcmp(word, "attached") == 0)
 		standin_await_subscriber();
+	else if (strcmp(word, "recorded") == 0)
+		standin_await_records();
 	else if (strcmp(word, "graph") == 0)
 		standin_node(&(const struct line){{"node", "1", "0"}});
 	else if (strcmp(word, "pause") == 0)
