@@ -7,6 +7,7 @@
 
 struct side {
 	uint64_t count, timed;
+	double count_error; /* the most that an estimated count may be off by */
 	uint64_t represented; /* `timed`, with each of a budget's picks counted by its weight */
 	double total_ns;
 	uint64_t min_ns, max_ns;

@@ -7,6 +7,8 @@
 #include "host/units.h"
 
 #define MAX_WEIGHT 1e9
+/* Of an estimated count, beyond its interval, which one in twenty misses. */
+#define COUNT_SLACK 0.01
 
 struct reading {
 	struct diff *diff;
@@ -64,15 +66,32 @@ static int read_batch(void *context, const struct gpuprof_record *const *records
 	return 0;
 }
 
+/* Commands that have no record are taken to be in the loop as often as the others. */
+static void add_unseen(struct course *course, struct side *side, struct amount unseen)
+{
+	const uint64_t more = (uint64_t)MIN(unseen.usual + 0.5, 0x1p52);
+
+	side->looped +=
+		(uint64_t)((double)more * (double)side->looped / MAX((double)side->count, 1));
+	side->count += more;
+	side->count_error += MAX(unseen.most - unseen.usual, unseen.usual - unseen.least) +
+			     COUNT_SLACK * unseen.usual;
+	course->commands += (double)more;
+}
+
 /* What a budget left untimed, as the run's own report has it. */
 static void add_estimates(struct diff *diff, int side)
 {
 	vec_each (item, &tally_strata(diff->courses[side].analysis)->values) {
 		const struct stratum *stratum = *item;
 
-		if (!stratum->device || !stratum->estimate.ns)
+		if (!stratum->device || !(stratum->estimate.ns || stratum->estimate.unseen.most))
 			continue;
-		change_of(diff, stratum->label)->sides[side].total_ns += stratum->estimate.ns;
+
+		struct side *own = &change_of(diff, stratum->label)->sides[side];
+
+		own->total_ns += stratum->estimate.ns;
+		add_unseen(&diff->courses[side], own, stratum->estimate.unseen);
 		diff->courses[side].device_ns += stratum->estimate.ns;
 	}
 }
@@ -151,9 +170,13 @@ static bool choose_scale(struct diff *diff)
 static bool count_differs(const struct diff *diff, const struct change *change)
 {
 	const struct side *old = &change->sides[OLD];
-	const double gap = fabs((double)change->sides[NEW].count - change->expected);
+	const struct side *new = &change->sides[NEW];
+	const double gap = fabs((double)new->count - change->expected) - new->count_error -
+			   old->count_error * diff->scale;
 
-	if (change->expected == (double)old->count || !change->sides[NEW].count)
+	if (!old->count || !new->count)
+		return (double)new->count != change->expected;
+	if (change->expected == (double)old->count)
 		return gap > 0;
 	return gap > MAX((double)old->looped / diff->courses[OLD].steps, 1) * (1 + diff->scale);
 }
