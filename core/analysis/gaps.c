@@ -114,12 +114,47 @@ void gaps_take(void *context, const struct gpuprof_record *record)
 	gaps->of_budget |= of_budget;
 }
 
+/* A part of one will do for estimates, but the step is better found from all of the calls. */
+static void note_stretch(void *context, const struct gpuprof_record *record)
+{
+	*(bool *)context |=
+		record->kind == GPUPROF_STRETCH &&
+		(record->duration_ns >= record->whole_ns || !(record->flags & GPUPROF_UNTIMED));
+}
+
+static int stop_if_found(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	return *(const bool *)context;
+}
+
+/* Only blocks that reach beyond the cut need to be read. */
+static bool holds_stretch(const struct pipeline *pipeline)
+{
+	const int64_t from_ns = pipeline->cut.from_ns, to_ns = pipeline->cut.to_ns;
+	struct period unsure = {INT64_MAX, 0};
+	struct pipeline part;
+	bool found = false;
+
+	vec_each (block, &pipeline->source->blocks) {
+		if (!(block->header.flags & BLOCK_HAS_STRETCHES) || block->first_ns >= to_ns ||
+		    block->last_ns < from_ns)
+			continue;
+		if ((block->first_ns >= from_ns || !from_ns) && block->last_ns < to_ns)
+			return true;
+		unsure.start_ns = MIN(unsure.start_ns, MAX(block->first_ns, from_ns) - from_ns);
+		unsure.end_ns = MAX(unsure.end_ns, MIN(block->last_ns, to_ns - 1) - from_ns + 1);
+	}
+	pipeline_narrow(&part, pipeline, 0, INT64_MAX);
+	part.on_gap = note_stretch;
+	part.gap_context = &found;
+	pipeline_read(&part, unsure.start_ns, unsure.end_ns, stop_if_found, &found);
+	pipeline_close(&part);
+	return found;
+}
+
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 {
-	vec_each (block, &pipeline->source->blocks)
-		gaps->has_stretches |= block->header.flags & BLOCK_HAS_STRETCHES &&
-				       block->first_ns < pipeline->cut.to_ns &&
-				       block->last_ns >= pipeline->cut.from_ns;
+	gaps->has_stretches = holds_stretch(pipeline);
 	pipeline->on_gap = gaps_take;
 	pipeline->gap_context = gaps;
 }

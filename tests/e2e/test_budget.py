@@ -160,3 +160,7 @@ def test_stretches_give_the_step_and_its_lines():
     [line] = [row for row in result["code"] if row["launches"]]
     assert "clEnqueueNDRangeKernel" in line["text"]
     assert abs(line["kernel_ns"] / line["launches"] - 5000) < 500
+
+    gap = max(result["unrecorded"], key=lambda row: row["duration_ns"])
+    inside = ["--from", f"{gap['start_ns']}ns", "--to", f"{gap['start_ns'] + gap['duration_ns']}ns"]
+    assert report(*inside)["iterations"]["commands"] == 12
