@@ -87,9 +87,28 @@ size_t details_of(const struct gpuprof_record *record, bool vary,
 	return (size_t)(next - details);
 }
 
+static int note_budget(void *context, const struct gpuprof_cell *row)
+{
+	*(bool *)context |= row->present;
+	return 0;
+}
+
 int read_warnings(const struct gpuprof_report *report, gpuprof_row_fn each, void *context)
 {
-	return table_read(report, "warnings", (const char *const[]){"text", NULL}, each, context);
+	static const struct gpuprof_cell of_budget = {
+		.present = true,
+		.as.text =
+			"a budget left gaps, whose work is missing here or only sampled, and which "
+			"are not idle time; the table unrecorded says when"};
+	bool has_gaps = false;
+	int status = table_read(report, "run", (const char *const[]){"traced_ns", NULL},
+				note_budget, &has_gaps);
+
+	if (!status && has_gaps)
+		status = each(context, &of_budget);
+	return status ? status
+		      : table_read(report, "warnings", (const char *const[]){"text", NULL}, each,
+				   context);
 }
 
 int require_one_run(const struct gpuprof_host *host, const struct gpuprof_report *report)

@@ -100,6 +100,15 @@ static int take_window(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+/* The window leaves out pauses, but the timeline has them. */
+static int take_gap(void *context, const struct gpuprof_cell *row)
+{
+	struct trace *trace = context;
+
+	trace->end_ns = MAX(trace->end_ns, row[0].as.integer + row[1].as.integer);
+	return 0;
+}
+
 static void add_own_line(struct buffer *buffer, const char *text)
 {
 	const size_t start = buffer->count;
@@ -328,6 +337,10 @@ static int put_trace(struct trace *trace, const struct gpuprof_report *report)
 	int status = table_read(report, "run", (const char *const[]){"window_ns", NULL},
 				take_window, trace);
 
+	if (!status)
+		status = table_read(report, "unrecorded",
+				    (const char *const[]){"start_ns", "duration_ns", NULL},
+				    take_gap, trace);
 	if (!status)
 		status = report->records(report, 0, INT64_MAX, survey, trace);
 	if (!status)
