@@ -185,18 +185,23 @@ void stretches_review(struct stretches *stretches)
 	pthread_mutex_unlock(&stretches->lock);
 }
 
-void stretches_resume(struct stretches *stretches)
+bool stretches_resume(struct stretches *stretches)
 {
 	if (GET(stretches->state) != STRETCH_DUE || pthread_mutex_trylock(&stretches->lock) != 0)
-		return;
-	if (stretches->state == STRETCH_DUE) {
+		return false;
+
+	const bool is_due = stretches->state == STRETCH_DUE;
+
+	if (is_due) {
 		const int64_t now_ns = clock_ns();
 
 		earn(stretches, now_ns);
 		write_piece(stretches, now_ns);
+		stretches->resumed_ns = now_ns;
 		enter(stretches, STRETCH_SAMPLE, now_ns);
 	}
 	pthread_mutex_unlock(&stretches->lock);
+	return is_due;
 }
 
 /* The first stretch is paid for in advance, so a budget that is too small for any has none. */
@@ -243,11 +248,13 @@ bool stretches_finish(struct stretches *stretches)
 	return true;
 }
 
-void stretches_add_unseen(struct stretches *stretches, struct command_count count)
+void stretches_add_unseen(struct stretches *stretches, struct command_count count, bool ended)
 {
 	pthread_mutex_lock(&stretches->lock);
-	write_record(stretches, GPUPROF_GAP, stretches->written_ns - 1, stretches->written_ns,
-		     count);
+
+	const int64_t end_ns = ended ? stretches->resumed_ns : stretches->written_ns;
+
+	write_record(stretches, GPUPROF_GAP, end_ns - 1, end_ns, count);
 	pthread_mutex_unlock(&stretches->lock);
 }
 

@@ -39,7 +39,7 @@ struct stretches {
 	int64_t reviewed_ns, charged_ns, switching_ns;
 	int64_t since_ns, cost_before_ns; /* of the current state */
 	uint64_t commands_before;
-	int64_t written_ns; /* of the latest gap */
+	int64_t written_ns, resumed_ns; /* of the latest gap, and the latest that has ended */
 	uint64_t written_commands, gap_commands;
 };
 
@@ -55,8 +55,8 @@ static inline bool stretches_trace(const struct stretches *stretches)
 void stretches_count(struct stretches *stretches, uint64_t key, int64_t cost_ns);
 /* Once the call of a command has begun or ended. It may start a gap, or make one due. */
 void stretches_review(struct stretches *stretches);
-/* Starts the next stretch, if it is due. */
-void stretches_resume(struct stretches *stretches);
+/* Starts the next stretch, if it is due. Returns whether it did. */
+bool stretches_resume(struct stretches *stretches);
 /* With `counted`, only this ends STRETCH_ALL. */
 void stretches_run_out(struct stretches *stretches);
 /* The time that it took to switch the runtime's tracing off or on. */
@@ -72,8 +72,8 @@ struct command_count {
 	double usual, least, most;
 };
 
-/* Adds those that the probe was blind to, to the latest gap. */
-void stretches_add_unseen(struct stretches *stretches, struct command_count count);
+/* Adds those that the probe was blind to, to the latest gap, or the latest that has `ended`. */
+void stretches_add_unseen(struct stretches *stretches, struct command_count count, bool ended);
 /* How many of the latest gap's commands were counted. */
 uint64_t stretches_gap_commands(struct stretches *stretches);
 

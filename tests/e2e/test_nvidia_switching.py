@@ -1,5 +1,6 @@
 """Budgets, pauses and the program's own profiler under CUDA, on a stand-in that knows the truth."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ def test_a_budget_traces_stretches_and_estimates_the_rest():
     assert len(gaps) >= 3 and {gap["cause"] for gap in gaps} == {"budget"}
     assert len({gap["duration_ns"] // MS for gap in gaps}) > 1
     for step in table("iterations_list"):
-        assert step["commands"] == 18 or step["iteration"] == loop["listed"]
+        assert step["commands"] == 18 or step["iteration"] in (1, loop["listed"])
         assert not any(step["start_ns"] < g["start_ns"] < end_of(g) < end_of(step) for g in gaps)
     assert sum(counts(report("--iteration", loop["listed"] - 2), "kernel").values()) >= 17
     [idle] = result["idle"]
@@ -69,6 +70,23 @@ def test_a_budget_traces_stretches_and_estimates_the_rest():
     text = gpuprof("report", "run.gpuprof").stdout
     assert "Step: ~" in text and "traced steps" in text and "The budget traced" in text
     assert not warned(result, "cannot keep to a budget")
+
+
+def test_diff_compares_estimated_counts():
+    run("init steps 1500")
+    Path("run.gpuprof").rename("whole.gpuprof")
+    run("init steps 1500", "--budget", "5%", "-s", "nvidia.detach=no")
+    for pair in ("whole.gpuprof", "run.gpuprof"), ("run.gpuprof", "whole.gpuprof"):
+        result = json.loads(gpuprof("diff", "-f", "json", "--fail-above", "50%", *pair).stdout)
+        row = named(result["diff"], "multiply")
+        assert row["estimate"] and abs(row["count_change"]) < 0.05 and row["status"] == "same"
+
+
+def test_a_timeline_tells_of_its_gaps():
+    result, _ = run("init steps 500 pause sleep 100", "--budget", "1%")
+    assert "a budget left gaps" in gpuprof("report", "-f", "chrome", "run.gpuprof").stdout
+    gpuprof("report", "-f", "run.prv", "run.gpuprof")
+    assert f"):{result['run']['wall_ns']}_ns:" in Path("run.prv").read_text()
 
 
 def test_a_budget_that_suffices_traces_everything():
@@ -84,6 +102,11 @@ def test_the_kernels_of_a_detached_gap_are_counted_by_their_numbers():
     assert truth["detachments"] >= 1 and warned(result, "memory_allocated ends")
     assert abs(sum(counts(result, "kernel").values()) - 18 * 6002) < 50
     assert result["iterations"]["commands"] == 18
+
+
+def test_a_detached_gap_may_have_been_like_the_start():
+    result, _ = run("init gemm 4000 attached steps 100", "--budget", "0.4%")
+    assert named(result["tally"], "gemm")["count_high"] >= 3900
 
 
 def test_a_last_detached_gap_is_guessed_from_the_pace():
@@ -128,6 +151,12 @@ def test_a_long_pause_makes_no_records_and_loses_nothing_after_it(pause, resume,
     [device] = result["devices"]
     assert device["busy_ns"] + device["idle_ns"] == result["run"]["window_ns"]
     assert result["iterations"]["max_ns"] < 1000 * MS and result["iterations"]["count"] >= 46
+
+
+@pytest.mark.parametrize("after, lost", [("stop", 1), ("", 0)])
+def test_a_graph_that_outlasts_its_records_has_no_absurd_times(after, lost):
+    result, _ = run(f"init node 2 sleep 50 node 5 node 750 {after} sleep 100")
+    assert counts(result, "kernel") == {"node": 3 - lost} and result["lost"]["records"] == lost
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ static struct trace trace = {calls_callback, buffers_lend, buffers_take_back};
 static _Atomic enum hold hold;
 static _Atomic bool aside, detach_due, broken;
 static bool has_all_calls, counts_memory = true;
+static _Atomic int64_t switched_ns[2]; /* when the records were last switched off, and on */
 static int64_t off_ns, detached_ns; /* when the records went off, and CUPTI */
 /* Since when a gap has still to be written, or 0. The probe may learn of a resume late. */
 static int64_t aside_ns, paused_ns;
@@ -146,6 +147,7 @@ static void switch_records(bool on)
 	const int64_t start_ns = clock_ns();
 	CUptiResult result = on ? make_ready(true) : CUPTI_SUCCESS;
 
+	switched_ns[on] = start_ns;
 	if (!result)
 		result = trace_switch_work(on);
 	if (result)
@@ -207,10 +209,8 @@ static void settle(bool in_exit_callback)
 	pthread_mutex_lock(&lock);
 	if (wants_records(paused) != records_on)
 		switch_records(!records_on);
-	if (records_on && stretches.state == STRETCH_DUE) {
-		stretches_resume(&stretches);
+	if (records_on && stretches_resume(&stretches))
 		unseen_end();
-	}
 	if (in_exit_callback && atomic_exchange(&detach_due, false) && !aside && hold == READY &&
 	    habits_allow_detaching())
 		detach();
@@ -263,6 +263,13 @@ const char *attachment_start(void)
 bool attachment_is_ready(void)
 {
 	return hold == READY;
+}
+
+bool attachment_was_off(int64_t from_ns, int64_t to_ns)
+{
+	const int64_t since_ns = switched_ns[false], until_ns = switched_ns[true];
+
+	return since_ns && since_ns < to_ns && (until_ns < since_ns || from_ns < until_ns);
 }
 
 static bool is_worth_detaching(bool paused, int64_t now_ns)

@@ -58,6 +58,8 @@ bool attachment_is_aside(void);
 void attachment_lock(void);
 void attachment_unlock(void);
 CUptiResult attachment_subscriber(CUpti_SubscriberHandle *subscriber);
+/* Did the latest time without records take any of this? */
+bool attachment_was_off(int64_t from_ns, int64_t to_ns);
 void attachment_step_aside(void);
 void attachment_come_back(void);
 

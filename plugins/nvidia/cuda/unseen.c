@@ -62,7 +62,8 @@ static void tell_by_pace(void)
 {
 	const double usual = commands_per_ns * (double)blind_ns;
 
-	stretches_add_unseen(&stretches, (struct command_count){usual, 0, usual * spread});
+	stretches_add_unseen(&stretches, (struct command_count){usual, 0, usual * spread},
+			     has_ended);
 	is_open = false;
 }
 
@@ -76,7 +77,8 @@ static void tell_by_number(int64_t kernels)
 
 	stretches_add_unseen(&stretches,
 			     paused_ns ? (struct command_count){usual, 0, all + doubt}
-				       : (struct command_count){all, all - doubt, all + doubt});
+				       : (struct command_count){all, all - doubt, all + doubt},
+			     true);
 	commands_per_ns = usual / (double)MAX(blind_ns, 1);
 	spread = SPREAD_OF_KNOWN;
 	is_open = false;

@@ -102,6 +102,23 @@ bool work_check_times(uint64_t start, uint64_t end)
 	return possible;
 }
 
+/*
+ * A graph that is running when the records go off can get the time of a later flush as the end of
+ * each node. Those nodes are far longer than any before them.
+ */
+static bool has_stale_end(const struct common *common)
+{
+	static uint64_t longest_ns;
+	const uint64_t ns = common->end - common->start;
+
+	if (!common->graph)
+		return false;
+	if (attachment_was_off((int64_t)common->start, (int64_t)common->end))
+		return longest_ns && ns > 4 * longest_ns + NS_PER_MS;
+	longest_ns = MAX(longest_ns, ns);
+	return false;
+}
+
 /* Returns whether the work is to be written. */
 static bool begin(struct work *work, const struct common *common)
 {
@@ -121,7 +138,7 @@ static bool begin(struct work *work, const struct common *common)
 
 	if (!cut_short)
 		pending_note_record(common->correlation, common->graph != 0);
-	if (!cut_short && !is_possible(common)) {
+	if (!cut_short && (!is_possible(common) || has_stale_end(common))) {
 		++*(common->end			     ? &impossible
 		    : record_flush == FLUSH_LAST     ? &unfinished
 		    : record_flush == FLUSH_HANDOVER ? &handed_over

@@ -8,6 +8,7 @@
  *   attached   waits until the tool has subscribed
  *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
+ *   node MS    a kernel of a graph, whose record gives it that length
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
  *   disable    as unprofile, without the flush
@@ -35,7 +36,7 @@ struct kernel {
 
 static struct kernel load = {"load", 8000}, multiply = {"multiply", 5000}, add = {"add", 2000},
 		     update = {"update", 7000}, gemm = {"gemm", 3000};
-static uint32_t correlation;
+static uint32_t correlation, graph;
 static int64_t grid, busy_until_ns;
 static uintptr_t stream;
 static CUpti_SubscriberHandle subscriber;
@@ -78,10 +79,21 @@ static void launch(struct kernel *kernel)
 						.end = (uint64_t)busy_until_ns,
 						.streamId = (uint32_t)stream,
 						.correlationId = correlation,
+						.graphId = graph,
 						.gridId = ++grid},
 		       kernel->name);
 	call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_API_EXIT, kernel->name);
 	spin_until(now_ns + LAUNCH_NS);
+}
+
+static void launch_node(int64_t ms)
+{
+	const int64_t before_ns = busy_until_ns;
+
+	graph = 1;
+	launch(&(struct kernel){"node", ms * 1000000});
+	graph = 0;
+	busy_until_ns = before_ns;
 }
 
 static void plain_call(CUpti_CallbackId id)
@@ -161,6 +173,8 @@ static bool perform(const char *word, int64_t number)
 		step();
 	for (int64_t i = 0; strcmp(word, "gemm") == 0 && i < number; i++)
 		launch(&gemm);
+	if (strcmp(word, "node") == 0)
+		launch_node(number);
 	if (strcmp(word, "stream") == 0)
 		stream = (uintptr_t)number;
 	if (strcmp(word, "sleep") == 0)
