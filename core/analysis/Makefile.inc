@@ -94,6 +94,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/tuning.h \
 	core/analysis/gaps.c \
 	core/analysis/gaps.h \
+	core/analysis/pairing.c \
+	core/analysis/pairing.h \
 	core/analysis/legacy.c \
 	core/analysis/legacy.h \
 	core/analysis/roles.c \

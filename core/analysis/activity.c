@@ -1,6 +1,7 @@
 /* Joins commands to their calls, and splits each device's idle time by cause. */
 #include "analysis/activity.h"
 
+#include "analysis/pairing.h"
 #include "guest/hash.h"
 #include "host/heap.h"
 
@@ -15,25 +16,6 @@
 #define FETCHED_AHEAD 8
 /* Each command is offered to every call in progress, so those of a process are limited. */
 #define MOST_CALLING 1024
-/* An idle device starts a command within this time of its call. */
-#define PROMPT_NS 1000000
-
-/* The time that a process has spent in each state. Differences give the split of any interval. */
-struct spent {
-	int64_t ns[HOST_STATES];
-};
-
-struct pairing {
-	struct host *host;
-	struct device_time *device;
-	const struct gpuprof_process *process;
-	uint32_t number;
-	/* For a process with gaps, of its latest action and of the latest command left out: */
-	const char *backend;
-	int64_t asked_ns, left_out_ns;
-	struct spent spent; /* at the device's until_ns, once the host's time has reached that */
-	struct pairing *next_settled;
-};
 
 /* A pairing whose `spent` is out of date. The device may be busy for longer than this says. */
 struct due {
@@ -313,20 +295,6 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 	}
 }
 
-/* Is it in a gap of a budget, where nothing can be said of what else went on? */
-static inline bool is_left_out(const struct activity *activity, const struct gpuprof_record *span,
-			       int64_t asked_ns)
-{
-	if (!UNLIKELY(activity->gaps.of_budget))
-		return false;
-
-	const struct process_gaps *gaps = gaps_of(&activity->gaps, span->track->process);
-	const struct sampling *sampling = gaps_sampling(gaps, span->label->backend);
-
-	return sampling && sampling->counted &&
-	       (span->flags & GPUPROF_ESTIMATE || gaps_hold(gaps, span->label->backend, asked_ns));
-}
-
 static inline void take_call(struct activity *activity, const struct gpuprof_record *call,
 			     enum role role)
 {
@@ -443,59 +411,14 @@ static void note_asker(struct activity *activity, const struct action *action,
 		asker->stack = action->span->stack;
 }
 
-/*
- * Moves the device's time past the gaps between its last command and one that was asked for and
- * began at these times. Returns how much of that was not recorded, or -1 if there is no gap.
- */
-static int64_t skip_gaps(const struct activity *activity, struct pairing *pairing, int64_t asked_ns,
-			 int64_t start_ns)
+/* Moves the device's time past a gap. */
+static void skip_gap(struct pairing *pairing, struct skip skip, int64_t start_ns)
 {
-	struct device_time *device = pairing->device;
-	struct overlap gaps =
-		gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
-			     (struct period){pairing->asked_ns, asked_ns}, true);
-
-	if (!gaps.total_ns && pairing->left_out_ns <= pairing->asked_ns)
-		return -1;
-	gaps.bounds.end_ns = MAX(gaps.bounds.end_ns, pairing->left_out_ns);
-
-	/* A command that starts late has waited for work that was not recorded. */
-	const int64_t resumed_ns =
-		start_ns - asked_ns > PROMPT_NS ? start_ns : MIN(gaps.bounds.end_ns, start_ns);
-	const int64_t passed_ns = MAX(resumed_ns - device->until_ns, 0);
-	const int64_t before_ns = MIN(MAX(gaps.bounds.start_ns - device->until_ns, 0), passed_ns);
-
+	if (!skip.any)
+		return;
 	advance(pairing->host, start_ns);
-	device->idle_ns[IDLE_HOST] += before_ns;
-	device->until_ns += passed_ns;
-	return passed_ns - before_ns;
-}
-
-/* Returns whether it is an action. */
-static bool follow_gaps(const struct activity *activity, struct pairing *pairing,
-			struct action *action)
-{
-	const struct gpuprof_record *span = action->span;
-	const char *backend = pairing->backend = span->label->backend;
-
-	if (is_left_out(activity, span, action->asked_ns)) {
-		pairing->left_out_ns = MAX(pairing->left_out_ns, action->asked_ns);
-		return false;
-	}
-
-	struct traced_stretch *stretch = sampling_stretch_at(
-		gaps_sampling(gaps_of(&activity->gaps, pairing->process), backend),
-		action->asked_ns);
-	const int64_t skipped_ns =
-		action->asked_ns > pairing->left_out_ns
-			? skip_gaps(activity, pairing, action->asked_ns, span->start_ns)
-			: -1;
-
-	if (stretch)
-		stretch->actions++;
-	action->after_gap = skipped_ns >= 0;
-	action->skipped_ns = MAX(skipped_ns, 0);
-	return true;
+	pairing->device->idle_ns[IDLE_HOST] += skip.idle_ns;
+	pairing->device->until_ns += skip.idle_ns + skip.unrecorded_ns;
 }
 
 /* Returns whether it is an action. */
@@ -515,9 +438,12 @@ static inline bool take_command(struct activity *activity, struct action *action
 	const int64_t end_ns = span->start_ns + span->duration_ns;
 
 	device->last = queue->pairing;
-	if (UNLIKELY(activity->gaps.processes.count) &&
-	    !follow_gaps(activity, queue->pairing, action))
-		return false;
+	if (UNLIKELY(activity->gaps.processes.count)) {
+		if (pairing_leaves_out(activity, queue->pairing, action))
+			return false;
+		skip_gap(queue->pairing, pairing_follow_gaps(activity, queue->pairing, action),
+			 span->start_ns);
+	}
 	queue->pairing->asked_ns = MAX(queue->pairing->asked_ns, action->asked_ns);
 	if (span->stack)
 		note_asker(activity, action, host, request);
@@ -631,36 +557,10 @@ void activity_finish(struct activity *activity, int64_t end_ns)
 
 		struct pairing *pairing = (*device)->last;
 
-		skip_gaps(activity, pairing, end_ns, end_ns);
+		skip_gap(pairing, pairing_skip(activity, pairing, end_ns, end_ns), end_ns);
 		advance(pairing->host, end_ns);
 		split_idle(pairing, end_ns, &pairing->host->spent);
 	}
-}
-
-/* Of the processes that matter, the one that was recorded for longest. */
-int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
-			       int64_t end_ns, bool of_budget_too)
-{
-	const struct period whole = {0, end_ns};
-	int64_t least_ns = INT64_MAX;
-
-	vec_each (item, &activity->by_pair.values) {
-		const struct pairing *pairing = *item;
-		const struct process_gaps *gaps = gaps_of(&activity->gaps, pairing->process);
-		const int64_t ns =
-			gaps_overlap(gaps, pairing->backend, whole, of_budget_too).total_ns;
-
-		if (!device || pairing->device->device == device)
-			least_ns = MIN(least_ns, ns);
-	}
-	for (size_t i = 0; !activity->pairings && i < activity->gaps.processes.count; i++) {
-		const struct process_gaps *gaps = activity->gaps.processes.at[i];
-		const int64_t ns = gaps_overlap(gaps, NULL, whole, of_budget_too).total_ns;
-
-		if (gaps || (i < activity->hosts.count && activity->hosts.at[i]))
-			least_ns = MIN(least_ns, ns);
-	}
-	return least_ns == INT64_MAX ? 0 : least_ns;
 }
 
 void activity_free(struct activity *activity)

@@ -1,0 +1,53 @@
+/* One process's use of one device, and what its gaps mean for that. Only activity.c needs it. */
+#ifndef ANALYSIS_PAIRING_H
+#define ANALYSIS_PAIRING_H
+
+#include "analysis/activity.h"
+
+/* The time that a process has spent in each state. Differences give the split of any interval. */
+struct spent {
+	int64_t ns[HOST_STATES];
+};
+
+struct pairing {
+	struct host *host;
+	struct device_time *device;
+	const struct gpuprof_process *process;
+	uint32_t number;
+	/* For a process with gaps, of its latest action and of the latest command left out: */
+	const char *backend;
+	int64_t asked_ns, left_out_ns;
+	struct spent spent; /* at the device's until_ns, once the host's time has reached that */
+	struct pairing *next_settled;
+};
+
+/* The time from a device's last command to the end of the gaps after it. */
+struct skip {
+	bool any;
+	int64_t idle_ns, unrecorded_ns;
+};
+
+/* Is it in a gap of a budget, where nothing can be said of what else went on? */
+static inline bool is_left_out(const struct activity *activity, const struct gpuprof_record *span,
+			       int64_t asked_ns)
+{
+	if (!UNLIKELY(activity->gaps.of_budget))
+		return false;
+
+	const struct process_gaps *gaps = gaps_of(&activity->gaps, span->track->process);
+	const struct sampling *sampling = gaps_sampling(gaps, span->label->backend);
+
+	return sampling && sampling->counted &&
+	       (span->flags & GPUPROF_ESTIMATE || gaps_hold(gaps, span->label->backend, asked_ns));
+}
+
+/* For a command that was asked for and began at these times. */
+struct skip pairing_skip(const struct activity *activity, const struct pairing *pairing,
+			 int64_t asked_ns, int64_t start_ns);
+/* Each command of a run with gaps goes to the first, and unless it is left out to the second. */
+bool pairing_leaves_out(const struct activity *activity, struct pairing *pairing,
+			const struct action *action);
+struct skip pairing_follow_gaps(const struct activity *activity, const struct pairing *pairing,
+				struct action *action);
+
+#endif
