@@ -119,6 +119,16 @@ def test_keep_last_stays_small_as_the_run_goes(limits):
     assert max(sizes) <= 600 << 10 and calls(result) + result["lost"]["keep_last"] == 5000000
 
 
+def test_keep_last_drops_a_burst_although_little_follows_it():
+    script = f"{CALLER} words 1 3000000; echo ready; while read x; do {MARKER} push a pop; done"
+    limit = ["-s", "core.keep_last=1s"]
+    with start(*ALONE, *limit, "sh", "-c", script, stdin=subprocess.PIPE) as process:
+        wait_until(lambda: print(file=process.stdin, flush=True) or size() < 256 << 10)
+        process.stdin.close()
+    result = report()
+    assert calls(result) + sum(result["lost"].values()) >= 3000000 > calls(result)
+
+
 def test_keep_last_remembers_ranges_that_began_before_and_survives_a_kill():
     script = "push job push phase ranges 600000 push last hang".split()
     process = start(*ALONE, "-s", "core.keep_last=2ms", MARKER, *script, start_new_session=True)

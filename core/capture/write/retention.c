@@ -115,6 +115,7 @@ static void start_trim(struct retention *retention, uint64_t least, bool crowded
 
 	retention->next_from_ns =
 		MAX(retention->latest_ns - limits->keep_last_ns, retention->from_ns);
+	retention->next_trim_ns = retention->latest_ns + limits->keep_last_ns / 2;
 	trim_job_start(&retention->job, (struct trim_order){
 						.path = retention->path,
 						.fd = retention->fd,
@@ -172,6 +173,13 @@ static bool must_end_trim(const struct retention *retention)
 	       writer_offset(retention->writer) - before > before / 4;
 }
 
+/* Growth alone would leave a burst in the file for as long as little follows it. */
+static bool is_due(const struct retention *retention, uint64_t size, bool crowded)
+{
+	return size >= retention->next_trim_size || (crowded && !retention->trim_error) ||
+	       (size >= LEAST_GROWTH && retention->latest_ns >= retention->next_trim_ns);
+}
+
 /* Each trim copies at most twice what it drops, so the cost for a record is constant. */
 void retention_tend(struct retention *retention)
 {
@@ -184,7 +192,7 @@ void retention_tend(struct retention *retention)
 	const bool crowded = is_crowded(retention);
 
 	if (retention->job.running || size == retention->job.order.size ||
-	    (size < retention->next_trim_size && (retention->trim_error || !crowded)))
+	    !is_due(retention, size, crowded))
 		return;
 	start_trim(retention, size / 3, crowded);
 	if (is_nearly_full(retention))

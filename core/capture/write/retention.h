@@ -23,6 +23,7 @@ struct retention {
 	int64_t latest_ns; /* the latest end of a record that was written */
 	uint64_t dropped, refused_records, refused_messages;
 	uint64_t trims, next_trim_size;
+	int64_t next_trim_ns; /* of `latest_ns` */
 	struct trim_job job;
 	int64_t next_from_ns; /* from_ns, once that job is done */
 	uint64_t
