@@ -23,6 +23,8 @@ core_libcore_a_SOURCES += \
 	core/capture/read/follower.h \
 	core/capture/read/index.c \
 	core/capture/read/job_ranks.c \
+	core/capture/read/late_work.c \
+	core/capture/read/late_work.h \
 	core/capture/read/memory_limit.c \
 	core/capture/read/salvage.c \
 	core/capture/read/salvage.h \

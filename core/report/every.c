@@ -48,6 +48,9 @@ int every_plan(struct every *every, const struct report_plan *plan,
 	*every = (struct every){.period_ns = plan->outputs.count ? value->number : 0};
 	if (!value->text)
 		return 0;
+	if (value->from_flag && !plan->outputs.count)
+		return log_error("%s has nothing to write, since core.sinks is none; add -f FORMAT",
+				 value->origin);
 	vec_each (output, &plan->outputs) {
 		if (output->sink->sink.flags & GPUPROF_SINK_FOLDER)
 			return log_error("%s: the %s format is a folder, which cannot be rewritten",

@@ -96,6 +96,11 @@ def test_commands_that_are_reported_late_count_once_and_keep_their_range(delay_m
     assert sums(windows, "total_ns", ["kernel"]) == {"one": 750_000_000, "two": 750_000_000}
     rows = [row for window in windows for row in window["ranges"] if row["name"] == "round"]
     assert sum(row["kernel_ns"] for row in rows) == 1_500_000_000
+    devices = [row for window in windows for row in window["devices"]]
+    # A late command is moved to touch its window by 1 ns.
+    busy_ns = sum(row["busy_ns"] + row["late_ns"] for row in devices)
+    assert 750_000_000 <= busy_ns <= 750_000_000 + len(windows)
+    assert report()["devices"][0]["late_ns"] is None
 
 
 def test_no_call_of_a_storm_is_missed_or_repeated():
@@ -216,6 +221,7 @@ def test_a_window_may_lack_the_range_or_loop_that_was_named():
         (["--every", "1s", "-s", "core.keep_last=2s"], "keep at least two windows"),
         (["--every", "1s", "-s", "core.max_size=1M"], "set core.keep_last too"),
         (["--every", "1s", "-f", "parquet=results"], "cannot be rewritten"),
+        (["--every", "1s", "-s", "core.sinks=none"], "has nothing to write"),
     ],
 )
 def test_settings_that_cannot_work_are_refused_before_the_program_starts(words, complaint):

@@ -159,6 +159,7 @@ def test_the_counters_in_a_file_only_grow_and_end_with_the_whole_run():
     assert seen == sorted(seen) and seen[0] < 200
     assert values(text, "kernel_launches_total", "kernel") == {"k": 200}
     assert values(text, "kernel_seconds_total", "kernel") == {"k": 0.6}
+    assert values(text, "device_busy_seconds_total", "device") == pytest.approx({"Model": 0.6})
     assert values(text, "running") == {"late": 0}
     assert round(values(text, "observed_seconds_total")["late"] * 1e9) == report()["run"]["wall_ns"]
 

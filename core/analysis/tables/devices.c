@@ -2,6 +2,7 @@
 #include "analysis/collectives/collectives.h"
 #include "analysis/stats/estimates.h"
 #include "analysis/tables/tables.h"
+#include "capture/read/late_work.h"
 #include "host/heap.h"
 
 static inline bool is_earlier(const int64_t *a, const int64_t *b)
@@ -118,6 +119,7 @@ static const struct gpuprof_column columns[] = {
 	{"key", GPUPROF_TYPE_TEXT},	  {"estimate", GPUPROF_TYPE_BOOL},
 	{"busy_low_ns", GPUPROF_TYPE_NS}, {"busy_high_ns", GPUPROF_TYPE_NS},
 	{"waiting_ns", GPUPROF_TYPE_NS},  {"ranks", GPUPROF_TYPE_TEXT},
+	{"late_ns", GPUPROF_TYPE_NS},
 };
 
 /* "3", or "0-7". */
@@ -147,6 +149,17 @@ static struct gpuprof_cell at_most(struct gpuprof_cell cell, int64_t most)
 {
 	cell.as.integer = MIN(cell.as.integer, most);
 	return cell;
+}
+
+/* It is of all measured commands, so it cannot go with a selection or an estimate. */
+static struct gpuprof_cell late_of(const struct pipeline *pipeline, const struct usage *usage)
+{
+	const struct cut *cut = &pipeline->cut;
+
+	if (!cut->adds_up || cut->match || cut->range || usage->estimate.skipped)
+		return cell_if(false, 0);
+	return cell_number(
+		(uint64_t)late_work_ns(&pipeline->source->captures.at[0]->facts, usage->device));
 }
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
@@ -186,6 +199,7 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			at_most(cell_high(measured_ns, &usage->estimate), most_ns),
 			cell_if(waiting.present, MIN((uint64_t)waiting.as.integer, measured_ns)),
 			cell_text(*ranks.text ? ranks.text : NULL),
+			late_of(analysis->pipeline, usage),
 		};
 
 		status = each(context, cells);

@@ -37,6 +37,7 @@ struct cutter {
 	struct source *source;
 	struct source_capture *capture;
 	struct writer *writer;
+	struct late_work *late;
 	int fd;
 	int64_t from_ns, to_ns; /* on the capture's clock */
 	VEC(bool) has_records; /* by process id */
@@ -99,6 +100,7 @@ static void take_record(struct cutter *cutter, const struct source_block *block,
 
 	if (in_progress && !is_last(cutter)) {
 		record->flags |= GPUPROF_CONTINUES;
+		late_work_add(cutter->late, record, cutter->from_ns, cutter->to_ns);
 		writer_add(cutter->writer, record, 1);
 		return;
 	}
@@ -108,6 +110,7 @@ static void take_record(struct cutter *cutter, const struct source_block *block,
 
 	if (alike->met++ < alike->given || record->start_ns >= cutter->to_ns)
 		return;
+	late_work_add(cutter->late, record, cutter->from_ns, cutter->to_ns);
 	if (record->start_ns + record->duration_ns > cutter->to_ns) {
 		record->flags |= GPUPROF_CONTINUES;
 	} else {
@@ -139,6 +142,22 @@ static void take_records(struct cutter *cutter, struct source_block *block,
 	decoder_close(decoder);
 }
 
+/* For a block that lies inside the window, and so needs no encoding. */
+static void take_whole(struct cutter *cutter, struct source_block *block)
+{
+	struct decoder *decoder = source_decode(cutter->source, block);
+	struct gpuprof_record *records = NULL;
+
+	copy_block(cutter, block);
+	if (!decoder)
+		return;
+	for (size_t count; (count = source_next(cutter->source, block, decoder, &records));) {
+		for (size_t i = 0; i < count; i++)
+			late_work_add(cutter->late, &records[i], cutter->from_ns, cutter->to_ns);
+	}
+	decoder_close(decoder);
+}
+
 static void take_block(struct cutter *cutter, struct source_block *block, struct progress *progress)
 {
 	const struct block_header *header = &block->header;
@@ -150,7 +169,7 @@ static void take_block(struct cutter *cutter, struct source_block *block, struct
 		    header->last_ns >= cutter->to_ns) {
 			take_records(cutter, block, progress);
 		} else {
-			copy_block(cutter, block);
+			take_whole(cutter, block);
 			progress->given = header->count;
 		}
 	}
@@ -211,6 +230,7 @@ static void write_run(struct cutter *cutter)
 	facts_add(&facts, "end_ns", "%" PRId64,
 		  is_last(cutter) ? MAX(capture->end_ns, cutter->from_ns + 1) : cutter->to_ns);
 	facts_add(&facts, "window", "1");
+	late_work_settle(cutter->late, &facts);
 	if (capture->from_ns > cutter->from_ns)
 		facts_add(&facts, "warning",
 			  "keep_last may have dropped records before this window was read");
@@ -248,7 +268,8 @@ static bool is_paused(struct cutter *cutter)
 
 static int begin(struct cutter *cutter, struct windows *windows, int64_t until_ns)
 {
-	*cutter = (struct cutter){.source = follower_open(&windows->follower)};
+	*cutter = (struct cutter){.source = follower_open(&windows->follower),
+				  .late = &windows->late};
 	if (!cutter->source)
 		return -1;
 	cutter->fd = file_open_scratch();
@@ -360,6 +381,7 @@ void windows_free(struct windows *windows)
 	vec_each (progress, &windows->progress.values)
 		map_free(&((struct progress *)*progress)->alike);
 	map_free(&windows->progress);
+	late_work_free(&windows->late);
 	if (windows->previous_fd >= 0)
 		close(windows->previous_fd);
 	follower_free(&windows->follower);

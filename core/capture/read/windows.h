@@ -10,6 +10,7 @@
 #define CAPTURE_READ_WINDOWS_H
 
 #include "capture/read/follower.h"
+#include "capture/read/late_work.h"
 #include "guest/clock.h"
 
 /* A window that ends this long ago has nearly all its commands, which probes report late. */
@@ -19,6 +20,7 @@ struct windows {
 	struct follower follower;
 	int64_t from_ns; /* where the next starts, on the capture's clock; 0 for the first */
 	struct map progress; /* of each block; see windows.c */
+	struct late_work late;
 	int previous_fd; /* of the latest window, for its ranges; or -1 */
 };
 

@@ -163,6 +163,7 @@ static int add_device(void *context, const struct gpuprof_cell *row)
 	const bool estimate = is_true(&row[3]);
 
 	add_cells(series_of(metrics, DEVICES, row, estimate), 0, &row[4], estimate ? 3 : 1);
+	add_cells(series_of(metrics, DEVICES, row, estimate), 0, &row[7], 1);
 	if (row[4].present && metrics->window_ns > 0)
 		series_add(series_of(metrics, LOAD, row, estimate), 0,
 			   MIN((double)row[4].as.integer / metrics->window_ns, 1));
@@ -235,7 +236,7 @@ static const struct table_reader readers[] = {
 	{"errors", add_error, {"call", "error", "count"}},
 	{"devices",
 	 add_device,
-	 {"name", "key", "host", "estimate", "busy_ns", "busy_low_ns", "busy_high_ns"}},
+	 {"name", "key", "host", "estimate", "busy_ns", "busy_low_ns", "busy_high_ns", "late_ns"}},
 	{"code", add_line, {"place", "kernel_ns", "transfer_ns", "idle_ns"}},
 	{"iterations",
 	 add_step,
