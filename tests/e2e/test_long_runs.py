@@ -120,13 +120,13 @@ def test_keep_last_stays_small_as_the_run_goes(limits):
 
 
 def test_keep_last_drops_a_burst_although_little_follows_it():
-    script = f"{CALLER} words 1 3000000; echo ready; while read x; do {MARKER} push a pop; done"
+    script = f"{CALLER} words 1 3000000; sleep 1.3; {MARKER} push a pop; {MARKER} await"
     limit = ["-s", "core.keep_last=1s"]
     with start(*ALONE, *limit, "sh", "-c", script, stdin=subprocess.PIPE) as process:
-        wait_until(lambda: print(file=process.stdin, flush=True) or size() < 256 << 10)
+        wait_until(lambda: size() < 256 << 10)
         process.stdin.close()
     result = report()
-    assert calls(result) + sum(result["lost"].values()) >= 3000000 > calls(result)
+    assert result["lost"]["keep_last"] >= 3000000 and not calls(result)
 
 
 def test_keep_last_remembers_ranges_that_began_before_and_survives_a_kill():

@@ -89,6 +89,15 @@ def test_a_timeline_tells_of_its_gaps():
     assert f"):{result['run']['wall_ns']}_ns:" in Path("run.prv").read_text()
 
 
+@pytest.mark.skipif(not (BUILD / "plugins/.libs/top.so").exists(), reason="top is not built")
+def test_top_marks_counts_that_are_estimates():
+    result, _ = run("init steps 3000", "--budget", "5%", "-s", "nvidia.detach=no")
+    lines = gpuprof("report", "-f", "top", "run.gpuprof").stdout.splitlines()
+    [share, time, _, count, mean, _, _] = next(line for line in lines if "multiply" in line).split()
+    assert count == f"~{named(result['tally'], 'multiply')['count']:,}"
+    assert share[0] == time[0] == mean[0] == "~"
+
+
 def test_a_budget_that_suffices_traces_everything():
     result, _ = run("init steps 5 sleep 100 steps 5", "--budget", "10%")
     assert counts(result, "kernel") == in_steps(10) and not result["unrecorded"]
