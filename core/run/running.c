@@ -118,7 +118,10 @@ static struct session *map_session(const char *spool)
 /* Its children map the same session. */
 bool running_load(struct running *run, pid_t pid)
 {
-	*run = (struct running){.pid = pid, .spool = is_gpuprof(pid) ? mapped_spool(pid) : NULL};
+	/* Root can see the processes of others, and must not open files that they choose. */
+	const bool own = is_gpuprof(pid) && status_of(pid).user == geteuid();
+
+	*run = (struct running){.pid = pid, .spool = own ? mapped_spool(pid) : NULL};
 	if (!run->spool)
 		return false;
 
