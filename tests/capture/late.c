@@ -3,7 +3,8 @@
  *
  * Acts as a probe that reports its commands late. Each round takes 5 ms, and is a range "round"
  * with a kernel of 3 ms for each NAME. Those are reported DELAY_MS after they ran, and the last at
- * exit. After the rounds it prints "ready", and waits for a line.
+ * exit. After the rounds it prints "ready", and waits for a line. If BLOCKS is set, it waits in a
+ * call "copy", and afterwards reports a command that took as long.
  */
 #include <err.h>
 #include <gpuprof/recorder.h>
@@ -29,6 +30,26 @@ static void report(const struct gpuprof_recorder *recorder, struct gpuprof_entry
 		entry.correlation = recorder->new_correlation();
 		recorder->write(&entry);
 	}
+}
+
+static void block(const struct gpuprof_recorder *recorder, uint32_t track)
+{
+	const uint32_t label = recorder->label("test", GPUPROF_CATEGORY_API, "copy");
+	struct gpuprof_entry entry = {.size = sizeof(entry),
+				      .kind = GPUPROF_SPAN,
+				      .label =
+					      recorder->label("test", GPUPROF_CATEGORY_H2D, "copy"),
+				      .track = track,
+				      .start_ns = now_ns()};
+	struct gpuprof_call call;
+
+	if (!recorder->call_begin(&call))
+		errx(1, "not recording");
+	recorder->announce_call(&call, label);
+	getchar();
+	entry.duration_ns = now_ns() - entry.start_ns;
+	recorder->call_end(&call, label, 0);
+	recorder->write(&entry);
 }
 
 int main(int argc, char **argv)
@@ -59,7 +80,10 @@ int main(int argc, char **argv)
 	}
 	puts("ready");
 	fflush(stdout);
-	getchar();
+	if (getenv("BLOCKS"))
+		block(recorder, track);
+	else
+		getchar();
 	while (held && reported < rounds)
 		report(recorder, held[reported++], argv + 3);
 	free(held);

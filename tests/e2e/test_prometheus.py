@@ -164,6 +164,20 @@ def test_the_counters_in_a_file_only_grow_and_end_with_the_whole_run():
     assert round(values(text, "observed_seconds_total")["late"] * 1e9) == report()["run"]["wall_ns"]
 
 
+def test_a_call_that_outlasts_windows_is_not_idle_time(monkeypatch):
+    def is_blocked_for_a_window():
+        text = Path("run.prom").read_text() if Path("run.prom").exists() else ""
+        counted = values(text, "kernel_launches_total", "kernel") == {"k": 1}
+        return counted and not values(text, "device_busy_ratio", "device")
+
+    monkeypatch.setenv("BLOCKS", "1")
+    with start("--every", "100ms", "-f", "run.prom", LATE, 1, 0, "k", stdin=subprocess.PIPE) as run:
+        wait_until(is_blocked_for_a_window)
+        run.stdin.close()
+    busy = values(Path("run.prom").read_text(), "device_busy_seconds_total", "device")
+    assert busy == pytest.approx({"Model": report()["devices"][0]["busy_ns"] / 1e9})
+
+
 def test_a_window_whose_file_cannot_be_made_still_counts():
     Path("folder").mkdir()
     words = ["--every", "100ms", "-f", "folder/run.prom", "-f", "json=last.json", MARKER, "await"]

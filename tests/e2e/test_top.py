@@ -127,6 +127,14 @@ def test_a_pipe_gets_plain_text_once_or_until_its_reader_leaves():
         run.communicate("\n")
 
 
+def test_a_call_in_progress_is_not_taken_for_an_idle_device(monkeypatch):
+    monkeypatch.setenv("BLOCKS", "1")
+    with start(LATE, 1, 0, "k", stdin=subprocess.PIPE) as run:
+        words = ["top", "--last", "100ms", run.pid]
+        wait_until(lambda: "in progress: copy" in gpuprof(*words).stdout)
+        run.stdin.close()
+
+
 def test_it_ends_when_gpuprof_is_killed():
     with start(MARKER, "await", stdin=subprocess.PIPE) as run:
         words = [GPUPROF, "top", "--every", "100ms", str(run.pid)]

@@ -12,6 +12,9 @@ struct interval {
 struct device_work {
 	int64_t known_ns; /* where the work in earlier windows ends */
 	int64_t latest_ns; /* the same with this window */
+	/* Commands in progress count from when a probe saw them run, which may be after their
+	 * start. */
+	int64_t running_ns, next_running_ns; /* the earliest such time, likewise; 0 for none */
 	VEC(struct interval) late;
 };
 
@@ -26,7 +29,12 @@ void late_work_add(struct late_work *work, const struct gpuprof_record *record, 
 		map_get(&work->devices, key, strlen(key), sizeof(*device), NULL);
 	const int64_t end_ns = record->start_ns + record->duration_ns;
 
-	device->latest_ns = MAX(device->latest_ns, MIN(end_ns, to_ns));
+	if (!(record->flags & GPUPROF_UNFINISHED))
+		device->latest_ns = MAX(device->latest_ns, MIN(end_ns, to_ns));
+	else if (record->start_ns < (device->next_running_ns ? device->next_running_ns : to_ns))
+		device->next_running_ns = record->start_ns;
+	if (device->running_ns)
+		from_ns = MIN(from_ns, device->running_ns);
 	if (record->start_ns < from_ns && end_ns > device->known_ns)
 		*vec_add(&device->late) = (struct interval){record->start_ns, MIN(end_ns, from_ns)};
 }
@@ -48,6 +56,8 @@ static int64_t settle(struct device_work *device)
 	}
 	vec_free(&device->late);
 	device->known_ns = device->latest_ns;
+	device->running_ns = device->next_running_ns;
+	device->next_running_ns = 0;
 	return total_ns;
 }
 

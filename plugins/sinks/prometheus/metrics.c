@@ -226,6 +226,12 @@ static int add_sample(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+static int note_unfinished(void *context, const struct gpuprof_cell *row)
+{
+	((struct metrics *)context)->in_progress = true;
+	return 0;
+}
+
 static const struct table_reader readers[] = {
 	{"run", add_run, {"window_ns", "traced_ns"}},
 	{"lost", add_lost, {"records"}},
@@ -243,9 +249,10 @@ static const struct table_reader readers[] = {
 	 {"steady_ns", "max_ns", "count", "slow_count", "busy_ns", "period_ns"}},
 	{"findings", add_finding, {"id", "place", "step_cost_ns"}},
 	{"counters", add_sample, {"name", "device", "device_key", "estimate", "unit", "mean"}},
+	{"unfinished", note_unfinished, {"name"}},
 };
 
-/* A device without a command in a window has no row in it, and was idle. */
+/* A device without a command in a window has no row, and was idle unless one is yet to come. */
 static void add_idle_devices(struct metrics *metrics)
 {
 	struct map *loads = &metrics->sets[LOAD].series;
@@ -264,13 +271,15 @@ int metrics_add(struct metrics *metrics, const struct gpuprof_report *report)
 {
 	for (enum group_id id = WINDOW; id < GROUPS; id++)
 		series_free(&metrics->sets[id]);
+	metrics->in_progress = false;
 
 	const int status = tables_read(report, readers, LENGTH(readers), metrics);
 	struct series *window = series_of(metrics, WINDOW, NULL, false);
 
 	series_add(window, 1, report->run_state != GPUPROF_RUN_OVER);
 	series_add(window, 2, report->run_state == GPUPROF_RUN_PAUSED);
-	if (report->run_state == GPUPROF_RUN_RECORDING && metrics->window_ns > 0)
+	if (report->run_state == GPUPROF_RUN_RECORDING && metrics->window_ns > 0 &&
+	    !metrics->in_progress)
 		add_idle_devices(metrics);
 	return status;
 }

@@ -27,6 +27,7 @@ struct metrics {
 	struct series_set sets[GROUPS];
 	size_t most_names; /* in a group */
 	double window_ns; /* of the latest report */
+	bool in_progress; /* something was at its end */
 };
 
 /* Returns 0 or -errno. */

@@ -84,7 +84,10 @@ static void add_summary(struct screen *screen, const struct view *view)
 	if (!view->devices.count && view->paused)
 		return;
 	screen_begin_line(screen, PLAIN);
-	if (!view->devices.count)
+	if (!view->devices.count && view->unfinished)
+		screen_add(screen, "No command has ended in this time; in progress: %s",
+			   view->unfinished);
+	else if (!view->devices.count)
 		screen_add(screen, "No command ran on a device in this time.");
 	else
 		screen_add(screen, "%-*s%s", LABEL_WIDTH, "Step",

@@ -150,6 +150,15 @@ static int read_finding(void *context, const struct gpuprof_cell *row)
 	return 0;
 }
 
+static int read_unfinished(void *context, const struct gpuprof_cell *row)
+{
+	struct view *view = context;
+
+	if (!view->unfinished)
+		view->unfinished = xstrdup(text_of(row));
+	return 0;
+}
+
 static int read_warning(void *context, const struct gpuprof_cell *row)
 {
 	strings_add(&((struct view *)context)->warnings, xstrdup(text_of(row)));
@@ -169,6 +178,7 @@ static const struct table_reader readers[] = {
 	{"findings",
 	 read_finding,
 	 {"id", "step_cost_ns", "cost_ns", "predicted_period_ns", "place", "text", "advice"}},
+	{"unfinished", read_unfinished, {"name"}},
 	{"warnings", read_warning, {"text"}},
 };
 
@@ -207,5 +217,6 @@ void view_free(struct view *view)
 	free(view->command);
 	free(view->state);
 	free(view->step);
+	free(view->unfinished);
 	*view = (struct view){0};
 }

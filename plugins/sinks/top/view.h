@@ -27,6 +27,7 @@ struct finding {
 struct view {
 	char *command, *state;
 	char *step; /* a sentence, or NULL */
+	char *unfinished; /* the name of a call or command in progress, or NULL */
 	int64_t wall_ns, window_ns;
 	int64_t traced_ns; /* the part of the window that lines of code cover */
 	bool paused, estimates;
