@@ -34,6 +34,8 @@ core_libcore_a_SOURCES += \
 	core/capture/read/summary_blocks.h \
 	core/capture/read/window_ranges.c \
 	core/capture/read/window_ranges.h \
+	core/capture/read/window_stacks.c \
+	core/capture/read/window_stacks.h \
 	core/capture/read/windows.c \
 	core/capture/read/windows.h \
 	core/capture/write/open_ranges.c \

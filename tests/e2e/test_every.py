@@ -89,6 +89,23 @@ def test_the_windows_of_a_real_program_add_up_and_meet():
     assert any(window["iterations"] and window["code"] for window in windows)
 
 
+@needs_opencl
+def test_a_window_has_its_own_stacks_and_no_others():
+    def launches(results):
+        total = Counter()
+        for row in (row for result in results for row in result["code"]):
+            total[row["place"]] += row["launches"]
+        return +total
+
+    assert launches(follow(SERVICE, 100, 2)) == launches([report()]) != {}
+    words = ["--every", "100ms", "-f", "csv=frames.csv", "--table", "frames", SERVICE, 0, 2]
+    with subprocess.Popen([GPUPROF, "run", *map(str, words)], stdin=subprocess.PIPE) as process:
+        frames = Path("frames.csv")
+        wait_until(lambda: frames.exists() and "rig_launch" in frames.read_text())
+        wait_until(lambda: "rig_open" not in (text := frames.read_text()) and "rig_launch" in text)
+        process.stdin.close()
+
+
 @pytest.mark.parametrize("delay_ms", [0, 50, 900])
 def test_commands_that_are_reported_late_count_once_and_keep_their_range(delay_ms):
     windows = follow(LATE, 250, delay_ms, "one", "two")

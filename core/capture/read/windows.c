@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "capture/format/facts.h"
 #include "capture/read/window_ranges.h"
+#include "capture/read/window_stacks.h"
 #include "guest/hash.h"
 #include "spool/folder.h"
 
@@ -302,10 +303,7 @@ static int finish(struct cutter *cutter, struct windows *windows, struct window 
 		if (is_wanted(cutter, *process))
 			write_process(cutter, *process);
 	}
-	vec_each (block, &cutter->capture->stack_blocks) {
-		if (*vec_slot(&cutter->has_records, block->process->public.id))
-			copy_block(cutter, block);
-	}
+	window_stacks_copy(cutter->fd, cutter->source, cutter->writer);
 	write_run(cutter);
 	*window = (struct window){
 		.from_ns = MAX(cutter->from_ns - start_ns, 0),
