@@ -130,6 +130,23 @@ def test_source_is_quoted_only_around_costly_lines_of_a_file_that_has_not_change
     assert stacks_of("report", training(file="notes.txt").write())["sources"][0]["lines"] == []
 
 
+def test_a_link_named_like_source_does_not_lead_to_another_kind_of_file():
+    capture = training().write()
+    for target, quoted in (("key.pem", False), ("moved.py", True)):
+        Path(target).write_text("\n".join(LINES))
+        Path("train.py").unlink()
+        Path("train.py").symlink_to(target)
+        assert ("the main loop" in gpuprof("report", "-f", "html", capture).stdout) == quoted
+
+
+def test_a_blank_line_does_not_vouch_for_a_file():
+    scene, path = Scene(), Path("settings.py").resolve()
+    path.write_text(f"{SECRET}\n\n")
+    scene.launch("k", 0, 4000, 1000, stack=scene.stack(("f", str(path), 2, "?")))
+    scene.stacks[scene.stacks.index(("text", "?"))] = ("text", "")
+    assert "TOKEN" not in gpuprof("report", "-f", "html", scene.write()).stdout
+
+
 @pytest.mark.parametrize("words", [["report"], ["diff", "old.gpuprof"]])
 def test_source_can_be_left_out(words):
     training(MS).write("old.gpuprof")

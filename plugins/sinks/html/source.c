@@ -1,6 +1,7 @@
 /*
  * A page is made to be shared, and a capture may come from anyone. So a file is read only if it is
  * named like source code, and quoted only if it still has every line that the capture holds of it.
+ * A link may come with the capture, so its target must be named like source code too.
  */
 #include "source.h"
 
@@ -24,12 +25,21 @@ static bool is_source_name(const char *path)
 	return *path == '/' && dot && text_find(dot, extensions) >= 0;
 }
 
-static bool read_lines(const char *path, string_vec *texts)
+static FILE *open_source(const char *path)
 {
 	struct stat info;
-	const bool plain =
-		stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size <= LARGEST_FILE;
-	FILE *file = plain ? fopen(path, "re") : NULL;
+	char *target = realpath(path, NULL);
+	const bool plain = target && is_source_name(target) && stat(target, &info) == 0 &&
+			   S_ISREG(info.st_mode) && info.st_size <= LARGEST_FILE;
+	FILE *file = plain ? fopen(target, "re") : NULL;
+
+	free(target);
+	return file;
+}
+
+static bool read_lines(const char *path, string_vec *texts)
+{
+	FILE *file = open_source(path);
 	char *text = NULL;
 	size_t room = 0;
 
@@ -47,9 +57,10 @@ static bool read_lines(const char *path, string_vec *texts)
 	return true;
 }
 
+/* An empty line would match in almost any file. */
 static bool has_line(const string_vec *texts, const struct line *line)
 {
-	if (!texts->at || line->number > texts->count)
+	if (!*line->text || !texts->at || line->number > texts->count)
 		return false;
 
 	const char *text = texts->at[line->number - 1];
