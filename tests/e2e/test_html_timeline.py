@@ -57,6 +57,16 @@ def test_the_view_survives_a_reload_and_a_link_and_back_undoes_a_move(page):
     assert shown() == first
 
 
+def test_a_link_pasted_into_the_open_page_goes_to_its_section(page):
+    page.resize(1366, 650)
+    page.open("report", loop(20).write())
+    page.run("location.hash = 'at=tally&kind=.api'")
+    wait_until(lambda: page.texts(".tally td.name") == ["clFinish", "launch"])
+    assert 0 < page.box(".tally")["top"] < 650
+    page.driver.back()
+    wait_until(lambda: page.run("return scrollY") == 0 and "gemm" in page.texts(".tally td.name"))
+
+
 def test_a_drag_measures_a_stretch_and_a_gap_has_its_length_and_cause(page):
     page.open("report", with_a_gap().write())
     page.act(page.point("queue 0", 6 * MS))

@@ -3,6 +3,9 @@
 /** Changes that follow each other faster than this are one step of the history. */
 const PAUSE_MS = 200;
 
+/** The state of a history entry that has been shown. The browser knows where it was scrolled to. */
+const SEEN = "seen";
+
 /** @type {Map<string, {read: () => string, write: (text: string) => void}>} */
 const keptParts = new Map();
 const addressState = { timer: 0, section: "", restoring: false, held: false };
@@ -31,7 +34,7 @@ function pushView(always) {
   const now = fragment("");
   if (!always && (addressState.held || now === rememberedView)) return;
   rememberedView = now;
-  history.pushState(null, "", `#${fragment(addressState.section)}`);
+  history.pushState(SEEN, "", `#${fragment(addressState.section)}`);
 }
 
 /**
@@ -83,7 +86,13 @@ function restoreView() {
 export function followAddress() {
   restoreView();
   scrollToSection(addressState.section);
-  addEventListener("popstate", restoreView);
+  history.replaceState(SEEN, "");
+  addEventListener("popstate", ({ state }) => {
+    restoreView();
+    if (state === SEEN) return;
+    scrollToSection(addressState.section);
+    history.replaceState(SEEN, "");
+  });
 }
 
 /**
