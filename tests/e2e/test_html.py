@@ -15,6 +15,8 @@ browser = pytest.importorskip("browser")
 from selenium.webdriver import ActionChains, Keys  # noqa: E402
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
 
+REAL = SOURCE / "tests/analysis/real"
+
 
 def timeline_of(path):
     """The page's timeline, with its events as (lane, start, duration, label)."""
@@ -154,6 +156,8 @@ def test_the_page_zooms_searches_sorts_and_follows_a_finding(page):
     assert page.texts(names) == ["load", "store", "gemm"] and len(page.all(".histogram")) == 3
     page.one(".tally input").send_keys("O")
     assert page.texts(names) == ["load", "store"]
+    page.one(".tally input").send_keys(Keys.BACKSPACE, "e")
+    assert page.texts(names) == ["store", "gemm"], "the e of their kind is not in their names"
 
 
 def test_names_stay_text_and_losses_show_in_either_theme(page):
@@ -279,6 +283,20 @@ def test_a_diff_shows_two_runs_side_by_side(page):
     assert "html shows two" in gpuprof("diff", "-f", "t.pftrace", *runs, status=1).stderr
 
 
+def test_a_diff_tells_long_names_apart_and_marks_only_what_changed(page):
+    page.resize(1366, 650)
+    page.open("diff", REAL / "torch-logged.gpuprof", REAL / "torch-logged-fixed.gpuprof")
+    ends = "[...document.querySelectorAll('.changes .ends')]"
+    assert page.run(f"return {ends}.every((node) => node.scrollWidth <= node.clientWidth)")
+    assert page.run(f"return {ends}.slice(1, 3).map((node) => node.lastChild.data)") == [
+        "pA_NTT",
+        "as_TNT",
+    ]
+    assert "0.0%" not in page.texts(".changes b") and "n/a" not in page.cells(".changes tr")[1]
+    assert page.texts(".changes td .note") == ["passes: its growth is under 5% of all device time"]
+    assert page.box(".critical .place")["width"] > 0
+
+
 def test_a_diff_whose_new_run_failed_leads_with_that(page):
     crashed = loop(30, gemm_ns=100_000, slow=0)
     page.open("diff", loop(slow=0).write("old.gpuprof"), crashed.write("new.gpuprof"))
@@ -303,12 +321,13 @@ def test_other_tables_are_named_and_measured_as_people_read_them(page):
 
 def test_a_phone_shows_a_name_with_its_figures_and_all_of_a_reason(page):
     page.resize(390, 800)
-    page.open("report", SOURCE / "tests/analysis/real/ddp.gpuprof")
+    page.open("report", REAL / "ddp.gpuprof")
     assert page.run("return document.documentElement.scrollWidth <= innerWidth")
     assert page.box(".tally td:nth-child(3)")["right"] < page.box(".tally .sideways")["right"]
     name = page.box(".tally td.name")
     page.run("document.querySelector('.tally .sideways').scrollLeft = 200")
     assert page.box(".tally td.name") == name
+    assert 0 < page.box(".critical .place")["left"] < page.box(".critical .place")["right"] < 390
     fits = "(node) => node.scrollWidth <= node.clientWidth"
     assert page.run(f"return [...document.querySelectorAll('.notable span')].every({fits})")
 
@@ -319,7 +338,7 @@ def test_the_basics_work_in_firefox(tmp_path):
     log = tmp_path / "firefox.log"
     with browser.start_firefox(conda("geckodriver") / "bin/geckodriver", log) as driver:
         page = browser.Page(driver)
-        page.open("report", SOURCE / "tests/analysis/real/ddp.gpuprof")
+        page.open("report", REAL / "ddp.gpuprof")
         assert "zoo.py:60" in page.one(".headline").text and len(page.all(".strip")) == 2
         (start, end), picture = page.view(), page.picture()
         page.drag("stream 16", start + 10**7, start + 2 * 10**7)

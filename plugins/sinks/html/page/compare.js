@@ -137,7 +137,8 @@ function comparisonTable(table, timeline) {
   const trio = (stem, unit, words) => {
     const key = `${stem}_change`;
     const cell = (/** @type {Row} */ row) =>
-      typeof row[key] === "number" && el(row.significant ? "b" : "span", "", change(row[key]));
+      typeof row[key] === "number" &&
+      el(row.significant && row[key] ? "b" : "span", "", change(row[key]));
     return [
       plainColumn(table, `old_${stem}${unit}`, `Old ${words}`),
       plainColumn(table, `new_${stem}${unit}`, `New ${words}`),
@@ -150,7 +151,13 @@ function comparisonTable(table, timeline) {
     ["same", "line"],
   ]);
   const status = (/** @type {Row} */ row) =>
-    el("span", "", swatch(`var(--${colours.get(row.status) || "d2h"})`), row.status);
+    el(
+      "span",
+      "",
+      swatch(`var(--${colours.get(row.status) || "d2h"})`),
+      row.status,
+      row.reason && el("p", "note", `passes: ${row.reason}`)
+    );
   const columns = [
     nameColumn(timeline),
     KIND_COLUMN,
@@ -158,9 +165,6 @@ function comparisonTable(table, timeline) {
     ...trio("p50", "_ns", "median"),
     ...trio("total", "_ns", "total"),
     ...trio("count", "", "count"),
-    ...(table.rows.some((row) => row.reason)
-      ? [plainColumn(table, "reason", "Passes because")]
-      : []),
   ];
   const first = table.rows.some((row) => row.status !== "same") ? undefined : UNCHANGED_ROWS;
   return new SortedTable(table, columns, { first, tools: el("h3", "", "Kernels and transfers") })

@@ -71,11 +71,7 @@ function criticalItem(run, timeline, row) {
     el("b", "", time(row.critical_ns)),
     el("span", "note", percent(row.share)),
     el("div", "named", swatch(`var(--${colour})`), name),
-    el(
-      "span",
-      "wide",
-      row.place && codeLine(run, timeline, row.place, fileAndLine(run, row.place))
-    ),
+    el("span", "", row.place && codeLine(run, timeline, row.place, fileAndLine(run, row.place))),
     el("span", "note wide", gain)
   );
 }

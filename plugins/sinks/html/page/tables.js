@@ -28,6 +28,7 @@ import { categoryColour } from "./palette.js";
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
 const FEWEST_TO_FILTER = 4;
+const NAME_TAIL = 6;
 
 const OF_CODE = ["code", "blame", "workers", "diff_lines"];
 const IN_PLACE = /^(file|line|new_line|module|offset|own)$/;
@@ -166,11 +167,15 @@ export class SortedTable {
   /** @returns {Row[]} */
   chosenRows() {
     const wanted = this.input.value.trim().toLowerCase();
+    const named = this.columns.some(({ style }) => style === "name");
+    /** @type {(row: Row) => unknown[]} */
+    const textsOf = (row) =>
+      named
+        ? [row.name, shortName({ name: row.name, category: row.category })]
+        : this.columns.map(({ key = "" }) => row[key]);
     /** @type {(row: Row) => boolean} */
     const matches = (row) =>
-      Object.values(row).some(
-        (cell) => typeof cell === "string" && cell.toLowerCase().includes(wanted)
-      );
+      textsOf(row).some((cell) => typeof cell === "string" && cell.toLowerCase().includes(wanted));
     const rows = this.table.rows.filter((row) => this.keeps(row) && (!wanted || matches(row)));
     const descending = this.sorting.startsWith("-");
     return this.sorting
@@ -223,6 +228,17 @@ export class SortedTable {
 }
 
 /**
+ * A long name is cut in the middle, since kernels often differ only at their ends. Beside a mark
+ * there is no room for both parts.
+ * @type {(words: string) => HTMLElement}
+ */
+function clippedName(words) {
+  const letters = [...words];
+  const tail = letters.length > 2 * NAME_TAIL ? letters.splice(-NAME_TAIL).join("") : "";
+  return el("span", "ends", el("span", "clipped", letters.join("")), tail);
+}
+
+/**
  * A click on a name finds exactly that name of that kind. `mark` adds something after it.
  * @type {(timeline: import("./types.js").Navigator, mark?: (row: Row) => Child) => Column}
  */
@@ -231,11 +247,12 @@ export function nameColumn(timeline, mark = () => null) {
   const cell = (row) => {
     const { name, category } = row;
     const words = shortName({ name, category }) || "(no name)";
-    const find = button(words, () => timeline.find(name, category), {
+    const marked = mark(row);
+    const find = button(marked ? words : clippedName(words), () => timeline.find(name, category), {
       class: "plain",
       title: name,
     });
-    return el("div", "named", swatch(categoryColour(category)), find, mark(row));
+    return el("div", "named", swatch(categoryColour(category)), find, marked);
   };
   return { heading: "Name", key: "name", style: "name", cell };
 }
