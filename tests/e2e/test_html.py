@@ -1,6 +1,7 @@
 """The page: what it holds, and its tables and its basics in Chromium and Firefox."""
 
 import json
+import random
 import re
 import shlex
 import shutil
@@ -229,16 +230,20 @@ def test_what_a_budget_estimates_is_marked(page):
 
 
 def test_the_headline_speaks_of_the_mean_step_and_not_of_one(page):
-    scene, now = Scene(), 0
-    for step in range(60):
-        now += 620_000 if step % 3 == 2 else 20_000
+    scene, now, chance = Scene(), 0, random.Random(1)
+    for _ in range(60):
+        now += 20_000 + int(900_000 * chance.random() ** 3)
         for name in ("load", "gemm", "store"):
             scene.launch(name, now, now + 5000, 400_000)
             now += 405_000
     page.open("report", scene.write())
     mean = report()["iterations"]
     idle = 1 - mean["busy_ns"] / mean["period_ns"]
+    [usual] = mean["idle"]
+    assert usual["busy_ns"] / mean["p50_ns"] > 1.05 - idle
     assert idle > 0.15 and f"idles for {idle:.0%} of" in page.texts(".headline")[0]
+    assert page.texts(".split-title span")[1].startswith("The mean step")
+    assert page.all(".split")[1].text.split() == [f"{1 - idle:.0%}", f"{idle:.0%}"]
 
 
 def test_a_cut_by_name_is_not_the_whole_run(page):

@@ -57,6 +57,10 @@ def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
     ]
     assert page.texts(".gain b")[:2] == ["97.7 ms", "202 ms"]
     assert page.texts(".critical li")[0] == "167 ms63%Waiting for inputclassify.py:12"
+    page.click(".findings button", "Show on the timeline")
+    assert page.texts(".chosen .sheet-title")[0].startswith("The GPU is idle for")
+    assert "computing at classify.py:12" in page.facts().values()
+    page.click(".chosen .close")
     page.click(".quoted button", "classify.py:18")
     assert page.texts(".marked code") == ["print(loss.item())"]
     assert 0 < page.box(".marked")["top"] < page.run("return innerHeight")

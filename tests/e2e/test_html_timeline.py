@@ -108,6 +108,16 @@ def test_a_pause_is_not_idle_time(page):
     assert page.facts()["GPU idle"] == "3.00 ms, 60%"
 
 
+def test_a_run_that_was_paused_throughout_says_so_and_is_not_called_faultless(page):
+    scene = Scene()
+    scene.add("power", "counter", 0, MS, "sensors", kind=COUNTER, unit="W", value=70)
+    scene.add("paused", "gap", 0, 2 * MS, kind=GAP)
+    scene.end_ns = MS
+    page.open("report", scene.write())
+    assert page.texts(".headline") == ["Recording was paused for all of the run."]
+    assert "No findings" not in page.texts("#verdict")[0]
+
+
 def test_the_gpu_comes_first_and_empty_rows_are_collapsed(page):
     scene = loop(20)
     for tid in range(1, 81):

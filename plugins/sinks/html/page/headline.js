@@ -22,7 +22,7 @@ export const PARTS = [
 ];
 
 /** @type {(row: Row) => number} */
-const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
+export const wholeOf = (row) => PARTS.reduce((sum, [key]) => sum + (row[key] || 0), 0);
 /** @type {(row: Row) => string} */
 const busyShare = (row) => (row.estimate ? "about " : "") + percent(row.busy_ns, wholeOf(row));
 
@@ -197,7 +197,7 @@ function context(run) {
  * causes of idling are scaled to the loop's mean.
  * @type {(loop: Row, usual: Row) => Row}
  */
-function meanStep({ period_ns: period, busy_ns: busy }, usual) {
+export function meanStep({ period_ns: period, busy_ns: busy }, usual) {
   const idle = wholeOf(usual) - usual.busy_ns;
   if (!busy || busy > period || !idle) return usual;
   const causes = [...IDLE_COLUMNS.keys()].map((key) => [
@@ -216,6 +216,8 @@ function firstSentence(run, timeline) {
   if (hang) return ["The program hung", ...atPlace(run, timeline, hang), "."];
   if (loop && usual) return answer(run, timeline, meanStep(loop, usual), loop.period_ns);
   if (whole) return answer(run, timeline, whole, 0);
+  if (rowsOf(run, "unrecorded").length && !rowsOf(run, "run")[0].window_ns)
+    return ["Recording was paused for all of the run."];
   const unknown = rowsOf(run, "devices").some((row) => row.commands)
     ? "How busy the GPU was is not known for the "
     : "No work on a GPU was timed in the ";

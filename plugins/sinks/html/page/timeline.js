@@ -6,7 +6,7 @@ import { moment, time } from "./format.js";
 import { Gutter } from "./gutter.js";
 import { describe, eventPanel } from "./inspect.js";
 import { commandFor, stretchPanel } from "./measure.js";
-import { isRecorded, linked, rowsOf, spanOf, summarisedParts } from "./model.js";
+import { eachWithin, isRecorded, linked, rowsOf, spanOf, summarisedParts } from "./model.js";
 import { timelineNotes } from "./notes.js";
 import { drawBracket, drawMark, drawStretch } from "./overlay.js";
 import { Painter } from "./paint.js";
@@ -401,6 +401,18 @@ export class Timeline {
       this.reveal(named.reduce((a, b) => (b.lane.start[b.index] < a.lane.start[a.index] ? b : a)));
     this.frameSpan({ from: start, to: start + length });
     this.bringIntoSight();
+  }
+
+  /** Chooses the gap that fills over half of the view, if there is one. */
+  chooseGap() {
+    const { view } = this;
+    for (const lane of this.run.lanes.filter(({ family }) => family === "idle")) {
+      eachWithin(lane, view, (index, ns) => {
+        if (2 * ns <= view.to - view.from) return;
+        this.rows.unfold(lane);
+        this.choose({ lane, index });
+      });
+    }
   }
 
   /** @type {(name: string, category: string, symbol?: string) => void} */

@@ -2,17 +2,29 @@
 import { criticalCard, stackedBar } from "./critical.js";
 import { button, card, el, swatch } from "./dom.js";
 import { change, counted, percent, time } from "./format.js";
-import { PARTS, busiestFirst, gainsByItself, headline, splits } from "./headline.js";
+import {
+  PARTS,
+  busiestFirst,
+  gainsByItself,
+  headline,
+  meanStep,
+  splits,
+  wholeOf,
+} from "./headline.js";
 import { iterationCard } from "./iterations.js";
 import { rowsOf } from "./model.js";
 import { codeLine } from "./stacks.js";
 
 /** @typedef {import("./types.js").Row} Row */
 /** @typedef {import("./types.js").Run} Run */
-/** @typedef {import("./types.js").Navigator} Navigator */
+/** @typedef {import("./timeline.js").Timeline} Timeline */
 
 const MOST_DEVICES = 8;
 const MOST_ERRORS = 3;
+/** Two steps' busy shares that are this far apart each get a bar. */
+const UNLIKE = 0.05;
+/** The example of these is a gap, and their name is only that of the call that ends it. */
+const OF_GAPS = /^(starved-input|host-bound)$/;
 
 /** @type {(title: string, row: Row) => HTMLElement} */
 function splitBar(title, row) {
@@ -21,6 +33,21 @@ function splitBar(title, row) {
     title,
     parts.filter(({ ns }) => ns)
   );
+}
+
+/**
+ * The headline speaks of the mean step, which the representative one may not resemble.
+ * @type {(run: Run, usual?: Row) => HTMLElement | null}
+ */
+function meanBar(run, usual) {
+  const [loop] = rowsOf(run, "iterations");
+  if (!loop || !usual) return null;
+  const mean = meanStep(loop, usual);
+  if (Math.abs(mean.busy_ns / wholeOf(mean) - usual.busy_ns / wholeOf(usual)) < UNLIKE) return null;
+  return stackedBar("The mean step, idle for any cause", [
+    { ns: mean.busy_ns, words: "GPU busy", colour: "kernel" },
+    { ns: wholeOf(mean) - mean.busy_ns, words: "Idle", colour: "idle" },
+  ]);
 }
 
 /** @type {(run: Run) => HTMLElement | null} */
@@ -44,6 +71,7 @@ function timeCard(run) {
       ),
     whole.length > MOST_DEVICES &&
       el("p", "note", `and ${counted(whole.length - MOST_DEVICES, "less busy device")}`),
+    meanBar(run, typical[0]),
     ...typical
       .slice(0, 1)
       .map((row) =>
@@ -74,14 +102,17 @@ function prediction(run, { predicted_period_ns: after }) {
   );
 }
 
-/** @type {(run: Run, timeline: Navigator, row: Row) => HTMLElement} */
+/** @type {(run: Run, timeline: Timeline, row: Row) => HTMLElement} */
 function findingItem(run, timeline, row) {
   const [{ window_ns: whole }] = rowsOf(run, "run");
   const cost = row.step_cost_ns
     ? `${time(row.step_cost_ns)} a step`
     : row.cost_ns !== null &&
       `${time(row.cost_ns)} in all, ${percent(row.cost_ns, whole)} of the run`;
-  const show = () => timeline.show(row.start_ns, row.duration_ns, row.name);
+  const show = () => {
+    timeline.show(row.start_ns, row.duration_ns, row.name);
+    if (OF_GAPS.test(row.id)) timeline.chooseGap();
+  };
   const example =
     typeof row.start_ns === "number" &&
     button("Show on the timeline", show, {
@@ -102,13 +133,14 @@ function findingItem(run, timeline, row) {
   return el("li", "", body, prediction(run, row));
 }
 
-/** @type {(run: Run, timeline: Navigator) => HTMLElement | null} */
+/** @type {(run: Run, timeline: Timeline) => HTMLElement | null} */
 function findingsCard(run, timeline) {
   if (!run.tables.has("findings") || !run.records) return null;
-  const [{ match, range }] = rowsOf(run, "run");
+  const [{ match, range, window_ns: recorded }] = rowsOf(run, "run");
   const items = rowsOf(run, "findings").map((row) => findingItem(run, timeline, row));
   if (items.length)
     return el("div", "card", el("h3", "unseen", "Findings"), el("ol", "findings", ...items));
+  if (!recorded) return null;
   const why =
     match || range
       ? "They are not looked for under --match or --range."
@@ -136,7 +168,7 @@ function notices(run) {
   return lines.length ? el("div", "notice", ...lines) : null;
 }
 
-/** @type {(run: Run, timeline: Navigator) => HTMLElement} */
+/** @type {(run: Run, timeline: Timeline) => HTMLElement} */
 export function verdict(run, timeline) {
   const cards = el("div", "cards", timeCard(run), iterationCard(run, timeline));
   const evidence = [findingsCard(run, timeline), cards, criticalCard(run, timeline)];
