@@ -65,6 +65,10 @@ def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
     assert page.texts(".marked code") == ["print(loss.item())"]
     assert 0 < page.box(".marked")["top"] < page.run("return innerHeight")
     assert "addmm, backward1.41 s" in page.texts(BOXES)
+    cut = """const [i, box] = [n, n.parentNode].map((one) => one.getBoundingClientRect());
+        return i.right > box.right && i.top < box.bottom - 1"""
+    figures = f"[...document.querySelectorAll('{BOXES} i')]"
+    assert not page.run(f"return {figures}.some((n) => {{{cut}}})")
 
     page.click("#code .switcher button", "GPU idle")
     assert page.texts(".flame .own i")[0] == "6.44 s"

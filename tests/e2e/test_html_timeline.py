@@ -94,6 +94,21 @@ def test_a_drag_measures_a_stretch_and_a_gap_has_its_length_and_cause(page):
     ]
 
 
+def test_a_gap_has_its_whole_length_or_no_label(page):
+    scene, now = Scene(), 0
+    for gap in range(100_000, 400_000, 30_000):
+        scene.add(f"k{gap}", "kernel", now, 1000, "queue 0")
+        now += 1000 + gap
+    scene.add("last", "kernel", now, 4 * MS, "queue 0")
+    page.open("report", scene.write())
+    page.run(
+        "said = []; CanvasRenderingContext2D.prototype.fillText = (text) => said.push(text);"
+        "dispatchEvent(new Event('themechange'))"
+    )
+    said = [text for text in page.run("return said") if re.match(r"[1-3]\d", text)]
+    assert "370 µs" in said and not [text for text in said if "…" in text]
+
+
 def test_a_pause_is_not_idle_time(page):
     scene = with_a_gap()
     scene.add("paused", "gap", 5 * MS, 2 * MS, kind=GAP)
@@ -220,6 +235,7 @@ def test_ranks_stand_side_by_side_and_details_fit_a_small_window(page):
     assert page.texts(".ranks li") == ["rank 0waits 22.3 ms", "rank 1comes last"]
     assert "sleeping at zoo.py:60" in page.one(".ranks").text
     assert page.texts(ROWS).count("stream 16") == 2
+    assert "GPU idle, all processes" in page.texts(ROWS)
     page.click(".ranks button", "Show on the timeline")
     assert page.texts(".row.fixed .clipped")[1:] == ["rank 0: stream 16", "rank 1: stream 16"]
     kernel = named(table("kernels", capture=DDP), page.texts(TITLE)[0])

@@ -80,7 +80,10 @@ function partsOutside(union, span) {
 function idleLane(run, queues, label) {
   const [first] = queues;
   const own = { number: -1 - first.card, track: -1 - first.card, depth: 0, binNs: 0, bins: [] };
-  const lane = emptyLane({ ...first, ...own, family: "idle", name: "GPU idle" });
+  // It stands among one process's rows, but a gap is where no process uses the device.
+  const shared = queues.some((queue) => queue.process !== first.process);
+  const name = shared ? "GPU idle, all processes" : "GPU idle";
+  const lane = emptyLane({ ...first, ...own, family: "idle", name });
   const binned = queues.some((queue) => queue.binNs);
   const unknown = unionOf([
     ...[...new Map(queues.map((queue) => [queue.process, queue])).values()].flatMap((queue) =>

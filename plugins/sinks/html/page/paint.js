@@ -13,6 +13,7 @@ import { Palette } from "./palette.js";
 
 /** Narrower events are drawn together, as one column of pixels. */
 const NARROWEST_BOX = 2;
+const NARROWEST_CAUSE = 50;
 const DIMMED = 0.16;
 const MOST_BEHIND = 32;
 
@@ -95,7 +96,7 @@ export class Painter {
     this.rectangle(colour, lit ? 1 : DIMMED, left, top, width - (width > 4 ? 1 : 0), height);
     if (width >= 30 && height > 10)
       this.text(
-        this.caption(lane, index),
+        this.caption(lane, index, width - 8),
         lit ? "on-span" : "faint",
         left + 4,
         top + height / 2,
@@ -103,11 +104,21 @@ export class Painter {
       );
   }
 
-  /** @type {(lane: Lane, index: number) => string} */
-  caption(lane, index) {
+  /**
+   * A gap's length is written whole or not at all.
+   * @type {(gap: Item, room: number) => string}
+   */
+  gapCaption(gap, room) {
+    const length = gapLength(gap);
+    const spare = room - this.context.measureText(length).width;
+    if (spare < NARROWEST_CAUSE) return spare < 0 ? "" : length;
+    return `${length} · ${causesOfGap(this.run, gap)[0].words}`;
+  }
+
+  /** @type {(lane: Lane, index: number, room: number) => string} */
+  caption(lane, index, room) {
     const label = this.run.labels[lane.label[index]];
-    if (lane.family === "idle")
-      return `${gapLength({ lane, index })} · ${causesOfGap(this.run, { lane, index })[0].words}`;
+    if (lane.family === "idle") return this.gapCaption({ lane, index }, room);
     if (lane.family !== "iterations") return shortName(label);
     return `#${lane.value[index]}${label.category === "iteration" ? "" : `, ${label.category}`}`;
   }
