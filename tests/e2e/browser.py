@@ -12,7 +12,11 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.firefox.service import Service as FirefoxService
 
 FLAGS = """headless disable-gpu disable-quic no-first-run disable-background-networking
-    disable-component-update disable-sync disable-dev-shm-usage window-size=1440,1100"""
+    disable-component-update disable-sync disable-dev-shm-usage window-size=1440,1100
+    disable-site-isolation-trials"""
+# Each of these costs a new process or a new frame for every page that is opened.
+UNWANTED = """BackForwardCache ProactivelySwapBrowsingInstance RenderDocument
+    SpareRendererForSitePerProcess"""
 
 
 def available():
@@ -24,6 +28,7 @@ def start(*more):
     options.binary_location = shutil.which("chromium")
     for flag in [*FLAGS.split(), *more, *["no-sandbox"] * (os.geteuid() == 0)]:
         options.add_argument(f"--{flag}")
+    options.add_argument(f"--disable-features={','.join(UNWANTED.split())}")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
@@ -35,6 +40,8 @@ def start_firefox(geckodriver, log):
     options.binary_location = shutil.which("firefox-esr")
     options.add_argument("-headless")
     options.set_preference("network.dns.disabled", True)
+    options.set_preference("dom.ipc.processPrelaunch.enabled", False)
+    options.set_preference("fission.autostart", False)
     options.set_preference("devtools.console.stdout.content", True)
     service = FirefoxService(str(geckodriver), log_path=str(log))
     driver = webdriver.Firefox(service=service, options=options)
@@ -106,9 +113,12 @@ class Page:
         return self.run(script, selector)
 
     def click(self, selector, text=None):
-        node = self.all(selector)[self.texts(selector).index(text) if text else 0]
-        self.run("arguments[0].scrollIntoView({block: 'center'})", node)
-        node.click()
+        script = """const [selector, text] = arguments;
+            const all = [...document.querySelectorAll(selector)];
+            const node = all.find((one) => !text || one.textContent === text);
+            node.scrollIntoView({block: "center"});
+            return node"""
+        self.run(script, selector, text).click()
         settle(self.driver)
 
     def act(self, actions):
