@@ -300,6 +300,7 @@ def test_a_diff_tells_long_names_apart_and_marks_only_what_changed(page):
     assert "0.0%" not in page.texts(".changes b") and "n/a" not in page.cells(".changes tr")[1]
     assert page.texts(".changes td .note") == ["passes: its growth is under 5% of all device time"]
     assert page.box(".critical .place")["width"] > 0
+    assert page.box(".listing .text")["width"] > page.box(".listing")["width"] / 2
 
 
 def test_a_diff_whose_new_run_failed_leads_with_that(page):

@@ -60,7 +60,9 @@ def test_the_verdict_says_why_and_where_and_leads_to_the_source(page):
     page.click(".findings button", "Show on the timeline")
     assert page.texts(".chosen .sheet-title")[0].startswith("The GPU is idle for")
     assert "computing at classify.py:12" in page.facts().values()
+    assert "classify.py:12" in page.texts(".flame .own span")[-1]
     page.click(".chosen .close")
+    page.click("#code .switcher button", "GPU time")
     page.click(".quoted button", "classify.py:18")
     assert page.texts(".marked code") == ["print(loss.item())"]
     assert 0 < page.box(".marked")["top"] < page.run("return innerHeight")

@@ -147,6 +147,10 @@ class CodeView {
   follow() {
     const span = this.timeline.focusSpan();
     if (JSON.stringify(span) === JSON.stringify(this.span)) return this.light();
+    const { selected } = this.timeline;
+    // A gap has no GPU time to show.
+    if (selected && selected.lane.family === "idle" && this.measure === "gpu")
+      this.measure = "idle";
     this.span = span;
     return this.count();
   }
