@@ -14,7 +14,9 @@ from harness import (
     GPUPROF,
     MARKER,
     STRANGER,
+    compile_c,
     counts,
+    execute,
     gpuprof,
     profile,
     report,
@@ -199,3 +201,28 @@ def test_another_users_process_is_refused():
         pytest.skip("it needs root")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=65534, cwd="/") as other:
         assert "another user's" in gpuprof("ctl", other.pid, "pause", status=1).stderr
+
+
+def test_the_files_of_another_users_run_are_not_opened():
+    """Opening this one would never return."""
+    if os.geteuid():
+        pytest.skip("it needs root")
+    source = """
+        #include <fcntl.h>
+        #include <stdio.h>
+        #include <sys/mman.h>
+        #include <unistd.h>
+        int main(void) {
+            const int fd = open("gpuprof-other/session", O_RDWR | O_CREAT, 0600);
+            if (mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED || setuid(65534))
+                return 1;
+            puts("ready");
+            fflush(stdout);
+            return getchar() == 0;
+        }"""
+    compile_c("./gpuprof-mock", source)
+    os.mkdir("gpuprof-other")
+    os.mkfifo("gpuprof-other/run")
+    with subprocess.Popen("./gpuprof-mock", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert other.stdout.readline() == b"ready\n"
+        assert str(other.pid) not in execute("timeout", 20, GPUPROF, "ctl", status=2).stderr
