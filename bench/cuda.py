@@ -142,12 +142,14 @@ def main() -> None:
             "gpuprof": [*gpuprof, "run"],
             "no-stacks": [*gpuprof, "-s", "core.stacks=no", "run"],
             "budget": [*gpuprof, "run", "--budget", "2%"],
+            "attached": [*gpuprof, "-s", "nvidia.detach=no", "run", "--budget", "2%"],
             "paused": [*gpuprof, "run", "--paused"],
         }
         for peer in options.peer:
             name, _, command = peer.partition("=")
             tools[name] = shlex.split(command)
         chosen = ["bare", *options.tools.split(",")] if options.tools else list(tools)
+        chosen += [] if options.tools else ["torch.profiler"]
         programs = {
             "storm": [f"{folder}/launches", "storm", "60000"],
             "graph": [f"{folder}/launches", "graph", "500"],
@@ -155,7 +157,10 @@ def main() -> None:
             "step": [sys.executable, f"{HERE}/train.py", "--steps", "25", "--paced"],
         }
         for workload in options.only or list(programs):
-            commands = {name: tools[name] + programs[workload] for name in chosen}
+            program = programs[workload]
+            commands = {name: tools[name] + program for name in chosen if name in tools}
+            if workload == "step" and "torch.profiler" in chosen:
+                commands["torch.profiler"] = [*program[:-1], "--profiler", program[-1]]
             show(workload, play(commands, options.copies, options.seconds))
 
 

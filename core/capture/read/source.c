@@ -223,7 +223,7 @@ static void warn_of_pauses(struct source *source)
 	}
 	if (longest)
 		source_warn(source, "recording was paused for %.3f s, which %s",
-			    (double)longest / NS_PER_S,
+			    (double)MIN(longest, source->run_ns) / NS_PER_S,
 			    placed ? "the figures leave out" : "counts as idle time");
 }
 
