@@ -133,6 +133,14 @@ def test_code_that_is_typed_in_is_the_users_own():
     assert launches(profile("/usr/bin/python3", ".local/bin/tool", **options)) == {"lib.py:1": 1}
 
 
+def test_a_module_that_a_package_generates_is_not_the_users_own():
+    made = Path("tmp/package.nn.conv_propagate_x1.py").absolute()
+    made.write_text("def go(f): f()\n")
+    calls = f"import runpy\nrunpy.run_path('{made}')['go'](launch)\n"
+    result = profile("/usr/bin/python3", "-c", rig_for_ctypes() + calls)
+    assert launches(result) == {"<string>:3": 1}
+
+
 def test_files_with_one_name_get_different_places():
     for package in ("a/same", "b/same", "other"):
         Path(package).mkdir(parents=True)

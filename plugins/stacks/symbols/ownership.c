@@ -4,6 +4,7 @@
 #include "symbols.h"
 
 #include <fnmatch.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char *const installed[] = {
@@ -93,9 +94,16 @@ static bool is_command(const char *path)
 		fnmatch("*/.local/bin/*", path, 0) == 0);
 }
 
+/* As PyG writes them. No module of the user's could be imported by a name with dots in it. */
+static bool is_generated(const char *path)
+{
+	return strstr(path, "/tmp/") && fnmatch("*.*.*_*.py", basename(path), 0) == 0;
+}
+
 bool script_is_installed(const struct gpuprof_location *location)
 {
 	const char *path = location->file;
 
-	return *path == '<' ? !is_typed_in(location) : matches(path) || is_command(path);
+	return *path == '<' ? !is_typed_in(location)
+			    : matches(path) || is_command(path) || is_generated(path);
 }
