@@ -162,6 +162,7 @@ def main() -> None:
             if workload == "step" and "torch.profiler" in chosen:
                 commands["torch.profiler"] = [*program[:-1], "--profiler", program[-1]]
             show(workload, play(commands, options.copies, options.seconds))
+            sys.stdout.flush()
 
 
 if __name__ == "__main__":

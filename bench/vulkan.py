@@ -58,10 +58,10 @@ def find_rounds(runner: Runner) -> int:
     return rounds
 
 
-def overhead(runners: list[tuple[str, Runner]], long_rounds: int, turns: int) -> None:
+def overhead(runners: list[tuple[str, Runner]], long_rounds: int, turns: int, only: int) -> None:
     order = random.Random(1)
     print("us a dispatch, then the ratio to the bare turn beside it: median (quartiles)")
-    for title, (how, submits, dispatches, long) in STORMS.items():
+    for title, (how, submits, dispatches, long) in list(STORMS.items())[:only]:
         times: dict[str, list[float]] = {name: [] for name, _ in runners}
         for turn in range(turns + 1):
             for name, runner in order.sample(runners, len(runners)):
@@ -101,6 +101,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=build / "tests/vulkan/workload")
     parser.add_argument("--copies", type=int, default=2, help="processes for each tool")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", type=int, default=len(STORMS), help="so many of the workloads")
     parser.add_argument(
         "--accuracy",
         type=int,
@@ -128,7 +129,7 @@ def main() -> None:
                 # This also takes the recorder past its first, fresh pages.
                 runner.take_turn("once", 40, 1000, 1)
             rounds = find_rounds(runners[0][1])
-            overhead(runners, rounds, options.rounds)
+            overhead(runners, rounds, options.rounds, options.only)
         finally:
             for _, runner in runners:
                 runner.process.communicate()
