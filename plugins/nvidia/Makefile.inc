@@ -90,6 +90,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/call_kinds.h \
 	plugins/nvidia/cuda/range_names.c \
 	plugins/nvidia/cuda/range_names.h \
+	plugins/nvidia/cuda/replays.c \
 	plugins/nvidia/cuda/share.c \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \

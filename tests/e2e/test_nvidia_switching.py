@@ -9,6 +9,7 @@ from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
 
 STEPPER = BUILD / "tests/nvidia/stepper"
 CALLS = dict(cuCtxSynchronize=17, cuLaunchKernel=307, cuProfilerStart=308, cuProfilerStop=309)
+CALLS |= dict(cuGraphLaunch=514)
 IN_A_STEP = {"load": 1, "multiply": 8, "add": 8, "update": 1}
 MS = 1_000_000
 
@@ -96,6 +97,13 @@ def test_top_marks_counts_that_are_estimates():
     [share, time, _, count, mean, _, _] = next(line for line in lines if "multiply" in line).split()
     assert count == f"~{named(result['tally'], 'multiply')['count']:,}"
     assert share[0] == time[0] == mean[0] == "~"
+
+
+def test_records_stay_on_until_a_graphs_have_come():
+    result, truth = run("init replays 12000", "--budget", "3%")
+    gemm = named(result["tally"], "gemm")
+    assert result["unrecorded"] and (gemm["max_ns"], result["lost"]["records"]) == (3000, 0)
+    assert abs(gemm["count"] / truth["gemm"] - 1) < 0.01 and truth["records"] < truth["gemm"]
 
 
 def test_a_budget_that_suffices_traces_everything():

@@ -207,7 +207,7 @@ static void settle(bool in_exit_callback)
 		return;
 	is_busy = true;
 	pthread_mutex_lock(&lock);
-	if (wants_records(paused) != records_on)
+	if (wants_records(paused) != records_on && !(records_on && replays_are_awaited()))
 		switch_records(!records_on);
 	if (records_on && stretches_resume(&stretches))
 		unseen_end();
@@ -314,14 +314,15 @@ bool attachment_tend(void)
 		write_time_aside();
 	} else if (!records_on && wants_records(paused)) {
 		bring_records_back(now_ns);
-	} else if (hold == READY && !records_on && work_has_strays(off_ns)) {
+	} else if (hold == READY && !records_on && replays_take_strays()) {
 		/* A graph can stay traced until records have been on and off once more. */
 		records_on = !trace_switch_work(true);
 	} else if (may_detach && is_worth_detaching(paused, now_ns)) {
 		detach_due = true;
 	}
 
-	const bool hurry = may_detach && !paused && now_ns - off_ns < YOUNG_GAP_NS;
+	const bool hurry = replays_hold_records_on() ||
+			   (may_detach && !paused && now_ns - off_ns < YOUNG_GAP_NS);
 
 	pthread_mutex_unlock(&lock);
 	return hurry;

@@ -97,6 +97,10 @@ static void count_command(const struct call *call, const CUpti_CallbackData *dat
 
 	if (call->kind & CALL_LAUNCHES)
 		habits_note_launch(call->kind, data);
+	if (!(call->kind & CALL_MAKES_NODE))
+		replays_note_launch(data->correlationId, outermost.timed);
+	if (nodes && records_on && !stretches_trace(&stretches))
+		stretches_charge(&stretches, nodes * NODE_COST_NS);
 	habits_note_command(outermost.timed, COMMAND_COST_NS + nodes * NODE_COST_NS,
 			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }

@@ -135,6 +135,17 @@ void graphs_count_node(void);
 void graphs_count_record(uint32_t launch);
 int64_t graphs_usual_nodes(void);
 
+/* replays.c */
+void replays_note_launch(uint32_t id, bool timed);
+/* These two are for the thread that empties the buffers: each record of a graph, and each flush. */
+void replays_note_record(uint32_t id);
+void replays_settle(void);
+/* Must the records stay on for now? The first time that is asked, the wait begins. */
+bool replays_are_awaited(void);
+bool replays_hold_records_on(void);
+/* Has a graph been traced that was launched with the records off? It tells of each only once. */
+bool replays_take_strays(void);
+
 /* kernel_cache.c */
 struct known_kernel {
 	CUfunction function;
@@ -173,8 +184,6 @@ uint32_t work_kernel_label(const char *symbol);
 /* Gives the id of its call, unless it is no record of work. It follows none of its pointers. */
 bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph);
 
-/* Has a graph been traced since then, though it was not wanted? It tells of each only once. */
-bool work_has_strays(int64_t since_ns);
 void work_record(const CUpti_Activity *record, enum flush_kind flush);
 /* Counts a record as lost if its times are impossible, and then returns false. */
 bool work_check_times(uint64_t start, uint64_t end);

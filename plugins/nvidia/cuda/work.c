@@ -55,7 +55,6 @@ struct work {
 static int64_t loaded_ns;
 static uint64_t impossible, unfinished, untimed, handed_over;
 static enum flush_kind record_flush;
-static _Atomic int64_t stray_ns; /* the latest start of a graph's work that was not wanted */
 
 __attribute__((constructor)) static void note_load(void)
 {
@@ -124,8 +123,8 @@ static bool begin(struct work *work, const struct common *common)
 {
 	work->origin = (struct origin){0};
 	origins_find(common->correlation, &work->origin);
-	if (work->origin.hidden && common->graph)
-		stray_ns = (int64_t)common->start;
+	if (common->graph)
+		replays_note_record(common->correlation);
 	if (work->origin.hidden)
 		return false;
 	if (common->graph)
@@ -319,11 +318,6 @@ bool work_identify(const CUpti_Activity *record, uint32_t *id, bool *in_graph)
 	}
 }
 
-bool work_has_strays(int64_t since_ns)
-{
-	return atomic_exchange(&stray_ns, 0) > since_ns;
-}
-
 void work_record(const CUpti_Activity *record, enum flush_kind flush)
 {
 	record_flush = flush;
@@ -343,6 +337,7 @@ void work_record(const CUpti_Activity *record, enum flush_kind flush)
 
 void work_settle(void)
 {
+	replays_settle();
 	memory_settle();
 	migrations_settle();
 	if (impossible)

@@ -267,6 +267,15 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
 	kinds[kind] = false;
+	pthread_mutex_lock(&lock);
+	for (size_t at = 0; kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && at < buffer_used;
+	     at += SLOT) {
+		CUpti_ActivityKernel9 *kernel = (CUpti_ActivityKernel9 *)(buffer + at);
+
+		if (kernel->kind == kind && kernel->graphId == STANDIN_FRAIL_GRAPH)
+			kernel->end += 500000;
+	}
+	pthread_mutex_unlock(&lock);
 	return CUPTI_SUCCESS;
 }
 

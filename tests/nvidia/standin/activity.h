@@ -4,6 +4,9 @@
 
 #include <cupti.h>
 
+/* As on a card, its nodes end late if they are still in the buffer when the records go off. */
+#define STANDIN_FRAIL_GRAPH 99
+
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		    const CUpti_CallbackData *data);
 void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name);

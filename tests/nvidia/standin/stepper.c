@@ -8,6 +8,7 @@
  *   attached   waits until the tool has subscribed
  *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
+ *   replays N  N launches of a graph of 20 `gemm`
  *   node MS    a kernel of a graph, whose record gives it that length
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
@@ -103,6 +104,25 @@ static void plain_call(CUpti_CallbackId id)
 	call(id, CUPTI_API_EXIT, NULL);
 }
 
+static void replay(void)
+{
+	call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_API_ENTER, NULL);
+
+	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
+
+	for (int64_t i = 0; i < 20; i++, gemm.count++, gemm.total_ns += gemm.usual_ns)
+		standin_kernel(
+			&(CUpti_ActivityKernel9){
+				.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+				.start = (uint64_t)(now_ns + i * gemm.usual_ns),
+				.end = (uint64_t)(now_ns + (i + 1) * gemm.usual_ns),
+				.correlationId = correlation,
+				.graphId = STANDIN_FRAIL_GRAPH},
+			gemm.name);
+	call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_API_EXIT, NULL);
+	spin_until(now_ns + 20 * gemm.usual_ns);
+}
+
 static void step(void)
 {
 	launch(&load);
@@ -175,6 +195,8 @@ static bool perform(const char *word, int64_t number)
 		launch(&gemm);
 	if (strcmp(word, "node") == 0)
 		launch_node(number);
+	for (int64_t i = 0; strcmp(word, "replays") == 0 && i < number; i++)
+		replay();
 	if (strcmp(word, "stream") == 0)
 		stream = (uintptr_t)number;
 	if (strcmp(word, "sleep") == 0)
