@@ -1,6 +1,7 @@
 """What profiling costs a CUDA program, beside other tools. It needs a card, nvcc and PyTorch."""
 
 import argparse
+import math
 import os
 import random
 import shlex
@@ -41,18 +42,23 @@ class Player:
 
     def await_start(self) -> None:
         self.turns = self.listener.accept()[0]
-        self.turns.settimeout(15)
+        self.turns.settimeout(10)
 
     def stop(self) -> None:
         os.killpg(self.process.pid, signal.SIGSTOP)
 
     def take_turn(self) -> float:
+        """NaN once the program has failed, so that the other tools still get their figures."""
+        if self.turns.fileno() < 0:
+            return math.nan
         os.killpg(self.process.pid, signal.SIGCONT)
-        self.turns.send(b"!")
         try:
+            self.turns.send(b"!")
             seconds = float(self.turns.recv(64))
-        except (TimeoutError, ValueError):
-            sys.exit(f"no answer from {self.process.args!r}")
+        except (OSError, ValueError):
+            print(f"no answer from {self.process.args!r}", file=sys.stderr)
+            self.turns.close()
+            seconds = math.nan
         self.stop()
         return seconds
 
