@@ -59,7 +59,7 @@ static void measure(const struct grid *grid, size_t room, size_t widths[GRID_COL
 	const size_t most = room > others + NARROWEST_NAME ? room - others : NARROWEST_NAME;
 
 	widths[0] = widths[0] > most ? most : widths[0];
-	if (grid->source) {
+	if (grid->source && widths[grid->source]) {
 		widths[0] = MIN(widths[0], NAME_BESIDE_SOURCE);
 
 		const size_t left = room - MIN(widths[0] + others + GAP, room);
