@@ -139,6 +139,35 @@ def test_work_on_a_download_is_not_input(line, cause):
     assert (first["id"], first["line"]) == (cause, line)
 
 
+@pytest.mark.parametrize("every, wait_ms, gain_ms", [(1, 1, 0), (4, 8, 0), (10, 1, 10)])
+def test_only_a_producer_that_is_waited_for_limits_the_gain(every, wait_ms, gain_ms):
+    scene, at = Scene(), 0
+    reader, launcher = (scene.stack(("main", "p.py", line, "work()")) for line in (2, 3))
+    for step in range(60):
+        waits = step % every == 0
+        gap = wait_ms * MS if waits else MS
+        sample = {"kind": SAMPLE, "stack": reader, "value": gap}
+        scene.add("waiting for a lock" if waits else "computing", "sample", at, gap, **sample)
+        at += gap
+        scene.launch("up", at, at + 5 * US, 20 * US, category="h2d", bytes=32768, stack=launcher)
+        scene.launch("k", at + 30 * US, at + 35 * US, 20 * MS, stack=launcher)
+        scene.add("clFinish", "api", at + 40 * US, 20 * MS, stack=launcher)
+        at += 20 * MS + 40 * US
+    scene.write()
+    gain_ns = named(report()["critical_path"], "k")["gain_if_halved_ns"]
+    assert gain_ns == pytest.approx(gain_ms * MS, abs=MS)
+
+
+def test_a_long_place_is_whole_where_no_source_needs_the_room():
+    scene, file = Scene(), "a_module_with_a_name_of_forty_characters.py"
+    stack = scene.stack(("", file, 3, ""))
+    for step in range(20):
+        scene.launch("k", step * MS, step * MS + 5 * US, 900 * US, stack=stack)
+    scene.write()
+    text = gpuprof("report", CAPTURE).stdout
+    assert f"{file}:3" in text.split("GPU time by line")[1]
+
+
 def test_several_middling_pauses_are_not_the_cost_of_launching():
     def body(program, step, bad):
         for number in range(16):

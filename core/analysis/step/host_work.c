@@ -194,6 +194,18 @@ static void assign_threads(struct graph *graph, const struct gpuprof_process *pr
 	map_free(&own);
 }
 
+/* A brief wait now and then, as for a lock, does not show that a producer sets the pace. */
+static void forget_chance_waits(struct graph *graph)
+{
+	const double length_ns = (double)(graph_end_ns(graph) - graph->first->start_ns);
+	double waited_ns = 0;
+
+	vec_each (node, &graph->nodes)
+		waited_ns += node->timing.paced ? (double)node->timing.gap_ns : 0;
+	vec_each (node, &graph->nodes)
+		node->timing.paced &= waited_ns >= NOTABLE_SHARE * length_ns;
+}
+
 void graph_classify(struct graph *graph, const struct iterations *iterations)
 {
 	const double least_ns = NOTABLE_SHARE * (double)iterations->search.loops.main.median_ns;
@@ -205,4 +217,5 @@ void graph_classify(struct graph *graph, const struct iterations *iterations)
 		else
 			node->drained = NULL;
 	}
+	forget_chance_waits(graph);
 }
