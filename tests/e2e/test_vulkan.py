@@ -367,7 +367,9 @@ def test_diff_gives_no_busy_time_to_a_step_with_untimed_commands():
     scenario = WORKLOAD, "storm", "reused", 30, 20, 1
     gpuprof("run", "-o", "whole.gpuprof", *scenario)
     gpuprof("run", "-o", CAPTURE, "--budget", "2%", *scenario)
-    both = json.loads(gpuprof("diff", "-f", "json", "whole.gpuprof", CAPTURE).stdout)["comparison"]
+    # Only their gaps would divide launches of one kernel into steps, and load blurs those.
+    result = gpuprof("diff", "--loop", "stir", "-f", "json", "whole.gpuprof", CAPTURE)
+    both = json.loads(result.stdout)["comparison"]
     assert both["old_step_busy_ns"] and both["new_period_ns"]
     assert both["new_step_busy_ns"] is both["new_step_idle_ns"] is None
 
