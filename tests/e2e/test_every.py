@@ -97,7 +97,11 @@ def test_a_window_has_its_own_stacks_and_no_others():
             total[row["place"]] += row["launches"]
         return +total
 
-    assert launches(follow(SERVICE, 100, 2)) == launches([report()]) != {}
+    windows = follow(SERVICE, 100, 2)
+    parts, whole = launches(windows), launches([report()])
+    assert parts.keys() == whole.keys() and whole
+    # A line has its part of a kernel on either side of a window's end.
+    assert all(0 <= parts[place] - whole[place] < len(windows) for place in whole)
     words = ["--every", "100ms", "-f", "csv=frames.csv", "--table", "frames", SERVICE, 0, 2]
     with subprocess.Popen([GPUPROF, "run", *map(str, words)], stdin=subprocess.PIPE) as process:
         frames = Path("frames.csv")
