@@ -86,6 +86,14 @@ def test_ranges_and_devices():
     assert holds(named(report("--range", "odd")["ranges"], "odd"), truth["odd"], "kernel", 3)
 
 
+def test_a_device_is_busy_for_no_longer_than_the_run():
+    result, _, [row] = paced("long", 1, 200000)
+    [device] = result["devices"]
+    assert device["busy_low_ns"] == device["busy_ns"] == device["busy_high_ns"]
+    assert device["busy_ns"] < row["total_low_ns"]
+    assert device["estimate"] and device["idle_ns"] == 0
+
+
 def test_a_rare_range_is_estimated_from_its_own_picks():
     ranges = names = 0
     for _ in range(10):

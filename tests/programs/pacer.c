@@ -4,7 +4,8 @@
  * Launches each kernel LAUNCHES times on tests/models/paced.c, with durations of that shape, and
  * prints the true total of each kernel and range. Odd rounds may be put in a range, where they take
  * three times as long, or on a second queue. Or one in 20 may be in the range, or each
- * round may be followed by a sleep.
+ * round may be followed by a sleep. The model's launches are over at once, and only with `ranges`
+ * does the run last as long as they would have.
  */
 #include "../../plugins/opencl/opencl.h"
 
@@ -77,8 +78,11 @@ int main(int argc, char **argv)
 	}
 	for (size_t i = 0; i < 2; i++)
 		clFinish(queues[i]);
-	for (long i = 0; i < count; i++)
+	for (long i = 0; i < count; i++) {
 		printf("k%ld %llu\n", i, (unsigned long long)totals[i]);
+		if (strcmp(mode, "ranges") == 0)
+			usleep((useconds_t)(totals[i] / 1000));
+	}
 	printf("odd %llu\n", (unsigned long long)marked_total);
 	return 0;
 }

@@ -176,9 +176,7 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
 		const int64_t window_ns = window_of(analysis, usage->device);
 		/* An estimate may come out longer than the time that there was. */
-		const int64_t most_ns = usage->estimate.unseen.most > 0
-						? MAX(window_ns, usage->busy.total_ns)
-						: INT64_MAX;
+		const int64_t most_ns = MAX(window_ns, usage->busy.total_ns);
 		const struct gpuprof_cell busy =
 			at_most(cell_total(usage->timed, measured_ns, &usage->estimate), most_ns);
 		const struct gpuprof_cell waiting =
