@@ -173,12 +173,19 @@ def test_render_passes_are_named_and_a_suspended_one_is_counted(device):
     result = traced("passes")
     passes = [event for event in commands() if event["category"] == "kernel"]
     timed = [event["name"] for event in passes if event["duration_ns"] != ""]
-    assert timed[:2] == ["shadows", "render pass: dynamic"]
-    assert re.fullmatch(r"render pass: flat\.frag#[0-9a-f]{6}", timed[2])
+    assert timed[::2] == ["shadows", "render pass: dynamic"]
+    assert re.fullmatch(r"render pass: flat\.frag#[0-9a-f]{6}", timed[1])
     assert [event["name"] for event in passes if event["name"] not in timed] == [
         "render pass: split"
     ]
     assert counts(result, "api")["vkCreateGraphicsPipelines"] == 3
+
+
+def test_a_pass_may_end_with_a_function_that_is_newer_than_the_headers(monkeypatch):
+    add_card(monkeypatch)
+    monkeypatch.setenv("CARD_NEWER", "1")
+    assert named(traced("passes")["tally"], "render pass: dynamic")["timed"] == 1
+    assert_in_order(table("events"))
 
 
 def test_kernels_get_the_best_name_that_there_is_and_their_sizes():

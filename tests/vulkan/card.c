@@ -5,7 +5,8 @@
  * lavapipe's only queue.
  *
  * CARD_COARSE gives it a clock of 28 bits and 4 ns, without calibration. CARD_LOST=N loses the
- * device during the Nth submit.
+ * device during the Nth submit. CARD_NEWER gives it vkCmdEndRendering2KHR, which is unknown to the
+ * validation layer.
  */
 #define VK_NO_PROTOTYPES
 
@@ -294,6 +295,11 @@ static VkResult get_results(VkDevice device, VkQueryPool handle, uint32_t first,
 	return result;
 }
 
+static void end_rendering2(VkCommandBuffer commands, const void *info)
+{
+	NEXT(vkCmdEndRendering)(commands);
+}
+
 static PFN_vkVoidFunction find(VkInstance instance, const char *name);
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name);
 
@@ -344,6 +350,8 @@ static PFN_vkVoidFunction hook_or(const char *name, PFN_vkVoidFunction below)
 
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
 {
+	if (strcmp(name, "vkCmdEndRendering2KHR") == 0 && getenv("CARD_NEWER"))
+		return (PFN_vkVoidFunction)end_rendering2;
 	return hook_or(name, card.find_for_device(device, name));
 }
 

@@ -157,6 +157,7 @@ static void render(VkCommandBuffer commands, VkImageView view, VkPipeline pipeli
 {
 	const VkRenderingAttachmentInfo attachment = {TYPE(RENDERING_ATTACHMENT_INFO), NULL, view,
 						      GENERAL};
+	const PFN_vkVoidFunction end2 = vkGetDeviceProcAddr(rig.device, "vkCmdEndRendering2KHR");
 
 	vkCmdBeginRendering(commands, &(VkRenderingInfo){TYPE(RENDERING_INFO),
 							 NULL,
@@ -167,7 +168,10 @@ static void render(VkCommandBuffer commands, VkImageView view, VkPipeline pipeli
 							 1,
 							 &attachment});
 	draw(commands, pipeline);
-	vkCmdEndRendering(commands);
+	if (end2)
+		((void (*)(VkCommandBuffer, const void *))end2)(commands, NULL);
+	else
+		vkCmdEndRendering(commands);
 }
 
 /* A named pass, one with a secondary buffer, a dynamic one, and one that spans two buffers. */
@@ -191,13 +195,13 @@ void passes(char **arguments)
 	draw(commands, classic);
 	vkCmdEndRenderPass(commands);
 	barrier(commands);
-	render(commands, view, dynamic, 0);
-	barrier(commands);
 	vkCmdBeginRenderPass2(commands, &plain,
 			      &(VkSubpassBeginInfo){TYPE(SUBPASS_BEGIN_INFO), NULL,
 						    VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS});
 	vkCmdExecuteCommands(commands, 1, &inner);
 	vkCmdEndRenderPass2(commands, &(VkSubpassEndInfo){TYPE(SUBPASS_END_INFO)});
+	barrier(commands);
+	render(commands, view, dynamic, 0);
 	barrier(commands);
 	render(both[0], view, split, VK_RENDERING_SUSPENDING_BIT);
 	render(both[1], view, split, VK_RENDERING_RESUMING_BIT);

@@ -174,6 +174,10 @@ RENDER_PASS(2, 2)
 RENDER_PASS(2_khr, 2KHR)
 RENDERING(, )
 RENDERING(_khr, KHR)
+END_PASS(end_rendering2_ext, CmdEndRendering2EXT, (VkCommandBuffer handle, const void *info),
+	 (handle, info))
+END_PASS(end_rendering2_khr, CmdEndRendering2KHR, (VkCommandBuffer handle, const void *info),
+	 (handle, info))
 
 /*
  * What comes between commands. A barrier keeps them apart, so that a timestamp takes nothing from
@@ -262,4 +266,6 @@ const struct functions command_hooks = {
 	.CmdEndRenderPass2KHR = end_render_pass2_khr,
 	.CmdEndRendering = end_rendering,
 	.CmdEndRenderingKHR = end_rendering_khr,
+	.CmdEndRendering2EXT = end_rendering2_ext,
+	.CmdEndRendering2KHR = end_rendering2_khr,
 };

@@ -25,6 +25,11 @@ enum call_number {
 	CALL_COUNT,
 };
 
+/* These are newer than some distributions' headers. The layer only passes `info` on. */
+typedef void (*end_rendering2_fn)(VkCommandBuffer handle, const void *info);
+#define PFN_vkCmdEndRendering2EXT end_rendering2_fn
+#define PFN_vkCmdEndRendering2KHR end_rendering2_fn
+
 struct functions {
 #define FUNCTION(name, kind) PFN_vk##name name;
 #include "functions.def"
