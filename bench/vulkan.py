@@ -78,20 +78,42 @@ def own_ns(command: list[str], folder: str) -> int:
     return int(re.findall(r"^own: (\d+)", output, re.MULTILINE)[0])
 
 
-def accuracy(gpuprof: str, program: str, submits: int, rounds: int, folder: str) -> None:
-    print("gpuprof's kernel time over that of the program's own timestamps")
+def profiled_ns(command: list[str], folder: str) -> tuple[int, int]:
+    """The time of all dispatches as gpuprof gives it, and as the program does."""
+    own = own_ns(command, folder)
+    report = json.loads(Path(folder, "report.json").read_text())
+    [row] = [row for row in report["tally"] if row["name"] == "stir"]
+    assert row["timed"] == row["count"]
+    return row["total_ns"], own
+
+
+def print_agreement(title: str, pairs: list[tuple[int, int]], dispatches: int) -> None:
+    ratio = spread([ours / own for ours, own in pairs], 3)
+    more = spread([(ours - own) / dispatches / 1e3 for ours, own in pairs], 0)
+    print(f"  {title:32}{ratio}  {more}", flush=True)
+
+
+def accuracy(
+    gpuprof: str, program: str, submits: int, rounds: int, turns: int, folder: str
+) -> None:
+    """
+    In the same run, the program's timestamps enclose gpuprof's and count their cost. On a device
+    that is the host's own cores, the sampler of threads makes the dispatches themselves slower.
+    """
+    run, dispatches = [gpuprof, "run", "-f", "json=report.json"], 20 * submits
+    print("gpuprof's kernel time against the program's own: the ratio, and us more for a dispatch")
     for how in "once", "overlapping":
         storm = [program, "storm", f"{how},timed", str(submits), "20", str(rounds)]
-        alone = own_ns(storm, folder)
-        beside = own_ns([gpuprof, "run", "-f", "json=report.json", *storm], folder)
-        report = json.loads(Path(folder, "report.json").read_text())
-        [row] = [row for row in report["tally"] if row["name"] == "stir"]
-        print(
-            f"  {how:12}{row['timed']} of {20 * submits} timed, {row['mean_ns'] / 1e3:.1f} us:"
-            f" {row['total_ns'] / beside:.4f} in the same run, {row['total_ns'] / alone:.4f}"
-            f" against a bare run, on {report['devices'][0]['name']}",
-            flush=True,
-        )
+        bare, sampled, unsampled = [], [], []
+        for _ in range(turns):
+            sampled.append(profiled_ns([*run, *storm], folder))
+            bare.append(own_ns(storm, folder))
+            unsampled.append(profiled_ns([*run, "-s", "stacks.sample=no", *storm], folder))
+        print(f"{how}, {dispatches} of {statistics.median(bare) / dispatches / 1e3:.1f} us")
+        print_agreement("in the same run", sampled, dispatches)
+        for title, runs in ("", sampled), (", no sampler", unsampled):
+            pairs = [(ours, own) for (ours, _), own in zip(runs, bare)]
+            print_agreement(f"against a bare run{title}", pairs, dispatches)
 
 
 def main() -> None:
@@ -118,7 +140,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as folder:
         if options.accuracy:
-            accuracy(gpuprof, program, 2, options.accuracy, folder)
+            accuracy(gpuprof, program, 5, options.accuracy, options.rounds, folder)
             return
         runners = [
             (name, Runner([*prefix, program], folder))
@@ -133,7 +155,7 @@ def main() -> None:
         finally:
             for _, runner in runners:
                 runner.process.communicate()
-        accuracy(gpuprof, program, 50, rounds, folder)
+        accuracy(gpuprof, program, 50, rounds, options.rounds, folder)
 
 
 if __name__ == "__main__":
