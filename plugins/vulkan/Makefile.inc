@@ -38,6 +38,8 @@ plugins_vulkan_probe_la_SOURCES = \
 	plugins/vulkan/probe/device.h \
 	plugins/vulkan/probe/formats.c \
 	plugins/vulkan/probe/formats.h \
+	plugins/vulkan/probe/frames.c \
+	plugins/vulkan/probe/frames.h \
 	plugins/vulkan/probe/functions.def \
 	plugins/vulkan/probe/labels.c \
 	plugins/vulkan/probe/labels.h \

@@ -183,7 +183,7 @@ def test_render_passes_are_named_and_a_suspended_one_is_counted(device):
 
 def test_a_pass_may_end_with_a_function_that_is_newer_than_the_headers(monkeypatch):
     add_card(monkeypatch)
-    monkeypatch.setenv("CARD_NEWER", "1")
+    monkeypatch.setenv("CARD_EXTRAS", "1")
     assert named(traced("passes")["tally"], "render pass: dynamic")["timed"] == 1
     assert_in_order(table("events"))
 
@@ -198,9 +198,10 @@ def test_kernels_get_the_best_name_that_there_is_and_their_sizes():
         "stir.comp#",
         "stir.comp#",
         "main#",
+        "module#",
     ]
-    assert len(set(names)) == 5
-    for groups, (kernel, block) in enumerate(zip(kernels, (64, 64, 64, 32, 64)), 1):
+    assert len(set(names)) == 6
+    for groups, (kernel, block) in enumerate(zip(kernels, (64, 64, 64, 32, 64, 64)), 1):
         depth = " grid_y=1 grid_z=2" if groups == 5 else ""
         assert kernel["attributes"] == f"grid_x={groups}{depth} block_x={block}"
     traced("names")
@@ -323,6 +324,17 @@ def test_labels_become_ranges_at_each_submit_and_mark_the_step(device):
     assert counts(report("--range", "all"), "kernel") == {"stir": 39}
     loop = report("--loop", "frame")["iterations"]
     assert (loop["count"], loop["commands"]) == (12, 3)
+
+
+@pytest.mark.parametrize(("how", "held"), [("alone", 12), ("presented", 12), ("queued", 11)])
+def test_a_frame_holds_its_commands_whichever_threads_acquire_and_present(how, held, monkeypatch):
+    """Nothing tells which thread will present the first image, if another has acquired it."""
+    add_card(monkeypatch)
+    monkeypatch.setenv("CARD_EXTRAS", "1")
+    result = profile(WORKLOAD, "frames", how)
+    assert counts(result, "host") == {"frame": held}
+    assert counts(report("--range", "frame"), "kernel") == {"stir": held}
+    assert result["iterations"]["count"] == held
 
 
 def last_frame(count, *tool):
@@ -479,7 +491,7 @@ def test_steps_findings_diff_and_the_sinks_know_the_work():
 def test_a_repeated_build_has_the_same_program():
     profile(WORKLOAD, "names")
     builds = [row for row in table("events") if row["name"] == "vkCreateComputePipelines"]
-    assert sorted(Counter(row["attributes"] for row in builds).values()) == [1, 1, 4]
+    assert sorted(Counter(row["attributes"] for row in builds).values()) == [1, 2, 4]
 
 
 def test_the_device_is_keyed_by_its_uuid_and_passes_the_doctor(monkeypatch):

@@ -8,6 +8,7 @@ tests_vulkan_workload_CPPFLAGS = $(AM_CPPFLAGS) $(VULKAN_CFLAGS) -Itests/vulkan
 tests_vulkan_workload_LDADD = $(VULKAN_LIBS)
 tests_vulkan_workload_SOURCES = \
 	tests/vulkan/awkward.c \
+	tests/vulkan/frames.c \
 	tests/vulkan/images.c \
 	tests/vulkan/rig.c \
 	tests/vulkan/rig.h \

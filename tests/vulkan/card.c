@@ -5,8 +5,8 @@
  * lavapipe's only queue.
  *
  * CARD_COARSE gives it a clock of 28 bits and 4 ns, without calibration. CARD_LOST=N loses the
- * device during the Nth submit. CARD_NEWER gives it vkCmdEndRendering2KHR, which is unknown to the
- * validation layer.
+ * device during the Nth submit. CARD_EXTRAS gives it what the validation layer would refuse:
+ * vkCmdEndRendering2KHR, and acquiring and presenting without a swapchain.
  */
 #define VK_NO_PROTOTYPES
 
@@ -300,6 +300,27 @@ static void end_rendering2(VkCommandBuffer commands, const void *info)
 	NEXT(vkCmdEndRendering)(commands);
 }
 
+static VkResult acquire(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout,
+			VkSemaphore semaphore, VkFence fence, uint32_t *index)
+{
+	*index = 0;
+	return VK_SUCCESS;
+}
+
+static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
+{
+	return VK_SUCCESS;
+}
+
+static PFN_vkVoidFunction extra(const char *name)
+{
+	return !getenv("CARD_EXTRAS")			    ? NULL
+	       : strcmp(name, "vkCmdEndRendering2KHR") == 0 ? (PFN_vkVoidFunction)end_rendering2
+	       : strcmp(name, "vkAcquireNextImageKHR") == 0 ? (PFN_vkVoidFunction)acquire
+	       : strcmp(name, "vkQueuePresentKHR") == 0	    ? (PFN_vkVoidFunction)present
+							    : NULL;
+}
+
 static PFN_vkVoidFunction find(VkInstance instance, const char *name);
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name);
 
@@ -350,9 +371,7 @@ static PFN_vkVoidFunction hook_or(const char *name, PFN_vkVoidFunction below)
 
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
 {
-	if (strcmp(name, "vkCmdEndRendering2KHR") == 0 && getenv("CARD_NEWER"))
-		return (PFN_vkVoidFunction)end_rendering2;
-	return hook_or(name, card.find_for_device(device, name));
+	return extra(name) ? extra(name) : hook_or(name, card.find_for_device(device, name));
 }
 
 static PFN_vkVoidFunction find(VkInstance instance, const char *name)

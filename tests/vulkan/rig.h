@@ -95,6 +95,7 @@ void event(char **arguments);
 void devices(char **arguments);
 void parts(char **arguments);
 void mixed(char **arguments);
+void frames(char **arguments);
 void storm(char **arguments);
 void storms(char **arguments);
 

@@ -50,6 +50,7 @@ static void names(char **arguments)
 	prepare(commands, new_kernel(true, 0, NULL, NULL), &rig.data, 0);
 	vkCmdDispatch(commands, 5, 1, 2);
 	barrier(commands);
+	stir(commands, new_kernel(true, 0, "module", NULL), 6, 1);
 	run(rig.queues, commands);
 }
 
@@ -178,7 +179,7 @@ int main(int argc, char **argv)
 		{"labels", labels},   {"leaves", leaves}, {"names", names},   {"overlap", overlap},
 		{"passes", passes},   {"paused", paused}, {"queues", queues}, {"reuse", reuse},
 		{"storm", storm, 4},  {"storms", storms}, {"stuck", stuck},   {"devices", devices},
-		{"parts", parts},     {"mixed", mixed},	  {"killed", killed},
+		{"parts", parts},     {"mixed", mixed},	  {"killed", killed}, {"frames", frames, 1},
 	};
 
 	for (size_t i = 0; argc > 1 && i < LENGTH(scenarios); i++) {

@@ -1,4 +1,4 @@
-/* Turns the labels of VK_EXT_debug_utils, and frames, into the recorder's ranges. */
+/* Turns the labels of VK_EXT_debug_utils into the recorder's ranges. */
 #include "labels.h"
 
 #include "guest/vec.h"
@@ -15,12 +15,6 @@ struct queue_label {
 };
 
 static THREAD_LOCAL struct queue_label *innermost;
-
-static _Atomic uint64_t presents;
-static THREAD_LOCAL struct {
-	uint64_t range; /* 0 if none is open */
-	uint64_t presents; /* when it began */
-} frame;
 
 static const char *name_of(const VkDebugUtilsLabelEXT *label)
 {
@@ -193,32 +187,6 @@ void labels_before_call(struct label_replay *replay)
 void labels_after_call(struct label_replay *replay)
 {
 	pop_to(replay, 0);
-}
-
-/* Another thread may have presented it, and a range of the program's may keep it open for now. */
-static void end_frame_if_presented(void)
-{
-	if (!frame.range || frame.presents == presents || recorder->current_range() != frame.range)
-		return;
-	recorder->range_pop();
-	frame.range = 0;
-}
-
-/* Only outside the program's own ranges, whose ends would otherwise be taken for the frame's. */
-void frame_before_acquire(void)
-{
-	end_frame_if_presented();
-	if (frame.range || !recorder->recording() || recorder->current_range())
-		return;
-	push("frame");
-	frame.range = recorder->current_range();
-	frame.presents = presents;
-}
-
-void frame_after_present(void)
-{
-	presents++;
-	end_frame_if_presented();
 }
 
 void labels_free(struct queue *queue)

@@ -22,10 +22,6 @@ void labels_replay(struct label_replay *replay, const struct recording *recordin
 void labels_before_call(struct label_replay *replay);
 void labels_after_call(struct label_replay *replay);
 
-/* The range "frame" lasts from acquiring an image to presenting one. */
-void frame_before_acquire(void);
-void frame_after_present(void);
-
 void labels_free(struct queue *queue);
 
 #pragma GCC visibility pop

@@ -71,24 +71,50 @@ static void set_label(struct object *object, const char *name)
 	object->label = recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name);
 }
 
+/* Some libraries give all their modules one name, such as "fragment". The first code keeps it. */
+static bool owns_its_name(const struct stage *stage)
+{
+	static struct handles owners;
+	const void *key =
+		(const void *)(uintptr_t)(hash_stable(HASH_STABLE_START, stage->debug_name,
+						      strlen(stage->debug_name)) |
+					  1);
+	const uintptr_t code = (uintptr_t)stage->shader.hash | 1;
+
+	if (!handles_get(&owners, key))
+		handles_set(&owners, key, code);
+	return handles_get(&owners, key) == code;
+}
+
+static void write_name(char name[NAME_SIZE], const struct stage *stage, const char *entry)
+{
+	const bool is_main = strcmp(entry, "main") == 0;
+	const bool named = stage->debug_name && *stage->debug_name;
+	char hash[8] = "";
+
+	if (!named || !owns_its_name(stage))
+		snprintf(hash, sizeof(hash), "#%06x",
+			 (uint32_t)(stage->hash ^ stage->hash >> 24 ^ stage->hash >> 48) &
+				 0xffffff);
+	if (named)
+		snprintf(name, NAME_SIZE, "%s%s%s%s", stage->debug_name, is_main ? "" : ": ",
+			 is_main ? "" : entry, hash);
+	else
+		snprintf(name, NAME_SIZE, "%s%s",
+			 is_main && *stage->shader.file ? stage->shader.file : entry, hash);
+}
+
 /* Returns the stage's hash. */
 static uint64_t add_pipeline(struct device *device, VkPipeline handle,
 			     const VkPipelineShaderStageCreateInfo *info)
 {
 	const struct stage stage = read_stage(device, info);
-	const bool is_main = strcmp(info->pName, "main") == 0;
 	struct object *object = OBJECT_ADD(device, PIPELINE, handle);
 	char name[NAME_SIZE];
 
 	if (!object)
 		return stage.hash;
-	if (stage.debug_name && *stage.debug_name)
-		snprintf(name, sizeof(name), "%s%s%s", stage.debug_name, is_main ? "" : ": ",
-			 is_main ? "" : info->pName);
-	else
-		snprintf(name, sizeof(name), "%s#%06x",
-			 is_main && *stage.shader.file ? stage.shader.file : info->pName,
-			 (uint32_t)(stage.hash ^ stage.hash >> 24 ^ stage.hash >> 48) & 0xffffff);
+	write_name(name, &stage, info->pName);
 	object->pipeline.draws = info->stage != VK_SHADER_STAGE_COMPUTE_BIT;
 	shader_block(&stage.shader, info->pSpecializationInfo, object->pipeline.block);
 	set_label(object, name);

@@ -1,5 +1,6 @@
 /* Submits. The program's batches go down as they are, unless a buffer in them needs a courier. */
 #include "couriers.h"
+#include "frames.h"
 #include "labels.h"
 
 #include <errno.h>
@@ -40,6 +41,7 @@ static void submit_begin(struct submit *submit, struct queue *queue)
 {
 	*submit = (struct submit){queue, recorder->recording(), .end = &submit->executions,
 				  .saved_errno = errno};
+	frame_before_submit();
 	pthread_mutex_lock(&queue->lock);
 	submit->labels = labels_begin_submit(queue);
 }

@@ -2,7 +2,8 @@
  * Calls that wait, poll or present. Commands are collected after each, outside its span, so that
  * they are safe before the program can learn that they have finished.
  */
-#include "labels.h"
+#include "collect.h"
+#include "frames.h"
 
 /* A poll gets no span: a program that spins makes millions. The arguments start with `handle`. */
 #define WAIT(name, blocks, handle, ...) \
@@ -71,21 +72,34 @@ static VkResult present(VkQueue handle, const VkPresentInfoKHR *info)
 {
 	const VkResult result = timed_present(handle, info);
 
-	frame_after_present();
+	frame_after_present(info->swapchainCount);
 	return result;
+}
+
+static VkResult timed_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout,
+			      VkSemaphore semaphore, VkFence fence, uint32_t *index)
+{
+	WAIT(AcquireNextImageKHR, timeout, handle, swapchain, timeout, semaphore, fence, index);
 }
 
 static VkResult acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout,
 			VkSemaphore semaphore, VkFence fence, uint32_t *index)
 {
 	frame_before_acquire();
-	WAIT(AcquireNextImageKHR, timeout, handle, swapchain, timeout, semaphore, fence, index);
+	return frame_after_acquire(
+		timed_acquire(handle, swapchain, timeout, semaphore, fence, index));
+}
+
+static VkResult timed_acquire2(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
+			       uint32_t *index)
+{
+	WAIT(AcquireNextImage2KHR, info->timeout, handle, info, index);
 }
 
 static VkResult acquire2(VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *index)
 {
 	frame_before_acquire();
-	WAIT(AcquireNextImage2KHR, info->timeout, handle, info, index);
+	return frame_after_acquire(timed_acquire2(handle, info, index));
 }
 
 static VkResult wait_for_present(VkDevice handle, VkSwapchainKHR swapchain, uint64_t id,
