@@ -87,6 +87,13 @@ def test_each_devices_gap_gets_the_samples_that_fell_into_it():
     assert idle_ms == pytest.approx({1: 20, 2: 20, 3: 75, 4: 25, 9: 0}, abs=0.02)
 
 
+def test_samples_of_a_wait_get_none_of_the_time_between_its_calls():
+    compile_c("scene", (PROGRAMS / "scene.c").read_text())
+    rows = profile("-s", "stacks.sample=no", "./scene", "waits")["code"]
+    idle_ms = {row["line"]: (row["idle_ns"] - row["startup_ns"]) / 1e6 for row in rows}
+    assert idle_ms == pytest.approx({1: 0, 2: 20, 9: 0}, abs=0.02)
+
+
 def test_findings_and_hangs_name_their_lines():
     program = build("awkward.c", "-O2", "-g")
     [finding] = [row for row in profile(program, "syncs")["findings"] if "sync" in row["id"]]

@@ -63,11 +63,6 @@ static bool may_visit(struct blame *blame)
 	return may;
 }
 
-static bool is_wait(const struct stretch *stretch)
-{
-	return strncmp(stretch->state, GPUPROF_SAMPLE_WAITING, strlen(GPUPROF_SAMPLE_WAITING)) == 0;
-}
-
 static void ask_worker(struct blame *blame, const struct thread_history *worker,
 		       const struct gap *wait, const struct gpuprof_stack *waiter)
 {
@@ -79,7 +74,8 @@ static void ask_worker(struct blame *blame, const struct thread_history *worker,
 		const double ns = stretch_within(work, wait->from_ns, wait->to_ns);
 
 		/* A library's timer sleeps all the time, and holds nobody up. */
-		if (ns <= 0 || !work->stack || work->stack == waiter || is_wait(work) ||
+		if (ns <= 0 || !work->stack || work->stack == waiter ||
+		    state_is_wait(work->state) ||
 		    (strcmp(work->state, GPUPROF_SAMPLE_SLEEPING) == 0 &&
 		     !(work->stack->site->flags & GPUPROF_LOCATION_OWN)))
 			continue;
@@ -141,7 +137,7 @@ static void explain(struct blame *blame, const struct gap *gap)
 		}
 		add_share(blame, gap->pool, stretch, ns);
 		sampled_ns += ns;
-		if (stretch->stack && is_wait(stretch))
+		if (stretch->stack && state_is_wait(stretch->state))
 			ask_workers(blame, gap, stretch);
 	}
 	if (rest_ns - sampled_ns > HOLE_NS) {

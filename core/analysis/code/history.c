@@ -36,6 +36,24 @@ static void add(struct history *history, struct thread_history *thread, struct s
 		*vec_add(&history->overgrown) = thread;
 }
 
+bool state_is_wait(const char *state)
+{
+	return strncmp(state, GPUPROF_SAMPLE_WAITING, strlen(GPUPROF_SAMPLE_WAITING)) == 0;
+}
+
+/*
+ * A sample joins equal looks in a row. If the first found the thread blocked in a call, the others
+ * found it in later calls from that place, and say nothing of the time between those. But a line
+ * of a script may well compute both in a call and around it.
+ */
+static bool is_inside_calls(const struct thread_history *thread,
+			    const struct gpuprof_record *sample)
+{
+	return sample->start_ns + sample->duration_ns < thread->call_end_ns ||
+	       (sample->start_ns < thread->call_end_ns && sample->stack &&
+		state_is_wait(sample->label->name));
+}
+
 void history_add_sample(struct history *history, const struct gpuprof_record *sample)
 {
 	struct thread_history *thread = history_thread(history, sample->track);
@@ -47,7 +65,8 @@ void history_add_sample(struct history *history, const struct gpuprof_record *sa
 		*vec_add(&history->sampled) = thread;
 	thread->sampler = sample->track->process;
 	/* A timed call says more than the samples inside it. */
-	if (end_ns >= thread->call_end_ns && sample->value > 0 && sample->value < (double)INT64_MAX)
+	if (!is_inside_calls(thread, sample) && sample->value > 0 &&
+	    sample->value < (double)INT64_MAX)
 		add(history, thread,
 		    (struct stretch){sample->stack, sample->label->name, false, sample->start_ns,
 				     end_ns, .weight_ns = sample->value * in_cut});

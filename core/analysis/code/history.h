@@ -41,6 +41,7 @@ void history_add_call(struct history *history, const struct gpuprof_record *call
 void history_compact(struct history *history, const struct activity *activity);
 void history_free(struct history *history);
 
+bool state_is_wait(const char *state);
 /* The index of the first stretch that may reach `time_ns`. */
 size_t history_seek(const struct thread_history *thread, int64_t time_ns);
 /* The part of its weight that lies in [from_ns, to_ns). */
