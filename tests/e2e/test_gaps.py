@@ -39,3 +39,6 @@ def test_a_device_is_not_idle_during_a_pause():
     recorded_ns = result["run"]["wall_ns"] - sum(gap["duration_ns"] for gap in result["unrecorded"])
     assert device["busy_ns"] + device["idle_ns"] == recorded_ns == result["run"]["window_ns"]
     assert sum(ns for name, ns in idle.items() if name.endswith("_ns")) <= recorded_ns + MS
+    busy = {row["signal"]: row for row in result["signal_list"]}["busy"]
+    assert busy["mean"] == pytest.approx(device["busy_ns"] / recorded_ns, rel=1e-3)
+    assert busy["shape"].startswith(" ")

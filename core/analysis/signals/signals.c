@@ -146,7 +146,51 @@ static void cover(struct bins *bins, enum measure measure, const struct bins *se
 			selection && measure != MEASURE_QUEUE_DEPTH ? selection->covers[bin] : 1;
 }
 
-static void draw_with_parts(struct series *sum, const struct bins *selection)
+/* The time that was recorded, in bins, and the bins that hold none of it. */
+struct pauses {
+	double recorded;
+	bool fill[OUTLINE_BINS];
+};
+
+static struct pauses find_pauses(const struct analysis *analysis, const struct signals *signals)
+{
+	struct pauses pauses = {0};
+	int64_t before_ns = 0;
+
+	if (analysis->pipeline->cut.range ||
+	    !activity_unrecorded_ns(&analysis->activity, NULL, signals->to_ns, false))
+		return pauses;
+	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
+		const int64_t end_ns =
+			(int64_t)((double)signals->to_ns * (double)(bin + 1) / OUTLINE_BINS);
+		const int64_t recorded_ns =
+			end_ns - activity_unrecorded_ns(&analysis->activity, NULL, end_ns, false);
+
+		pauses.fill[bin] = recorded_ns <= before_ns;
+		before_ns = recorded_ns;
+	}
+	pauses.recorded = (double)before_ns * signals->bins_per_ns;
+	return pauses;
+}
+
+/* A command may run on into a pause, and counts in full, as it does in the busy time. */
+static struct outline *draw(const struct bins *bins, enum measure measure,
+			    const struct pauses *pauses)
+{
+	struct outline *outline = bins_outline(bins);
+
+	if (measure == MEASURE_COUNTER || !pauses->recorded)
+		return outline;
+	outline->mean *= OUTLINE_BINS / pauses->recorded;
+	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
+		if (pauses->fill[bin] && outline->shape[bin] == '0')
+			outline->shape[bin] = ' ';
+	}
+	return outline;
+}
+
+static void draw_with_parts(struct series *sum, const struct bins *selection,
+			    const struct pauses *pauses)
 {
 	struct bins all = {0}, bins;
 
@@ -156,9 +200,10 @@ static void draw_with_parts(struct series *sum, const struct bins *selection)
 		sketch_take(&part->sketch, &bins);
 		cover(&bins, part->measure, selection);
 		bins_add(&all, &bins);
-		part->outline = bins_outline(&bins);
+		part->outline = draw(&bins, part->measure, pauses);
 	}
-	sum->outline = sum->parts.count == 1 ? sum->parts.at[0]->outline : bins_outline(&all);
+	sum->outline = sum->parts.count == 1 ? sum->parts.at[0]->outline
+					     : draw(&all, sum->measure, pauses);
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -166,6 +211,7 @@ static void finish(const struct analysis *analysis, void *state)
 	struct signals *signals = state;
 	const struct cut *cut = &analysis->pipeline->cut;
 	const bool by_time = cut->from_ns || cut->to_ns < analysis->pipeline->source->wall_ns;
+	const struct pauses pauses = find_pauses(analysis, signals);
 	struct bins selection;
 
 	series_release_held(&signals->set, signals->to_ns, add_sample, signals);
@@ -174,7 +220,8 @@ static void finish(const struct analysis *analysis, void *state)
 		struct series *series = *item;
 
 		if (!series->sum)
-			draw_with_parts(series, signals->set.follows_spans ? &selection : NULL);
+			draw_with_parts(series, signals->set.follows_spans ? &selection : NULL,
+					&pauses);
 		series->selected = is_selected(series, cut->signal) && is_known(analysis, series);
 		if (by_time && cut->signal && series->selected &&
 		    series->measure == MEASURE_QUEUE_DEPTH)
