@@ -76,6 +76,7 @@ def test_all_idle_time_before_the_last_command_is_charged_once():
     [built] = [row for row in result["code"] if row["build_ns"]]
     assert "clBuildProgram" in built["text"] and built["startup_ns"] >= built["build_ns"]
     assert total(result["code"], in_c("read"), "transfer_ns") > 0
+    assert named(table("events"), "clGetProgramInfo")["line"] == line_of("planted.c", "query")
     assert {row["startup_ns"] for row in report("--from", "1ms")["code"]} == {0}
     assert all(row["idle_ns"] is None for row in report("--match", "tick")["code"])
 

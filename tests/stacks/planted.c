@@ -36,7 +36,9 @@ int main(void)
 	const struct rig rig = rig_open(0);
 	double computed = 0, slept = 0;
 	int32_t word = 0;
+	cl_uint devices;
 
+	OK(clGetProgramInfo(rig.program, CL_PROGRAM_NUM_DEVICES, 4, &devices, 0)); /* @query */
 	for (int32_t round = 0; round < ROUNDS; round++) {
 		clEnqueueNDRangeKernel(rig.queue, rig.tick, 1, 0, &one, 0, 0, 0, 0); /* @plain */
 		OK(clFinish(rig.queue)); /* @wait */

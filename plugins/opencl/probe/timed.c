@@ -59,13 +59,20 @@ static inline bool may_block(enum call_number call)
 	       call == CALL_clReleaseMemObject || call == CALL_clReleaseProgram;
 }
 
+/* Besides those that enqueue. PoCL generates a program's code when it is asked for the binary. */
+static inline bool takes_stack(enum call_number call)
+{
+	return role_of(call) != GPUPROF_ROLE_CALL || allocates(call) ||
+	       call == CALL_clCreateContext || call == CALL_clCreateContextFromType ||
+	       call == CALL_clGetProgramInfo || call == CALL_clCreateProgramWithBinary;
+}
+
 /* `number` is a constant, so a cheap call pays nothing for the choice. */
 static inline bool begin_call(struct gpuprof_call *call, enum call_number number)
 {
 	const bool timing = recorder->call_begin(call);
 
-	if (timing && (role_of(number) != GPUPROF_ROLE_CALL || allocates(number) ||
-		       number == CALL_clCreateContext || number == CALL_clCreateContextFromType))
+	if (timing && takes_stack(number))
 		recorder->call_stack();
 	if (timing && may_block(number))
 		recorder->announce_call(call, labels[number]);
