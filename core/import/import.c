@@ -68,7 +68,8 @@ static struct plugin *find_importer(const plugin_vec *plugins, int fd)
 	return candidate;
 }
 
-struct plugin *import_recognise(const plugin_vec *plugins, const char *path)
+/* NULL if no importer recognises the file. None is asked about a capture. */
+static struct plugin *import_recognise(const plugin_vec *plugins, const char *path)
 {
 	struct stat info = {0};
 	/* Even opening a named pipe would disturb its writer. */

@@ -4,9 +4,6 @@
 
 #include "loader/registry.h"
 
-/* NULL if no importer recognises the file. None is asked about a capture. */
-struct plugin *import_recognise(const plugin_vec *plugins, const char *path);
-
 /* Writes one capture of all the files to the empty `fd`. Returns 0, or -1 after saying why. */
 int import_files(const plugin_vec *plugins, char *const *paths, size_t count, int fd);
 

@@ -21,8 +21,9 @@ int series_open(struct report_plan *plan, const struct gpuprof_series *series)
 	return 0;
 }
 
-int series_analyse(struct report *report, const struct report_plan *plan,
-		   const struct window *window, bool adds_up)
+/* Analyses a window, whose source it takes. Close the report either way. */
+static int series_analyse(struct report *report, const struct report_plan *plan,
+			  const struct window *window, bool adds_up)
 {
 	struct cut cut = plan->cut;
 

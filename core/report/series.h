@@ -9,9 +9,6 @@
 
 /* Opens the sinks that stay open. Close it either way. */
 int series_open(struct report_plan *plan, const struct gpuprof_series *series);
-/* Analyses a window, whose source it takes. Close the report either way. */
-int series_analyse(struct report *report, const struct report_plan *plan,
-		   const struct window *window, bool adds_up);
 /* That, and then writes each output. */
 int series_write(struct report_plan *plan, const struct window *window, bool adds_up,
 		 int standard_fd);

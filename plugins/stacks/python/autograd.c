@@ -13,7 +13,8 @@ bool autograd_is_this_thread(void)
 	return strncmp(name, THREAD_PREFIX, strlen(THREAD_PREFIX)) == 0;
 }
 
-bool autograd_is_awaited_by(const struct python_reader *reader, uint64_t thread)
+/* Is that thread state's innermost frame the call that waits for a backward pass? */
+static bool autograd_is_awaited_by(const struct python_reader *reader, uint64_t thread)
 {
 	const struct python_line *line = reader->scratch;
 	struct python_frame frame;

@@ -9,8 +9,6 @@
 
 /* Is the calling thread one that runs backward passes? */
 bool autograd_is_this_thread(void);
-/* Is that thread state's innermost frame the call that waits for a backward pass? */
-bool autograd_is_awaited_by(const struct python_reader *reader, uint64_t thread);
 /* The thread state that waits, or 0. If several do, it cannot be known whose work is running. */
 uint64_t autograd_principal(const struct python_reader *reader);
 
