@@ -135,6 +135,14 @@ def test_without_perf_a_gap_lies_between_two_calls_and_doctor_has_the_remedy():
     assert re.search("note .*cannot be sampled.*(perf_event_paranoid=2|CAP_PERFMON)", said)
 
 
+def test_a_long_place_before_a_gap_does_not_crowd_out_the_lines():
+    source = shutil.copy(PROGRAMS / "planted.c", Path(f"{32 * 'x'}.c").resolve())
+    compile_c("no_perf", (PROGRAMS / "no_perf.c").read_text())
+    execute("./no_perf", GPUPROF, "run", "-o", CAPTURE, build(source, "-O2", "-g", "-I", PROGRAMS))
+    place = f"x.c:{line_of('planted.c', 'inlined')}"
+    assert re.search(f"{place} .* between calls", gpuprof("report", CAPTURE).stdout)
+
+
 def test_a_capture_holds_its_lines_unless_told_not_to():
     shutil.copytree(PROGRAMS.parent / "programs", "tests/programs")
     shutil.copytree(PROGRAMS, "tests/stacks")

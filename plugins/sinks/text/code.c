@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A longer place in the column "Doing" would take the room of every row's own. */
+#define LONGEST_AFTER 28
+
 struct line {
 	int64_t ns;
 	struct words place, note, source;
@@ -51,7 +54,8 @@ static struct line line_of(const struct page *page, const struct ranking *rankin
 	if (ranking->measure == device_ns) {
 		line.note =
 			page_number(page, "launches") ? page_shown(page, "launches") : line.note;
-	} else if (page_cell(page, "after")->present) {
+	} else if (page_cell(page, "after")->present &&
+		   strlen(page_text(page, "after")) <= LONGEST_AFTER) {
 		readable_append(&line.note, "from ");
 		readable_append(&line.note, page_text(page, "after"));
 		readable_append(&line.note, " to here");
