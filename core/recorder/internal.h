@@ -96,7 +96,6 @@ void pause_add_listener(void (*resumed)(void));
 
 /* spool.c. All but spool_seal and spool_count_full need the lock. */
 void spool_mark_predecessor(void);
-struct spool_header *spool_open(void);
 struct spool_chunk *spool_claim(enum chunk_state state, uint32_t *index);
 void spool_seal(uint32_t index);
 void spool_count_full(bool message);

@@ -127,7 +127,7 @@ static struct spool_header *create(void)
 	return header;
 }
 
-struct spool_header *spool_open(void)
+static struct spool_header *spool_open(void)
 {
 	if (process.session->closed)
 		process.off |= OFF_FOR_GOOD;

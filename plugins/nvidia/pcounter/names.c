@@ -17,7 +17,8 @@
 #define NAME_LETTERS DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_."
 #define PLACE_SYNTAX "DOMAIN:NUMBER, with a domain up to 7 and a number up to 255 or 0xff"
 
-void names_add(struct names *names, const struct signal *signal)
+/* A name that is there already takes the new place. */
+static void names_add(struct names *names, const struct signal *signal)
 {
 	size_t i = 0;
 

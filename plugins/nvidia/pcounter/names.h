@@ -22,8 +22,6 @@ struct names {
 	size_t count, room;
 };
 
-/* A name that is there already takes the new place. */
-void names_add(struct names *names, const struct signal *signal);
 /* Adds the chipset's lines of a signal file. `path` is for messages. */
 int names_read(struct names *names, FILE *file, const char *path);
 /* Reads the installed file, and then the user's. */
