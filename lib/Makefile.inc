@@ -28,11 +28,13 @@ guest_HEADERS = \
 	lib/guest/launchers.h \
 	lib/guest/macros.h \
 	lib/guest/name_fields.h \
+	lib/guest/next_dlsym.h \
 	lib/guest/origins.h \
 	lib/guest/stretches.h \
 	lib/guest/threads.h \
 	lib/guest/uuid.h \
-	lib/guest/vec.h
+	lib/guest/vec.h \
+	lib/guest/work_clock.h
 
 lib_libgpuprof_host_la_CFLAGS = $(SUPPORT_CFLAGS)
 lib_libgpuprof_host_la_LIBADD = $(GUEST_LIBS) -lm

@@ -4,42 +4,12 @@
  * A program that opens the loader with dlopen looks its functions up on the handle, and would go
  * past a preloaded library. This dlsym hands it ours instead. Handles stay the real ones, and a
  * function that the loader lacks stays missing.
- *
- * RTLD_NEXT and RTLD_DEFAULT depend on the caller's return address, so lookups that are not ours
- * must leave through a tail call, whatever the optimisation level.
  */
-#if defined(__has_attribute) && __has_attribute(musttail)
-#define TAIL_CALL __attribute__((musttail))
-#else
-#define TAIL_CALL
-#pragma GCC optimize("O2", "optimize-sibling-calls")
-#endif
+#include "guest/next_dlsym.h"
 
 #include "entrance.h"
 
 #include <errno.h>
-
-/* A sanitizer's runtime calls dlsym before it has set itself up. */
-#define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
-
-typedef void *(*dlsym_fn)(void *handle, const char *name);
-
-static dlsym_fn _Atomic libc_dlsym, next_dlsym;
-
-EARLY __attribute__((noinline)) static void find_dlsym(void)
-{
-	static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17",
-					       "GLIBC_2.0"};
-	dlsym_fn found = NULL;
-
-	for (size_t i = 0; !found && i < LENGTH(versions); i++)
-		found = (dlsym_fn)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
-	if (!found)
-		abort();
-	libc_dlsym = found;
-	/* One of the user's own preloads may stand in front of it too. */
-	next_dlsym = (dlsym_fn)found(RTLD_NEXT, "dlsym");
-}
 
 void *real_dlsym(void *handle, const char *name)
 {
