@@ -12,8 +12,6 @@
 /* A program starts with the credit of this much time. */
 #define HEAD_START_NS (200 * NS_PER_MS)
 #define MOST_CREDIT_NS (50.0 * NS_PER_MS)
-/* A longer wait between two commands earns no more, so that idling pays for no later work. */
-#define LONGEST_EARNING_NS (60 * NS_PER_MS)
 #define REVIEW_EVERY 16
 #define PIECE_NS (100 * NS_PER_MS)
 
@@ -36,7 +34,7 @@ void stretches_start(struct stretches *stretches, const struct gpuprof_recorder 
 	stretches->pid = getpid();
 	stretches->gap_label = recorder->label(backend, "gap", GPUPROF_GAP_BUDGET);
 	stretches->stretch_label = recorder->label(backend, "stretch", GPUPROF_GAP_BUDGET);
-	stretches->reviewed_ns = clock_ns();
+	stretches->clock = work_clock_start(clock_ns());
 	stretches->credit_ns = share * HEAD_START_NS;
 	stretches->share = share;
 }
@@ -147,17 +145,15 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 }
 
 /* However much a gap itself costs, a quarter of the budget is left for stretches. */
-static void earn(struct stretches *stretches, int64_t now_ns)
+static void earn(struct stretches *stretches, int64_t worked_ns)
 {
 	const int64_t cost_ns = stretches->cost_ns - stretches->charged_ns;
-	const double earned_ns = AIM * stretches->share *
-				 (double)MIN(now_ns - stretches->reviewed_ns, LONGEST_EARNING_NS);
+	const double earned_ns = AIM * stretches->share * (double)worked_ns;
 	const double net_ns = earned_ns - (double)cost_ns;
 
 	stretches->credit_ns += stretches_trace(stretches) ? net_ns : MAX(net_ns, earned_ns / 4);
 	stretches->credit_ns = MIN(stretches->credit_ns, MOST_CREDIT_NS);
 	stretches->charged_ns += cost_ns;
-	stretches->reviewed_ns = now_ns;
 	if (stretches->state == STRETCH_GAP && stretches->credit_ns >= stretches->due_at_credit_ns)
 		stretches->state = STRETCH_DUE;
 }
@@ -175,7 +171,7 @@ void stretches_review(struct stretches *stretches)
 
 	SET(stretches->reviewed_commands, GET(stretches->commands));
 	SET(stretches->reviewed_at_ns, coarse_ns);
-	earn(stretches, now_ns);
+	earn(stretches, work_clock_advance(&stretches->clock, now_ns));
 	if (stretches->state == STRETCH_SAMPLE)
 		review_sample(stretches, now_ns);
 	else if (stretches->state == STRETCH_ALL && stretches->credit_ns < 0 && !stretches->counted)
@@ -195,7 +191,7 @@ bool stretches_resume(struct stretches *stretches)
 	if (is_due) {
 		const int64_t now_ns = clock_ns();
 
-		earn(stretches, now_ns);
+		earn(stretches, work_clock_advance(&stretches->clock, now_ns));
 		write_piece(stretches, now_ns);
 		stretches->resumed_ns = now_ns;
 		enter(stretches, STRETCH_SAMPLE, now_ns);
@@ -232,7 +228,7 @@ void stretches_pass_time(struct stretches *stretches, bool blind)
 	const int64_t now_ns = clock_ns();
 
 	if (blind)
-		earn(stretches, now_ns);
+		earn(stretches, work_clock_advance_strictly(&stretches->clock, now_ns));
 	if (!stretches_trace(stretches))
 		write_piece(stretches, now_ns);
 	pthread_mutex_unlock(&stretches->lock);

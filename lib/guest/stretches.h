@@ -7,6 +7,8 @@
 #ifndef GUEST_STRETCHES_H
 #define GUEST_STRETCHES_H
 
+#include "guest/work_clock.h"
+
 #include <gpuprof/recorder.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -36,7 +38,8 @@ struct stretches {
 
 	pthread_mutex_t lock; /* for the rest */
 	double credit_ns, due_at_credit_ns;
-	int64_t reviewed_ns, charged_ns, switching_ns;
+	struct work_clock clock;
+	int64_t charged_ns, switching_ns;
 	int64_t since_ns, cost_before_ns; /* of the current state */
 	uint64_t commands_before;
 	int64_t written_ns, resumed_ns; /* of the latest gap, and the latest that has ended */
@@ -61,7 +64,7 @@ bool stretches_resume(struct stretches *stretches);
 void stretches_run_out(struct stretches *stretches);
 /* The time that it took to switch the runtime's tracing off or on. */
 void stretches_charge(struct stretches *stretches, int64_t ns);
-/* Writes a gap up to now. If the probe is `blind` to commands, the time earns credit as well. */
+/* Writes a gap up to now. If the probe is `blind` to commands, processor time earns credit. */
 void stretches_pass_time(struct stretches *stretches, bool blind);
 
 /* At the process's end: writes what is left of a gap. Returns false where it would have to wait. */
