@@ -73,7 +73,8 @@ static int set_up(struct recording *recording)
 	    begin_capture(recording) ||
 	    spool_folder_create(&recording->spool, plan->backends, plan->stacks, plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
-				plan->command ? plan->backends : NULL) ||
+				plan->command ? plan->backends : NULL,
+				plan->paused || plan->times.delay_ns) ||
 	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
 	/* After the fork, so that the program inherits none of this. */
