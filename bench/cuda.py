@@ -16,8 +16,8 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Long enough for a paused gpuprof to detach CUPTI, and for a budget to spend its head start.
-WARM_UP_S = 1.3
+# Enough for a budget to spend its head start.
+WARM_UP_TURNS = 3
 Commands = dict[str, list[str]]
 # By tool, then by copy, the seconds of each turn.
 Results = dict[str, list[list[float]]]
@@ -74,10 +74,8 @@ def play(commands: Commands, copies: int, seconds: float) -> Results:
     try:
         for player, _ in players:
             player.await_start()
-        time.sleep(WARM_UP_S)
-        for player, _ in players:
             player.stop()
-        for player, _ in players:
+        for player, _ in players * WARM_UP_TURNS:
             player.take_turn()
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -89,21 +87,17 @@ def play(commands: Commands, copies: int, seconds: float) -> Results:
     return results
 
 
-def seconds_of(copies: list[list[float]]) -> float:
-    return sum(seconds for turns in copies for seconds in turns)
-
-
 def ratio(results: Results, name: str, base: str) -> str:
-    """Of means, since a median would hide a budget's stretches. It resamples copies and rounds."""
-    copies, rounds = len(results[name]), len(results[name][0])
-
-    def total(tool: str, chosen: list[int]) -> float:
-        return sum(turns[i] for turns in random.choices(results[tool], k=copies) for i in chosen)
-
-    choices = [random.choices(range(rounds), k=rounds) for _ in range(1000)]
-    cuts = statistics.quantiles([total(name, c) / total(base, c) for c in choices], n=40)
-    middle = seconds_of(results[name]) / seconds_of(results[base])
-    return f"{middle:.3f} ({cuts[0]:.3f}-{cuts[-1]:.3f})"
+    """Of means, since a median would hide a budget's stretches. Each process is one sample."""
+    sides = [[statistics.mean(turns) for turns in results[tool]] for tool in (name, base)]
+    middle = statistics.mean(sides[0]) / statistics.mean(sides[1])
+    if math.isnan(middle):
+        return "failed"
+    shares = [statistics.variance(s) / statistics.mean(s) ** 2 / len(s) for s in sides]
+    freedom = sum(shares) ** 2 / sum(share**2 for share in shares) * (len(sides[0]) - 1)
+    # Welch's 95% interval, with the series for Student's t.
+    margin = (1.96 + 2.37 / freedom + 2.82 / freedom**2) * math.sqrt(sum(shares))
+    return f"{middle:.3f} ({middle * math.exp(-margin):.3f}-{middle * math.exp(margin):.3f})"
 
 
 def show(title: str, results: Results) -> None:
@@ -133,7 +127,7 @@ def main() -> None:
         "--peer", action="append", default=[], metavar="NAME=COMMAND", help="may be repeated"
     )
     parser.add_argument("--tools", help="only these, joined by commas")
-    parser.add_argument("--copies", type=int, default=4)
+    parser.add_argument("--copies", type=int, default=8, help="at least 2")
     parser.add_argument("--seconds", type=float, default=60, help="for each workload")
     parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
     options = parser.parse_args()
@@ -157,10 +151,10 @@ def main() -> None:
         chosen = ["bare", *options.tools.split(",")] if options.tools else list(tools)
         chosen += [] if options.tools else ["torch.profiler"]
         programs = {
-            "storm": [f"{folder}/launches", "storm", "60000"],
-            "graph": [f"{folder}/launches", "graph", "500"],
-            "graph-wait": [f"{folder}/launches", "graph-wait", "500"],
-            "step": [sys.executable, f"{HERE}/train.py", "--steps", "25", "--paced"],
+            "storm": [f"{folder}/launches", "storm", "10000"],
+            "graph": [f"{folder}/launches", "graph", "200"],
+            "graph-wait": [f"{folder}/launches", "graph-wait", "200"],
+            "step": [sys.executable, f"{HERE}/train.py", "--steps", "4", "--paced"],
         }
         for workload in options.only or list(programs):
             program = programs[workload]
