@@ -65,6 +65,13 @@ plugins_nvidia_la_SOURCES += \
 	plugins/nvidia/libraries.h \
 	plugins/nvidia/properties.c
 
+plugin_LTLIBRARIES += plugins/nvidia-cuda-entrance-probe.la
+plugins_nvidia_cuda_entrance_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+plugins_nvidia_cuda_entrance_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_nvidia_cuda_entrance_probe_la_SOURCES = \
+	plugins/nvidia/cuda/entrance.c \
+	plugins/nvidia/cuda/entrance.h
+
 plugin_LTLIBRARIES += plugins/nvidia-cuda-probe.la
 plugins_nvidia_cuda_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 plugins_nvidia_cuda_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
@@ -74,6 +81,8 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/activity_buffers.c \
 	plugins/nvidia/cuda/attachment.c \
 	plugins/nvidia/cuda/calls.c \
+	plugins/nvidia/cuda/costs.c \
+	plugins/nvidia/cuda/dormancy.c \
 	plugins/nvidia/cuda/graphs.c \
 	plugins/nvidia/cuda/habits.c \
 	plugins/nvidia/cuda/inject.c \

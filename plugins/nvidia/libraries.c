@@ -23,6 +23,7 @@ static struct {
 	__typeof__(cuDeviceGetAttribute) *get_attribute;
 	__typeof__(cuDeviceTotalMem) *get_memory;
 	__typeof__(cuGetErrorName) *get_error;
+	__typeof__(cuPointerGetAttributes) *describe_pointer;
 } driver;
 
 struct search {
@@ -172,6 +173,7 @@ bool libraries_find_driver(void)
 	driver.get_attribute = dlsym(library, "cuDeviceGetAttribute");
 	driver.get_memory = dlsym(library, "cuDeviceTotalMem_v2");
 	driver.get_error = dlsym(library, "cuGetErrorName");
+	driver.describe_pointer = dlsym(library, "cuPointerGetAttributes");
 	return driver.start && driver.get_version && driver.get_uuid && driver.get_name &&
 	       driver.get_error;
 }
@@ -206,6 +208,18 @@ bool libraries_card_memory(int ordinal, uint64_t *bytes)
 		return false;
 	*bytes = answer;
 	return true;
+}
+
+bool libraries_card_of_memory(uint64_t address, uint32_t *ordinal)
+{
+	CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+					CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+	uint32_t type = 0;
+
+	return driver.describe_pointer &&
+	       !driver.describe_pointer(LENGTH(wanted), wanted, (void *[]){&type, ordinal},
+					address) &&
+	       type == CU_MEMORYTYPE_DEVICE;
 }
 
 const char *libraries_driver_error(CUresult result)

@@ -30,6 +30,8 @@ bool libraries_find_driver(void);
 /* These four need the driver to have been found and started. */
 bool libraries_describe_card(int ordinal, struct card *card);
 bool libraries_card_attribute(int ordinal, CUdevice_attribute attribute, uint64_t *value);
+/* False unless the address is in a card's memory. */
+bool libraries_card_of_memory(uint64_t address, uint32_t *ordinal);
 bool libraries_card_memory(int ordinal, uint64_t *bytes);
 const char *libraries_driver_error(CUresult result);
 /* Returns NULL, or the cause of the failure. */

@@ -176,7 +176,7 @@ static const struct gpuprof_option options[] = {
 	{"nccl", GPUPROF_OPTION_BOOL, "yes",
 	 "have NCCL describe each collective, unless it has another profiler plugin", NULL},
 	{"detach", GPUPROF_OPTION_CHOICE, "auto",
-	 "detach CUPTI during a long pause or a budget's gap, where that is safe and pays",
+	 "do without CUPTI during a pause or a budget's gap, where that pays",
 	 (const char *const[]){"auto", "no", NULL}},
 	{"cupti", GPUPROF_OPTION_FILE, NULL,
 	 "the CUPTI library, for a program that has not loaded its own", NULL},

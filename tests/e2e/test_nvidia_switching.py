@@ -16,9 +16,9 @@ MS = 1_000_000
 pytestmark = pytest.mark.skipif(not STEPPER.exists(), reason="built without the CUDA toolkit")
 
 
-def run(script, *flags, version=130001):
+def run(script, *flags, version=130001, lines=()):
     names = [f"enter 0 1 {number} {name}" for name, number in CALLS.items()]
-    Path("tape").write_text("\n".join([*names, f"version {version}", CARD]))
+    Path("tape").write_text("\n".join([*names, f"version {version}", CARD, *lines]))
     result = profile(*NVIDIA, "-s", "nvidia.telemetry=no", *flags, STEPPER, *script.split())
     truth = {key: int(value) for key, value in map(str.split, result["stdout"].splitlines())}
     return result, truth
@@ -211,3 +211,65 @@ def test_the_programs_own_profiler_comes_first(script):
     assert counts(result, "api")["cuCtxSynchronize"] == 2 and result["lost"]["records"] == 0
     assert [gap["cause"] for gap in result["unrecorded"]] == ["own profiler"]
     assert warned(result, "own profiler had CUPTI")
+
+
+def mebibytes():
+    rows = table("signals", "--signal", "memory_allocated")
+    return [row["value"] / 2**20 for row in rows if row["signal"] == "memory_allocated"]
+
+
+@pytest.mark.parametrize("resume", ["wake", "link wake", "resume"])
+def test_a_run_that_starts_paused_needs_no_cupti_until_it_resumes(resume):
+    before = "runtime allocate allocate free link allocate runtime steps 5 look"
+    result, truth = run(f"{before} {resume} steps 3 allocate free free free", "--paused")
+    assert not truth["attached"] and counts(result, "kernel") == in_steps(3)
+    assert mebibytes() == [3, 2, 1, 0]
+
+
+def test_a_delay_attaches_cupti_without_a_call():
+    result, _ = run("runtime recorded gemm 1 steps 30", "--delay", "300ms")
+    assert counts(result, "kernel").items() >= in_steps(30).items()
+
+
+@pytest.mark.parametrize(
+    "before, flags, lines",
+    [
+        ("init link allocate allocate", [], []),
+        ("runtime allocate array", [], []),
+        ("runtime allocate allocate", [], ["changed"]),
+        ("runtime allocate allocate", ["-s", "nvidia.detach=no"], []),
+    ],
+)
+def test_a_paused_run_keeps_cupti_for_what_it_would_else_miss(before, flags, lines):
+    script = f"{before} look wake steps 3 allocate free"
+    result, truth = run(script, "--paused", *flags, lines=lines)
+    assert truth["attached"] and counts(result, "kernel") == in_steps(3)
+    assert mebibytes() == [3, 2]
+
+
+def test_the_programs_own_profiler_works_before_cupti_is_attached():
+    result, truth = run("runtime subscribe profile gemm 10 unprofile wake steps 3", "--paused")
+    assert truth["own_kernels"] == 10 and counts(result, "kernel") == in_steps(3)
+
+
+def test_a_command_is_charged_as_much_as_its_call_takes():
+    result, _ = run("init slow 25 gemm 4000")
+    assert 24_000 < result["overhead"]["estimated_ns"] / 4000 < 62_000
+
+
+def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
+    def cost(word):
+        result, _ = run(f"init {word} 3000", "--budget", "0.1%")
+        return result["overhead"]["estimated_ns"] / 3000
+
+    assert cost("awaited") - cost("replays") > 20 * 200 / 2
+
+
+def test_sleep_earns_no_credit():
+    result, _ = run("init" + " sleep 100 gemm 500" * 10, "--budget", "5%", "-s", "nvidia.detach=no")
+    assert named(result["tally"], "gemm")["timed"] < 4000
+
+
+def test_sleep_does_not_end_a_detached_gap():
+    _, truth = run("init detached sleep 1500 look", "--budget", "0.5%")
+    assert not truth["attached"]

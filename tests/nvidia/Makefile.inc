@@ -10,6 +10,7 @@ tests_nvidia_libcuda_la_SOURCES = \
 	tests/nvidia/standin/activity.c \
 	tests/nvidia/standin/activity.h \
 	tests/nvidia/standin/cards.c \
+	tests/nvidia/standin/entries.c \
 	tests/nvidia/standin/manager.c \
 	tests/nvidia/standin/sampling.c \
 	tests/nvidia/standin/standin.h \

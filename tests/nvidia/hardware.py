@@ -100,6 +100,17 @@ def memory():
     return f"pools, mappings, managed memory and a second context are counted once; {tracks}"
 
 
+def paused_start():
+    said = []
+    for detach in ("auto", "no"):
+        flags = ["-s", f"nvidia.detach={detach}", "--paused", "./known"]
+        assert device_work(profile(*flags, "early")["tally"]) == {("in_graph", "kernel"): (1, 0)}
+        said += [steps_in_mib(signal("memory_allocated"))]
+        assert [row["count"] for row in kernels(profile(*flags, "work"))] == [15], detach
+    assert said == 2 * [[31, 30, 28, 24, 16, 0]], said
+    return "work after cudaProfilerStart, and memory from before it, are exact without CUPTI too"
+
+
 def telemetry():
     def interval(row):
         return int(row["start_ns"]), int(row["start_ns"]) + int(row["duration_ns"])
@@ -303,6 +314,7 @@ def own_profiler():
 
 
 def pauses():
+    assert switching("vacancy", "--paused")["stdout"] == "0\n", "a paused start attached CUPTI"
     result = switching("paused", "--paused")
     assert launches_of(result, "add")["count"] == 100, kernels(result)
     result = switching("marked_pauses")
@@ -362,7 +374,7 @@ def record_tapes(folder):
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 CHECKS += [occupancy, bounds, kernel_findings, migrations]
-CHECKS += [own_profiler, pauses, late_graph, budget]
+CHECKS += [own_profiler, paused_start, pauses, late_graph, budget]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -99,6 +99,7 @@ static CUptiResult make_ready(bool all_calls)
 	migrations_switch(true);
 	if (!result)
 		hold = READY;
+	dormancy_end();
 	return result;
 }
 
@@ -241,15 +242,16 @@ const char *attachment_start(void)
 	const bool paused = recorder->paused();
 	CUptiResult result = calls_classify();
 
-	if (!result)
+	habits_start(trace.version);
+	if (!result &&
+	    !(paused && hold == DETACHED && habits_allow_detaching() && dormancy_begin()))
 		result = aside ? subscribe(!paused) : make_ready(!paused);
 	if (!result && !aside && !paused)
 		result = trace_switch_work(true);
 	records_on = !result && !aside && !paused;
 	off_ns = clock_ns();
 	aside_ns = aside ? off_ns : 0;
-	paused_ns = paused ? off_ns : 0;
-	habits_start(trace.version);
+	switched_ns[false] = paused_ns = paused ? off_ns : 0;
 	broken = !trace_check(&trace, result);
 	pthread_mutex_unlock(&lock);
 	if (broken)
@@ -258,6 +260,17 @@ const char *attachment_start(void)
 		stretches_start(&stretches, recorder, BACKEND, recorder->budget(), false);
 	recorder->on_resume(on_resume);
 	return NULL;
+}
+
+void attachment_wake(void)
+{
+	pthread_mutex_lock(&lock);
+
+	const CUptiResult result = aside || broken ? CUPTI_SUCCESS : make_ready(false);
+
+	if (result)
+		give_up(result);
+	pthread_mutex_unlock(&lock);
 }
 
 bool attachment_is_ready(void)
@@ -279,10 +292,11 @@ static bool is_worth_detaching(bool paused, int64_t now_ns)
 	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
 }
 
-/* To attach, this thread only subscribes. A launching thread does the rest, after its next call. */
+/* To attach again, this thread only subscribes. A launching thread does the rest, after its next
+ * call. */
 static void bring_records_back(int64_t now_ns)
 {
-	if (hold == READY && paused_ns)
+	if ((hold == READY || dormancy_holds()) && paused_ns)
 		switch_records(true);
 	if (has_all_calls || broken)
 		return;

@@ -31,7 +31,7 @@ static const struct {
 	{"Mem@(Create|Map|Unmap)", SIZED},
 	{"@(Malloc|MemAlloc|Free|MemFree)*", ENQUEUES},
 	{"@(MemRelease|MemSetAccess|*HostUnregister)", CALL_MAIN},
-	{"*Synchronize", CALL_MAIN},
+	{"*Synchronize", CALL_MAIN | CALL_WAITS},
 	{"@(StreamWaitEvent|EventRecord*)", CALL_MAIN | CALL_CHEAP},
 	{"@(ModuleLoad*|LibraryLoad*)", ENQUEUES | CALL_LOADS},
 	{"@(LinkComplete|GraphInstantiate*|GraphUpload)", ENQUEUES},
@@ -54,7 +54,7 @@ static bool matches(const char *pattern, const char *name)
 
 enum gpuprof_role call_role_of(const char *name)
 {
-	if (matches("*Synchronize", name))
+	if (call_kind_of(name) & CALL_WAITS)
 		return GPUPROF_ROLE_WAIT;
 	if (call_kind_of(name) & CALL_SIZED)
 		return GPUPROF_ROLE_ALLOCATION;

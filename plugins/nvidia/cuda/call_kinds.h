@@ -18,6 +18,7 @@ enum call_kind {
 	CALL_MANAGES = 512, /* it allocates managed memory */
 	CALL_COMMAND = 1024, /* a launch, a copy or a fill */
 	CALL_LOADS = 16384, /* code or a context, whose kernels may take the addresses of others */
+	CALL_WAITS = 32768,
 	/* Of the driver's launches: */
 	CALL_PLAIN_LAUNCH = 2048, /* it has the parameters of cuLaunchKernel */
 	CALL_CONFIGURED = 4096, /* or with this too, those of cuLaunchKernelEx */

@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What tracing adds to a command, and to each node of a graph; docs/budget.md has the source. */
-#define COMMAND_COST_NS 5000
-#define NODE_COST_NS 1500
-
 struct call {
 	const char *name;
 	_Atomic uint32_t label; /* made on first use */
@@ -21,6 +17,7 @@ static THREAD_LOCAL struct outermost {
 	uint32_t depth, detachments;
 	bool timed;
 	bool captured; /* its work went into a graph, and does not run now */
+	bool follows_wait;
 	uint16_t kind;
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
@@ -70,6 +67,11 @@ static void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *d
 	origin->label = kernel ? kernel->label : recorder->label(BACKEND, "graph", origin->call);
 }
 
+static bool is_single_command(uint16_t kind)
+{
+	return kind & CALL_COMMAND && kind & CALL_MAKES_NODE;
+}
+
 static void begin_outermost(struct call *call)
 {
 	if (call->kind & (CALL_RESUMES | CALL_PAUSES))
@@ -79,9 +81,12 @@ static void begin_outermost(struct call *call)
 	if (call->kind & CALL_MANAGES)
 		migrations_start();
 	outermost.origin = (struct origin){.call = call->name};
+	outermost.follows_wait = outermost.kind & CALL_WAITS;
 	outermost.kind = call->kind;
 	outermost.captured = false;
 	outermost.timed = attachment_traces() && recorder->call_begin(&outermost.timing);
+	if (outermost.timed && is_single_command(call->kind))
+		costs_begin_call();
 	if (outermost.timed && !(call->kind & CALL_LAUNCHES))
 		habits_note_timed_call(true);
 	if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP)) {
@@ -100,8 +105,8 @@ static void count_command(const struct call *call, const CUpti_CallbackData *dat
 	if (!(call->kind & CALL_MAKES_NODE))
 		replays_note_launch(data->correlationId, outermost.timed);
 	if (nodes && records_on && !stretches_trace(&stretches))
-		stretches_charge(&stretches, nodes * NODE_COST_NS);
-	habits_note_command(outermost.timed, COMMAND_COST_NS + nodes * NODE_COST_NS,
+		stretches_charge(&stretches, costs_of_nodes(nodes, true));
+	habits_note_command(outermost.timed, outermost.timed || outermost.follows_wait ? nodes : 0,
 			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }
 
@@ -170,6 +175,8 @@ static void leave(struct call *call, bool driver, const CUpti_CallbackData *data
 		record(call, driver, data);
 	if (--outermost.depth)
 		return;
+	if (outermost.timed && is_single_command(outermost.kind))
+		costs_end_call();
 	if (outermost.timed && !(outermost.kind & CALL_LAUNCHES))
 		habits_note_timed_call(false);
 	if (call->kind & CALL_PAUSES)

@@ -14,14 +14,13 @@
 #define IDLE_COST_NS 1000
 #define LEAST_COMMANDS 500
 #define LONGEST_COUNT_NS NS_PER_S
-/* Any more between two looks, and the process was stopped. */
-#define LONGEST_TICK_NS (60 * NS_PER_MS)
 
 static _Atomic bool forbidden;
 static _Atomic uint64_t untraced_commands, first_stream;
 static _Atomic uint32_t calls_in_progress;
 /* These need the attachment's lock. */
-static int64_t counted_ns, counted_until_ns;
+static struct work_clock counted_until;
+static int64_t counted_ns;
 static uint64_t counted_before;
 static double commands_per_ns;
 
@@ -74,9 +73,10 @@ void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data)
 		forbidden = true;
 }
 
-void habits_note_command(bool timed, int64_t traced_cost_ns, uint64_t key)
+void habits_note_command(bool timed, int64_t nodes, uint64_t key)
 {
-	const int64_t cost_ns = timed ? traced_cost_ns : IDLE_COST_NS;
+	const int64_t cost_ns =
+		(timed ? costs_of_command() : IDLE_COST_NS) + costs_of_nodes(nodes, timed);
 
 	if (!timed)
 		atomic_fetch_add_explicit(&untraced_commands, 1, memory_order_relaxed);
@@ -99,7 +99,7 @@ bool habits_allow_detaching(void)
 
 void habits_begin_count(void)
 {
-	counted_until_ns = clock_ns();
+	counted_until = work_clock_start(clock_ns());
 	counted_ns = 0;
 	counted_before = untraced_commands;
 	commands_per_ns = 0;
@@ -108,10 +108,8 @@ void habits_begin_count(void)
 double habits_idle_cost(void)
 {
 	const uint64_t commands = untraced_commands - counted_before;
-	const int64_t now_ns = clock_ns();
 
-	counted_ns += MIN(now_ns - counted_until_ns, LONGEST_TICK_NS);
-	counted_until_ns = now_ns;
+	counted_ns += work_clock_advance(&counted_until, clock_ns());
 
 	const double rate = commands < LEAST_COMMANDS ? 0 : (double)commands / (double)counted_ns;
 

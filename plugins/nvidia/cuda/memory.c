@@ -78,10 +78,14 @@ void memory_settle(void)
 	qsort(changes, count, sizeof(*changes), compare_changes);
 	for (struct change *change = changes; change < changes + count; change++) {
 		const struct block *block = &change->block;
-		const int64_t bytes = count_in(&change->block, change->frees ? -1 : 1);
+		const bool was_early = dormancy_forget(block->address, block->bytes);
+		const int64_t bytes = was_early && change->frees
+					      ? 0
+					      : count_in(&change->block, change->frees ? -1 : 1);
+		const uint64_t early = block->managed ? 0 : dormancy_allocated(block->ordinal);
 
 		allocated[block->ordinal][block->managed] += bytes;
-		if (!bytes || change->hidden)
+		if ((!bytes && !was_early) || change->hidden)
 			continue;
 		recorder->write(&(struct gpuprof_entry){
 			.size = sizeof(struct gpuprof_entry),
@@ -89,7 +93,7 @@ void memory_settle(void)
 			.label = recorder->counter_label(BACKEND, names[block->managed], "B"),
 			.track = track_of_memory(block->ordinal),
 			.start_ns = change->time_ns,
-			.value = (double)allocated[block->ordinal][block->managed],
+			.value = (double)allocated[block->ordinal][block->managed] + (double)early,
 		});
 	}
 	count = 0;
@@ -111,7 +115,8 @@ void memory_note(const CUpti_ActivityMemory3 *record)
 	if (count == LENGTH(changes))
 		memory_settle();
 	if (!origins_find(record->correlationId, &origin))
-		origin.hidden = !records_on;
+		origin.hidden = !records_on || attachment_was_off((int64_t)record->timestamp,
+								  (int64_t)record->timestamp);
 	changes[count] = (struct change){
 		.block = {record->address, record->bytes, record->deviceId, 0, managed},
 		.time_ns = (int64_t)record->timestamp,

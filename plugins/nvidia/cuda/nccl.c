@@ -194,8 +194,10 @@ static int start_v4(void *context, void **handle, const struct event_v4 *event)
 	return 0;
 }
 
+/* Its kernels wait for others, so CUPTI must not be attached while they run. */
 static int open_v3(void **context, int *wanted)
 {
+	dormancy_wake();
 	*context = NULL;
 	*wanted = EVENT_GROUP | EVENT_COLLECTIVE | EVENT_POINT_TO_POINT;
 	return 0;

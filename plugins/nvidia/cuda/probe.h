@@ -51,6 +51,8 @@ void attachment_after_call(bool timed);
 /* From the flushing thread, after each flush. Returns whether to flush again very soon. */
 bool attachment_tend(void);
 void attachment_finish(void);
+/* Ends dormancy, but leaves the records of work off. */
+void attachment_wake(void);
 /* Does CUPTI have our clock and buffers? */
 bool attachment_is_ready(void);
 bool attachment_is_aside(void);
@@ -73,7 +75,7 @@ void habits_start(uint32_t version);
 /* `kind` is an enum call_kind of a driver's call. */
 void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data);
 /* Charges its cost too. Like commands have equal keys. */
-void habits_note_command(bool timed, int64_t traced_cost_ns, uint64_t key);
+void habits_note_command(bool timed, int64_t nodes, uint64_t key);
 /* Of one that may last, and so could be cut off by detaching. */
 void habits_note_timed_call(bool begins);
 void habits_forbid_detaching(void);
@@ -83,6 +85,24 @@ void habits_begin_count(void);
 double habits_idle_cost(void);
 /* What that was last worked out from. */
 double habits_commands_per_ns(void);
+
+/* costs.c. The first two go around the outermost call of a traced launch, copy or fill. */
+void costs_begin_call(void);
+void costs_end_call(void);
+int64_t costs_of_command(void);
+/* Of a graph. Untraced ones cost that only where the card waits for their launch. */
+int64_t costs_of_nodes(int64_t nodes, bool traced);
+
+/* dormancy.c. The first is for inside cuInit, and returns whether CUPTI can wait. */
+bool dormancy_begin(void);
+bool dormancy_holds(void);
+/* Has CUPTI attached now, though the pause goes on. */
+void dormancy_wake(void);
+void dormancy_end(void);
+/* What is left of the memory that was allocated meanwhile. */
+uint64_t dormancy_allocated(uint32_t ordinal);
+/* Returns whether any of it was in that range. */
+bool dormancy_forget(uint64_t address, uint64_t bytes);
 
 /* unseen.c: for a budget's gap from when CUPTI is detached. The notes are of each record. */
 void unseen_begin(void);

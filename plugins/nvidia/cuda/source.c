@@ -1,9 +1,11 @@
 /* The CUDA trace, as gpuprof sees it. Most other files of this folder run in the program. */
 #include "../sources.h"
+#include "entrance.h"
 #include "trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
@@ -26,6 +28,20 @@ static void claim(const struct gpuprof_launch *launch, const char *variable, con
 
 	if (!value || !*value)
 		launch->set(launch, variable, probe);
+}
+
+/* Last, since a dlsym of another backend or of the user may need to be the first. */
+static int add_entrance(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
+{
+	if (!GPUPROF_HAS(launch, starts_paused) || !launch->starts_paused ||
+	    strcmp(host->text(host, "detach"), "no") == 0)
+		return 0;
+
+	const char *entrance = launch->locate(launch, ENTRANCE_NAME ".so");
+
+	if (entrance)
+		launch->append(launch, "LD_PRELOAD", entrance);
+	return entrance ? 0 : -ENOENT;
 }
 
 static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
@@ -51,7 +67,7 @@ static int prepare(const struct gpuprof_host *host, const struct gpuprof_launch 
 	if (whole)
 		launch->set(launch, CUPTI_VARIABLE, whole);
 	free(whole);
-	return 0;
+	return add_entrance(host, launch);
 }
 
 static void CUPTIAPI ignore_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -16,7 +16,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_open; /* a gap's commands are still to be told */
 static bool has_ended;
-static int64_t last_tick_ns, blind_ns, paused_ns;
+static struct work_clock ticks;
+static int64_t blind_ns, paused_ns;
 static double commands_per_ns, spread;
 static uint64_t counted; /* of the gap's commands, by their calls */
 /* These go with the lock of the buffers. */
@@ -26,7 +27,7 @@ static uint64_t commands, grids;
 void unseen_begin(void)
 {
 	pthread_mutex_lock(&lock);
-	last_tick_ns = clock_ns();
+	ticks = work_clock_start(clock_ns());
 	blind_ns = paused_ns = 0;
 	has_ended = false;
 	is_open = true;
@@ -42,11 +43,7 @@ void unseen_begin(void)
 void unseen_pass_time(bool paused)
 {
 	pthread_mutex_lock(&lock);
-
-	const int64_t now_ns = clock_ns();
-
-	*(paused ? &paused_ns : &blind_ns) += now_ns - last_tick_ns;
-	last_tick_ns = now_ns;
+	*(paused ? &paused_ns : &blind_ns) += work_clock_advance(&ticks, clock_ns());
 	pthread_mutex_unlock(&lock);
 }
 
@@ -110,7 +107,7 @@ void unseen_finish(void)
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
 	if (is_open && !has_ended && !attachment_is_ready() && !paused_ns)
-		blind_ns += clock_ns() - last_tick_ns;
+		blind_ns += work_clock_advance(&ticks, clock_ns());
 	if (is_open)
 		tell_by_pace();
 	pthread_mutex_unlock(&lock);

@@ -1,5 +1,6 @@
 """Programs that switch CUPTI or have it switched: switching.py FUNCTION"""
 
+import ctypes
 import json
 import sys
 import time
@@ -54,6 +55,14 @@ def marked_pauses():
 
     gpuprof.pause()
     paused(gpuprof.pause, gpuprof.resume)
+
+
+def vacancy():
+    """Prints 0 if CUPTI has no subscriber."""
+    adds(10)
+    [path] = {word for word in Path("/proc/self/maps").read_text().split() if "libcupti" in word}
+    callback = ctypes.CDLL(None).getpid
+    print(ctypes.CDLL(path).cuptiSubscribe(ctypes.byref(ctypes.c_void_p()), callback, None))
 
 
 def late_graph():

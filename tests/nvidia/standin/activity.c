@@ -196,10 +196,33 @@ void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name)
 	add_record(words, name, 0, false);
 }
 
+void standin_memory(uint64_t address, uint64_t bytes, bool frees)
+{
+	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
+	const CUpti_ActivityMemory3 record = {
+		.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+		.memoryOperationType = frees ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+					     : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+		.memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+		.address = address,
+		.bytes = bytes,
+		.timestamp = (uint64_t)clock_now(CLOCK_MONOTONIC),
+	};
+
+	memcpy(words, &record, sizeof(record));
+	add_record(words, NULL, 0, false);
+}
+
+bool standin_is_attached(void)
+{
+	return subscribed || borrow;
+}
+
+/* It spins, since sleep does not end a gap. */
 void standin_await_subscriber(void)
 {
 	while (!enabled[CUPTI_CB_DOMAIN_DRIVER_API][CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel])
-		usleep(1000);
+		continue;
 }
 
 void standin_await_records(void)

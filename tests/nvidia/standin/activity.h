@@ -3,12 +3,17 @@
 #define TESTS_NVIDIA_STANDIN_ACTIVITY_H
 
 #include <cupti.h>
+#include <stdbool.h>
+
+/* The size of every block that is freed. */
+#define STANDIN_BLOCK_BYTES (1 << 20)
 
 /* As on a card, its nodes end late if they are still in the buffer when the records go off. */
 #define STANDIN_FRAIL_GRAPH 99
 
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		    const CUpti_CallbackData *data);
+void standin_memory(uint64_t address, uint64_t bytes, bool frees);
 void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name);
 
 #endif

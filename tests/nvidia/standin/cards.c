@@ -53,11 +53,6 @@ API(int, cuDeviceGetAttribute, int *value, int attribute, int ordinal)
 	return INVALID_DEVICE;
 }
 
-API(int, cuInit, unsigned flags)
-{
-	return tape_failure(__func__);
-}
-
 /* A line "driver VERSION" gives another than that of a driver from the future. */
 API(int, cuDriverGetVersion, int *version)
 {

@@ -31,6 +31,7 @@ int64_t clock_now(clockid_t clock);
 void player_nccl(const struct line *line);
 /* Starts the tool, as cuInit does. */
 void standin_inject(void);
+bool standin_is_attached(void);
 void standin_await_subscriber(void);
 void standin_await_records(void);
 /* How often CUPTI was detached, and how many records it made. */

@@ -2,13 +2,20 @@
  * A CUDA program on the stand-in, whose card starts each kernel as soon as it can. Its words are:
  *
  *   init       starts CUDA, and so the tool
+ *   runtime    the same through cuGetProcAddress, which also gives the next four their functions
+ *   allocate, free (the oldest), array: 1 MiB each; wake: cuProfilerStart
+ *   link       those four go to the driver's exported functions from now on
+ *   look       prints whether CUPTI is attached
+ *   slow US    each launch's call takes that long
  *   steps N    N steps of one `load`, 8 each of `multiply` and `add`, one `update`, and a wait
  *   gemm N     N launches of that kernel
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
+ *   detached   takes steps until it has detached CUPTI
  *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
  *   replays N  N launches of a graph of 20 `gemm`
+ *   awaited N  the same, with a wait after each
  *   node MS    a kernel of a graph, whose record gives it that length
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
@@ -19,6 +26,8 @@
 #include "activity.h"
 #include "standin.h"
 
+#include <cudaProfiler.h>
+#include <dlfcn.h>
 #include <err.h>
 #include <gpuprof/mark.h>
 #include <inttypes.h>
@@ -38,7 +47,7 @@ struct kernel {
 static struct kernel load = {"load", 8000}, multiply = {"multiply", 5000}, add = {"add", 2000},
 		     update = {"update", 7000}, gemm = {"gemm", 3000};
 static uint32_t correlation, graph;
-static int64_t grid, busy_until_ns;
+static int64_t grid, busy_until_ns, call_ns;
 static uintptr_t stream;
 static CUpti_SubscriberHandle subscriber;
 static _Atomic int64_t own_kernels, own_calls, own_stamp_ns;
@@ -83,6 +92,7 @@ static void launch(struct kernel *kernel)
 						.graphId = graph,
 						.gridId = ++grid},
 		       kernel->name);
+	spin_until(now_ns + call_ns);
 	call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_API_EXIT, kernel->name);
 	spin_until(now_ns + LAUNCH_NS);
 }
@@ -132,6 +142,12 @@ static void step(void)
 	}
 	launch(&update);
 	plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+}
+
+static void step_until_detached(void)
+{
+	while (standin_is_attached())
+		step();
 }
 
 static void CUPTIAPI on_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -186,6 +202,53 @@ static void use_own_profiler(const char *word)
 	}
 }
 
+static struct {
+	__typeof__(cuInit) *start;
+	__typeof__(cuProfilerStart) *wake;
+	__typeof__(cuMemAlloc) *allocate;
+	__typeof__(cuMemFree) *free;
+	__typeof__(cuArrayCreate) *make_array;
+} driver;
+
+static void start_as_runtime(void)
+{
+	__typeof__(cuGetProcAddress) *get =
+		dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
+
+	if (!get || get("cuInit", (void **)&driver.start, 13000, 0, NULL) ||
+	    get("cuProfilerStart", (void **)&driver.wake, 13000, 0, NULL) ||
+	    get("cuMemAlloc", (void **)&driver.allocate, 13000, 0, NULL) ||
+	    get("cuMemFree", (void **)&driver.free, 13000, 0, NULL) ||
+	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) || driver.start(0))
+		errx(1, "the driver did not start");
+}
+
+/* Returns whether it knew the word. */
+static bool use_driver(const char *word)
+{
+	static CUdeviceptr blocks[16];
+	static size_t allocated, freed;
+
+	if (strcmp(word, "runtime") == 0)
+		start_as_runtime();
+	else if (strcmp(word, "link") == 0)
+		driver = (__typeof__(driver)){cuInit, cuProfilerStart, cuMemAlloc, cuMemFree,
+					      cuArrayCreate};
+	else if (strcmp(word, "look") == 0)
+		printf("attached %d\n", standin_is_attached());
+	else if (strcmp(word, "wake") == 0 && driver.wake)
+		driver.wake();
+	else if (strcmp(word, "allocate") == 0 && driver.allocate)
+		driver.allocate(&blocks[allocated++ % 16], STANDIN_BLOCK_BYTES);
+	else if (strcmp(word, "free") == 0 && driver.free)
+		driver.free(blocks[freed++ % 16]);
+	else if (strcmp(word, "array") == 0 && driver.make_array)
+		driver.make_array(NULL, &(CUDA_ARRAY_DESCRIPTOR){STANDIN_BLOCK_BYTES});
+	else
+		return false;
+	return true;
+}
+
 /* Returns whether it took the number. */
 static bool perform(const char *word, int64_t number)
 {
@@ -197,6 +260,12 @@ static bool perform(const char *word, int64_t number)
 		launch_node(number);
 	for (int64_t i = 0; strcmp(word, "replays") == 0 && i < number; i++)
 		replay();
+	for (int64_t i = 0; strcmp(word, "awaited") == 0 && i < number; i++) {
+		replay();
+		plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+	}
+	if (strcmp(word, "slow") == 0)
+		call_ns = number * 1000;
 	if (strcmp(word, "stream") == 0)
 		stream = (uintptr_t)number;
 	if (strcmp(word, "sleep") == 0)
@@ -219,7 +288,9 @@ static bool perform(const char *word, int64_t number)
 		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
 	else if (strcmp(word, "stop") == 0)
 		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
-	else
+	else if (strcmp(word, "detached") == 0)
+		step_until_detached();
+	else if (!use_driver(word))
 		use_own_profiler(word);
 	return false;
 }

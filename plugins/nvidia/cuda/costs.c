@@ -1,0 +1,43 @@
+/*
+ * What tracing adds to a command, for the budget. Hosts differ severalfold, and so do stacks, so
+ * it is taken to be as long as a traced command's whole call. docs/budget.md has the evidence.
+ */
+#include "probe.h"
+
+#define LEAST_COMMAND_NS 5000
+#define TRACED_NODE_NS 1500
+#define IDLE_NODE_NS 200
+/* A call that takes longer has waited for the card. */
+#define LONGEST_CALL_NS (60 * NS_PER_US)
+/* A prime, so that it keeps in step with no loop. */
+#define TIME_EVERY 7
+#define SMOOTHING 16
+
+/* Threads may overwrite each other's updates, which costs a little precision and no lock. */
+static _Atomic int64_t call_ns = LEAST_COMMAND_NS;
+static THREAD_LOCAL uint32_t calls;
+static THREAD_LOCAL int64_t began_ns;
+
+void costs_begin_call(void)
+{
+	began_ns = ++calls % TIME_EVERY ? 0 : clock_ns();
+}
+
+void costs_end_call(void)
+{
+	const int64_t ns = began_ns ? clock_ns() - began_ns : INT64_MAX;
+
+	if (ns <= LONGEST_CALL_NS)
+		atomic_store_explicit(&call_ns, call_ns + (ns - call_ns) / SMOOTHING,
+				      memory_order_relaxed);
+}
+
+int64_t costs_of_command(void)
+{
+	return MAX(call_ns, LEAST_COMMAND_NS);
+}
+
+int64_t costs_of_nodes(int64_t nodes, bool traced)
+{
+	return nodes * (traced ? TRACED_NODE_NS : IDLE_NODE_NS);
+}

@@ -1,0 +1,116 @@
+/*
+ * A run that starts paused does not attach CUPTI until it resumes, since any subscriber slows
+ * launches and graphs. The entrance tells of cudaProfilerStart meanwhile, and of the memory that is
+ * allocated, which still counts afterwards.
+ */
+#include "entrance.h"
+#include "probe.h"
+
+#include <search.h>
+
+struct early_block {
+	uint64_t address, bytes;
+	uint32_t ordinal;
+};
+
+static _Atomic bool dormant;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *blocks;
+static _Atomic uint64_t allocated[MAX_CARDS];
+
+/* Blocks that overlap are equal. */
+static int compare_blocks(const void *left, const void *right)
+{
+	const struct early_block *a = left, *b = right;
+
+	return a->address + a->bytes <= b->address ? -1 : b->address + b->bytes <= a->address;
+}
+
+bool dormancy_forget(uint64_t address, uint64_t bytes)
+{
+	const struct early_block range = {address, MAX(bytes, 1)};
+	bool any = false;
+
+	pthread_mutex_lock(&lock);
+	for (struct early_block **node; (node = tfind(&range, &blocks, compare_blocks));) {
+		struct early_block *block = *node;
+
+		allocated[block->ordinal] -= block->bytes;
+		tdelete(block, &blocks, compare_blocks);
+		free(block);
+		any = true;
+	}
+	pthread_mutex_unlock(&lock);
+	return any;
+}
+
+static void on_release(uint64_t address, uint64_t bytes)
+{
+	if (dormant && tracing)
+		dormancy_forget(address, bytes);
+}
+
+static void on_allocation(uint64_t address, uint64_t bytes)
+{
+	uint32_t ordinal = 0;
+
+	if (!dormant || !tracing || !bytes || !libraries_card_of_memory(address, &ordinal) ||
+	    ordinal >= MAX_CARDS)
+		return;
+
+	struct early_block *block = malloc(sizeof(*block));
+
+	if (!block)
+		return;
+	*block = (struct early_block){address, bytes, ordinal};
+	/* The end of a context releases blocks without a word. */
+	dormancy_forget(address, bytes);
+	pthread_mutex_lock(&lock);
+
+	struct early_block *const *node = tsearch(block, &blocks, compare_blocks);
+
+	if (node && *node == block)
+		allocated[ordinal] += bytes;
+	else
+		free(block);
+	pthread_mutex_unlock(&lock);
+}
+
+static void resume(void)
+{
+	if (tracing)
+		recorder->set_paused(false);
+}
+
+void dormancy_wake(void)
+{
+	if (dormant && tracing)
+		attachment_wake();
+}
+
+bool dormancy_begin(void)
+{
+	static const struct entrance_listener listener = {resume, on_allocation, on_release,
+							  dormancy_wake};
+	__typeof__(gpuprof_cuda_entrance_listen) *listen =
+		dlsym(RTLD_DEFAULT, "gpuprof_cuda_entrance_listen");
+
+	dlerror();
+	dormant = listen && listen(&listener);
+	return dormant;
+}
+
+bool dormancy_holds(void)
+{
+	return dormant;
+}
+
+void dormancy_end(void)
+{
+	dormant = false;
+}
+
+uint64_t dormancy_allocated(uint32_t ordinal)
+{
+	return allocated[ordinal];
+}

@@ -1,0 +1,233 @@
+/*
+ * Stands in for the few functions of the driver that a paused run must hear of, so that it needs no
+ * CUPTI. Only a run that starts paused preloads this library.
+ *
+ * CUDA's runtime finds cuGetProcAddress with dlsym, and all else with that. Code that links the
+ * driver gets the exported ones. cuInit is not among those, since programs look for it to learn
+ * whether the driver is loaded.
+ */
+#include "guest/next_dlsym.h"
+
+#include "entrance.h"
+
+#include <cuda.h>
+#include <errno.h>
+#include <string.h>
+
+/* The runtime asks for their first forms too. */
+#undef cuGetProcAddress
+#undef cuIpcOpenMemHandle
+
+#define DRIVER "libcuda.so.1"
+
+/* Each symbol, with the version of CUDA that gave it these parameters. */
+#define FUNCTIONS(X) \
+	X(cuInit, 2000) \
+	X(cuGetProcAddress, 11030) \
+	X(cuGetProcAddress_v2, 12000) \
+	X(cuProfilerStart, 4000) \
+	X(cuMemAlloc_v2, 3020) \
+	X(cuMemAllocPitch_v2, 3020) \
+	X(cuMemAllocAsync, 11020) \
+	X(cuMemAllocAsync_ptsz, 11020) \
+	X(cuMemAllocFromPoolAsync, 11020) \
+	X(cuMemAllocFromPoolAsync_ptsz, 11020) \
+	X(cuMemMap, 10020) \
+	X(cuMemFree_v2, 3020) \
+	X(cuMemFreeAsync, 11020) \
+	X(cuMemFreeAsync_ptsz, 11020) \
+	X(cuMemUnmap, 10020) \
+	X(cuMemAllocManaged, 6000) \
+	X(cuArrayCreate_v2, 3020) \
+	X(cuArray3DCreate_v2, 3020) \
+	X(cuMipmappedArrayCreate, 5000) \
+	X(cuMemHostGetDevicePointer_v2, 3020) \
+	X(cuCtxEnablePeerAccess, 4000) \
+	X(cuIpcOpenMemHandle, 4010) \
+	X(cuIpcOpenMemHandle_v2, 11000) \
+	X(cuMemImportFromShareableHandle, 10020)
+
+#define NUMBER(symbol, version) NUMBER_##symbol,
+
+enum number {
+	FUNCTIONS(NUMBER) FUNCTION_COUNT
+};
+
+static const struct entrance_listener *_Atomic listener;
+static THREAD_LOCAL bool is_starting;
+static _Atomic bool has_missed; /* the program got a form of a function that we do not know */
+
+static void *find_real(enum number number);
+static void substitute(const char *name, void **address);
+
+#define STAND_IN(symbol, parameters, arguments, before, after) \
+	static CUresult CUDAAPI own_##symbol parameters \
+	{ \
+		__typeof__(own_##symbol) *real = find_real(NUMBER_##symbol); \
+		if (!real) \
+			return CUDA_ERROR_NOT_INITIALIZED; \
+		before; \
+		const CUresult result = real arguments; \
+		after; \
+		return result; \
+	}
+
+#define EXPORTED(symbol, parameters, arguments, before, after) \
+	STAND_IN(symbol, parameters, arguments, before, after) \
+	GPUPROF_EXPORT CUresult CUDAAPI symbol parameters __attribute__((alias("own_" #symbol)));
+
+#define TELL(event, ...) (listener ? listener->event(__VA_ARGS__) : (void)0)
+#define ALLOCATES(symbol, parameters, arguments, address, bytes) \
+	EXPORTED(symbol, parameters, arguments, , if (!result) TELL(allocated, address, bytes))
+#define RELEASES(symbol, parameters, arguments, bytes) \
+	EXPORTED(symbol, parameters, arguments, TELL(releasing, at, bytes), )
+#define NEEDS_CUPTI(symbol, parameters, arguments) \
+	EXPORTED(symbol, parameters, arguments, TELL(need_cupti), )
+
+/* clang-format off */
+STAND_IN(cuInit, (unsigned flags), (flags), is_starting = true, is_starting = false)
+STAND_IN(cuGetProcAddress, (const char *name, void **address, int version, cuuint64_t flags),
+	 (name, address, version, flags), , if (!result) substitute(name, address))
+STAND_IN(cuGetProcAddress_v2,
+	 (const char *name, void **address, int version, cuuint64_t flags,
+	  CUdriverProcAddressQueryResult *found),
+	 (name, address, version, flags, found), , if (!result) substitute(name, address))
+EXPORTED(cuProfilerStart, (void), (), TELL(resume), )
+ALLOCATES(cuMemAlloc_v2, (CUdeviceptr *at, size_t bytes), (at, bytes), *at, bytes)
+ALLOCATES(cuMemAllocPitch_v2,
+	  (CUdeviceptr *at, size_t *pitch, size_t width, size_t height, unsigned element),
+	  (at, pitch, width, height, element), *at, *pitch * height)
+ALLOCATES(cuMemAllocAsync, (CUdeviceptr *at, size_t bytes, CUstream stream), (at, bytes, stream),
+	  *at, bytes)
+ALLOCATES(cuMemAllocAsync_ptsz, (CUdeviceptr *at, size_t bytes, CUstream stream),
+	  (at, bytes, stream), *at, bytes)
+ALLOCATES(cuMemAllocFromPoolAsync,
+	  (CUdeviceptr *at, size_t bytes, CUmemoryPool pool, CUstream stream),
+	  (at, bytes, pool, stream), *at, bytes)
+ALLOCATES(cuMemAllocFromPoolAsync_ptsz,
+	  (CUdeviceptr *at, size_t bytes, CUmemoryPool pool, CUstream stream),
+	  (at, bytes, pool, stream), *at, bytes)
+ALLOCATES(cuMemMap,
+	  (CUdeviceptr at, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
+	   unsigned long long flags),
+	  (at, bytes, offset, handle, flags), at, bytes)
+RELEASES(cuMemFree_v2, (CUdeviceptr at), (at), 1)
+RELEASES(cuMemFreeAsync, (CUdeviceptr at, CUstream stream), (at, stream), 1)
+RELEASES(cuMemFreeAsync_ptsz, (CUdeviceptr at, CUstream stream), (at, stream), 1)
+RELEASES(cuMemUnmap, (CUdeviceptr at, size_t bytes), (at, bytes), bytes)
+/* Only CUPTI can follow this memory. */
+NEEDS_CUPTI(cuMemAllocManaged, (CUdeviceptr *at, size_t bytes, unsigned flags), (at, bytes, flags))
+NEEDS_CUPTI(cuArrayCreate_v2, (CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape), (array, shape))
+NEEDS_CUPTI(cuArray3DCreate_v2, (CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape),
+	    (array, shape))
+NEEDS_CUPTI(cuMipmappedArrayCreate,
+	    (CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels),
+	    (array, shape, levels))
+/* After these, a kernel may wait for the host or another card, and so attaching might never end. */
+NEEDS_CUPTI(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
+	    (at, host, flags))
+NEEDS_CUPTI(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
+NEEDS_CUPTI(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+	    (at, handle, flags))
+NEEDS_CUPTI(cuIpcOpenMemHandle_v2, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+	    (at, handle, flags))
+NEEDS_CUPTI(cuMemImportFromShareableHandle,
+	    (CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type),
+	    (handle, shared, type))
+/* clang-format on */
+
+#define ROW(symbol, version) {#symbol, version, (void *)own_##symbol},
+
+static const struct function {
+	const char *symbol;
+	int32_t version;
+	void *ours;
+} functions[] = {FUNCTIONS(ROW)};
+
+/* Another library may stand in for it too. The driver is often outside the global scope. */
+static void *find_real(enum number number)
+{
+	static void *_Atomic known[FUNCTION_COUNT];
+
+	if (known[number])
+		return known[number];
+	if (!next_dlsym)
+		find_dlsym();
+
+	const int saved = errno;
+	void *real = libc_dlsym(RTLD_NEXT, functions[number].symbol);
+	void *driver = dlopen(DRIVER, RTLD_LAZY | RTLD_NOLOAD); /* and so it stays loaded */
+
+	if (!real && driver)
+		real = libc_dlsym(driver, functions[number].symbol);
+	dlerror();
+	errno = saved;
+	known[number] = real;
+	return real;
+}
+
+/* What cuGetProcAddress gives for the form that we know. It need not be the exported address. */
+static void *handed_out(const struct function *function, const char *name)
+{
+	__typeof__(own_cuGetProcAddress) *get = find_real(NUMBER_cuGetProcAddress);
+	const cuuint64_t flags = strstr(function->symbol, "_ptsz")
+					 ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+					 : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+	void *address = NULL;
+
+	return get && !get(name, &address, function->version, flags) ? address : NULL;
+}
+
+static void substitute(const char *name, void **address)
+{
+	const size_t length = strlen(name);
+	bool is_wanted = false;
+
+	for (enum number i = 0; *address && i < FUNCTION_COUNT; i++) {
+		const struct function *function = &functions[i];
+
+		if (strcspn(function->symbol, "_") != length ||
+		    strncmp(function->symbol, name, length) != 0)
+			continue;
+		is_wanted = true;
+		if (*address == handed_out(function, name) && find_real(i)) {
+			*address = function->ours;
+			return;
+		}
+	}
+	if (is_wanted)
+		has_missed = true;
+}
+
+__attribute__((noinline)) static void *find_ours(void *handle, const char *name)
+{
+	for (enum number i = 0; i < FUNCTION_COUNT; i++) {
+		if (strcmp(name, functions[i].symbol) == 0 && find_real(i))
+			return next_dlsym(handle, name) == find_real(i) ? functions[i].ours : NULL;
+	}
+	return NULL;
+}
+
+EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
+{
+	if (!next_dlsym)
+		find_dlsym();
+
+	void *ours =
+		handle != RTLD_NEXT && handle != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u'
+			? find_ours(handle, name)
+			: NULL;
+	const dlsym_fn other = next_dlsym;
+
+	if (ours)
+		return ours;
+	TAIL_CALL return other(handle, name);
+}
+
+bool gpuprof_cuda_entrance_listen(const struct entrance_listener *new_listener)
+{
+	if (!is_starting || has_missed)
+		return false;
+	listener = new_listener;
+	return true;
+}

@@ -1,0 +1,23 @@
+/* Between the probe and entrance.c, which is a library of its own. */
+#ifndef NVIDIA_CUDA_ENTRANCE_H
+#define NVIDIA_CUDA_ENTRANCE_H
+
+#include <gpuprof/plugin.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ENTRANCE_NAME "nvidia-cuda-entrance-probe"
+
+struct entrance_listener {
+	void (*resume)(void);
+	void (*allocated)(uint64_t address, uint64_t bytes);
+	/* Of all that lies in that range. */
+	void (*releasing)(uint64_t address, uint64_t bytes);
+	/* Before a call after which it would be too late to attach it. */
+	void (*need_cupti)(void);
+};
+
+/* From inside cuInit. Returns false if the program's calls go past the entrance. */
+GPUPROF_EXPORT bool gpuprof_cuda_entrance_listen(const struct entrance_listener *listener);
+
+#endif

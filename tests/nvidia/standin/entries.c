@@ -1,0 +1,121 @@
+/* The driver's functions that a program reaches as CUDA's runtime does. Addresses only count up. */
+#include "activity.h"
+#include "standin.h"
+
+#include <cudaProfiler.h>
+#include <string.h>
+
+#undef cuGetProcAddress
+
+#define FIRST_ADDRESS 0x10000000
+
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags);
+
+static CUdeviceptr next_address = FIRST_ADDRESS;
+
+static CUresult start(unsigned flags)
+{
+	standin_inject();
+	return (CUresult)tape_failure("cuInit");
+}
+
+static CUresult start_profiler(void)
+{
+	for (CUpti_ApiCallbackSite site = CUPTI_API_ENTER; site <= CUPTI_API_EXIT; site++)
+		standin_notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart,
+			       &(const CUpti_CallbackData){.callbackSite = site});
+	return CUDA_SUCCESS;
+}
+
+static CUresult allocate(CUdeviceptr *address, size_t bytes)
+{
+	*address = next_address;
+	next_address += bytes;
+	standin_memory(*address, bytes, false);
+	return CUDA_SUCCESS;
+}
+
+static CUresult allocate_anew(CUdeviceptr *address, size_t bytes)
+{
+	return allocate(address, bytes);
+}
+
+static CUresult release(CUdeviceptr address)
+{
+	standin_memory(address, STANDIN_BLOCK_BYTES, true);
+	return CUDA_SUCCESS;
+}
+
+static CUresult make_array(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
+{
+	return allocate(&(CUdeviceptr){0}, shape->Width);
+}
+
+/* With the line "changed", later versions of CUDA get another cuMemAlloc. */
+static CUresult look_up(const char *name, void **address, int version, cuuint64_t flags)
+{
+	const struct {
+		const char *name;
+		void *address;
+	} known[] = {
+		{"cuInit", start},
+		{"cuProfilerStart", start_profiler},
+		{"cuMemAlloc",
+		 tape_line("changed", 0) && version > 12000 ? allocate_anew : allocate},
+		{"cuMemFree", release},
+		{"cuArrayCreate", make_array},
+	};
+
+	*address = NULL;
+	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++) {
+		if (strcmp(name, known[i].name) == 0)
+			*address = known[i].address;
+	}
+	return *address ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags)
+{
+	return look_up(name, address, version, flags);
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
+			     CUdriverProcAddressQueryResult *found)
+{
+	return look_up(name, address, version, flags);
+}
+
+CUresult cuInit(unsigned flags)
+{
+	return start(flags);
+}
+
+CUresult cuProfilerStart(void)
+{
+	return start_profiler();
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
+{
+	return allocate(address, bytes);
+}
+
+CUresult cuMemFree(CUdeviceptr address)
+{
+	return release(address);
+}
+
+CUresult cuArrayCreate(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
+{
+	return make_array(array, shape);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+				CUdeviceptr address)
+{
+	for (unsigned i = 0; i < count; i++)
+		*(uint32_t *)values[i] = attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE
+						 ? CU_MEMORYTYPE_DEVICE
+						 : 0;
+	return CUDA_SUCCESS;
+}
