@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import BUILD, counts, end_of, gpuprof, named, profile, report, table, warned
+from harness import BUILD, compile_c, counts, end_of, gpuprof, named, profile, report, table, warned
 from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
 
 STEPPER = BUILD / "tests/nvidia/stepper"
@@ -252,8 +252,35 @@ def test_the_programs_own_profiler_works_before_cupti_is_attached():
     assert truth["own_kernels"] == 10 and counts(result, "kernel") == in_steps(3)
 
 
+def test_a_paused_run_finds_no_function_of_a_driver_that_is_not_loaded():
+    source = """#include <dlfcn.h>
+    int main(void) {
+        return dlsym(0, "cuMemAlloc_v2") || !dlerror() ||
+               dlsym(dlopen(0, RTLD_NOW), "cuProfilerStart") || !dlerror();
+    }"""
+    compile_c("./seeker", source)
+    Path("tape").write_text(CARD)
+    profile(*NVIDIA, "--paused", "./seeker")
+
+
+def test_a_paused_run_lets_a_library_wrap_the_drivers_functions():
+    wrapper = """#include <dlfcn.h>
+    int cuMemAlloc_v2(long *at, long bytes) {
+        int (*real)(long *, long), (*get)(const char *, void *, int, long, void *) =
+            dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
+        return get("cuMemAlloc", &real, 13000, 0, 0) || real(at, bytes);
+    }"""
+    source = """int cuMemAlloc_v2(long *, long);
+    int main(void) { long at = 0; return cuMemAlloc_v2(&at, 1) || !at; }"""
+    compile_c("./wrapper.so", wrapper, "-shared", "-fPIC")
+    compile_c("./wrapped", source, "./wrapper.so")
+    Path("tape").write_text(CARD)
+    profile(*NVIDIA, "--paused", "./wrapped")
+
+
 def test_a_command_is_charged_as_much_as_its_call_takes():
-    result, _ = run("init slow 25 gemm 4000")
+    """Under a sanitizer, a stack could make each call too long to count."""
+    result, _ = run("init slow 25 gemm 4000", "-s", "core.stacks=no")
     assert 24_000 < result["overhead"]["estimated_ns"] / 4000 < 62_000
 
 

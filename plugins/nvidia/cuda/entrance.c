@@ -144,6 +144,23 @@ static const struct function {
 	void *ours;
 } functions[] = {FUNCTIONS(ROW)};
 
+static void *find_in_driver(enum number number)
+{
+	static void *_Atomic known[FUNCTION_COUNT];
+
+	if (known[number])
+		return known[number];
+
+	const int saved = errno;
+	void *driver = dlopen(DRIVER, RTLD_LAZY | RTLD_NOLOAD); /* and so it stays loaded */
+	void *address = driver ? libc_dlsym(driver, functions[number].symbol) : NULL;
+
+	dlerror();
+	errno = saved;
+	known[number] = address;
+	return address;
+}
+
 /* Another library may stand in for it too. The driver is often outside the global scope. */
 static void *find_real(enum number number)
 {
@@ -155,15 +172,21 @@ static void *find_real(enum number number)
 		find_dlsym();
 
 	const int saved = errno;
-	void *real = libc_dlsym(RTLD_NEXT, functions[number].symbol);
-	void *driver = dlopen(DRIVER, RTLD_LAZY | RTLD_NOLOAD); /* and so it stays loaded */
+	void *next = libc_dlsym(RTLD_NEXT, functions[number].symbol);
 
-	if (!real && driver)
-		real = libc_dlsym(driver, functions[number].symbol);
 	dlerror();
 	errno = saved;
-	known[number] = real;
-	return real;
+
+	void *drivers = find_in_driver(number);
+
+	known[number] = next ? next : drivers;
+	return next ? next : drivers;
+}
+
+/* If ours leads to another library's, that library must not get ours when it asks the driver. */
+static bool leads_to_driver(enum number number)
+{
+	return find_real(number) && find_real(number) == find_in_driver(number);
 }
 
 /* What cuGetProcAddress gives for the form that we know. It need not be the exported address. */
@@ -190,7 +213,7 @@ static void substitute(const char *name, void **address)
 		    strncmp(function->symbol, name, length) != 0)
 			continue;
 		is_wanted = true;
-		if (*address == handed_out(function, name) && find_real(i)) {
+		if (*address == handed_out(function, name) && leads_to_driver(i)) {
 			*address = function->ours;
 			return;
 		}
@@ -199,13 +222,32 @@ static void substitute(const char *name, void **address)
 		has_missed = true;
 }
 
+static enum number number_of(const char *symbol)
+{
+	enum number number = 0;
+
+	while (number < FUNCTION_COUNT && strcmp(symbol, functions[number].symbol) != 0)
+		number++;
+	return number;
+}
+
 __attribute__((noinline)) static void *find_ours(void *handle, const char *name)
 {
-	for (enum number i = 0; i < FUNCTION_COUNT; i++) {
-		if (strcmp(name, functions[i].symbol) == 0 && find_real(i))
-			return next_dlsym(handle, name) == find_real(i) ? functions[i].ours : NULL;
-	}
-	return NULL;
+	const enum number i = number_of(name);
+
+	return i < FUNCTION_COUNT && handle != RTLD_DEFAULT && leads_to_driver(i) &&
+			       next_dlsym(handle, name) == find_real(i)
+		       ? functions[i].ours
+		       : NULL;
+}
+
+/* Would the lookup find an export of ours with nothing behind it? It then sets dlerror's text. */
+__attribute__((noinline)) static bool is_absent(void *handle, const char *name)
+{
+	const enum number i = number_of(name);
+
+	return i < FUNCTION_COUNT && !find_real(i) &&
+	       next_dlsym(handle, name) == functions[i].ours && !libc_dlsym(RTLD_NEXT, name);
 }
 
 EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
@@ -213,13 +255,11 @@ EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
 	if (!next_dlsym)
 		find_dlsym();
 
-	void *ours =
-		handle != RTLD_NEXT && handle != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u'
-			? find_ours(handle, name)
-			: NULL;
+	const bool may_be_ours = handle != RTLD_NEXT && name[0] == 'c' && name[1] == 'u';
+	void *ours = may_be_ours ? find_ours(handle, name) : NULL;
 	const dlsym_fn other = next_dlsym;
 
-	if (ours)
+	if (ours || (may_be_ours && is_absent(handle, name)))
 		return ours;
 	TAIL_CALL return other(handle, name);
 }
