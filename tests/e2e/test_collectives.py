@@ -63,6 +63,14 @@ def test_a_straggler_explains_the_pause_of_its_own_host(every):
     assert [found["id"] for found in job_report(captures)["findings"]] == ["straggler"]
 
 
+def test_no_gain_is_offered_for_a_faster_collective():
+    gains = {
+        row["category"]: row["gain_if_halved_ns"]
+        for row in job_report(make_job(late_rank=1))["critical_path"]
+    }
+    assert gains["collective"] is None and gains["kernel"] is not None
+
+
 def test_a_straggler_in_some_steps_has_no_cost_in_a_typical_one():
     job = job_report(make_job(late_rank=3, every=4, steps=80, late=200 * US))
     late_ns = job["collectives"][0]["late_ns"]

@@ -28,11 +28,13 @@ void judge_input(struct judge *judge)
 			    : profile.waits	? "workers"
 			    : profile.in_loader ? "no-workers"
 						: "inline";
-	finding.advice = !profile.state	 ? "Prepare the input ahead of time, on more threads or "
-					   "processes, or make that cheaper."
-			 : profile.waits ? "Add workers, or make their work cheaper."
-					 : "Prepare the input ahead of time in other threads or "
-					   "processes, or on the GPU.";
+	finding.advice = !profile.state ? "Prepare the input ahead of time, on more threads or "
+					  "processes, or make that cheaper."
+			 : profile.waits
+				 ? "Add workers, or make their work cheaper, unless the program "
+				   "waits on purpose, as a player does for its next frame."
+				 : "Prepare the input ahead of time in other threads or "
+				   "processes, or on the GPU.";
 	judge->starved = true;
 	judge->starved_ns = finding.step_cost_ns;
 	findings_add(judge->analysis, &finding);

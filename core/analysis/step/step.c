@@ -134,10 +134,13 @@ static void halve(const struct node *node, struct timing *timing, const void *la
 		timing->own_ns /= 2;
 }
 
-static bool is_among_costliest(const struct map *parts, const struct part *part)
+/* A collective's time may be that of waiting for another rank, which no faster kernel shortens. */
+static bool is_worth_halving(const struct map *parts, const struct part *part)
 {
 	size_t costlier = 0;
 
+	if (part->kind != PART_COMMAND || role_is_collective(part->label))
+		return false;
 	for (size_t i = 0; i < parts->values.count && costlier < HALVED; i++)
 		costlier += ((const struct part *)parts->values.at[i])->total_ns > part->total_ns;
 	return part->total_ns > 0 && costlier < HALVED;
@@ -215,7 +218,7 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 		const struct part *part = parts.values.at[i];
 
 		if (part->critical_ns > 0 || part->total_ns > 0)
-			status = part_row(model, part, is_among_costliest(&parts, part), each,
+			status = part_row(model, part, is_worth_halving(&parts, part), each,
 					  context);
 	}
 	map_free(&parts);
