@@ -10,11 +10,13 @@ lib_libgpuprof_guest_la_SOURCES = \
 	lib/guest/budget.c \
 	lib/guest/demangle.c \
 	lib/guest/handles.c \
+	lib/guest/imports.c \
 	lib/guest/launchers.c \
 	lib/guest/name_fields.c \
 	lib/guest/origins.c \
 	lib/guest/stretches.c \
-	lib/guest/threads.c
+	lib/guest/threads.c \
+	lib/guest/walk.c
 
 guestdir = $(pkgincludedir)/support/guest
 guest_HEADERS = \
@@ -25,6 +27,7 @@ guest_HEADERS = \
 	lib/guest/demangle.h \
 	lib/guest/handles.h \
 	lib/guest/hash.h \
+	lib/guest/imports.h \
 	lib/guest/launchers.h \
 	lib/guest/macros.h \
 	lib/guest/name_fields.h \
@@ -34,6 +37,7 @@ guest_HEADERS = \
 	lib/guest/threads.h \
 	lib/guest/uuid.h \
 	lib/guest/vec.h \
+	lib/guest/walk.h \
 	lib/guest/work_clock.h
 
 lib_libgpuprof_host_la_CFLAGS = $(SUPPORT_CFLAGS)

@@ -68,6 +68,7 @@ plugins_nvidia_la_SOURCES += \
 plugin_LTLIBRARIES += plugins/nvidia-cuda-entrance-probe.la
 plugins_nvidia_cuda_entrance_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 plugins_nvidia_cuda_entrance_probe_la_LDFLAGS = $(GUEST_LDFLAGS)
+plugins_nvidia_cuda_entrance_probe_la_LIBADD = $(GUEST_LIBS)
 plugins_nvidia_cuda_entrance_probe_la_SOURCES = \
 	plugins/nvidia/cuda/entrance.c \
 	plugins/nvidia/cuda/entrance.h

@@ -41,8 +41,6 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/extensions.c \
 	plugins/opencl/probe/extensions.def \
 	plugins/opencl/probe/extensions.h \
-	plugins/opencl/probe/imports.c \
-	plugins/opencl/probe/imports.h \
 	plugins/opencl/probe/loader.c \
 	plugins/opencl/probe/memory.c \
 	plugins/opencl/probe/memory.h \
@@ -57,8 +55,6 @@ plugins_opencl_probe_la_SOURCES = \
 	plugins/opencl/probe/collect.h \
 	plugins/opencl/probe/timed.c \
 	plugins/opencl/probe/waits.c \
-	plugins/opencl/probe/walk.c \
-	plugins/opencl/probe/walk.h \
 	plugins/opencl/probe/work.c \
 	plugins/opencl/probe/work.h
 endif

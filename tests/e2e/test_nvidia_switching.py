@@ -218,9 +218,9 @@ def mebibytes():
     return [row["value"] / 2**20 for row in rows if row["signal"] == "memory_allocated"]
 
 
-@pytest.mark.parametrize("resume", ["wake", "link wake", "resume"])
+@pytest.mark.parametrize("resume", ["wake", "resume"])
 def test_a_run_that_starts_paused_needs_no_cupti_until_it_resumes(resume):
-    before = "runtime allocate allocate free link allocate runtime steps 5 look"
+    before = "runtime allocate allocate free allocate steps 5 look"
     result, truth = run(f"{before} {resume} steps 3 allocate free free free", "--paused")
     assert not truth["attached"] and counts(result, "kernel") == in_steps(3)
     assert mebibytes() == [3, 2, 1, 0]
@@ -234,13 +234,18 @@ def test_a_delay_attaches_cupti_without_a_call():
 @pytest.mark.parametrize(
     "before, flags, lines",
     [
-        ("init link allocate allocate", [], []),
+        ("init find allocate allocate", [], []),
+        ("load runtime allocate allocate", [], []),
+        ("runtime allocate load allocate", [], []),
         ("runtime allocate array", [], []),
         ("runtime allocate allocate", [], ["changed"]),
         ("runtime allocate allocate", ["-s", "nvidia.detach=no"], []),
     ],
 )
 def test_a_paused_run_keeps_cupti_for_what_it_would_else_miss(before, flags, lines):
+    source = """int cuMemAlloc_v2(long *, long);
+    int allocate(long *at, long bytes) { return cuMemAlloc_v2(at, bytes); }"""
+    compile_c("./linked.so", source, "-shared", "-fPIC")
     script = f"{before} look wake steps 3 allocate free"
     result, truth = run(script, "--paused", *flags, lines=lines)
     assert truth["attached"] and counts(result, "kernel") == in_steps(3)
@@ -252,13 +257,14 @@ def test_the_programs_own_profiler_works_before_cupti_is_attached():
     assert truth["own_kernels"] == 10 and counts(result, "kernel") == in_steps(3)
 
 
-def test_a_paused_run_finds_no_function_of_a_driver_that_is_not_loaded():
+def test_a_paused_run_leaves_the_drivers_names_to_the_program():
+    library = """void *cuMemAlloc_v2;
+    void load(void) { cuMemAlloc_v2 = load; }"""
     source = """#include <dlfcn.h>
-    int main(void) {
-        return dlsym(0, "cuMemAlloc_v2") || !dlerror() ||
-               dlsym(dlopen(0, RTLD_NOW), "cuProfilerStart") || !dlerror();
-    }"""
-    compile_c("./seeker", source)
+    void load(void);
+    int main(void) { load(); return dlsym(0, "cuProfilerStart") || !dlerror(); }"""
+    compile_c("./loader.so", library, "-shared", "-fPIC")
+    compile_c("./seeker", source, "./loader.so")
     Path("tape").write_text(CARD)
     profile(*NVIDIA, "--paused", "./seeker")
 

@@ -101,14 +101,23 @@ def memory():
 
 
 def paused_start():
-    said = []
+    execute("nvcc", "-arch=native", "-o=early", HERE / "programs/early.cu", "-ldl")
     for detach in ("auto", "no"):
-        flags = ["-s", f"nvidia.detach={detach}", "--paused", "./known"]
-        assert device_work(profile(*flags, "early")["tally"]) == {("in_graph", "kernel"): (1, 0)}
-        said += [steps_in_mib(signal("memory_allocated"))]
-        assert [row["count"] for row in kernels(profile(*flags, "work"))] == [15], detach
-    assert said == 2 * [[31, 30, 28, 24, 16, 0]], said
+        flags = ["-s", f"nvidia.detach={detach}", "--paused"]
+        assert device_work(profile(*flags, "./early")["tally"]) == {("nothing", "kernel"): (1, 0)}
+        amounts = steps_in_mib(signal("memory_allocated"))
+        assert amounts == [31, 30, 28, 24, 16, 0], (detach, amounts)
+    assert [row["count"] for row in kernels(profile("--paused", "./known", "work"))] == [15]
     return "work after cudaProfilerStart, and memory from before it, are exact without CUPTI too"
+
+
+def delay():
+    execute("nvcc", "-arch=native", "-o=launches", HERE.parents[1] / "bench/launches.cu")
+    flags = ["--delay", "2s", "--duration", "200ms"]
+    result = profile(*flags, "./launches", "graph-wait", "12000")
+    [row] = kernels(result)
+    assert row["count"] % 500 == 0 and not result["lost"]["records"], (row, result["lost"])
+    return f"CUPTI was attached while a graph was replayed, and gave {row['count']} kernels"
 
 
 def telemetry():
@@ -374,7 +383,7 @@ def record_tapes(folder):
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 CHECKS += [occupancy, bounds, kernel_findings, migrations]
-CHECKS += [own_profiler, paused_start, pauses, late_graph, budget]
+CHECKS += [own_profiler, paused_start, delay, pauses, late_graph, budget]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

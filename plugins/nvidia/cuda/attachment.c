@@ -312,6 +312,7 @@ bool attachment_tend(void)
 {
 	is_busy = true;
 	share_tend();
+	dormancy_tend();
 	pthread_mutex_lock(&lock);
 
 	const bool paused = recorder->paused();

@@ -8,12 +8,14 @@
 
 #include <search.h>
 
+#define WAKING_LIMIT_NS (250 * NS_PER_MS)
+
 struct early_block {
 	uint64_t address, bytes;
 	uint32_t ordinal;
 };
 
-static _Atomic bool dormant;
+static _Atomic bool dormant, is_bypassed;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static _Atomic uint64_t allocated[MAX_CARDS];
@@ -88,10 +90,29 @@ void dormancy_wake(void)
 		attachment_wake();
 }
 
+static void on_bypass(void)
+{
+	const int saved = errno;
+	const int64_t until_ns = clock_ns() + WAKING_LIMIT_NS;
+
+	is_bypassed = true;
+	if (tracing)
+		buffers_hurry();
+	while (dormant && tracing && clock_ns() < until_ns)
+		clock_sleep(NS_PER_MS);
+	errno = saved;
+}
+
+void dormancy_tend(void)
+{
+	if (is_bypassed)
+		dormancy_wake();
+}
+
 bool dormancy_begin(void)
 {
 	static const struct entrance_listener listener = {resume, on_allocation, on_release,
-							  dormancy_wake};
+							  dormancy_wake, on_bypass};
 	__typeof__(gpuprof_cuda_entrance_listen) *listen =
 		dlsym(RTLD_DEFAULT, "gpuprof_cuda_entrance_listen");
 

@@ -2,20 +2,22 @@
  * Stands in for the few functions of the driver that a paused run must hear of, so that it needs no
  * CUPTI. Only a run that starts paused preloads this library.
  *
- * CUDA's runtime finds cuGetProcAddress with dlsym, and all else with that. Code that links the
- * driver gets the exported ones. cuInit is not among those, since programs look for it to learn
- * whether the driver is loaded.
+ * CUDA's runtime finds cuGetProcAddress with dlsym, and all else with that. Code that gets them in
+ * another way goes past us, and the probe is told. None is exported, since some libraries have
+ * variables of those names.
  */
 #include "guest/next_dlsym.h"
 
 #include "entrance.h"
+#include "guest/imports.h"
+#include "guest/walk.h"
 
 #include <cuda.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 
-/* The runtime asks for their first forms too. */
-#undef cuGetProcAddress
+/* The runtime asks for its first form too. */
 #undef cuIpcOpenMemHandle
 
 #define DRIVER "libcuda.so.1"
@@ -55,7 +57,7 @@ enum number {
 
 static const struct entrance_listener *_Atomic listener;
 static THREAD_LOCAL bool is_starting;
-static _Atomic bool has_missed; /* the program got a form of a function that we do not know */
+static _Atomic bool is_bypassed;
 
 static void *find_real(enum number number);
 static void substitute(const char *name, void **address);
@@ -64,25 +66,19 @@ static void substitute(const char *name, void **address);
 	static CUresult CUDAAPI own_##symbol parameters \
 	{ \
 		__typeof__(own_##symbol) *real = find_real(NUMBER_##symbol); \
-		if (!real) \
-			return CUDA_ERROR_NOT_INITIALIZED; \
 		before; \
 		const CUresult result = real arguments; \
 		after; \
 		return result; \
 	}
 
-#define EXPORTED(symbol, parameters, arguments, before, after) \
-	STAND_IN(symbol, parameters, arguments, before, after) \
-	GPUPROF_EXPORT CUresult CUDAAPI symbol parameters __attribute__((alias("own_" #symbol)));
-
 #define TELL(event, ...) (listener ? listener->event(__VA_ARGS__) : (void)0)
 #define ALLOCATES(symbol, parameters, arguments, address, bytes) \
-	EXPORTED(symbol, parameters, arguments, , if (!result) TELL(allocated, address, bytes))
+	STAND_IN(symbol, parameters, arguments, , if (!result) TELL(allocated, address, bytes))
 #define RELEASES(symbol, parameters, arguments, bytes) \
-	EXPORTED(symbol, parameters, arguments, TELL(releasing, at, bytes), )
+	STAND_IN(symbol, parameters, arguments, TELL(releasing, at, bytes), )
 #define NEEDS_CUPTI(symbol, parameters, arguments) \
-	EXPORTED(symbol, parameters, arguments, TELL(need_cupti), )
+	STAND_IN(symbol, parameters, arguments, TELL(need_cupti), )
 
 /* clang-format off */
 STAND_IN(cuInit, (unsigned flags), (flags), is_starting = true, is_starting = false)
@@ -92,7 +88,7 @@ STAND_IN(cuGetProcAddress_v2,
 	 (const char *name, void **address, int version, cuuint64_t flags,
 	  CUdriverProcAddressQueryResult *found),
 	 (name, address, version, flags, found), , if (!result) substitute(name, address))
-EXPORTED(cuProfilerStart, (void), (), TELL(resume), )
+STAND_IN(cuProfilerStart, (void), (), TELL(resume), )
 ALLOCATES(cuMemAlloc_v2, (CUdeviceptr *at, size_t bytes), (at, bytes), *at, bytes)
 ALLOCATES(cuMemAllocPitch_v2,
 	  (CUdeviceptr *at, size_t *pitch, size_t width, size_t height, unsigned element),
@@ -144,7 +140,8 @@ static const struct function {
 	void *ours;
 } functions[] = {FUNCTIONS(ROW)};
 
-static void *find_in_driver(enum number number)
+/* A stand-in is handed out only once this has found its function. */
+static void *find_real(enum number number)
 {
 	static void *_Atomic known[FUNCTION_COUNT];
 
@@ -161,32 +158,10 @@ static void *find_in_driver(enum number number)
 	return address;
 }
 
-/* Another library may stand in for it too. The driver is often outside the global scope. */
-static void *find_real(enum number number)
+static void note_bypass(void)
 {
-	static void *_Atomic known[FUNCTION_COUNT];
-
-	if (known[number])
-		return known[number];
-	if (!next_dlsym)
-		find_dlsym();
-
-	const int saved = errno;
-	void *next = libc_dlsym(RTLD_NEXT, functions[number].symbol);
-
-	dlerror();
-	errno = saved;
-
-	void *drivers = find_in_driver(number);
-
-	known[number] = next ? next : drivers;
-	return next ? next : drivers;
-}
-
-/* If ours leads to another library's, that library must not get ours when it asks the driver. */
-static bool leads_to_driver(enum number number)
-{
-	return find_real(number) && find_real(number) == find_in_driver(number);
+	if (!atomic_exchange(&is_bypassed, true))
+		TELL(bypassed);
 }
 
 /* What cuGetProcAddress gives for the form that we know. It need not be the exported address. */
@@ -213,13 +188,13 @@ static void substitute(const char *name, void **address)
 		    strncmp(function->symbol, name, length) != 0)
 			continue;
 		is_wanted = true;
-		if (*address == handed_out(function, name) && leads_to_driver(i)) {
+		if (*address == handed_out(function, name) && find_real(i)) {
 			*address = function->ours;
 			return;
 		}
 	}
 	if (is_wanted)
-		has_missed = true;
+		note_bypass();
 }
 
 static enum number number_of(const char *symbol)
@@ -231,23 +206,61 @@ static enum number number_of(const char *symbol)
 	return number;
 }
 
-__attribute__((noinline)) static void *find_ours(void *handle, const char *name)
+/* Once CUDA has started, it does not matter who else calls cuInit. */
+static bool matters(enum number number)
 {
-	const enum number i = number_of(name);
-
-	return i < FUNCTION_COUNT && handle != RTLD_DEFAULT && leads_to_driver(i) &&
-			       next_dlsym(handle, name) == find_real(i)
-		       ? functions[i].ours
-		       : NULL;
+	return number < FUNCTION_COUNT && number != NUMBER_cuInit;
 }
 
-/* Would the lookup find an export of ours with nothing behind it? It then sets dlerror's text. */
-__attribute__((noinline)) static bool is_absent(void *handle, const char *name)
+static void check_import(const struct import *import, void *found)
 {
-	const enum number i = number_of(name);
+	if (strncmp(import->name, "cu", 2) == 0 && matters(number_of(import->name)))
+		*(bool *)found = true;
+}
 
-	return i < FUNCTION_COUNT && !find_real(i) &&
-	       next_dlsym(handle, name) == functions[i].ours && !libc_dlsym(RTLD_NEXT, name);
+struct search {
+	size_t position;
+	bool found;
+};
+
+/* New libraries come last. The list's lock guards the statics. */
+static int check_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+	static size_t checked;
+	static uint64_t unloads;
+	struct search *search = context;
+
+	if (unloads != library->dlpi_subs)
+		checked = 0;
+	unloads = library->dlpi_subs;
+	if (++search->position > checked) {
+		checked = search->position;
+		imports_each(library, check_import, &search->found);
+	}
+	return search->found;
+}
+
+static void check_new_libraries(void)
+{
+	if (!is_bypassed && walk_libraries(check_library, &(struct search){0}))
+		note_bypass();
+}
+
+/* A program looks into a library that it has loaded before it can call it. */
+__attribute__((noinline)) static void *find_ours(void *handle, const char *name)
+{
+	const enum number number = number_of(name);
+	const bool is_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
+
+	if (is_library && listener)
+		check_new_libraries();
+	if (number == FUNCTION_COUNT || !find_real(number))
+		return NULL;
+	if (is_library && next_dlsym(handle, name) == find_real(number))
+		return functions[number].ours;
+	if (matters(number))
+		note_bypass();
+	return NULL;
 }
 
 EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
@@ -255,19 +268,21 @@ EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
 	if (!next_dlsym)
 		find_dlsym();
 
-	const bool may_be_ours = handle != RTLD_NEXT && name[0] == 'c' && name[1] == 'u';
-	void *ours = may_be_ours ? find_ours(handle, name) : NULL;
+	const bool is_of_interest = listener || (name[0] == 'c' && name[1] == 'u');
+	void *ours = is_of_interest ? find_ours(handle, name) : NULL;
 	const dlsym_fn other = next_dlsym;
 
-	if (ours || (may_be_ours && is_absent(handle, name)))
+	if (ours)
 		return ours;
 	TAIL_CALL return other(handle, name);
 }
 
 bool gpuprof_cuda_entrance_listen(const struct entrance_listener *new_listener)
 {
-	if (!is_starting || has_missed)
+	if (!is_starting)
 		return false;
-	listener = new_listener;
-	return true;
+	walk_watch_forks();
+	check_new_libraries();
+	listener = is_bypassed ? NULL : new_listener;
+	return listener != NULL;
 }

@@ -15,6 +15,8 @@ struct entrance_listener {
 	void (*releasing)(uint64_t address, uint64_t bytes);
 	/* Before a call after which it would be too late to attach it. */
 	void (*need_cupti)(void);
+	/* The program has got hold of one of the driver's own. The caller may hold any lock. */
+	void (*bypassed)(void);
 };
 
 /* From inside cuInit. Returns false if the program's calls go past the entrance. */

@@ -98,6 +98,7 @@ bool dormancy_begin(void);
 bool dormancy_holds(void);
 /* Has CUPTI attached now, though the pause goes on. */
 void dormancy_wake(void);
+void dormancy_tend(void);
 void dormancy_end(void);
 /* What is left of the memory that was allocated meanwhile. */
 uint64_t dormancy_allocated(uint32_t ordinal);

@@ -1,7 +1,7 @@
 /* Finds the program's own loader. Another one could list other platforms, or in another order. */
 #include "entrance.h"
 
-#include "imports.h"
+#include "guest/imports.h"
 
 #include <link.h>
 #include <string.h>

@@ -7,8 +7,8 @@
  */
 #include "entrance.h"
 
-#include "imports.h"
-#include "walk.h"
+#include "guest/imports.h"
+#include "guest/walk.h"
 
 #include <errno.h>
 #include <stdio.h>

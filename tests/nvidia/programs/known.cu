@@ -1,4 +1,4 @@
-// CUDA programs whose work is known: known work | read | reset | memory | early | burst | crash HOW
+// CUDA programs whose work is known: known work | read | reset | memory | burst | crash HOW
 #include "check.h"
 
 #include <chrono>
@@ -118,41 +118,6 @@ static void reset_twice()
 }
 
 // Each kind of allocation has a size of its own, and is freed before the next.
-/* For a run that starts paused. */
-static void allocate_early()
-{
-	CUmemAllocationProp where = {};
-	CUmemGenericAllocationHandle handle;
-	CUdeviceptr mapped, linked;
-	float *gone, *plain, *pooled, *late;
-
-	where.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-	where.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-
-	const CUmemAccessDesc access = {where.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-
-	CHECK(cudaMalloc(&gone, 64 * MIB));
-	CHECK(cudaMalloc(&plain, MIB));
-	CHECK(cudaMallocAsync(&pooled, 2 * MIB, 0));
-	CHECK(cuMemAlloc(&linked, 4 * MIB));
-	CHECK(cuMemCreate(&handle, 8 * MIB, &where, 0));
-	CHECK(cuMemAddressReserve(&mapped, 8 * MIB, 0, 0, 0));
-	CHECK(cuMemMap(mapped, 8 * MIB, 0, handle, 0));
-	CHECK(cuMemSetAccess(mapped, 8 * MIB, &access, 1));
-	CHECK(cudaFree(gone));
-	in_graph<<<1, 32>>>(plain);
-
-	CHECK(cudaProfilerStart());
-	CHECK(cudaMalloc(&late, 16 * MIB));
-	in_graph<<<1, 32>>>(plain);
-	CHECK(cudaDeviceSynchronize());
-	CHECK(cudaFree(plain));
-	CHECK(cudaFreeAsync(pooled, 0));
-	CHECK(cuMemFree(linked));
-	CHECK(cuMemUnmap(mapped, 8 * MIB));
-	CHECK(cudaFree(late));
-}
-
 static void allocate()
 {
 	CUmemAllocationProp where = {};
@@ -283,8 +248,6 @@ int main(int argc, char **argv)
 		reset_twice();
 	else if (mode == "memory")
 		allocate();
-	else if (mode == "early")
-		allocate_early();
 	else if (mode == "burst")
 		burst();
 	else if (mode == "stall" && argc > 2)

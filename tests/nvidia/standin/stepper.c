@@ -4,7 +4,8 @@
  *   init       starts CUDA, and so the tool
  *   runtime    the same through cuGetProcAddress, which also gives the next four their functions
  *   allocate, free (the oldest), array: 1 MiB each; wake: cuProfilerStart
- *   link       those four go to the driver's exported functions from now on
+ *   find       the same without starting CUDA
+ *   load       loads ./linked.so, whose `allocate` is used from now on
  *   look       prints whether CUPTI is attached
  *   slow US    each launch's call takes that long
  *   steps N    N steps of one `load`, 8 each of `multiply` and `add`, one `update`, and a wait
@@ -210,7 +211,7 @@ static struct {
 	__typeof__(cuArrayCreate) *make_array;
 } driver;
 
-static void start_as_runtime(void)
+static void find_as_runtime(bool start)
 {
 	__typeof__(cuGetProcAddress) *get =
 		dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
@@ -219,7 +220,8 @@ static void start_as_runtime(void)
 	    get("cuProfilerStart", (void **)&driver.wake, 13000, 0, NULL) ||
 	    get("cuMemAlloc", (void **)&driver.allocate, 13000, 0, NULL) ||
 	    get("cuMemFree", (void **)&driver.free, 13000, 0, NULL) ||
-	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) || driver.start(0))
+	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) ||
+	    (start && driver.start(0)))
 		errx(1, "the driver did not start");
 }
 
@@ -229,11 +231,10 @@ static bool use_driver(const char *word)
 	static CUdeviceptr blocks[16];
 	static size_t allocated, freed;
 
-	if (strcmp(word, "runtime") == 0)
-		start_as_runtime();
-	else if (strcmp(word, "link") == 0)
-		driver = (__typeof__(driver)){cuInit, cuProfilerStart, cuMemAlloc, cuMemFree,
-					      cuArrayCreate};
+	if (strcmp(word, "runtime") == 0 || strcmp(word, "find") == 0)
+		find_as_runtime(*word == 'r');
+	else if (strcmp(word, "load") == 0)
+		driver.allocate = dlsym(dlopen("./linked.so", RTLD_NOW), "allocate");
 	else if (strcmp(word, "look") == 0)
 		printf("attached %d\n", standin_is_attached());
 	else if (strcmp(word, "wake") == 0 && driver.wake)

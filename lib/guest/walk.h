@@ -1,6 +1,6 @@
 /* dl_iterate_phdr, kept apart from forks. */
-#ifndef PROBE_WALK_H
-#define PROBE_WALK_H
+#ifndef GUEST_WALK_H
+#define GUEST_WALK_H
 
 #include <link.h>
 

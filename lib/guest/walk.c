@@ -4,7 +4,7 @@
  *
  * Neither side waits for ever, since either may hold a lock of the program's that the other needs.
  */
-#include "walk.h"
+#include "guest/walk.h"
 
 #include "guest/clock.h"
 #include "guest/macros.h"

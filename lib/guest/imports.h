@@ -1,7 +1,7 @@
 /* Reads and changes the slots in which the dynamic linker puts the addresses of a library's
  * imports. */
-#ifndef PROBE_IMPORTS_H
-#define PROBE_IMPORTS_H
+#ifndef GUEST_IMPORTS_H
+#define GUEST_IMPORTS_H
 
 #include <link.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* Walks a loaded library's relocations. */
-#include "imports.h"
+#include "guest/imports.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
