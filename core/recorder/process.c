@@ -165,13 +165,16 @@ static void join_session(void)
 	}
 	process.session = session;
 	process.tsc = session->tsc;
-	process.switches = session->switches;
 
-	const bool paused = session_is_paused(session, process.switches);
+	/* After a resume it joins as if just before, so that it too writes that pause's gap. */
+	const uint32_t switches = session->switches;
+	const bool follows_pause = switches && !session_is_paused(session, switches);
+	const bool paused = follows_pause || session_is_paused(session, switches);
+	const int64_t since_ns = follows_pause ? session->switched_before_ns : session->switched_ns;
 
+	process.switches = switches - follows_pause;
 	if (paused)
-		process.paused_since_ns =
-			process.switches ? session->switched_ns : session->first.ns;
+		process.paused_since_ns = since_ns ? since_ns : session->first.ns;
 	process.is_sampler = getenv(SAMPLER_VARIABLE) != NULL;
 	spool_mark_predecessor();
 	process.off = paused ? OFF_PAUSED : 0;

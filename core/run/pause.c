@@ -77,6 +77,7 @@ bool pause_switch(struct session *session, enum pause_switch wanted)
 		steps = steps_to(session, switches, wanted);
 		if (!steps)
 			return false;
+		session->switched_before_ns = session->switched_ns;
 		session->switched_ns = clock_ns();
 		session->switched_ticks = clock_ticks(session->tsc);
 	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));

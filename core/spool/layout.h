@@ -69,6 +69,7 @@ struct session {
 	uint32_t budget_ppm;
 	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
+	_Atomic int64_t switched_before_ns; /* of the switch before the latest, or 0 */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
 

@@ -94,6 +94,18 @@ def test_pause_stops_a_program_that_resumed_by_itself(run):
     assert set(counts(report(), "host")) == {"a"}
 
 
+@pytest.mark.parametrize("flags", [["--paused"], ["--delay", "1h"]])
+def test_a_process_that_starts_after_a_pause_leaves_it_out_too(run, flags):
+    process = run(*ALONE, *flags, "sh", "-c", f"echo ready; read x; {MARKER} push kept pop")
+    time.sleep(0.1)
+    gpuprof("ctl", process.pid, "resume")
+    go_on(process)
+    result = report()
+    [gap] = result["unrecorded"]
+    assert gap["duration_ns"] > 100e6 and set(counts(result, "host")) == {"kept"}
+    assert result["run"]["window_ns"] == result["run"]["wall_ns"] - gap["duration_ns"]
+
+
 def test_delay_and_duration(run):
     script = "push early pop await push kept pop await push late pop".split()
     process = run(*ALONE, "--delay", "1h", MARKER, *script)

@@ -124,6 +124,14 @@ def test_commands_that_are_reported_late_count_once_and_keep_their_range(delay_m
     assert report()["devices"][0]["late_ns"] is None
 
 
+def test_a_window_of_a_run_that_has_been_paused_from_its_start_has_no_length():
+    words = ["--paused", "--every", "100ms", "-f", "json=now.json", MARKER, "push", "a", "await"]
+    with start(*words, stdin=subprocess.PIPE) as process:
+        wait_until(Path("now.json").exists)
+        assert json.loads(Path("now.json").read_text())["run"]["window_ns"] == 0
+        process.stdin.close()
+
+
 def test_no_call_of_a_storm_is_missed_or_repeated():
     script = f"for i in 1 2 3; do {CALLER} words 2 300000; sleep 0.2; done; echo ready; read x; :"
     windows = follow("sh", "-c", script)
