@@ -113,8 +113,7 @@ bool dormancy_begin(void)
 {
 	static const struct entrance_listener listener = {resume, on_allocation, on_release,
 							  dormancy_wake, on_bypass};
-	__typeof__(gpuprof_cuda_entrance_listen) *listen =
-		dlsym(RTLD_DEFAULT, "gpuprof_cuda_entrance_listen");
+	__typeof__(cuda_entrance_listen) *listen = dlsym(RTLD_DEFAULT, "cuda_entrance_listen");
 
 	dlerror();
 	dormant = listen && listen(&listener);

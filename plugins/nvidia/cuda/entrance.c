@@ -277,7 +277,7 @@ EARLY GPUPROF_EXPORT void *dlsym(void *handle, const char *name)
 	TAIL_CALL return other(handle, name);
 }
 
-bool gpuprof_cuda_entrance_listen(const struct entrance_listener *new_listener)
+bool cuda_entrance_listen(const struct entrance_listener *new_listener)
 {
 	if (!is_starting)
 		return false;

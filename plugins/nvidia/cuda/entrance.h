@@ -20,6 +20,6 @@ struct entrance_listener {
 };
 
 /* From inside cuInit. Returns false if the program's calls go past the entrance. */
-GPUPROF_EXPORT bool gpuprof_cuda_entrance_listen(const struct entrance_listener *listener);
+GPUPROF_EXPORT bool cuda_entrance_listen(const struct entrance_listener *listener);
 
 #endif
