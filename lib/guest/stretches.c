@@ -19,6 +19,8 @@
 #define LEAST_COMMANDS 16
 #define LEAST_COST_NS (2 * NS_PER_MS)
 #define LEAST_STEPS 6
+/* Switching that took longer was held up, and makes the stretch no longer. */
+#define MOST_SWITCHING_NS (30 * NS_PER_MS)
 /* A command that is rarer than one in this many is no part of a step. */
 #define RAREST 500
 
@@ -131,7 +133,7 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 	const int64_t cost_ns = stretches->cost_ns - stretches->cost_before_ns;
 
 	if (commands < LEAST_COMMANDS ||
-	    cost_ns < MAX(LEAST_COST_NS, stretches->switching_ns / 2) ||
+	    cost_ns < MAX(LEAST_COST_NS, MIN(stretches->switching_ns, MOST_SWITCHING_NS) / 2) ||
 	    commands < LEAST_STEPS * step_length(stretches))
 		return;
 	write_record(stretches, GPUPROF_STRETCH, stretches->since_ns, now_ns,

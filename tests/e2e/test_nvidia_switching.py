@@ -306,3 +306,8 @@ def test_sleep_earns_no_credit():
 def test_sleep_does_not_end_a_detached_gap():
     _, truth = run("init detached sleep 1500 look", "--budget", "0.5%")
     assert not truth["attached"]
+
+
+def test_attaching_that_is_held_up_makes_the_stretch_no_longer():
+    result, _ = run("init detached attached steps 1500", "--budget", "2%", lines=["stall"])
+    assert named(result["tally"], "update")["timed"] < 900

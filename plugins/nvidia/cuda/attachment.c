@@ -134,9 +134,9 @@ static void write_time_aside(void)
 		"meanwhile; the table unrecorded says when");
 }
 
-static void charge(int64_t since_ns)
+static void charge(struct work_clock since)
 {
-	const int64_t cost_ns = clock_ns() - since_ns;
+	const int64_t cost_ns = work_clock_advance(&since, clock_ns());
 
 	recorder->spend(cost_ns, false);
 	if (!stretches_trace(&stretches))
@@ -146,6 +146,7 @@ static void charge(int64_t since_ns)
 static void switch_records(bool on)
 {
 	const int64_t start_ns = clock_ns();
+	const struct work_clock start = work_clock_start(start_ns);
 	CUptiResult result = on ? make_ready(true) : CUPTI_SUCCESS;
 
 	switched_ns[on] = start_ns;
@@ -155,7 +156,7 @@ static void switch_records(bool on)
 		give_up(result);
 	records_on = on && !result;
 	detach_due = false;
-	charge(start_ns);
+	charge(start);
 	if (on && paused_ns)
 		write_gap("", GPUPROF_GAP_PAUSED, paused_ns, clock_ns());
 	paused_ns = on || stretches.state == STRETCH_GAP ? 0 : start_ns;
@@ -176,7 +177,7 @@ static void stop_counting_memory(const char *since)
 /* CUPTI frees the names in its records, so all must have been read. */
 static void detach(void)
 {
-	const int64_t start_ns = clock_ns();
+	const struct work_clock start = work_clock_start(clock_ns());
 
 	if (!buffers_lock_if_empty())
 		return;
@@ -188,7 +189,7 @@ static void detach(void)
 	detached_ns = clock_ns();
 	buffers_unlock();
 	stop_counting_memory("CUPTI was detached, to cost nothing; [nvidia] detach = no keeps it");
-	charge(start_ns);
+	charge(start);
 	if (!stretches_trace(&stretches))
 		unseen_begin();
 }
@@ -294,18 +295,19 @@ static bool is_worth_detaching(bool paused, int64_t now_ns)
 
 /* To attach again, this thread only subscribes. A launching thread does the rest, after its next
  * call. */
-static void bring_records_back(int64_t now_ns)
+static void bring_records_back(void)
 {
 	if ((hold == READY || dormancy_holds()) && paused_ns)
 		switch_records(true);
 	if (has_all_calls || broken)
 		return;
 
+	const struct work_clock start = work_clock_start(clock_ns());
 	const CUptiResult result = subscribe(true);
 
 	if (result)
 		give_up(result);
-	charge(now_ns);
+	charge(start);
 }
 
 bool attachment_tend(void)
@@ -328,7 +330,7 @@ bool attachment_tend(void)
 	if (aside) {
 		write_time_aside();
 	} else if (!records_on && wants_records(paused)) {
-		bring_records_back(now_ns);
+		bring_records_back();
 	} else if (hold == READY && !records_on && replays_take_strays()) {
 		/* A graph can stay traced until records have been on and off once more. */
 		records_on = !trace_switch_work(true);

@@ -95,18 +95,25 @@ static void begin_outermost(struct call *call)
 	}
 }
 
+/* Returns what its nodes cost. One in a gap is traced too while the records wait to go off. */
+static int64_t count_replay(uint32_t id)
+{
+	replays_note_launch(id, outermost.timed);
+	if (outermost.timed)
+		return costs_of_graph(REPLAY_TRACED);
+	if (records_on && !stretches_trace(&stretches))
+		stretches_charge(&stretches, costs_of_graph(REPLAY_TRACED));
+	return costs_of_graph(outermost.follows_wait ? REPLAY_AFTER_WAIT : REPLAY_QUEUED);
+}
+
 static void count_command(const struct call *call, const CUpti_CallbackData *data)
 {
 	const bool kernel = call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE;
-	const int64_t nodes = call->kind & CALL_MAKES_NODE ? 0 : graphs_usual_nodes();
 
 	if (call->kind & CALL_LAUNCHES)
 		habits_note_launch(call->kind, data);
-	if (!(call->kind & CALL_MAKES_NODE))
-		replays_note_launch(data->correlationId, outermost.timed);
-	if (nodes && records_on && !stretches_trace(&stretches))
-		stretches_charge(&stretches, costs_of_nodes(nodes, true));
-	habits_note_command(outermost.timed, outermost.timed || outermost.follows_wait ? nodes : 0,
+	habits_note_command(outermost.timed,
+			    call->kind & CALL_MAKES_NODE ? 0 : count_replay(data->correlationId),
 			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }
 

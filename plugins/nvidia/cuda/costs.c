@@ -5,8 +5,6 @@
 #include "probe.h"
 
 #define LEAST_COMMAND_NS 5000
-#define TRACED_NODE_NS 1500
-#define IDLE_NODE_NS 200
 /* A call that takes longer has waited for the card. */
 #define LONGEST_CALL_NS (60 * NS_PER_US)
 /* A prime, so that it keeps in step with no loop. */
@@ -37,7 +35,10 @@ int64_t costs_of_command(void)
 	return MAX(call_ns, LEAST_COMMAND_NS);
 }
 
-int64_t costs_of_nodes(int64_t nodes, bool traced)
+int64_t costs_of_graph(enum replay replay)
 {
-	return nodes * (traced ? TRACED_NODE_NS : IDLE_NODE_NS);
+	static const int64_t node_ns[] = {
+		[REPLAY_TRACED] = 1500, [REPLAY_AFTER_WAIT] = 200, [REPLAY_QUEUED] = 6};
+
+	return graphs_usual_nodes() * node_ns[replay];
 }

@@ -73,10 +73,9 @@ void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data)
 		forbidden = true;
 }
 
-void habits_note_command(bool timed, int64_t nodes, uint64_t key)
+void habits_note_command(bool timed, int64_t graph_ns, uint64_t key)
 {
-	const int64_t cost_ns =
-		(timed ? costs_of_command() : IDLE_COST_NS) + costs_of_nodes(nodes, timed);
+	const int64_t cost_ns = (timed ? costs_of_command() : IDLE_COST_NS) + graph_ns;
 
 	if (!timed)
 		atomic_fetch_add_explicit(&untraced_commands, 1, memory_order_relaxed);

@@ -75,7 +75,7 @@ void habits_start(uint32_t version);
 /* `kind` is an enum call_kind of a driver's call. */
 void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data);
 /* Charges its cost too. Like commands have equal keys. */
-void habits_note_command(bool timed, int64_t nodes, uint64_t key);
+void habits_note_command(bool timed, int64_t graph_ns, uint64_t key);
 /* Of one that may last, and so could be cut off by detaching. */
 void habits_note_timed_call(bool begins);
 void habits_forbid_detaching(void);
@@ -90,8 +90,15 @@ double habits_commands_per_ns(void);
 void costs_begin_call(void);
 void costs_end_call(void);
 int64_t costs_of_command(void);
-/* Of a graph. Untraced ones cost that only where the card waits for their launch. */
-int64_t costs_of_nodes(int64_t nodes, bool traced);
+
+enum replay {
+	REPLAY_TRACED,
+	REPLAY_AFTER_WAIT, /* the card waits for its launch */
+	REPLAY_QUEUED,
+};
+
+/* On top of its command's. */
+int64_t costs_of_graph(enum replay replay);
 
 /* dormancy.c. The first is for inside cuInit, and returns whether CUPTI can wait. */
 bool dormancy_begin(void);

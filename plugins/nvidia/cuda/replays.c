@@ -32,9 +32,14 @@ void replays_note_launch(uint32_t id, bool timed)
 
 void replays_note_record(uint32_t id)
 {
+	const bool is_new = id != delivered;
+
 	delivered = id;
-	if (is_after(id, last_traced))
-		strays = true;
+	if (!is_after(id, last_traced))
+		return;
+	strays = true;
+	if (is_new && !stretches_trace(&stretches))
+		stretches_charge(&stretches, costs_of_graph(REPLAY_TRACED));
 }
 
 /* A graph's records may fill several buffers. */

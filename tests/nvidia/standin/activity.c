@@ -337,6 +337,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 {
 	if (subscribed)
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+	if (detachments && tape_line("stall", 0))
+		usleep(400000);
 	*subscriber = (CUpti_SubscriberHandle)&subscribed;
 	subscribed = tape_failure(__func__) ? NULL : callback;
 	return (CUptiResult)tape_failure(__func__);
