@@ -133,7 +133,7 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 	const int64_t cost_ns = stretches->cost_ns - stretches->cost_before_ns;
 
 	if (commands < LEAST_COMMANDS ||
-	    cost_ns < MAX(LEAST_COST_NS, MIN(stretches->switching_ns, MOST_SWITCHING_NS) / 2) ||
+	    cost_ns < MAX(LEAST_COST_NS, stretches->switching_ns / 2) ||
 	    commands < LEAST_STEPS * step_length(stretches))
 		return;
 	write_record(stretches, GPUPROF_STRETCH, stretches->since_ns, now_ns,
@@ -219,7 +219,7 @@ void stretches_charge(struct stretches *stretches, int64_t ns)
 {
 	pthread_mutex_lock(&stretches->lock);
 	stretches->credit_ns -= (double)ns;
-	stretches->switching_ns += ns;
+	stretches->switching_ns = MIN(stretches->switching_ns + ns, MOST_SWITCHING_NS);
 	pthread_mutex_unlock(&stretches->lock);
 }
 
