@@ -2,14 +2,15 @@
 #include "activity.h"
 #include "standin.h"
 
-#include <cudaProfiler.h>
 #include <string.h>
 
 #undef cuGetProcAddress
 
 #define FIRST_ADDRESS 0x10000000
 
+/* The headers that scripts/install-cuda-headers gives declare neither. */
 CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags);
+CUresult cuProfilerStart(void);
 
 static CUdeviceptr next_address = FIRST_ADDRESS;
 

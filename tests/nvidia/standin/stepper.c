@@ -27,7 +27,6 @@
 #include "activity.h"
 #include "standin.h"
 
-#include <cudaProfiler.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <gpuprof/mark.h>
@@ -205,7 +204,7 @@ static void use_own_profiler(const char *word)
 
 static struct {
 	__typeof__(cuInit) *start;
-	__typeof__(cuProfilerStart) *wake;
+	CUresult (*wake)(void);
 	__typeof__(cuMemAlloc) *allocate;
 	__typeof__(cuMemFree) *free;
 	__typeof__(cuArrayCreate) *make_array;
