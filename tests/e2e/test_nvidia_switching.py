@@ -180,7 +180,9 @@ def test_a_long_pause_makes_no_records_and_loses_nothing_after_it(pause, resume,
 
 @pytest.mark.parametrize("after, lost", [("stop", 1), ("", 0)])
 def test_a_graph_that_outlasts_its_records_has_no_absurd_times(after, lost):
-    result, _ = run(f"init node 2 sleep 50 node 5 node 750 {after} sleep 100")
+    """Only the last flush gets the records: a card would not give one before its node has ended."""
+    held = ["fail cuptiActivityFlushAll 1"]
+    result, _ = run(f"init node 2 sleep 50 node 5 node 750 {after} sleep 100", lines=held)
     assert counts(result, "kernel") == {"node": 3 - lost} and result["lost"]["records"] == lost
 
 
