@@ -9,7 +9,7 @@
 
 /* Opens the sinks that stay open. Close it either way. */
 int series_open(struct report_plan *plan, const struct gpuprof_series *series);
-/* That, and then writes each output. */
+/* Analyses a window, whose source it takes, and writes each output. */
 int series_write(struct report_plan *plan, const struct window *window, bool adds_up,
 		 int standard_fd);
 void series_close(struct report_plan *plan);

@@ -20,14 +20,14 @@
  * else the system's. NULL if there is none that the driver can serve, and *cause says why.
  */
 void *libraries_open_cupti(const char *path, const char **cause);
-/* Leaves the name in *missing if the library lacks it. */
 /* NULL unless a CUPTI is loaded already. */
 void *libraries_find_in_cupti(const char *name);
+/* Leaves the name in *missing if the library lacks it. */
 void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);
 
 bool libraries_find_driver(void);
-/* These four need the driver to have been found and started. */
+/* These five need the driver to have been found and started. */
 bool libraries_describe_card(int ordinal, struct card *card);
 bool libraries_card_attribute(int ordinal, CUdevice_attribute attribute, uint64_t *value);
 /* False unless the address is in a card's memory. */

@@ -293,8 +293,7 @@ static bool is_worth_detaching(bool paused, int64_t now_ns)
 	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
 }
 
-/* To attach again, this thread only subscribes. A launching thread does the rest, after its next
- * call. */
+/* After a detaching this thread only subscribes, and a launching one does the rest. */
 static void bring_records_back(void)
 {
 	if ((hold == READY || dormancy_holds()) && paused_ns)
