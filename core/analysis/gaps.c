@@ -205,24 +205,6 @@ void gaps_finish(struct gaps *gaps, struct pipeline *pipeline)
 	}
 }
 
-/* How many begin before that time. Each item starts with its period. */
-static size_t count_before(const void *items, size_t count, size_t size, int64_t time_ns)
-{
-	size_t low = 0;
-
-	for (size_t middle = count - 1; low < count; middle = low + (count - low) / 2) {
-		if (((const struct period *)((const char *)items + middle * size))->start_ns <
-		    time_ns)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-#define COUNT_BEFORE(vec, time_ns) \
-	count_before((vec)->at, (vec)->count, sizeof(*(vec)->at), time_ns)
-
 static bool concerns(const struct trace_gap *gap, const char *backend)
 {
 	return !backend || !gap->backend || strcmp(gap->backend, backend) == 0;

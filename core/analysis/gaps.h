@@ -6,11 +6,8 @@
 #ifndef ANALYSIS_GAPS_H
 #define ANALYSIS_GAPS_H
 
+#include "base/period.h"
 #include "pipeline/pipeline.h"
-
-struct period {
-	int64_t start_ns, end_ns;
-};
 
 struct amount {
 	double usual, least, most;

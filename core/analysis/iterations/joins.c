@@ -1,6 +1,8 @@
 /* Converts between times with and without the gaps. */
 #include "analysis/iterations/joins.h"
 
+#include "base/period.h"
+
 void joins_add(struct joins *joins, int64_t time_ns)
 {
 	const int64_t shift_ns = MAX(time_ns - joins->last_ns - 1, joins_shift_ns(joins));
@@ -11,17 +13,9 @@ void joins_add(struct joins *joins, int64_t time_ns)
 /* NULL before the first. */
 static const struct join *latest_by(const struct joins *joins, int64_t time_ns)
 {
-	size_t low = 0;
+	const size_t count = COUNT_BEFORE(&joins->all, time_ns + 1);
 
-	for (size_t high = joins->all.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (joins->all.at[middle].time_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &joins->all.at[low - 1] : NULL;
+	return count ? &joins->all.at[count - 1] : NULL;
 }
 
 bool joins_between(const struct joins *joins, int64_t from_ns, int64_t to_ns)

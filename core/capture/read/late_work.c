@@ -1,13 +1,10 @@
 /* Notes how far each device's work is known, and sums what comes later from before a window. */
 #include "capture/read/late_work.h"
 
+#include "base/period.h"
 #include "capture/format/facts.h"
 
 #include <inttypes.h>
-
-struct interval {
-	int64_t start_ns, end_ns;
-};
 
 struct device_work {
 	int64_t known_ns; /* where the work in earlier windows ends */
@@ -15,7 +12,7 @@ struct device_work {
 	/* Commands in progress count from when a probe saw them run, which may be after their
 	 * start. */
 	int64_t running_ns, next_running_ns; /* the earliest such time, likewise; 0 for none */
-	VEC(struct interval) late;
+	VEC(struct period) late;
 };
 
 void late_work_add(struct late_work *work, const struct gpuprof_record *record, int64_t from_ns,
@@ -36,13 +33,13 @@ void late_work_add(struct late_work *work, const struct gpuprof_record *record, 
 	if (device->running_ns)
 		from_ns = MIN(from_ns, device->running_ns);
 	if (record->start_ns < from_ns && end_ns > device->known_ns)
-		*vec_add(&device->late) = (struct interval){record->start_ns, MIN(end_ns, from_ns)};
+		*vec_add(&device->late) = (struct period){record->start_ns, MIN(end_ns, from_ns)};
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	return COMPARE(((const struct interval *)left)->start_ns,
-		       ((const struct interval *)right)->start_ns);
+	return COMPARE(((const struct period *)left)->start_ns,
+		       ((const struct period *)right)->start_ns);
 }
 
 static int64_t settle(struct device_work *device)
