@@ -150,9 +150,20 @@ static void offer_gap(const struct pipeline *pipeline, struct gpuprof_record *re
 	pipeline->on_gap(pipeline->gap_context, record);
 }
 
-static int cut_batch(void *context, struct gpuprof_record **records, size_t count)
+/* Would the cuts leave these records as they are? They are by start. */
+static bool is_uncut(const struct pass *pass, struct gpuprof_record *const *records, size_t count)
 {
-	struct pass *pass = context;
+	const struct cut *cut = &pass->pipeline->cut;
+
+	return !cut->from_ns && cut->to_ns == INT64_MAX && !cut->range && !cut->match &&
+	       !members_are_cut(&cut->members) && records[0]->start_ns >= MAX(pass->from_ns, 0) &&
+	       records[count - 1]->start_ns < pass->to_ns;
+}
+
+/* Returns how many it kept. Always inlined, so that a batch without cuts pays for none. */
+__attribute__((always_inline)) static inline size_t
+select_records(struct pass *pass, struct gpuprof_record **records, size_t count, bool cuts)
+{
 	struct pipeline *pipeline = pass->pipeline;
 	const struct cut *cut = &pipeline->cut;
 	const bool by_member = members_are_cut(&cut->members);
@@ -161,9 +172,8 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 	for (size_t i = 0; i < count; i++) {
 		struct gpuprof_record *record = records[i];
 
-		if (!touches(record, pass->from_ns, pass->to_ns))
-			continue;
-		if (by_member && !members_keep(pipeline->members, record))
+		if (cuts && (!touches(record, pass->from_ns, pass->to_ns) ||
+			     (by_member && !members_keep(pipeline->members, record))))
 			continue;
 		if (UNLIKELY(record->kind > GPUPROF_SAMPLE)) {
 			offer_gap(pipeline, record);
@@ -171,13 +181,24 @@ static int cut_batch(void *context, struct gpuprof_record **records, size_t coun
 		}
 		if (record->range)
 			record->scope = ranges_scope_of(pipeline->ranges, record);
-		if ((cut->range && !in_selected_range(pass, record)) ||
-		    (cut->match && !name_matches(pipeline, record->label)))
+		if (cuts && ((cut->range && !in_selected_range(pass, record)) ||
+			     (cut->match && !name_matches(pipeline, record->label))))
 			continue;
-		clip(record, cut);
+		if (cuts)
+			clip(record, cut);
 		records[kept++] = record;
 	}
-	stacks_look_up(pipeline->stacks, records, kept);
+	return kept;
+}
+
+static int cut_batch(void *context, struct gpuprof_record **records, size_t count)
+{
+	struct pass *pass = context;
+	const size_t kept = is_uncut(pass, records, count)
+				    ? select_records(pass, records, count, false)
+				    : select_records(pass, records, count, true);
+
+	stacks_look_up(pass->pipeline->stacks, records, kept);
 	return kept ? pass->each(pass->context, (const struct gpuprof_record *const *)records, kept)
 		    : 0;
 }

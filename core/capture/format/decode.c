@@ -21,7 +21,7 @@ struct column {
 struct shape {
 	struct gpuprof_record model; /* with the fields that never vary */
 	const uint8_t *row;
-	struct column *columns;
+	struct column *columns, *columns_end;
 	uint64_t *track_end;
 	size_t first_column, first_attribute;
 	uint32_t column_count, row_size, left;
@@ -283,6 +283,7 @@ static void link_columns(struct decoder *decoder, struct shape *shape)
 	};
 
 	shape->columns = decoder->columns.at + shape->first_column;
+	shape->columns_end = shape->columns + shape->column_count;
 	if (shape->model.attribute_count)
 		shape->model.attributes = decoder->models.at + shape->first_attribute;
 	for (uint32_t i = 0; i < shape->column_count; i++) {
@@ -365,7 +366,7 @@ static inline void decode_row(struct shape *shape, struct gpuprof_record *record
 
 	*record = shape->model;
 	shape->row = row + shape->row_size;
-	for (const struct column *end = column + shape->column_count; column < end; column++) {
+	for (const struct column *end = shape->columns_end; column < end; column++) {
 		uint64_t value = 0;
 
 		memcpy(&value, row + column->offset, sizeof(value));
@@ -429,23 +430,30 @@ static inline void claim_record(const struct gpuprof_record *record)
 	}
 }
 
+static inline size_t shape_index(const struct decoder *decoder, size_t row)
+{
+	const uint8_t *order = decoder->order;
+
+	if (UNLIKELY(decoder->order_width != 1))
+		return decoder->order_width ? order[row] | (size_t)order[decoder->count + row] << 8
+					    : 0;
+	return order[row];
+}
+
 int decoder_next(struct decoder *decoder, struct gpuprof_record **records)
 {
 	struct gpuprof_attribute *attributes = decoder->attributes.at;
 	struct gpuprof_record *record = decoder->batch, *const end = record + decoder->batch_size;
-	struct shape *const shapes = decoder->shapes.at;
-	const size_t shape_count = decoder->shapes.count, count = decoder->count;
-	const uint8_t *low = decoder->order, *high = low + (decoder->order_width > 1 ? count : 0);
-	const size_t mask = (1U << 8 * decoder->order_width) - 1;
+	const size_t count = decoder->count;
 	size_t done = decoder->done;
 
 	for (; done < count && record < end; done++) {
-		const size_t index = mask ? (low[done] | (size_t)high[done] << 8) & mask : 0;
+		const size_t index = shape_index(decoder, done);
 
-		if (index >= shape_count || !shapes[index].left--)
+		if (index >= decoder->shapes.count || !decoder->shapes.at[index].left--)
 			return -1;
 
-		struct shape *shape = &shapes[index];
+		struct shape *shape = &decoder->shapes.at[index];
 
 		if (end - record > CLAIMED_AHEAD)
 			claim_record(record + CLAIMED_AHEAD);
