@@ -94,6 +94,7 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/tuning.h \
 	core/analysis/gaps.c \
 	core/analysis/gaps.h \
+	core/analysis/host_time.h \
 	core/analysis/pairing.c \
 	core/analysis/pairing.h \
 	core/analysis/legacy.c \

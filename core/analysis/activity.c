@@ -27,8 +27,9 @@ struct due {
 DEFINE_HEAP(dues, struct due, IS_SOONER)
 
 struct host {
-	int64_t now_ns, until_ns[HOST_STATES];
-	struct spent spent; /* at now_ns */
+	int64_t now_ns;
+	struct host_time time;
+	uint32_t pairings;
 	struct dues dues; /* each pairing is either here or on its device's list of settled ones */
 	VEC(struct lane *) calling; /* threads whose call may be in progress */
 	struct awaited recent[RECENT]; /* its latest commands, as a ring */
@@ -64,24 +65,9 @@ struct request {
 	uint64_t older; /* the serial number of the one before it in its bucket */
 };
 
-/* `time_ns` is not before now_ns. */
-static inline struct spent spent_at(const struct host *host, int64_t time_ns)
-{
-	struct spent spent = host->spent;
-	int64_t from_ns = host->now_ns;
-
-#pragma GCC unroll 3
-	for (size_t state = 0; state < HOST_STATES; state++) {
-		const int64_t to_ns = MAX(MIN(host->until_ns[state], time_ns), from_ns);
-
-		spent.ns[state] += to_ns - from_ns;
-		from_ns = to_ns;
-	}
-	return spent;
-}
-
 static inline void settle(struct pairing *pairing)
 {
+	pairing->settled = true;
 	pairing->next_settled = pairing->device->settled;
 	pairing->device->settled = pairing;
 }
@@ -97,22 +83,16 @@ static __attribute__((noinline)) void settle_dues(struct host *host, int64_t tim
 			continue;
 		}
 		dues_pop(&host->dues);
-		pairing->spent = spent_at(host, until_ns);
+		pairing->spent = spent_at(&host->time, until_ns);
 		settle(pairing);
 	}
 }
 
-/* Returns host->spent, which would be slow to load again so soon. */
-static inline struct spent advance(struct host *host, int64_t time_ns)
+static inline void advance(struct host *host, int64_t time_ns)
 {
 	if (host->dues.count && host->dues.at[0].ns <= time_ns)
 		settle_dues(host, time_ns);
-
-	const struct spent spent = spent_at(host, time_ns);
-
-	host->spent = spent;
 	host->now_ns = time_ns;
-	return spent;
 }
 
 static inline void extend_busy(struct device_time *device, int64_t end_ns)
@@ -120,8 +100,10 @@ static inline void extend_busy(struct device_time *device, int64_t end_ns)
 	if (end_ns <= device->until_ns)
 		return;
 	device->until_ns = end_ns;
-	for (struct pairing *pairing = device->settled; pairing; pairing = pairing->next_settled)
+	for (struct pairing *pairing = device->settled; pairing; pairing = pairing->next_settled) {
+		pairing->settled = false;
 		dues_push(&pairing->host->dues, (struct due){end_ns, pairing});
+	}
 	device->settled = NULL;
 }
 
@@ -142,6 +124,7 @@ static struct pairing *find_pairing(struct activity *activity, struct host *host
 	if (!*time)
 		*time = xcalloc(1, sizeof(**time));
 	(*time)->device = device;
+	host->pairings++;
 	*pairing = (struct pairing){.host = host,
 				    .device = *time,
 				    .process = track->process,
@@ -182,19 +165,16 @@ static struct lane *add_lane(struct activity *activity, const struct gpuprof_tra
 	return lane;
 }
 
-static inline struct lane *lane_of(struct activity *activity, const struct gpuprof_track *track)
+/* Records come in runs of one track, whose lane is then at hand without a chain of loads. */
+static inline struct lane *lane_of(struct activity *activity, struct lane **latest,
+				   const struct gpuprof_track *track)
 {
-	struct lane *lane =
-		track->id < activity->lanes.count ? activity->lanes.at[track->id] : NULL;
-
-	return lane ? lane : add_lane(activity, track);
-}
-
-static inline enum role judge(struct activity *activity, const struct gpuprof_label *label)
-{
-	if (label->id >= activity->roles.count || !activity->roles.at[label->id])
-		*vec_slot(&activity->roles, label->id) = (uint8_t)role_of(label);
-	return activity->roles.at[label->id];
+	if (UNLIKELY(!*latest || (*latest)->track != track)) {
+		*latest = track->id < activity->lanes.count ? activity->lanes.at[track->id] : NULL;
+		if (!*latest)
+			*latest = add_lane(activity, track);
+	}
+	return *latest;
 }
 
 /* Ids come in runs. Neighbours get neighbouring buckets, and each run starts somewhere else. */
@@ -230,7 +210,7 @@ static inline void remember_request(struct lane *thread, const struct gpuprof_re
 	host->requests[++host->serial & host->ring_mask] =
 		(struct request){call->correlation, thread,	   call->start_ns, spent,
 				 thread->blocks,    thread->waits, *bucket};
-	if (call->stack && !host->askers)
+	if (UNLIKELY(!host->askers) && call->stack)
 		host->askers = xcalloc(host->ring_mask + 1, sizeof(*host->askers));
 	if (host->askers)
 		host->askers[host->serial & host->ring_mask] = (struct asker){
@@ -282,7 +262,8 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 	waiter->end_ns = call->start_ns + call->duration_ns;
 	waiter->covered_ns = 0;
 	waiter->blocking = role == IS_WAIT;
-	thread->waits += role == IS_WAIT;
+	if (role == IS_WAIT)
+		thread->waits++;
 	if (!thread->listed)
 		list_caller(host, thread);
 	if (host->commands_until_ns <= call->start_ns || !waiter_may_block(waiter))
@@ -298,17 +279,20 @@ static inline void open_call(struct activity *activity, struct lane *thread,
 static inline void take_call(struct activity *activity, const struct gpuprof_record *call,
 			     enum role role)
 {
-	struct lane *thread = lane_of(activity, call->track);
+	struct lane *thread = lane_of(activity, &activity->latest_thread, call->track);
 	struct host *host = thread->host;
 	const enum idle_cause state = role == IS_RANGE	 ? IDLE_RANGE
 				      : role == IS_BUILD ? IDLE_BUILD
 							 : IDLE_CALL;
-	const struct spent spent = advance(host, call->start_ns);
 
-	if (role == IS_BUILD && host->until_ns[state] <= call->start_ns)
+	if (UNLIKELY(role == IS_BUILD) && host->time.until_ns[IDLE_BUILD] <= call->start_ns)
 		activity->actions.at[activity->actions.count++] =
 			(struct action){.span = call, .role = role};
-	host->until_ns[state] = MAX(host->until_ns[state], call->start_ns + call->duration_ns);
+	advance(host, call->start_ns);
+
+	const struct spent spent = host_time_add(&host->time, state, call->start_ns,
+						 call->start_ns + call->duration_ns);
+
 	if (role == IS_RANGE)
 		return;
 	host->has_calls = true;
@@ -342,38 +326,59 @@ static inline void tell_waiters(struct activity *activity, struct host *host,
 }
 
 /*
- * Splits the idle time from the device's last command to the host's now. What follows `asked_ns`
- * is launch latency, unless it went on a build. Returns the part in calls and latency.
+ * Splits the idle time, but for builds, of a device whose command was asked for only after it fell
+ * idle. Returns the part in calls and launch latency.
  */
-static inline int64_t split_idle(struct pairing *pairing, int64_t asked_ns,
-				 const struct spent *when_asked)
+static __attribute__((noinline)) int64_t split_starved(struct pairing *pairing, int64_t rest_ns,
+						       int64_t latency_ns,
+						       const struct request *request)
 {
 	struct device_time *device = pairing->device;
 	const struct host *host = pairing->host;
-	const int64_t idle_ns = host->now_ns - device->until_ns;
-	const int64_t *before = pairing->spent.ns, *asked = when_asked->ns;
-	const int64_t build_ns = MIN(host->spent.ns[IDLE_BUILD] - before[IDLE_BUILD], idle_ns);
-	int64_t rest_ns = idle_ns - build_ns;
-
-	device->idle_ns[IDLE_BUILD] += build_ns;
-	if (asked_ns <= device->until_ns) {
-		device->idle_ns[IDLE_LAUNCH] += rest_ns;
-		return rest_ns;
-	}
-
-	const int64_t late_build_ns = host->spent.ns[IDLE_BUILD] - asked[IDLE_BUILD];
-	const int64_t launch_ns = MIN(host->now_ns - asked_ns - late_build_ns, rest_ns);
-	const int64_t call_ns = MIN(asked[IDLE_CALL] - before[IDLE_CALL], rest_ns - launch_ns);
+	const struct spent before =
+		pairing->settled ? pairing->spent : spent_at(&host->time, device->until_ns);
+	const struct spent asked = request ? request->spent : spent_at(&host->time, host->now_ns);
+	const int64_t late_build_ns =
+		spent_in(&host->time, IDLE_BUILD, host->now_ns) - asked.ns[IDLE_BUILD];
+	const int64_t launch_ns = MIN(latency_ns - late_build_ns, rest_ns);
+	const int64_t call_ns = MIN(spent_between(&before, &asked, IDLE_CALL), rest_ns - launch_ns);
 
 	rest_ns -= launch_ns + call_ns;
 
-	const int64_t range_ns = MIN(asked[IDLE_RANGE] - before[IDLE_RANGE], rest_ns);
+	const int64_t range_ns = MIN(spent_between(&before, &asked, IDLE_RANGE), rest_ns);
 
 	device->idle_ns[IDLE_LAUNCH] += launch_ns;
 	device->idle_ns[IDLE_CALL] += call_ns;
 	device->idle_ns[IDLE_RANGE] += range_ns;
 	device->idle_ns[IDLE_HOST] += rest_ns - range_ns;
 	return launch_ns + call_ns;
+}
+
+/*
+ * Splits the idle time from the device's last command to `end_ns`, which the host has reached. What
+ * follows `asked_ns` is launch latency, unless it went on a build.
+ */
+static inline void split_idle(struct pairing *pairing, int64_t end_ns, int64_t asked_ns,
+			      const struct request *request, struct action *action)
+{
+	struct device_time *device = pairing->device;
+	const struct host *host = pairing->host;
+	const int64_t until_ns = device->until_ns, idle_ns = end_ns - until_ns;
+	const int64_t built_ns = pairing->settled ? pairing->spent.ns[IDLE_BUILD]
+						  : spent_in(&host->time, IDLE_BUILD, until_ns);
+	const int64_t build_ns =
+		MIN(spent_in(&host->time, IDLE_BUILD, host->now_ns) - built_ns, idle_ns);
+
+	action->idle_ns = idle_ns;
+	action->build_ns = build_ns;
+	device->idle_ns[IDLE_BUILD] += build_ns;
+	if (asked_ns > until_ns) {
+		action->overhead_ns =
+			split_starved(pairing, idle_ns - build_ns, end_ns - asked_ns, request);
+		return;
+	}
+	action->overhead_ns = idle_ns - build_ns;
+	device->idle_ns[IDLE_LAUNCH] += idle_ns - build_ns;
 }
 
 /* Fills in when and how the command was asked for. Returns its call, or NULL. */
@@ -400,10 +405,11 @@ static inline const struct request *find_request(const struct host *host, struct
 	return request;
 }
 
-static void note_asker(struct activity *activity, const struct action *action,
-		       const struct host *host, const struct request *request)
+/* For the latest action. */
+static inline void note_asker(struct activity *activity, const struct action *action,
+			      const struct host *host, const struct request *request)
 {
-	struct asker *asker = &activity->askers.at[action - activity->actions.at];
+	struct asker *asker = &activity->askers.at[activity->actions.count - 1];
 
 	*asker = request && host->askers ? host->askers[request - host->requests]
 					 : (struct asker){request ? request->thread->track : NULL};
@@ -425,47 +431,50 @@ static void skip_gap(struct pairing *pairing, struct skip skip, int64_t start_ns
 static inline bool take_command(struct activity *activity, struct action *action)
 {
 	const struct gpuprof_record *span = action->span;
-	struct lane *queue = lane_of(activity, span->track);
+	struct lane *queue = lane_of(activity, &activity->latest_queue, span->track);
 	struct host *host = queue->host;
 
-	if (!queue->pairing)
+	if (UNLIKELY(!queue->pairing))
 		queue->pairing = find_pairing(activity, host, span->track);
 
-	struct device_time *device = queue->pairing->device;
+	struct pairing *pairing = queue->pairing;
+	struct device_time *device = pairing->device;
 	const struct request *request = find_request(host, action);
 	const bool forgotten = !action->asked && span->correlation && host->has_calls;
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
-	const int64_t end_ns = span->start_ns + span->duration_ns;
 
-	device->last = queue->pairing;
+	device->last = pairing;
 	if (UNLIKELY(activity->gaps.processes.count)) {
-		if (pairing_leaves_out(activity, queue->pairing, action))
+		if (pairing_leaves_out(activity, pairing, action))
 			return false;
-		skip_gap(queue->pairing, pairing_follow_gaps(activity, queue->pairing, action),
-			 span->start_ns);
+		skip_gap(pairing, pairing_follow_gaps(activity, pairing, action), span->start_ns);
 	}
-	queue->pairing->asked_ns = MAX(queue->pairing->asked_ns, action->asked_ns);
+	pairing->asked_ns = MAX(pairing->asked_ns, action->asked_ns);
 	if (span->stack)
 		note_asker(activity, action, host, request);
-	activity->sampled |= (span->flags & GPUPROF_ESTIMATE) != 0;
-	action->pairing = queue->pairing->number;
-	action->ready_ns = MIN(MAX(asked_ns, device->until_ns), span->start_ns);
-	action->busy_before_ns = device->busy_ns - MAX(device->until_ns - span->start_ns, 0);
-	device->commands++;
-	if (span->flags & GPUPROF_UNTIMED) {
-		device->untimed++;
-		return true;
-	}
-	if (span->start_ns > device->until_ns) {
-		const int64_t built_ns = device->idle_ns[IDLE_BUILD];
 
-		advance(host, span->start_ns);
-		action->idle_ns = span->start_ns - device->until_ns;
-		action->overhead_ns = split_idle(queue->pairing, asked_ns,
-						 request ? &request->spent : &host->spent);
-		action->build_ns = device->idle_ns[IDLE_BUILD] - built_ns;
+	const int64_t start_ns = span->start_ns, end_ns = start_ns + span->duration_ns;
+	const int64_t until_ns = device->until_ns, free_ns = MAX(start_ns, until_ns);
+
+	action->pairing = pairing->number;
+	action->ready_ns = MIN(MAX(asked_ns, until_ns), start_ns);
+	action->busy_before_ns = device->busy_ns - (free_ns - start_ns);
+	device->commands++;
+	if (UNLIKELY(span->flags & (GPUPROF_ESTIMATE | GPUPROF_UNTIMED))) {
+		activity->sampled |= (span->flags & GPUPROF_ESTIMATE) != 0;
+		if (span->flags & GPUPROF_UNTIMED) {
+			device->untimed++;
+			return true;
+		}
 	}
-	action->busy_ns = MAX(end_ns - MAX(span->start_ns, device->until_ns), 0);
+	if (start_ns > until_ns) {
+		/* Its own pairing need not be settled, since this command makes it due again. */
+		if (host->pairings > 1)
+			advance(host, start_ns);
+		host->now_ns = start_ns;
+		split_idle(pairing, start_ns, asked_ns, request, action);
+	}
+	action->busy_ns = MAX(end_ns - free_ns, 0);
 	device->busy_ns += action->busy_ns;
 	extend_busy(device, end_ns);
 	tell_waiters(activity, host, action);
@@ -526,7 +535,7 @@ void activity_feed(struct activity *activity, const struct gpuprof_record *const
 			continue;
 		}
 
-		const enum role role = judge(activity, span->label);
+		const enum role role = role_cached(&activity->roles, span->label);
 		const bool command = gpuprof_is_command(span);
 
 		if (!span->track->device) {
@@ -556,10 +565,11 @@ void activity_finish(struct activity *activity, int64_t end_ns)
 			continue;
 
 		struct pairing *pairing = (*device)->last;
+		const int64_t now_ns = MAX(pairing->host->now_ns, end_ns);
 
-		skip_gap(pairing, pairing_skip(activity, pairing, end_ns, end_ns), end_ns);
-		advance(pairing->host, end_ns);
-		split_idle(pairing, end_ns, &pairing->host->spent);
+		skip_gap(pairing, pairing_skip(activity, pairing, end_ns, end_ns), now_ns);
+		advance(pairing->host, now_ns);
+		split_idle(pairing, end_ns, end_ns, NULL, &(struct action){0});
 	}
 }
 

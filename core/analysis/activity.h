@@ -78,8 +78,9 @@ struct activity {
 	bool sampled; /* a budget left some of the actions untimed */
 	struct gaps gaps; /* the commands of a budget's gaps make no actions */
 
-	VEC(uint8_t) roles; /* by label id */
+	role_vec roles;
 	VEC(struct lane *) lanes; /* by track id */
+	struct lane *latest_thread, *latest_queue;
 	VEC(struct host *) hosts; /* by process id */
 	struct map by_pair; /* the pairings, by host and device */
 	uint32_t pairings;
@@ -92,6 +93,12 @@ void activity_finish(struct activity *activity, int64_t end_ns);
 int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
 			       int64_t end_ns, bool of_budget_too);
 void activity_free(struct activity *activity);
+
+/* Like vec_each, but it reads the bounds only once. */
+#define each_action(item, activity) \
+	for (const struct action *item = (activity)->actions.at, \
+				 *const item##_end = item + (activity)->actions.count; \
+	     item < item##_end; item++)
 
 static inline const struct asker *activity_asker(const struct activity *activity,
 						 const struct action *action)

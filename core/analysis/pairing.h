@@ -2,12 +2,7 @@
 #ifndef ANALYSIS_PAIRING_H
 #define ANALYSIS_PAIRING_H
 
-#include "analysis/activity.h"
-
-/* The time that a process has spent in each state. Differences give the split of any interval. */
-struct spent {
-	int64_t ns[HOST_STATES];
-};
+#include "analysis/host_time.h"
 
 struct pairing {
 	struct host *host;
@@ -17,7 +12,8 @@ struct pairing {
 	/* For a process with gaps, of its latest action and of the latest command left out: */
 	const char *backend;
 	int64_t asked_ns, left_out_ns;
-	struct spent spent; /* at the device's until_ns, once the host's time has reached that */
+	bool settled; /* the host's time has reached the device's until_ns */
+	struct spent spent; /* at that time, if so */
 	struct pairing *next_settled;
 };
 

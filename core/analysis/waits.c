@@ -4,16 +4,6 @@
 /* A call as long as this, nearly all of it spent on commands, blocked whatever it is called. */
 #define LONG_CALL_NS 100000
 
-static inline void add(struct waits *waits, const struct wait *wait)
-{
-	wait_vec *commands = vec_slot(&waits->calls, wait->call->id);
-	const uint32_t index = wait->command ? wait->command->id + 1 : 0;
-	struct wait *sum = vec_slot(commands, index);
-
-	*sum = (struct wait){wait->call, wait->command, sum->count + wait->count,
-			     sum->total_ns + wait->total_ns};
-}
-
 static int compare_commands(const void *left, const void *right)
 {
 	return COMPARE(((const struct wait *)left)->command->id,
@@ -21,11 +11,12 @@ static int compare_commands(const void *left, const void *right)
 }
 
 /* Sums by command only when the list is full, since a search for each would take quadratic time. */
-static void add_unsure(wait_vec *unsure, const struct wait *wait)
+void waiter_add_unsure(struct waiter *waiter, const struct gpuprof_label *command, int64_t ns)
 {
+	wait_vec *unsure = &waiter->unsure;
 	size_t kept = 0;
 
-	*vec_add(unsure) = *wait;
+	*vec_add(unsure) = (struct wait){waiter->call, command, 1, ns};
 	if (unsure->count < unsure->room)
 		return;
 	vec_sort(unsure, compare_commands);
@@ -41,22 +32,6 @@ static void add_unsure(wait_vec *unsure, const struct wait *wait)
 	vec_reserve(unsure, 2 * kept);
 }
 
-/* Where commands overlap, the time goes to the one that started first. */
-void waits_cover(struct waits *waits, struct waiter *waiter, const struct awaited *command)
-{
-	const int64_t from_ns = MAX(command->start_ns, waiter->covered_until_ns);
-	const int64_t to_ns = MIN(command->end_ns, waiter->end_ns);
-	const struct wait wait = {waiter->call, command->label, 1, MAX(to_ns - from_ns, 0)};
-
-	waiter->covered_ns += wait.total_ns;
-	waiter->covered_until_ns = MAX(waiter->covered_until_ns, to_ns);
-	waiter->blocking |= command->correlation && command->correlation == waiter->correlation;
-	if (waiter->blocking)
-		add(waits, &wait);
-	else
-		add_unsure(&waiter->unsure, &wait);
-}
-
 bool waits_close(struct waits *waits, struct waiter *waiter)
 {
 	const int64_t length_ns = waiter->end_ns - waiter->start_ns;
@@ -66,8 +41,8 @@ bool waits_close(struct waits *waits, struct waiter *waiter)
 
 	if (blocked) {
 		vec_each (wait, &waiter->unsure)
-			add(waits, wait);
-		add(waits, &(struct wait){waiter->call, NULL, 1, rest_ns});
+			waits_add(waits, *wait);
+		waits_add(waits, (struct wait){waiter->call, NULL, 1, rest_ns});
 	}
 	if (blocked && waiter->stack) {
 		struct stack_wait *sum = vec_slot(&waits->stacks, waiter->stack->id);

@@ -42,12 +42,43 @@ struct awaited {
 	int64_t start_ns, end_ns;
 };
 
-void waits_cover(struct waits *waits, struct waiter *waiter, const struct awaited *command);
+void waiter_add_unsure(struct waiter *waiter, const struct gpuprof_label *command, int64_t ns);
 /* Returns whether the call blocked. */
 bool waits_close(struct waits *waits, struct waiter *waiter);
 /* Largest first. The caller frees it. */
 wait_vec waits_list(const struct waits *waits);
 void waits_free(struct waits *waits);
+
+static inline void waits_add(struct waits *waits, struct wait wait)
+{
+	wait_vec *commands = vec_slot(&waits->calls, wait.call->id);
+	const uint32_t index = wait.command ? wait.command->id + 1 : 0;
+	struct wait *sum = vec_slot(commands, index);
+
+	sum->call = wait.call;
+	sum->command = wait.command;
+	sum->count += wait.count;
+	sum->total_ns += wait.total_ns;
+}
+
+/* Where commands overlap, the time goes to the one that started first. */
+__attribute__((always_inline)) static inline void
+waits_cover(struct waits *waits, struct waiter *waiter, const struct awaited *command)
+{
+	const int64_t from_ns = MAX(command->start_ns, waiter->covered_until_ns);
+	const int64_t to_ns = MIN(command->end_ns, waiter->end_ns);
+	const int64_t ns = MAX(to_ns - from_ns, 0);
+
+	waiter->covered_ns += ns;
+	waiter->covered_until_ns = MAX(waiter->covered_until_ns, to_ns);
+	if (!waiter->blocking)
+		waiter->blocking =
+			command->correlation && command->correlation == waiter->correlation;
+	if (waiter->blocking)
+		waits_add(waits, (struct wait){waiter->call, command->label, 1, ns});
+	else
+		waiter_add_unsure(waiter, command->label, ns);
+}
 
 /* Spares the quick calls, which are nearly all, a look at the commands in progress. */
 static inline bool waiter_may_block(const struct waiter *waiter)

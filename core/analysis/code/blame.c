@@ -25,12 +25,6 @@ struct share {
 	double weight_ns;
 };
 
-/* Spares the usual gap its searches. */
-struct shortcut {
-	struct pool *pool;
-	struct charge *latency;
-};
-
 struct gap {
 	struct thread_history *thread;
 	struct pool *pool;
@@ -47,12 +41,6 @@ static struct charge *charge_for(struct blame *blame, const struct gpuprof_stack
 	charge->state = state;
 	charge->after = after;
 	return charge;
-}
-
-static void add(struct charge *charge, double ns, bool startup)
-{
-	charge->idle_ns += ns;
-	charge->startup_ns += startup ? ns : 0;
 }
 
 static bool may_visit(struct blame *blame)
@@ -130,8 +118,8 @@ static void explain(struct blame *blame, const struct gap *gap)
 		if (ns <= 0)
 			continue;
 		if (stretch->exact) {
-			add(charge_for(blame, stretch->stack, stretch->state, NULL),
-			    MIN(ns, rest_ns), gap->pool->startup);
+			charge_add(charge_for(blame, stretch->stack, stretch->state, NULL),
+				   MIN(ns, rest_ns), gap->pool->startup);
 			rest_ns -= MIN(ns, rest_ns);
 			continue;
 		}
@@ -141,8 +129,8 @@ static void explain(struct blame *blame, const struct gap *gap)
 			ask_workers(blame, gap, stretch);
 	}
 	if (rest_ns - sampled_ns > HOLE_NS) {
-		add(charge_for(blame, gap->pool->next, UNSAMPLED, gap->pool->before),
-		    rest_ns - sampled_ns, gap->pool->startup);
+		charge_add(charge_for(blame, gap->pool->next, UNSAMPLED, gap->pool->before),
+			   rest_ns - sampled_ns, gap->pool->startup);
 		rest_ns = sampled_ns;
 	}
 	gap->pool->ns += rest_ns;
@@ -161,27 +149,24 @@ static struct pool *pool_for(struct blame *blame, const struct asker *asker, boo
 	return pool;
 }
 
-void blame_gap(struct blame *blame, const struct action *action, const struct asker *asker,
-	       bool startup)
+void blame_host(struct blame *blame, const struct asker *asker, struct period time, bool startup)
 {
-	struct shortcut *shortcut = vec_slot(&blame->shortcuts, asker->stack->id);
-	const int64_t end_ns = action->span->start_ns, from_ns = end_ns - action->idle_ns;
-	const int64_t asked_ns = asker->thread ? MAX(action->asked_ns, from_ns) : from_ns;
+	struct shortcut *shortcut = &blame->shortcuts.at[asker->stack->id];
 
-	if (!shortcut->latency)
-		shortcut->latency = charge_for(blame, asker->stack, LATENCY, NULL);
-	add(shortcut->latency, (double)(end_ns - asked_ns), startup);
-	if (asked_ns == from_ns)
-		return;
 	if (!shortcut->pool || shortcut->pool->before != asker->before ||
 	    shortcut->pool->startup != startup || shortcut->pool->process != asker->thread->process)
 		shortcut->pool = pool_for(blame, asker, startup);
 
 	const struct gap gap = {history_thread(&blame->history, asker->thread), shortcut->pool,
-				from_ns, asked_ns};
+				time.start_ns, time.end_ns};
 
 	gap.thread->process = asker->thread->process;
 	explain(blame, &gap);
+}
+
+struct charge *blame_latency(struct blame *blame, const struct gpuprof_stack *stack)
+{
+	return charge_for(blame, stack, LATENCY, NULL);
 }
 
 static double explained_ns(const struct pool *pool)
@@ -195,16 +180,16 @@ void blame_finish(struct blame *blame)
 		const struct share *share = *item;
 		const struct pool *pool = share->pool;
 
-		add(share->stack ? charge_for(blame, share->stack, share->state, NULL)
-				 : charge_for(blame, pool->next, UNSAMPLED, pool->before),
-		    explained_ns(pool) * share->weight_ns / pool->weight_ns, pool->startup);
+		charge_add(share->stack ? charge_for(blame, share->stack, share->state, NULL)
+					: charge_for(blame, pool->next, UNSAMPLED, pool->before),
+			   explained_ns(pool) * share->weight_ns / pool->weight_ns, pool->startup);
 	}
 	vec_each (item, &blame->pools.values) {
 		const struct pool *pool = *item;
 
 		if (pool->ns > explained_ns(pool))
-			add(charge_for(blame, pool->next, UNSAMPLED, pool->before),
-			    pool->ns - explained_ns(pool), pool->startup);
+			charge_add(charge_for(blame, pool->next, UNSAMPLED, pool->before),
+				   pool->ns - explained_ns(pool), pool->startup);
 	}
 }
 

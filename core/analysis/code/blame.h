@@ -22,6 +22,12 @@ struct help {
 	double ns, startup_ns;
 };
 
+/* Spares the usual gap its searches. */
+struct shortcut {
+	struct pool *pool;
+	struct charge *latency;
+};
+
 struct blame {
 	struct history history;
 	struct map charges, helps;
@@ -30,10 +36,32 @@ struct blame {
 	uint64_t visits;
 };
 
-/* `startup` says that it is the first command of its stack. */
-void blame_gap(struct blame *blame, const struct action *action, const struct asker *asker,
-	       bool startup);
+/* These two are for blame_gap. `time` is the part of a gap before its command was asked for. */
+struct charge *blame_latency(struct blame *blame, const struct gpuprof_stack *stack);
+void blame_host(struct blame *blame, const struct asker *asker, struct period time, bool startup);
 void blame_finish(struct blame *blame);
 void blame_free(struct blame *blame);
+
+static inline void charge_add(struct charge *charge, double ns, bool startup)
+{
+	charge->idle_ns += ns;
+	if (startup)
+		charge->startup_ns += ns;
+}
+
+/* `startup` says that it is the first command of its stack. */
+static inline void blame_gap(struct blame *blame, const struct action *action,
+			     const struct asker *asker, bool startup)
+{
+	struct shortcut *shortcut = vec_slot(&blame->shortcuts, asker->stack->id);
+	const int64_t end_ns = action->span->start_ns, from_ns = end_ns - action->idle_ns;
+	const int64_t asked_ns = asker->thread ? MAX(action->asked_ns, from_ns) : from_ns;
+
+	if (UNLIKELY(!shortcut->latency))
+		shortcut->latency = blame_latency(blame, asker->stack);
+	charge_add(shortcut->latency, (double)(end_ns - asked_ns), startup);
+	if (asked_ns != from_ns)
+		blame_host(blame, asker, (struct period){from_ns, asked_ns}, startup);
+}
 
 #endif

@@ -11,7 +11,7 @@ struct code {
 	struct blame blame;
 	struct lines lines;
 	struct map enqueued; /* by stack and pairing, beyond what a stack's own bits hold */
-	VEC(uint8_t) roles; /* of long calls, by label id */
+	role_vec roles; /* of long calls */
 	bool has_start; /* of the run; else what seems to come first need not */
 	bool timed, gaps_known;
 };
@@ -23,8 +23,7 @@ static void start(const struct analysis *analysis, void *state)
 
 static void take_call(struct code *code, const struct gpuprof_record *call)
 {
-	uint8_t *known = vec_slot(&code->roles, call->label->id);
-	const enum role role = *known = *known ? *known : (uint8_t)role_of(call->label);
+	const enum role role = role_cached(&code->roles, call->label);
 
 	if (role >= IS_CALL)
 		history_add_call(&code->blame.history, call,
@@ -46,22 +45,30 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
-static inline bool is_first_use(struct code *code, struct stack_cost *stack,
-				const struct action *action)
+static __attribute__((noinline)) bool is_first_of_many(struct code *code,
+						       const struct action *action)
 {
-	const uint64_t bit = UINT64_C(1) << action->pairing % 64;
 	const uint32_t key[] = {action->span->stack->id, action->pairing};
-	bool first = !(stack->enqueued & bit);
+	bool first = false;
 
-	if (UNLIKELY(action->pairing >= 64))
-		map_get(&code->enqueued, key, sizeof(key), 0, &first);
-	else
-		stack->enqueued |= bit;
+	map_get(&code->enqueued, key, sizeof(key), 0, &first);
 	return first;
 }
 
+static inline bool is_first_use(struct code *code, struct stack_cost *stack,
+				const struct action *action)
+{
+	if (UNLIKELY(action->pairing >= 64))
+		return is_first_of_many(code, action);
+	if (stack->enqueued >> action->pairing & 1)
+		return false;
+	stack->enqueued |= UINT64_C(1) << action->pairing;
+	return true;
+}
+
 /* No line is to blame for the time before its own capture began. */
-static void blame_opening(struct code *code, struct action action, const struct asker *asker)
+static __attribute__((noinline)) void blame_opening(struct code *code, struct action action,
+						    const struct asker *asker)
 {
 	const struct source_capture *capture =
 		CONTAINER_OF(action.span->track->process, const struct source_process, public)
@@ -80,13 +87,14 @@ static inline void take_action(struct code *code, const struct action *action,
 	const bool opens = action->idle_ns == action->span->start_ns;
 	const bool first = code->has_start && (is_first_use(code, stack, action) || opens);
 
-	stack->cost.launches += action->role == IS_KERNEL;
-	if (action->role == IS_KERNEL)
+	if (action->role == IS_KERNEL) {
+		stack->cost.launches++;
 		stack->cost.kernel_ns += ns;
-	else if (action->role == IS_BUILD)
+	} else if (action->role == IS_BUILD) {
 		stack->cost.build_ns += ns;
-	else if (action->role <= IS_OTHER)
+	} else if (action->role <= IS_OTHER) {
 		stack->cost.transfer_ns += ns;
+	}
 	if (UNLIKELY(opens && first))
 		blame_opening(code, *action, asker);
 	else if (action->idle_ns)
@@ -97,7 +105,7 @@ static void follow(void *state, const struct activity *activity)
 {
 	struct code *code = state;
 
-	vec_each (action, &activity->actions) {
+	each_action (action, activity) {
 		if (action->span->stack)
 			take_action(code, action, activity_asker(activity, action));
 	}

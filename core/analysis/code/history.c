@@ -88,8 +88,13 @@ size_t history_seek(const struct thread_history *thread, int64_t time_ns)
 {
 	size_t low = 0, high = thread->stretches.count;
 
-	if (!high || thread->stretches.at[high - 1].reach_ns < time_ns)
-		return high;
+	/* It is nearly always among the newest. */
+	for (size_t back = 1; back <= high && !low; back *= 2) {
+		if (thread->stretches.at[high - back].reach_ns < time_ns)
+			low = high - back + 1;
+		else
+			high -= back;
+	}
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 

@@ -62,19 +62,11 @@ static inline void note_blocking(const struct activity *activity, struct device_
 	device->overhead_ns = device->idle_ns = 0;
 }
 
-static inline void note_launch(struct evidence *evidence, struct device_evidence *device,
-			       const struct action *action)
+static void note_first_launch(const struct evidence *evidence, struct device_evidence *device,
+			      struct kernel_evidence *kernel, const struct action *action)
 {
 	const struct gpuprof_record *span = action->span;
-	struct kernel_evidence *kernel = vec_slot(&evidence->kernels, span->label->id);
 	const struct example launch = example_of(action);
-
-	if (kernel->device) {
-		kernel->later++;
-		kernel->later_ns += launch.end_ns - launch.start_ns;
-		return;
-	}
-
 	/* It may have waited for its process's work on another device. */
 	const int64_t free_ns = evidence->processes.at[span->track->process->id].busy.until_ns;
 
@@ -83,6 +75,20 @@ static inline void note_launch(struct evidence *evidence, struct device_evidence
 	kernel->device = device->device;
 	if (device->kernels + device->transfers)
 		device->stalled_ns += MAX(span->start_ns - launch.start_ns - action->build_ns, 0);
+}
+
+static inline void note_launch(struct evidence *evidence, struct device_evidence *device,
+			       const struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	struct kernel_evidence *kernel = vec_slot(&evidence->kernels, span->label->id);
+
+	if (UNLIKELY(!kernel->device)) {
+		note_first_launch(evidence, device, kernel, action);
+		return;
+	}
+	kernel->later++;
+	kernel->later_ns += span->start_ns + span->duration_ns - action->ready_ns;
 }
 
 static inline void note_use(struct process_evidence *process, const struct gpuprof_label *label)
@@ -227,7 +233,7 @@ void evidence_add(struct evidence *evidence, const struct activity *activity)
 	struct device_evidence *device = NULL;
 
 	evidence->activity = activity;
-	vec_each (action, &activity->actions) {
+	each_action (action, activity) {
 		if (!process || action->span->track != track) {
 			track = action->span->track;
 			process = vec_slot(&evidence->processes, track->process->id);

@@ -24,6 +24,7 @@ struct warm_up {
 	struct map lines; /* by site */
 	struct line_time worst;
 	size_t records;
+	role_vec roles;
 };
 
 static bool names_compiling(const char *name)
@@ -90,7 +91,7 @@ static void take(struct warm_up *warm_up, const struct gpuprof_record *record)
 			blame(warm_up, record->stack, record->value);
 	} else if (record->kind == GPUPROF_SPAN && record->track->process == warm_up->process &&
 		   !record->track->device) {
-		const enum role role = role_of(record->label);
+		const enum role role = role_cached(&warm_up->roles, record->label);
 
 		if (role == IS_BUILD && record->stack)
 			blame(warm_up, record->stack, (double)record->duration_ns);
@@ -192,6 +193,7 @@ void judge_warm_up(const struct judge *judge)
 	pipeline_read_rank(judge->analysis->pipeline, warm_up.process, 0,
 			   loop->start_ns + loop->warm_up_ns + 1, take_batch, &warm_up);
 	map_free(&warm_up.lines);
+	vec_free(&warm_up.roles);
 
 	const int64_t excess_ns = MAX(slow_ns - warm_up.in_steps.total_ns, 0);
 	const int64_t cost_ns = warm_up.before.total_ns + slow_ns, before_ns = cost_ns - excess_ns;

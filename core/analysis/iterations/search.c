@@ -40,52 +40,81 @@ static inline void cut_gaps_out(struct joins *joins, const struct action *action
 	joins->last_ns = MAX(joins->last_ns, step->end_ns);
 }
 
+static inline uint32_t rank_of(const struct loop_search *search, const struct action *action)
+{
+	return search->by_rank ? (uint32_t)action->span->track->process->rank : UINT32_MAX;
+}
+
+static inline bool is_searched(const struct loop_search *search, uint32_t rank)
+{
+	return rank == UINT32_MAX || rank <= search->lowest_rank ||
+	       rank - search->lowest_rank < RANKS_SEARCHED;
+}
+
+/* Returns the joins of the command's pairing. */
+static struct joins *note_pairing(struct loop_search *search, const struct action *action)
+{
+	const uint32_t rank = rank_of(search, action);
+
+	search->lowest_rank = MIN(search->lowest_rank, rank);
+	*vec_slot(&search->loops.ranks, action->pairing) = rank;
+	return vec_slot(&search->loops.joins, action->pairing);
+}
+
+static inline void add_step(struct loop_search *search, struct joins *joins,
+			    const struct action *action)
+{
+	const struct gpuprof_record *span = action->span;
+	const uint32_t label = number_of(search, span->label);
+	struct step *step = loops_next_step(&search->loops);
+
+	*step = (struct step){
+		.time_ns = action->ready_ns,
+		.start_ns = span->start_ns,
+		.end_ns = span->start_ns + span->duration_ns,
+		.busy_before_ns = action->busy_before_ns,
+		.asked_ns = action->asked_ns,
+		.stack = span->stack,
+		.label = label,
+		.track = span->track->id,
+		.pairing = action->pairing,
+		.kernel = action->role == IS_KERNEL,
+		.transfer = action->role == IS_H2D || action->role == IS_D2H,
+		.download = action->role == IS_D2H,
+		.after_wait = action->after_wait,
+		.after_build = search->built,
+		.continues = span->correlation && span->correlation == search->correlation,
+	};
+	if (UNLIKELY(search->loops.disordered)) {
+		step->time_ns = step->start_ns = action->asked_ns;
+		step->end_ns = action->asked_ns + span->duration_ns;
+	}
+	if (UNLIKELY(marks_any(&search->marks)))
+		marks_apply(&search->marks, action, step);
+	cut_gaps_out(joins, action, step);
+	search->built = false;
+	search->correlation = span->correlation;
+	loops_add_step(&search->loops);
+}
+
 void search_follow(struct loop_search *search, const struct activity *activity)
 {
+	struct joins *joins = NULL;
+	uint32_t pairing = 0;
+
 	/* Untimed commands have only the time of their call, so then that orders all of them. */
 	search->loops.disordered = activity->sampled;
-	vec_each (action, &activity->actions) {
-		const struct gpuprof_record *span = action->span;
-		const uint32_t rank =
-			search->by_rank ? (uint32_t)span->track->process->rank : UINT32_MAX;
-
-		if (rank > search->lowest_rank && rank - search->lowest_rank >= RANKS_SEARCHED &&
-		    rank != UINT32_MAX)
+	each_action (action, activity) {
+		if (!is_searched(search, rank_of(search, action)))
 			continue;
-		if (action->role > IS_OTHER) {
+		if (UNLIKELY(action->role > IS_OTHER)) {
 			search->built |= action->role == IS_BUILD;
 			continue;
 		}
-
-		const int64_t start_ns = activity->sampled ? action->asked_ns : span->start_ns;
-		struct step *step = loops_next_step(&search->loops);
-
-		*step = (struct step){
-			.time_ns = activity->sampled ? start_ns : action->ready_ns,
-			.start_ns = start_ns,
-			.end_ns = start_ns + span->duration_ns,
-			.busy_before_ns = action->busy_before_ns,
-			.asked_ns = action->asked_ns,
-			.stack = span->stack,
-			.label = number_of(search, span->label),
-			.track = span->track->id,
-			.pairing = action->pairing,
-			.kernel = action->role == IS_KERNEL,
-			.transfer = action->role == IS_H2D || action->role == IS_D2H,
-			.download = action->role == IS_D2H,
-			.after_wait = action->after_wait,
-			.after_build = search->built,
-			.continues = span->correlation && span->correlation == search->correlation,
-		};
-
-		if (UNLIKELY(marks_any(&search->marks)))
-			marks_apply(&search->marks, action, step);
-		cut_gaps_out(vec_slot(&search->loops.joins, step->pairing), action, step);
-		search->lowest_rank = MIN(search->lowest_rank, rank);
-		*vec_slot(&search->loops.ranks, step->pairing) = rank;
-		search->built = false;
-		search->correlation = span->correlation;
-		loops_add_step(&search->loops);
+		if (!joins || action->pairing != pairing)
+			joins = note_pairing(search, action);
+		pairing = action->pairing;
+		add_step(search, joins, action);
 	}
 }
 

@@ -70,13 +70,11 @@ void series_free(struct series_set *set);
 int series_export(const struct analysis *analysis, struct series_set *set, gpuprof_row_fn each,
 		  void *context);
 
-static inline struct series *series_of(struct series_set *set, const struct gpuprof_device *device,
-				       enum measure measure)
+static inline struct series *series_of(struct series_set *set, const struct device_series *known,
+				       const struct gpuprof_device *device, enum measure measure)
 {
-	struct series *series =
-		device->id < set->devices.count ? set->devices.at[device->id].of[measure] : NULL;
-
-	return series ? series : series_add_measure(set, device, measure);
+	return UNLIKELY(!known->of[measure]) ? series_add_measure(set, device, measure)
+					     : known->of[measure];
 }
 
 /* Always inlined, so that `add` can be too. */
@@ -90,15 +88,19 @@ __attribute__((always_inline)) static inline void series_take_action(struct seri
 
 	if (action->role > IS_OTHER || span->flags & GPUPROF_UNTIMED)
 		return;
-	add(context, series_of(set, device, MEASURE_BUSY), end_ns - action->busy_ns, end_ns, 1);
-	add(context, series_of(set, device, MEASURE_CONCURRENCY), start_ns, end_ns, 1);
+
+	const struct device_series *known = vec_slot(&set->devices, device->id);
+
+	add(context, series_of(set, known, device, MEASURE_BUSY), end_ns - action->busy_ns, end_ns,
+	    1);
+	add(context, series_of(set, known, device, MEASURE_CONCURRENCY), start_ns, end_ns, 1);
 	if (action->asked) {
 		set->longest_queued_ns = MAX(set->longest_queued_ns, start_ns - action->asked_ns);
-		add(context, series_of(set, device, MEASURE_QUEUE_DEPTH), action->asked_ns,
+		add(context, series_of(set, known, device, MEASURE_QUEUE_DEPTH), action->asked_ns,
 		    start_ns, 1);
 	}
 	if (action->role >= IS_H2D && action->role <= IS_D2D && span->whole_ns)
-		add(context, series_of(set, device, MEASURE_H2D + (action->role - IS_H2D)),
+		add(context, series_of(set, known, device, MEASURE_H2D + (action->role - IS_H2D)),
 		    start_ns, end_ns, (double)span->bytes * 1e9 / (double)span->whole_ns);
 }
 

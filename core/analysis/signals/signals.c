@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 struct signals {
+	const struct activity *activity;
 	struct series_set set;
 	int64_t from_ns, to_ns; /* what the outlines span */
 	double bins_per_ns;
@@ -47,6 +48,7 @@ static void start(const struct analysis *analysis, void *state)
 	const struct cut *cut = &analysis->pipeline->cut;
 	struct signals *signals = state;
 
+	signals->activity = &analysis->activity;
 	signals->to_ns = MAX(pipeline_window_ns(analysis->pipeline), 1);
 	if (cut->range)
 		span_the_range(signals, analysis->pipeline);
@@ -58,8 +60,12 @@ static void start(const struct analysis *analysis, void *state)
 
 static inline double in_bins(const struct signals *signals, int64_t time_ns)
 {
-	return (double)(MAX(MIN(time_ns, signals->to_ns), signals->from_ns) - signals->from_ns) *
-	       signals->bins_per_ns;
+	const int64_t length_ns = signals->to_ns - signals->from_ns;
+	int64_t ns = time_ns - signals->from_ns;
+
+	if (UNLIKELY((uint64_t)ns > (uint64_t)length_ns))
+		ns = ns < 0 ? 0 : length_ns;
+	return (double)ns * signals->bins_per_ns;
 }
 
 static inline void add_area(void *signals, struct series *series, int64_t from_ns, int64_t to_ns,
@@ -99,7 +105,8 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 	if (signals->set.follows_spans)
 		extend_selection(signals, records, count);
-	series_take_records(&signals->set, records, count, add_sample, signals);
+	if (signals->set.follows_spans || signals->activity->holds & HOLDS_COUNTER)
+		series_take_records(&signals->set, records, count, add_sample, signals);
 }
 
 static void follow(void *state, const struct activity *activity)
@@ -110,7 +117,7 @@ static void follow(void *state, const struct activity *activity)
 				.to_ns = signals->to_ns,
 				.bins_per_ns = signals->bins_per_ns};
 
-	vec_each (action, &activity->actions)
+	each_action (action, activity)
 		series_take_action(&signals->set, action, add_area, &scale);
 }
 

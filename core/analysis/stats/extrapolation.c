@@ -138,7 +138,7 @@ void extrapolation_follow(struct extrapolation *extrapolation, const struct acti
 {
 	if (!extrapolation->gaps->has_stretches)
 		return;
-	vec_each (action, &activity->actions) {
+	each_action (action, activity) {
 		const struct gpuprof_record *span = action->span;
 		const struct sampling *sampling =
 			action->role <= IS_OTHER ? sampling_of(extrapolation, span) : NULL;

@@ -16,6 +16,8 @@ struct reader {
 	struct graph *graph;
 	const struct iterations *iterations;
 	VEC(int64_t) call_ends; /* by track id */
+	role_vec roles;
+	byte_vec loaders; /* for stack_is_in_loader */
 	size_t calls, early_commands;
 	uint64_t pinned_bytes;
 	int64_t pinned_ns;
@@ -101,7 +103,7 @@ static void take_call(struct reader *reader, const struct gpuprof_record *span, 
 	add_node(graph, span, role);
 }
 
-static void add_glimpse(glimpse_vec *glimpses, const struct gpuprof_record *record)
+static void add_glimpse(glimpse_vec *glimpses, const struct gpuprof_record *record, bool in_loader)
 {
 	const double in_cut =
 		record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
@@ -113,7 +115,8 @@ static void add_glimpse(glimpse_vec *glimpses, const struct gpuprof_record *reco
 						      record->label->name,
 						      record->start_ns,
 						      record->start_ns + record->duration_ns,
-						      record->value * in_cut};
+						      record->value * in_cut,
+						      in_loader};
 }
 
 static int take_batch(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -126,18 +129,19 @@ static int take_batch(void *context, const struct gpuprof_record *const *records
 
 		if (record->kind == GPUPROF_SAMPLE && record->stack &&
 		    strcmp(record->track->process->host, process->host) == 0)
-			add_glimpse(&reader->graph->samples, record);
+			add_glimpse(&reader->graph->samples, record,
+				    stack_is_in_loader(record->stack, &reader->loaders));
 		if (record->kind != GPUPROF_SPAN || record->track->process != process)
 			continue;
 
-		const enum role role = role_of(record->label);
+		const enum role role = role_cached(&reader->roles, record->label);
 
 		if (gpuprof_is_command(record))
 			take_command(reader, record, role);
 		else if (!record->track->device && role > IS_RANGE)
 			take_call(reader, record, role);
 		else if (role == IS_RANGE && names_input(record->label->name))
-			add_glimpse(&reader->graph->input_ranges, record);
+			add_glimpse(&reader->graph->input_ranges, record, false);
 	}
 	return 0;
 }
@@ -172,6 +176,8 @@ bool graph_build(struct graph *graph, const struct analysis *analysis,
 			   MIN(graph->first->asked_ns, graph->first->start_ns),
 			   next->start_ns + next->duration_ns, take_batch, &reader);
 	vec_free(&reader.call_ends);
+	vec_free(&reader.roles);
+	vec_free(&reader.loaders);
 	graph->pinned_bytes_per_ns = (double)reader.pinned_bytes / (double)MAX(reader.pinned_ns, 1);
 	graph->opener = opener_of(graph, graph->first, iterations);
 	graph->closer = opener_of(graph, next, iterations);

@@ -69,6 +69,7 @@ struct glimpse {
 	const char *name;
 	int64_t start_ns, end_ns;
 	double weight_ns;
+	bool in_loader; /* of a sample: its stack is in code that loads input */
 };
 
 typedef VEC(struct glimpse) glimpse_vec;

@@ -28,16 +28,30 @@ bool names_input(const char *name)
 	return false;
 }
 
-bool stack_is_in_loader(const struct gpuprof_stack *stack)
+static bool is_of_loader(const struct gpuprof_location *frame)
 {
-	for (; stack; stack = stack->caller) {
-		const struct gpuprof_location *frame = stack->location;
-		const char *file = frame->file ? strrchr(frame->file, '/') : NULL;
+	const char *file = frame->file ? strrchr(frame->file, '/') : NULL;
 
-		/* A user's file may have such a name and hold the whole program. */
-		if (frame->flags & (GPUPROF_LOCATION_SCRIPT | GPUPROF_LOCATION_OWN) &&
-		    (names_input(frame->function) || (!(frame->flags & GPUPROF_LOCATION_OWN) &&
-						      names_input(file ? file : frame->file))))
+	/* A user's file may have such a name and hold the whole program. */
+	return frame->flags & (GPUPROF_LOCATION_SCRIPT | GPUPROF_LOCATION_OWN) &&
+	       (names_input(frame->function) ||
+		(!(frame->flags & GPUPROF_LOCATION_OWN) && names_input(file ? file : frame->file)));
+}
+
+bool stack_is_in_loader(const struct gpuprof_stack *stack, byte_vec *verdicts)
+{
+	enum {
+		UNJUDGED,
+		LOADER,
+		OTHER
+	};
+
+	for (; stack; stack = stack->caller) {
+		uint8_t *verdict = vec_slot(verdicts, stack->location->id);
+
+		if (*verdict == UNJUDGED)
+			*verdict = is_of_loader(stack->location) ? LOADER : OTHER;
+		if (*verdict == LOADER)
 			return true;
 	}
 	return false;
@@ -105,7 +119,7 @@ static void add_own(struct sums *sums, const struct glimpse *sample, double ns)
 	const struct gpuprof_stack *stack = sample->stack;
 
 	sums->ns += ns;
-	sums->loader_ns += stack_is_in_loader(stack) ? ns : 0;
+	sums->loader_ns += sample->in_loader ? ns : 0;
 	sums->waiting_ns += glimpse_is_waiting(sample) ? ns : 0;
 	add(&sums->sites, stack->site, NULL, sample, ns);
 	add(&sums->states, stack->site, sample->name, sample, ns);

@@ -33,7 +33,8 @@ struct host_profile host_profile_of(const struct graph *graph, gap_filter chosen
 struct interval gap_of(const struct node *call);
 /* Of a range, a function or a file. */
 bool names_input(const char *name);
-bool stack_is_in_loader(const struct gpuprof_stack *stack);
+/* `verdicts` is by location id, and spares later stacks the matching of names. */
+bool stack_is_in_loader(const struct gpuprof_stack *stack, byte_vec *verdicts);
 bool glimpse_is_waiting(const struct glimpse *sample);
 /* The part of its weight that lies in the interval. */
 double glimpse_weight_in(const struct glimpse *sample, const struct interval *interval);

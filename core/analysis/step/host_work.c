@@ -63,7 +63,7 @@ static struct makeup makeup_of(const struct graph *graph, const struct node *cal
 		if (share <= 0)
 			continue;
 		makeup.sampled += share;
-		makeup.loader += stack_is_in_loader(sample->stack) ? share : 0;
+		makeup.loader += sample->in_loader ? share : 0;
 		makeup.results +=
 			download && is_further_down(sample->stack, download->stack) ? share : 0;
 		makeup.waiting += glimpse_is_waiting(sample) ? share : 0;
