@@ -24,16 +24,15 @@ static void choose_counted(struct analysis *analysis, const struct gpuprof_recor
 	}
 }
 
-static void feed_one(struct analysis *analysis, size_t index,
+static void feed_one(struct analysis *analysis, size_t index, analyser_feed_fn feed,
 		     const struct gpuprof_record *const *records, size_t count)
 {
-	const struct analyser *analyser = analysis->analysers[index];
-
-	if (analyser->sums && analysis->pipeline->cut.adds_up)
-		analyser->feed(analysis->states.at[index], analysis->counted.at,
-			       analysis->counted.count);
-	else if (analyser->feed)
-		analyser->feed(analysis->states.at[index], records, count);
+	if (!feed)
+		return;
+	if (analysis->analysers[index]->sums && analysis->pipeline->cut.adds_up)
+		feed(analysis->states.at[index], analysis->counted.at, analysis->counted.count);
+	else
+		feed(analysis->states.at[index], records, count);
 }
 
 static bool uses_activity(const struct analyser *analyser)
@@ -53,10 +52,18 @@ static void feed_activity(void *context, const struct gpuprof_record *const *rec
 		if (!uses_activity(analyser) ||
 		    (analyser->needs && !(analyser->needs & analysis->activity.holds)))
 			continue;
-		feed_one(analysis, i, records, count);
+		feed_one(analysis, i, analyser->feed, records, count);
 		if (analyser->follow)
 			analyser->follow(analysis->states.at[i], &analysis->activity);
 	}
+}
+
+static void feed_apart(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct analysis *analysis = context;
+
+	for (size_t i = 0; analysis->analysers[i]; i++)
+		feed_one(analysis, i, analysis->analysers[i]->feed_apart, records, count);
 }
 
 static void feed_gap(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -67,7 +74,7 @@ static void feed_gap(void *context, const struct gpuprof_record *const *records,
 /* The gaps are the activity's, and so its thread's. */
 static void send_gap(void *relay, const struct gpuprof_record *record)
 {
-	relay_send(relay, feed_gap, &record, 1);
+	relay_send(relay, feed_gap, NULL, &record, 1);
 }
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -81,10 +88,10 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 	}
 	if (analysis->pipeline->cut.adds_up)
 		choose_counted(analysis, records, count);
-	relay_send(analysis->relay, feed_activity, records, count);
+	relay_send(analysis->relay, feed_activity, feed_apart, records, count);
 	for (size_t i = 0; analysis->analysers[i]; i++) {
 		if (!uses_activity(analysis->analysers[i]))
-			feed_one(analysis, i, records, count);
+			feed_one(analysis, i, analysis->analysers[i]->feed, records, count);
 	}
 	return analysis->tap ? analysis->tap(analysis->tap_context, records, count) : 0;
 }

@@ -21,6 +21,9 @@ struct table {
 		    void *context);
 };
 
+typedef void (*analyser_feed_fn)(void *state, const struct gpuprof_record *const *records,
+				 size_t count);
+
 /*
  * Its state starts as zeros. Every function is optional. With `follow` or `needs`, its feed and
  * follow may run on a second thread, and so touch only its own state and the activity.
@@ -28,7 +31,9 @@ struct table {
 struct analyser {
 	size_t state_size;
 	void (*start)(const struct analysis *analysis, void *state);
-	void (*feed)(void *state, const struct gpuprof_record *const *records, size_t count);
+	analyser_feed_fn feed;
+	/* Like feed, on whichever thread has time. So it touches nothing that the other two do. */
+	analyser_feed_fn feed_apart;
 	/* Comes after each feed, for the actions of that batch. */
 	void (*follow)(void *state, const struct activity *activity);
 	void (*finish)(const struct analysis *analysis, void *state);

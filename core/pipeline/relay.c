@@ -1,6 +1,7 @@
 /*
  * A ring of parcels, which the reading thread fills and a worker consumes. Records are not copied:
  * the decoders give up the memory that holds them, and a parcel frees it when it is next filled.
+ * When the worker falls behind, the reading thread does the shared work of the parcels that wait.
  */
 #include "pipeline/relay.h"
 
@@ -14,13 +15,14 @@
 #define PARCELS 16
 /* Waking a thread takes about as long as a parcel does, so each sleeps for this many. */
 #define PARCELS_PER_WAKE (PARCELS / 2)
+#define PARCELS_WHEN_BEHIND (PARCELS * 3 / 4)
 #define PARCEL_RECORDS 1024
 #define PARCEL_KEPT_BYTES (1U << 20)
 
 _Static_assert(PARCEL_RECORDS >= MERGE_BATCH, "a batch fits a parcel");
 
 struct delivery {
-	relay_fn consume;
+	relay_fn consume, shared;
 	size_t count;
 };
 
@@ -42,17 +44,26 @@ struct relay {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	uint64_t sent, consumed; /* parcels */
+	uint64_t claimed; /* the parcels whose shared work a thread has begun */
+	bool worker_shares; /* it is at that work now */
 	bool draining, closed;
 };
 
-static void consume(const struct relay *relay, const struct parcel *parcel)
+/* The lock is held before and after, but not during. */
+static void consume(struct relay *relay, uint64_t number, bool shared)
 {
+	const struct parcel *parcel = &relay->parcels[number % PARCELS];
 	const struct gpuprof_record *const *records = parcel->records;
 
+	pthread_mutex_unlock(&relay->lock);
 	vec_each (delivery, &parcel->deliveries) {
-		delivery->consume(relay->context, records, delivery->count);
+		const relay_fn consumer = shared ? delivery->shared : delivery->consume;
+
+		if (consumer)
+			consumer(relay->context, records, delivery->count);
 		records += delivery->count;
 	}
+	pthread_mutex_lock(&relay->lock);
 }
 
 static void *work(void *context)
@@ -65,9 +76,12 @@ static void *work(void *context)
 			pthread_cond_wait(&relay->changed, &relay->lock);
 			continue;
 		}
-		pthread_mutex_unlock(&relay->lock);
-		consume(relay, &relay->parcels[relay->consumed % PARCELS]);
-		pthread_mutex_lock(&relay->lock);
+		consume(relay, relay->consumed, false);
+		if (relay->claimed == relay->consumed) {
+			relay->worker_shares = true;
+			consume(relay, relay->claimed++, true);
+			relay->worker_shares = false;
+		}
 		if (relay->sent - ++relay->consumed == (relay->draining ? 0 : PARCELS_PER_WAKE))
 			pthread_cond_broadcast(&relay->changed);
 	}
@@ -87,6 +101,15 @@ static void empty(struct parcel *parcel)
 	parcel->count = parcel->deliveries.count = parcel->kept.count = parcel->kept_bytes = 0;
 }
 
+/* It claims all that were sent, so the worker has none to claim until this has returned. */
+static void help_worker(struct relay *relay)
+{
+	uint64_t number = relay->claimed;
+
+	for (relay->claimed = relay->sent; number < relay->sent; number++)
+		consume(relay, number, true);
+}
+
 /* Sends the open parcel. Returns when the next is free or, to drain, when all are. */
 static void ship(struct relay *relay, bool drain)
 {
@@ -94,6 +117,8 @@ static void ship(struct relay *relay, bool drain)
 	relay->draining = drain;
 	if (++relay->sent - relay->consumed == PARCELS_PER_WAKE || drain)
 		pthread_cond_broadcast(&relay->changed);
+	if (relay->sent - relay->consumed >= PARCELS_WHEN_BEHIND && !relay->worker_shares)
+		help_worker(relay);
 	while (relay->sent - relay->consumed >= (drain ? 1 : PARCELS))
 		pthread_cond_wait(&relay->changed, &relay->lock);
 	pthread_mutex_unlock(&relay->lock);
@@ -142,11 +167,13 @@ struct relay *relay_open(struct source *source, void *context, bool may_start_th
 	return relay;
 }
 
-void relay_send(struct relay *relay, relay_fn consumer, const struct gpuprof_record *const *records,
-		size_t count)
+void relay_send(struct relay *relay, relay_fn consumer, relay_fn shared,
+		const struct gpuprof_record *const *records, size_t count)
 {
 	if (!relay->worker.started) {
 		consumer(relay->context, records, count);
+		if (shared)
+			shared(relay->context, records, count);
 		relay->records += count;
 		if (relay->may_start && relay->records >= RECORDS_WITHOUT_THREAD)
 			start(relay);
@@ -159,7 +186,7 @@ void relay_send(struct relay *relay, relay_fn consumer, const struct gpuprof_rec
 
 	memcpy(parcel->records + parcel->count, records, count * sizeof(*records));
 	parcel->count += count;
-	*vec_add(&parcel->deliveries) = (struct delivery){consumer, count};
+	*vec_add(&parcel->deliveries) = (struct delivery){consumer, shared, count};
 }
 
 static void stop(struct relay *relay)

@@ -50,8 +50,10 @@ static void add_value(struct mean *mean, double value, int64_t duration_ns)
 	mean->weight += (double)duration_ns;
 }
 
-static void follow_streak(struct joined *joined, struct joined_device *device,
-			  const struct gpuprof_record *span)
+/* Before the command becomes the streak's latest. */
+static __attribute__((noinline)) void settle_awaited(struct joined *joined,
+						     struct joined_device *device,
+						     const struct gpuprof_record *span)
 {
 	const struct running next = {span->label->id, span->start_ns + span->duration_ns};
 	const bool continues = next.label == device->streak.label &&
@@ -59,7 +61,6 @@ static void follow_streak(struct joined *joined, struct joined_device *device,
 				       span->duration_ns / 100 * STREAK_GAP_PERCENT;
 	size_t kept = 0;
 
-	device->streak = next;
 	vec_each (sample, &device->awaited) {
 		if (continues && sample->end_ns > next.end_ns)
 			device->awaited.at[kept++] = *sample;
@@ -81,13 +82,21 @@ static void drop_ended(running_vec *commands, int64_t time_ns)
 	commands->count = kept;
 }
 
-static void add_command(running_vec *commands, const struct gpuprof_record *span)
+static inline void add_command(struct joined *joined, struct joined_device *device,
+			       const struct gpuprof_record *span)
 {
+	const struct running command = {span->label->id, span->start_ns + span->duration_ns};
+	running_vec *commands = &device->commands;
+
+	if (UNLIKELY(device->awaited.count))
+		settle_awaited(joined, device, span);
+	device->streak = command;
+	joined->until_ns = MAX(joined->until_ns, command.end_ns);
 	if (commands->count == commands->room) {
 		drop_ended(commands, span->start_ns);
 		vec_reserve(commands, 2 * commands->count + 64);
 	}
-	*vec_add(commands) = (struct running){span->label->id, span->start_ns + span->duration_ns};
+	*vec_add(commands) = command;
 }
 
 /* Counters of one name share a column, whichever backend or process wrote them. 0 for none. */
@@ -133,15 +142,45 @@ add_sample(struct joined *joined, struct joined_device *device, const struct gpu
 			(struct awaited){number, end_ns, sample->duration_ns, sample->value};
 }
 
-void joined_add(struct joined *joined, const struct gpuprof_record *record)
+/*
+ * Most runs have no such counter. Until one comes, the commands that are over by the end of their
+ * batch cannot hold a sample. Returns the first record that may matter.
+ */
+static size_t first_of_use(const struct joined *joined, const struct gpuprof_record *const *records,
+			   size_t count)
 {
-	struct joined_device *device = vec_slot(&joined->devices, record->track->device->id);
+	const int64_t last_ns = count ? records[count - 1]->start_ns : 0;
+	size_t first = count;
 
-	if (gpuprof_is_command(record) && record->duration_ns >= SHORTEST_NS) {
-		add_command(&device->commands, record);
-		follow_streak(joined, device, record);
-	} else if (record->kind == GPUPROF_COUNTER && (record->flags & GPUPROF_JOINED)) {
-		add_sample(joined, device, record);
+	if (joined->columns.count || joined->until_ns > last_ns)
+		return 0;
+	for (size_t i = count; i-- > 0;) {
+		const struct gpuprof_record *record = records[i];
+
+		if (record->flags & GPUPROF_JOINED)
+			return 0;
+		if (UNLIKELY(record->start_ns + record->duration_ns > last_ns) &&
+		    record->track->device)
+			first = i;
+	}
+	return first;
+}
+
+void joined_feed(struct joined *joined, const struct gpuprof_record *const *records, size_t count)
+{
+	for (size_t i = first_of_use(joined, records, count); i < count; i++) {
+		const struct gpuprof_record *record = records[i];
+
+		if (!record->track->device)
+			continue;
+
+		struct joined_device *device =
+			vec_slot(&joined->devices, record->track->device->id);
+
+		if (gpuprof_is_command(record) && record->duration_ns >= SHORTEST_NS)
+			add_command(joined, device, record);
+		else if (record->kind == GPUPROF_COUNTER && (record->flags & GPUPROF_JOINED))
+			add_sample(joined, device, record);
 	}
 }
 

@@ -17,10 +17,10 @@ struct joined {
 	VEC(uint32_t) column_numbers; /* by the counter's label id; from 1 */
 	VEC(struct gpuprof_column) columns;
 	struct map means;
+	int64_t until_ns; /* the latest end of a command that it has taken */
 };
 
-/* Takes the timed commands and the counters of devices, by start. */
-void joined_add(struct joined *joined, const struct gpuprof_record *record);
+void joined_feed(struct joined *joined, const struct gpuprof_record *const *records, size_t count);
 /* NAN if no sample fell inside. */
 double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column);
 /* The means of one label. Loading adds to them. */

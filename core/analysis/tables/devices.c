@@ -41,34 +41,33 @@ static void add_running(struct usage *usage, const struct gpuprof_record *span)
 	usage->peak = MAX(usage->peak, usage->ends.count);
 }
 
-static void note_track(struct usage *usage, const struct gpuprof_track *track)
+/* Returns the usage of the track's device. */
+static struct usage *note_track(struct devices *devices, const struct gpuprof_track *track)
 {
+	struct usage *usage = vec_slot(&devices->usage, track->device->id);
 	const uint32_t rank = (uint32_t)track->process->rank + 1;
 
-	usage->several_tracks |= usage->track != NULL;
+	usage->device = track->device;
+	usage->several_tracks |= usage->track && usage->track != track;
 	usage->track = track;
 	if (rank && (!usage->lowest_rank || rank < usage->lowest_rank))
 		usage->lowest_rank = rank;
 	usage->highest_rank = MAX(usage->highest_rank, rank);
+	return usage;
 }
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
-	struct devices *devices = state;
+	struct usage *usage = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
-		const struct gpuprof_device *device = span->track->device;
 
 		if (!gpuprof_is_command(span))
 			continue;
-
-		struct usage *usage = vec_slot(&devices->usage, device->id);
-
-		usage->device = device;
+		if (!usage || usage->track != span->track)
+			usage = note_track(state, span->track);
 		usage->commands++;
-		if (usage->track != span->track)
-			note_track(usage, span->track);
 		if (span->flags & GPUPROF_UNTIMED)
 			continue;
 		usage->timed++;
@@ -217,5 +216,6 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("devices", "Devices", 0, columns, rows)};
 
 const struct analyser device_analyser = {
-	sizeof(struct devices), .feed = feed, .finish = finish, .free = release, TABLES(tables),
+	sizeof(struct devices), .feed_apart = feed, .finish = finish,
+	.free = release,	TABLES(tables),
 };

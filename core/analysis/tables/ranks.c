@@ -285,6 +285,6 @@ static void release(void *state)
 static const struct table tables[] = {TABLE("ranks", "Time by name, over ranks", 0, columns, rows)};
 
 const struct analyser rank_analyser = {
-	sizeof(struct ranks), .start = start, .feed = feed,   .finish = finish,
-	.free = release,      TABLES(tables), .store = store, .load = load,
+	sizeof(struct ranks), .start = start, .feed_apart = feed, .finish = finish,
+	.free = release,      TABLES(tables), .store = store,	  .load = load,
 };

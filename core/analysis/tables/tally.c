@@ -35,34 +35,52 @@ static void follow(void *state, const struct activity *activity)
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
+	extrapolation_feed(&((struct tally *)state)->extrapolation, records, count);
+}
+
+static inline void add_timed(struct row *row, const struct gpuprof_record *span, uint64_t weight)
+{
+	const uint64_t whole_ns = (uint64_t)span->whole_ns;
+
+	if (UNLIKELY(!row->timed++ || whole_ns < row->min_ns))
+		row->min_ns = whole_ns;
+	row->max_ns = MAX(row->max_ns, whole_ns);
+	row->total_ns += (uint64_t)span->duration_ns;
+	row->whole_ns += whole_ns;
+	row->timed_bytes += span->bytes;
+	row->represented += weight;
+	histogram_add_many(&row->histogram, whole_ns, weight);
+}
+
+static void add_sampled(struct tally *tally, struct row *row, const struct gpuprof_record *span)
+{
+	const uint64_t weight =
+		span->flags & GPUPROF_ESTIMATE ? estimates_add(&tally->estimates, span) : 1;
+
+	if (!(span->flags & GPUPROF_UNTIMED))
+		add_timed(row, span, weight);
+}
+
+static void add_up(void *state, const struct gpuprof_record *const *records, size_t count)
+{
 	struct tally *tally = state;
 
-	extrapolation_feed(&tally->extrapolation, records, count);
+	joined_feed(&tally->joined, records, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
 
-		if (span->track->device)
-			joined_add(&tally->joined, span);
 		if (span->kind != GPUPROF_SPAN)
 			continue;
 
 		struct row *row = vec_slot(&tally->rows, span->label->id);
-		const uint64_t whole_ns = (uint64_t)span->whole_ns;
-		const uint64_t weight =
-			span->flags & GPUPROF_ESTIMATE ? estimates_add(&tally->estimates, span) : 1;
 
 		row->label = span->label;
 		row->count++;
 		row->bytes += span->bytes;
-		if (span->flags & GPUPROF_UNTIMED)
-			continue;
-		row->min_ns = row->timed++ ? MIN(row->min_ns, whole_ns) : whole_ns;
-		row->max_ns = MAX(row->max_ns, whole_ns);
-		row->total_ns += (uint64_t)span->duration_ns;
-		row->whole_ns += whole_ns;
-		row->timed_bytes += span->bytes;
-		row->represented += weight;
-		histogram_add_many(&row->histogram, whole_ns, weight);
+		if (UNLIKELY(span->flags & (GPUPROF_ESTIMATE | GPUPROF_UNTIMED)))
+			add_sampled(tally, row, span);
+		else
+			add_timed(row, span, 1);
 	}
 }
 
@@ -304,7 +322,7 @@ const struct estimate *tally_unseen_work(const struct analysis *analysis,
 }
 
 const struct analyser tally_analyser = {
-	sizeof(struct tally), .start = start, .feed = feed,    .follow = follow,
-	.finish = finish,     .adapt = adapt, .free = release, TABLES(tables),
-	.store = store,	      .load = load,   .sums = true,
+	sizeof(struct tally), .start = start,	.feed = feed,	.feed_apart = add_up,
+	.follow = follow,     .finish = finish, .adapt = adapt, .free = release,
+	TABLES(tables),	      .store = store,	.load = load,	.sums = true,
 };

@@ -64,22 +64,34 @@ static void empty(struct sums *sums)
 	*sums = (struct sums){0};
 }
 
-static enum part part_of(struct breakdown *breakdown, const struct gpuprof_record *span)
+static __attribute__((noinline)) enum part judge(struct breakdown *breakdown,
+						 const struct gpuprof_label *label)
 {
-	uint8_t *part = vec_slot(&breakdown->parts, span->label->id);
+	enum part part = KERNEL;
 
-	if (*part == UNJUDGED) {
-		*part = KERNEL;
-		while (*part < OTHER_COMMAND &&
-		       strcmp(span->label->category, categories[*part]) != 0)
-			++*part;
-	}
-	return *part == OTHER_COMMAND && !gpuprof_is_command(span) ? IGNORED : *part;
+	while (part < OTHER_COMMAND && strcmp(label->category, categories[part]) != 0)
+		part++;
+	*vec_slot(&breakdown->parts, label->id) = (uint8_t)part;
+	return part;
+}
+
+static inline enum part part_of(struct breakdown *breakdown, const struct gpuprof_record *span)
+{
+	const uint32_t id = span->label->id;
+	enum part part = id < breakdown->parts.count ? breakdown->parts.at[id] : UNJUDGED;
+
+	if (UNLIKELY(part == UNJUDGED))
+		part = judge(breakdown, span->label);
+	return part == OTHER_COMMAND && !gpuprof_is_command(span) ? IGNORED : part;
 }
 
 static void feed(void *state, const struct gpuprof_record *const *records, size_t count)
 {
 	struct breakdown *breakdown = state;
+	/* Spans come in runs of one scope and part. */
+	const struct gpuprof_scope *scope = NULL;
+	enum part latest = UNJUDGED;
+	struct sum *sum = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct gpuprof_record *span = records[i];
@@ -88,9 +100,14 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 
 		if (part == IGNORED)
 			continue;
+		if (!sum || part != latest || span->scope != scope) {
+			const size_t index = span->scope ? span->scope->id + 1 : 0;
 
-		const size_t index = span->scope ? span->scope->id + 1 : 0;
-		struct sum *sum = open_sum(vec_slot(&breakdown->scopes, index), part);
+			sum = open_sum(vec_slot(&breakdown->scopes, index), part);
+			scope = span->scope;
+			latest = part;
+		}
+
 		/* A collective's bytes say nothing about the time of all kernels. */
 		const uint64_t bytes =
 			span->label->role == GPUPROF_ROLE_COLLECTIVE ? 0 : span->bytes;
@@ -429,6 +446,6 @@ static const struct table tables[] = {
 };
 
 const struct analyser total_analyser = {
-	sizeof(struct breakdown), .feed = feed,	  .finish = finish, .free = release,
-	TABLES(tables),		  .store = store, .load = load,	    .sums = true,
+	sizeof(struct breakdown), .feed_apart = feed, .finish = finish, .free = release,
+	TABLES(tables),		  .store = store,     .load = load,	.sums = true,
 };
