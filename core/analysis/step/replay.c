@@ -79,7 +79,7 @@ static void apply(const struct mend *mend, const struct node *node, struct timin
 
 static struct run run_graph(const struct graph *graph, const struct mend *mend)
 {
-	const struct run run = {graph, xcalloc(graph->nodes.count, sizeof(*run.all))};
+	const struct run run = {graph, xrealloc(NULL, graph->nodes.count, sizeof(*run.all))};
 
 	vec_each (node, &graph->nodes) {
 		*of(&run, node) = (struct replayed){node->timing, node->start_ns, node->end_ns};

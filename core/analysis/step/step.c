@@ -183,14 +183,26 @@ static const char *category_of(const struct part *part)
 		       : part->label->category;
 }
 
-static int part_row(const struct step_model *model, const struct part *part, bool halved,
+/* Each takes a replay, and sinks read the table more than once. */
+static double gain_if_halved_ns(struct step_model *model, const struct gpuprof_label *label)
+{
+	bool added = false;
+	double *gain_ns =
+		map_get(&model->gains, &label->id, sizeof(label->id), sizeof(*gain_ns), &added);
+
+	if (added)
+		*gain_ns = step_gain_ns(model, &(struct mend){halve, label});
+	return *gain_ns;
+}
+
+static int part_row(struct step_model *model, const struct part *part, bool halved,
 		    gpuprof_row_fn each, void *context)
 {
 	static const char *const names[] = {NULL,	NULL,	 "launch latency",
 					    "own code", "input", "stalls"};
 	const double steps = (double)model->graph.steps;
 	const double share = (double)MAX(part->critical_ns, 0) / MAX(model->path_ns, 1);
-	const double gain_ns = halved ? step_gain_ns(model, &(struct mend){halve, part->label}) : 0;
+	const double gain_ns = halved ? gain_if_halved_ns(model, part->label) : 0;
 	const struct gpuprof_stack *stack = stack_of(model, part);
 	char *place = stack ? location_place(stack->site) : NULL;
 	const struct gpuprof_cell cells[LENGTH(columns)] = {
@@ -210,7 +222,7 @@ static int part_row(const struct step_model *model, const struct part *part, boo
 
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
-	const struct step_model *model = state;
+	struct step_model *model = state;
 	struct map parts = model->known ? parts_of(model) : (struct map){0};
 	int status = 0;
 
@@ -231,6 +243,7 @@ static void release(void *state)
 
 	graph_free(&model->graph);
 	free(model->path);
+	map_free(&model->gains);
 }
 
 static const struct table tables[] = {

@@ -14,6 +14,7 @@ struct step_model {
 	double steady_ns; /* the loop's own figure */
 	double replayed_ns; /* the graph's, with nothing changed */
 	double steady_count; /* the iterations after the warm-up */
+	struct map gains; /* of halving a command, by label id: those that were asked for */
 };
 
 /* It comes after iteration_analyser. */
