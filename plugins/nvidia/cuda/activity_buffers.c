@@ -33,16 +33,36 @@ static size_t spare_count;
 
 /* For calls into CUPTI that need it attached, and for reading records. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static size_t bytes_read;
+static _Atomic uint32_t flushes;
 
 static sem_t woken, asked, answered;
 static _Atomic bool work_expected, ending;
 static _Atomic enum flush_kind forcing;
-static _Atomic size_t loan_size = SMALLEST_BUFFER;
 
 static bool is_our_size(size_t size)
 {
 	return (size + BUFFER_SLACK) % (SMALLEST_BUFFER + BUFFER_SLACK) == 0;
+}
+
+/*
+ * A buffer is to hold what comes in half a period. A thread's last one tells its pace, unless a
+ * flush took that back before it was full.
+ */
+static size_t next_size(void)
+{
+	static THREAD_LOCAL struct {
+		int64_t units, lent_ns;
+		uint32_t flushes;
+	} last;
+	const int64_t unit = SMALLEST_BUFFER + BUFFER_SLACK, now_ns = clock_ns();
+	const int64_t wanted = last.units * (FLUSH_PERIOD_NS / 2) / MAX(now_ns - last.lent_ns, 1);
+	const int64_t most = last.flushes == flushes ? (LARGEST_BUFFER + BUFFER_SLACK) / unit
+						     : last.units;
+
+	last.units = MAX(MIN(wanted, most), 1);
+	last.lent_ns = now_ns;
+	last.flushes = flushes;
+	return (size_t)(last.units * unit - BUFFER_SLACK);
 }
 
 void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
@@ -59,7 +79,7 @@ void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records)
 	if (!buffer)
 		buffer = malloc(sizeof(*buffer));
 	*bytes = buffer ? buffer->bytes : NULL;
-	*size = buffer ? loan_size : 0;
+	*size = buffer ? next_size() : 0;
 	if (buffer)
 		pending_lend(buffer->bytes, *size);
 	*most_records = 0;
@@ -134,7 +154,6 @@ static void read_full(void)
 		next = buffer->next;
 		if (buffer->used)
 			read_records(buffer);
-		bytes_read += buffer->used;
 		pending_take_back(buffer->bytes);
 		keep_or_free(buffer);
 	}
@@ -145,6 +164,7 @@ static void flush(enum flush_kind kind)
 {
 	size_t dropped = 0;
 
+	flushes++;
 	pending_before_flush();
 	cupti.cuptiActivityFlushAll(0);
 	if (kind != FLUSH_USUAL) {
@@ -179,25 +199,6 @@ static void flush_if_ready(enum flush_kind kind)
 	pthread_mutex_unlock(&flush_lock);
 }
 
-/* A buffer is to hold what comes in half a period. */
-static void adapt_size(void)
-{
-	static int64_t since_ns;
-	const int64_t now_ns = clock_ns();
-	const size_t unit = SMALLEST_BUFFER + BUFFER_SLACK;
-
-	if (now_ns - since_ns < FLUSH_PERIOD_NS)
-		return;
-	pthread_mutex_lock(&flush_lock);
-
-	const size_t wanted = bytes_read * (FLUSH_PERIOD_NS / 2) / (size_t)(now_ns - since_ns);
-
-	bytes_read = 0;
-	pthread_mutex_unlock(&flush_lock);
-	since_ns = now_ns;
-	loan_size = MIN(MAX(wanted / unit, 1) * unit - BUFFER_SLACK, LARGEST_BUFFER);
-}
-
 /* After the process has begun to end, the driver may be gone, so it flushes only when asked. */
 static void *run(void *context)
 {
@@ -207,7 +208,6 @@ static void *run(void *context)
 		if (ending)
 			break;
 		flush_if_ready(FLUSH_USUAL);
-		adapt_size();
 		if (records_on)
 			origins_make_room();
 		hurry = attachment_tend();
