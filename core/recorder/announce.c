@@ -35,8 +35,8 @@ static uint64_t next_ticket(struct thread *thread)
 	return ++thread->ticket;
 }
 
-static void fill(struct spool_slot *slot, uint64_t ticket, const struct gpuprof_entry *entry,
-		 uint8_t parts)
+static inline void fill(struct spool_slot *slot, uint64_t ticket, const struct gpuprof_entry *entry,
+			uint8_t parts)
 {
 	/* A reader that sees any of this sees that the slot's last ticket is gone. */
 	atomic_thread_fence(memory_order_release);
@@ -67,18 +67,8 @@ static bool take_call_slot(struct thread *thread)
 	return thread->slot != NULL;
 }
 
-void announce_call(struct gpuprof_call *call, uint32_t label)
+static inline void fill_call(struct thread *thread, const struct gpuprof_call *call, uint32_t label)
 {
-	struct thread *thread = thread_get();
-
-	if (thread->announced)
-		return;
-	if (UNLIKELY(!thread->slot)) {
-		if (!take_call_slot(thread))
-			return;
-		/* Making the spool takes a while, and is not the call's time. */
-		call->opaque[CALL_START] = (uint64_t)clock_ticks(process.tsc);
-	}
 	thread->announced = call;
 	fill(thread->slot, ++thread->announcements,
 	     &(const struct gpuprof_entry){
@@ -89,6 +79,31 @@ void announce_call(struct gpuprof_call *call, uint32_t label)
 		     .stack = thread->stack,
 	     },
 	     IN_TICKS);
+}
+
+NOINLINE static void announce_any_call(struct gpuprof_call *call, uint32_t label)
+{
+	struct thread *thread = thread_get();
+
+	if (thread->announced)
+		return;
+	if (!thread->slot) {
+		if (!take_call_slot(thread))
+			return;
+		/* Making the spool takes a while, and is not the call's time. */
+		call->opaque[CALL_START] = (uint64_t)clock_ticks(process.tsc);
+	}
+	fill_call(thread, call, label);
+}
+
+void announce_call(struct gpuprof_call *call, uint32_t label)
+{
+	struct thread *thread = current_thread;
+
+	if (UNLIKELY(!thread || !is_fast() || thread->announced || !thread->slot))
+		announce_any_call(call, label);
+	else
+		fill_call(thread, call, label);
 }
 
 uint64_t announce_command(const struct gpuprof_entry *command)

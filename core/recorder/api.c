@@ -7,17 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#define NOINLINE __attribute__((noinline))
 #define SPENDING_LUMP_NS 100000
+#define PREFETCH_AHEAD 192
 
 static inline bool fits(const struct thread *thread, size_t size)
 {
 	return (uintptr_t)thread->limit - (uintptr_t)thread->cursor >= size;
-}
-
-static inline bool is_fast(void)
-{
-	return atomic_load_explicit(&process.page->fast, memory_order_acquire);
 }
 
 static inline bool has_room(struct thread *thread, size_t size, bool message)
@@ -37,6 +32,8 @@ static inline void publish(struct thread *thread, void *end)
 	atomic_store_explicit(&thread->chunk->used,
 			      (uint32_t)(thread->cursor - (uint8_t *)thread->chunk->data),
 			      memory_order_release);
+	/* The packer read these lines last. */
+	PREFETCH_FOR_WRITING((uintptr_t)end + PREFETCH_AHEAD);
 }
 
 static uint64_t *put(uint64_t *word, const void *data, size_t size)
@@ -260,15 +257,20 @@ static void call_end_with(const struct gpuprof_call *call, const struct gpuprof_
 	finish_call(call, &entry, end);
 }
 
+NOINLINE static uint64_t name_call_from_new_block(struct thread *thread)
+{
+	return thread->call = thread_new_correlation(thread);
+}
+
 static uint64_t current_call(void)
 {
 	struct thread *thread = current_thread;
 
-	if (!thread)
-		return 0;
-	if (thread->call == CALL_WITHOUT_ID)
-		thread->call = thread_new_correlation(thread);
-	return thread->call;
+	if (!thread || thread->call != CALL_WITHOUT_ID)
+		return thread ? thread->call : 0;
+	if (UNLIKELY(thread->next_correlation == thread->last_correlation))
+		return name_call_from_new_block(thread);
+	return thread->call = ++thread->next_correlation;
 }
 
 static uint64_t new_correlation(void)
@@ -278,16 +280,22 @@ static uint64_t new_correlation(void)
 	return thread ? thread_new_correlation(thread) : 0;
 }
 
+NOINLINE static uint64_t find_any_range(struct thread *thread)
+{
+	process_notice_fork();
+	if (thread->written < thread->depth && thread_is_recording(thread))
+		ranges_catch_up(thread);
+	return thread_range(thread);
+}
+
 static uint64_t current_range(void)
 {
 	struct thread *thread = current_thread;
 
 	if (!thread)
 		return 0;
-	process_notice_fork();
-	if (UNLIKELY(thread->written < thread->depth) && thread_is_recording(thread))
-		ranges_catch_up(thread);
-	return thread_range(thread);
+	return UNLIKELY(!is_fast() || thread->written < thread->depth) ? find_any_range(thread)
+								       : thread_range(thread);
 }
 
 static bool recording(void)

@@ -157,6 +157,12 @@ static inline void process_notice_fork(void)
 		process_claim();
 }
 
+/* If so, there is no fork to notice. */
+static inline bool is_fast(void)
+{
+	return atomic_load_explicit(&process.page->fast, memory_order_acquire);
+}
+
 /* NULL if there is no memory for it. */
 static inline struct thread *thread_get(void)
 {

@@ -19,13 +19,12 @@ const void *stacks_this_thread(void)
 	return thread_get();
 }
 
-uint32_t stacks_take(void)
+NOINLINE static uint32_t take_with(gpuprof_stack_fn take)
 {
-	const gpuprof_stack_fn take = provider;
 	struct thread *thread = current_thread;
 	const void *principal = NULL;
 
-	if (!take || !thread || !thread->call)
+	if (!thread || !thread->call)
 		return 0;
 
 	const int saved = errno;
@@ -34,6 +33,13 @@ uint32_t stacks_take(void)
 	thread->principal = principal;
 	errno = saved;
 	return thread->stack;
+}
+
+uint32_t stacks_take(void)
+{
+	const gpuprof_stack_fn take = provider;
+
+	return take ? take_with(take) : 0;
 }
 
 /* Writes backwards from `end`, and returns the start. snprintf takes too much of a small stack. */

@@ -13,9 +13,18 @@
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NOINLINE __attribute__((noinline))
 #define NEVER_NULL __attribute__((returns_nonnull))
 /* Reaching it never allocates, or takes the dynamic linker's lock. Keep such variables small. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* Unless the build names a processor, the compiler's own fetches a line that another core shares.
+ */
+#ifdef __x86_64__
+#define PREFETCH_FOR_WRITING(address) __asm__("prefetchw (%0)" : : "r"(address))
+#else
+#define PREFETCH_FOR_WRITING(address) __builtin_prefetch((const void *)(address), 1)
+#endif
 
 /* The exit status of a subcommand that was used wrongly. */
 #define EXIT_USAGE 2

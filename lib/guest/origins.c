@@ -1,6 +1,8 @@
 /* Keeps calls in a ring, and finds them through a table by id. No thread waits for another. */
 #include "guest/origins.h"
 
+#include "guest/macros.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <sys/mman.h>
@@ -65,8 +67,9 @@ void origins_add(const struct origin *origin)
 	slot->hidden = origin->hidden;
 	atomic_store_explicit(&slot->id, origin->id, memory_order_release);
 	atomic_store_explicit(&places[origin->id % IDS], place, memory_order_release);
-	/* Otherwise the next call waits for a line that has long left the cache. */
-	__builtin_prefetch(&ring[(place + 3) % ROOM], 1);
+	/* Otherwise later calls wait for lines that have long left the cache. */
+	PREFETCH_FOR_WRITING(&ring[(place + 3) % ROOM]);
+	PREFETCH_FOR_WRITING(&places[(origin->id + 32) % IDS]);
 }
 
 static struct slot *find(uint32_t id)

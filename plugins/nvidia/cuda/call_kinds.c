@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define ENQUEUES (CALL_MAIN | CALL_ENQUEUES)
-#define KERNEL (ENQUEUES | CALL_COMMAND | CALL_LAUNCHES | CALL_MAKES_NODE)
 #define SIZED (CALL_MAIN | CALL_SIZED)
 
 /* The first match counts. Names come without their "cuda" or "cu". */
@@ -16,9 +15,9 @@ static const struct {
 	const char *pattern;
 	uint16_t kind;
 } rules[] = {
-	{"Launch?(Cooperative)Kernel", KERNEL | CALL_PLAIN_LAUNCH},
-	{"LaunchKernelEx", KERNEL | CALL_PLAIN_LAUNCH | CALL_CONFIGURED},
-	{"Launch*Kernel*", KERNEL},
+	{"Launch?(Cooperative)Kernel", CALL_KERNEL | CALL_PLAIN_LAUNCH},
+	{"LaunchKernelEx", CALL_KERNEL | CALL_PLAIN_LAUNCH | CALL_CONFIGURED},
+	{"Launch*Kernel*", CALL_KERNEL},
 	{"GraphLaunch", ENQUEUES | CALL_COMMAND | CALL_LAUNCHES},
 	{"GraphAdd?(Kernel|Memcpy|Memset)Node*", CALL_MAIN | CALL_MAKES_NODE},
 	{"Launch*", ENQUEUES},

@@ -25,6 +25,9 @@ enum call_kind {
 	CALL_PER_THREAD = 8192, /* its default stream is its thread's own */
 };
 
+#define CALL_KERNEL (CALL_MAIN | CALL_ENQUEUES | CALL_COMMAND | CALL_LAUNCHES | CALL_MAKES_NODE)
+#define CALL_FORMS (CALL_PLAIN_LAUNCH | CALL_CONFIGURED | CALL_PER_THREAD)
+
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */
 size_t call_name_length(const char *name);
 uint16_t call_kind_of(const char *name);

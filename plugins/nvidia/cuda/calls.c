@@ -5,20 +5,29 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A launch makes four callbacks, so launches get copies of the code without the others' cases. */
+#define HOT static inline __attribute__((always_inline))
+
 struct call {
 	const char *name;
+	void (*enter)(struct call *call, const CUpti_CallbackData *data);
+	void (*end)(struct call *call, const CUpti_CallbackData *data); /* of an outermost one */
 	_Atomic uint32_t label; /* made on first use */
 	uint16_t kind;
+	bool is_drivers;
 };
 
-static struct call runtime_calls[MAX_CALLBACKS], driver_calls[MAX_CALLBACKS];
+/* Of the driver, and of the runtime. */
+static struct call all_calls[2][MAX_CALLBACKS];
 
 static THREAD_LOCAL struct outermost {
 	uint32_t depth, detachments;
 	bool timed;
 	bool captured; /* its work went into a graph, and does not run now */
 	bool follows_wait;
+	uint8_t since_measured; /* traced commands since one whose cost was measured */
 	uint16_t kind;
+	int64_t measured_from_ns; /* 0 if this one's is not */
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
 } outermost;
@@ -26,7 +35,7 @@ static THREAD_LOCAL struct outermost {
 static const CUpti_CallbackId of_nodes[] = {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
 					    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
 
-static void remember(uint32_t id)
+HOT void remember(uint32_t id)
 {
 	struct origin *origin = &outermost.origin;
 
@@ -39,16 +48,16 @@ static void remember(uint32_t id)
 	origins_add(origin);
 }
 
-static uint32_t label_of(struct call *call)
+HOT uint32_t label_of(struct call *call)
 {
-	if (!call->label)
+	if (UNLIKELY(!call->label))
 		call->label = recorder->call_label(BACKEND, GPUPROF_CATEGORY_API, call->name,
 						   call_role_of(call->name));
 	return call->label;
 }
 
 /* Every launch goes through the driver, and by then it has its context. A graph has no symbol. */
-static void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *data)
+HOT void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *data)
 {
 	static THREAD_LOCAL struct {
 		bool known;
@@ -56,40 +65,42 @@ static void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *d
 	} last;
 	struct origin *origin = &outermost.origin;
 
-	if (!last.known || last.context != data->contextUid) {
+	if (UNLIKELY(!last.known || last.context != data->contextUid)) {
 		last.known = !cupti.cuptiGetDeviceId(data->context, &last.device);
 		last.context = data->contextUid;
 	}
 	origin->device = last.device;
-	if (kernel && !kernel->label)
+	if (kernel && UNLIKELY(!kernel->label))
 		kernel->label =
 			work_kernel_label(data->symbolName ? data->symbolName : "(unnamed)");
 	origin->label = kernel ? kernel->label : recorder->label(BACKEND, "graph", origin->call);
 }
 
-static bool is_single_command(uint16_t kind)
+HOT bool is_single_command(uint16_t kind)
 {
 	return kind & CALL_COMMAND && kind & CALL_MAKES_NODE;
 }
 
-static void begin_outermost(struct call *call)
+HOT void begin_outermost(struct call *call, uint16_t kind)
 {
-	if (call->kind & (CALL_RESUMES | CALL_PAUSES))
+	if (kind & (CALL_RESUMES | CALL_PAUSES))
 		habits_forbid_detaching();
-	if (call->kind & CALL_RESUMES)
+	if (kind & CALL_RESUMES)
 		recorder->set_paused(false);
-	if (call->kind & CALL_MANAGES)
+	if (kind & CALL_MANAGES)
 		migrations_start();
 	outermost.origin = (struct origin){.call = call->name};
 	outermost.follows_wait = outermost.kind & CALL_WAITS;
-	outermost.kind = call->kind;
+	outermost.kind = kind;
 	outermost.captured = false;
 	outermost.timed = attachment_traces() && recorder->call_begin(&outermost.timing);
-	if (outermost.timed && is_single_command(call->kind))
-		costs_begin_call();
-	if (outermost.timed && !(call->kind & CALL_LAUNCHES))
+	if (!outermost.timed)
+		return;
+	if (is_single_command(kind) && UNLIKELY(++outermost.since_measured == COSTS_EVERY))
+		outermost.measured_from_ns = clock_ns();
+	if (!(kind & CALL_LAUNCHES))
 		habits_note_timed_call(true);
-	if (outermost.timed && call->kind & CALL_MAIN && !(call->kind & CALL_CHEAP)) {
+	if (kind & CALL_MAIN && !(kind & CALL_CHEAP)) {
 		outermost.origin.stack = recorder->call_stack();
 		recorder->announce_call(&outermost.timing, label_of(call));
 	}
@@ -106,45 +117,44 @@ static int64_t count_replay(uint32_t id)
 	return costs_of_graph(outermost.follows_wait ? REPLAY_AFTER_WAIT : REPLAY_QUEUED);
 }
 
-static void count_command(const struct call *call, const CUpti_CallbackData *data)
+HOT void count_command(const struct call *call, uint16_t kind, const CUpti_CallbackData *data)
 {
-	const bool kernel = call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE;
+	const bool kernel = kind & CALL_LAUNCHES && kind & CALL_MAKES_NODE;
 
-	if (call->kind & CALL_LAUNCHES)
-		habits_note_launch(call->kind, data);
+	if (kind & CALL_LAUNCHES)
+		habits_note_launch(kind, data);
 	habits_note_command(outermost.timed,
-			    call->kind & CALL_MAKES_NODE ? 0 : count_replay(data->correlationId),
+			    kind & CALL_MAKES_NODE ? 0 : count_replay(data->correlationId),
 			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }
 
-static void enter(struct call *call, bool driver, const CUpti_CallbackData *data)
+HOT void enter(struct call *call, uint16_t kind, bool driver, const CUpti_CallbackData *data)
 {
-	const bool names_kernel =
-		driver && call->kind & CALL_LAUNCHES && call->kind & CALL_MAKES_NODE;
-	struct known_kernel *kernel = names_kernel ? kernel_cache_find(call->kind, data) : NULL;
+	const bool names_kernel = driver && kind & CALL_LAUNCHES && kind & CALL_MAKES_NODE;
+	struct known_kernel *kernel = names_kernel ? kernel_cache_find(kind, data) : NULL;
 
-	if (call->kind & CALL_LOADS)
+	if (kind & CALL_LOADS)
 		kernel_cache_forget();
 	if (!outermost.depth++)
-		begin_outermost(call);
-	if (driver && call->kind & CALL_COMMAND)
-		count_command(call, data);
-	if (driver && call->kind & CALL_LAUNCHES && outermost.timed)
+		begin_outermost(call, kind);
+	if (driver && kind & CALL_COMMAND)
+		count_command(call, kind, data);
+	if (driver && kind & CALL_LAUNCHES && outermost.timed)
 		name_launch(kernel, data);
-	if (call->kind & CALL_ENQUEUES)
+	if (kind & CALL_ENQUEUES)
 		remember(data->correlationId);
-	if (kernel && kernel->is_nccl) {
+	if (kernel && UNLIKELY(kernel->is_nccl)) {
 		habits_forbid_detaching();
 		nccl_note_launch(outermost.timed ? &outermost.origin : NULL);
 	}
 }
 
-static uint32_t status_of(bool driver, int code)
+NOINLINE static uint32_t status_of(bool driver, int code)
 {
 	char number[32];
 
 	/* Both APIs answer a query so while the work runs. */
-	if (!code || code == CUDA_ERROR_NOT_READY)
+	if (code == CUDA_ERROR_NOT_READY)
 		return 0;
 	if (driver)
 		return recorder->text(libraries_driver_error((CUresult)code));
@@ -152,12 +162,13 @@ static uint32_t status_of(bool driver, int code)
 	return recorder->text(call_runtime_error(code) ? call_runtime_error(code) : number);
 }
 
-static void record(struct call *call, bool driver, const CUpti_CallbackData *data)
+HOT void record(struct call *call, uint16_t kind, const CUpti_CallbackData *data)
 {
-	const int *returned = call->kind & CALL_NO_STATUS ? NULL : data->functionReturnValue;
-	const uint32_t status = returned ? status_of(driver, *returned) : 0;
+	const int *returned = kind & CALL_NO_STATUS ? NULL : data->functionReturnValue;
+	const uint32_t status =
+		returned && UNLIKELY(*returned) ? status_of(call->is_drivers, *returned) : 0;
 
-	if ((call->kind & CALL_SIZED) && !status && data->functionParams)
+	if ((kind & CALL_SIZED) && !status && data->functionParams)
 		recorder->call_end_with(&outermost.timing,
 					&(struct gpuprof_entry){
 						.size = sizeof(struct gpuprof_entry),
@@ -166,33 +177,62 @@ static void record(struct call *call, bool driver, const CUpti_CallbackData *dat
 					});
 	else
 		recorder->call_end(&outermost.timing, label_of(call), status);
-	if ((call->kind & CALL_LAUNCHES) && !status && !outermost.captured) {
+	if ((kind & CALL_LAUNCHES) && !status && !outermost.captured) {
 		buffers_expect_work();
 		if (outermost.origin.label)
 			pending_note_launch(&outermost.origin);
 	}
 }
 
-/* The call from which the driver starts the probe leaves without having entered. */
-static void leave(struct call *call, bool driver, const CUpti_CallbackData *data)
+HOT void end_outermost(struct call *call, uint16_t kind, const CUpti_CallbackData *data)
 {
-	if (!outermost.depth)
-		return;
-	if (outermost.depth == 1 && outermost.timed)
-		record(call, driver, data);
-	if (--outermost.depth)
-		return;
-	if (outermost.timed && is_single_command(outermost.kind))
-		costs_end_call();
+	if (outermost.timed)
+		record(call, kind, data);
+	outermost.depth = 0;
+	if (UNLIKELY(outermost.measured_from_ns)) {
+		costs_note_call(clock_ns() - outermost.measured_from_ns);
+		outermost.measured_from_ns = outermost.since_measured = 0;
+	}
 	if (outermost.timed && !(outermost.kind & CALL_LAUNCHES))
 		habits_note_timed_call(false);
-	if (call->kind & CALL_PAUSES)
+	if (kind & CALL_PAUSES)
 		recorder->set_paused(true);
-	if (call->kind & CALL_MAIN)
+	if (kind & CALL_MAIN)
 		migrations_note_pause();
-	if (!(call->kind & CALL_LAUNCHES))
+	if (!(kind & CALL_LAUNCHES))
 		buffers_catch_up();
-	attachment_after_call(outermost.timed && !(call->kind & CALL_PAUSES));
+	attachment_after_call(outermost.timed && !(kind & CALL_PAUSES));
+}
+
+/* It is `call->kind`, in a form that tells the compiler most of the bits. */
+HOT uint16_t kernel_kind(const struct call *call)
+{
+	return CALL_KERNEL | (call->kind & CALL_FORMS);
+}
+
+static void enter_runtime_launch(struct call *call, const CUpti_CallbackData *data)
+{
+	enter(call, kernel_kind(call), false, data);
+}
+
+static void enter_driver_launch(struct call *call, const CUpti_CallbackData *data)
+{
+	enter(call, kernel_kind(call), true, data);
+}
+
+static void enter_other(struct call *call, const CUpti_CallbackData *data)
+{
+	enter(call, call->kind, call->is_drivers, data);
+}
+
+static void end_launch(struct call *call, const CUpti_CallbackData *data)
+{
+	end_outermost(call, kernel_kind(call), data);
+}
+
+static void end_other(struct call *call, const CUpti_CallbackData *data)
+{
+	end_outermost(call, call->kind, data);
 }
 
 /* Instantiating makes nodes too, which are the driver's own or are about to be called clones. */
@@ -209,38 +249,73 @@ static void note_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 	}
 }
 
-static struct call *calls_of(CUpti_CallbackDomain domain)
+HOT struct call *calls_of(CUpti_CallbackDomain domain)
 {
-	return domain == CUPTI_CB_DOMAIN_DRIVER_API    ? driver_calls
-	       : domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_calls
-						       : NULL;
+	const size_t index = domain - CUPTI_CB_DOMAIN_DRIVER_API;
+
+	_Static_assert(CUPTI_CB_DOMAIN_RUNTIME_API == CUPTI_CB_DOMAIN_DRIVER_API + 1, "by domain");
+	return index < LENGTH(all_calls) ? all_calls[index] : NULL;
+}
+
+/* NULL unless it is one that is recorded. */
+HOT struct call *find_call(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	struct call *calls = calls_of(domain);
+
+	return calls && id < MAX_CALLBACKS && calls[id].name ? &calls[id] : NULL;
 }
 
 bool calls_are_ours(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
 	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
 		return id == of_nodes[0] || id == of_nodes[1];
-	return calls_of(domain) && id < MAX_CALLBACKS && calls_of(domain)[id].name;
+	return find_call(domain, id) != NULL;
+}
+
+/* The call from which the driver starts the probe leaves without having entered. */
+HOT void follow(struct call *call, const CUpti_CallbackData *data)
+{
+	if (data->callbackSite == CUPTI_API_ENTER)
+		call->enter(call, data);
+	else if (outermost.depth == 1)
+		call->end(call, data);
+	else if (outermost.depth)
+		outermost.depth--;
+}
+
+NOINLINE static void follow_any(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+	share_pass_on(domain, id, data);
+	if (!tracing || !calls_are_ours(domain, id))
+		return;
+	/* A call that was in progress when CUPTI was detached never leaves. */
+	if (outermost.detachments != detachments)
+		outermost = (struct outermost){.detachments = detachments};
+	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+		note_node(id, data);
+	else
+		follow(find_call(domain, id), data);
 }
 
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data)
 {
-	const CUpti_CallbackData *site = data;
-	const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+	struct call *call = find_call(domain, id);
 
-	share_pass_on(domain, id, data);
-	if (!tracing || !calls_are_ours(domain, id))
-		return;
-	/* A call that was in progress when CUPTI was detached never leaves. */
-	if (UNLIKELY(outermost.detachments != detachments))
-		outermost = (struct outermost){.detachments = detachments};
-	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-		note_node(id, data);
-	else if (site->callbackSite == CUPTI_API_ENTER)
-		enter(&calls_of(domain)[id], driver, site);
+	if (UNLIKELY(!call || their_callback || !tracing || outermost.detachments != detachments))
+		follow_any(domain, id, data);
 	else
-		leave(&calls_of(domain)[id], driver, site);
+		follow(call, data);
+}
+
+static void set_kind(struct call *call, uint16_t kind, bool driver)
+{
+	const bool kernel = (kind & ~CALL_FORMS) == CALL_KERNEL;
+
+	call->kind = kind;
+	call->is_drivers = driver;
+	call->enter = !kernel ? enter_other : driver ? enter_driver_launch : enter_runtime_launch;
+	call->end = kernel ? end_launch : end_other;
 }
 
 static CUptiResult classify(CUpti_CallbackDomain domain, bool all)
@@ -257,7 +332,9 @@ static CUptiResult classify(CUpti_CallbackDomain domain, bool all)
 
 		if (!name)
 			return CUPTI_ERROR_OUT_OF_MEMORY;
-		call->kind = call_kind_of(name) | (strstr(spelling, "_ptsz") ? CALL_PER_THREAD : 0);
+		set_kind(call,
+			 call_kind_of(name) | (strstr(spelling, "_ptsz") ? CALL_PER_THREAD : 0),
+			 domain == CUPTI_CB_DOMAIN_DRIVER_API);
 		if (all || (call->kind & CALL_MAIN))
 			call->name = name;
 		else

@@ -7,24 +7,13 @@
 #define LEAST_COMMAND_NS 5000
 /* A call that takes longer has waited for the card. */
 #define LONGEST_CALL_NS (60 * NS_PER_US)
-/* A prime, so that it keeps in step with no loop. */
-#define TIME_EVERY 7
-#define SMOOTHING 16
+#define SMOOTHING 8
 
 /* Threads may overwrite each other's updates, which costs a little precision and no lock. */
 static _Atomic int64_t call_ns = LEAST_COMMAND_NS;
-static THREAD_LOCAL uint32_t calls;
-static THREAD_LOCAL int64_t began_ns;
 
-void costs_begin_call(void)
+void costs_note_call(int64_t ns)
 {
-	began_ns = ++calls % TIME_EVERY ? 0 : clock_ns();
-}
-
-void costs_end_call(void)
-{
-	const int64_t ns = began_ns ? clock_ns() - began_ns : INT64_MAX;
-
 	if (ns <= LONGEST_CALL_NS)
 		atomic_store_explicit(&call_ns, call_ns + (ns - call_ns) / SMOOTHING,
 				      memory_order_relaxed);

@@ -24,6 +24,14 @@ static CUfunction function_of(uint16_t kind, const void *parameters)
 				      : ((const cuLaunchKernel_params *)parameters)->f;
 }
 
+NOINLINE static struct known_kernel *learn(struct known_kernel *known, CUfunction function,
+					   const char *symbol)
+{
+	*known =
+		(struct known_kernel){function, symbol, loads, 0, symbol && nccl_is_kernel(symbol)};
+	return known;
+}
+
 struct known_kernel *kernel_cache_find(uint16_t kind, const CUpti_CallbackData *data)
 {
 	static THREAD_LOCAL struct known_kernel cache[ROOM];
@@ -33,7 +41,6 @@ struct known_kernel *kernel_cache_find(uint16_t kind, const CUpti_CallbackData *
 
 	if (!function || known->function != function || known->symbol != symbol ||
 	    known->loads != loads)
-		*known = (struct known_kernel){function, symbol, loads, 0,
-					       symbol && nccl_is_kernel(symbol)};
+		return learn(known, function, symbol);
 	return known;
 }

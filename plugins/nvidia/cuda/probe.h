@@ -22,6 +22,9 @@
 #define LARGEST_BUFFER ((1 << 20) - BUFFER_SLACK)
 #define MAX_CALLBACKS 2048
 
+/* This spares the hot path the loads through the global offset table. */
+#pragma GCC visibility push(hidden)
+
 /* The last two take records whether or not their work has finished. */
 enum flush_kind {
 	FLUSH_USUAL,
@@ -86,9 +89,10 @@ double habits_idle_cost(void);
 /* What that was last worked out from. */
 double habits_commands_per_ns(void);
 
-/* costs.c. The first two go around the outermost call of a traced launch, copy or fill. */
-void costs_begin_call(void);
-void costs_end_call(void);
+/* costs.c. The first is for the outermost call of every so many traced launches, copies or fills.
+ */
+#define COSTS_EVERY 17 /* a prime, so that it keeps in step with no loop */
+void costs_note_call(int64_t ns);
 int64_t costs_of_command(void);
 
 enum replay {
@@ -121,6 +125,7 @@ void unseen_note_copy(void);
 void unseen_finish(void);
 
 /* share.c */
+extern _Atomic(CUpti_CallbackFunc) their_callback;
 void share_pass_on(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 void share_tend(void);
 
@@ -240,5 +245,7 @@ uint32_t track_of_memory(uint32_t ordinal);
 uint32_t track_device(uint32_t ordinal);
 /* The id of the text of the card's key. */
 uint32_t track_device_key(uint32_t ordinal);
+
+#pragma GCC visibility pop
 
 #endif

@@ -16,7 +16,7 @@
 /* After this long without any records on, the program is done, though it has not flushed. */
 #define PATIENCE_NS NS_PER_S
 
-static _Atomic(CUpti_CallbackFunc) their_callback;
+_Atomic(CUpti_CallbackFunc) their_callback;
 static void *their_context;
 static _Atomic bool their_calls[MAX_DOMAINS][MAX_CALLBACKS];
 /* The rest needs the attachment's lock. */
