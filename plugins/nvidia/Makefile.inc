@@ -81,6 +81,8 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/card.c \
 	plugins/nvidia/cuda/activity_buffers.c \
 	plugins/nvidia/cuda/attachment.c \
+	plugins/nvidia/cuda/call_table.c \
+	plugins/nvidia/cuda/call_table.h \
 	plugins/nvidia/cuda/calls.c \
 	plugins/nvidia/cuda/costs.c \
 	plugins/nvidia/cuda/dormancy.c \
@@ -102,6 +104,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/range_names.h \
 	plugins/nvidia/cuda/replays.c \
 	plugins/nvidia/cuda/share.c \
+	plugins/nvidia/cuda/storms.c \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/unseen.c \

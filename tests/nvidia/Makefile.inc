@@ -27,4 +27,10 @@ tests_nvidia_stepper_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
 tests_nvidia_stepper_LDFLAGS = -no-install
 tests_nvidia_stepper_LDADD = tests/nvidia/libcuda.la
 tests_nvidia_stepper_SOURCES = tests/nvidia/standin/stepper.c
+
+check_PROGRAMS += tests/nvidia/launcher
+tests_nvidia_launcher_CPPFLAGS = $(AM_CPPFLAGS) $(CUPTI_CFLAGS)
+tests_nvidia_launcher_LDFLAGS = -no-install
+tests_nvidia_launcher_LDADD = tests/nvidia/libcuda.la
+tests_nvidia_launcher_SOURCES = tests/nvidia/standin/launcher.c
 endif

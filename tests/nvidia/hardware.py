@@ -77,6 +77,20 @@ def every_call():
     return f"{len(names)} different calls"
 
 
+def storms():
+    """The first direct launch is taken for the runtime's, which shows that there was a storm."""
+    for words, direct in (([], 0), (["direct"], 2)):
+        result = profile("-s", "core.stacks=no", "./known", "storms", *words)
+        calls = {row["name"]: row["count"] for row in result["tally"]}
+        assert calls.get("cuLaunchKernel", 0) == direct, calls
+        assert calls["cudaLaunchKernel"] + direct == 60005, calls
+        assert sorted(row["count"] for row in kernels(result)) == [1, 3, 60000], calls
+        marked = [row for row in table("events") if row["range"] and row["category"] == "kernel"]
+        assert len({row["correlation"] for row in marked}) == 60000, len(marked)
+        [error] = [row["status"] for row in table("events") if row["status"]]
+    return f"calls, kernels and ranges are exact; the failure is {error}"
+
+
 def reset():
     result = profile("./known", "reset")
     [allocated] = [row["max"] for row in result["counters"] if row["name"] == "memory_allocated"]
@@ -383,7 +397,7 @@ def record_tapes(folder):
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 CHECKS += [occupancy, bounds, kernel_findings, migrations]
-CHECKS += [own_profiler, paused_start, delay, pauses, late_graph, budget]
+CHECKS += [own_profiler, paused_start, delay, pauses, late_graph, budget, storms]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -84,9 +84,15 @@ static CUptiResult subscribe(bool all_calls)
 	CUptiResult result = attachment_subscriber(&subscriber);
 
 	if (!result && !has_all_calls)
-		result = calls_enable(subscriber, all_calls);
+		result = call_table_enable(subscriber, all_calls);
 	has_all_calls |= all_calls && !result;
 	return result;
+}
+
+void attachment_switch_wrappers(bool on)
+{
+	if (has_all_calls)
+		call_table_switch_wrappers(trace.subscriber, on);
 }
 
 static CUptiResult make_ready(bool all_calls)
@@ -183,6 +189,7 @@ static void detach(void)
 		return;
 	hold = DETACHED;
 	has_all_calls = false;
+	storms_end();
 	detachments++;
 	kernel_cache_forget();
 	trace_detach(&trace);
@@ -241,7 +248,7 @@ const char *attachment_start(void)
 	pthread_mutex_lock(&lock);
 
 	const bool paused = recorder->paused();
-	CUptiResult result = calls_classify();
+	CUptiResult result = call_table_fill();
 
 	habits_start(trace.version);
 	if (!result &&
@@ -366,6 +373,7 @@ void attachment_step_aside(void)
 
 	if (atomic_exchange(&aside, true) || !tracing)
 		return;
+	storms_end();
 	records_on = false;
 	aside_ns = clock_ns();
 	hold = MIN(hold, SUBSCRIBED);

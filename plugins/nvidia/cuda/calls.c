@@ -1,24 +1,10 @@
 /* Runtime and driver calls. One made inside another, as the runtime's are, is not recorded. */
-#include "call_kinds.h"
-#include "probe.h"
+#include "call_table.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* A launch makes four callbacks, so launches get copies of the code without the others' cases. */
 #define HOT static inline __attribute__((always_inline))
-
-struct call {
-	const char *name;
-	void (*enter)(struct call *call, const CUpti_CallbackData *data);
-	void (*end)(struct call *call, const CUpti_CallbackData *data); /* of an outermost one */
-	_Atomic uint32_t label; /* made on first use */
-	uint16_t kind;
-	bool is_drivers;
-};
-
-/* Of the driver, and of the runtime. */
-static struct call all_calls[2][MAX_CALLBACKS];
 
 static THREAD_LOCAL struct outermost {
 	uint32_t depth, detachments;
@@ -26,14 +12,13 @@ static THREAD_LOCAL struct outermost {
 	bool captured; /* its work went into a graph, and does not run now */
 	bool follows_wait;
 	uint8_t since_measured; /* traced commands since one whose cost was measured */
+	bool has_launched; /* the thread, in any call */
 	uint16_t kind;
+	struct call *shown; /* the call that it is recorded as */
 	int64_t measured_from_ns; /* 0 if this one's is not */
 	struct gpuprof_call timing;
 	struct origin origin; /* its id is 0 until it has been added */
 } outermost;
-
-static const CUpti_CallbackId of_nodes[] = {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-					    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
 
 HOT void remember(uint32_t id)
 {
@@ -70,10 +55,17 @@ HOT void name_launch(struct known_kernel *kernel, const CUpti_CallbackData *data
 		last.context = data->contextUid;
 	}
 	origin->device = last.device;
-	if (kernel && UNLIKELY(!kernel->label))
+	if (kernel && UNLIKELY(!kernel->label)) {
 		kernel->label =
 			work_kernel_label(data->symbolName ? data->symbolName : "(unnamed)");
+		storms_note_kernel(kernel->label);
+	}
 	origin->label = kernel ? kernel->label : recorder->label(BACKEND, "graph", origin->call);
+}
+
+HOT bool is_kernel(uint16_t kind)
+{
+	return kind & CALL_LAUNCHES && kind & CALL_MAKES_NODE;
 }
 
 HOT bool is_single_command(uint16_t kind)
@@ -92,6 +84,7 @@ HOT void begin_outermost(struct call *call, uint16_t kind)
 	outermost.origin = (struct origin){.call = call->name};
 	outermost.follows_wait = outermost.kind & CALL_WAITS;
 	outermost.kind = kind;
+	outermost.shown = call;
 	outermost.captured = false;
 	outermost.timed = attachment_traces() && recorder->call_begin(&outermost.timing);
 	if (!outermost.timed)
@@ -119,24 +112,28 @@ static int64_t count_replay(uint32_t id)
 
 HOT void count_command(const struct call *call, uint16_t kind, const CUpti_CallbackData *data)
 {
-	const bool kernel = kind & CALL_LAUNCHES && kind & CALL_MAKES_NODE;
-
 	if (kind & CALL_LAUNCHES)
 		habits_note_launch(kind, data);
 	habits_note_command(outermost.timed,
 			    kind & CALL_MAKES_NODE ? 0 : count_replay(data->correlationId),
-			    kernel ? (uintptr_t)data->symbolName : (uintptr_t)call);
+			    is_kernel(kind) ? (uintptr_t)data->symbolName : (uintptr_t)call);
 }
 
 HOT void enter(struct call *call, uint16_t kind, bool driver, const CUpti_CallbackData *data)
 {
-	const bool names_kernel = driver && kind & CALL_LAUNCHES && kind & CALL_MAKES_NODE;
+	const bool names_kernel = driver && is_kernel(kind);
 	struct known_kernel *kernel = names_kernel ? kernel_cache_find(kind, data) : NULL;
 
 	if (kind & CALL_LOADS)
 		kernel_cache_forget();
 	if (!outermost.depth++)
-		begin_outermost(call, kind);
+		begin_outermost(names_kernel ? storms_name_launch(call) : call, kind);
+	else if (names_kernel && UNLIKELY(call->wrapper != outermost.shown))
+		storms_note_wrapper(call, outermost.shown);
+	if (is_kernel(kind) && UNLIKELY(!outermost.has_launched)) {
+		outermost.has_launched = true;
+		storms_note_thread();
+	}
 	if (driver && kind & CALL_COMMAND)
 		count_command(call, kind, data);
 	if (driver && kind & CALL_LAUNCHES && outermost.timed)
@@ -162,8 +159,10 @@ NOINLINE static uint32_t status_of(bool driver, int code)
 	return recorder->text(call_runtime_error(code) ? call_runtime_error(code) : number);
 }
 
-HOT void record(struct call *call, uint16_t kind, const CUpti_CallbackData *data)
+/* A driver's launch may be shown as the runtime's, whose errors have the same numbers. */
+HOT void record(uint16_t kind, const CUpti_CallbackData *data)
 {
+	struct call *call = outermost.shown;
 	const int *returned = kind & CALL_NO_STATUS ? NULL : data->functionReturnValue;
 	const uint32_t status =
 		returned && UNLIKELY(*returned) ? status_of(call->is_drivers, *returned) : 0;
@@ -182,12 +181,17 @@ HOT void record(struct call *call, uint16_t kind, const CUpti_CallbackData *data
 		if (outermost.origin.label)
 			pending_note_launch(&outermost.origin);
 	}
+	/* A stack that is taken in the driver's call has more frames. */
+	if (is_kernel(kind) && UNLIKELY(status))
+		storms_end();
+	else if (is_kernel(kind) && !outermost.origin.stack)
+		storms_note_launch();
 }
 
-HOT void end_outermost(struct call *call, uint16_t kind, const CUpti_CallbackData *data)
+HOT void end_outermost(uint16_t kind, const CUpti_CallbackData *data)
 {
 	if (outermost.timed)
-		record(call, kind, data);
+		record(kind, data);
 	outermost.depth = 0;
 	if (UNLIKELY(outermost.measured_from_ns)) {
 		costs_note_call(clock_ns() - outermost.measured_from_ns);
@@ -210,29 +214,29 @@ HOT uint16_t kernel_kind(const struct call *call)
 	return CALL_KERNEL | (call->kind & CALL_FORMS);
 }
 
-static void enter_runtime_launch(struct call *call, const CUpti_CallbackData *data)
+NOINLINE static void enter_runtime_launch(struct call *call, const CUpti_CallbackData *data)
 {
 	enter(call, kernel_kind(call), false, data);
 }
 
-static void enter_driver_launch(struct call *call, const CUpti_CallbackData *data)
+NOINLINE static void enter_driver_launch(struct call *call, const CUpti_CallbackData *data)
 {
 	enter(call, kernel_kind(call), true, data);
 }
 
-static void enter_other(struct call *call, const CUpti_CallbackData *data)
+NOINLINE static void enter_other(struct call *call, const CUpti_CallbackData *data)
 {
 	enter(call, call->kind, call->is_drivers, data);
 }
 
-static void end_launch(struct call *call, const CUpti_CallbackData *data)
+NOINLINE static void end_launch(const struct call *call, const CUpti_CallbackData *data)
 {
-	end_outermost(call, kernel_kind(call), data);
+	end_outermost(kernel_kind(call), data);
 }
 
-static void end_other(struct call *call, const CUpti_CallbackData *data)
+NOINLINE static void end_other(const struct call *call, const CUpti_CallbackData *data)
 {
-	end_outermost(call, call->kind, data);
+	end_outermost(call->kind, data);
 }
 
 /* Instantiating makes nodes too, which are the driver's own or are about to be called clones. */
@@ -249,44 +253,26 @@ static void note_node(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 	}
 }
 
-HOT struct call *calls_of(CUpti_CallbackDomain domain)
-{
-	const size_t index = domain - CUPTI_CB_DOMAIN_DRIVER_API;
-
-	_Static_assert(CUPTI_CB_DOMAIN_RUNTIME_API == CUPTI_CB_DOMAIN_DRIVER_API + 1, "by domain");
-	return index < LENGTH(all_calls) ? all_calls[index] : NULL;
-}
-
-/* NULL unless it is one that is recorded. */
-HOT struct call *find_call(CUpti_CallbackDomain domain, CUpti_CallbackId id)
-{
-	struct call *calls = calls_of(domain);
-
-	return calls && id < MAX_CALLBACKS && calls[id].name ? &calls[id] : NULL;
-}
-
-bool calls_are_ours(CUpti_CallbackDomain domain, CUpti_CallbackId id)
-{
-	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-		return id == of_nodes[0] || id == of_nodes[1];
-	return find_call(domain, id) != NULL;
-}
-
 /* The call from which the driver starts the probe leaves without having entered. */
 HOT void follow(struct call *call, const CUpti_CallbackData *data)
 {
-	if (data->callbackSite == CUPTI_API_ENTER)
-		call->enter(call, data);
-	else if (outermost.depth == 1)
-		call->end(call, data);
-	else if (outermost.depth)
-		outermost.depth--;
+	if (data->callbackSite != CUPTI_API_ENTER) {
+		if (outermost.depth == 1)
+			call->is_kernel ? end_launch(call, data) : end_other(call, data);
+		else if (outermost.depth)
+			outermost.depth--;
+	} else if (call->is_kernel) {
+		call->is_drivers ? enter_driver_launch(call, data)
+				 : enter_runtime_launch(call, data);
+	} else {
+		enter_other(call, data);
+	}
 }
 
 NOINLINE static void follow_any(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
 	share_pass_on(domain, id, data);
-	if (!tracing || !calls_are_ours(domain, id))
+	if (!tracing || !call_table_has(domain, id))
 		return;
 	/* A call that was in progress when CUPTI was detached never leaves. */
 	if (outermost.detachments != detachments)
@@ -294,78 +280,16 @@ NOINLINE static void follow_any(CUpti_CallbackDomain domain, CUpti_CallbackId id
 	if (domain == CUPTI_CB_DOMAIN_RESOURCE)
 		note_node(id, data);
 	else
-		follow(find_call(domain, id), data);
+		follow(call_table_find(domain, id), data);
 }
 
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data)
 {
-	struct call *call = find_call(domain, id);
+	struct call *call = call_table_find(domain, id);
 
 	if (UNLIKELY(!call || their_callback || !tracing || outermost.detachments != detachments))
 		follow_any(domain, id, data);
 	else
 		follow(call, data);
-}
-
-static void set_kind(struct call *call, uint16_t kind, bool driver)
-{
-	const bool kernel = (kind & ~CALL_FORMS) == CALL_KERNEL;
-
-	call->kind = kind;
-	call->is_drivers = driver;
-	call->enter = !kernel ? enter_other : driver ? enter_driver_launch : enter_runtime_launch;
-	call->end = kernel ? end_launch : end_other;
-}
-
-static CUptiResult classify(CUpti_CallbackDomain domain, bool all)
-{
-	for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS; id++) {
-		struct call *call = &calls_of(domain)[id];
-		const char *spelling = NULL;
-
-		if (cupti.cuptiGetCallbackName(domain, id, &spelling) || !spelling ||
-		    strncmp(spelling, "cu", 2) != 0)
-			continue;
-
-		char *name = strndup(spelling, call_name_length(spelling));
-
-		if (!name)
-			return CUPTI_ERROR_OUT_OF_MEMORY;
-		set_kind(call,
-			 call_kind_of(name) | (strstr(spelling, "_ptsz") ? CALL_PER_THREAD : 0),
-			 domain == CUPTI_CB_DOMAIN_DRIVER_API);
-		if (all || (call->kind & CALL_MAIN))
-			call->name = name;
-		else
-			free(name);
-	}
-	return CUPTI_SUCCESS;
-}
-
-CUptiResult calls_classify(void)
-{
-	const char *api = recorder->option(BACKEND, "api");
-	const bool all = api && strcasecmp(api, "all") == 0;
-	const CUptiResult result = classify(CUPTI_CB_DOMAIN_RUNTIME_API, all);
-
-	return result ? result : classify(CUPTI_CB_DOMAIN_DRIVER_API, all);
-}
-
-CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all)
-{
-	static const CUpti_CallbackDomain domains[] = {
-		CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API};
-	CUptiResult result = CUPTI_SUCCESS;
-
-	for (size_t i = 0; i < LENGTH(domains); i++) {
-		const struct call *calls = calls_of(domains[i]);
-
-		for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS && !result; id++) {
-			if (calls_are_ours(domains[i], id) &&
-			    (all || !calls || calls[id].kind & CALL_RESUMES))
-				result = cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
-		}
-	}
-	return result;
 }

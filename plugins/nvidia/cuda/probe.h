@@ -59,12 +59,13 @@ void attachment_wake(void);
 /* Does CUPTI have our clock and buffers? */
 bool attachment_is_ready(void);
 bool attachment_is_aside(void);
-/* The last three need the lock. */
+/* Did the latest time without records take any of this? */
+bool attachment_was_off(int64_t from_ns, int64_t to_ns);
+/* The last four need the lock. */
 void attachment_lock(void);
 void attachment_unlock(void);
 CUptiResult attachment_subscriber(CUpti_SubscriberHandle *subscriber);
-/* Did the latest time without records take any of this? */
-bool attachment_was_off(int64_t from_ns, int64_t to_ns);
+void attachment_switch_wrappers(bool on);
 void attachment_step_aside(void);
 void attachment_come_back(void);
 
@@ -132,10 +133,21 @@ void share_tend(void);
 /* calls.c */
 void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 			     const void *data);
-CUptiResult calls_classify(void);
-bool calls_are_ours(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+
+/* call_table.c */
+CUptiResult call_table_fill(void);
+bool call_table_has(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 /* Unless `all` is set, only those that end a pause or make graphs. */
-CUptiResult calls_enable(CUpti_SubscriberHandle subscriber, bool all);
+CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all);
+/* The callbacks of the runtime's launches of kernels. */
+void call_table_switch_wrappers(CUpti_SubscriberHandle subscriber, bool on);
+
+/* storms.c. The notes are of a thread's first launch, each good one, and each kernel's label. */
+void storms_note_thread(void);
+void storms_note_launch(void);
+void storms_note_kernel(uint32_t label);
+void storms_end(void);
+void storms_forbid(void);
 
 /* activity_buffers.c: lends CUPTI its buffers, and empties them from a thread of its own. */
 void CUPTIAPI buffers_lend(uint8_t **bytes, size_t *size, size_t *most_records);

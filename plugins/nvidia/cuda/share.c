@@ -130,7 +130,7 @@ static CUptiResult enable_call(bool on, CUpti_SubscriberHandle handle, CUpti_Cal
 	if (!their_callback || handle != subscriber || domain >= MAX_DOMAINS || id >= MAX_CALLBACKS)
 		return CUPTI_ERROR_INVALID_PARAMETER;
 	their_calls[domain][id] = on;
-	return !on && calls_are_ours(domain, id)
+	return !on && call_table_has(domain, id)
 		       ? CUPTI_SUCCESS
 		       : cupti.cuptiEnableCallback(on, handle, domain, id);
 }

@@ -1,4 +1,5 @@
-// CUDA programs whose work is known: known work | read | reset | memory | burst | crash HOW
+// CUDA programs whose work is known:
+// known work | read | reset | memory | burst | storms [direct] | stall HOW | crash HOW
 #include "check.h"
 
 #include <chrono>
@@ -103,6 +104,39 @@ static void work()
 	CHECK(cudaDeviceSynchronize());
 	CHECK(cuMemFree(other));
 	CHECK(cudaFree(values));
+}
+
+static void storm(float *values)
+{
+	nvtxRangePushA("storm");
+	for (int i = 0; i < 20000; i++)
+		in_graph<<<1, 32>>>(values);
+	nvtxRangePop();
+}
+
+// A new kernel ends the first, a failure the second, and a thread or the driver's launch the last.
+static void storms(bool direct)
+{
+	float *values, amount = 1;
+	void *arguments[] = {&values, &amount};
+	CUfunction add;
+
+	CHECK(cudaMalloc(&values, MIB));
+	CHECK(cudaGetFuncBySymbol(&add, (const void *)maths::add<float>));
+	storm(values);
+	unseen<<<1, 32>>>(values);
+	storm(values);
+	unseen<<<1, 4096>>>(values);
+	CHECK(cudaGetLastError() == cudaSuccess);
+	storm(values);
+	for (int i = 0; i < 3; i++) {
+		if (direct)
+			CHECK(cuLaunchKernel(add, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments,
+					     nullptr));
+		else
+			std::thread([&] { maths::add<<<1, 32>>>(values, amount); }).join();
+	}
+	CHECK(cudaDeviceSynchronize());
 }
 
 static void reset_twice()
@@ -250,6 +284,8 @@ int main(int argc, char **argv)
 		allocate();
 	else if (mode == "burst")
 		burst();
+	else if (mode == "storms")
+		storms(argc > 2);
 	else if (mode == "stall" && argc > 2)
 		stall(argv[2]);
 	else if (mode == "crash" && argc > 2)

@@ -46,6 +46,11 @@ void standin_inject(void)
 		errx(1, "the tool did not start");
 }
 
+bool standin_is_enabled(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	return enabled[domain][id];
+}
+
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		    const CUpti_CallbackData *data)
 {

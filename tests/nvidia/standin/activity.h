@@ -11,6 +11,7 @@
 /* As on a card, its nodes end late if they are still in the buffer when the records go off. */
 #define STANDIN_FRAIL_GRAPH 99
 
+bool standin_is_enabled(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		    const CUpti_CallbackData *data);
 void standin_memory(uint64_t address, uint64_t bytes, bool frees);
