@@ -105,13 +105,19 @@ static bool is_too_new(void *library)
 	return served && get_version && !get_version(&version) && version / 10000 > served;
 }
 
-void *libraries_open_cupti(const char *path, const char **cause)
+static void *open_loaded(void)
 {
 	struct search own = {.name = "libcupti"};
-	void *library = NULL;
 
-	if (dl_iterate_phdr(match_loaded, &own))
-		library = dlopen(own.path, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+	return dl_iterate_phdr(match_loaded, &own)
+		       ? dlopen(own.path, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD)
+		       : NULL;
+}
+
+void *libraries_open_cupti(const char *path, const char **cause)
+{
+	void *library = open_loaded();
+
 	if (!library && path)
 		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library && !path)
@@ -133,10 +139,7 @@ void *libraries_open_cupti(const char *path, const char **cause)
 
 void *libraries_find_in_cupti(const char *name)
 {
-	struct search own = {.name = "libcupti"};
-	void *library = dl_iterate_phdr(match_loaded, &own)
-				? dlopen(own.path, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD)
-				: NULL;
+	void *library = open_loaded();
 
 	return library ? dlsym(library, name) : NULL;
 }
