@@ -129,6 +129,13 @@ def test_the_kernels_of_a_detached_gap_are_counted_by_their_numbers():
     assert result["iterations"]["commands"] == 18
 
 
+def test_replays_that_began_in_a_detached_gap_do_not_get_the_pace_of_launches():
+    result, truth = run("init detached graph replayed replays 2000", "--budget", "2%")
+    gemm = named(result["tally"], "gemm")
+    assert gemm["count_low"] <= truth["gemm"] <= gemm["count_high"]
+    assert gemm["count"] < 3 * truth["gemm"]
+
+
 def test_a_detached_gap_may_have_been_like_the_start():
     result, _ = run("init gemm 4000 attached steps 100", "--budget", "0.4%")
     assert named(result["tally"], "gemm")["count_high"] >= 3900

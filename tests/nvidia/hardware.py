@@ -350,6 +350,7 @@ def late_graph():
     result = switching("late_graph", "--budget", "2%")
     row = launches_of(result, "cos_kernel")
     assert any("detached" in text for text in result["warnings"]), result["warnings"]
+    assert row["count_low"] <= 3e6 <= row["count_high"] and row["count"] < 4e6, row
     return f"of 3,000,000 kernels, {row['timed']} were traced, and {row['count']} estimated"
 
 

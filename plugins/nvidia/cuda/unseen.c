@@ -17,9 +17,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_open; /* a gap's commands are still to be told */
 static bool has_ended;
 static struct work_clock ticks;
-static int64_t blind_ns, paused_ns;
+static int64_t blind_ns, paused_ns, ended_ns;
 static double commands_per_ns, spread;
 static uint64_t counted; /* of the gap's commands, by their calls */
+static uint64_t counted_by_end; /* of all commands */
 /* These go with the lock of the buffers. */
 static int64_t last_grid;
 static uint64_t commands, grids;
@@ -51,17 +52,27 @@ void unseen_end(void)
 {
 	pthread_mutex_lock(&lock);
 	counted = stretches_gap_commands(&stretches);
+	counted_by_end = stretches.commands;
+	ended_ns = clock_ns();
 	has_ended = true;
 	pthread_mutex_unlock(&lock);
 }
 
-static void tell_by_pace(void)
+static void tell_by_pace(double likely_per_ns)
 {
-	const double usual = commands_per_ns * (double)blind_ns;
+	const double most = commands_per_ns * spread * (double)blind_ns;
 
-	stretches_add_unseen(&stretches, (struct command_count){usual, 0, usual * spread},
+	stretches_add_unseen(&stretches,
+			     (struct command_count){likely_per_ns * (double)blind_ns, 0, most},
 			     has_ended);
 	is_open = false;
+}
+
+/* No graph came before the gap, and each of its commands will stand for a replay. */
+static double pace_of_replays(void)
+{
+	return MIN(commands_per_ns, (double)(stretches.commands - counted_by_end) /
+					    (double)MAX(clock_ns() - ended_ns, 1));
 }
 
 /* Copies have no number, so there may have been more or fewer of those than beside the kernels. */
@@ -93,7 +104,7 @@ void unseen_note_kernel(int64_t grid)
 		if (is_open && has_ended && grid > last_grid && last_grid)
 			tell_by_number(grid - last_grid - 1);
 		else if (is_open && has_ended)
-			tell_by_pace();
+			tell_by_pace(grid ? commands_per_ns : pace_of_replays());
 		pthread_mutex_unlock(&lock);
 	}
 	commands++;
@@ -109,6 +120,6 @@ void unseen_finish(void)
 	if (is_open && !has_ended && !attachment_is_ready() && !paused_ns)
 		blind_ns += work_clock_advance(&ticks, clock_ns());
 	if (is_open)
-		tell_by_pace();
+		tell_by_pace(commands_per_ns);
 	pthread_mutex_unlock(&lock);
 }

@@ -17,6 +17,7 @@
  *   graph      makes a node of a graph
  *   replays N  N launches of a graph of 20 `gemm`
  *   awaited N  the same, with a wait after each
+ *   replayed   the same without waits, until the tool has subscribed
  *   node MS    a kernel of a graph, whose record gives it that length
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
@@ -290,6 +291,9 @@ static bool perform(const char *word, int64_t number)
 		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 	else if (strcmp(word, "detached") == 0)
 		step_until_detached();
+	else if (strcmp(word, "replayed") == 0)
+		while (!standin_is_attached())
+			replay();
 	else if (!use_driver(word))
 		use_own_profiler(word);
 	return false;
