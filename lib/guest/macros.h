@@ -18,8 +18,7 @@
 /* Reaching it never allocates, or takes the dynamic linker's lock. Keep such variables small. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* Unless the build names a processor, the compiler's own fetches a line that another core shares.
- */
+/* For x86-64 in general, the compiler's own only fetches a line for reading. */
 #ifdef __x86_64__
 #define PREFETCH_FOR_WRITING(address) __asm__("prefetchw (%0)" : : "r"(address))
 #else

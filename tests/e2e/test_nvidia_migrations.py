@@ -58,6 +58,12 @@ def test_a_pause_leaves_them_out():
     assert moved(play([*ALLOCATE, *stop, *start, *inside, *after])) == {"h2d": 5 * PAGE}
 
 
+def test_memory_from_before_a_resume_is_followed():
+    start = call("cudaProfilerStart_v4000", 169, 2 * MS)
+    moves, end = burst(TO_CARD, 22 * MS, 5), call("cudaDeviceSynchronize_v3020", 165, 40 * MS)
+    assert moved(play([*ALLOCATE, *start, *end, *moves], "--paused")) == {"h2d": 5 * PAGE}
+
+
 def test_a_refusal_is_a_warning():
     result = play(["fail cuptiActivityConfigureUnifiedMemoryCounter 28", *ALLOCATE, *END, *MOVES])
     assert warned(result, "migration of managed memory is not recorded") and moved(result) == {}

@@ -88,6 +88,7 @@ def storms():
         marked = [row for row in table("events") if row["range"] and row["category"] == "kernel"]
         assert len({row["correlation"] for row in marked}) == 60000, len(marked)
         [error] = [row["status"] for row in table("events") if row["status"]]
+        assert error == result["stdout"].strip(), (error, result["stdout"])
     return f"calls, kernels and ranges are exact; the failure is {error}"
 
 

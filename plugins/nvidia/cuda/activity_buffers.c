@@ -14,6 +14,7 @@
 #define HANDOVER_LIMIT_NS (100 * NS_PER_MS)
 #define FINISH_LIMIT_NS (10 * NS_PER_S)
 #define MAX_SPARE 16
+#define MOST_GROWTH 4
 
 /*
  * A program may register callbacks of its own. One that does so later gets our buffers and frees
@@ -46,7 +47,7 @@ static bool is_our_size(size_t size)
 
 /*
  * A buffer is to hold what comes in half a period. A thread's last one tells its pace, unless a
- * flush took that back before it was full.
+ * flush took that back before it was full. It grows in steps, since a short burst may be long work.
  */
 static size_t next_size(void)
 {
@@ -56,10 +57,9 @@ static size_t next_size(void)
 	} last;
 	const int64_t unit = SMALLEST_BUFFER + BUFFER_SLACK, now_ns = clock_ns();
 	const int64_t wanted = last.units * (FLUSH_PERIOD_NS / 2) / MAX(now_ns - last.lent_ns, 1);
-	const int64_t most = last.flushes == flushes ? (LARGEST_BUFFER + BUFFER_SLACK) / unit
-						     : last.units;
+	const int64_t allowed = last.flushes == flushes ? last.units * MOST_GROWTH : last.units;
 
-	last.units = MAX(MIN(wanted, most), 1);
+	last.units = MAX(MIN(MIN(wanted, allowed), (LARGEST_BUFFER + BUFFER_SLACK) / unit), 1);
 	last.lent_ns = now_ns;
 	last.flushes = flushes;
 	return (size_t)(last.units * unit - BUFFER_SLACK);

@@ -168,6 +168,8 @@ static void switch_records(bool on)
 	paused_ns = on || stretches.state == STRETCH_GAP ? 0 : start_ns;
 	if (on)
 		return;
+	/* CUPTI is not to be detached inside a call of the runtime. */
+	storms_end();
 	off_ns = start_ns;
 	habits_begin_count();
 	buffers_hurry();
@@ -189,7 +191,6 @@ static void detach(void)
 		return;
 	hold = DETACHED;
 	has_all_calls = false;
-	storms_end();
 	detachments++;
 	kernel_cache_forget();
 	trace_detach(&trace);
@@ -373,7 +374,6 @@ void attachment_step_aside(void)
 
 	if (atomic_exchange(&aside, true) || !tracing)
 		return;
-	storms_end();
 	records_on = false;
 	aside_ns = clock_ns();
 	hold = MIN(hold, SUBSCRIBED);

@@ -33,10 +33,12 @@ static CUptiResult fill_row(CUpti_CallbackDomain domain, bool all)
 CUptiResult call_table_fill(void)
 {
 	const char *api = recorder->option(BACKEND, "api");
+	const char *stacks = recorder->option("core", "stacks");
 	const bool all = api && strcasecmp(api, "all") == 0;
 	const CUptiResult result = fill_row(CUPTI_CB_DOMAIN_RUNTIME_API, all);
 
-	if (all)
+	/* A stack that is taken in the driver's call has more frames. */
+	if (all || !stacks || strcmp(stacks, "no") != 0)
 		storms_forbid();
 	return result ? result : fill_row(CUPTI_CB_DOMAIN_DRIVER_API, all);
 }
@@ -60,7 +62,7 @@ CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all)
 			const struct call *call = call_table_find(domains[i], id);
 
 			if (call_table_has(domains[i], id) &&
-			    (all || !call || call->kind & CALL_RESUMES))
+			    (all || !call || call->kind & (CALL_RESUMES | CALL_MANAGES)))
 				result = cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
 		}
 	}

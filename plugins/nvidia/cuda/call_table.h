@@ -21,8 +21,8 @@ extern struct call call_table[2][MAX_CALLBACKS];
 
 /* storms.c. The first is for a driver's launch that is made inside that of the runtime. */
 void storms_note_wrapper(struct call *launch, struct call *wrapper);
-/* For a driver's launch that is inside no call. Returns the call to record it as. */
-struct call *storms_name_launch(struct call *launch);
+/* For one that is inside no call that was heard. Returns the call to record it as. */
+struct call *storms_note_bare_launch(struct call *launch);
 
 #pragma GCC visibility pop
 

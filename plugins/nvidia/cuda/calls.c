@@ -127,7 +127,7 @@ HOT void enter(struct call *call, uint16_t kind, bool driver, const CUpti_Callba
 	if (kind & CALL_LOADS)
 		kernel_cache_forget();
 	if (!outermost.depth++)
-		begin_outermost(names_kernel ? storms_name_launch(call) : call, kind);
+		begin_outermost(names_kernel ? storms_note_bare_launch(call) : call, kind);
 	else if (names_kernel && UNLIKELY(call->wrapper != outermost.shown))
 		storms_note_wrapper(call, outermost.shown);
 	if (is_kernel(kind) && UNLIKELY(!outermost.has_launched)) {
@@ -181,11 +181,8 @@ HOT void record(uint16_t kind, const CUpti_CallbackData *data)
 		if (outermost.origin.label)
 			pending_note_launch(&outermost.origin);
 	}
-	/* A stack that is taken in the driver's call has more frames. */
-	if (is_kernel(kind) && UNLIKELY(status))
-		storms_end();
-	else if (is_kernel(kind) && !outermost.origin.stack)
-		storms_note_launch();
+	if (is_kernel(kind))
+		storms_note_launch(status != 0);
 }
 
 HOT void end_outermost(uint16_t kind, const CUpti_CallbackData *data)

@@ -283,6 +283,9 @@ bool cuda_entrance_listen(const struct entrance_listener *new_listener)
 		return false;
 	walk_watch_forks();
 	check_new_libraries();
-	listener = is_bypassed ? NULL : new_listener;
-	return listener != NULL;
+	if (is_bypassed)
+		return false;
+	listener = new_listener;
+	/* Another thread's bypass may have come just too early to be told. */
+	return !is_bypassed;
 }

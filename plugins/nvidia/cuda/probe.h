@@ -90,8 +90,7 @@ double habits_idle_cost(void);
 /* What that was last worked out from. */
 double habits_commands_per_ns(void);
 
-/* costs.c. The first is for the outermost call of every so many traced launches, copies or fills.
- */
+/* costs.c. The first is for the outermost call of one traced command in COSTS_EVERY. */
 #define COSTS_EVERY 17 /* a prime, so that it keeps in step with no loop */
 void costs_note_call(int64_t ns);
 int64_t costs_of_command(void);
@@ -137,14 +136,14 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 /* call_table.c */
 CUptiResult call_table_fill(void);
 bool call_table_has(CUpti_CallbackDomain domain, CUpti_CallbackId id);
-/* Unless `all` is set, only those that end a pause or make graphs. */
+/* Unless `all` is set, only those that end a pause, make graphs or manage memory. */
 CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all);
 /* The callbacks of the runtime's launches of kernels. */
 void call_table_switch_wrappers(CUpti_SubscriberHandle subscriber, bool on);
 
-/* storms.c. The notes are of a thread's first launch, each good one, and each kernel's label. */
+/* storms.c. The notes are of a thread's first launch, each traced one, and each label. */
 void storms_note_thread(void);
-void storms_note_launch(void);
+void storms_note_launch(bool failed);
 void storms_note_kernel(uint32_t label);
 void storms_end(void);
 void storms_forbid(void);

@@ -101,6 +101,7 @@ static bool may_share(void)
 		if (is_inner || !may_share() || real != cupti.name) \
 			return real arguments; \
 		habits_forbid_detaching(); \
+		storms_forbid(); \
 		attachment_lock(); \
 		const CUptiResult result = shared; \
 		used_ns = clock_ns(); \

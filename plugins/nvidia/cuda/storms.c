@@ -10,33 +10,39 @@
 
 #include <string.h>
 
-/* A storm begins with this many launches in this time. */
+/* A storm begins when a thread's count of launches has gone round in this time. */
 #define WINDOW_LAUNCHES 1024
 #define WINDOW_NS (20 * NS_PER_MS)
 
-/* Each of these is set before the other is read, so one of two racing threads sees the other. */
+/* Each of the two is set before the other is read, so one of two racing threads sees the other. */
 static _Atomic bool is_on, forbidden;
-static THREAD_LOCAL uint32_t launches;
+static _Atomic uint32_t begun;
+/* `outlived` is how many storms had begun and ended by the end of the thread's last launch. */
+static THREAD_LOCAL uint32_t launches, outlived;
 
 static void begin(void)
 {
 	attachment_lock();
 	is_on = true;
-	if (forbidden || their_callback || attachment_is_aside())
+	if (forbidden) {
 		is_on = false;
-	else
+	} else {
+		begun++;
 		attachment_switch_wrappers(false);
+	}
 	attachment_unlock();
 }
 
+/* Whoever sees that it is over can count on the callbacks. */
 void storms_end(void)
 {
 	launches = 0;
 	if (!is_on)
 		return;
 	attachment_lock();
-	if (atomic_exchange(&is_on, false))
+	if (is_on)
 		attachment_switch_wrappers(true);
+	is_on = false;
 	attachment_unlock();
 }
 
@@ -56,10 +62,14 @@ void storms_note_thread(void)
 		storms_forbid();
 }
 
-void storms_note_launch(void)
+void storms_note_launch(bool failed)
 {
 	static THREAD_LOCAL int64_t since_ns;
 
+	if (UNLIKELY(failed))
+		storms_end();
+	if (!is_on)
+		outlived = begun;
 	if (++launches < WINDOW_LAUNCHES)
 		return;
 
@@ -93,11 +103,12 @@ void storms_note_wrapper(struct call *launch, struct call *wrapper)
 		launch->wrapper = wrapper;
 }
 
-struct call *storms_name_launch(struct call *launch)
+/* The runtime may have been entered in a storm that another thread has ended since. */
+struct call *storms_note_bare_launch(struct call *launch)
 {
 	struct call *wrapper = launch->wrapper;
 
-	if (is_on && wrapper)
+	if (outlived != begun && wrapper)
 		return wrapper;
 	storms_forbid();
 	return launch;

@@ -127,7 +127,7 @@ static void storms(bool direct)
 	unseen<<<1, 32>>>(values);
 	storm(values);
 	unseen<<<1, 4096>>>(values);
-	CHECK(cudaGetLastError() == cudaSuccess);
+	puts(cudaGetErrorName(cudaGetLastError()));
 	storm(values);
 	for (int i = 0; i < 3; i++) {
 		if (direct)

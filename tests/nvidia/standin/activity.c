@@ -23,7 +23,7 @@ static enum {
 	TRACED,
 	UNTRACED
 } launches[MAX_IDS];
-static _Atomic size_t detachments, records_made;
+static _Atomic size_t detachments, records_made, largest_buffer;
 static CUpti_BuffersCallbackRequestFunc borrow;
 static CUpti_BuffersCallbackCompleteFunc give_back;
 static CUpti_TimestampCallbackFunc own_clock;
@@ -173,6 +173,7 @@ static void add_record(uint64_t *words, const char *name, int64_t shift_ns, bool
 	if (!buffer) {
 		borrow(&buffer, &buffer_size, &(size_t){0});
 		memset(buffer, 0, buffer_size);
+		largest_buffer = buffer_size > largest_buffer ? buffer_size : largest_buffer;
 	}
 	/* As on an H200, it cannot be read, and only a forced flush returns its buffer. */
 	if (never_ends) {
@@ -216,6 +217,11 @@ void standin_memory(uint64_t address, uint64_t bytes, bool frees)
 
 	memcpy(words, &record, sizeof(record));
 	add_record(words, NULL, 0, false);
+}
+
+size_t standin_largest_buffer(void)
+{
+	return largest_buffer;
 }
 
 bool standin_is_attached(void)
