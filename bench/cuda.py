@@ -100,11 +100,11 @@ def ratio(results: Results, name: str, base: str) -> str:
     return f"{middle:.3f} ({middle * math.exp(-margin):.3f}-{middle * math.exp(margin):.3f})"
 
 
-def show(title: str, results: Results) -> None:
+def show(title: str, results: Results, peers: list[str]) -> None:
     turns = [seconds for copy in results["bare"] for seconds in copy]
     print(f"{title}: {len(turns)} turns for each tool; bare, {statistics.mean(turns):.4f} s")
     for name in results:
-        bases = [base for base in ("bare", "CUPTI") if base in results and name != base]
+        bases = [base for base in ("bare", "CUPTI", *peers) if base in results and name != base]
         print(f"  {name:16}", *(f"{ratio(results, name, base)} x {base}  " for base in bases))
 
 
@@ -145,9 +145,8 @@ def main() -> None:
             "attached": [*gpuprof, "-s", "nvidia.detach=no", "run", "--budget", "2%"],
             "paused": [*gpuprof, "run", "--paused"],
         }
-        for peer in options.peer:
-            name, _, command = peer.partition("=")
-            tools[name] = shlex.split(command)
+        peers = dict(peer.partition("=")[::2] for peer in options.peer)
+        tools |= {name: shlex.split(command) for name, command in peers.items()}
         chosen = ["bare", *options.tools.split(",")] if options.tools else list(tools)
         chosen += [] if options.tools else ["torch.profiler"]
         programs = {
@@ -161,7 +160,7 @@ def main() -> None:
             commands = {name: tools[name] + program for name in chosen if name in tools}
             if workload == "step" and "torch.profiler" in chosen:
                 commands["torch.profiler"] = [*program[:-1], "--profiler", program[-1]]
-            show(workload, play(commands, options.copies, options.seconds))
+            show(workload, play(commands, options.copies, options.seconds), list(peers))
             sys.stdout.flush()
 
 
