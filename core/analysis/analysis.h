@@ -32,7 +32,10 @@ struct analyser {
 	size_t state_size;
 	void (*start)(const struct analysis *analysis, void *state);
 	analyser_feed_fn feed;
-	/* Like feed, on whichever thread has time. So it touches nothing that the other two do. */
+	/*
+	 * Gets every batch, on whichever thread has time. So it touches neither the activity nor
+	 * any state that feed or follow does.
+	 */
 	analyser_feed_fn feed_apart;
 	/* Comes after each feed, for the actions of that batch. */
 	void (*follow)(void *state, const struct activity *activity);
@@ -42,7 +45,8 @@ struct analyser {
 	void (*free)(void *state);
 	const struct table *tables;
 	size_t table_count;
-	uint32_t needs; /* if set, it gets only the batches that hold one of these: enum rarity */
+	uint32_t
+		needs; /* if set, feed and follow get only batches with one of these: enum rarity */
 	bool sums; /* if windows add up, it gets each span in only one of them, and whole */
 	/* For a table that summaries cannot merge by its rows. `load` adds, before `finish`. */
 	void (*store)(const void *state, byte_vec *out);

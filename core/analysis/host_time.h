@@ -12,7 +12,7 @@ struct host_time {
 	int64_t outside_ns[HOST_STATES]; /* the time before that in none of those states */
 };
 
-/* At one moment. Differences give the split of any interval. */
+/* At one moment. Each state includes those before it; spent_between splits an interval. */
 struct spent {
 	int64_t ns[HOST_STATES];
 };

@@ -12,8 +12,8 @@ struct pairing {
 	/* For a process with gaps, of its latest action and of the latest command left out: */
 	const char *backend;
 	int64_t asked_ns, left_out_ns;
-	bool settled; /* the host's time has reached the device's until_ns */
-	struct spent spent; /* at that time, if so */
+	bool settled; /* it has `spent`, and is on the list of such */
+	struct spent spent; /* the host's, at the device's until_ns */
 	struct pairing *next_settled;
 };
 

@@ -156,6 +156,15 @@ def test_the_page_gives_a_kernels_occupancy_and_bound(page):
         assert facts["bound"] == "memory: dram at about 90% of its peak"
 
 
+def test_the_first_sample_may_come_many_records_into_a_kernel():
+    card = Card()
+    card.run("long", 100 * MS)
+    for i in range(2000):
+        card.record("counter", "power", MS + i * US, 0, "t", "gpu", kind=COUNTER, value=1)
+    card.record("counter", "sm_issue", 50 * MS, MS, "s", "gpu", kind=COUNTER, flags=JOINED, value=7)
+    assert named(card.report()["tally"], "long")["sm_issue"] == 7
+
+
 def test_no_bound_where_the_counters_cannot_tell():
     card = Card()
     for _ in range(100):

@@ -6,11 +6,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
 	BATCHES = 2000,
 	PATIENCE_S = 60,
+	STALL_US = 50000,
 };
 
 struct consumers {
@@ -20,6 +23,7 @@ struct consumers {
 	bool disordered[2];
 	sem_t helped;
 	bool worker_waited, reader_helped;
+	_Atomic bool worker_stalled, is_sharing, overlapped;
 };
 
 static struct gpuprof_record batches[BATCHES];
@@ -46,24 +50,50 @@ static void share(void *context, const struct gpuprof_record *const *records, si
 		sem_post(&own->helped);
 }
 
-static void the_reader_takes_shared_work_from_a_worker_that_lags(void **state)
+static void ignore(void *context, const struct gpuprof_record *const *records, size_t count)
 {
-	struct consumers own = {.reader = pthread_self()};
+}
+
+/* The worker stalls in its first shared work, for long enough that the ring fills. */
+static void share_slowly(void *context, const struct gpuprof_record *const *records, size_t count)
+{
+	struct consumers *own = context;
+
+	if (atomic_exchange(&own->is_sharing, true))
+		own->overlapped = true;
+	if (!pthread_equal(pthread_self(), own->reader) &&
+	    !atomic_exchange(&own->worker_stalled, true))
+		usleep(STALL_US);
+	own->is_sharing = false;
+}
+
+static void send_all(struct consumers *own, relay_fn consumer, relay_fn shared)
+{
 	const struct gpuprof_record *records[MERGE_BATCH];
 	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0 && CPU_COUNT(&allowed) < 2)
 		skip();
-	sem_init(&own.helped, 0, 0);
 
-	struct relay *relay = relay_open(&own.source, &own, true);
+	struct relay *relay = relay_open(&own->source, own, true);
 
 	for (size_t batch = 0; batch < BATCHES; batch++) {
 		for (size_t i = 0; i < MERGE_BATCH; i++)
 			records[i] = &batches[batch];
-		relay_send(relay, consume, share, records, MERGE_BATCH);
+		relay_send(relay, consumer, shared, records, MERGE_BATCH);
+		/* Or the reader might take all of the shared work. */
+		if (shared == share_slowly && own->source.keeper.keep && !own->worker_stalled)
+			usleep(100);
 	}
 	relay_close(relay);
+}
+
+static void the_reader_takes_shared_work_from_a_worker_that_lags(void **state)
+{
+	struct consumers own = {.reader = pthread_self()};
+
+	sem_init(&own.helped, 0, 0);
+	send_all(&own, consume, share);
 	sem_destroy(&own.helped);
 	assert_true(own.reader_helped);
 	assert_int_equal(own.consumed, BATCHES);
@@ -71,10 +101,20 @@ static void the_reader_takes_shared_work_from_a_worker_that_lags(void **state)
 	assert_false(own.disordered[0] || own.disordered[1]);
 }
 
+static void the_reader_keeps_out_of_shared_work_that_the_worker_is_at(void **state)
+{
+	struct consumers own = {.reader = pthread_self()};
+
+	send_all(&own, ignore, share_slowly);
+	assert_true(own.worker_stalled);
+	assert_false(own.overlapped);
+}
+
 UNIT_GROUP(test_relay)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_reader_takes_shared_work_from_a_worker_that_lags),
+		cmocka_unit_test(the_reader_keeps_out_of_shared_work_that_the_worker_is_at),
 	};
 
 	return cmocka_run_group_tests_name("relay", tests, NULL, NULL);

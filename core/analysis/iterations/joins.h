@@ -14,6 +14,8 @@ struct join {
 	int64_t shift_ns; /* what has been cut out up to there */
 };
 
+_Static_assert(offsetof(struct join, time_ns) == 0, "COUNT_BEFORE looks there");
+
 struct joins {
 	VEC(struct join) all;
 	int64_t last_ns; /* the latest end of a command, without the gaps */

@@ -20,6 +20,7 @@ struct joined {
 	int64_t until_ns; /* the latest end of a command that it has taken */
 };
 
+/* Records must come by start. */
 void joined_feed(struct joined *joined, const struct gpuprof_record *const *records, size_t count);
 /* NAN if no sample fell inside. */
 double joined_mean(const struct joined *joined, const struct gpuprof_label *label, size_t column);
