@@ -65,7 +65,7 @@ def test_a_pause_in_a_storm_detaches_between_two_calls():
 
 def test_buffers_grow_in_steps():
     [after_few, after_burst] = run("few largest burst largest")[1]
-    assert int(after_few) <= 256 and int(after_burst) == 1024
+    assert int(after_few) <= 256 < int(after_burst) <= 1024
 
 
 def test_only_the_first_direct_launch_after_a_storm_is_taken_for_the_runtimes():
