@@ -276,13 +276,13 @@ void spool_seal(uint32_t index)
 void spool_count_full(bool message)
 {
 	struct spool_header *header = process.header;
+	const uint32_t cause = shortage;
 
 	/* The run is over, and the report says that this process outlived it. */
 	if (process.off & OFF_FOR_GOOD)
 		return;
 	if (header)
-		++*(message ? &header->losses[shortage].messages
-			    : &header->losses[shortage].records);
+		++*(message ? &header->losses[cause].messages : &header->losses[cause].records);
 	else
 		++*(message ? &process.session->lost_messages : &process.session->lost_records);
 }

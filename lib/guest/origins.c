@@ -74,7 +74,8 @@ void origins_add(const struct origin *origin)
 
 static struct slot *find(uint32_t id)
 {
-	struct slot *slot = &ring[places[id % IDS]];
+	/* GCC reads an atomic that is a subscript as if it were not one. */
+	struct slot *slot = &ring[atomic_load_explicit(&places[id % IDS], memory_order_acquire)];
 
 	return id && slot->id == id ? slot : NULL;
 }
