@@ -177,7 +177,9 @@ def test_a_capture_whose_place_is_gone_is_saved_elsewhere(damage):
 
 def test_a_capture_with_nowhere_to_go_is_not_named_as_if_it_were_there():
     os.mkdir("out")
-    outcome = gpuprof("run", *ALONE, "-o", "out/c", "rm", "-r", "out", "tmp", status=125)
+    # gpuprof may add a file to its spool while rm empties it.
+    script = "until rm -rf out tmp; do :; done"
+    outcome = gpuprof("run", *ALONE, "-o", "out/c", "sh", "-c", script, status=125)
     assert "the capture is lost" in outcome.stderr.splitlines()[-1]
 
 
