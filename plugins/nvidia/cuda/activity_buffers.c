@@ -34,7 +34,6 @@ static size_t spare_count;
 
 /* For calls into CUPTI that need it attached, and for reading records. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint32_t flushes;
 
 static sem_t woken, asked, answered;
 static _Atomic bool work_expected, ending;
@@ -56,6 +55,7 @@ static size_t next_size(void)
 		uint32_t flushes;
 	} last;
 	const int64_t unit = SMALLEST_BUFFER + BUFFER_SLACK, now_ns = clock_ns();
+	const uint32_t flushes = pending_flushes();
 	const int64_t wanted = last.units * (FLUSH_PERIOD_NS / 2) / MAX(now_ns - last.lent_ns, 1);
 	const int64_t allowed = last.flushes == flushes ? last.units * MOST_GROWTH : last.units;
 
@@ -164,7 +164,6 @@ static void flush(enum flush_kind kind)
 {
 	size_t dropped = 0;
 
-	flushes++;
 	pending_before_flush();
 	cupti.cuptiActivityFlushAll(0);
 	if (kind != FLUSH_USUAL) {

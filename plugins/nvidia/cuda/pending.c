@@ -214,6 +214,11 @@ static void announce_all(bool exact)
 	shown_count = kept;
 }
 
+uint32_t pending_flushes(void)
+{
+	return flushes;
+}
+
 void pending_before_flush(void)
 {
 	flushes++;

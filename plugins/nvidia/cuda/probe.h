@@ -208,11 +208,12 @@ bool nccl_is_kernel(const char *symbol);
 /* From inside the launch of one of its kernels. NULL takes that back. */
 void nccl_note_launch(const struct origin *origin);
 
-/* pending.c. The first three are for any thread, and the rest for the one that empties the buffers.
- */
+/* pending.c. The first four are for any thread, and the rest for the one that reads buffers. */
 void pending_note_launch(struct origin *origin);
 void pending_lend(const uint8_t *bytes, size_t size);
 bool pending_has_loans(void);
+/* It changes as each flush begins. */
+uint32_t pending_flushes(void);
 /* Once it has been read. */
 void pending_take_back(const uint8_t *bytes);
 /* Before finished work is written. */
