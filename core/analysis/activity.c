@@ -72,7 +72,7 @@ static inline void settle(struct pairing *pairing)
 	pairing->device->settled = pairing;
 }
 
-static __attribute__((noinline)) void settle_dues(struct host *host, int64_t time_ns)
+NOINLINE static void settle_dues(struct host *host, int64_t time_ns)
 {
 	while (host->dues.count && host->dues.at[0].ns <= time_ns) {
 		struct pairing *pairing = host->dues.at[0].pairing;
@@ -329,9 +329,8 @@ static inline void tell_waiters(struct activity *activity, struct host *host,
  * Splits the idle time, but for builds, of a device whose command was asked for only after it fell
  * idle. Returns the part in calls and launch latency.
  */
-static __attribute__((noinline)) int64_t split_starved(struct pairing *pairing, int64_t rest_ns,
-						       int64_t latency_ns,
-						       const struct request *request)
+NOINLINE static int64_t split_starved(struct pairing *pairing, int64_t rest_ns, int64_t latency_ns,
+				      const struct request *request)
 {
 	struct device_time *device = pairing->device;
 	const struct host *host = pairing->host;

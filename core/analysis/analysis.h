@@ -45,8 +45,8 @@ struct analyser {
 	void (*free)(void *state);
 	const struct table *tables;
 	size_t table_count;
-	uint32_t
-		needs; /* if set, feed and follow get only batches with one of these: enum rarity */
+	/* If set, feed and follow get only the batches that hold one of these: enum rarity. */
+	uint32_t needs;
 	bool sums; /* if windows add up, it gets each span in only one of them, and whole */
 	/* For a table that summaries cannot merge by its rows. `load` adds, before `finish`. */
 	void (*store)(const void *state, byte_vec *out);

@@ -222,8 +222,8 @@ static void load(struct stacks *stacks, struct table *table, const struct source
 	vec_free(&facts);
 }
 
-static __attribute__((noinline)) const struct gpuprof_stack *
-search(struct stacks *stacks, uint32_t process, uint64_t number)
+NOINLINE static const struct gpuprof_stack *search(struct stacks *stacks, uint32_t process,
+						   uint64_t number)
 {
 	struct table *table = &stacks->tables[process];
 

@@ -45,8 +45,7 @@ static void feed(void *state, const struct gpuprof_record *const *records, size_
 	}
 }
 
-static __attribute__((noinline)) bool is_first_of_many(struct code *code,
-						       const struct action *action)
+NOINLINE static bool is_first_of_many(struct code *code, const struct action *action)
 {
 	const uint32_t key[] = {action->span->stack->id, action->pairing};
 	bool first = false;
@@ -67,8 +66,8 @@ static inline bool is_first_use(struct code *code, struct stack_cost *stack,
 }
 
 /* No line is to blame for the time before its own capture began. */
-static __attribute__((noinline)) void blame_opening(struct code *code, struct action action,
-						    const struct asker *asker)
+NOINLINE static void blame_opening(struct code *code, struct action action,
+				   const struct asker *asker)
 {
 	const struct source_capture *capture =
 		CONTAINER_OF(action.span->track->process, const struct source_process, public)

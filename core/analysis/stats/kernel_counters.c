@@ -51,9 +51,8 @@ static void add_value(struct mean *mean, double value, int64_t duration_ns)
 }
 
 /* Before the command becomes the streak's latest. */
-static __attribute__((noinline)) void settle_awaited(struct joined *joined,
-						     struct joined_device *device,
-						     const struct gpuprof_record *span)
+NOINLINE static void settle_awaited(struct joined *joined, struct joined_device *device,
+				    const struct gpuprof_record *span)
 {
 	const struct running next = {span->label->id, span->start_ns + span->duration_ns};
 	const bool continues = next.label == device->streak.label &&
@@ -122,8 +121,8 @@ static uint32_t column_of(struct joined *joined, const struct gpuprof_label *lab
 	return *number;
 }
 
-static __attribute__((noinline)) void
-add_sample(struct joined *joined, struct joined_device *device, const struct gpuprof_record *sample)
+NOINLINE static void add_sample(struct joined *joined, struct joined_device *device,
+				const struct gpuprof_record *sample)
 {
 	const uint32_t number = column_of(joined, sample->label);
 	const int64_t end_ns = sample->start_ns + sample->duration_ns;

@@ -64,8 +64,7 @@ static void empty(struct sums *sums)
 	*sums = (struct sums){0};
 }
 
-static __attribute__((noinline)) enum part judge(struct breakdown *breakdown,
-						 const struct gpuprof_label *label)
+NOINLINE static enum part judge(struct breakdown *breakdown, const struct gpuprof_label *label)
 {
 	enum part part = KERNEL;
 

@@ -414,20 +414,12 @@ static inline bool place_in_time(struct decoder *decoder, const struct shape *sh
 	       (shift(&record->queued_ns, shift_ns) && shift(&record->submit_ns, shift_ns));
 }
 
-/*
- * Memory that was yielded comes back from another processor's cache, which takes long. The builtin
- * would fetch it only for reading, unless the whole build were for newer processors.
- */
+/* Memory that was yielded comes back from another processor's cache, which takes long. */
 static inline void claim_record(const struct gpuprof_record *record)
 {
 #pragma GCC unroll 4
-	for (size_t at = 0; at < sizeof(*record); at += CACHE_LINE) {
-#ifdef __x86_64__
-		__asm__("prefetchw %0" : : "m"(((const char *)record)[at]));
-#else
-		__builtin_prefetch((const char *)record + at, 1);
-#endif
-	}
+	for (size_t at = 0; at < sizeof(*record); at += CACHE_LINE)
+		PREFETCH_FOR_WRITING((const char *)record + at);
 }
 
 static inline size_t shape_index(const struct decoder *decoder, size_t row)

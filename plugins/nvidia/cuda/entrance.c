@@ -247,7 +247,7 @@ static void check_new_libraries(void)
 }
 
 /* A program looks into a library that it has loaded before it can call it. */
-__attribute__((noinline)) static void *find_ours(void *handle, const char *name)
+NOINLINE static void *find_ours(void *handle, const char *name)
 {
 	const enum number number = number_of(name);
 	const bool is_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;

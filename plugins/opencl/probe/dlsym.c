@@ -59,7 +59,7 @@ static void *find_next(const void *caller, enum call_number call)
 	return is_in_executable(caller) ? find_function(RTLD_NEXT, call_names[call]) : NULL;
 }
 
-__attribute__((noinline)) static void *find_call(void *handle, const char *name, const void *caller)
+NOINLINE static void *find_call(void *handle, const char *name, const void *caller)
 {
 	const enum call_number call = call_named(name);
 

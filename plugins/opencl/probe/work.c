@@ -51,7 +51,7 @@ char *kernel_name(cl_kernel kernel)
 	return NULL;
 }
 
-__attribute__((noinline)) static uint32_t new_kernel_label(cl_kernel kernel)
+NOINLINE static uint32_t new_kernel_label(cl_kernel kernel)
 {
 	char *name = kernel_name(kernel);
 	const uint32_t label = name ? recorder->label(BACKEND, GPUPROF_CATEGORY_KERNEL, name) : 0;

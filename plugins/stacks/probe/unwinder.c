@@ -112,8 +112,7 @@ static bool is_last(const struct unwinding *how, const struct slot *slots, size_
 	       (count && how->to_interpreter && interpreter_has(slots[count - 1].address));
 }
 
-static __attribute__((noinline)) size_t trace_by_steps(struct slot *slots,
-						       const struct unwinding *how)
+NOINLINE static size_t trace_by_steps(struct slot *slots, const struct unwinding *how)
 {
 	static _Atomic uint32_t flushed;
 	static void *const nothing;
