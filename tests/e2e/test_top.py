@@ -50,7 +50,10 @@ class Terminal:
             self.text = self.tmux("capture-pane", "-p")
             return re.search(pattern, self.text, re.M)
 
-        wait_until(matches)
+        try:
+            wait_until(matches)
+        except AssertionError:
+            pytest.fail(f"the screen does not match {pattern!r}:\n{self.text}")
         return self.text.splitlines()
 
     def is_restored(self):
@@ -81,7 +84,7 @@ def test_it_follows_a_real_program_through_resizes_a_pause_and_its_end(terminal)
         assert re.match(r"Step +[\d.]+ [mu]s.*, the GPU works for \d+%; \d+ steps", lines[1])
         assert re.match(r"Busy +[\d.]+% +\[[| ]{20}\]  \S", lines[2])
         terminal.wait_for(r" 800 .* tick$")
-        terminal.wait_for(r"GPU time by line\n.* 1,000 .* rig\.c:\d+")
+        terminal.wait_for(r"GPU time by line\n(.* service\.c:.*\n)?.* 1,000 .* rig\.c:\d+")
 
         for columns, rows in (132, 43), (40, 8), (3, 2), (80, 24):
             terminal.tmux("resize-window", "-x", columns, "-y", rows)
