@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 from harness import BUILD, CAPTURE, SOURCE, counts, execute, gpuprof, report, table
-from model import CALL, ESTIMATE, MS, S, UNTIMED, US, Program
+from model import CALL, ESTIMATE, GAP, MS, S, UNTIMED, US, Program
 
 SEEDS = int(os.environ.get("GPUPROF_SEEDS", 100))
 TRAINING = SOURCE / "tests/analysis/training.gpuprof"
@@ -277,6 +277,65 @@ def test_a_budget_leaves_the_loop_and_hides_the_gaps():
     assert (result["iterations"]["count"], result["iterations"]["period_ns"]) == (100, 30 * US)
     assert (result["iterations"]["busy_ns"], result["idle"][0]["host_ns"]) == (None, None)
     assert result["findings"] == result["waits"] == result["signal_list"] == []
+
+
+class InStretches(Program):
+    """Of each `cycle` commands, only the first `traced` are recorded."""
+
+    def __init__(self, traced, cycle):
+        super().__init__()
+        self.traced, self.cycle, self.commands, self.gap_start = traced, cycle, 0, None
+
+    def record(self, *fields, **more):
+        if self.gap_start is None:
+            super().record(*fields, **more)
+
+    def end_gap(self):
+        start, self.gap_start = self.gap_start, None
+        if start is not None:
+            self.record("gap", "budget", start, self.now - start, kind=GAP)
+
+    def command(self, *fields, **more):
+        if self.commands % self.cycle == 0:
+            self.end_gap()
+        if self.commands % self.cycle == self.traced:
+            self.gap_start = self.now
+        self.commands += 1
+        super().command(*fields, **more)
+
+
+def layers_and_no_wait(program, busy, rng):
+    for name in "i" + "ab" * 8 + "o":
+        program.launch(name, busy / 18)
+
+
+def run_with_stalls(program, body, count, rng):
+    for _ in range(count):
+        run_loop(program, body, 200 * US, 1, 0.05, rng)
+        program.work(3 * MS * (rng.random() < 0.1))
+
+
+@pytest.mark.parametrize("body", [nested, layers_and_no_wait])
+@pytest.mark.parametrize("steps, stretches", [(6, 3), (6, 9), (30, 2)])
+def test_stretches_of_equal_length_are_no_outer_loop(body, steps, stretches):
+    for seed in range(SEEDS // 20):
+        rng = random.Random(seed)
+        program = InStretches(18 * steps + rng.randrange(18), 18 * 2 * steps)
+        run_with_stalls(program, body, 2 * steps * stretches + 2, rng)
+        loop = program.report()["iterations"]
+        assert loop and loop["commands"] == 18, seed
+        assert loop["listed"] >= (steps - 4) * stretches, seed
+
+
+def test_two_rounds_of_an_outer_loop_do_not_count_as_three():
+    for seed in range(SEEDS // 20):
+        rng = random.Random(seed)
+        program = Program()
+        for steps in 1, 40, 40, 2:
+            run_with_stalls(program, nested, steps, rng)
+            program.launch("check", US)
+        loop = program.report()["iterations"]
+        assert loop and loop["commands"] == 18 and 81 <= loop["count"] <= 83, seed
 
 
 def test_loops_side_by_side_on_one_device():

@@ -17,6 +17,7 @@ struct search {
 	const struct extent *whole;
 	uint64_t *contents; /* the sum of step_hash before each step */
 	uint32_t *kernels; /* the same for the number of kernels */
+	VEC(uint32_t) after_gaps; /* the steps that follow one */
 	VEC(uint32_t) occurrences; /* by label */
 	VEC(uint32_t) labels; /* by first occurrence */
 	uint32_t *places; /* of each label in turn */
@@ -156,7 +157,18 @@ static struct rounds best_stretch(const struct search *search, const struct roun
 	return best;
 }
 
-/* What a round has beyond the usual is not the loop's. The last iteration has no round. */
+/* The last iteration has no round. It is a usual one, as far as there are commands left for it. */
+static struct extent last_iteration(const struct search *search, const struct pattern *pattern,
+				    uint64_t kernels)
+{
+	const size_t steps = MIN(search->count - (pattern->last - pattern->first), pattern->length);
+	const double share = (double)steps / (double)pattern->length;
+
+	return (struct extent){llround(share * (double)pattern->typical_ns), steps,
+			       kernels * steps / pattern->length};
+}
+
+/* What a round has beyond the usual is not the loop's. */
 static void measure(const struct search *search, const struct rounds *rounds,
 		    struct candidate *candidate)
 {
@@ -164,9 +176,13 @@ static void measure(const struct search *search, const struct rounds *rounds,
 	const double unit = 1 / (double)pattern->typical_ns;
 	const size_t most_steps = pattern->exact ? pattern->length : 2 * pattern->length;
 	const uint32_t *example = &search->kernels[candidate->example];
-	struct extent covered = {pattern->typical_ns, pattern->length,
-				 example[pattern->length] - example[0]};
-	const uint64_t most_kernels = pattern->exact ? covered.kernels : most_steps;
+	const uint64_t kernels = example[pattern->length] - example[0];
+	const uint64_t most_kernels = pattern->exact ? kernels : most_steps;
+
+	candidate->pattern.first = rounds->places[0];
+	candidate->pattern.last = rounds->places[rounds->count * rounds->stride];
+
+	struct extent covered = last_iteration(search, pattern, kernels);
 
 	for (size_t i = 0; i < rounds->count; i++) {
 		const struct round round = round_at(search, rounds, i);
@@ -188,8 +204,6 @@ static void measure(const struct search *search, const struct rounds *rounds,
 	candidate->covered = covered;
 	candidate->weight = extent_weight(&covered, search->whole);
 	candidate->pattern.steady = candidate->same * 10 >= rounds->count * 9;
-	candidate->pattern.first = rounds->places[0];
-	candidate->pattern.last = rounds->places[rounds->count * rounds->stride];
 }
 
 /* How unlikely the usual round is among commands drawn at random, in bits. Fills in `labels`. */
@@ -286,6 +300,23 @@ static bool drifts(const struct search *search, const struct rounds *rounds, boo
 	return rhythm_drifts(sizes, count);
 }
 
+/* Gaps that come at even intervals, as a budget's do, make a cycle that is not the program's. */
+static bool is_made_by_gaps(const struct search *search, const struct rounds *rounds)
+{
+	size_t cut = 0, gap = 0;
+
+	for (size_t i = 0; i < rounds->count && gap < search->after_gaps.count; i++) {
+		const struct round round = round_at(search, rounds, i);
+		bool holds = false;
+
+		for (; gap < search->after_gaps.count && search->after_gaps.at[gap] <= round.end;
+		     gap++)
+			holds |= search->after_gaps.at[gap] > round.first;
+		cut += holds;
+	}
+	return cut * 2 >= rounds->count;
+}
+
 enum evidence {
 	BY_CONTENT,
 	BY_TIME,
@@ -312,7 +343,7 @@ static bool try_rounds(struct search *search, struct pattern pattern, const stru
 	const struct rounds best = best_stretch(search, &rounds, &candidate.pattern);
 	const struct rounds inside = {best.places, best.count * cycle, single->stride};
 
-	if (best.count < 2)
+	if (best.count < 2 || (cycle > 1 && is_made_by_gaps(search, &best)))
 		return false;
 	measure(search, &best, &candidate);
 	candidate.left_out = rounds.count - best.count;
@@ -447,6 +478,8 @@ static void index_steps(struct search *search)
 
 		search->contents[i + 1] = search->contents[i] + step_hash(step);
 		search->kernels[i + 1] = search->kernels[i] + step->kernel;
+		if (step->after_gap)
+			*vec_add(&search->after_gaps) = (uint32_t)i;
 		if (!(*vec_slot(&search->occurrences, step->label))++)
 			*vec_add(&search->labels) = step->label;
 	}
@@ -534,6 +567,7 @@ bool pattern_find(const struct step *steps, size_t count, const struct extent *w
 	free(search.contents);
 	free(search.kernels);
 	free(search.places);
+	vec_free(&search.after_gaps);
 	vec_free(&search.occurrences);
 	vec_free(&search.labels);
 	vec_free(&search.candidates);

@@ -22,7 +22,7 @@ struct step {
 	bool opens : 1; /* it is the first in its marked step */
 	bool kernel : 1, transfer : 1; /* to or from the host */
 	bool download : 1;
-	bool after_wait : 1, after_build : 1;
+	bool after_wait : 1, after_build : 1, after_gap : 1;
 	bool continues : 1; /* the call of the command before it asked for this one too */
 };
 

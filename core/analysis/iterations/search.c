@@ -27,8 +27,10 @@ static inline uint32_t number_of(struct loop_search *search, const struct gpupro
 
 static inline void cut_gaps_out(struct joins *joins, const struct action *action, struct step *step)
 {
-	if (UNLIKELY(action->after_gap))
+	if (UNLIKELY(action->after_gap)) {
 		joins_add(joins, step->time_ns);
+		step->after_gap = true;
+	}
 
 	const int64_t shift_ns = joins_shift_ns(joins);
 
