@@ -19,6 +19,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/lanes.c \
 	tests/unit/main.c \
 	tests/unit/merge.c \
+	tests/unit/origins.c \
 	tests/unit/relay.c \
 	tests/unit/unit.h \
 	tests/unit/values.c

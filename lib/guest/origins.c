@@ -14,16 +14,18 @@
 /* Several times as many as a device queues before a launch blocks. */
 #define LATEST 8192U
 
+/* A slot can be reused while it is read. Its id is 0 meanwhile, so a reader checks that last. */
 struct slot {
-	uint64_t correlation, range;
-	const char *call;
-	_Atomic uint32_t id; /* stored last */
-	uint32_t stack;
-	uint32_t label, device; /* stored before `pending` */
+	_Atomic uint64_t correlation, range;
+	const char *_Atomic call;
+	_Atomic uint32_t id, stack;
+	_Atomic uint32_t label, device; /* stored before `pending` */
 	_Atomic uint32_t pending;
-	_Atomic bool settled;
-	bool hidden;
+	_Atomic bool settled, hidden;
 };
+
+/* On x86, that is a plain store. */
+#define PUT(variable, value) atomic_store_explicit(&(variable), value, memory_order_release)
 
 #define BYTES (ROOM * sizeof(struct slot) + IDS * sizeof(uint32_t))
 
@@ -58,15 +60,16 @@ void origins_add(const struct origin *origin)
 	const uint32_t place = atomic_fetch_add_explicit(&added, 1, memory_order_relaxed) % ROOM;
 	struct slot *slot = &ring[place];
 
-	atomic_store_explicit(&slot->pending, 0, memory_order_relaxed);
-	atomic_store_explicit(&slot->settled, false, memory_order_relaxed);
-	slot->correlation = origin->correlation;
-	slot->range = origin->range;
-	slot->call = origin->call;
-	slot->stack = origin->stack;
-	slot->hidden = origin->hidden;
-	atomic_store_explicit(&slot->id, origin->id, memory_order_release);
-	atomic_store_explicit(&places[origin->id % IDS], place, memory_order_release);
+	PUT(slot->id, 0);
+	PUT(slot->pending, 0);
+	PUT(slot->settled, false);
+	PUT(slot->correlation, origin->correlation);
+	PUT(slot->range, origin->range);
+	PUT(slot->call, origin->call);
+	PUT(slot->stack, origin->stack);
+	PUT(slot->hidden, origin->hidden);
+	PUT(slot->id, origin->id);
+	PUT(places[origin->id % IDS], place);
 	/* Otherwise later calls wait for lines that have long left the cache. */
 	PREFETCH_FOR_WRITING(&ring[(place + 3) % ROOM]);
 	PREFETCH_FOR_WRITING(&places[(origin->id + 32) % IDS]);
@@ -80,23 +83,27 @@ static struct slot *find(uint32_t id)
 	return id && slot->id == id ? slot : NULL;
 }
 
-static struct origin origin_of(const struct slot *slot)
+/* Leaves `origin` alone unless the slot still has that id afterwards. */
+static bool read_slot(const struct slot *slot, uint32_t id, struct origin *origin)
 {
-	return (struct origin){.correlation = slot->correlation,
-			       .range = slot->range,
-			       .call = slot->call,
-			       .id = slot->id,
-			       .stack = slot->stack,
-			       .hidden = slot->hidden};
+	const struct origin copy = {.correlation = slot->correlation,
+				    .range = slot->range,
+				    .call = slot->call,
+				    .id = id,
+				    .stack = slot->stack,
+				    .hidden = slot->hidden};
+
+	if (!id || slot->id != id)
+		return false;
+	*origin = copy;
+	return true;
 }
 
 bool origins_find(uint32_t id, struct origin *origin)
 {
 	const struct slot *slot = find(id);
 
-	if (slot)
-		*origin = origin_of(slot);
-	return slot != NULL;
+	return slot && read_slot(slot, id, origin);
 }
 
 void origins_expect(const struct origin *origin)
@@ -105,9 +112,9 @@ void origins_expect(const struct origin *origin)
 
 	if (!slot)
 		return;
-	slot->label = origin->label;
-	slot->device = origin->device;
-	atomic_store_explicit(&slot->pending, origin->pending, memory_order_release);
+	PUT(slot->label, origin->label);
+	PUT(slot->device, origin->device);
+	PUT(slot->pending, origin->pending);
 }
 
 void origins_settle(uint32_t id)
@@ -115,7 +122,7 @@ void origins_settle(uint32_t id)
 	struct slot *slot = find(id);
 
 	if (slot)
-		atomic_store_explicit(&slot->settled, true, memory_order_relaxed);
+		PUT(slot->settled, true);
 }
 
 void origins_take_pending(void (*take)(const struct origin *origin))
@@ -124,15 +131,18 @@ void origins_take_pending(void (*take)(const struct origin *origin))
 
 	for (uint32_t place = end - LATEST; place != end; place++) {
 		struct slot *slot = &ring[place % ROOM];
-		const uint32_t pending = slot->pending;
+		const uint32_t id = slot->id, pending = slot->pending;
 
 		if (!pending || slot->settled)
 			continue;
 
-		struct origin origin = origin_of(slot);
+		const uint32_t label = slot->label, device = slot->device;
+		struct origin origin;
 
-		origin.label = slot->label;
-		origin.device = slot->device;
+		if (!read_slot(slot, id, &origin))
+			continue;
+		origin.label = label;
+		origin.device = device;
 		origin.pending = pending;
 		slot->settled = true;
 		take(&origin);
