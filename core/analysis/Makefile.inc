@@ -99,6 +99,8 @@ core_libcore_a_SOURCES += \
 	core/analysis/pairing.h \
 	core/analysis/legacy.c \
 	core/analysis/legacy.h \
+	core/analysis/requests.c \
+	core/analysis/requests.h \
 	core/analysis/roles.c \
 	core/analysis/roles.h \
 	core/analysis/signals/export.c \

@@ -2,16 +2,9 @@
 #include "analysis/activity.h"
 
 #include "analysis/pairing.h"
-#include "guest/hash.h"
+#include "analysis/requests.h"
 #include "host/heap.h"
 
-/*
- * Each process's latest calls are remembered. A command whose call is not among them was asked for
- * long ago. Of very many processes, each has fewer.
- */
-#define MOST_REQUESTS 8192U
-#define LEAST_REQUESTS 256U
-#define ALL_REQUESTS ((size_t)32 * MOST_REQUESTS)
 #define RECENT 4
 #define FETCHED_AHEAD 8
 /* Each command is offered to every call in progress, so those of a process are limited. */
@@ -36,12 +29,7 @@ struct host {
 	uint32_t commands, next_place;
 	int64_t commands_until_ns;
 	bool has_calls;
-	/* A ring in the order of arrival, and a hash table whose chains end where the ring does. */
-	struct request *requests;
-	struct asker *askers; /* beside them, once a call has had a stack */
-	uint64_t *buckets; /* the serial number of the latest request in each */
-	uint64_t serial, ring_mask;
-	uint64_t highest; /* of the correlation ids so far */
+	struct requests requests;
 };
 
 struct lane {
@@ -54,15 +42,6 @@ struct lane {
 	uint32_t blocks;
 	uint32_t waits, waits_when_asked;
 	bool listed;
-};
-
-struct request {
-	uint64_t correlation;
-	struct lane *thread;
-	int64_t start_ns;
-	struct spent spent;
-	uint32_t blocks, waits;
-	uint64_t older; /* the serial number of the one before it in its bucket */
 };
 
 static inline void settle(struct pairing *pairing)
@@ -136,28 +115,15 @@ static struct pairing *find_pairing(struct activity *activity, struct host *host
 	return pairing;
 }
 
-static struct host *new_host(size_t processes)
-{
-	struct host *host = xcalloc(1, sizeof(*host));
-	size_t room = MOST_REQUESTS;
-
-	while (room > LEAST_REQUESTS && room * processes > ALL_REQUESTS)
-		room /= 2;
-	host->requests = xcalloc(room, sizeof(*host->requests));
-	host->buckets = xcalloc(room, sizeof(*host->buckets));
-	/* So an empty bucket's 0 is already too old. */
-	host->serial = room;
-	host->ring_mask = room - 1;
-	return host;
-}
-
 static struct lane *add_lane(struct activity *activity, const struct gpuprof_track *track)
 {
 	struct host **host = vec_slot(&activity->hosts, track->process->id);
 	struct lane *lane = xcalloc(1, sizeof(*lane));
 
-	if (!*host)
-		*host = new_host(activity->process_count);
+	if (!*host) {
+		*host = xcalloc(1, sizeof(**host));
+		requests_start(&(*host)->requests, activity->process_count);
+	}
 	lane->host = *host;
 	lane->track = track;
 	lane->blocks = 1;
@@ -177,47 +143,13 @@ static inline struct lane *lane_of(struct activity *activity, struct lane **late
 	return *latest;
 }
 
-/* Ids come in runs. Neighbours get neighbouring buckets, and each run starts somewhere else. */
-static inline uint64_t *bucket_of(const struct host *host, uint64_t correlation)
-{
-	return &host->buckets[(correlation + hash_word(0, correlation >> 8)) & host->ring_mask];
-}
-
-static inline const struct request *request_of(const struct host *host, uint64_t correlation)
-{
-	for (uint64_t serial = *bucket_of(host, correlation);
-	     host->serial - serial <= host->ring_mask;) {
-		const struct request *request = &host->requests[serial & host->ring_mask];
-
-		if (request->correlation == correlation)
-			return request;
-		serial = request->older;
-	}
-	return NULL;
-}
-
 static inline void remember_request(struct lane *thread, const struct gpuprof_record *call,
 				    struct spent spent)
 {
-	struct host *host = thread->host;
-	const struct request *known =
-		call->correlation > host->highest ? NULL : request_of(host, call->correlation);
-	uint64_t *bucket = bucket_of(host, call->correlation);
-
-	/* What happens inside a call may carry its id too. */
-	if (known && known->thread == thread)
-		return;
-	host->requests[++host->serial & host->ring_mask] =
-		(struct request){call->correlation, thread,	   call->start_ns, spent,
-				 thread->blocks,    thread->waits, *bucket};
-	if (UNLIKELY(!host->askers) && call->stack)
-		host->askers = xcalloc(host->ring_mask + 1, sizeof(*host->askers));
-	if (host->askers)
-		host->askers[host->serial & host->ring_mask] = (struct asker){
-			thread->track, call->stack, thread->stack, thread->waited_at};
-	*bucket = host->serial;
-	host->highest = MAX(host->highest, call->correlation);
-	__builtin_prefetch(&host->requests[(host->serial + 4) & host->ring_mask], 1);
+	requests_add(&thread->host->requests,
+		     (struct request){call->correlation, thread, call->start_ns, spent,
+				      thread->blocks, thread->waits},
+		     (struct asker){thread->track, call->stack, thread->stack, thread->waited_at});
 }
 
 static inline void close_call(struct activity *activity, struct lane *thread)
@@ -385,7 +317,7 @@ static inline const struct request *find_request(const struct host *host, struct
 {
 	const struct gpuprof_record *span = action->span;
 	const struct request *request =
-		span->correlation ? request_of(host, span->correlation) : NULL;
+		span->correlation ? requests_find(&host->requests, span->correlation) : NULL;
 
 	if (!request) {
 		action->asked = span->flags & GPUPROF_QUEUED;
@@ -409,9 +341,9 @@ static inline void note_asker(struct activity *activity, const struct action *ac
 			      const struct host *host, const struct request *request)
 {
 	struct asker *asker = &activity->askers.at[activity->actions.count - 1];
+	const struct asker *known = request ? requests_asker(&host->requests, request) : NULL;
 
-	*asker = request && host->askers ? host->askers[request - host->requests]
-					 : (struct asker){request ? request->thread->track : NULL};
+	*asker = known ? *known : (struct asker){request ? request->thread->track : NULL};
 	if (!asker->stack)
 		asker->stack = action->span->stack;
 }
@@ -584,9 +516,7 @@ void activity_free(struct activity *activity)
 			continue;
 		vec_free(&(*host)->dues);
 		vec_free(&(*host)->calling);
-		free((*host)->requests);
-		free((*host)->buckets);
-		free((*host)->askers);
+		requests_free(&(*host)->requests);
 		free(*host);
 	}
 	vec_each (device, &activity->devices)
