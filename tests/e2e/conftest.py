@@ -1,6 +1,7 @@
 """Fixtures of all end-to-end tests, and the list of those that were skipped."""
 
 import os
+import signal
 from collections import Counter
 
 import pytest
@@ -11,6 +12,8 @@ SKIPPED = BUILD / "skipped.txt"  # scripts/skipped shows it
 
 def pytest_sessionstart():
     SKIPPED.unlink(missing_ok=True)
+    # A shell's background job ignores Ctrl-C, and the tests' programs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_terminal_summary(terminalreporter, exitstatus, config):

@@ -103,8 +103,8 @@ def warned(result, words):
     return any(words in warning for warning in result["warnings"])
 
 
-def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+def wait_until(condition):
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

@@ -308,7 +308,8 @@ def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
 
 
 def test_sleep_earns_no_credit():
-    result, _ = run("init" + " sleep 100 gemm 500" * 10, "--budget", "5%", "-s", "nvidia.detach=no")
+    """A busy machine's stalls do earn some, so the budget is small and the sleep long."""
+    result, _ = run("init" + " sleep 150 gemm 500" * 10, "--budget", "2%", "-s", "nvidia.detach=no")
     assert named(result["tally"], "gemm")["timed"] < 4000
 
 

@@ -4,6 +4,7 @@
 #include <gpuprof/recorder.h>
 #include <gpuprof/sink.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -94,7 +95,7 @@ static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling
 	});
 	while (sampling->wait(sampling, host->number(host, "period"))) {
 		if (mode == CRASHES)
-			__builtin_trap();
+			abort();
 		if (mode == HIDES)
 			closefrom(3);
 		if (mode == HANGS || mode == HIDES)

@@ -46,8 +46,12 @@ static void await(const struct rig *rig, const char *how, cl_event last)
 
 static void end(const char *how)
 {
-	if (strcmp(how, "fault") == 0)
+	if (strcmp(how, "fault") == 0) {
+#ifdef __SANITIZE_ADDRESS__
+		signal(SIGILL, SIG_DFL); /* ASan would report it as undefined behaviour */
+#endif
 		__builtin_trap();
+	}
 	if (strcmp(how, "_exit") == 0)
 		_exit(7);
 	if (strcmp(how, "exec") == 0)
