@@ -106,7 +106,7 @@ def test_prometheus_scrapes_a_run_and_returns_its_counts():
             for steps in 100, 200:
                 launches = {"tick": 4 * steps, "tock": steps}
                 wait_until(
-                    lambda: query(web, "gpuprof_kernel_launches_total", "kernel") == launches, 60
+                    lambda: query(web, "gpuprof_kernel_launches_total", "kernel") == launches
                 )
                 wait_until(lambda: query(web, "gpuprof_ranges_total", "range") == {name: steps})
                 sizes = query(web, "gpuprof_transfer_bytes_total", "direction")
