@@ -114,6 +114,12 @@ def test_records_stay_on_until_a_graphs_have_come():
     assert abs(gemm["count"] / truth["gemm"] - 1) < 0.01 and truth["records"] < truth["gemm"]
 
 
+def test_a_flush_in_the_middle_of_a_graphs_launch_does_not_end_the_wait():
+    result, _ = run("init slow 150000 replays 1 stop")
+    gemm = named(result["tally"], "gemm")
+    assert (gemm["count"], gemm["max_ns"]) == (20, 3000)
+
+
 def test_a_budget_that_suffices_traces_everything():
     result, _ = run("init steps 5 sleep 100 steps 5", "--budget", "10%")
     assert counts(result, "kernel") == in_steps(10) and not result["unrecorded"]

@@ -17,6 +17,7 @@ static THREAD_LOCAL struct outermost {
 	struct call *shown; /* the call that it is recorded as */
 	int64_t measured_from_ns; /* 0 if this one's is not */
 	struct gpuprof_call timing;
+	uint32_t replay; /* the id of a graph that it launches, or 0 */
 	struct origin origin; /* its id is 0 until it has been added */
 } outermost;
 
@@ -103,6 +104,7 @@ HOT void begin_outermost(struct call *call, uint16_t kind)
 static int64_t count_replay(uint32_t id)
 {
 	replays_note_launch(id, outermost.timed);
+	outermost.replay = id;
 	if (outermost.timed)
 		return costs_of_graph(REPLAY_TRACED);
 	if (records_on && !stretches_trace(&stretches))
@@ -233,6 +235,9 @@ NOINLINE static void end_launch(const struct call *call, const CUpti_CallbackDat
 
 NOINLINE static void end_other(const struct call *call, const CUpti_CallbackData *data)
 {
+	if (outermost.replay)
+		replays_note_return(outermost.replay);
+	outermost.replay = 0;
 	end_outermost(call->kind, data);
 }
 

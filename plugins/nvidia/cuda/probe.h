@@ -181,6 +181,7 @@ int64_t graphs_usual_nodes(void);
 
 /* replays.c */
 void replays_note_launch(uint32_t id, bool timed);
+void replays_note_return(uint32_t id);
 /* These two are for the thread that empties the buffers: each record of a graph, and each flush. */
 void replays_note_record(uint32_t id);
 void replays_settle(void);

@@ -10,6 +10,7 @@
 
 /* Ids of launches: the latest that was timed, until it has come, and the latest with records on. */
 static _Atomic uint32_t awaited, last_traced;
+static _Atomic uint32_t returned; /* the awaited one, once its call has */
 static _Atomic int64_t waiting_since_ns;
 static _Atomic bool strays;
 static uint32_t delivered; /* goes with the lock of the buffers */
@@ -30,6 +31,12 @@ void replays_note_launch(uint32_t id, bool timed)
 	waiting_since_ns = 0;
 }
 
+void replays_note_return(uint32_t id)
+{
+	if (id == awaited)
+		returned = id;
+}
+
 void replays_note_record(uint32_t id)
 {
 	const bool is_new = id != delivered;
@@ -42,12 +49,13 @@ void replays_note_record(uint32_t id)
 		stretches_charge(&stretches, costs_of_graph(REPLAY_TRACED));
 }
 
-/* A graph's records may fill several buffers. */
+/* A graph's records may fill several buffers, and more of them can come until its call returns. */
 void replays_settle(void)
 {
 	uint32_t id = awaited;
 
-	if (id && (is_after(delivered, id) || (delivered == id && !pending_has_loans())))
+	if (id && (is_after(delivered, id) ||
+		   (delivered == id && returned == id && !pending_has_loans())))
 		atomic_compare_exchange_strong(&awaited, &id, 0);
 }
 

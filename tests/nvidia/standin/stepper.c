@@ -121,7 +121,9 @@ static void replay(void)
 
 	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
 
-	for (int64_t i = 0; i < 20; i++, gemm.count++, gemm.total_ns += gemm.usual_ns)
+	for (int64_t i = 0; i < 20; i++, gemm.count++, gemm.total_ns += gemm.usual_ns) {
+		if (i == 10)
+			spin_until(now_ns + call_ns);
 		standin_kernel(
 			&(CUpti_ActivityKernel9){
 				.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -130,6 +132,7 @@ static void replay(void)
 				.correlationId = correlation,
 				.graphId = STANDIN_FRAIL_GRAPH},
 			gemm.name);
+	}
 	call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_API_EXIT, NULL);
 	spin_until(now_ns + 20 * gemm.usual_ns);
 }
