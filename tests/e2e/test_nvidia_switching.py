@@ -310,7 +310,9 @@ def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
         result, _ = run(f"init {word} 3000", "--budget", "0.1%")
         return result["overhead"]["estimated_ns"] / 3000
 
-    assert cost("awaited") - cost("replays") > 20 * 200 / 2
+    # Switching is charged as long as it took, which a busy machine only adds to.
+    awaited, queued = (min(cost(word) for _ in range(3)) for word in ("awaited", "replays"))
+    assert awaited - queued > 20 * 200 / 2
 
 
 def test_sleep_earns_no_credit():

@@ -12,7 +12,11 @@
 
 /* A storm begins when a thread's count of launches has gone round in this time. */
 #define WINDOW_LAUNCHES 1024
+#ifdef __SANITIZE_THREAD__
+#define WINDOW_NS (200 * NS_PER_MS) /* TSan makes a launch ten times as slow */
+#else
 #define WINDOW_NS (20 * NS_PER_MS)
+#endif
 
 /* Each of the two is set before the other is read, so one of two racing threads sees the other. */
 static _Atomic bool is_on, forbidden;
