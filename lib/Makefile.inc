@@ -33,6 +33,7 @@ guest_HEADERS = \
 	lib/guest/name_fields.h \
 	lib/guest/next_dlsym.h \
 	lib/guest/origins.h \
+	lib/guest/relaxed.h \
 	lib/guest/stretches.h \
 	lib/guest/threads.h \
 	lib/guest/uuid.h \

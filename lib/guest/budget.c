@@ -3,6 +3,8 @@
 
 #include "guest/hash.h"
 #include "guest/macros.h"
+/* Threads may overwrite each other's updates, which costs a little precision and no lock. */
+#include "guest/relaxed.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -25,10 +27,6 @@ struct family {
 	_Atomic uint64_t launched;
 	_Atomic int32_t shorts_due; /* all are timed until this many more have proved short */
 };
-
-/* Threads may overwrite each other's updates, which costs a little precision and no lock. */
-#define GET(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
-#define SET(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
 
 static THREAD_LOCAL uint64_t random_state;
 

@@ -2,8 +2,8 @@
 #include "guest/origins.h"
 
 #include "guest/macros.h"
+#include "guest/relaxed.h"
 
-#include <stdatomic.h>
 #include <stddef.h>
 #include <sys/mman.h>
 
@@ -23,9 +23,6 @@ struct slot {
 	_Atomic uint32_t pending;
 	_Atomic bool settled, hidden;
 };
-
-/* On x86, that is a plain store. */
-#define PUT(variable, value) atomic_store_explicit(&(variable), value, memory_order_release)
 
 #define BYTES (ROOM * sizeof(struct slot) + IDS * sizeof(uint32_t))
 
@@ -60,16 +57,17 @@ void origins_add(const struct origin *origin)
 	const uint32_t place = atomic_fetch_add_explicit(&added, 1, memory_order_relaxed) % ROOM;
 	struct slot *slot = &ring[place];
 
-	PUT(slot->id, 0);
-	PUT(slot->pending, 0);
-	PUT(slot->settled, false);
-	PUT(slot->correlation, origin->correlation);
-	PUT(slot->range, origin->range);
-	PUT(slot->call, origin->call);
-	PUT(slot->stack, origin->stack);
-	PUT(slot->hidden, origin->hidden);
-	PUT(slot->id, origin->id);
-	PUT(places[origin->id % IDS], place);
+	SET(slot->id, 0);
+	atomic_thread_fence(memory_order_release);
+	SET(slot->pending, 0);
+	SET(slot->settled, false);
+	SET(slot->correlation, origin->correlation);
+	SET(slot->range, origin->range);
+	SET(slot->call, origin->call);
+	SET(slot->stack, origin->stack);
+	SET(slot->hidden, origin->hidden);
+	atomic_store_explicit(&slot->id, origin->id, memory_order_release);
+	atomic_store_explicit(&places[origin->id % IDS], place, memory_order_release);
 	/* Otherwise later calls wait for lines that have long left the cache. */
 	PREFETCH_FOR_WRITING(&ring[(place + 3) % ROOM]);
 	PREFETCH_FOR_WRITING(&places[(origin->id + 32) % IDS]);
@@ -86,14 +84,15 @@ static struct slot *find(uint32_t id)
 /* Leaves `origin` alone unless the slot still has that id afterwards. */
 static bool read_slot(const struct slot *slot, uint32_t id, struct origin *origin)
 {
-	const struct origin copy = {.correlation = slot->correlation,
-				    .range = slot->range,
-				    .call = slot->call,
+	const struct origin copy = {.correlation = GET(slot->correlation),
+				    .range = GET(slot->range),
+				    .call = GET(slot->call),
 				    .id = id,
-				    .stack = slot->stack,
-				    .hidden = slot->hidden};
+				    .stack = GET(slot->stack),
+				    .hidden = GET(slot->hidden)};
 
-	if (!id || slot->id != id)
+	atomic_thread_fence(memory_order_acquire);
+	if (!id || GET(slot->id) != id)
 		return false;
 	*origin = copy;
 	return true;
@@ -112,9 +111,9 @@ void origins_expect(const struct origin *origin)
 
 	if (!slot)
 		return;
-	PUT(slot->label, origin->label);
-	PUT(slot->device, origin->device);
-	PUT(slot->pending, origin->pending);
+	SET(slot->label, origin->label);
+	SET(slot->device, origin->device);
+	atomic_store_explicit(&slot->pending, origin->pending, memory_order_release);
 }
 
 void origins_settle(uint32_t id)
@@ -122,7 +121,7 @@ void origins_settle(uint32_t id)
 	struct slot *slot = find(id);
 
 	if (slot)
-		PUT(slot->settled, true);
+		SET(slot->settled, true);
 }
 
 void origins_take_pending(void (*take)(const struct origin *origin))
@@ -136,7 +135,7 @@ void origins_take_pending(void (*take)(const struct origin *origin))
 		if (!pending || slot->settled)
 			continue;
 
-		const uint32_t label = slot->label, device = slot->device;
+		const uint32_t label = GET(slot->label), device = GET(slot->device);
 		struct origin origin;
 
 		if (!read_slot(slot, id, &origin))

@@ -4,6 +4,8 @@
 #include "guest/clock.h"
 #include "guest/hash.h"
 #include "guest/macros.h"
+/* Threads may overwrite each other's updates, which costs a little precision and no lock. */
+#include "guest/relaxed.h"
 
 #include <unistd.h>
 
@@ -23,10 +25,6 @@
 #define MOST_SWITCHING_NS (30 * NS_PER_MS)
 /* A command that is rarer than one in this many is no part of a step. */
 #define RAREST 500
-
-/* Threads may overwrite each other's updates, which costs a little precision and no lock. */
-#define GET(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
-#define SET(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
 
 void stretches_start(struct stretches *stretches, const struct gpuprof_recorder *recorder,
 		     const char *backend, double share, bool counted)
