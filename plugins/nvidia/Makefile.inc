@@ -108,6 +108,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/trace.c \
 	plugins/nvidia/cuda/tracks.c \
 	plugins/nvidia/cuda/unseen.c \
+	plugins/nvidia/cuda/watchdog.c \
 	plugins/nvidia/cuda/work.c \
 	plugins/nvidia/libraries.c \
 	plugins/nvidia/properties.c

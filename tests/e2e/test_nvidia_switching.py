@@ -4,21 +4,26 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import BUILD, compile_c, counts, end_of, gpuprof, named, profile, report, table, warned
+from harness import BUILD, compile_c, counts, end_of, gpuprof, named, profile, report, start, table
+from harness import wait_until, warned
 from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
 
 STEPPER = BUILD / "tests/nvidia/stepper"
 CALLS = dict(cuCtxSynchronize=17, cuLaunchKernel=307, cuProfilerStart=308, cuProfilerStop=309)
-CALLS |= dict(cuGraphLaunch=514)
+CALLS |= dict(cuGraphLaunch=514, cuMemcpyHtoDAsync_v2=277)
 IN_A_STEP = {"load": 1, "multiply": 8, "add": 8, "update": 1}
 MS = 1_000_000
 
 pytestmark = pytest.mark.skipif(not STEPPER.exists(), reason="built without the CUDA toolkit")
 
 
-def run(script, *flags, version=130001, lines=()):
+def tape(version=130001, lines=()):
     names = [f"enter 0 1 {number} {name}" for name, number in CALLS.items()]
-    Path("tape").write_text("\n".join([*names, f"version {version}", CARD, *lines]))
+    return "\n".join([*names, f"version {version}", CARD, *lines])
+
+
+def run(script, *flags, version=130001, lines=()):
+    Path("tape").write_text(tape(version, lines))
     result = profile(*NVIDIA, "-s", "nvidia.telemetry=no", *flags, STEPPER, *script.split())
     truth = {key: int(value) for key, value in map(str.split, result["stdout"].splitlines())}
     return result, truth
@@ -168,6 +173,22 @@ def test_a_last_detached_gap_is_guessed_from_the_pace():
 def test_cupti_stays_attached_where_detaching_may_do_harm(script, version):
     result, truth = run(f"{script} steps 800", "--budget", "1%", version=version)
     assert truth["detachments"] == 0 and result["unrecorded"]
+
+
+@pytest.mark.parametrize(
+    "name, harmless",
+    [
+        ("cuMemHostGetDevicePointer_v2", False),
+        ("cuLaunchHostFunc_ptsz", False),
+        ("cuStreamWaitValue32_v2", False),
+        ("cuIpcOpenMemHandle_v2", False),
+        ("cuMemHostAlloc", True),
+    ],
+)
+def test_cupti_stays_attached_once_the_card_may_wait_for_others(name, harmless):
+    lines = [f"enter 0 1 900 {name}"]
+    _, truth = run("init call 900 steps 800", "--budget", "1%", lines=lines)
+    assert bool(truth["detachments"]) == harmless
 
 
 def test_a_window_without_a_stretch_says_so():
@@ -327,5 +348,18 @@ def test_sleep_does_not_end_a_detached_gap():
 
 
 def test_attaching_that_is_held_up_makes_the_stretch_no_longer():
-    result, _ = run("init detached attached steps 1500", "--budget", "2%", lines=["stall"])
+    result, _ = run("init detached attached steps 1500", "--budget", "2%", lines=["stall 400"])
     assert named(result["tally"], "update")["timed"] < 900
+    assert not warned(result, "held the program up")
+
+
+def test_attaching_that_hangs_gets_its_cause_and_remedy():
+    Path("tape").write_text(tape(lines=["stall 600000"]))
+    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "2%"]
+    process = start(*flags, STEPPER, "init", "detached", "ready", "attached")
+    try:
+        wait_until(lambda: warned(report(), "detach = no avoids it"))
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+    assert warned(report(), "detach = no avoids it")

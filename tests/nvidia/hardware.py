@@ -347,6 +347,19 @@ def pauses():
     return "the 100 kernels between pauses are there, also after CUPTI was detached"
 
 
+def waiting_kernels():
+    execute("nvcc", "-arch=native", "-o=gated", HERE / "programs/gated.cu")
+    result = profile("--budget", "2%", "./gated")
+    assert result["stdout"] == "done\n" and result["unrecorded"], result["warnings"]
+    assert not any("detach" in text for text in result["warnings"]), result["warnings"]
+    for _ in range(5):
+        result = profile("--budget", "2%", "./gated", "unannounced")
+        if result["stdout"] != "done\n":
+            break
+    assert any("held the program up" in text for text in result["warnings"]), result["warnings"]
+    return "CUPTI stays attached for a kernel that waits for the host, or the report says why not"
+
+
 def late_graph():
     result = switching("late_graph", "--budget", "2%")
     row = launches_of(result, "cos_kernel")
@@ -399,7 +412,7 @@ def record_tapes(folder):
 CHECKS = [doctor, known_work, graph_lines, every_call, reset, memory, telemetry, counters, driver]
 CHECKS += [crashes, hangs, pytorch, capture_size, operators, nccl, xla]
 CHECKS += [occupancy, bounds, kernel_findings, migrations]
-CHECKS += [own_profiler, paused_start, delay, pauses, late_graph, budget, storms]
+CHECKS += [own_profiler, paused_start, delay, pauses, waiting_kernels, late_graph, budget, storms]
 BY_NAME = {check.__name__: check for check in CHECKS}
 
 parser = argparse.ArgumentParser(description=__doc__)

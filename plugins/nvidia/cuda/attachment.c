@@ -140,10 +140,20 @@ static void write_time_aside(void)
 		"meanwhile; the table unrecorded says when");
 }
 
-static void charge(struct work_clock since)
+static struct work_clock begin_switch(bool waits_for_card)
+{
+	const struct work_clock start = work_clock_start(clock_ns());
+
+	if (waits_for_card)
+		watchdog_start();
+	return start;
+}
+
+static void end_switch(struct work_clock since)
 {
 	const int64_t cost_ns = work_clock_advance(&since, clock_ns());
 
+	watchdog_stop();
 	recorder->spend(cost_ns, false);
 	if (!stretches_trace(&stretches))
 		stretches_charge(&stretches, cost_ns);
@@ -152,7 +162,7 @@ static void charge(struct work_clock since)
 static void switch_records(bool on)
 {
 	const int64_t start_ns = clock_ns();
-	const struct work_clock start = work_clock_start(start_ns);
+	const struct work_clock start = begin_switch(on && hold != READY);
 	CUptiResult result = on ? make_ready(true) : CUPTI_SUCCESS;
 
 	switched_ns[on] = start_ns;
@@ -162,7 +172,7 @@ static void switch_records(bool on)
 		give_up(result);
 	records_on = on && !result;
 	detach_due = false;
-	charge(start);
+	end_switch(start);
 	if (on && paused_ns)
 		write_gap("", GPUPROF_GAP_PAUSED, paused_ns, clock_ns());
 	paused_ns = on || stretches.state == STRETCH_GAP ? 0 : start_ns;
@@ -185,10 +195,11 @@ static void stop_counting_memory(const char *since)
 /* CUPTI frees the names in its records, so all must have been read. */
 static void detach(void)
 {
-	const struct work_clock start = work_clock_start(clock_ns());
-
 	if (!buffers_lock_if_empty())
 		return;
+
+	const struct work_clock start = begin_switch(true);
+
 	hold = DETACHED;
 	has_all_calls = false;
 	detachments++;
@@ -197,7 +208,7 @@ static void detach(void)
 	detached_ns = clock_ns();
 	buffers_unlock();
 	stop_counting_memory("CUPTI was detached, to cost nothing; [nvidia] detach = no keeps it");
-	charge(start);
+	end_switch(start);
 	if (!stretches_trace(&stretches))
 		unseen_begin();
 }
@@ -274,9 +285,11 @@ const char *attachment_start(void)
 void attachment_wake(void)
 {
 	pthread_mutex_lock(&lock);
+	watchdog_start();
 
 	const CUptiResult result = aside || broken ? CUPTI_SUCCESS : make_ready(false);
 
+	watchdog_stop();
 	if (result)
 		give_up(result);
 	pthread_mutex_unlock(&lock);
@@ -309,12 +322,12 @@ static void bring_records_back(void)
 	if (has_all_calls || broken)
 		return;
 
-	const struct work_clock start = work_clock_start(clock_ns());
+	const struct work_clock start = begin_switch(hold == DETACHED);
 	const CUptiResult result = subscribe(true);
 
 	if (result)
 		give_up(result);
-	charge(start);
+	end_switch(start);
 }
 
 bool attachment_tend(void)

@@ -51,6 +51,14 @@ static bool matches(const char *pattern, const char *name)
 	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
+bool call_lets_card_wait(const char *name)
+{
+	return matches("@(MemHostGetDevicePointer|LaunchHostFunc|StreamAddCallback|"
+		       "StreamWaitValue*|StreamBatchMemOp|ImportExternalSemaphore|"
+		       "CtxEnablePeerAccess|IpcOpenMemHandle|MemImportFromShareableHandle)",
+		       name);
+}
+
 enum gpuprof_role call_role_of(const char *name)
 {
 	if (call_kind_of(name) & CALL_WAITS)

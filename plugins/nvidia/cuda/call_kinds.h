@@ -3,6 +3,7 @@
 #define NVIDIA_CUDA_CALL_KINDS_H
 
 #include <gpuprof/record.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum call_kind {
@@ -31,6 +32,8 @@ enum call_kind {
 /* The length of a name without suffixes such as _v2, _ptsz and _v7000. */
 size_t call_name_length(const char *name);
 uint16_t call_kind_of(const char *name);
+/* After it, the card may wait for the host, another card or another process. */
+bool call_lets_card_wait(const char *name);
 enum gpuprof_role call_role_of(const char *name);
 /* NULL for a code that is not a common one. */
 const char *call_runtime_error(int code);

@@ -22,6 +22,7 @@ static CUptiResult fill_row(CUpti_CallbackDomain domain, bool all)
 		call->kind = call_kind_of(name) | (strstr(spelling, "_ptsz") ? CALL_PER_THREAD : 0);
 		call->is_drivers = domain == CUPTI_CB_DOMAIN_DRIVER_API;
 		call->is_kernel = (call->kind & ~CALL_FORMS) == CALL_KERNEL;
+		call->lets_card_wait = call->is_drivers && call_lets_card_wait(name);
 		if (all || (call->kind & CALL_MAIN))
 			call->name = name;
 		else
@@ -61,8 +62,9 @@ CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all)
 		for (CUpti_CallbackId id = 1; id < MAX_CALLBACKS && !result; id++) {
 			const struct call *call = call_table_find(domains[i], id);
 
-			if (call_table_has(domains[i], id) &&
-			    (all || !call || call->kind & (CALL_RESUMES | CALL_MANAGES)))
+			if (call_table_lets_card_wait(domains[i], id) ||
+			    (call_table_has(domains[i], id) &&
+			     (all || !call || call->kind & (CALL_RESUMES | CALL_MANAGES))))
 				result = cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
 		}
 	}

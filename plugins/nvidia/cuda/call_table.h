@@ -12,6 +12,7 @@ struct call {
 	uint16_t kind;
 	bool is_drivers;
 	bool is_kernel; /* its kind is CALL_KERNEL, in any form */
+	bool lets_card_wait; /* such a call is heard even if it is not recorded */
 };
 
 #pragma GCC visibility push(hidden)
@@ -25,6 +26,12 @@ void storms_note_wrapper(struct call *launch, struct call *wrapper);
 struct call *storms_note_bare_launch(struct call *launch);
 
 #pragma GCC visibility pop
+
+static inline bool call_table_lets_card_wait(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+	return domain == CUPTI_CB_DOMAIN_DRIVER_API && id < MAX_CALLBACKS &&
+	       call_table[0][id].lets_card_wait;
+}
 
 static inline struct call *call_table_find(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {

@@ -1,7 +1,7 @@
 /*
  * What the program's calls say about detaching CUPTI. Detaching and attaching each wait until the
  * card is idle, and hold up other threads' calls meanwhile. That is harmless while all kernels go
- * to one stream, since none can then wait for a later one. With a graph, it has hung a program.
+ * to one stream and wait for nothing outside it. With a graph, it has hung a program.
  */
 #include "call_kinds.h"
 #include "probe.h"

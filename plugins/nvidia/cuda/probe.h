@@ -90,6 +90,10 @@ double habits_idle_cost(void);
 /* What that was last worked out from. */
 double habits_commands_per_ns(void);
 
+/* watchdog.c: around what waits for the card. They need the attachment's lock. */
+void watchdog_start(void);
+void watchdog_stop(void);
+
 /* costs.c. The first is for the outermost call of one traced command in COSTS_EVERY. */
 #define COSTS_EVERY 17 /* a prime, so that it keeps in step with no loop */
 void costs_note_call(int64_t ns);
@@ -136,7 +140,7 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 /* call_table.c */
 CUptiResult call_table_fill(void);
 bool call_table_has(CUpti_CallbackDomain domain, CUpti_CallbackId id);
-/* Unless `all` is set, only those that end a pause, make graphs or manage memory. */
+/* Unless `all` is set, only those that end a pause or rule out detaching. */
 CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all);
 /* The callbacks of the runtime's launches of kernels. */
 void call_table_switch_wrappers(CUpti_SubscriberHandle subscriber, bool on);

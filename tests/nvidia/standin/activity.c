@@ -194,7 +194,7 @@ void standin_record(const struct line *line, int64_t shift_ns)
 	add_record(words, line->word[2], shift_ns, strcmp(line->word[3], "stuck") == 0);
 }
 
-void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name)
+void standin_kernel(const CUpti_ActivityKernel9 *kernel, const char *name)
 {
 	uint64_t words[SLOT / sizeof(uint64_t)] = {0};
 
@@ -349,7 +349,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 	if (subscribed)
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 	if (detachments && tape_line("stall", 0))
-		usleep(400000);
+		usleep((useconds_t)tape_number(tape_line("stall", 0)->word[1]) * 1000);
 	*subscriber = (CUpti_SubscriberHandle)&subscribed;
 	subscribed = tape_failure(__func__) ? NULL : callback;
 	return (CUptiResult)tape_failure(__func__);

@@ -16,6 +16,6 @@ void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		    const CUpti_CallbackData *data);
 size_t standin_largest_buffer(void);
 void standin_memory(uint64_t address, uint64_t bytes, bool frees);
-void standin_kernel(CUpti_ActivityKernel9 *kernel, const char *name);
+void standin_kernel(const CUpti_ActivityKernel9 *kernel, const char *name);
 
 #endif

@@ -7,9 +7,13 @@
  *   find       the same without starting CUDA
  *   load       loads ./linked.so, whose `allocate` is used from now on
  *   look       prints whether CUPTI is attached
+ *   ready      prints that
  *   slow US    each launch's call takes that long
  *   steps N    N steps of one `load`, 8 each of `multiply` and `add`, one `update`, and a wait
+ *   ranged N   N ranges with names of their own, of 1,000 steps each
  *   gemm N     N launches of that kernel
+ *   copies N   N copies to the card
+ *   call N     the driver's call with that number
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
  *   detached   takes steps until it has detached CUPTI
@@ -46,7 +50,7 @@ struct kernel {
 };
 
 static struct kernel load = {"load", 8000}, multiply = {"multiply", 5000}, add = {"add", 2000},
-		     update = {"update", 7000}, gemm = {"gemm", 3000};
+		     update = {"update", 7000}, gemm = {"gemm", 3000}, copies = {"copies", 2000};
 static uint32_t correlation, graph;
 static int64_t grid, busy_until_ns, call_ns;
 static uintptr_t stream;
@@ -137,6 +141,29 @@ static void replay(void)
 	spin_until(now_ns + 20 * gemm.usual_ns);
 }
 
+static void copy(void)
+{
+	call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, CUPTI_API_ENTER, NULL);
+
+	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
+
+	const union {
+		CUpti_ActivityMemcpy5 copy;
+		CUpti_ActivityKernel9 kernel;
+	} record = {{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+		     .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+		     .bytes = 1000,
+		     .start = (uint64_t)now_ns,
+		     .end = (uint64_t)(now_ns + copies.usual_ns),
+		     .correlationId = correlation}};
+
+	standin_kernel(&record.kernel, NULL);
+	copies.count++;
+	copies.total_ns += copies.usual_ns;
+	call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, CUPTI_API_EXIT, NULL);
+	spin_until(now_ns + LAUNCH_NS);
+}
+
 static void step(void)
 {
 	launch(&load);
@@ -146,6 +173,17 @@ static void step(void)
 	}
 	launch(&update);
 	plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+}
+
+static void run_epoch(int64_t number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "epoch%" PRId64, number);
+	gpuprof_range_push(name);
+	for (int i = 0; i < 1000; i++)
+		step();
+	gpuprof_range_pop();
 }
 
 static void step_until_detached(void)
@@ -240,6 +278,8 @@ static bool use_driver(const char *word)
 		driver.allocate = dlsym(dlopen("./linked.so", RTLD_NOW), "allocate");
 	else if (strcmp(word, "look") == 0)
 		printf("attached %d\n", standin_is_attached());
+	else if (strcmp(word, "ready") == 0)
+		dprintf(STDOUT_FILENO, "ready\n");
 	else if (strcmp(word, "wake") == 0 && driver.wake)
 		driver.wake();
 	else if (strcmp(word, "allocate") == 0 && driver.allocate)
@@ -260,6 +300,10 @@ static bool perform(const char *word, int64_t number)
 		step();
 	for (int64_t i = 0; strcmp(word, "gemm") == 0 && i < number; i++)
 		launch(&gemm);
+	for (int64_t i = 0; strcmp(word, "copies") == 0 && i < number; i++)
+		copy();
+	for (int64_t i = 0; strcmp(word, "ranged") == 0 && i < number; i++)
+		run_epoch(i);
 	if (strcmp(word, "node") == 0)
 		launch_node(number);
 	for (int64_t i = 0; strcmp(word, "replays") == 0 && i < number; i++)
@@ -268,6 +312,8 @@ static bool perform(const char *word, int64_t number)
 		replay();
 		plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
 	}
+	if (strcmp(word, "call") == 0)
+		plain_call((CUpti_CallbackId)number);
 	if (strcmp(word, "slow") == 0)
 		call_ns = number * 1000;
 	if (strcmp(word, "stream") == 0)
@@ -304,7 +350,7 @@ static bool perform(const char *word, int64_t number)
 
 int main(int argc, char **argv)
 {
-	const struct kernel *const kernels[] = {&load, &multiply, &add, &update, &gemm};
+	const struct kernel *const kernels[] = {&load, &multiply, &add, &update, &gemm, &copies};
 
 	for (int i = 1; i < argc; i++)
 		i += perform(argv[i], i + 1 < argc ? tape_number(argv[i + 1]) : 0);
