@@ -244,11 +244,11 @@ bool stretches_finish(struct stretches *stretches)
 	return true;
 }
 
-void stretches_add_unseen(struct stretches *stretches, struct command_count count, bool ended)
+void stretches_add_unseen(struct stretches *stretches, struct command_count count, int64_t ended_ns)
 {
 	pthread_mutex_lock(&stretches->lock);
 
-	const int64_t end_ns = ended ? stretches->resumed_ns : stretches->written_ns;
+	const int64_t end_ns = ended_ns ? ended_ns : stretches->written_ns;
 
 	write_record(stretches, GPUPROF_GAP, end_ns - 1, end_ns, count);
 	pthread_mutex_unlock(&stretches->lock);

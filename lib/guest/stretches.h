@@ -75,8 +75,9 @@ struct command_count {
 	double usual, least, most;
 };
 
-/* Adds those that the probe was blind to, to the latest gap, or the latest that has `ended`. */
-void stretches_add_unseen(struct stretches *stretches, struct command_count count, bool ended);
+/* Adds those that the probe was blind to, to the gap that ended then, or for 0 to the latest. */
+void stretches_add_unseen(struct stretches *stretches, struct command_count count,
+			  int64_t ended_ns);
 /* How many of the latest gap's commands were counted. */
 uint64_t stretches_gap_commands(struct stretches *stretches);
 

@@ -140,6 +140,37 @@ def test_the_kernels_of_a_detached_gap_are_counted_by_their_numbers():
     assert result["iterations"]["commands"] == 18
 
 
+def test_copies_at_the_start_do_not_swell_the_kernels_of_later_gaps():
+    result, truth = run("init copies 500 steps 3000 attached steps 200", "--budget", "2%")
+    assert truth["detachments"] and not warned(result, "no traced stretch")
+    assert named(result["tally"], "multiply")["count"] < 1.15 * truth["multiply"]
+
+
+def test_detached_gaps_between_stretches_of_copies_are_guessed_from_the_pace():
+    result, truth = run("init steps 10 copies 80000", "--budget", "2%")
+    [row] = [row for row in result["tally"] if row["category"] == "h2d"]
+    assert truth["detachments"] and row["count_low"] <= truth["copies"] <= row["count_high"]
+
+
+def test_sleep_in_a_detached_gap_adds_no_commands():
+    result, truth = run("init steps 1000 detached sleep 1500", "--budget", "0.5%")
+    assert named(result["tally"], "update")["count"] < 2 * truth["update"]
+
+
+def test_stretches_go_on_after_the_programs_own_profiler_in_a_detached_gap():
+    """Its kernels have numbers too, but are no part of the gap."""
+    theirs = "subscribe profile gemm 50000 unprofile finalize"
+    result, truth = run(f"init detached {theirs} attached steps 1000", "--budget", "2%")
+    update = named(result["tally"], "update")
+    assert truth["own_kernels"] == 50000 and update["count"] < truth["update"] + 50000 / 18 / 2
+    assert update["count_low"] <= truth["update"] + 1
+
+
+def test_a_pause_that_has_detached_cupti_still_hears_the_profiler_start():
+    result, truth = run("init steps 20 pause detached listening start steps 100")
+    assert truth["detachments"] == 1 and counts(result, "kernel") == in_steps(120)
+
+
 def test_replays_that_began_in_a_detached_gap_do_not_get_the_pace_of_launches():
     result, truth = run("init detached graph replayed replays 2000", "--budget", "2%")
     gemm = named(result["tally"], "gemm")
@@ -233,6 +264,7 @@ def test_a_pause_that_is_ended_from_outside_needs_no_call(script):
     "script",
     [
         "init steps 1 subscribe profile gemm 10 steps 1 unprofile gemm 10 steps 1",
+        "init steps 1 subscribe2 profile gemm 10 steps 1 unprofile gemm 10 steps 1",
         "init steps 1 profile gemm 10 steps 1 unprofile gemm 10 steps 1",
         "subscribe profile init gemm 10 steps 1 unprofile finalize gemm 10 steps 2",
         "init subscribe profile gemm 10 steps 1 disable sleep 1500 gemm 10 steps 2",

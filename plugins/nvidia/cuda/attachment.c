@@ -211,6 +211,14 @@ static void detach(void)
 	end_switch(start);
 	if (!stretches_trace(&stretches))
 		unseen_begin();
+	buffers_hurry();
+}
+
+static enum sight sight(void)
+{
+	if (aside || paused_ns)
+		return SIGHT_LEFT_OUT;
+	return has_all_calls ? SIGHT_COUNTED : SIGHT_BLIND;
 }
 
 static bool wants_records(bool paused)
@@ -314,20 +322,23 @@ static bool is_worth_detaching(bool paused, int64_t now_ns)
 	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
 }
 
+static void subscribe_again(bool all_calls)
+{
+	const struct work_clock start = begin_switch(hold == DETACHED);
+	const CUptiResult result = subscribe(all_calls);
+
+	if (result)
+		give_up(result);
+	end_switch(start);
+}
+
 /* After a detaching this thread only subscribes, and a launching one does the rest. */
 static void bring_records_back(void)
 {
 	if ((hold == READY || dormancy_holds()) && paused_ns)
 		switch_records(true);
-	if (has_all_calls || broken)
-		return;
-
-	const struct work_clock start = begin_switch(hold == DETACHED);
-	const CUptiResult result = subscribe(true);
-
-	if (result)
-		give_up(result);
-	end_switch(start);
+	if (!has_all_calls && !broken)
+		subscribe_again(true);
 }
 
 bool attachment_tend(void)
@@ -341,16 +352,18 @@ bool attachment_tend(void)
 	const int64_t now_ns = clock_ns();
 	const bool may_detach = hold == READY && !records_on && habits_allow_detaching();
 
-	if (stretches.share)
-		stretches_pass_time(&stretches, hold == DETACHED && !paused);
-	if (hold == DETACHED)
-		unseen_pass_time(paused);
 	if (!records_on && !wants_records(paused))
 		paused_ns = paused ? now_ns : 0;
+	if (stretches.share)
+		stretches_pass_time(&stretches, sight() == SIGHT_BLIND);
+	unseen_pass_time(sight());
 	if (aside) {
 		write_time_aside();
 	} else if (!records_on && wants_records(paused)) {
 		bring_records_back();
+	} else if (paused && hold == DETACHED && detachments && !broken) {
+		/* For cudaProfilerStart. It costs far less than a CUPTI that has made records. */
+		subscribe_again(false);
 	} else if (hold == READY && !records_on && replays_take_strays()) {
 		/* A graph can stay traced until records have been on and off once more. */
 		records_on = !trace_switch_work(true);
@@ -372,7 +385,7 @@ void attachment_finish(void)
 		return;
 	write_time_aside();
 	if (stretches.share && stretches_finish(&stretches))
-		unseen_finish();
+		unseen_finish(sight());
 	pthread_mutex_unlock(&lock);
 }
 
@@ -385,6 +398,7 @@ void attachment_step_aside(void)
 {
 	const bool was_ready = hold == READY;
 
+	unseen_pass_time(sight());
 	if (atomic_exchange(&aside, true) || !tracing)
 		return;
 	records_on = false;
@@ -403,6 +417,7 @@ void attachment_come_back(void)
 {
 	if (!atomic_exchange(&aside, false) || !tracing)
 		return;
+	unseen_pass_time(SIGHT_LEFT_OUT);
 	if (!broken && stretches.state != STRETCH_GAP && !recorder->paused())
 		switch_records(true);
 	write_time_aside();

@@ -120,13 +120,20 @@ uint64_t dormancy_allocated(uint32_t ordinal);
 /* Returns whether any of it was in that range. */
 bool dormancy_forget(uint64_t address, uint64_t bytes);
 
+/* What the probe knows of the program's commands. */
+enum sight {
+	SIGHT_COUNTED,
+	SIGHT_BLIND,
+	SIGHT_LEFT_OUT, /* they are no part of the report */
+};
+
 /* unseen.c: for a budget's gap from when CUPTI is detached. The notes are of each record. */
 void unseen_begin(void);
-void unseen_pass_time(bool paused);
+void unseen_pass_time(enum sight sight);
 void unseen_end(void);
 void unseen_note_kernel(int64_t grid); /* 0 in a graph */
 void unseen_note_copy(void);
-void unseen_finish(void);
+void unseen_finish(enum sight sight);
 
 /* share.c */
 extern _Atomic(CUpti_CallbackFunc) their_callback;

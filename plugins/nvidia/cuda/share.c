@@ -84,9 +84,10 @@ static void *find_real(const char *name, const void *caller, void *stand_in, boo
 	return real;
 }
 
-static bool may_share(void)
+static bool may_share(const void *real)
 {
-	return probe_attach() && !trace_rival() && !probe_is_forked() && attachment_open();
+	return probe_attach() && !trace_rival() && !probe_is_forked() && attachment_open() &&
+	       path_of(real) == path_of((const void *)cupti.cuptiSubscribe);
 }
 
 /* Defines the function. Unless the call is to the CUPTI that we use, it is passed on as it is. */
@@ -98,7 +99,7 @@ static bool may_share(void)
 			find_real(#name, __builtin_return_address(0), (void *)name, &is_inner); \
 		if (!real) \
 			return CUPTI_ERROR_NOT_INITIALIZED; \
-		if (is_inner || !may_share() || real != cupti.name) \
+		if (is_inner || !may_share((const void *)real)) \
 			return real arguments; \
 		habits_forbid_detaching(); \
 		storms_forbid(); \
@@ -267,10 +268,20 @@ void share_tend(void)
 	attachment_unlock();
 }
 
+#ifndef CUpti_SubscriberParams_STRUCT_SIZE /* before CUDA 13 */
+typedef void CUpti_SubscriberParams;
+CUptiResult CUPTIAPI cuptiSubscribe_v2(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+				       void *context, CUpti_SubscriberParams *names);
+#endif
+
 /* clang-format off */
 STAND_IN(cuptiSubscribe,
 	 (CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *context),
 	 (handle, callback, context), subscribe(handle, callback, context))
+STAND_IN(cuptiSubscribe_v2,
+	 (CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *context,
+	  CUpti_SubscriberParams *names),
+	 (handle, callback, context, names), subscribe(handle, callback, context))
 STAND_IN(cuptiUnsubscribe, (CUpti_SubscriberHandle handle), (handle), unsubscribe(handle))
 STAND_IN(cuptiEnableCallback,
 	 (uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain, CUpti_CallbackId id),

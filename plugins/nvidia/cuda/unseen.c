@@ -1,9 +1,11 @@
 /*
  * Counts the commands of a gap for which CUPTI was detached. The driver numbers each kernel whether
- * or not anybody looks, so the first record after the gap tells how many there were. If none comes,
+ * or not anybody looks, so the first kernel after the gap tells how many there were. If none comes,
  * the program's pace has to do.
  */
 #include "probe.h"
+
+#include <math.h>
 
 /* Between two kernels that were launched in a row, the number grows by no more. */
 #define LONGEST_STEP 8
@@ -12,114 +14,175 @@
 #define SPREAD_OF_GUESS 2
 /* What an attached CUPTI takes of a bare launch's time. */
 #define IDLE_LAUNCH_NS 550
+/* No command takes less processor time. */
+#define CHEAPEST_COMMAND_NS 1000
+
+struct blind_gap {
+	struct work_clock ticks, strict_ticks;
+	int64_t blind_ns, worked_ns; /* the second is the processor time in the first */
+	int64_t left_out_ns; /* processor time while paused, or under the program's own profiler */
+	int64_t ended_ns; /* 0 until it has */
+	uint64_t counted; /* of its commands, by their calls */
+	uint64_t counted_by_end; /* of all commands */
+	int64_t kernels; /* by their numbers, and so with those that were counted or left out */
+	uint64_t commands, grids; /* of the stretch after it, which stands for it */
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool is_open; /* a gap's commands are still to be told */
-static bool has_ended;
-static struct work_clock ticks;
-static int64_t blind_ns, paused_ns, ended_ns;
-static double commands_per_ns, spread;
-static uint64_t counted; /* of the gap's commands, by their calls */
-static uint64_t counted_by_end; /* of all commands */
-/* These go with the lock of the buffers. */
-static int64_t last_grid;
-static uint64_t commands, grids;
+static _Atomic bool is_open; /* the gap's commands are still to be told */
+static struct blind_gap gap;
+/* Commands in a ns of a gap, and in a ns of its processor time. */
+static double pace, working_pace, spread;
+static int64_t last_grid; /* it goes with the lock of the buffers */
+
+static void tell(struct command_count count)
+{
+	stretches_add_unseen(&stretches, count, gap.ended_ns);
+	is_open = false;
+}
+
+static void tell_by_pace(double most_likely)
+{
+	const double worked_ns = (double)gap.worked_ns, usual = working_pace * worked_ns;
+	const double most = MIN(spread * MAX(pace * (double)gap.blind_ns, usual),
+				worked_ns / CHEAPEST_COMMAND_NS);
+
+	tell((struct command_count){MIN(MIN(usual, most_likely), most), 0, most});
+}
+
+/* No graph came before the gap, and each of its commands will stand for a replay. */
+static double at_pace_of_replays(void)
+{
+	return (double)(stretches.commands - gap.counted_by_end) * (double)gap.blind_ns /
+	       (double)MAX(clock_ns() - gap.ended_ns, 1);
+}
+
+/* Copies have no number, so there may have been more or fewer of those than beside the kernels. */
+static void tell_by_number(void)
+{
+	const double ratio = (double)gap.commands / (double)gap.grids;
+	const double all = MAX((double)gap.kernels * ratio - (double)gap.counted, 0);
+	const double doubt = all * (ratio > 1 ? 1 - 1 / ratio : 1 - ratio) / 4;
+
+	if (gap.left_out_ns) {
+		const double share =
+			(double)gap.worked_ns / (double)(gap.worked_ns + gap.left_out_ns);
+
+		tell((struct command_count){all * share, 0, all + doubt});
+		return;
+	}
+	tell((struct command_count){all, all - doubt, all + doubt});
+	if (!gap.worked_ns || !all)
+		return;
+	pace = all / (double)gap.blind_ns;
+	working_pace = all / (double)gap.worked_ns;
+	spread = SPREAD_OF_KNOWN;
+}
+
+static void close_gap(void)
+{
+	if (is_open && gap.grids)
+		tell_by_number();
+	else if (is_open)
+		tell_by_pace(HUGE_VAL);
+}
 
 void unseen_begin(void)
 {
+	const struct work_clock now = work_clock_start(clock_ns());
+
 	pthread_mutex_lock(&lock);
-	ticks = work_clock_start(clock_ns());
-	blind_ns = paused_ns = 0;
-	has_ended = false;
+	close_gap();
+	gap = (struct blind_gap){now, now};
 	is_open = true;
 	if (spread != SPREAD_OF_KNOWN) {
 		const double seen = habits_commands_per_ns();
 
-		commands_per_ns = seen / MAX(1 - seen * IDLE_LAUNCH_NS, 0.5);
+		pace = working_pace = seen / MAX(1 - seen * IDLE_LAUNCH_NS, 0.5);
 		spread = SPREAD_OF_GUESS;
 	}
 	pthread_mutex_unlock(&lock);
 }
 
-void unseen_pass_time(bool paused)
+static void pass_time(enum sight sight)
 {
+	const int64_t now_ns = clock_ns();
+	const int64_t passed_ns = work_clock_advance(&gap.ticks, now_ns);
+	const int64_t worked_ns = work_clock_advance_strictly(&gap.strict_ticks, now_ns);
+
+	if (sight == SIGHT_LEFT_OUT)
+		gap.left_out_ns += MAX(worked_ns, 1);
+	if (sight != SIGHT_BLIND)
+		return;
+	gap.blind_ns += MAX(passed_ns, worked_ns);
+	gap.worked_ns += worked_ns;
+}
+
+void unseen_pass_time(enum sight sight)
+{
+	if (!is_open)
+		return;
 	pthread_mutex_lock(&lock);
-	*(paused ? &paused_ns : &blind_ns) += work_clock_advance(&ticks, clock_ns());
+	if (!gap.grids)
+		pass_time(sight);
+	else if (stretches.state != STRETCH_SAMPLE)
+		close_gap();
 	pthread_mutex_unlock(&lock);
 }
 
 void unseen_end(void)
 {
 	pthread_mutex_lock(&lock);
-	counted = stretches_gap_commands(&stretches);
-	counted_by_end = stretches.commands;
-	ended_ns = clock_ns();
-	has_ended = true;
+	if (gap.ended_ns) {
+		close_gap();
+	} else {
+		gap.counted = stretches_gap_commands(&stretches);
+		gap.counted_by_end = stretches.commands;
+		gap.ended_ns = stretches.resumed_ns;
+	}
 	pthread_mutex_unlock(&lock);
-}
-
-static void tell_by_pace(double likely_per_ns)
-{
-	const double most = commands_per_ns * spread * (double)blind_ns;
-
-	stretches_add_unseen(&stretches,
-			     (struct command_count){likely_per_ns * (double)blind_ns, 0, most},
-			     has_ended);
-	is_open = false;
-}
-
-/* No graph came before the gap, and each of its commands will stand for a replay. */
-static double pace_of_replays(void)
-{
-	return MIN(commands_per_ns, (double)(stretches.commands - counted_by_end) /
-					    (double)MAX(clock_ns() - ended_ns, 1));
-}
-
-/* Copies have no number, so there may have been more or fewer of those than beside the kernels. */
-static void tell_by_number(int64_t kernels)
-{
-	const double ratio = (double)MAX(commands, 1) / (double)MAX(grids, 1);
-	const double all = MAX((double)kernels * ratio - (double)counted, 0);
-	const double doubt = all * (ratio > 1 ? 1 - 1 / ratio : 1 - ratio) / 4;
-	const double usual = all * (double)blind_ns / (double)MAX(blind_ns + paused_ns, 1);
-
-	stretches_add_unseen(&stretches,
-			     paused_ns ? (struct command_count){usual, 0, all + doubt}
-				       : (struct command_count){all, all - doubt, all + doubt},
-			     true);
-	commands_per_ns = usual / (double)MAX(blind_ns, 1);
-	spread = SPREAD_OF_KNOWN;
-	is_open = false;
 }
 
 void unseen_note_copy(void)
 {
-	commands++;
+	if (!is_open)
+		return;
+	pthread_mutex_lock(&lock);
+	gap.commands += gap.ended_ns != 0;
+	pthread_mutex_unlock(&lock);
+}
+
+static void count_kernel(int64_t grid)
+{
+	const int64_t step = last_grid ? grid - last_grid : 0;
+
+	if (!gap.grids && step <= 0) {
+		tell_by_pace(grid ? HUGE_VAL : at_pace_of_replays());
+		return;
+	}
+	if (!gap.grids)
+		gap.kernels = step - 1;
+	gap.grids += gap.grids && step > 0 && step <= LONGEST_STEP ? (uint64_t)step : 1;
+	gap.commands++;
 }
 
 void unseen_note_kernel(int64_t grid)
 {
 	if (is_open) {
 		pthread_mutex_lock(&lock);
-		if (is_open && has_ended && grid > last_grid && last_grid)
-			tell_by_number(grid - last_grid - 1);
-		else if (is_open && has_ended)
-			tell_by_pace(grid ? commands_per_ns : pace_of_replays());
+		if (is_open && gap.ended_ns)
+			count_kernel(grid);
 		pthread_mutex_unlock(&lock);
 	}
-	commands++;
-	grids += grid > last_grid && grid - last_grid <= LONGEST_STEP ? (uint64_t)(grid - last_grid)
-								      : 1;
 	last_grid = MAX(last_grid, grid);
 }
 
-void unseen_finish(void)
+void unseen_finish(enum sight sight)
 {
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
-	if (is_open && !has_ended && !attachment_is_ready() && !paused_ns)
-		blind_ns += work_clock_advance(&ticks, clock_ns());
-	if (is_open)
-		tell_by_pace(commands_per_ns);
+	if (is_open && !gap.grids)
+		pass_time(sight);
+	close_gap();
 	pthread_mutex_unlock(&lock);
 }

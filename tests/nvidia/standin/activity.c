@@ -236,6 +236,11 @@ void standin_await_subscriber(void)
 		continue;
 }
 
+size_t standin_detachments(void)
+{
+	return detachments;
+}
+
 void standin_await_records(void)
 {
 	while (!kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
@@ -343,8 +348,8 @@ cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterCon
 	return (CUptiResult)tape_failure(__func__);
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
-			   void *context)
+static CUptiResult subscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			     void *context)
 {
 	if (subscribed)
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -353,6 +358,18 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 	*subscriber = (CUpti_SubscriberHandle)&subscribed;
 	subscribed = tape_failure(__func__) ? NULL : callback;
 	return (CUptiResult)tape_failure(__func__);
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			   void *context)
+{
+	return subscribe(subscriber, callback, context);
+}
+
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			      void *context, CUpti_SubscriberParams *names)
+{
+	return subscribe(subscriber, callback, context);
 }
 
 static void enable_domain(bool on, size_t domain)

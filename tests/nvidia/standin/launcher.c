@@ -117,7 +117,7 @@ static void launch_together(void)
 static void launch_until_detached(void)
 {
 	gpuprof_pause();
-	while (standin_is_attached())
+	while (!standin_detachments())
 		launch_many(1, 0);
 }
 

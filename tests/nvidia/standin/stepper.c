@@ -17,6 +17,7 @@
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
  *   detached   takes steps until it has detached CUPTI
+ *   listening  waits until the tool would hear of `start`
  *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
  *   replays N  N launches of a graph of 20 `gemm`
@@ -25,6 +26,7 @@
  *   node MS    a kernel of a graph, whose record gives it that length
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
+ *   subscribe2 as subscribe, in the form of CUDA 13
  *   disable    as unprofile, without the flush
  *
  * At the end it prints each kernel's true count and time, and what its own profiler got.
@@ -188,8 +190,17 @@ static void run_epoch(int64_t number)
 
 static void step_until_detached(void)
 {
-	while (standin_is_attached())
+	const size_t before = standin_detachments();
+
+	while (standin_is_attached() && standin_detachments() == before)
 		step();
+}
+
+static void await_listener(void)
+{
+	while (!standin_is_enabled(CUPTI_CB_DOMAIN_DRIVER_API,
+				   CUPTI_DRIVER_TRACE_CBID_cuProfilerStart))
+		usleep(1000);
 }
 
 static void CUPTIAPI on_call(void *context, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -224,8 +235,9 @@ static void check(CUptiResult result)
 
 static void use_own_profiler(const char *word)
 {
-	if (strcmp(word, "subscribe") == 0) {
-		check(cuptiSubscribe(&subscriber, on_call, NULL));
+	if (strcmp(word, "subscribe") == 0 || strcmp(word, "subscribe2") == 0) {
+		check(strchr(word, '2') ? cuptiSubscribe_v2(&subscriber, on_call, NULL, NULL)
+					: cuptiSubscribe(&subscriber, on_call, NULL));
 		check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
 					  CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize));
 	} else if (strcmp(word, "profile") == 0) {
@@ -326,6 +338,8 @@ static bool perform(const char *word, int64_t number)
 		standin_inject();
 	else if (strcmp(word, "attached") == 0)
 		standin_await_subscriber();
+	else if (strcmp(word, "listening") == 0)
+		await_listener();
 	else if (strcmp(word, "recorded") == 0)
 		standin_await_records();
 	else if (strcmp(word, "graph") == 0)
