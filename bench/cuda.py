@@ -1,6 +1,7 @@
 """What profiling costs a CUDA program, beside other tools. It needs a card, nvcc and PyTorch."""
 
 import argparse
+import csv
 import math
 import os
 import random
@@ -18,6 +19,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
 WARM_UP_TURNS = 3
+CAPTURE = "run.gpuprof"
+BUDGETED = ("budget", "attached")
 Commands = dict[str, list[str]]
 # By tool, then by copy, the seconds of each turn.
 Results = dict[str, list[list[float]]]
@@ -27,6 +30,7 @@ class Player:
     """A program under one tool. It is stopped, tool and all, except during its turns."""
 
     def __init__(self, command: list[str]) -> None:
+        self.gpuprof = command[0]
         self.folder = tempfile.TemporaryDirectory()
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(f"{self.folder.name}/turns")
@@ -46,6 +50,14 @@ class Player:
 
     def stop(self) -> None:
         os.killpg(self.process.pid, signal.SIGSTOP)
+
+    def pause(self) -> None:
+        """CUPTI is detached once the program has worked for a second of a pause."""
+        os.killpg(self.process.pid, signal.SIGCONT)
+        subprocess.run([self.gpuprof, "ctl", str(self.process.pid), "pause"], check=True)
+        end = time.monotonic() + 1.5
+        while time.monotonic() < end:
+            self.take_turn()
 
     def take_turn(self) -> float:
         """NaN once the program has failed, so that the other tools still get their figures."""
@@ -67,14 +79,33 @@ class Player:
         self.process.wait()
 
 
+def check_capture(name: str, gpuprof: str, capture: Path) -> None:
+    """A tool that had traced nothing would look cheap."""
+
+    def table(table: str) -> list[dict[str, str]]:
+        words = [gpuprof, "report", "-f", "csv", "--table", table, str(capture)]
+        text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+        return list(csv.DictReader(text.splitlines()))
+
+    timed = sum(int(row["timed"]) for row in table("tally") if row["category"] == "kernel")
+    gaps = sum(row["cause"] == "budget" for row in table("unrecorded")) if name in BUDGETED else 0
+    print(f"{name}: one process traced {timed} kernels" + (f", with {gaps} gaps" if gaps else ""))
+    if bool(timed) == (name == "paused"):
+        print(f"{name}: THAT IS WRONG, and its figures mean nothing")
+
+
 def play(commands: Commands, copies: int, seconds: float) -> Results:
     """Processes differ in speed for no reason, so each tool gets several."""
     results: Results = {name: [[] for _ in range(copies)] for name in commands}
     players = [(Player(commands[name]), turns) for name in commands for turns in results[name]]
+    names = [name for name in commands for _ in range(copies)]
     try:
         for player, _ in players:
             player.await_start()
             player.stop()
+        for name, (player, _) in zip(names, players):
+            if name == "paused-later":
+                player.pause()
         for player, _ in players * WARM_UP_TURNS:
             player.take_turn()
         end = time.monotonic() + seconds
@@ -84,6 +115,9 @@ def play(commands: Commands, copies: int, seconds: float) -> Results:
     finally:
         for player, _ in players:
             player.close()
+    for name, (player, _) in zip(commands, players[::copies]):
+        if CAPTURE in commands[name]:
+            check_capture(name, player.gpuprof, Path(player.folder.name) / CAPTURE)
     return results
 
 
@@ -135,15 +169,16 @@ def main() -> None:
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
     with tempfile.TemporaryDirectory() as folder:
         build(folder)
-        gpuprof = [options.gpuprof, "-s", f"core.spool_dir={folder}"]
+        gpuprof = [options.gpuprof, "-s", f"core.spool_dir={folder}", "run", "-o", CAPTURE]
         tools: Commands = {
             "bare": [],
             "CUPTI": ["env", f"CUDA_INJECTION64_PATH={folder}/bare.so"],
-            "gpuprof": [*gpuprof, "run"],
-            "no-stacks": [*gpuprof, "-s", "core.stacks=no", "run"],
-            "budget": [*gpuprof, "run", "--budget", "2%"],
-            "attached": [*gpuprof, "-s", "nvidia.detach=no", "run", "--budget", "2%"],
-            "paused": [*gpuprof, "run", "--paused"],
+            "gpuprof": gpuprof,
+            "no-stacks": [*gpuprof, "-s", "core.stacks=no"],
+            "budget": [*gpuprof, "--budget", "2%"],
+            "attached": [*gpuprof, "-s", "nvidia.detach=no", "--budget", "2%"],
+            "paused": [*gpuprof, "--paused"],
+            "paused-later": gpuprof,
         }
         peers = dict(peer.partition("=")[::2] for peer in options.peer)
         tools |= {name: shlex.split(command) for name, command in peers.items()}

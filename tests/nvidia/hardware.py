@@ -344,6 +344,9 @@ def pauses():
     result = switching("marked_pauses")
     assert launches_of(result, "add")["count"] == 100, kernels(result)
     assert any("detached" in text for text in result["warnings"]), result["warnings"]
+    result = switching("mixed_pauses")
+    assert launches_of(result, "add")["count"] == 100, kernels(result)
+    assert any("detached" in text for text in result["warnings"]), result["warnings"]
     return "the 100 kernels between pauses are there, also after CUPTI was detached"
 
 
@@ -378,7 +381,8 @@ def budget():
         [round(row[f"total{end}_ns"] / true["total_ns"], 3) for end in ("_low", "", "_high")]
         for true, row in rows
     ]
-    assert all(low <= 1 <= high for low, _, high in figures), figures
+    assert all(0.5 < low <= 1 <= high < 1.5 for low, _, high in figures), figures
+    assert all(abs(middle - 1) < 0.15 for _, middle, _ in figures), figures
     return f"ten kernels' totals with their bounds, over a full trace's: {figures}"
 
 

@@ -49,12 +49,16 @@ def paused(pause=torch.cuda.profiler.stop, resume=torch.cuda.profiler.start):
         pause()
 
 
-def marked_pauses():
+def marked_pauses(resume=None):
     sys.path.append(str(Path(__file__).parents[3] / "python"))
     import gpuprof
 
     gpuprof.pause()
-    paused(gpuprof.pause, gpuprof.resume)
+    paused(gpuprof.pause, resume or gpuprof.resume)
+
+
+def mixed_pauses():
+    marked_pauses(torch.cuda.profiler.start)
 
 
 def vacancy():
