@@ -104,7 +104,7 @@ def play(commands: Commands, copies: int, seconds: float) -> Results:
             player.await_start()
             player.stop()
         for name, (player, _) in zip(names, players):
-            if name == "paused-later":
+            if name.endswith("paused-later"):
                 player.pause()
         for player, _ in players * WARM_UP_TURNS:
             player.take_turn()
@@ -179,6 +179,7 @@ def main() -> None:
             "attached": [*gpuprof, "-s", "nvidia.detach=no", "--budget", "2%"],
             "paused": [*gpuprof, "--paused"],
             "paused-later": gpuprof,
+            "budget-paused-later": [*gpuprof, "--budget", "2%"],
         }
         peers = dict(peer.partition("=")[::2] for peer in options.peer)
         tools |= {name: shlex.split(command) for name, command in peers.items()}

@@ -127,10 +127,10 @@ static int prepare_backends(struct launch *launch, const plugin_vec *backends, p
 }
 
 int environment_prepare(struct environment *environment, const char *recorder,
-			const char *spool_folder, const plugin_vec *backends, bool starts_paused)
+			const char *spool_folder, const plugin_vec *backends, bool has_gaps)
 {
 	struct launch launch = {
-		.public = {sizeof(launch.public), locate, preload, set, append, starts_paused},
+		.public = {sizeof(launch.public), locate, preload, set, append, has_gaps},
 		.changes = &environment->changes,
 		.spool_folder = spool_folder,
 	};

@@ -12,7 +12,7 @@ struct environment {
 
 /* `backends` is NULL when there is no program. Returns 0, or -1 after saying why. */
 int environment_prepare(struct environment *environment, const char *recorder,
-			const char *spool_folder, const plugin_vec *backends, bool starts_paused);
+			const char *spool_folder, const plugin_vec *backends, bool has_gaps);
 /* For a child process. */
 void environment_apply(const string_vec *changes);
 void environment_free(struct environment *environment);

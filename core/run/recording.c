@@ -58,6 +58,11 @@ static void do_nothing(int number)
 {
 }
 
+static bool has_gaps(const struct recording_plan *plan)
+{
+	return plan->paused || plan->times.delay_ns || plan->times.duration_ns || plan->budget_ppm;
+}
+
 static int set_up(struct recording *recording)
 {
 	const struct recording_plan *plan = recording->plan;
@@ -73,8 +78,7 @@ static int set_up(struct recording *recording)
 	    begin_capture(recording) ||
 	    spool_folder_create(&recording->spool, plan->backends, plan->stacks, plan->paused) ||
 	    environment_prepare(&recording->environment, plan->recorder, recording->spool.path,
-				plan->command ? plan->backends : NULL,
-				plan->paused || plan->times.delay_ns) ||
+				plan->command ? plan->backends : NULL, has_gaps(plan)) ||
 	    (plan->command && hold_program(recording)))
 		return EXIT_OWN_FAILURE;
 	/* After the fork, so that the program inherits none of this. */

@@ -27,8 +27,8 @@ struct gpuprof_launch {
 	void (*set)(const struct gpuprof_launch *launch, const char *name, const char *value);
 	/* Adds to the end of a list joined by ':', keeping what the user had in it. */
 	void (*append)(const struct gpuprof_launch *launch, const char *name, const char *value);
-	/* Since ABI 1.2. Does the run start paused, as under --paused and --delay? */
-	bool starts_paused;
+	/* Since ABI 1.2. Is it under --paused, --delay, --duration or --budget? */
+	bool has_gaps;
 };
 
 /* What a sampler works with. It has a process to itself. */

@@ -171,6 +171,22 @@ def test_a_pause_that_has_detached_cupti_still_hears_the_profiler_start():
     assert truth["detachments"] == 1 and counts(result, "kernel") == in_steps(120)
 
 
+def test_a_run_with_gaps_hears_it_without_cupti():
+    script = "runtime pause detached sleep 150 look wake steps 100"
+    result, truth = run(script, "--budget", "100%")
+    assert not truth["attached"] and counts(result, "kernel") == in_steps(100)
+
+
+def test_a_detached_cupti_comes_back_before_the_card_may_wait_for_others():
+    result, truth = run("runtime detached peer look steps 3000", "--budget", "2%")
+    assert truth["attached"] and truth["detachments"] == 1 and len(result["unrecorded"]) > 1
+
+
+def test_a_detached_gap_hears_the_profiler_stop():
+    result, _ = run("runtime detached rest steps 100", "--budget", "2%")
+    assert "paused" in [gap["cause"] for gap in result["unrecorded"]]
+
+
 def test_replays_that_began_in_a_detached_gap_do_not_get_the_pace_of_launches():
     result, truth = run("init detached graph replayed replays 2000", "--budget", "2%")
     gemm = named(result["tally"], "gemm")

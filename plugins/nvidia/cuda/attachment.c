@@ -271,8 +271,9 @@ const char *attachment_start(void)
 	CUptiResult result = call_table_fill();
 
 	habits_start(trace.version);
-	if (!result &&
-	    !(paused && hold == DETACHED && habits_allow_detaching() && dormancy_begin()))
+	if (habits_allow_detaching())
+		dormancy_listen();
+	if (!result && !(paused && hold == DETACHED && dormancy_begin()))
 		result = aside ? subscribe(!paused) : make_ready(!paused);
 	if (!result && !aside && !paused)
 		result = trace_switch_work(true);
@@ -293,13 +294,14 @@ const char *attachment_start(void)
 void attachment_wake(void)
 {
 	pthread_mutex_lock(&lock);
-	watchdog_start();
+	if (hold != READY && !aside && !broken) {
+		const struct work_clock start = begin_switch(true);
+		const CUptiResult result = make_ready(false);
 
-	const CUptiResult result = aside || broken ? CUPTI_SUCCESS : make_ready(false);
-
-	watchdog_stop();
-	if (result)
-		give_up(result);
+		if (result)
+			give_up(result);
+		end_switch(start);
+	}
 	pthread_mutex_unlock(&lock);
 }
 
@@ -361,7 +363,8 @@ bool attachment_tend(void)
 		write_time_aside();
 	} else if (!records_on && wants_records(paused)) {
 		bring_records_back();
-	} else if (paused && hold == DETACHED && detachments && !broken) {
+	} else if (paused && hold == DETACHED && detachments && !broken &&
+		   !dormancy_is_listening()) {
 		/* For cudaProfilerStart. It costs far less than a CUPTI that has made records. */
 		subscribe_again(false);
 	} else if (hold == READY && !records_on && replays_take_strays()) {

@@ -64,7 +64,8 @@ CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all)
 
 			if (call_table_lets_card_wait(domains[i], id) ||
 			    (call_table_has(domains[i], id) &&
-			     (all || !call || call->kind & (CALL_RESUMES | CALL_MANAGES))))
+			     (all || !call ||
+			      call->kind & (CALL_RESUMES | CALL_PAUSES | CALL_MANAGES))))
 				result = cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
 		}
 	}

@@ -1,7 +1,7 @@
 /*
  * A run that starts paused does not attach CUPTI until it resumes, since any subscriber slows
  * launches and graphs. The entrance tells of cudaProfilerStart meanwhile, and of the memory that is
- * allocated, which still counts afterwards.
+ * allocated, which still counts afterwards. It also tells when a detached CUPTI is needed again.
  */
 #include "entrance.h"
 #include "probe.h"
@@ -15,7 +15,7 @@ struct early_block {
 	uint32_t ordinal;
 };
 
-static _Atomic bool dormant, is_bypassed;
+static _Atomic bool is_listening, dormant, is_bypassed;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static _Atomic uint64_t allocated[MAX_CARDS];
@@ -78,8 +78,18 @@ static void on_allocation(uint64_t address, uint64_t bytes)
 	pthread_mutex_unlock(&lock);
 }
 
+static void keep_cupti(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	habits_forbid_detaching();
+	if (tracing)
+		pthread_once(&once, attachment_wake);
+}
+
 static void resume(void)
 {
+	keep_cupti();
 	if (tracing)
 		recorder->set_paused(false);
 }
@@ -109,15 +119,24 @@ void dormancy_tend(void)
 		dormancy_wake();
 }
 
-bool dormancy_begin(void)
+void dormancy_listen(void)
 {
-	static const struct entrance_listener listener = {resume, on_allocation, on_release,
-							  dormancy_wake, on_bypass};
+	static const struct entrance_listener listener = {resume,	 on_allocation, on_release,
+							  dormancy_wake, keep_cupti,	on_bypass};
 	__typeof__(cuda_entrance_listen) *listen = dlsym(RTLD_DEFAULT, "cuda_entrance_listen");
 
 	dlerror();
-	dormant = listen && listen(&listener);
-	return dormant;
+	is_listening = listen && listen(&listener);
+}
+
+bool dormancy_is_listening(void)
+{
+	return is_listening && !is_bypassed;
+}
+
+bool dormancy_begin(void)
+{
+	return dormant = is_listening;
 }
 
 bool dormancy_holds(void)

@@ -1,6 +1,6 @@
 /*
- * Stands in for the few functions of the driver that a paused run must hear of, so that it needs no
- * CUPTI. Only a run that starts paused preloads this library.
+ * Stands in for the few functions of the driver that the probe must hear of while it does without
+ * CUPTI. Only a run that is known to have pauses or gaps preloads this library.
  *
  * CUDA's runtime finds cuGetProcAddress with dlsym, and all else with that. Code that gets them in
  * another way goes past us, and the probe is told. None is exported, since some libraries have
@@ -28,6 +28,7 @@
 	X(cuGetProcAddress, 11030) \
 	X(cuGetProcAddress_v2, 12000) \
 	X(cuProfilerStart, 4000) \
+	X(cuProfilerStop, 4000) \
 	X(cuMemAlloc_v2, 3020) \
 	X(cuMemAllocPitch_v2, 3020) \
 	X(cuMemAllocAsync, 11020) \
@@ -79,6 +80,8 @@ static void substitute(const char *name, void **address);
 	STAND_IN(symbol, parameters, arguments, TELL(releasing, at, bytes), )
 #define NEEDS_CUPTI(symbol, parameters, arguments) \
 	STAND_IN(symbol, parameters, arguments, TELL(need_cupti), )
+#define KEEPS_CUPTI(symbol, parameters, arguments) \
+	STAND_IN(symbol, parameters, arguments, TELL(keep_cupti), )
 
 /* clang-format off */
 STAND_IN(cuInit, (unsigned flags), (flags), is_starting = true, is_starting = false)
@@ -89,6 +92,7 @@ STAND_IN(cuGetProcAddress_v2,
 	  CUdriverProcAddressQueryResult *found),
 	 (name, address, version, flags, found), , if (!result) substitute(name, address))
 STAND_IN(cuProfilerStart, (void), (), TELL(resume), )
+KEEPS_CUPTI(cuProfilerStop, (void), ())
 ALLOCATES(cuMemAlloc_v2, (CUdeviceptr *at, size_t bytes), (at, bytes), *at, bytes)
 ALLOCATES(cuMemAllocPitch_v2,
 	  (CUdeviceptr *at, size_t *pitch, size_t width, size_t height, unsigned element),
@@ -112,7 +116,7 @@ RELEASES(cuMemFreeAsync, (CUdeviceptr at, CUstream stream), (at, stream), 1)
 RELEASES(cuMemFreeAsync_ptsz, (CUdeviceptr at, CUstream stream), (at, stream), 1)
 RELEASES(cuMemUnmap, (CUdeviceptr at, size_t bytes), (at, bytes), bytes)
 /* Only CUPTI can follow this memory. */
-NEEDS_CUPTI(cuMemAllocManaged, (CUdeviceptr *at, size_t bytes, unsigned flags), (at, bytes, flags))
+KEEPS_CUPTI(cuMemAllocManaged, (CUdeviceptr *at, size_t bytes, unsigned flags), (at, bytes, flags))
 NEEDS_CUPTI(cuArrayCreate_v2, (CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape), (array, shape))
 NEEDS_CUPTI(cuArray3DCreate_v2, (CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape),
 	    (array, shape))
@@ -120,14 +124,14 @@ NEEDS_CUPTI(cuMipmappedArrayCreate,
 	    (CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels),
 	    (array, shape, levels))
 /* After these, a kernel may wait for the host or another card, and so attaching might never end. */
-NEEDS_CUPTI(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
+KEEPS_CUPTI(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
 	    (at, host, flags))
-NEEDS_CUPTI(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
-NEEDS_CUPTI(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+KEEPS_CUPTI(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
+KEEPS_CUPTI(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
 	    (at, handle, flags))
-NEEDS_CUPTI(cuIpcOpenMemHandle_v2, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+KEEPS_CUPTI(cuIpcOpenMemHandle_v2, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
 	    (at, handle, flags))
-NEEDS_CUPTI(cuMemImportFromShareableHandle,
+KEEPS_CUPTI(cuMemImportFromShareableHandle,
 	    (CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type),
 	    (handle, shared, type))
 /* clang-format on */

@@ -13,8 +13,10 @@ struct entrance_listener {
 	void (*allocated)(uint64_t address, uint64_t bytes);
 	/* Of all that lies in that range. */
 	void (*releasing)(uint64_t address, uint64_t bytes);
-	/* Before a call after which it would be too late to attach it. */
+	/* Before a call that only CUPTI can follow. */
 	void (*need_cupti)(void);
+	/* Before one after which it must be attached, and stay so. */
+	void (*keep_cupti)(void);
 	/* The program has got hold of one of the driver's own. The caller may hold any lock. */
 	void (*bypassed)(void);
 };

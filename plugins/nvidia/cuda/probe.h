@@ -54,7 +54,7 @@ void attachment_after_call(bool timed);
 /* From the flushing thread, after each flush. Returns whether to flush again very soon. */
 bool attachment_tend(void);
 void attachment_finish(void);
-/* Ends dormancy, but leaves the records of work off. */
+/* Attaches CUPTI, but leaves the records of work off. */
 void attachment_wake(void);
 /* Does CUPTI have our clock and buffers? */
 bool attachment_is_ready(void);
@@ -108,7 +108,11 @@ enum replay {
 /* On top of its command's. */
 int64_t costs_of_graph(enum replay replay);
 
-/* dormancy.c. The first is for inside cuInit, and returns whether CUPTI can wait. */
+/* dormancy.c. The first is for inside cuInit. */
+void dormancy_listen(void);
+/* Does the entrance tell of all that it should? */
+bool dormancy_is_listening(void);
+/* Returns whether CUPTI can wait. */
 bool dormancy_begin(void);
 bool dormancy_holds(void);
 /* Has CUPTI attached now, though the pause goes on. */
@@ -147,7 +151,7 @@ void CUPTIAPI calls_callback(void *context, CUpti_CallbackDomain domain, CUpti_C
 /* call_table.c */
 CUptiResult call_table_fill(void);
 bool call_table_has(CUpti_CallbackDomain domain, CUpti_CallbackId id);
-/* Unless `all` is set, only those that end a pause or rule out detaching. */
+/* Unless `all` is set, only those that rule out detaching, as cudaProfilerStart does. */
 CUptiResult call_table_enable(CUpti_SubscriberHandle subscriber, bool all);
 /* The callbacks of the runtime's launches of kernels. */
 void call_table_switch_wrappers(CUpti_SubscriberHandle subscriber, bool on);

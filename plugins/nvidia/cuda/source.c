@@ -33,7 +33,7 @@ static void claim(const struct gpuprof_launch *launch, const char *variable, con
 /* Last, since a dlsym of another backend or of the user may need to be the first. */
 static int add_entrance(const struct gpuprof_host *host, const struct gpuprof_launch *launch)
 {
-	if (!GPUPROF_HAS(launch, starts_paused) || !launch->starts_paused ||
+	if (!GPUPROF_HAS(launch, has_gaps) || !launch->has_gaps ||
 	    strcmp(host->text(host, "detach"), "no") == 0)
 		return 0;
 

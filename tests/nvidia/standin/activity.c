@@ -356,8 +356,8 @@ static CUptiResult subscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackF
 	if (detachments && tape_line("stall", 0))
 		usleep((useconds_t)tape_number(tape_line("stall", 0)->word[1]) * 1000);
 	*subscriber = (CUpti_SubscriberHandle)&subscribed;
-	subscribed = tape_failure(__func__) ? NULL : callback;
-	return (CUptiResult)tape_failure(__func__);
+	subscribed = tape_failure("cuptiSubscribe") ? NULL : callback;
+	return (CUptiResult)tape_failure("cuptiSubscribe");
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,

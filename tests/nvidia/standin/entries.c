@@ -8,9 +8,10 @@
 
 #define FIRST_ADDRESS 0x10000000
 
-/* The headers that scripts/install-cuda-headers gives declare neither. */
+/* The headers that scripts/install-cuda-headers gives declare none of these. */
 CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags);
 CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
 
 static CUdeviceptr next_address = FIRST_ADDRESS;
 
@@ -20,12 +21,27 @@ static CUresult start(unsigned flags)
 	return (CUresult)tape_failure("cuInit");
 }
 
-static CUresult start_profiler(void)
+static CUresult notify(CUpti_CallbackId id)
 {
 	for (CUpti_ApiCallbackSite site = CUPTI_API_ENTER; site <= CUPTI_API_EXIT; site++)
-		standin_notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart,
+		standin_notify(CUPTI_CB_DOMAIN_DRIVER_API, id,
 			       &(const CUpti_CallbackData){.callbackSite = site});
 	return CUDA_SUCCESS;
+}
+
+static CUresult start_profiler(void)
+{
+	return notify(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+}
+
+static CUresult stop_profiler(void)
+{
+	return notify(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+}
+
+static CUresult enable_peer(CUcontext peer, unsigned flags)
+{
+	return notify(CUPTI_DRIVER_TRACE_CBID_cuCtxEnablePeerAccess);
 }
 
 static CUresult allocate(CUdeviceptr *address, size_t bytes)
@@ -61,6 +77,8 @@ static CUresult look_up(const char *name, void **address, int version, cuuint64_
 	} known[] = {
 		{"cuInit", start},
 		{"cuProfilerStart", start_profiler},
+		{"cuProfilerStop", stop_profiler},
+		{"cuCtxEnablePeerAccess", enable_peer},
 		{"cuMemAlloc",
 		 tape_line("changed", 0) && version > 12000 ? allocate_anew : allocate},
 		{"cuMemFree", release},
@@ -94,6 +112,16 @@ CUresult cuInit(unsigned flags)
 CUresult cuProfilerStart(void)
 {
 	return start_profiler();
+}
+
+CUresult cuProfilerStop(void)
+{
+	return stop_profiler();
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
+{
+	return enable_peer(peer, flags);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)

@@ -2,8 +2,9 @@
  * A CUDA program on the stand-in, whose card starts each kernel as soon as it can. Its words are:
  *
  *   init       starts CUDA, and so the tool
- *   runtime    the same through cuGetProcAddress, which also gives the next four their functions
- *   allocate, free (the oldest), array: 1 MiB each; wake: cuProfilerStart
+ *   runtime    the same through cuGetProcAddress, which also gives the next six their functions
+ *   allocate, free (the oldest), array: 1 MiB each
+ *   wake, rest, peer: cuProfilerStart, cuProfilerStop and cuCtxEnablePeerAccess
  *   find       the same without starting CUDA
  *   load       loads ./linked.so, whose `allocate` is used from now on
  *   look       prints whether CUPTI is attached
@@ -258,7 +259,8 @@ static void use_own_profiler(const char *word)
 
 static struct {
 	__typeof__(cuInit) *start;
-	CUresult (*wake)(void);
+	CUresult (*wake)(void), (*rest)(void);
+	__typeof__(cuCtxEnablePeerAccess) *enable_peer;
 	__typeof__(cuMemAlloc) *allocate;
 	__typeof__(cuMemFree) *free;
 	__typeof__(cuArrayCreate) *make_array;
@@ -271,6 +273,8 @@ static void find_as_runtime(bool start)
 
 	if (!get || get("cuInit", (void **)&driver.start, 13000, 0, NULL) ||
 	    get("cuProfilerStart", (void **)&driver.wake, 13000, 0, NULL) ||
+	    get("cuProfilerStop", (void **)&driver.rest, 13000, 0, NULL) ||
+	    get("cuCtxEnablePeerAccess", (void **)&driver.enable_peer, 13000, 0, NULL) ||
 	    get("cuMemAlloc", (void **)&driver.allocate, 13000, 0, NULL) ||
 	    get("cuMemFree", (void **)&driver.free, 13000, 0, NULL) ||
 	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) ||
@@ -294,6 +298,10 @@ static bool use_driver(const char *word)
 		dprintf(STDOUT_FILENO, "ready\n");
 	else if (strcmp(word, "wake") == 0 && driver.wake)
 		driver.wake();
+	else if (strcmp(word, "rest") == 0 && driver.rest)
+		driver.rest();
+	else if (strcmp(word, "peer") == 0 && driver.enable_peer)
+		driver.enable_peer(NULL, 0);
 	else if (strcmp(word, "allocate") == 0 && driver.allocate)
 		driver.allocate(&blocks[allocated++ % 16], STANDIN_BLOCK_BYTES);
 	else if (strcmp(word, "free") == 0 && driver.free)
