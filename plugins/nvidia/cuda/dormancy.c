@@ -136,7 +136,8 @@ bool dormancy_is_listening(void)
 
 bool dormancy_begin(void)
 {
-	return dormant = is_listening;
+	dormant = is_listening;
+	return dormant;
 }
 
 bool dormancy_holds(void)
