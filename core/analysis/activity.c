@@ -351,7 +351,7 @@ static inline void note_asker(struct activity *activity, const struct action *ac
 /* Moves the device's time past a gap. */
 static void skip_gap(struct pairing *pairing, struct skip skip, int64_t start_ns)
 {
-	if (!skip.any)
+	if (!skip.any && !skip.unrecorded_ns)
 		return;
 	advance(pairing->host, start_ns);
 	pairing->device->idle_ns[IDLE_HOST] += skip.idle_ns;
@@ -374,6 +374,8 @@ static inline bool take_command(struct activity *activity, struct action *action
 	const bool forgotten = !action->asked && span->correlation && host->has_calls;
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
 
+	if (UNLIKELY(activity->gaps.processes.count) && span->start_ns > device->until_ns)
+		pairing_end_spell(activity, device, span->start_ns);
 	device->last = pairing;
 	if (UNLIKELY(activity->gaps.processes.count)) {
 		if (pairing_leaves_out(activity, pairing, action))
@@ -402,7 +404,7 @@ static inline bool take_command(struct activity *activity, struct action *action
 		/* Its own pairing need not be settled, since this command makes it due again. */
 		if (host->pairings > 1)
 			advance(host, start_ns);
-		host->now_ns = start_ns;
+		host->now_ns = device->busy_since_ns = start_ns;
 		split_idle(pairing, start_ns, asked_ns, request, action);
 	}
 	action->busy_ns = MAX(end_ns - free_ns, 0);
@@ -492,6 +494,8 @@ void activity_finish(struct activity *activity, int64_t end_ns)
 			close_call(activity, *lane);
 	}
 	vec_each (device, &activity->devices) {
+		if (*device)
+			pairing_end_spell(activity, *device, end_ns);
 		if (!*device || (*device)->until_ns >= end_ns)
 			continue;
 
@@ -502,6 +506,7 @@ void activity_finish(struct activity *activity, int64_t end_ns)
 		advance(pairing->host, now_ns);
 		split_idle(pairing, end_ns, end_ns, NULL, &(struct action){0});
 	}
+	pairing_sum_gaps(activity, end_ns);
 }
 
 void activity_free(struct activity *activity)
@@ -519,8 +524,12 @@ void activity_free(struct activity *activity)
 		requests_free(&(*host)->requests);
 		free(*host);
 	}
-	vec_each (device, &activity->devices)
+	vec_each (device, &activity->devices) {
+		if (*device)
+			vec_free(&(*device)->busy_in_gaps);
 		free(*device);
+	}
+	vec_free(&activity->unrecorded);
 	gaps_free(&activity->gaps);
 	waits_free(&activity->waits);
 	map_free(&activity->by_pair);

@@ -25,9 +25,14 @@ struct device_time {
 	const struct gpuprof_device *device;
 	int64_t busy_ns, idle_ns[IDLE_CAUSES];
 	int64_t until_ns; /* the latest end of a command, or of a gap */
+	int64_t busy_since_ns; /* it has been busy without a break from then to until_ns */
 	uint64_t commands, untimed;
 	struct pairing *last; /* of the latest command */
 	struct pairing *settled; /* a list of those whose host has caught up with until_ns */
+	/* Commands that were asked for before a pause run on into it. */
+	period_vec busy_in_gaps; /* the spells of work that touch a gap */
+	/* After the pass. The second is part of busy_ns. */
+	int64_t unrecorded_ns, unrecorded_busy_ns;
 };
 
 /* Who asked for a command that has a stack. What is not known is NULL. */
@@ -77,6 +82,9 @@ struct activity {
 	bool has_messages;
 	bool sampled; /* a budget left some of the actions untimed */
 	struct gaps gaps; /* the commands of a budget's gaps make no actions */
+	/* After the pass: */
+	period_vec unrecorded; /* when no process was recorded; a budget's gaps do not count */
+	int64_t untraced_ns; /* with those, for the device that has the least */
 
 	role_vec roles;
 	VEC(struct lane *) lanes; /* by track id */
@@ -89,9 +97,6 @@ struct activity {
 void activity_feed(struct activity *activity, const struct gpuprof_record *const *records,
 		   size_t count);
 void activity_finish(struct activity *activity, int64_t end_ns);
-/* How much of the time up to `end_ns` a device, or with NULL every process, was not recorded. */
-int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
-			       int64_t end_ns, bool of_budget_too);
 void activity_free(struct activity *activity);
 
 /* Like vec_each, but it reads the bounds only once. */
@@ -104,6 +109,13 @@ static inline const struct asker *activity_asker(const struct activity *activity
 						 const struct action *action)
 {
 	return &activity->askers.at[action - activity->actions.at];
+}
+
+/* NULL for one without commands. */
+static inline const struct device_time *activity_device(const struct activity *activity,
+							const struct gpuprof_device *device)
+{
+	return device->id < activity->devices.count ? activity->devices.at[device->id] : NULL;
 }
 
 /* Did a budget leave commands untimed or unrecorded, among the actions or not? */

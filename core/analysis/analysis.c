@@ -148,11 +148,9 @@ void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *con
 
 	gaps_finish(&activity->gaps, pipeline);
 	activity_finish(activity, end_ns);
-	analysis->window_ns = end_ns - activity_unrecorded_ns(activity, NULL, end_ns, false);
-	analysis->traced_ns = end_ns - activity_unrecorded_ns(activity, NULL, end_ns, true);
-	/* A process that has been paused from its start has written nothing, not even that. */
-	if (cut->is_paused && !activity->pairings && !activity->gaps.processes.count)
-		analysis->window_ns = analysis->traced_ns = 0;
+	analysis->window_ns =
+		end_ns - periods_within(&activity->unrecorded, (struct period){0, end_ns});
+	analysis->traced_ns = end_ns - activity->untraced_ns;
 	if (cut->range)
 		analysis->window_ns = analysis->traced_ns = analysis->selection.total_ns;
 	if (!analysis->records && pipeline->source->blocks.count && cut->match &&

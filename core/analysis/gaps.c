@@ -2,6 +2,7 @@
 #include "analysis/gaps.h"
 
 #include "capture/format/facts.h"
+#include "capture/read/pauses.h"
 #include "host/tables.h"
 
 /* Bounds what a damaged capture can claim. */
@@ -55,21 +56,56 @@ static struct amount commands_of(const struct gpuprof_record *record)
 			       (most ? MAX((double)most->as.uint, usual) : usual) * part};
 }
 
-/* The pieces of one gap follow each other closely. */
-static void add_gap(struct process_gaps *process, struct trace_gap gap)
+/* Are they pieces of one gap? Those of other gaps may come between them. */
+static bool continues(const struct trace_gap *first, const struct trace_gap *second)
 {
-	struct trace_gap *last =
-		process->gaps.count ? &process->gaps.at[process->gaps.count - 1] : NULL;
+	return second->time.start_ns <= first->time.end_ns && first->backend == second->backend &&
+	       strcmp(first->cause, second->cause) == 0;
+}
 
-	gap.reach_ns = MAX(gap.time.end_ns, last ? last->reach_ns : 0);
-	if (!last || gap.time.start_ns > last->time.end_ns || last->backend != gap.backend ||
-	    strcmp(last->cause, gap.cause) != 0) {
-		*vec_add(&process->gaps) = gap;
-		return;
+static void extend(struct trace_gap *gap, const struct trace_gap *piece)
+{
+	gap->time.end_ns = MAX(gap->time.end_ns, piece->time.end_ns);
+	amount_add(&gap->commands, piece->commands);
+}
+
+/* Returns the index of the gap that has it now. */
+static size_t place_gap(struct process_gaps *process, const struct trace_gap *gap)
+{
+	const size_t place = COUNT_BEFORE(&process->gaps, gap->time.start_ns + 1);
+
+	for (size_t i = place; i-- > 0 && process->gaps.at[i].reach_ns >= gap->time.start_ns;) {
+		if (continues(&process->gaps.at[i], gap)) {
+			extend(&process->gaps.at[i], gap);
+			return i;
+		}
 	}
-	last->time.end_ns = MAX(last->time.end_ns, gap.time.end_ns);
-	last->reach_ns = gap.reach_ns;
-	amount_add(&last->commands, gap.commands);
+	vec_reserve(&process->gaps, process->gaps.count + 1);
+	memmove(&process->gaps.at[place + 1], &process->gaps.at[place],
+		(process->gaps.count++ - place) * sizeof(*gap));
+	process->gaps.at[place] = *gap;
+	return place;
+}
+
+/* Pauses without a record are there from the start, so a piece may join later ones too. */
+static void add_gap(struct process_gaps *process, struct trace_gap piece)
+{
+	const size_t index = place_gap(process, &piece);
+	struct trace_gap *gaps = process->gaps.at, *gap = &gaps[index];
+	size_t kept = index + 1, next = kept;
+
+	for (; next < process->gaps.count && gaps[next].time.start_ns <= gap->time.end_ns; next++) {
+		if (continues(gap, &gaps[next]))
+			extend(gap, &gaps[next]);
+		else
+			gaps[kept++] = gaps[next];
+	}
+	if (kept < next)
+		memmove(&gaps[kept], &gaps[next], (process->gaps.count - next) * sizeof(*gap));
+	process->gaps.count -= next - kept;
+	gap->reach_ns = MAX(gap->time.end_ns, index ? gap[-1].reach_ns : 0);
+	for (size_t i = index + 1; i < kept; i++)
+		gaps[i].reach_ns = MAX(gaps[i].reach_ns, gap->reach_ns);
 }
 
 /* A stretch stands for the gaps before it, since it begins at a random point after them. */
@@ -152,46 +188,60 @@ static bool holds_stretch(const struct pipeline *pipeline)
 	return found;
 }
 
+/* `process` is NULL for the run's own. */
+static void add_pauses(struct gaps *gaps, const struct pipeline *pipeline,
+		       const struct source_capture *capture, const struct gpuprof_process *process,
+		       const period_vec *pauses)
+{
+	const int64_t shift_ns = capture->shift_ns - pipeline->cut.from_ns;
+	const int64_t window_ns = pipeline_window_ns(pipeline);
+
+	vec_each (pause, pauses) {
+		const struct period time = {MAX(pause->start_ns + shift_ns, 0),
+					    MIN(pause->end_ns + shift_ns, window_ns)};
+
+		if (time.start_ns < time.end_ns)
+			add_gap(process ? open_process(gaps, process) : &gaps->of_run,
+				(struct trace_gap){time, .cause = GPUPROF_GAP_PAUSED});
+	}
+}
+
+static void add_unwritten_pauses(struct gaps *gaps, const struct pipeline *pipeline)
+{
+	struct source *source = pipeline->source;
+	bool has_program = false;
+
+	vec_each (item, &source->processes) {
+		const struct source_process *process = *item;
+		period_vec pauses = {0};
+
+		has_program |= !process->is_sampler;
+		if (process->is_sampler || process->left_out ||
+		    !facts_number(&process->facts, "gaps", 0))
+			continue;
+		pauses_list_unwritten(process, &pauses);
+		add_pauses(gaps, pipeline, process->capture, &process->public, &pauses);
+		vec_free(&pauses);
+		source_check_memory(source);
+	}
+	for (size_t i = 0; !has_program && i < source->captures.count; i++)
+		add_pauses(gaps, pipeline, source->captures.at[i], NULL,
+			   &source->captures.at[i]->pauses);
+}
+
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 {
+	gaps->source = pipeline->source;
+	gaps->origin_ns = pipeline->cut.from_ns;
 	gaps->has_stretches = holds_stretch(pipeline);
+	add_unwritten_pauses(gaps, pipeline);
 	pipeline->on_gap = gaps_take;
 	pipeline->gap_context = gaps;
-}
-
-static int by_start(const void *left, const void *right)
-{
-	return COMPARE(((const struct trace_gap *)left)->time.start_ns,
-		       ((const struct trace_gap *)right)->time.start_ns);
-}
-
-/* A pause has its record once it is over. One that never was lasts until the run's end. */
-static void add_last_pause(struct gaps *gaps, const struct pipeline *pipeline,
-			   const struct source_process *process)
-{
-	const int64_t since_ns = facts_number(&process->facts, "paused_since_ns", 0);
-	const int64_t start_ns = MAX(
-		MIN(since_ns, TIME_LIMIT) + process->capture->shift_ns - pipeline->cut.from_ns, 0);
-	const int64_t end_ns = pipeline_window_ns(pipeline);
-	int64_t reach_ns = 0;
-
-	if (since_ns <= 0 || start_ns >= end_ns || process->is_sampler || process->left_out ||
-	    !facts_number(&process->facts, "gaps", 0))
-		return;
-
-	struct process_gaps *own = open_process(gaps, &process->public);
-
-	*vec_add(&own->gaps) = (struct trace_gap){{start_ns, end_ns}, .cause = GPUPROF_GAP_PAUSED};
-	vec_sort(&own->gaps, by_start);
-	vec_each (gap, &own->gaps)
-		gap->reach_ns = reach_ns = MAX(reach_ns, gap->time.end_ns);
 }
 
 void gaps_finish(struct gaps *gaps, struct pipeline *pipeline)
 {
 	pipeline->on_gap = NULL;
-	vec_each (process, &pipeline->source->processes)
-		add_last_pause(gaps, pipeline, *process);
 	vec_each (process, &gaps->processes) {
 		for (size_t i = 0; *process && i < (*process)->samplings.count; i++) {
 			struct sampling *sampling = (*process)->samplings.at[i];
@@ -235,6 +285,20 @@ struct overlap gaps_overlap(const struct process_gaps *process, const char *back
 	return overlap;
 }
 
+period_vec gaps_list(const struct process_gaps *process, const char *backend, bool of_budget_too)
+{
+	period_vec set = {0};
+
+	for (size_t i = 0; process && i < process->gaps.count; i++) {
+		const struct trace_gap *gap = &process->gaps.at[i];
+
+		if ((of_budget_too || !gap->of_budget) && concerns(gap, backend))
+			periods_add(&set, gap->time.start_ns, gap->time.end_ns);
+	}
+	periods_join(&set);
+	return set;
+}
+
 bool gaps_hold(const struct process_gaps *process, const char *backend, int64_t time_ns)
 {
 	for (size_t i = COUNT_BEFORE(&process->gaps, time_ns + 1);
@@ -275,4 +339,5 @@ void gaps_free(struct gaps *gaps)
 		free(*process);
 	}
 	vec_free(&gaps->processes);
+	vec_free(&gaps->of_run.gaps);
 }

@@ -1,6 +1,6 @@
 /*
- * The times that each process did not record, and the stretches that it traced under a budget. They
- * come with the records, and so each is known by the time of its start. All zeros is a run without
+ * The times that each process did not record, and the stretches that it traced under a budget. Most
+ * come with the records, and each is known by the time of its start. All zeros is a run without
  * any.
  */
 #ifndef ANALYSIS_GAPS_H
@@ -44,18 +44,21 @@ struct sampling {
 };
 
 struct process_gaps {
-	const struct gpuprof_process *process;
+	const struct gpuprof_process *process; /* NULL for the run itself */
 	VEC(struct trace_gap) gaps; /* by start */
 	VEC(struct sampling *) samplings;
 };
 
 struct gaps {
+	const struct source *source;
+	int64_t origin_ns; /* where the cut starts, on the run's clock */
 	VEC(struct process_gaps *) processes; /* by id; NULL for one without any */
+	struct process_gaps of_run; /* its pauses, if it has no process to bear them */
 	bool has_stretches; /* known from the start */
 	bool of_budget; /* some are */
 };
 
-/* Has the pipeline hand over the gaps of its next pass. */
+/* Adds the pauses that have no record, and has the pipeline hand over the gaps of its next pass. */
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline);
 /* That is through this function. `context` is the struct gaps. */
 void gaps_take(void *context, const struct gpuprof_record *record);
@@ -77,6 +80,8 @@ struct overlap {
 /* `process` may be NULL, and so may `backend`, for all. */
 struct overlap gaps_overlap(const struct process_gaps *process, const char *backend,
 			    struct period time, bool of_budget_too);
+/* The same gaps, as a set. The caller frees it. */
+period_vec gaps_list(const struct process_gaps *process, const char *backend, bool of_budget_too);
 /* Is the moment in a gap that the backend's budget made? */
 bool gaps_hold(const struct process_gaps *process, const char *backend, int64_t time_ns);
 /* These give NULL if there is none. */

@@ -1,8 +1,30 @@
-/* Keeps the time that a process did not record out of its devices' idle time. */
+/* Keeps the time that a process did not record out of its devices' busy and idle time. */
 #include "analysis/pairing.h"
 
 /* An idle device starts a command within this time of its call. */
 #define PROMPT_NS 1000000
+
+static const struct source_process *source_of(const struct gpuprof_process *process)
+{
+	return CONTAINER_OF(process, const struct source_process, public);
+}
+
+/* On the clock of the cut. */
+static struct period life_of(const struct activity *activity, const struct gpuprof_process *process)
+{
+	const struct source_process *own = source_of(process);
+	const int64_t shift_ns = own->capture->shift_ns - activity->gaps.origin_ns;
+
+	return (struct period){own->start_ns + shift_ns, own->end_ns + shift_ns};
+}
+
+static int64_t paused_within(const struct activity *activity, const struct pairing *pairing,
+			     int64_t from_ns, int64_t to_ns)
+{
+	return gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
+			    (struct period){from_ns, to_ns}, false)
+		.total_ns;
+}
 
 struct skip pairing_skip(const struct activity *activity, const struct pairing *pairing,
 			 int64_t asked_ns, int64_t start_ns)
@@ -12,17 +34,26 @@ struct skip pairing_skip(const struct activity *activity, const struct pairing *
 		gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
 			     (struct period){pairing->asked_ns, asked_ns}, true);
 
+	/* One that was asked for before a pause may start in it. */
 	if (!gaps.total_ns && pairing->left_out_ns <= pairing->asked_ns)
-		return (struct skip){0};
+		return (struct skip){.unrecorded_ns = paused_within(
+					     activity, pairing, MAX(until_ns, asked_ns), start_ns)};
 	gaps.bounds.end_ns = MAX(gaps.bounds.end_ns, pairing->left_out_ns);
 
 	/* A command that starts late has waited for work that was not recorded. */
-	const int64_t resumed_ns =
-		start_ns - asked_ns > PROMPT_NS ? start_ns : MIN(gaps.bounds.end_ns, start_ns);
-	const int64_t passed_ns = MAX(resumed_ns - until_ns, 0);
-	const int64_t before_ns = MIN(MAX(gaps.bounds.start_ns - until_ns, 0), passed_ns);
+	const bool waited = start_ns - asked_ns > PROMPT_NS &&
+			    gaps.bounds.end_ns > life_of(activity, pairing->process).start_ns;
+	const int64_t ended_ns = MIN(gaps.bounds.end_ns, start_ns);
+	const int64_t passed_ns = MAX((waited ? start_ns : ended_ns) - until_ns, 0);
+	/* The time between two pauses was recorded, even if nothing happened in it. */
+	const int64_t recorded_ns =
+		activity->gaps.of_budget
+			? gaps.bounds.start_ns - until_ns
+			: ended_ns - until_ns -
+				  paused_within(activity, pairing, until_ns, ended_ns);
+	const int64_t idle_ns = MIN(MAX(recorded_ns, 0), passed_ns);
 
-	return (struct skip){true, before_ns, passed_ns - before_ns};
+	return (struct skip){true, idle_ns, passed_ns - idle_ns};
 }
 
 bool pairing_leaves_out(const struct activity *activity, struct pairing *pairing,
@@ -53,28 +84,106 @@ struct skip pairing_follow_gaps(const struct activity *activity, const struct pa
 	return skip;
 }
 
-/* Of the processes that matter, the one that was recorded for longest. */
-int64_t activity_unrecorded_ns(const struct activity *activity, const struct gpuprof_device *device,
-			       int64_t end_ns, bool of_budget_too)
+void pairing_end_spell(const struct activity *activity, struct device_time *device, int64_t next_ns)
+{
+	if (device->last &&
+	    paused_within(activity, device->last, device->busy_since_ns, device->until_ns))
+		periods_add(&device->busy_in_gaps, device->busy_since_ns, device->until_ns);
+	device->busy_since_ns = next_ns;
+}
+
+/* Of several processes: when any had a gap, and when any was alive and had none. */
+struct account {
+	period_vec missed, recorded;
+};
+
+static void add_account(struct account *account, const struct activity *activity,
+			const struct gpuprof_process *process, const char *backend,
+			bool of_budget_too)
+{
+	period_vec gaps = gaps_list(gaps_of(&activity->gaps, process), backend, of_budget_too);
+
+	periods_add_outside(&account->recorded, life_of(activity, process), &gaps);
+	vec_each (gap, &gaps)
+		*vec_add(&account->missed) = *gap;
+	vec_free(&gaps);
+}
+
+/* Returns the set of times that were missed by some, and recorded by none. */
+static period_vec close_account(struct account *account)
+{
+	period_vec unrecorded = {0};
+
+	periods_join(&account->missed);
+	periods_join(&account->recorded);
+	vec_each (gap, &account->missed)
+		periods_add_outside(&unrecorded, *gap, &account->recorded);
+	vec_free(&account->missed);
+	vec_free(&account->recorded);
+	return unrecorded;
+}
+
+/* Of the processes that use the device, or with NULL any. If none does, of all that show. */
+static period_vec list_unrecorded(const struct activity *activity, const struct device_time *device,
+				  bool of_budget_too)
+{
+	struct account account = {gaps_list(&activity->gaps.of_run, NULL, false)};
+
+	vec_each (item, &activity->by_pair.values) {
+		const struct pairing *pairing = *item;
+
+		if (!device || pairing->device == device)
+			add_account(&account, activity, pairing->process, pairing->backend,
+				    of_budget_too);
+	}
+	for (size_t i = 0; !activity->pairings && i < activity->gaps.source->processes.count; i++) {
+		const struct gpuprof_process *process =
+			&activity->gaps.source->processes.at[i]->public;
+
+		if (gaps_of(&activity->gaps, process) ||
+		    (i < activity->hosts.count && activity->hosts.at[i] &&
+		     !source_of(process)->is_sampler))
+			add_account(&account, activity, process, NULL, of_budget_too);
+	}
+	return close_account(&account);
+}
+
+static int64_t untraced_ns(const struct activity *activity, const struct device_time *device,
+			   struct period whole)
+{
+	period_vec untraced = list_unrecorded(activity, device, true);
+	const int64_t ns = periods_within(&untraced, whole);
+
+	vec_free(&untraced);
+	return ns;
+}
+
+static void sum_device(const struct activity *activity, struct device_time *device,
+		       struct period whole)
+{
+	period_vec unrecorded = list_unrecorded(activity, device, false);
+
+	device->unrecorded_ns = periods_within(&unrecorded, whole);
+	vec_each (spell, &device->busy_in_gaps)
+		device->unrecorded_busy_ns += periods_within(&unrecorded, *spell);
+	vec_free(&unrecorded);
+}
+
+void pairing_sum_gaps(struct activity *activity, int64_t end_ns)
 {
 	const struct period whole = {0, end_ns};
 	int64_t least_ns = INT64_MAX;
 
-	vec_each (item, &activity->by_pair.values) {
-		const struct pairing *pairing = *item;
-		const struct process_gaps *gaps = gaps_of(&activity->gaps, pairing->process);
-		const int64_t ns =
-			gaps_overlap(gaps, pairing->backend, whole, of_budget_too).total_ns;
-
-		if (!device || pairing->device->device == device)
-			least_ns = MIN(least_ns, ns);
+	if (!activity->gaps.processes.count && !activity->gaps.of_run.gaps.count)
+		return;
+	activity->unrecorded = list_unrecorded(activity, NULL, false);
+	vec_each (device, &activity->devices) {
+		if (!*device)
+			continue;
+		sum_device(activity, *device, whole);
+		least_ns = MIN(least_ns, untraced_ns(activity, *device, whole));
 	}
-	for (size_t i = 0; !activity->pairings && i < activity->gaps.processes.count; i++) {
-		const struct process_gaps *gaps = activity->gaps.processes.at[i];
-		const int64_t ns = gaps_overlap(gaps, NULL, whole, of_budget_too).total_ns;
-
-		if (gaps || (i < activity->hosts.count && activity->hosts.at[i]))
-			least_ns = MIN(least_ns, ns);
-	}
-	return least_ns == INT64_MAX ? 0 : least_ns;
+	activity->untraced_ns = activity->gaps.of_budget && activity->pairings
+					? least_ns
+					: untraced_ns(activity, NULL, whole);
 }

@@ -19,7 +19,7 @@ struct pairing {
 
 /* The time from a device's last command to the end of the gaps after it. */
 struct skip {
-	bool any;
+	bool any; /* commands may be missing there */
 	int64_t idle_ns, unrecorded_ns;
 };
 
@@ -45,5 +45,10 @@ bool pairing_leaves_out(const struct activity *activity, struct pairing *pairing
 			const struct action *action);
 struct skip pairing_follow_gaps(const struct activity *activity, const struct pairing *pairing,
 				struct action *action);
+/* The device's work has broken off, and goes on at `next_ns`. */
+void pairing_end_spell(const struct activity *activity, struct device_time *device,
+		       int64_t next_ns);
+/* Works out what was not recorded, of each device and of the whole. */
+void pairing_sum_gaps(struct activity *activity, int64_t end_ns);
 
 #endif

@@ -26,6 +26,8 @@ core_libcore_a_SOURCES += \
 	core/capture/read/late_work.c \
 	core/capture/read/late_work.h \
 	core/capture/read/memory_limit.c \
+	core/capture/read/pauses.c \
+	core/capture/read/pauses.h \
 	core/capture/read/salvage.c \
 	core/capture/read/salvage.h \
 	core/capture/read/source.c \

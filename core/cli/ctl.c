@@ -105,7 +105,8 @@ static int act(const struct running *run, enum verb verb, const char *operand)
 		return save(run, operand);
 	if (verb == STATUS)
 		show_status(run);
-	else if (!pause_switch(run->session, verb == PAUSE ? SWITCH_PAUSE : SWITCH_RESUME))
+	else if (!pause_switch(run->session, run->spool,
+			       verb == PAUSE ? SWITCH_PAUSE : SWITCH_RESUME))
 		log_note("the run was %s already", verb == PAUSE ? "paused" : "recording");
 	return 0;
 }

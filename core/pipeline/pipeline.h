@@ -22,7 +22,6 @@ struct cut {
 	/* For a closer look at one rank: leaves out the other ranks' records. May be NULL. */
 	const struct gpuprof_process *peer_of;
 	bool of_series; /* a window of a run that is going on */
-	bool is_paused; /* and that run is, at the window's end */
 	bool adds_up; /* with the other windows: tables of sums take spans whole, and only once */
 	bool for_summary; /* other ranks will be added to the results */
 };

@@ -34,7 +34,7 @@ struct process {
 	const char *folder;
 	struct spool_header *_Atomic header; /* NULL until something is recorded */
 	uint64_t correlations;
-	int64_t paused_ns, paused_since_ns;
+	int64_t start_ns, followed_ns, paused_ns, paused_since_ns; /* as in the header */
 	_Atomic int64_t resumed_ticks; /* ranges that were open by then begin here */
 };
 
@@ -89,6 +89,8 @@ void process_unlock(void);
 const char *process_option(const char *plugin, const char *name);
 
 /* pausing.c */
+void pause_join(void);
+void pause_publish(struct spool_header *header); /* needs the lock */
 void pause_set(bool paused);
 void pause_follow_switches(void);
 bool pause_holds(void);

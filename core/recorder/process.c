@@ -48,6 +48,7 @@ static void leave_parent(void)
 	dictionary_forget_spool();
 	announce_forget_spool();
 	threads_after_fork();
+	process.start_ns = clock_ns();
 	process.paused_ns = 0;
 	process.resumed_ticks = clock_ticks(process.tsc);
 	process.page->ownership = OWNED;
@@ -165,19 +166,9 @@ static void join_session(void)
 	}
 	process.session = session;
 	process.tsc = session->tsc;
-
-	/* After a resume it joins as if just before, so that it too writes that pause's gap. */
-	const uint32_t switches = session->switches;
-	const bool follows_pause = switches && !session_is_paused(session, switches);
-	const bool paused = follows_pause || session_is_paused(session, switches);
-	const int64_t since_ns = follows_pause ? session->switched_before_ns : session->switched_ns;
-
-	process.switches = switches - follows_pause;
-	if (paused)
-		process.paused_since_ns = since_ns ? since_ns : session->first.ns;
 	process.is_sampler = getenv(SAMPLER_VARIABLE) != NULL;
 	spool_mark_predecessor();
-	process.off = paused ? OFF_PAUSED : 0;
+	pause_join();
 }
 
 bool process_start(void)

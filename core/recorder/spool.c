@@ -99,8 +99,8 @@ static void describe_process(struct spool_header *header)
 	header->rank = place.rank;
 	header->job_size = place.size;
 	header->pid = getpid();
-	header->paused_ns = process.paused_ns;
-	header->paused_since_ns = process.paused_since_ns;
+	header->start_ns = process.start_ns;
+	pause_publish(header);
 	header->correlations = process.correlations;
 	snprintf(header->losses[0].cause, sizeof(header->losses[0].cause), "spool_full");
 	header->loss_count = 1;

@@ -33,7 +33,6 @@ static int series_analyse(struct report *report, const struct report_plan *plan,
 	cut.first_iteration = 0;
 	cut.of_series = true;
 	cut.adds_up = adds_up;
-	cut.is_paused = window->paused;
 
 	const int status = report_analyse(report, plan, window->source, &cut);
 

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "host/memory.h"
+#include "spool/switches.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -11,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static struct session *_Atomic listening;
+static const struct spool_folder *_Atomic listening;
 
 static int realtime_signal(const char *name)
 {
@@ -69,7 +70,7 @@ static uint32_t steps_to(const struct session *session, uint32_t switches, enum 
 	return wanted == SWITCH_PAUSE && !switches ? 2 : 0;
 }
 
-bool pause_switch(struct session *session, enum pause_switch wanted)
+bool pause_switch(struct session *session, const char *folder, enum pause_switch wanted)
 {
 	uint32_t switches = session->switches, steps = 0;
 
@@ -77,9 +78,9 @@ bool pause_switch(struct session *session, enum pause_switch wanted)
 		steps = steps_to(session, switches, wanted);
 		if (!steps)
 			return false;
-		session->switched_before_ns = session->switched_ns;
 		session->switched_ns = clock_ns();
 		session->switched_ticks = clock_ticks(session->tsc);
+		switches_note(folder, switches, switches + steps, session->switched_ns);
 	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));
 	pause_wake(session);
 	return true;
@@ -104,19 +105,19 @@ void pause_sleep(struct session *session, int64_t ns)
 static void on_signal(int number)
 {
 	const int saved = errno;
-	struct session *session = listening;
+	const struct spool_folder *spool = listening;
 
-	if (session)
-		pause_switch(session, SWITCH_TOGGLE);
+	if (spool)
+		pause_switch(spool->session, spool->path, SWITCH_TOGGLE);
 	errno = saved;
 }
 
-void pause_listen(int number, struct session *session)
+void pause_listen(int number, const struct spool_folder *spool)
 {
 	const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
 	sigset_t only;
 
-	listening = session;
+	listening = spool;
 	sigaction(number, &action, NULL);
 	sigemptyset(&only);
 	sigaddset(&only, number);

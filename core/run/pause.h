@@ -3,7 +3,7 @@
 #define RUN_PAUSE_H
 
 #include "config/value.h"
-#include "spool/layout.h"
+#include "run/session.h"
 
 enum pause_switch {
 	SWITCH_PAUSE,
@@ -12,10 +12,11 @@ enum pause_switch {
 };
 
 /*
- * The one way to change `switches`, for any process or signal handler. It wakes all that sleep on
- * that futex. False if the session was in that state already.
+ * The one way to change `switches`, for any process or signal handler. It notes the time in the
+ * spool's folder, and wakes all that sleep on that futex. False if the session was in that state
+ * already.
  */
-bool pause_switch(struct session *session, enum pause_switch wanted);
+bool pause_switch(struct session *session, const char *folder, enum pause_switch wanted);
 /* Whether a switch has paused it. --paused alone has not. */
 bool pause_is_on(const struct session *session);
 /* Sleeps until it is resumed or pause_wake is called, for `ns` at most. */
@@ -25,7 +26,7 @@ void pause_wake(struct session *session);
 /* The signal that the setting names, 0 if it is unset, or -1 after saying why. */
 int pause_signal_named(const struct value *setting);
 /* From here on, each such signal is a switch. gpuprof takes it: the recorder has no handler. */
-void pause_listen(int number, struct session *session);
+void pause_listen(int number, const struct spool_folder *spool);
 /* The signal stays harmless. */
 void pause_forget(void);
 

@@ -11,6 +11,7 @@
 #include "run/pause.h"
 #include "run/running.h"
 #include "spool/packer.h"
+#include "spool/switches.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -89,7 +90,7 @@ static int set_up(struct recording *recording)
 	else
 		stop_condition_wake(recording->spool.session);
 	if (plan->pause_signal)
-		pause_listen(plan->pause_signal, recording->spool.session);
+		pause_listen(plan->pause_signal, &recording->spool);
 	budget_apply(recording->spool.session, plan->budget_ppm);
 	return 0;
 }
@@ -132,10 +133,12 @@ static int start(struct recording *recording)
 	/* If we fail, the child that is held ends when we do. */
 	if (start_samplers(recording) < 0)
 		return EXIT_OWN_FAILURE;
+	if (plan->times.delay_ns)
+		pause_switch(recording->spool.session, recording->spool.path, SWITCH_PAUSE);
 	describe_run(recording);
 	if (write_run_block(recording) < 0)
 		return EXIT_OWN_FAILURE;
-	recording->schedule = schedule_start(plan->times, recording->spool.session);
+	recording->schedule = schedule_start(plan->times);
 	if (!plan->command) {
 		recording->stop.deadline_ns = recording->schedule.pause_ns;
 		recording->schedule.pause_ns = INT64_MAX;
@@ -186,7 +189,7 @@ static void follow(struct recording *recording, struct packer *packer)
 			break;
 		packer_poll(packer);
 
-		const int64_t due_ns = schedule_tend(&recording->schedule, session);
+		const int64_t due_ns = schedule_tend(&recording->schedule, &recording->spool);
 
 		session_wait(session, heard, MIN(left_ns, due_ns));
 	}
@@ -202,6 +205,8 @@ static int end_capture(struct recording *recording, const struct packer_result *
 			"report` finds it",
 			strerror(packed->error), recording->spool.path);
 	describe_ending(recording, &packed->pids);
+	switches_describe(&recording->facts, recording->spool.path, recording->spool.session,
+			  packed->kept);
 
 	const int status = writer_facts(
 		recording->writer, &(struct block_header){.type = BLOCK_END}, &recording->facts);

@@ -17,17 +17,15 @@ int schedule_read(struct schedule_times *times, const struct section *core)
 	return 0;
 }
 
-struct schedule schedule_start(struct schedule_times times, struct session *session)
+struct schedule schedule_start(struct schedule_times times)
 {
 	const int64_t from_ns = clock_ns() + times.delay_ns;
 
-	if (times.delay_ns)
-		pause_switch(session, SWITCH_PAUSE);
 	return (struct schedule){times.delay_ns ? from_ns : INT64_MAX,
 				 times.duration_ns ? from_ns + times.duration_ns : INT64_MAX};
 }
 
-int64_t schedule_tend(struct schedule *schedule, struct session *session)
+int64_t schedule_tend(struct schedule *schedule, const struct spool_folder *spool)
 {
 	const int64_t now_ns = clock_ns();
 
@@ -36,10 +34,10 @@ int64_t schedule_tend(struct schedule *schedule, struct session *session)
 		if (schedule->pause_ns != INT64_MAX)
 			schedule->pause_ns += now_ns - schedule->resume_ns;
 		schedule->resume_ns = INT64_MAX;
-		pause_switch(session, SWITCH_RESUME);
+		pause_switch(spool->session, spool->path, SWITCH_RESUME);
 	} else if (now_ns >= schedule->pause_ns) {
 		schedule->pause_ns = INT64_MAX;
-		pause_switch(session, SWITCH_PAUSE);
+		pause_switch(spool->session, spool->path, SWITCH_PAUSE);
 		if (isatty(STDERR_FILENO))
 			log_note("the duration is over, and the program goes on unrecorded; "
 				 "`gpuprof ctl %d dump CAPTURE` saves what there is",

@@ -3,7 +3,7 @@
 #define RUN_SCHEDULE_H
 
 #include "config/config.h"
-#include "spool/layout.h"
+#include "run/session.h"
 
 /* 0 for none. The duration counts from the end of the delay. */
 struct schedule_times {
@@ -17,9 +17,9 @@ struct schedule {
 
 /* From the section [core]. Returns 0, or -1 after saying why. */
 int schedule_read(struct schedule_times *times, const struct section *core);
-/* With a delay, this pauses the session. */
-struct schedule schedule_start(struct schedule_times times, struct session *session);
+/* With a delay, the session is to be paused already. */
+struct schedule schedule_start(struct schedule_times times);
 /* Does what is due, and returns how long it is until the next. */
-int64_t schedule_tend(struct schedule *schedule, struct session *session);
+int64_t schedule_tend(struct schedule *schedule, const struct spool_folder *spool);
 
 #endif

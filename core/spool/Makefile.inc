@@ -14,6 +14,8 @@ core_libcore_a_SOURCES += \
 	core/spool/process_facts.h \
 	core/spool/reader.c \
 	core/spool/reader.h \
+	core/spool/switches.c \
+	core/spool/switches.h \
 	core/spool/symbols.c \
 	core/spool/symbols.h \
 	core/spool/timebase.c \

@@ -2,6 +2,7 @@
  * The spool: a private folder that recorders write and the packer reads, through shared mappings.
  *
  *   session     struct session, written by gpuprof
+ *   switches    the time of each pause or resume of the whole run: an int64_t, or 0 if unknown
  *   N.spool     struct spool_header and then chunks, one file for each process image
  *   PID.last    a link to that pid's latest spool, by which a new image finds the one it replaced
  *   others      gpuprof's checkpoint and its facts for `ctl`, and files of plugins
@@ -22,8 +23,10 @@
 #include "capture/format/format.h"
 #include "guest/clock.h"
 
+#include <fcntl.h>
 #include <gpuprof/record.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 /* The last byte of each is the layout's version. */
 #define SESSION_MAGIC UINT64_C(0x6770736573736e01)
@@ -32,6 +35,7 @@
 #define SESSION_VARIABLE "GPUPROF_SPOOL"
 #define SAMPLER_VARIABLE "GPUPROF_SAMPLER" /* set in those children of gpuprof */
 #define SESSION_FILE "session"
+#define SWITCHES_FILE "switches"
 #define SPOOL_SUFFIX ".spool"
 #define SPOOL_LINK_SUFFIX ".last"
 
@@ -62,20 +66,44 @@ struct session {
 	_Atomic uint32_t failed; /* processes that could not make one */
 	_Atomic int32_t failure; /* the errno of the latest of those */
 	_Atomic int32_t growth_failure; /* the errno of the latest spool that could not grow */
-	_Atomic uint32_t switches; /* counts pause signals; each reverses start_paused */
+	_Atomic uint32_t switches; /* each reverses start_paused, and is in their file first */
 	_Atomic int64_t switched_ns, switched_ticks; /* of the latest */
 	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */
 	_Atomic uint64_t lost_records, lost_messages; /* by processes without a spool */
 	uint32_t budget_ppm;
 	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
-	_Atomic int64_t switched_before_ns; /* of the switch before the latest, or 0 */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
 
 static inline bool session_is_paused(const struct session *session, uint32_t switches)
 {
 	return (session->start_paused + switches) % 2;
+}
+
+/* Returns a descriptor, or -1. */
+static inline int switches_open(const char *folder, int how)
+{
+	const int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (parent < 0)
+		return -1;
+
+	const int fd =
+		openat(parent, SWITCHES_FILE, how | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+
+	close(parent);
+	return fd;
+}
+
+/* They are numbered from 1. Returns 0 if the time is unknown. */
+static inline int64_t switches_time(int fd, uint32_t number)
+{
+	int64_t ns = 0;
+
+	if (fd < 0 || pread(fd, &ns, sizeof(ns), (off_t)((number - 1) * sizeof(ns))) != sizeof(ns))
+		return 0;
+	return ns;
 }
 
 enum spool_ending {
@@ -115,6 +143,8 @@ struct spool_header {
 	int32_t rank, job_size;
 	/* By the packer: the capture has the stacks and locations among this many definitions. */
 	_Atomic uint32_t described;
+	int64_t start_ns; /* when it joined the session, or was forked */
+	_Atomic int64_t followed_ns; /* the latest switch that its gaps and paused_ns take in */
 };
 _Static_assert(sizeof(struct spool_header) <= SPOOL_HEADER_SIZE, "the header must fit");
 

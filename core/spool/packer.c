@@ -277,6 +277,8 @@ static const char *ending_of(const struct packer *packer, const struct spool_rea
 static void pack_rest(struct packer *packer, struct spool_reader *reader, bool held)
 {
 	reader->file.error = 0;
+	/* Before the records, or a pause that ends meanwhile would be in neither. */
+	process_facts_add_pauses(&reader->end_facts, reader);
 	if (packer->live)
 		pack_sealed(packer, reader);
 	line_up(packer, reader, false);
@@ -401,6 +403,9 @@ const struct packer_result *packer_finish(struct packer *packer, int64_t end_ns,
 		checkpoint_was_removed(packer->checkpoint) ||
 		(!packer->result.error && announced > packer->opened_count);
 	retention_finish(&packer->retention);
+	packer->result.kept =
+		(struct period){packer->retention.from_ns,
+				packer->retention.until_ns ? packer->retention.until_ns : end_ns};
 	return &packer->result;
 }
 

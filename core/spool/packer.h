@@ -2,6 +2,7 @@
 #ifndef SPOOL_PACKER_H
 #define SPOOL_PACKER_H
 
+#include "base/period.h"
 #include "capture/write/retention.h"
 #include "host/map.h"
 #include "spool/layout.h"
@@ -15,6 +16,7 @@ struct program_ending {
 
 struct packer_result {
 	struct map pids; /* those that have records, as keys */
+	struct period kept; /* what max_size and keep_last leave of the run */
 	int error; /* an errno if part of the spool could not be read, and so is still there */
 };
 

@@ -12,6 +12,8 @@ void process_facts_add_start(byte_vec *facts, const struct spool_reader *reader)
 	const size_t size = MIN(header->command_size, sizeof(header->command));
 
 	facts_add(facts, "pid", "%d", header->pid);
+	if (header->start_ns)
+		facts_add(facts, "start_ns", "%" PRId64, header->start_ns);
 	if (header->launcher && header->rank >= 0) {
 		facts_add(facts, "launcher", "%s", launcher_name(header->launcher));
 		facts_add(facts, "rank", "%d", header->rank);
@@ -36,22 +38,30 @@ static void add_losses(const struct spool_reader *reader, byte_vec *facts)
 		facts_add(facts, "lost", "%" PRIu64 " 0 unreadable", reader->unreadable);
 }
 
+void process_facts_add_pauses(byte_vec *facts, const struct spool_reader *reader)
+{
+	const struct spool_header *header = reader->file.header;
+	const int64_t followed_ns = header->followed_ns;
+	const int64_t since_ns = header->paused_since_ns;
+
+	facts_add(facts, "gaps", "1");
+	facts_add(facts, "paused_ns", "%" PRId64, header->paused_ns);
+	if (since_ns)
+		facts_add(facts, "paused_since_ns", "%" PRId64, since_ns);
+	if (followed_ns)
+		facts_add(facts, "followed_ns", "%" PRId64, followed_ns);
+}
+
 void process_facts_add_end(byte_vec *facts, const struct spool_reader *reader, const char *ending,
 			   int64_t end_ns)
 {
-	const struct spool_header *header = reader->file.header;
-
 	facts_add(facts, "ending", "%s", ending);
 	facts_add(facts, "end_ns", "%" PRId64, end_ns);
-	facts_add(facts, "gaps", "1");
-	facts_add(facts, "paused_ns", "%" PRId64, header->paused_ns);
-	if (header->paused_since_ns)
-		facts_add(facts, "paused_since_ns", "%" PRId64, header->paused_since_ns);
 	vec_each (warning, &reader->warnings)
 		facts_add(facts, "warning", "%s", *warning);
 	if (reader->catalog.overflowed)
 		facts_add(facts, "warning", CATALOG_WARNING);
-	if (reader->properties.count)
-		bytes_add(facts, reader->properties.at, reader->properties.count);
+	if (reader->end_facts.count)
+		bytes_add(facts, reader->end_facts.at, reader->end_facts.count);
 	add_losses(reader, facts);
 }

@@ -5,6 +5,7 @@
 #include "spool/reader.h"
 
 void process_facts_add_start(byte_vec *facts, const struct spool_reader *reader);
+void process_facts_add_pauses(byte_vec *facts, const struct spool_reader *reader);
 void process_facts_add_end(byte_vec *facts, const struct spool_reader *reader, const char *ending,
 			   int64_t end_ns);
 

@@ -50,7 +50,7 @@ static void add_property(struct spool_reader *reader, const struct gpuprof_devic
 			 const char *const strings[DEFINITION_STRINGS])
 {
 	if (device)
-		properties_add_fact(&reader->properties, device->key, strings[0],
+		properties_add_fact(&reader->end_facts, device->key, strings[0],
 				    strtoull(strings[1], NULL, 10));
 }
 
@@ -373,7 +373,7 @@ void spool_reader_close(struct spool_reader *reader)
 	catalog_free(&reader->catalog);
 	vec_free(&reader->meanings);
 	strings_free(&reader->warnings);
-	vec_free(&reader->properties);
+	vec_free(&reader->end_facts);
 	vec_free(&reader->stacks);
 	open_ranges_free(&reader->open_ranges);
 	free(reader);

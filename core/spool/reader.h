@@ -20,7 +20,7 @@ struct spool_reader {
 	VEC(struct spool_meaning) meanings; /* by id - 1 */
 	uint32_t dictionary, dictionary_offset, dictionary_hops;
 	string_vec warnings;
-	byte_vec properties; /* facts for its last process block */
+	byte_vec end_facts; /* for its last process block */
 	byte_vec stacks; /* facts that the capture does not have yet */
 	uint32_t described; /* definitions that it had already when the spool was opened */
 	struct open_ranges open_ranges;

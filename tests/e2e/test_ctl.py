@@ -16,11 +16,14 @@ from harness import (
     STRANGER,
     compile_c,
     counts,
+    end_of,
     execute,
     gpuprof,
+    named,
     profile,
     report,
     start,
+    table,
     wait_until,
     warned,
 )
@@ -104,6 +107,75 @@ def test_a_process_that_starts_after_a_pause_leaves_it_out_too(run, flags):
     [gap] = result["unrecorded"]
     assert gap["duration_ns"] > 100e6 and set(counts(result, "host")) == {"kept"}
     assert result["run"]["window_ns"] == result["run"]["wall_ns"] - gap["duration_ns"]
+
+
+def switch(process, *verbs):
+    for verb in verbs:
+        gpuprof("ctl", process.pid, verb)
+
+
+def pauses_of(result):
+    """Every process is to have the same, and the window is to leave them out."""
+    pauses = sorted({(gap["start_ns"], end_of(gap)) for gap in result["unrecorded"]})
+    paused_ns = sum(end - start for start, end in pauses)
+    assert result["run"]["window_ns"] == result["run"]["wall_ns"] - paused_ns
+    return pauses
+
+
+@pytest.mark.parametrize("afterwards", ["push b pop", ""])
+def test_a_quiet_process_misses_no_pause(run, afterwards):
+    process = run(*ALONE, MARKER, "push", "a", "pop", "await", *afterwards.split())
+    switch(process, "pause", "resume", "pause", "resume", "pause")
+    wait_until(lambda: len(report()["unrecorded"]) == 3)
+    gpuprof("ctl", process.pid, "dump", "dump")
+    dumped = report(capture="dump")
+    switch(process, "resume")
+    go_on(process)
+    result = report()
+    first, second, third = pauses_of(result)
+    assert pauses_of(dumped) == [first, second, (third[0], dumped["run"]["wall_ns"])]
+    assert third[1] < result["run"]["wall_ns"]
+    paused_s = (result["run"]["wall_ns"] - result["run"]["window_ns"]) / 1e9
+    assert warned(result, f"paused for {paused_s:.3f} s")
+
+
+def test_a_pause_holds_for_processes_that_have_ended_or_are_yet_to_start(run):
+    brief = f"{MARKER} push a pop"
+    process = run(*ALONE, "sh", "-c", f"{brief}; echo ready; read x; {brief}")
+    switch(process, "pause", "resume", "pause", "resume")
+    go_on(process)
+    result = report()
+    assert len(pauses_of(result)) == 2 and len(result["unrecorded"]) == 4
+
+
+def test_a_process_and_its_run_take_turns_to_switch(run):
+    script = "push a pop await resume push b pop pause await push c pop".split()
+    process = run(*ALONE, MARKER, *script)
+    switch(process, "pause")
+    go_on(process)
+    switch(process, "resume", "pause", "resume")
+    go_on(process)
+    result = report()
+    assert set(counts(result, "host")) == {"a", "b", "c"}
+    first, second, _ = pauses_of(result)
+    assert first[1] <= named(table("events"), "b")["start_ns"] <= second[0]
+
+
+def test_a_killed_run_keeps_its_pauses(run):
+    process = run(*ALONE, "-s", "core.keep_last=1h", MARKER, "push", "a", "pop", "await")
+    switch(process, "pause", "resume", "pause")
+    wait_until(lambda: len(report()["unrecorded"]) == 2)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    wait_until(lambda: not gpuprof("pack", CAPTURE, status=None).returncode)
+    assert len(pauses_of(report())) == 2
+
+
+def test_a_report_of_a_live_run_does_not_warn_of_the_sampler(run):
+    run(*STRANGER, "-b", "stranger", MARKER, "push", "a", "pop", "await")
+    wait_until(lambda: len(table("processes")) == 2)
+    [warning] = [text for text in report()["warnings"] if "still running" in text]
+    assert "(marker)" in warning
 
 
 def test_delay_and_duration(run):

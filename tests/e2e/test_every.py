@@ -132,6 +132,25 @@ def test_a_window_of_a_run_that_has_been_paused_from_its_start_has_no_length():
         process.stdin.close()
 
 
+def test_windows_leave_out_a_pause_that_the_program_has_not_noticed():
+    with start("--every", "100ms", MARKER, "push", "a", "await", stdin=subprocess.PIPE) as process:
+        gpuprof("ctl", process.pid, "pause")
+        wait_until(lambda: latest()["run"].get("window_ns") == 0)
+        assert [gap["cause"] for gap in latest()["unrecorded"]] == ["paused"]
+        gpuprof("ctl", process.pid, "resume")
+        wait_until(lambda: not latest()["unrecorded"] and latest()["run"]["window_ns"])
+        process.stdin.close()
+
+
+def test_late_commands_that_ran_in_a_pause_are_not_busy_time():
+    windows = follow("--duration", "100ms", LATE, 60, 60000, "one", least=4)
+    whole = report()
+    late = [row for window in windows for row in window["devices"]]
+    busy_ns = sum(row["busy_ns"] + row["late_ns"] for row in late)
+    assert busy_ns == pytest.approx(whole["devices"][0]["busy_ns"], abs=len(windows))
+    assert busy_ns <= sum(window["run"]["window_ns"] for window in windows)
+
+
 def test_no_call_of_a_storm_is_missed_or_repeated():
     script = f"for i in 1 2 3; do {CALLER} words 2 300000; sleep 0.2; done; echo ready; read x; :"
     windows = follow("sh", "-c", script)

@@ -153,9 +153,9 @@ static void cover(struct bins *bins, enum measure measure, const struct bins *se
 			selection && measure != MEASURE_QUEUE_DEPTH ? selection->covers[bin] : 1;
 }
 
-/* The time that was recorded, in bins, and the bins that hold none of it. */
+/* The time that was recorded, and the bins that hold none of it. */
 struct pauses {
-	double recorded;
+	double whole_ns, recorded_ns;
 	bool fill[OUTLINE_BINS];
 };
 
@@ -164,31 +164,48 @@ static struct pauses find_pauses(const struct analysis *analysis, const struct s
 	struct pauses pauses = {0};
 	int64_t before_ns = 0;
 
-	if (analysis->pipeline->cut.range ||
-	    !activity_unrecorded_ns(&analysis->activity, NULL, signals->to_ns, false))
+	if (analysis->pipeline->cut.range || !analysis->activity.unrecorded.count)
 		return pauses;
 	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
 		const int64_t end_ns =
 			(int64_t)((double)signals->to_ns * (double)(bin + 1) / OUTLINE_BINS);
-		const int64_t recorded_ns =
-			end_ns - activity_unrecorded_ns(&analysis->activity, NULL, end_ns, false);
+		const int64_t recorded_ns = end_ns - periods_within(&analysis->activity.unrecorded,
+								    (struct period){0, end_ns});
 
 		pauses.fill[bin] = recorded_ns <= before_ns;
 		before_ns = recorded_ns;
 	}
-	pauses.recorded = (double)before_ns * signals->bins_per_ns;
+	pauses.whole_ns = (double)signals->to_ns;
+	pauses.recorded_ns = (double)before_ns;
 	return pauses;
 }
 
-/* A command may run on into a pause, and counts in full, as it does in the busy time. */
+/*
+ * What makes a mean over the whole into one over the recorded time. A command may run on into a
+ * pause. `busy` leaves that part out, as the busy time does. The others take in its time too.
+ */
+static double scale_of(const struct analysis *analysis, const struct series *part,
+		       const struct pauses *pauses)
+{
+	if (part->measure == MEASURE_COUNTER || !pauses->recorded_ns)
+		return 1;
+
+	const struct device_time *time = activity_device(&analysis->activity, part->device);
+	const double beyond_ns = time ? (double)time->unrecorded_busy_ns : 0;
+
+	if (part->measure == MEASURE_BUSY && time && time->busy_ns)
+		return pauses->whole_ns / pauses->recorded_ns *
+		       (1 - beyond_ns / (double)time->busy_ns);
+	return pauses->whole_ns / MIN(pauses->recorded_ns + beyond_ns, pauses->whole_ns);
+}
+
 static struct outline *draw(const struct bins *bins, enum measure measure,
 			    const struct pauses *pauses)
 {
 	struct outline *outline = bins_outline(bins);
 
-	if (measure == MEASURE_COUNTER || !pauses->recorded)
+	if (measure == MEASURE_COUNTER || !pauses->recorded_ns)
 		return outline;
-	outline->mean *= OUTLINE_BINS / pauses->recorded;
 	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
 		if (pauses->fill[bin] && outline->shape[bin] == '0')
 			outline->shape[bin] = ' ';
@@ -196,10 +213,11 @@ static struct outline *draw(const struct bins *bins, enum measure measure,
 	return outline;
 }
 
-static void draw_with_parts(struct series *sum, const struct bins *selection,
-			    const struct pauses *pauses)
+static void draw_with_parts(const struct analysis *analysis, struct series *sum,
+			    const struct bins *selection, const struct pauses *pauses)
 {
 	struct bins all = {0}, bins;
+	double unscaled = 0, scaled = 0;
 
 	vec_each (item, &sum->parts) {
 		struct series *part = *item;
@@ -207,10 +225,21 @@ static void draw_with_parts(struct series *sum, const struct bins *selection,
 		sketch_take(&part->sketch, &bins);
 		cover(&bins, part->measure, selection);
 		bins_add(&all, &bins);
-		part->outline = draw(&bins, part->measure, pauses);
+
+		struct outline *outline = draw(&bins, part->measure, pauses);
+
+		unscaled += outline->mean;
+		outline->mean *= scale_of(analysis, part, pauses);
+		scaled += outline->mean;
+		sum->outline = part->outline = outline;
 	}
-	sum->outline = sum->parts.count == 1 ? sum->parts.at[0]->outline
-					     : draw(&all, sum->measure, pauses);
+	if (sum->parts.count == 1)
+		return;
+
+	struct outline *outline = draw(&all, sum->measure, pauses);
+
+	outline->mean *= unscaled > 0 ? scaled / unscaled : 1;
+	sum->outline = outline;
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -227,8 +256,8 @@ static void finish(const struct analysis *analysis, void *state)
 		struct series *series = *item;
 
 		if (!series->sum)
-			draw_with_parts(series, signals->set.follows_spans ? &selection : NULL,
-					&pauses);
+			draw_with_parts(analysis, series,
+					signals->set.follows_spans ? &selection : NULL, &pauses);
 		series->selected = is_selected(series, cut->signal) && is_known(analysis, series);
 		if (by_time && cut->signal && series->selected &&
 		    series->measure == MEASURE_QUEUE_DEPTH)

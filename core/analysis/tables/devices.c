@@ -134,20 +134,28 @@ static struct figure ranks_of(const struct usage *usage)
 	return ranks;
 }
 
-/* The processes of other devices may have been paused for a different time. */
-static int64_t window_of(const struct analysis *analysis, const struct gpuprof_device *device)
-{
-	const int64_t end_ns = pipeline_window_ns(analysis->pipeline);
+/* The time that a device was recorded for, and how long its commands ran outside that. */
+struct recorded {
+	int64_t length_ns, outside_ns;
+};
 
-	if (analysis->pipeline->cut.range)
-		return analysis->window_ns;
-	return end_ns - activity_unrecorded_ns(&analysis->activity, device, end_ns, false);
+/* The processes of other devices may have been paused for a different time. */
+static struct recorded recorded_of(const struct analysis *analysis,
+				   const struct gpuprof_device *device)
+{
+	const struct device_time *time = activity_device(&analysis->activity, device);
+
+	if (analysis->pipeline->cut.range || !time)
+		return (struct recorded){analysis->window_ns};
+	return (struct recorded){pipeline_window_ns(analysis->pipeline) - time->unrecorded_ns,
+				 time->unrecorded_busy_ns};
 }
 
-static struct gpuprof_cell at_most(struct gpuprof_cell cell, int64_t most)
+/* An estimate may come out longer than the time that there was. */
+static struct gpuprof_cell within(struct recorded recorded, struct gpuprof_cell busy)
 {
-	cell.as.integer = MIN(cell.as.integer, most);
-	return cell;
+	busy.as.integer = MIN(MAX(busy.as.integer - recorded.outside_ns, 0), recorded.length_ns);
+	return busy;
 }
 
 /* It is of all measured commands, so it cannot go with a selection or an estimate. */
@@ -173,28 +181,27 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 			continue;
 
 		const uint64_t measured_ns = (uint64_t)usage->busy.total_ns;
-		const int64_t window_ns = window_of(analysis, usage->device);
-		/* An estimate may come out longer than the time that there was. */
-		const int64_t most_ns = MAX(window_ns, usage->busy.total_ns);
+		const struct recorded recorded = recorded_of(analysis, usage->device);
 		const struct gpuprof_cell busy =
-			at_most(cell_total(usage->timed, measured_ns, &usage->estimate), most_ns);
+			within(recorded, cell_total(usage->timed, measured_ns, &usage->estimate));
 		const struct gpuprof_cell waiting =
 			collectives_waiting(analysis, usage->device->host, usage->device->key);
+		const int64_t timed_ns = within(recorded, cell_number(measured_ns)).as.integer;
 		const struct figure ranks = ranks_of(usage);
 		const struct gpuprof_cell cells[LENGTH(columns)] = {
 			cell_text(usage->device->name),
 			busy,
 			/* Commands that do not match kept it busy too. */
 			cell_if(busy.present && !analysis->pipeline->cut.match,
-				(uint64_t)MAX(window_ns - busy.as.integer, 0)),
+				(uint64_t)(recorded.length_ns - busy.as.integer)),
 			cell_if(usage->timed && !usage->estimate.skipped, usage->peak),
 			cell_count(usage->commands, &usage->estimate),
 			cell_text(usage->device->host),
 			cell_text(usage->device->key),
 			cell_number(usage->estimate.skipped > 0),
-			at_most(cell_low(measured_ns, &usage->estimate), most_ns),
-			at_most(cell_high(measured_ns, &usage->estimate), most_ns),
-			cell_if(waiting.present, MIN((uint64_t)waiting.as.integer, measured_ns)),
+			within(recorded, cell_low(measured_ns, &usage->estimate)),
+			within(recorded, cell_high(measured_ns, &usage->estimate)),
+			cell_if(waiting.present, (uint64_t)MIN(waiting.as.integer, timed_ns)),
 			cell_text(*ranks.text ? ranks.text : NULL),
 			late_of(analysis->pipeline, usage),
 		};

@@ -25,7 +25,7 @@ static int idle_rows(const struct analysis *analysis, void *state, gpuprof_row_f
 			analysis_sees_all(analysis) && activity_knows_gaps(activity, time);
 		const struct gpuprof_cell cells[LENGTH(idle_columns)] = {
 			cell_text(time->device->name),
-			cell_if(known, (uint64_t)time->busy_ns),
+			cell_if(known, (uint64_t)(time->busy_ns - time->unrecorded_busy_ns)),
 			cell_if(known, (uint64_t)time->idle_ns[IDLE_BUILD]),
 			cell_if(known, (uint64_t)time->idle_ns[IDLE_CALL]),
 			cell_if(known, (uint64_t)time->idle_ns[IDLE_RANGE]),

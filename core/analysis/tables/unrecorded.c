@@ -7,25 +7,34 @@ static const struct gpuprof_column columns[] = {
 	{"backend", GPUPROF_TYPE_TEXT},	  {"host", GPUPROF_TYPE_TEXT},
 };
 
-static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+static int rows_of(const struct process_gaps *gaps, gpuprof_row_fn each, void *context)
 {
 	int status = 0;
 
-	vec_each (item, &analysis->activity.gaps.processes) {
-		for (size_t i = 0; *item && i < (*item)->gaps.count && !status; i++) {
-			const struct trace_gap *gap = &(*item)->gaps.at[i];
-			const struct gpuprof_cell cells[LENGTH(columns)] = {
-				cell_number((uint64_t)(*item)->process->pid),
-				cell_number((uint64_t)gap->time.start_ns),
-				cell_number((uint64_t)(gap->time.end_ns - gap->time.start_ns)),
-				cell_text(gap->cause),
-				cell_text(gap->backend),
-				cell_text((*item)->process->host),
-			};
+	for (size_t i = 0; gaps && i < gaps->gaps.count && !status; i++) {
+		const struct trace_gap *gap = &gaps->gaps.at[i];
+		const struct gpuprof_process *process = gaps->process;
+		const struct gpuprof_cell cells[LENGTH(columns)] = {
+			cell_if(process, process ? (uint64_t)process->pid : 0),
+			cell_number((uint64_t)gap->time.start_ns),
+			cell_number((uint64_t)(gap->time.end_ns - gap->time.start_ns)),
+			cell_text(gap->cause),
+			cell_text(gap->backend),
+			cell_text(process ? process->host : NULL),
+		};
 
-			status = each(context, cells);
-		}
+		status = each(context, cells);
 	}
+	return status;
+}
+
+static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
+{
+	const struct gaps *gaps = &analysis->activity.gaps;
+	int status = rows_of(&gaps->of_run, each, context);
+
+	for (size_t i = 0; i < gaps->processes.count && !status; i++)
+		status = rows_of(gaps->processes.at[i], each, context);
 	return status;
 }
 

@@ -6,7 +6,9 @@
 #include "capture/read/summary_blocks.h"
 #include "host/file_kinds.h"
 #include "spool/checkpoint.h"
+#include "spool/folder.h"
 #include "spool/packer.h"
+#include "spool/switches.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -32,6 +34,7 @@ static struct source_process *process_of(struct indexer *indexer, const struct b
 		process->public.id = (uint32_t)indexer->source->processes.count;
 		process->public.pid = header->pid;
 		process->capture = indexer->capture;
+		process->start_ns = TIME_LIMIT;
 		*vec_add(&indexer->source->processes) = process;
 	}
 	return process;
@@ -66,6 +69,7 @@ static void add_records(struct indexer *indexer, const struct block_header *head
 
 	struct source_process *process = process_of(indexer, header);
 
+	process->start_ns = MIN(process->start_ns, header->first_ns);
 	process->end_ns = MAX(process->end_ns, header->last_ns);
 	*(header->flags & BLOCK_ONLY_SAMPLES ? &process->has_samples : &process->has_records) =
 		true;
@@ -214,6 +218,17 @@ static void warn_of_recovery(struct source *source, const struct source_capture 
 			    path);
 }
 
+/* These are the facts that its end block would have. */
+static void recover_pauses(struct source_capture *capture, const char *folder, uint64_t id)
+{
+	const struct period kept = {facts_number(&capture->bounds, "from_ns", 0),
+				    facts_number(&capture->bounds, "until_ns", TIME_LIMIT)};
+	struct session session = {0};
+
+	if (capture->spooled && spool_folder_read_session(folder, id, &session) == 0)
+		switches_describe(&capture->facts, folder, &session, kept);
+}
+
 /*
  * The spool is read first and the capture's end again after it. A chunk that a running gpuprof
  * takes from the spool meanwhile is then in the capture.
@@ -259,6 +274,7 @@ static int recover(struct indexer *indexer, struct scan *scan)
 	}
 	add_blocks(indexer, &recovered, true);
 	map_free(&indexer->packed);
+	recover_pauses(capture, folder, id);
 	capture->live = file_is_locked(capture->path);
 	warn_of_recovery(source, capture, folder);
 	return 0;

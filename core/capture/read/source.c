@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "capture/format/facts.h"
 #include "capture/format/properties.h"
+#include "capture/read/pauses.h"
 #include "guest/clock.h"
 #include "host/buffer.h"
 
@@ -84,6 +85,7 @@ static void describe_processes(struct source *source, struct source_capture *cap
 		process->is_sampler = is_sampler(process);
 		process->running =
 			strcmp(facts_text(&process->facts, "ending", ""), "running") == 0;
+		process->start_ns = facts_number(&process->facts, "start_ns", process->start_ns);
 		process->end_ns = MAX(process->end_ns, facts_number(&process->facts, "end_ns", 0));
 		copy_warnings_and_losses(source, &process->facts);
 		properties_read_facts(&source->catalog, host, &process->facts);
@@ -179,6 +181,7 @@ static int add_capture(struct source *source, const char *path, int fd, struct m
 	    facts_number(&capture->facts, "cut_short", 0))
 		source->complete = false;
 	copy_warnings_and_losses(source, &capture->facts);
+	pauses_read(capture);
 	describe_processes(source, capture);
 	time_capture(source, capture);
 	bound_capture(source, capture);
@@ -195,6 +198,9 @@ static void warn_of_endings(struct source *source, const char *ending, const cha
 		if (strcmp(facts_text(&process->facts, "ending", ""), ending) != 0)
 			continue;
 		source->complete = false;
+		/* A sampler is gpuprof's own, and runs for as long as that does. */
+		if (process->is_sampler && strcmp(ending, "alive") == 0)
+			continue;
 		if (++count <= NAMED_PROCESSES)
 			source_warn(source, "process %d (%s) %s", process->public.pid,
 				    process->command.count ? path_base(process->command.at[0])
@@ -204,27 +210,6 @@ static void warn_of_endings(struct source *source, const char *ending, const cha
 	if (count > NAMED_PROCESSES)
 		source_warn(source, "the same holds for %zu more processes",
 			    count - NAMED_PROCESSES);
-}
-
-static void warn_of_pauses(struct source *source)
-{
-	int64_t longest = 0;
-	bool placed = true; /* their times are known, and not only their length */
-
-	vec_each (item, &source->processes) {
-		const struct source_process *process = *item;
-		const int64_t end = process->end_ns;
-		const int64_t since = facts_number(&process->facts, "paused_since_ns", end);
-
-		longest = MAX(longest,
-			      facts_number(&process->facts, "paused_ns", 0) + MAX(end - since, 0));
-		placed &= facts_number(&process->facts, "gaps", 0) ||
-			  !facts_next(&process->facts, "paused_ns", NULL);
-	}
-	if (longest)
-		source_warn(source, "recording was paused for %.3f s, which %s",
-			    (double)MIN(longest, source->run_ns) / NS_PER_S,
-			    placed ? "the figures leave out" : "counts as idle time");
 }
 
 static void count_skipped(struct source *source)
@@ -280,7 +265,7 @@ static struct source *open_all(char *const *paths, const int *stand_ins, size_t 
 	warn_of_endings(source, "alive", "was still running; its later work is missing");
 	/* The pauses of a window's run may be long past. */
 	if (count != 1 || !facts_number(&source->captures.at[0]->facts, "window", 0))
-		warn_of_pauses(source);
+		pauses_warn(source);
 	count_skipped(source);
 	return source;
 }
@@ -324,6 +309,7 @@ void source_close(struct source *source)
 			close((*capture)->stand_in);
 		vec_free(&(*capture)->facts);
 		vec_free(&(*capture)->bounds);
+		vec_free(&(*capture)->pauses);
 		vec_free(&(*capture)->range_blocks);
 		vec_free(&(*capture)->stack_blocks);
 		vec_free(&(*capture)->open_lists);

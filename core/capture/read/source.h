@@ -2,6 +2,7 @@
 #ifndef CAPTURE_READ_SOURCE_H
 #define CAPTURE_READ_SOURCE_H
 
+#include "base/period.h"
 #include "capture/format/decode.h"
 #include "capture/format/scan.h"
 #include "capture/write/writer.h"
@@ -39,6 +40,7 @@ struct source_capture {
 	int64_t start_ns, end_ns; /* on its own clock */
 	int64_t from_ns, until_ns; /* what was kept: 0 and TIME_LIMIT for all */
 	uint64_t early_strays, late_strays; /* records outside that, in blocks that were kept */
+	period_vec pauses; /* of the whole run, in order, on its own clock */
 	int64_t shift_ns; /* from its clock to the run's */
 	struct map processes; /* struct source_process, by number */
 	size_t first_block, block_count; /* in the source's, until source_sort */
@@ -71,7 +73,7 @@ struct source_process {
 	struct source_capture *capture;
 	byte_vec facts;
 	string_vec command;
-	int64_t end_ns; /* on the capture's clock */
+	int64_t start_ns, end_ns; /* on the capture's clock */
 	bool ended;
 	bool running; /* this is a window of a run, and the process outlives it */
 	bool has_samples, has_records; /* in blocks of only samples, and in others */
