@@ -81,7 +81,8 @@ int subcommand_record(struct context *context)
 	if (!status && every_plan(&every, &report, &context->reporting) < 0)
 		status = EXIT_USAGE;
 	if (!status)
-		status = choose_samplers(context, &samplers) < 0
+		status = report_plan_check_sinks(&report) < 0 ||
+					 choose_samplers(context, &samplers) < 0
 				 ? EXIT_FAILURE
 				 : record_and_report(&recording, &report, &every);
 	vec_free(&samplers);

@@ -84,6 +84,7 @@ int subcommand_run(struct context *context)
 	    schedule_read(&recording.times, context->core) == 0 &&
 	    report_plan(&report, &context->reporting, &capture, 1) == 0 &&
 	    every_plan(&every, &report, &context->reporting) == 0 &&
+	    report_plan_check_sinks(&report) == 0 &&
 	    slow_steps_plan(&slow, context->core, context->pipeline) == 0 &&
 	    registry_choose_backends(&context->plugins, section_value(context->core, "backends"),
 				     &backends) == 0 &&

@@ -229,6 +229,17 @@ static int add_sibling(struct output *output, const char *extension)
 	return 0;
 }
 
+int output_check_options(const struct output *output)
+{
+	struct plugin *plugin = output->sink;
+
+	plugin_forget_failure(plugin);
+
+	const int status = plugin->sink.check ? plugin->sink.check(&plugin->host) : 0;
+
+	return status ? cannot_write(output, plugin_failure(plugin, status)) : 0;
+}
+
 int output_check(struct output *output)
 {
 	const struct gpuprof_sink *sink = &output->sink->sink;

@@ -22,6 +22,8 @@ struct output {
 int output_choose(struct output *output, const plugin_vec *plugins, const char *format);
 /* Finds the target, and whether it could be written, without touching it. */
 int output_check(struct output *output);
+/* Asks the sink whether it can work as it is set. */
+int output_check_options(const struct output *output);
 /* Would writing it destroy `path`? */
 bool output_collides(const struct output *output, const char *path);
 int output_open(struct output *output, int standard_fd);

@@ -43,6 +43,32 @@ static int choose_outputs(struct report_plan *plan, const struct report_settings
 	return sinks->from_flag ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+static bool is_chosen(const struct report_plan *plan, const struct plugin *sink)
+{
+	vec_each (output, &plan->outputs) {
+		if (output->sink == sink)
+			return true;
+	}
+	return false;
+}
+
+/* A file has settings for many commands, but a flag is meant for this one. --table is for all. */
+static void warn_of_idle_flags(const struct report_plan *plan, const struct plugin *plugin)
+{
+	const struct section *section = plugin->section;
+
+	if (!section || !plugin_is(plugin, KIND_SINK) || plugin_is(plugin, KIND_BACKEND) ||
+	    plugin_is(plugin, KIND_ANALYSER) || plugin_is(plugin, KIND_IMPORTER) ||
+	    is_chosen(plan, plugin))
+		return;
+	for (size_t i = 0; i < section->options.count; i++) {
+		const struct value *value = &section->values[i];
+
+		if (value->from_flag && section->options.at[i].type != GPUPROF_OPTION_TABLE)
+			log_warning("%s has no effect without -f %s", value->origin, plugin->name);
+	}
+}
+
 int report_plan_analysis(struct report_plan *plan, const struct report_settings *settings)
 {
 	const struct value *wanted = section_value(settings->core, "analysers");
@@ -202,10 +228,21 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 		status = choose_outputs(plan, settings);
 	if (!status)
 		rank_outputs(plan, settings);
+	for (size_t i = 0; i < settings->plugins->count && !status; i++)
+		warn_of_idle_flags(plan, settings->plugins->at[i]);
 	for (size_t i = 0; i < plan->outputs.count && !status; i++)
 		status = check_output(plan, &plan->outputs.at[i], captures, count) ? EXIT_FAILURE
 										   : 0;
 	return status;
+}
+
+int report_plan_check_sinks(const struct report_plan *plan)
+{
+	vec_each (output, &plan->outputs) {
+		if (output_check_options(output) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 void report_plan_free(struct report_plan *plan)

@@ -37,6 +37,8 @@ int report_plan(struct report_plan *plan, const struct report_settings *settings
 		char *const *captures, size_t count);
 /* The part of that which an analysis without cuts and outputs needs. */
 int report_plan_analysis(struct report_plan *plan, const struct report_settings *settings);
+/* Has the sinks check their options, before a recording. Returns 0, or -1 after saying why. */
+int report_plan_check_sinks(const struct report_plan *plan);
 void report_plan_free(struct report_plan *plan);
 
 #endif

@@ -164,6 +164,8 @@ struct gpuprof_sink {
 	/* Optional, for an interactive series: attends to the user for `ns`. False ends the series.
 	 */
 	bool (*wait)(void *state, int64_t ns);
+	/* Since ABI 1.2. Optional: checks its options before a run starts. Returns 0 or -errno. */
+	int (*check)(const struct gpuprof_host *host);
 };
 
 #ifdef __cplusplus

@@ -55,3 +55,9 @@ def test_a_failure_leaves_nothing_and_nothing_is_replaced():
     assert "one run" in gpuprof("diff", "-f", "job.parquet", *captures * 2, status=1).stderr
     Path("job.parquet").mkdir()
     assert "it exists" in gpuprof(*words, "job.parquet", *captures, status=1).stderr
+
+
+def test_a_missing_library_is_found_before_the_program_starts():
+    words = ["-s", "parquet.library=/absent/libduckdb.so", "run", "-f", "run.parquet"]
+    assert "parquet.library" in gpuprof(*words, "touch", "started", status=125).stderr
+    assert not Path("started").exists()

@@ -258,7 +258,16 @@ def test_a_rank_has_its_label_before_it_has_recorded_anything():
         ("labels=kernel=c", "have already"),
     ],
 )
-def test_a_bad_setting_is_refused_before_the_program_starts(setting, complaint):
-    words = ["--every", "1s", "-f", "prometheus", "-s", f"prometheus.{setting}"]
+@pytest.mark.parametrize("every", [["--every", "1s"], []])
+def test_a_bad_setting_is_refused_before_the_program_starts(setting, complaint, every):
+    words = [*every, "-f", "prometheus", "-s", f"prometheus.{setting}"]
     assert complaint in gpuprof("run", *words, "touch", "started", status=125).stderr
     assert not Path("started").exists()
+
+
+def test_a_flag_for_a_format_that_is_not_written_gets_a_warning():
+    words = ["run", "--every", "1s", "-s", "prometheus.listen=9464", "--table", "ranges", "true"]
+    [warning] = [line for line in gpuprof(*words).stderr.splitlines() if "no effect" in line]
+    assert "prometheus.listen" in warning and "without -f prometheus" in warning
+    chosen = gpuprof("run", "-f", "run.prom", "-s", "prometheus.max_names=5", "true")
+    assert "no effect" not in chosen.stderr

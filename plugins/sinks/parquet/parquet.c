@@ -40,7 +40,11 @@ static void *find_library(const char *named)
 static int open_library(struct conversion *work)
 {
 	const struct gpuprof_host *host = work->host;
-	void *library = find_library(host->text(host, "library"));
+	static void *library;
+
+	if (!library)
+		library = find_library(host->text(host, "library"));
+
 	bool whole = library != NULL;
 
 #define FIND(result, name, ...) whole = whole && (work->api.name = dlsym(library, "duckdb_" #name));
@@ -176,6 +180,11 @@ static int write_parquet(const struct gpuprof_host *host, const struct gpuprof_r
 	return status;
 }
 
+static int check_library(const struct gpuprof_host *host)
+{
+	return open_library(&(struct conversion){host});
+}
+
 static const struct gpuprof_option options[] = {
 	{"library", GPUPROF_OPTION_FILE, NULL,
 	 "DuckDB's C library; by default that of the conda environment, or the system's", NULL},
@@ -186,6 +195,7 @@ static const struct gpuprof_sink sink = {
 	.write = write_parquet,
 	.extensions = (const char *const[]){".parquet", NULL},
 	.flags = GPUPROF_SINK_FOLDER,
+	.check = check_library,
 };
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {

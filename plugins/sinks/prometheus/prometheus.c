@@ -123,6 +123,17 @@ static int open_exporter(const struct gpuprof_host *host, const struct gpuprof_s
 	return status;
 }
 
+static int check_options(const struct gpuprof_host *host)
+{
+	void *state = NULL;
+	const int status = open_exporter(host, NULL, &state);
+
+	if (!state)
+		return status;
+	close_exporter(state);
+	return host->text(host, "listen") ? server_check(host) : 0;
+}
+
 static int write_window(void *state, const struct gpuprof_report *report)
 {
 	struct exporter *exporter = state;
@@ -181,6 +192,7 @@ static const struct gpuprof_sink sink = {
 	.open = open_exporter,
 	.window = write_window,
 	.close = close_exporter,
+	.check = check_options,
 };
 
 const struct gpuprof_plugin gpuprof_plugin_entry = {

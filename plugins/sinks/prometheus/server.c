@@ -96,16 +96,37 @@ static int open_socket(const struct addrinfo *address)
 	return -error;
 }
 
-int server_start(const struct gpuprof_host *host, struct server **made)
+/* NULL after host->fail. */
+static struct addrinfo *chosen_address(const struct gpuprof_host *host)
 {
-	const char *text = host->text(host, "listen"), *origin = host->origin(host, "listen");
+	const char *text = host->text(host, "listen");
 	struct addrinfo *address = parse_address(text);
 
 	if (!address)
-		return host->fail(host, EINVAL,
-				  "%s: '%s' is not a port or a numeric address with one, such as "
-				  "9464, 0.0.0.0:9464 or [::1]:9464",
-				  origin, text);
+		host->fail(host, EINVAL,
+			   "%s: '%s' is not a port or a numeric address with one, such as 9464, "
+			   "0.0.0.0:9464 or [::1]:9464",
+			   host->origin(host, "listen"), text);
+	return address;
+}
+
+int server_check(const struct gpuprof_host *host)
+{
+	struct addrinfo *address = chosen_address(host);
+
+	if (!address)
+		return -EINVAL;
+	freeaddrinfo(address);
+	return 0;
+}
+
+int server_start(const struct gpuprof_host *host, struct server **made)
+{
+	const char *text = host->text(host, "listen"), *origin = host->origin(host, "listen");
+	struct addrinfo *address = chosen_address(host);
+
+	if (!address)
+		return -EINVAL;
 
 	const int fd = open_socket(address);
 
