@@ -118,6 +118,10 @@ core_libcore_a_SOURCES += \
 	core/analysis/stats/histogram.h \
 	core/analysis/stats/kernel_counters.c \
 	core/analysis/stats/kernel_counters.h \
+	core/analysis/stats/range_estimates.c \
+	core/analysis/stats/range_estimates.h \
+	core/analysis/stats/range_samples.c \
+	core/analysis/stats/range_samples.h \
 	core/analysis/step/gather.c \
 	core/analysis/step/graph.h \
 	core/analysis/step/host_profile.c \

@@ -233,7 +233,7 @@ void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 {
 	gaps->source = pipeline->source;
 	gaps->origin_ns = pipeline->cut.from_ns;
-	gaps->has_stretches = holds_stretch(pipeline);
+	gaps->has_stretches = !pipeline->cut.by_calls && holds_stretch(pipeline);
 	add_unwritten_pauses(gaps, pipeline);
 	pipeline->on_gap = gaps_take;
 	pipeline->gap_context = gaps;

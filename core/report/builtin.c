@@ -10,11 +10,13 @@
 #include "analysis/findings/judge.h"
 #include "analysis/iterations/iterations.h"
 #include "analysis/signals/signals.h"
+#include "analysis/stats/range_estimates.h"
 #include "analysis/step/step.h"
 #include "analysis/tables/tables.h"
 
 /* In the order in which their tables are shown. The losses come late, to have every warning. */
 const struct analyser *const builtin_analysers[] = {
+	&range_estimator, /* it has no table, and must be the first */
 	&run_analyser,
 	&tally_analyser,
 	&rank_analyser,

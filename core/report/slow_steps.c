@@ -34,6 +34,7 @@ struct lookout {
 	struct windows windows;
 	int64_t saved_until_ns; /* steps that had ended by then are in a dump */
 	int64_t dumps;
+	bool warned;
 };
 
 static int read_factor(const struct value *value, double *factor)
@@ -89,6 +90,16 @@ static struct suspect choose(const struct lookout *lookout, const struct loop *l
 	return (struct suspect){0};
 }
 
+/* Following the calls, the analysis takes only those gaps of a budget that have no records. */
+static void warn_of_gaps(struct lookout *lookout, const struct gaps *gaps)
+{
+	if (lookout->warned || !gaps->of_budget)
+		return;
+	log_warning("core.dump_slow cannot see the steps that the budget leaves untraced, and will "
+		    "miss slow ones among them; run without a budget to catch them all");
+	lookout->warned = true;
+}
+
 static struct suspect look(struct lookout *lookout, int64_t until_ns)
 {
 	static const struct analyser *const analysers[] = {&iteration_analyser, NULL};
@@ -102,7 +113,8 @@ static struct suspect look(struct lookout *lookout, int64_t until_ns)
 	const struct cut cut = {.from_ns = window.from_ns,
 				.to_ns = window.to_ns,
 				.loop = slow->loop,
-				.of_series = true};
+				.of_series = true,
+				.by_calls = true};
 	struct pipeline pipeline;
 	struct analysis analysis;
 
@@ -113,6 +125,7 @@ static struct suspect look(struct lookout *lookout, int64_t until_ns)
 
 		suspect = choose(lookout, &found->search.loops.main,
 				 slow->companion.start_ns + window.from_ns, until_ns);
+		warn_of_gaps(lookout, &analysis.activity.gaps);
 		analysis_free(&analysis);
 	}
 	pipeline_close(&pipeline);

@@ -37,6 +37,26 @@ def test_a_slow_step_without_marks_is_saved():
     assert process.returncode == 0 and not Path("run.slow-2.gpuprof").exists()
 
 
+@pytest.mark.skipif(not SERVICE.exists(), reason="the OpenCL programs are not built")
+def test_a_slow_step_in_a_gap_of_a_budget_is_saved():
+    """A dump's report has only the traced steps, and so not the one that caused it."""
+
+    def is_of_a_gap(dump):
+        result = report(capture=dump)
+        loop = result["iterations"]
+        return loop and loop["traced_count"] and loop["max_ns"] < 3e8
+
+    flags = ["-s", "core.keep_last=2s", "-s", "core.dump_slow=500x", "-s", "core.max_dumps=99"]
+    flags += ["--budget", "20%", "-s", "opencl.event_cost=100us"]
+    with start(*flags, SERVICE, 2000, 0, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        while not any(map(is_of_a_gap, Path().glob("run.slow-*.gpuprof"))):
+            subprocess.run(["sleep", "0.3"], check=True)
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "ready\n"
+            assert report()["run"]["wall_ns"] < 30e9
+        assert "cannot see" not in process.communicate()[1]
+
+
 def test_a_run_without_a_loop_saves_nothing():
     result = gpuprof(*SETTINGS, "run", "-o", "run.gpuprof", "--every", "1s", "sleep", "1.4")
     assert "error" not in result.stderr and sorted(os.listdir()) == ["run.gpuprof", "tmp"]

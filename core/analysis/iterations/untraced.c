@@ -1,6 +1,8 @@
 /* Divides the commands of the gaps in and beside the loop by those of an iteration. */
 #include "analysis/iterations/untraced.h"
 
+#include "analysis/stats/extrapolation.h"
+
 /* A probe counts calls, and one call may run many commands. */
 static double iterations_per_command(const struct loop *loop, const struct sampling *sampling)
 {
@@ -39,7 +41,7 @@ struct untraced untraced_estimate(const struct loop *loop, const struct process_
 		untraced.count.least += within ? gap->commands.least * rate : 0;
 		untraced.count.most += gap->commands.most * rate + 2;
 		inner += within ? gap->commands.usual * rate : 0;
-		inner_ns += within ? (double)(gap->time.end_ns - gap->time.start_ns) : 0;
+		inner_ns += within ? (double)budget_gap_ns(process, backend, gap->time) : 0;
 	}
 	untraced.period_ns = inner >= 1 ? inner_ns / inner : 0;
 	return untraced;

@@ -130,6 +130,15 @@ static void estimate_window(struct stratum *stratum)
 	estimate->unknown = !stratum->picks.rest || !stratum->device;
 }
 
+bool estimates_are_due(const struct source *source)
+{
+	vec_each (capture, &source->captures) {
+		if (facts_number(&(*capture)->facts, "budget_ppm", 0))
+			return true;
+	}
+	return false;
+}
+
 void estimates_close(struct estimates *estimates, const struct pipeline *pipeline)
 {
 	struct source *source = pipeline->source;

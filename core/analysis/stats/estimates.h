@@ -59,6 +59,8 @@ struct stratum *estimates_stratum(struct estimates *estimates, const struct gpup
 				  const struct gpuprof_device *device);
 /* For a span with GPUPROF_ESTIMATE. Returns how many it stands for, if it was timed. */
 uint64_t estimates_add(struct estimates *estimates, const struct gpuprof_record *span);
+/* Had any of its runs a budget? */
+bool estimates_are_due(const struct source *source);
 /* Once all spans are in. Warns if they are from only a stretch of a run with a budget. */
 void estimates_close(struct estimates *estimates, const struct pipeline *pipeline);
 /* Fills in the stratum's estimate, after that. */

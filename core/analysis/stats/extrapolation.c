@@ -1,8 +1,6 @@
 /* A ratio estimator: a gap is taken to hold, for each of its commands, what its stretch does. */
 #include "analysis/stats/extrapolation.h"
 
-/* Of kernels' times between traced and untraced work, whose clocks and caches differ. */
-#define SYSTEMATIC_ERROR 0.01
 /* One stretch tells nothing of how stretches differ. */
 #define ERROR_OF_ONE 0.25
 
@@ -13,18 +11,9 @@ enum measure {
 	MEASURES
 };
 
-/* Of a measure's rate in each stretch, with that stretch's weight. */
-struct moments {
-	struct amount sum;
-	double by_square[2]; /* the rate and its square, by the weight's square */
-	double otherwise; /* what would change if gaps were like the stretches that stand for none
-			   */
-};
-
 struct series_key {
 	const struct sampling *sampling;
 	const struct gpuprof_label *label; /* NULL for the device's busy time */
-	const struct gpuprof_scope *scope;
 	const struct gpuprof_device *device;
 };
 
@@ -33,6 +22,8 @@ struct series {
 	size_t stretch; /* the one that `open` is of */
 	double open[MEASURES];
 	struct moments moments[MEASURES];
+	/* What would change if gaps were like the stretches that stand for none. */
+	double otherwise[MEASURES];
 };
 
 /*
@@ -48,23 +39,25 @@ static double doubt_of(const struct sampling *sampling, size_t number)
 	return number && !stretch[-1].before ? -stretch->before : 0;
 }
 
+void moments_add(struct moments *moments, double rate, struct amount weight)
+{
+	amount_add(&moments->sum,
+		   (struct amount){rate * weight.usual, rate * weight.least, rate * weight.most});
+	moments->by_square[0] += weight.usual * weight.usual * rate;
+	moments->by_square[1] += weight.usual * weight.usual * rate * rate;
+}
+
 /* By now its weight is final, since a later stretch has begun or the run has ended. */
 static void close_stretch(struct series *series)
 {
 	const struct traced_stretch *stretch = &series->key.sampling->stretches.at[series->stretch];
-	const double square = stretch->weight.usual * stretch->weight.usual;
 	const double doubt = doubt_of(series->key.sampling, series->stretch);
 
 	for (size_t i = 0; i < MEASURES; i++) {
-		struct moments *moments = &series->moments[i];
 		const double rate = series->open[i] / stretch->commands;
 
-		moments->sum.usual += rate * stretch->weight.usual;
-		moments->sum.least += rate * stretch->weight.least;
-		moments->sum.most += rate * stretch->weight.most;
-		moments->by_square[0] += square * rate;
-		moments->by_square[1] += square * rate * rate;
-		moments->otherwise += doubt * rate;
+		moments_add(&series->moments[i], rate, stretch->weight);
+		series->otherwise[i] += doubt * rate;
 		series->open[i] = 0;
 	}
 }
@@ -85,12 +78,11 @@ static void add(struct extrapolation *extrapolation, struct series_key key,
 	series->open[BYTES] += (double)bytes;
 }
 
-/* NULL unless the span's backend leaves gaps without records. */
-static const struct sampling *sampling_of(const struct extrapolation *extrapolation,
-					  const struct gpuprof_record *span)
+const struct sampling *extrapolation_sampling(const struct gaps *gaps,
+					      const struct gpuprof_record *span)
 {
-	const struct sampling *sampling = gaps_sampling(
-		gaps_of(extrapolation->gaps, span->track->process), span->label->backend);
+	const struct sampling *sampling =
+		gaps_sampling(gaps_of(gaps, span->track->process), span->label->backend);
 
 	return sampling && !sampling->counted ? sampling : NULL;
 }
@@ -109,27 +101,26 @@ void extrapolation_feed(struct extrapolation *extrapolation,
 	for (size_t i = 0; extrapolation->gaps->has_stretches && i < count; i++) {
 		const struct gpuprof_record *call = records[i];
 		const struct sampling *sampling =
-			is_call(call) ? sampling_of(extrapolation, call) : NULL;
+			is_call(call) ? extrapolation_sampling(extrapolation->gaps, call) : NULL;
 		const struct traced_stretch *stretch =
 			sampling_stretch_at(sampling, call->start_ns);
 
 		if (sampling && stretch)
-			add(extrapolation, (struct series_key){sampling, call->label, call->scope},
-			    stretch, call->duration_ns, call->bytes);
+			add(extrapolation, (struct series_key){sampling, call->label}, stretch,
+			    call->duration_ns, call->bytes);
 	}
 }
 
 /* Under --match its call is not known, and it may well start after its stretch has ended. */
-static const struct traced_stretch *stretch_of(const struct extrapolation *extrapolation,
-					       const struct sampling *sampling,
-					       const struct action *action)
+const struct traced_stretch *extrapolation_stretch(const struct gaps *gaps,
+						   const struct sampling *sampling,
+						   const struct action *action)
 {
-	const struct process_gaps *gaps =
-		gaps_of(extrapolation->gaps, action->span->track->process);
+	const struct process_gaps *process = gaps_of(gaps, action->span->track->process);
 
 	if (!sampling || action->span->flags & GPUPROF_CONTINUES)
 		return NULL;
-	if (!action->asked && gaps_hold(gaps, sampling->backend, action->asked_ns))
+	if (!action->asked && gaps_hold(process, sampling->backend, action->asked_ns))
 		return sampling_stretch_by(sampling, action->asked_ns);
 	return sampling_stretch_at(sampling, action->asked_ns);
 }
@@ -141,22 +132,26 @@ void extrapolation_follow(struct extrapolation *extrapolation, const struct acti
 	each_action (action, activity) {
 		const struct gpuprof_record *span = action->span;
 		const struct sampling *sampling =
-			action->role <= IS_OTHER ? sampling_of(extrapolation, span) : NULL;
-		const struct traced_stretch *stretch = stretch_of(extrapolation, sampling, action);
+			action->role <= IS_OTHER ? extrapolation_sampling(extrapolation->gaps, span)
+						 : NULL;
+		const struct traced_stretch *stretch =
+			extrapolation_stretch(extrapolation->gaps, sampling, action);
 		const struct gpuprof_device *device = span->track->device;
 
 		if (!sampling || !stretch)
 			continue;
-		add(extrapolation, (struct series_key){sampling, span->label, span->scope, device},
-		    stretch, span->duration_ns, span->bytes);
+		add(extrapolation, (struct series_key){sampling, span->label, device}, stretch,
+		    span->duration_ns, span->bytes);
 		add(extrapolation, (struct series_key){sampling, .device = device}, stretch,
 		    action->busy_ns, 0);
 	}
 }
 
-struct weights {
-	double sum, squares;
-};
+int64_t budget_gap_ns(const struct process_gaps *process, const char *backend, struct period time)
+{
+	return gaps_overlap(process, backend, time, true).total_ns -
+	       gaps_overlap(process, backend, time, false).total_ns;
+}
 
 static struct weights weights_of(const struct sampling *sampling)
 {
@@ -170,7 +165,7 @@ static struct weights weights_of(const struct sampling *sampling)
 }
 
 /* From how the stretches differ, widened about as Student's t would. */
-static double variance_of(const struct moments *moments, struct weights weights)
+double moments_variance(const struct moments *moments, struct weights weights)
 {
 	const double count = weights.sum * weights.sum / weights.squares;
 	const double mean = moments->sum.usual / weights.sum;
@@ -186,16 +181,15 @@ static double variance_of(const struct moments *moments, struct weights weights)
 static struct estimate estimate_of(const struct series *series, struct weights weights)
 {
 	const struct amount *count = &series->moments[COUNT].sum, *ns = &series->moments[TIME].sum;
-	const double margin = Z_95 * sqrt(variance_of(&series->moments[COUNT], weights));
-	const double more = series->moments[COUNT].otherwise,
-		     more_ns = series->moments[TIME].otherwise;
+	const double margin = Z_95 * sqrt(moments_variance(&series->moments[COUNT], weights));
+	const double more = series->otherwise[COUNT], more_ns = series->otherwise[TIME];
 	const double bytes = series->moments[BYTES].sum.usual;
 
 	return (struct estimate){
 		.skipped = (uint64_t)MIN(MAX(count->usual + 0.5, 1), 0x1p62),
 		.bytes = (uint64_t)MIN(bytes, 0x1p62),
 		.ns = ns->usual,
-		.variance = variance_of(&series->moments[TIME], weights),
+		.variance = moments_variance(&series->moments[TIME], weights),
 		.shared_ns = SYSTEMATIC_ERROR * ns->usual,
 		.below_ns = ns->usual - ns->least - MIN(more_ns, 0),
 		.above_ns = ns->most - ns->usual + MAX(more_ns, 0),
@@ -205,29 +199,68 @@ static struct estimate estimate_of(const struct series *series, struct weights w
 	};
 }
 
-void extrapolation_finish(struct extrapolation *extrapolation, struct estimates *estimates)
+static struct estimate scaled(struct estimate from, struct amount by)
 {
-	const struct sampling *weighed = NULL;
-	struct weights weights = {0};
+	const struct amount count = {from.unseen.usual * by.usual, from.unseen.usual * by.least,
+				     from.unseen.usual * by.most};
+
+	return (struct estimate){
+		.skipped = (uint64_t)MIN(MAX(count.usual + 0.5, 1), 0x1p62),
+		.bytes = (uint64_t)MIN(from.unseen_bytes * by.usual, 0x1p62),
+		.ns = from.ns * by.usual,
+		.below_ns = from.ns * (by.usual - by.least),
+		.above_ns = from.ns * (by.most - by.usual),
+		.unseen = count,
+		.unseen_bytes = from.unseen_bytes * by.usual,
+	};
+}
+
+/* The time of the commands that the weights of the stretches would put into the gaps. */
+static double close_all(struct extrapolation *extrapolation)
+{
+	double ns = 0;
 
 	vec_each (item, &extrapolation->series.values) {
 		struct series *series = *item;
+
+		close_stretch(series);
+		if (series->key.label && series->key.device && role_of(series->key.label) <= IS_D2D)
+			ns += series->moments[TIME].sum.usual;
+	}
+	return ns;
+}
+
+bool extrapolation_finish(struct extrapolation *extrapolation, struct estimates *estimates,
+			  const struct amount *work_ns)
+{
+	const double ns = close_all(extrapolation);
+	const struct sampling *weighed = NULL;
+	struct weights weights = {0};
+
+	if (work_ns && (ns <= 0 || work_ns->most <= 0))
+		return work_ns->usual <= 0;
+	vec_each (item, &extrapolation->series.values) {
+		const struct series *series = *item;
 		const struct series_key *key = &series->key;
 
 		if (!weighed || key->sampling != weighed)
 			weights = weights_of(weighed = key->sampling);
-		close_stretch(series);
-		if (!series->moments[COUNT].sum.usual && !series->moments[COUNT].otherwise)
+		if (!series->moments[COUNT].sum.usual && !series->otherwise[COUNT])
 			continue;
 
-		const struct estimate estimate = estimate_of(series, weights);
+		struct estimate estimate = estimate_of(series, weights);
 
-		estimate_merge(key->label ? &estimates_stratum(estimates, key->label, key->scope,
-							       key->device)
-						     ->estimate
-					  : vec_slot(&extrapolation->busy, key->device->id),
-			       &estimate);
+		if (work_ns)
+			estimate = scaled(estimate,
+					  (struct amount){work_ns->usual / ns, work_ns->least / ns,
+							  work_ns->most / ns});
+		estimate_merge(
+			key->label ? &estimates_stratum(estimates, key->label, NULL, key->device)
+					      ->estimate
+				   : vec_slot(&extrapolation->busy, key->device->id),
+			&estimate);
 	}
+	return true;
 }
 
 void extrapolation_free(struct extrapolation *extrapolation)

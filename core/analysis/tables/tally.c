@@ -2,6 +2,7 @@
 #include "analysis/stats/extrapolation.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/kernel_counters.h"
+#include "analysis/stats/range_estimates.h"
 #include "analysis/tables/tables.h"
 
 struct row {
@@ -103,6 +104,37 @@ static int compare_rows(const void *left, const void *right)
 	return by_name ? by_name : strcmp(a->label->category, b->label->category);
 }
 
+/* Under --range, a gap is not like its stretch: the range may have had more or less of it. */
+static void extrapolate(const struct analysis *analysis, struct tally *tally)
+{
+	const struct cut *cut = &analysis->pipeline->cut;
+	const bool scales = cut->range && !cut->match && ranges_are_estimated(analysis);
+	const struct range_work *work = scales ? range_unseen_work(analysis, cut->range) : NULL;
+	struct estimate all = {0};
+
+	for (size_t kind = 0; work && kind < WORK_KINDS; kind++)
+		estimate_merge(&all, &work->of[kind]);
+
+	const struct amount ns = {all.ns, (double)cell_low(0, &all).as.integer,
+				  (double)cell_high(0, &all).as.integer};
+
+	if (all.unknown ||
+	    !extrapolation_finish(&tally->extrapolation, &tally->estimates, scales ? &ns : NULL))
+		source_warn(
+			analysis->pipeline->source,
+			"the budget traced too little of the range '%s', so its work in the gaps "
+			"is missing; take a larger budget",
+			cut->range);
+}
+
+/* A range without a record of its commands has no dual span. */
+static bool lacks_dual_spans(const struct analysis *analysis, const struct gpuprof_label *label)
+{
+	return label && ranges_are_estimated(analysis) &&
+	       strcmp(label->category, GPUPROF_CATEGORY_DUAL) == 0 &&
+	       range_unseen_work(analysis, label->name);
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	struct tally *tally = state;
@@ -116,11 +148,15 @@ static void finish(const struct analysis *analysis, void *state)
 			&tally->estimates, stratum,
 			(struct measured){row->timed, row->whole_ns, row->min_ns, row->max_ns});
 	}
-	extrapolation_finish(&tally->extrapolation, &tally->estimates);
+	extrapolate(analysis, tally);
 	vec_each (item, &tally->estimates.strata.values) {
 		const struct stratum *stratum = *item;
 
 		estimate_merge(&tally->rows.at[stratum->label->id].estimate, &stratum->estimate);
+	}
+	vec_each (row, &tally->rows) {
+		if (lacks_dual_spans(analysis, row->label))
+			row->estimate = (struct estimate){.skipped = 1, .unknown = true};
 	}
 	vec_sort(&tally->rows, compare_rows);
 	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)

@@ -1,6 +1,9 @@
 /* Time by category: for each marked range, and for the whole run. */
-#include "analysis/stats/estimates.h"
+#include "analysis/stats/range_estimates.h"
 #include "analysis/tables/tables.h"
+
+/* Stored in place of a count of 0, if there is an estimate of work without a record of any. */
+#define ONLY_ESTIMATED UINT64_MAX
 
 enum part {
 	UNJUDGED,
@@ -228,21 +231,39 @@ static void add_scope(struct breakdown *breakdown, const struct gpuprof_scope *s
 	empty(sums);
 }
 
-static void add_estimates(struct breakdown *breakdown, const struct map *strata)
+/* Where there are ranges, the gaps without records are estimated apart for them and the run. */
+static void add_estimates(struct breakdown *breakdown, const struct analysis *analysis)
 {
-	vec_each (item, &strata->values) {
+	vec_each (item, &tally_strata(analysis)->values) {
 		const struct stratum *stratum = *item;
 		const enum part part = breakdown->parts.at[stratum->label->id];
 		const size_t index = stratum->scope ? stratum->scope->id + 1 : 0;
+		struct sums *sums =
+			stratum->estimate.unseen.most > 0 && ranges_are_estimated(analysis)
+				? &breakdown->run
+				: &breakdown->scopes.at[index];
 
 		if (part != OTHER_COMMAND || stratum->device)
-			estimate_merge(&open_sum(&breakdown->scopes.at[index], part)->estimate,
-				       &stratum->estimate);
-		/* A range without a record of its commands has no dual span. */
-		if (stratum->scope && stratum->device && stratum->estimate.unseen.usual > 0)
-			estimate_merge(&open_sum(&breakdown->run, DUAL)->estimate,
-				       &(const struct estimate){.skipped = 1, .unknown = true});
+			estimate_merge(&open_sum(sums, part)->estimate, &stratum->estimate);
 	}
+}
+
+static void add_unseen_work(struct breakdown *breakdown, const struct analysis *analysis,
+			    struct sums *row)
+{
+	const struct range_work *work = range_unseen_work(analysis, row->name);
+
+	for (enum part part = KERNEL; work && part <= D2D; part++) {
+		const struct estimate *estimate = &work->of[part - KERNEL];
+
+		/* A kind of work that the whole run is without is no estimate. */
+		if (estimate->unknown || sum_of(&breakdown->run, part)->estimate.skipped)
+			estimate_merge(&open_sum(row, part)->estimate, estimate);
+	}
+	/* A range without a record of its commands has no dual span. */
+	if (work && *row->name)
+		estimate_merge(&open_sum(&breakdown->run, DUAL)->estimate,
+			       &(const struct estimate){.skipped = 1, .unknown = true});
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -251,7 +272,7 @@ static void finish(const struct analysis *analysis, void *state)
 	const struct map *scopes = ranges_scopes(analysis->pipeline->ranges);
 
 	(void)vec_slot(&breakdown->scopes, scopes->values.count);
-	add_estimates(breakdown, tally_strata(analysis));
+	add_estimates(breakdown, analysis);
 	for (size_t i = scopes->values.count; i > 0; i--)
 		add_scope(breakdown, scopes->values.at[i - 1]);
 	vec_each (row, &breakdown->by_name.values) {
@@ -266,8 +287,10 @@ static void finish(const struct analysis *analysis, void *state)
 	add_marks(&breakdown->run, unmarked);
 	if (!is_empty(unmarked))
 		*vec_add(&breakdown->ranges) = unmarked;
-	vec_each (row, &breakdown->ranges)
+	vec_each (row, &breakdown->ranges) {
+		add_unseen_work(breakdown, analysis, *row);
 		(*row)->weight = weight(*row);
+	}
 	vec_sort(&breakdown->ranges, compare_ranges);
 }
 
@@ -387,8 +410,9 @@ static void store_sums(const struct sums *sums, byte_vec *out)
 		const uint64_t figures[] = {sum->timed, sum->total_ns, sum->bytes, sum->whole_ns,
 					    sum->timed_bytes};
 
-		store_number(out, sum->count);
-		if (!sum->count)
+		store_number(out,
+			     !sum->count && sum->estimate.skipped ? ONLY_ESTIMATED : sum->count);
+		if (!sum->count && !sum->estimate.skipped)
 			continue;
 		for (size_t i = 0; i < LENGTH(figures); i++)
 			store_number(out, figures[i]);
@@ -405,6 +429,7 @@ static void load_sums(struct sums *sums, struct stored *in)
 
 		if (!more.count)
 			continue;
+		more.count = more.count == ONLY_ESTIMATED ? 0 : more.count;
 		for (size_t i = 0; i < LENGTH(figures); i++)
 			*figures[i] = stored_number(in);
 		estimate_load(&more.estimate, in);

@@ -184,8 +184,10 @@ static void print_title(const struct page *page, double collectives)
 		       nested, busy);
 	if (page_cell(page, "untraced_period_ns")->present)
 		page_paragraph(page, "", " ",
-			       "That is from %s traced steps. An untraced one takes about %s.",
+			       "That is from %s traced steps. Counting slow ones, they take %s on "
+			       "average, and untraced steps about %s.",
 			       page_shown(page, "traced_count").text,
+			       page_shown(page, "steady_ns").text,
 			       page_shown(page, "untraced_period_ns").text);
 	else if (page_cell(page, "traced_count")->present)
 		page_paragraph(page, "", " ", "That is from %s traced steps.",

@@ -12,6 +12,8 @@
  *   slow US    each launch's call takes that long
  *   steps N    N steps of one `load`, 8 each of `multiply` and `add`, one `update`, and a wait
  *   ranged N   N ranges with names of their own, of 1,000 steps each
+ *   marked N   N steps, each a range `step K` with a `forward` and a `backward` in it
+ *   push:NAME, pop: a range
  *   gemm N     N launches of that kernel
  *   copies N   N copies to the card
  *   call N     the driver's call with that number
@@ -189,6 +191,25 @@ static void run_epoch(int64_t number)
 	gpuprof_range_pop();
 }
 
+static void marked_step(void)
+{
+	static int64_t number;
+	char name[32];
+
+	snprintf(name, sizeof(name), "step %" PRId64, number++);
+	gpuprof_range_push(name);
+	launch(&load);
+	for (int pass = 0; pass < 2; pass++) {
+		gpuprof_range_push(pass ? "backward" : "forward");
+		for (int layer = 0; layer < 8; layer++)
+			launch(pass ? &add : &multiply);
+		gpuprof_range_pop();
+	}
+	launch(&update);
+	plain_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
+	gpuprof_range_pop();
+}
+
 static void step_until_detached(void)
 {
 	const size_t before = standin_detachments();
@@ -324,6 +345,8 @@ static bool perform(const char *word, int64_t number)
 		copy();
 	for (int64_t i = 0; strcmp(word, "ranged") == 0 && i < number; i++)
 		run_epoch(i);
+	for (int64_t i = 0; strcmp(word, "marked") == 0 && i < number; i++)
+		marked_step();
 	if (strcmp(word, "node") == 0)
 		launch_node(number);
 	for (int64_t i = 0; strcmp(word, "replays") == 0 && i < number; i++)
@@ -352,6 +375,10 @@ static bool perform(const char *word, int64_t number)
 		standin_await_records();
 	else if (strcmp(word, "graph") == 0)
 		standin_node(&(const struct line){{"node", "1", "0"}});
+	else if (strncmp(word, "push:", 5) == 0)
+		gpuprof_range_push(word + 5);
+	else if (strcmp(word, "pop") == 0)
+		gpuprof_range_pop();
 	else if (strcmp(word, "pause") == 0)
 		gpuprof_pause();
 	else if (strcmp(word, "resume") == 0)
