@@ -1,7 +1,7 @@
 """What profiling costs a CUDA program, beside other tools. It needs a card, nvcc and PyTorch."""
 
 import argparse
-import csv
+import json
 import math
 import os
 import random
@@ -14,13 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
 WARM_UP_TURNS = 3
 CAPTURE = "run.gpuprof"
-BUDGETED = ("budget", "attached")
 Commands = dict[str, list[str]]
 # By tool, then by copy, the seconds of each turn.
 Results = dict[str, list[list[float]]]
@@ -81,16 +81,12 @@ class Player:
 
 def check_capture(name: str, gpuprof: str, capture: Path) -> None:
     """A tool that had traced nothing would look cheap."""
-
-    def table(table: str) -> list[dict[str, str]]:
-        words = [gpuprof, "report", "-f", "csv", "--table", table, str(capture)]
-        text = subprocess.run(words, capture_output=True, text=True, check=True).stdout
-        return list(csv.DictReader(text.splitlines()))
-
-    timed = sum(int(row["timed"]) for row in table("tally") if row["category"] == "kernel")
-    gaps = sum(row["cause"] == "budget" for row in table("unrecorded")) if name in BUDGETED else 0
-    print(f"{name}: one process traced {timed} kernels" + (f", with {gaps} gaps" if gaps else ""))
-    if bool(timed) == (name == "paused"):
+    report = json.loads(subprocess.check_output([gpuprof, "report", "-f", "json", capture]))
+    timed = sum(row["timed"] for row in report["tally"] if row["category"] == "kernel")
+    gaps = dict(Counter(row["cause"] for row in report["unrecorded"]))
+    detached = any("CUPTI was detached" in warning for warning in report["warnings"])
+    print(f"{name}: one process traced {timed} kernels; gaps: {gaps}; detached: {detached}")
+    if bool(timed) == (name == "paused") or ("paused" in gaps) != ("paused" in name):
         print(f"{name}: THAT IS WRONG, and its figures mean nothing")
 
 

@@ -31,7 +31,7 @@ struct traced_stretch {
 	struct period time;
 	double commands; /* as its probe counts them */
 	struct amount weight; /* the commands of the gaps that it stands for */
-	double before; /* the part of that in the gap just before it */
+	double before; /* the most of that which the gap just before it had */
 	uint64_t actions; /* the commands that devices ran for it */
 };
 

@@ -29,6 +29,10 @@ def run(script, *flags, version=130001, lines=()):
     return result, truth
 
 
+def kernel_events():
+    return [row for row in table("events") if row["category"] == "kernel"]
+
+
 def in_steps(steps):
     return {name: count * steps for name, count in IN_A_STEP.items()}
 
@@ -171,6 +175,18 @@ def test_a_pause_that_has_detached_cupti_still_hears_the_profiler_start():
     assert truth["detachments"] == 1 and counts(result, "kernel") == in_steps(120)
 
 
+def test_it_is_heard_after_the_program_has_subscribed_in_a_detached_gap():
+    result, _ = run("init detached subscribe pause listening start sleep 200", "--budget", "2%")
+    pauses = [gap for gap in result["unrecorded"] if gap["cause"] == "paused"]
+    assert pauses and max(map(end_of, pauses)) < result["run"]["wall_ns"] - 100 * MS
+
+
+def test_a_stretch_of_mostly_copies_stands_for_no_more_than_the_pace_allows():
+    result, _ = run("init detached steps 600 attached gemm 3 copies 600", "--budget", "2%")
+    copies = sum(counts(result, "h2d").values())
+    assert copies * 1000 < result["run"]["wall_ns"]
+
+
 def test_a_run_with_gaps_hears_it_without_cupti():
     script = "runtime pause detached sleep 150 look wake steps 100"
     result, truth = run(script, "--budget", "100%")
@@ -178,8 +194,9 @@ def test_a_run_with_gaps_hears_it_without_cupti():
 
 
 def test_a_detached_cupti_comes_back_before_the_card_may_wait_for_others():
-    result, truth = run("runtime detached peer look steps 3000", "--budget", "2%")
-    assert truth["attached"] and truth["detachments"] == 1 and len(result["unrecorded"]) > 1
+    result, truth = run("runtime detached peer look attached steps 1000", "--budget", "2%")
+    assert truth["attached"] and truth["detachments"] == 1
+    assert any(row["start_ns"] >= end_of(result["unrecorded"][0]) for row in kernel_events())
 
 
 def test_a_detached_gap_hears_the_profiler_stop():
@@ -390,15 +407,14 @@ def test_sleep_earns_no_credit():
     assert named(result["tally"], "gemm")["timed"] < 4000
 
 
-def test_sleep_does_not_end_a_detached_gap():
-    _, truth = run("init detached sleep 1500 look", "--budget", "0.5%")
-    assert not truth["attached"]
+def test_sleep_does_not_end_a_detached_gap_or_look_like_a_hang():
+    result, truth = run("init detached sleep 2200 look", "--budget", "0.5%")
+    assert not truth["attached"] and not warned(result, "held the program up")
 
 
 def test_attaching_that_is_held_up_makes_the_stretch_no_longer():
     result, _ = run("init detached attached steps 1500", "--budget", "2%", lines=["stall 400"])
     assert named(result["tally"], "update")["timed"] < 900
-    assert not warned(result, "held the program up")
 
 
 def test_attaching_that_hangs_gets_its_cause_and_remedy():

@@ -33,7 +33,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct trace trace = {calls_callback, buffers_lend, buffers_take_back};
 static _Atomic enum hold hold;
 static _Atomic bool aside, detach_due, broken;
-static bool has_all_calls, counts_memory = true;
+static bool has_some_calls, has_all_calls, counts_memory = true;
 static _Atomic int64_t switched_ns[2]; /* when the records were last switched off, and on */
 static int64_t off_ns, detached_ns; /* when the records went off, and CUPTI */
 /* Since when a gap has still to be written, or 0. The probe may learn of a resume late. */
@@ -85,6 +85,7 @@ static CUptiResult subscribe(bool all_calls)
 
 	if (!result && !has_all_calls)
 		result = call_table_enable(subscriber, all_calls);
+	has_some_calls |= !result;
 	has_all_calls |= all_calls && !result;
 	return result;
 }
@@ -201,7 +202,7 @@ static void detach(void)
 	const struct work_clock start = begin_switch(true);
 
 	hold = DETACHED;
-	has_all_calls = false;
+	has_some_calls = has_all_calls = false;
 	detachments++;
 	kernel_cache_forget();
 	trace_detach(&trace);
@@ -359,14 +360,13 @@ bool attachment_tend(void)
 	if (stretches.share)
 		stretches_pass_time(&stretches, sight() == SIGHT_BLIND);
 	unseen_pass_time(sight());
+	/* For cudaProfilerStart. It costs far less than a CUPTI that has made records. */
+	if (paused && detachments && !has_some_calls && !broken && !dormancy_is_listening())
+		subscribe_again(false);
 	if (aside) {
 		write_time_aside();
 	} else if (!records_on && wants_records(paused)) {
 		bring_records_back();
-	} else if (paused && hold == DETACHED && detachments && !broken &&
-		   !dormancy_is_listening()) {
-		/* For cudaProfilerStart. It costs far less than a CUPTI that has made records. */
-		subscribe_again(false);
 	} else if (hold == READY && !records_on && replays_take_strays()) {
 		/* A graph can stay traced until records have been on and off once more. */
 		records_on = !trace_switch_work(true);

@@ -16,6 +16,8 @@
 #define IDLE_LAUNCH_NS 550
 /* No command takes less processor time. */
 #define CHEAPEST_COMMAND_NS 1000
+/* From this many commands for each kernel, a stretch is mostly copies. */
+#define MOSTLY_COPIES 2
 
 struct blind_gap {
 	struct work_clock ticks, strict_ticks;
@@ -33,6 +35,9 @@ static _Atomic bool is_open; /* the gap's commands are still to be told */
 static struct blind_gap gap;
 /* Commands in a ns of a gap, and in a ns of its processor time. */
 static double pace, working_pace, spread;
+/* The kernels of a gap before a stretch of copies go to the next gap, whose pace they spoil. */
+static double owed_kernels;
+static bool owes;
 static int64_t last_grid; /* it goes with the lock of the buffers */
 
 static void tell(struct command_count count)
@@ -41,13 +46,13 @@ static void tell(struct command_count count)
 	is_open = false;
 }
 
-static void tell_by_pace(double most_likely)
+static struct command_count count_by_pace(double most_likely)
 {
 	const double worked_ns = (double)gap.worked_ns, usual = working_pace * worked_ns;
 	const double most = MIN(spread * MAX(pace * (double)gap.blind_ns, usual),
 				worked_ns / CHEAPEST_COMMAND_NS);
 
-	tell((struct command_count){MIN(MIN(usual, most_likely), most), 0, most});
+	return (struct command_count){MIN(MIN(usual, most_likely), most), 0, most};
 }
 
 /* No graph came before the gap, and each of its commands will stand for a replay. */
@@ -57,34 +62,49 @@ static double at_pace_of_replays(void)
 	       (double)MAX(clock_ns() - gap.ended_ns, 1);
 }
 
+static void learn_pace(double commands)
+{
+	if (owes || !gap.worked_ns || !commands)
+		return;
+	pace = commands / (double)gap.blind_ns;
+	working_pace = commands / (double)gap.worked_ns;
+	spread = SPREAD_OF_KNOWN;
+}
+
 /* Copies have no number, so there may have been more or fewer of those than beside the kernels. */
 static void tell_by_number(void)
 {
 	const double ratio = (double)gap.commands / (double)gap.grids;
-	const double all = MAX((double)gap.kernels * ratio - (double)gap.counted, 0);
+	const double kernels = (double)gap.kernels + owed_kernels;
+	const double all = MAX(kernels * ratio - (double)gap.counted, 0);
 	const double doubt = all * (ratio > 1 ? 1 - 1 / ratio : 1 - ratio) / 4;
+	const struct command_count by_pace = count_by_pace(HUGE_VAL);
 
-	if (gap.left_out_ns) {
+	owed_kernels = 0;
+	if (ratio >= MOSTLY_COPIES && all > by_pace.most) {
+		owed_kernels = gap.left_out_ns ? 0 : (all - by_pace.usual) / ratio;
+		tell(by_pace);
+	} else if (gap.left_out_ns) {
 		const double share =
 			(double)gap.worked_ns / (double)(gap.worked_ns + gap.left_out_ns);
 
 		tell((struct command_count){all * share, 0, all + doubt});
-		return;
+	} else {
+		tell((struct command_count){all, all - doubt, all + doubt});
+		learn_pace(all);
 	}
-	tell((struct command_count){all, all - doubt, all + doubt});
-	if (!gap.worked_ns || !all)
-		return;
-	pace = all / (double)gap.blind_ns;
-	working_pace = all / (double)gap.worked_ns;
-	spread = SPREAD_OF_KNOWN;
+	owes = owed_kernels > 0;
 }
 
+/* Without a kernel, the next one's number tells of this gap's too. */
 static void close_gap(void)
 {
-	if (is_open && gap.grids)
+	if (is_open && gap.grids) {
 		tell_by_number();
-	else if (is_open)
-		tell_by_pace(HUGE_VAL);
+	} else if (is_open) {
+		tell(count_by_pace(HUGE_VAL));
+		owes = true;
+	}
 }
 
 void unseen_begin(void)
@@ -157,7 +177,7 @@ static void count_kernel(int64_t grid)
 	const int64_t step = last_grid ? grid - last_grid : 0;
 
 	if (!gap.grids && step <= 0) {
-		tell_by_pace(grid ? HUGE_VAL : at_pace_of_replays());
+		tell(count_by_pace(grid ? HUGE_VAL : at_pace_of_replays()));
 		return;
 	}
 	if (!gap.grids)
