@@ -6,6 +6,7 @@
  * The key `range` gives the number of the record's range. The counter `energy` is in joules.
  * A ~ in a name stands for a space.
  * The variables ARGUMENT, and EXIT_CODE or SIGNAL, say how the program was run and how it ended.
+ * BUDGET_PPM gives the run a budget.
  * PROPERTIES gives those of the device "gpu", as NAME=NUMBER parted by spaces.
  */
 #include "capture/format/catalog.h"
@@ -150,6 +151,8 @@ int main(int argc, char **argv)
 	facts_add(&facts, "argument", "model");
 	if (getenv("ARGUMENT"))
 		facts_add(&facts, "argument", "%s", getenv("ARGUMENT"));
+	if (getenv("BUDGET_PPM"))
+		facts_add(&facts, "budget_ppm", "%s", getenv("BUDGET_PPM"));
 	facts_add(&facts, "start_ns", "%" PRId64, START_NS);
 	facts_add(&facts, "wall_clock_ns", "%" PRId64, 1700000000 * NS_PER_S);
 	writer_facts(writer, &(struct block_header){.type = BLOCK_RUN}, &facts);

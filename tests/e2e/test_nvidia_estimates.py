@@ -49,12 +49,12 @@ def test_short_ranges_are_counted():
     for name, ns in ("forward", FORWARD_NS), ("backward", BACKWARD_NS), ("train", STEP_NS):
         assert rows[name]["estimate"] and within(rows[name], 6000 * ns, *KERNEL)
         assert abs(rows[name]["kernel_ns"] / (6000 * ns) - 1) < 0.1
-    assert width(rows["forward"], *KERNEL) < 0.2
+    assert rows["forward"]["kernel_low_ns"] > 0.9 * rows["forward"]["kernel_ns"]
     assert not rows["save"]["kernel_ns"]
     assert rows["save"]["kernel_ns"] is None or not rows["save"]["estimate"]
 
     steps = [rows[f"step {number}"] for number in range(6000)]
-    estimated = [row for row in steps if row["estimate"]]
+    estimated = [row for row in steps if row["estimate"] and row["kernel_ns"] is not None]
     assert 1000 < len(estimated) < 6000
     assert all(abs(row["kernel_ns"] / STEP_NS - 1) < 0.2 for row in steps if not row["estimate"])
     assert sum(within(row, STEP_NS, *KERNEL) for row in estimated) > 0.95 * len(estimated)

@@ -25,6 +25,8 @@ struct estimate {
 		above_ns; /* what not knowing how many commands a gap had may take or add */
 };
 
+#define NO_ESTIMATE ((const struct estimate){.skipped = 1, .unknown = true})
+
 /* Picks. Each stands for `rest` commands beside itself. */
 struct picks {
 	double rest, rest_squared, mean; /* sums, and the mean by `rest` */

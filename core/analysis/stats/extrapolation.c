@@ -199,17 +199,21 @@ static struct estimate estimate_of(const struct series *series, struct weights w
 	};
 }
 
-static struct estimate scaled(struct estimate from, struct amount by)
+/* `from` is a part of `all_ns`, which becomes `work`. The errors of both count. */
+static struct estimate scaled(struct estimate from, double all_ns, const struct estimate *work)
 {
-	const struct amount count = {from.unseen.usual * by.usual, from.unseen.usual * by.least,
-				     from.unseen.usual * by.most};
+	const struct amount by = {work->ns / all_ns, (double)cell_low(0, work).as.integer / all_ns,
+				  (double)cell_high(0, work).as.integer / all_ns};
+	const struct amount count = {from.unseen.usual * by.usual, from.unseen.least * by.least,
+				     from.unseen.most * by.most};
 
 	return (struct estimate){
 		.skipped = (uint64_t)MIN(MAX(count.usual + 0.5, 1), 0x1p62),
 		.bytes = (uint64_t)MIN(from.unseen_bytes * by.usual, 0x1p62),
 		.ns = from.ns * by.usual,
-		.below_ns = from.ns * (by.usual - by.least),
-		.above_ns = from.ns * (by.most - by.usual),
+		.variance = from.variance * by.usual * by.usual,
+		.below_ns = from.below_ns * by.usual + from.ns * MAX(by.usual - by.least, 0),
+		.above_ns = from.above_ns * by.usual + from.ns * MAX(by.most - by.usual, 0),
 		.unseen = count,
 		.unseen_bytes = from.unseen_bytes * by.usual,
 	};
@@ -231,36 +235,33 @@ static double close_all(struct extrapolation *extrapolation)
 }
 
 bool extrapolation_finish(struct extrapolation *extrapolation, struct estimates *estimates,
-			  const struct amount *work_ns)
+			  const struct estimate *work)
 {
 	const double ns = close_all(extrapolation);
+	const bool known = !work || (!work->unknown && work->ns > 0 && ns > 0);
 	const struct sampling *weighed = NULL;
 	struct weights weights = {0};
 
-	if (work_ns && (ns <= 0 || work_ns->most <= 0))
-		return work_ns->usual <= 0;
 	vec_each (item, &extrapolation->series.values) {
 		const struct series *series = *item;
 		const struct series_key *key = &series->key;
 
 		if (!weighed || key->sampling != weighed)
 			weights = weights_of(weighed = key->sampling);
-		if (!series->moments[COUNT].sum.usual && !series->otherwise[COUNT])
+		if (known && !series->moments[COUNT].sum.usual && !series->otherwise[COUNT])
 			continue;
 
-		struct estimate estimate = estimate_of(series, weights);
+		struct estimate estimate = known ? estimate_of(series, weights) : NO_ESTIMATE;
 
-		if (work_ns)
-			estimate = scaled(estimate,
-					  (struct amount){work_ns->usual / ns, work_ns->least / ns,
-							  work_ns->most / ns});
+		if (known && work)
+			estimate = scaled(estimate, ns, work);
 		estimate_merge(
 			key->label ? &estimates_stratum(estimates, key->label, NULL, key->device)
 					      ->estimate
 				   : vec_slot(&extrapolation->busy, key->device->id),
 			&estimate);
 	}
-	return true;
+	return known;
 }
 
 void extrapolation_free(struct extrapolation *extrapolation)

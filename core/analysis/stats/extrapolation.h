@@ -47,11 +47,11 @@ void extrapolation_feed(struct extrapolation *extrapolation,
 void extrapolation_follow(struct extrapolation *extrapolation, const struct activity *activity);
 /*
  * Adds to the strata, which are settled already, and never to one of a range. Where only one
- * range's records were read, `work_ns` is the time of its commands in the gaps, and the estimates
- * are scaled to that. Otherwise it is NULL. Returns false if there is nothing to scale.
+ * range's records were read, `work` is that of its commands in the gaps, and the estimates are
+ * scaled to that. Otherwise it is NULL. Returns false, and makes them unknown, if it cannot.
  */
 bool extrapolation_finish(struct extrapolation *extrapolation, struct estimates *estimates,
-			  const struct amount *work_ns);
+			  const struct estimate *work);
 void extrapolation_free(struct extrapolation *extrapolation);
 
 #endif

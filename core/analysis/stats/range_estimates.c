@@ -9,11 +9,13 @@
 #define LEAST_COMMANDS 16
 /* Occurrences that last this many times as long as the traced ones are not like those. */
 #define MOST_LENGTHENING 4
+/* Nor are those that must have had this many times as many commands. */
+#define MOST_GROWTH 1.25
 
 struct range_rates {
 	struct weights weights[RANGE_UNITS];
 	struct moments of[RANGE_UNITS][WORK_KINDS];
-	double time_ns[RANGE_UNITS];
+	double time_ns[RANGE_UNITS], whole_commands;
 	size_t samples;
 };
 
@@ -34,6 +36,7 @@ static void add_sample(const struct range_sample *sample)
 
 	use->rates = rates;
 	rates->samples++;
+	rates->whole_commands += sample->whole_commands;
 	for (size_t unit = 0; unit < RANGE_UNITS; unit++) {
 		const double size = sample->size[unit];
 
@@ -73,10 +76,24 @@ static double mean_gap_ns(const struct range_use *use)
 	return use->gap_ns / use->occurrences;
 }
 
+/*
+ * The commands that a scope had in the gaps, if its occurrences were like the lender's traced ones.
+ * Unlike their time, this does not change if tracing slows the whole step.
+ */
+static double expected_commands(const struct range_use *use, const struct range_use *lender)
+{
+	return use->occurrences * lender->rates->whole_commands /
+	       lender->rates->weights[PER_OCCURRENCE].sum;
+}
+
 /* Tracing slows some parts of a step more than others, so to count is better where it can be. */
 static enum range_unit unit_of(const struct range_use *family)
 {
 	if (!family->occurrences || !has_rates(family, PER_OCCURRENCE))
+		return PER_COMMAND;
+	/* The pace of the set-up says little. */
+	if (family->traced_ns &&
+	    family->commands.least > MOST_GROWTH * expected_commands(family, family))
 		return PER_COMMAND;
 
 	const double *time_ns = family->rates->time_ns;
@@ -124,12 +141,17 @@ static double straying(const struct range_use *use, const struct range_use *lend
 	return size * traced * (lender == use ? 1 : MAX(size / of_stretch, 1));
 }
 
+static double rate_of(const struct range_use *lender, enum range_unit unit, size_t kind)
+{
+	return lender->rates->of[unit][kind].sum.usual / lender->rates->weights[unit].sum;
+}
+
 static struct estimate estimate_of(const struct range_use *use, const struct range_use *lender,
 				   enum range_unit unit, size_t kind)
 {
 	const struct weights weights = lender->rates->weights[unit];
 	const struct moments *moments = &lender->rates->of[unit][kind];
-	const double rate = moments->sum.usual / weights.sum;
+	const double rate = rate_of(lender, unit, kind);
 	const double variance = moments_variance(moments, weights) / square(weights.sum);
 	const double size = unit == PER_COMMAND ? use->commands.usual : use->occurrences;
 	struct estimate estimate = {
@@ -172,6 +194,14 @@ static double unexplained(const struct range_use *use, const struct range_use *l
 	return MAX(1 - use->inner_gap_ns / use->gap_ns - traced, 0);
 }
 
+/* Only short occurrences fit in a stretch. These are the commands that longer ones may have had. */
+static double surplus(const struct range_use *use, const struct range_use *lender)
+{
+	return has_rates(lender, PER_OCCURRENCE)
+		       ? MAX(use->commands.usual - expected_commands(use, lender), 0)
+		       : 0;
+}
+
 static struct estimate estimate_kind(const struct range_use *use, const struct range_use *all,
 				     size_t kind)
 {
@@ -187,6 +217,10 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	/* It may have had a phase of its own that no stretch has seen. */
 	if (unit == PER_COMMAND)
 		estimate.above_ns += SPREAD_OF_PACE * unexplained(use, lender) * usual.ns;
+	estimate.above_ns +=
+		SPREAD_OF_PACE * surplus(use, lender) *
+		MAX(rate_of(all, PER_COMMAND, kind),
+		    has_rates(lender, PER_COMMAND) ? rate_of(lender, PER_COMMAND, kind) : 0);
 	return estimate;
 }
 
@@ -197,17 +231,25 @@ static void add_work(struct scope_work *to, const struct scope_work *from)
 		estimate_merge(&to->work.of[kind], &from->work.of[kind]);
 }
 
-/* `blind` says that the cut has taken the ranges' own spans, and so their times are not known. */
-static struct scope_work work_of(struct range_samples *samples, const struct range_use *use,
-				 bool blind)
+/* A scope that is far longer than those that it borrows from is as good as never traced. */
+static bool is_traced(const struct range_use *use)
+{
+	const enum range_unit unit = unit_of(use->family);
+	const struct range_use *lender = lender_of(use, unit);
+
+	return lender && (lender == use || unit == PER_COMMAND ||
+			  mean_gap_ns(use) <= MOST_LENGTHENING * mean_gap_ns(lender) ||
+			  use->commands.usual <= MOST_LENGTHENING * expected_commands(use, lender));
+}
+
+static struct scope_work work_of(struct range_samples *samples, const struct range_use *use)
 {
 	const struct range_use *all = range_samples_all(samples, use);
-	struct scope_work found = {.traced = lender_of(use, unit_of(use->family)) != NULL};
+	struct scope_work found = {.traced = is_traced(use)};
 
 	for (size_t kind = 0; kind < WORK_KINDS; kind++)
-		found.work.of[kind] = blind || !has_rates(all, PER_COMMAND)
-					      ? (struct estimate){.skipped = 1, .unknown = true}
-					      : estimate_kind(use, all, kind);
+		found.work.of[kind] =
+			has_rates(all, PER_COMMAND) ? estimate_kind(use, all, kind) : NO_ESTIMATE;
 	return found;
 }
 
@@ -262,13 +304,11 @@ static void finish(const struct analysis *analysis, void *state)
 	find_rates(samples);
 	vec_each (item, &samples->uses.values) {
 		const struct range_use *use = *item;
-		const bool blind = use->key.scope && analysis->pipeline->cut.match &&
-				   analysis->activity.gaps.of_budget;
 
-		if (!use->family || (!blind && use->commands.most <= 0))
+		if (!use->family || use->commands.most <= 0)
 			continue;
 
-		const struct scope_work work = work_of(samples, use, blind);
+		const struct scope_work work = work_of(samples, use);
 
 		share_out(estimates, use->key.scope, &work);
 	}
@@ -311,10 +351,17 @@ bool ranges_are_estimated(const struct analysis *analysis)
 
 const struct range_work *range_unseen_work(const struct analysis *analysis, const char *name)
 {
+	static const struct range_work unknown = {
+		{[0 ... WORK_KINDS - 1] = {.skipped = 1, .unknown = true}}};
+
+	if (!ranges_are_estimated(analysis))
+		return NULL;
+	/* The cut takes the ranges' own spans, and so their times are not known. */
+	if (*name && analysis->pipeline->cut.match)
+		return &unknown;
+
 	const struct scope_work *found =
-		ranges_are_estimated(analysis)
-			? map_find(&estimates_of(analysis)->by_name, name, strlen(name))
-			: NULL;
+		map_find(&estimates_of(analysis)->by_name, name, strlen(name));
 
 	return found ? &found->work : NULL;
 }

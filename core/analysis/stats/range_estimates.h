@@ -8,7 +8,7 @@
 #include "analysis/stats/estimates.h"
 #include "analysis/stats/range_samples.h"
 
-/* With that of its inner ranges. It is `unknown` if no stretch had such a range. */
+/* With that of its inner ranges. `unknown` if no stretch had such a range, or under --match. */
 struct range_work {
 	struct estimate of[WORK_KINDS];
 };

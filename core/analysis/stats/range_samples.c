@@ -117,16 +117,19 @@ static struct amount commands_in(const struct range_use *use, struct period time
 	return commands;
 }
 
-/* In commands per ns, of the stretches on both sides of a gap. */
+/* In commands per ns. */
+static double pace_of(const struct traced_stretch *stretch)
+{
+	return stretch->commands / MAX(length_ns(stretch->time), 1);
+}
+
+/* Of the stretches on both sides of a gap. */
 static double pace_beside(const struct sampling *sampling, size_t gap)
 {
 	double pace = 0;
 
-	for (size_t i = gap ? gap - 1 : 0; i <= gap && i < sampling->stretches.count; i++) {
-		const struct traced_stretch *stretch = &sampling->stretches.at[i];
-
-		pace = MAX(pace, stretch->commands / MAX(length_ns(stretch->time), 1));
-	}
+	for (size_t i = gap ? gap - 1 : 0; i <= gap && i < sampling->stretches.count; i++)
+		pace = MAX(pace, pace_of(&sampling->stretches.at[i]));
 	return pace;
 }
 
@@ -170,8 +173,7 @@ static int64_t lay_over(struct range_samples *samples, struct range_use *use, st
 
 			use->traced_ns += stretch->before ? traced_ns : 0;
 			sample->time_ns[PER_COMMAND] += traced_ns;
-			sample->size[PER_COMMAND] +=
-				stretch->commands * traced_ns / length_ns(stretch->time);
+			sample->size[PER_COMMAND] += pace_of(stretch) * traced_ns;
 		}
 		if (ns && use->open_ns && use->open_gap != i)
 			close_gap(use);
@@ -239,6 +241,7 @@ static void note_if_whole(struct range_samples *samples, const struct open_range
 			sample->whole.end_ns = MAX(sample->whole.end_ns, range->time.end_ns);
 			sample->size[PER_OCCURRENCE]++;
 			sample->time_ns[PER_OCCURRENCE] += length_ns(range->time);
+			sample->whole_commands += pace_of(stretch) * length_ns(range->time);
 		}
 	}
 }

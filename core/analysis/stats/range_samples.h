@@ -53,6 +53,7 @@ struct range_sample {
 	struct range_use *use;
 	size_t number;
 	double size[RANGE_UNITS], time_ns[RANGE_UNITS], work_ns[RANGE_UNITS][WORK_KINDS];
+	double whole_commands; /* the share, by time, of the occurrences within its stretches */
 	struct period whole; /* from the first to the last occurrence within its latest stretch */
 };
 

@@ -108,23 +108,21 @@ static int compare_rows(const void *left, const void *right)
 static void extrapolate(const struct analysis *analysis, struct tally *tally)
 {
 	const struct cut *cut = &analysis->pipeline->cut;
-	const bool scales = cut->range && !cut->match && ranges_are_estimated(analysis);
+	const bool scales = cut->range && ranges_are_estimated(analysis);
 	const struct range_work *work = scales ? range_unseen_work(analysis, cut->range) : NULL;
 	struct estimate all = {0};
 
+	if (scales && !work)
+		return;
 	for (size_t kind = 0; work && kind < WORK_KINDS; kind++)
 		estimate_merge(&all, &work->of[kind]);
-
-	const struct amount ns = {all.ns, (double)cell_low(0, &all).as.integer,
-				  (double)cell_high(0, &all).as.integer};
-
-	if (all.unknown ||
-	    !extrapolation_finish(&tally->extrapolation, &tally->estimates, scales ? &ns : NULL))
-		source_warn(
-			analysis->pipeline->source,
-			"the budget traced too little of the range '%s', so its work in the gaps "
-			"is missing; take a larger budget",
-			cut->range);
+	if (extrapolation_finish(&tally->extrapolation, &tally->estimates, work ? &all : NULL))
+		return;
+	source_warn(analysis->pipeline->source,
+		    "%s the range '%s', so any work of it in the gaps is missing; %s",
+		    cut->match ? "--match hides how much the budget traced of"
+			       : "the budget traced too little of",
+		    cut->range, cut->match ? "leave out --match" : "take a larger budget");
 }
 
 /* A range without a record of its commands has no dual span. */
@@ -156,7 +154,7 @@ static void finish(const struct analysis *analysis, void *state)
 	}
 	vec_each (row, &tally->rows) {
 		if (lacks_dual_spans(analysis, row->label))
-			row->estimate = (struct estimate){.skipped = 1, .unknown = true};
+			row->estimate = NO_ESTIMATE;
 	}
 	vec_sort(&tally->rows, compare_rows);
 	while (tally->rows.count && !tally->rows.at[tally->rows.count - 1].label)

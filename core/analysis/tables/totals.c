@@ -248,22 +248,60 @@ static void add_estimates(struct breakdown *breakdown, const struct analysis *an
 	}
 }
 
+static bool may_take_time(const struct estimate *estimate)
+{
+	return cell_high(0, estimate).as.integer > 0;
+}
+
 static void add_unseen_work(struct breakdown *breakdown, const struct analysis *analysis,
 			    struct sums *row)
 {
 	const struct range_work *work = range_unseen_work(analysis, row->name);
+	uint64_t commands = 0;
 
-	for (enum part part = KERNEL; work && part <= D2D; part++) {
+	if (!work)
+		return;
+	for (enum part part = KERNEL; part <= D2D; part++)
+		commands += sum_of(row, part)->count;
+	for (enum part part = KERNEL; part <= D2D; part++) {
 		const struct estimate *estimate = &work->of[part - KERNEL];
 
-		/* A kind of work that the whole run is without is no estimate. */
-		if (estimate->unknown || sum_of(&breakdown->run, part)->estimate.skipped)
-			estimate_merge(&open_sum(row, part)->estimate, estimate);
+		/* That others had none of a kind says nothing of a range without any record. */
+		estimate_merge(&open_sum(row, part)->estimate,
+			       commands || may_take_time(estimate) ? estimate : &NO_ESTIMATE);
 	}
 	/* A range without a record of its commands has no dual span. */
-	if (work && *row->name)
-		estimate_merge(&open_sum(&breakdown->run, DUAL)->estimate,
-			       &(const struct estimate){.skipped = 1, .unknown = true});
+	if (*row->name)
+		estimate_merge(&open_sum(&breakdown->run, DUAL)->estimate, &NO_ESTIMATE);
+}
+
+/* Was more time outside all ranges in the gaps than in the stretches? */
+static bool may_hide_unmarked_work(const struct analysis *analysis)
+{
+	const struct cut *cut = &analysis->pipeline->cut;
+	const struct range_work *work =
+		cut->range || cut->match ? NULL : range_unseen_work(analysis, "");
+
+	for (size_t kind = 0; work && kind < WORK_KINDS; kind++) {
+		if (may_take_time(&work->of[kind]))
+			return true;
+	}
+	return false;
+}
+
+/* Under --range, the tally may have no estimate of what the range did in the gaps. */
+static void doubt_totals(struct sums *run, const struct analysis *analysis)
+{
+	const char *range = analysis->pipeline->cut.range;
+
+	if (!range || !range_unseen_work(analysis, range))
+		return;
+	for (enum part part = KERNEL; part <= D2D; part++) {
+		if (sum_of(run, part)->estimate.unseen.most > 0)
+			return;
+	}
+	for (enum part part = KERNEL; part <= D2D; part++)
+		estimate_merge(&open_sum(run, part)->estimate, &NO_ESTIMATE);
 }
 
 static void finish(const struct analysis *analysis, void *state)
@@ -276,7 +314,7 @@ static void finish(const struct analysis *analysis, void *state)
 	for (size_t i = scopes->values.count; i > 0; i--)
 		add_scope(breakdown, scopes->values.at[i - 1]);
 	vec_each (row, &breakdown->by_name.values) {
-		if (!is_empty(*row))
+		if (!is_empty(*row) || has_skipped(*row))
 			*vec_add(&breakdown->ranges) = *row;
 	}
 
@@ -285,7 +323,8 @@ static void finish(const struct analysis *analysis, void *state)
 	unmarked->name = "";
 	add_commands(&breakdown->run, unmarked);
 	add_marks(&breakdown->run, unmarked);
-	if (!is_empty(unmarked))
+	doubt_totals(&breakdown->run, analysis);
+	if (!is_empty(unmarked) || may_hide_unmarked_work(analysis))
 		*vec_add(&breakdown->ranges) = unmarked;
 	vec_each (row, &breakdown->ranges) {
 		add_unseen_work(breakdown, analysis, *row);

@@ -59,8 +59,9 @@ static void print_cut(const struct page *page)
 			page_shown(page, "window_ns").text);
 	if (page_cell(page, "traced_ns")->present)
 		page_paragraph(page, "", "The budget",
-			       "traced %s. Totals with ~ are estimates for the whole; the step, "
-			       "findings, lines and other tables are of the traced part.",
+			       "traced %s. Totals with ~ are estimates for the whole. CUDA's other "
+			       "totals, the step, findings, lines and other tables count only the "
+			       "traced part.",
 			       page_shown(page, "traced_ns").text);
 }
 

@@ -9,8 +9,8 @@ import { stretchName } from "./ruler.js";
 
 const SAMPLED = `To keep to a budget, only a sample of the commands was timed. The others are faint
   marks at the time of their calls, and figures with ≈ are estimates.`;
-const STRETCHED = `Figures with ≈ are estimates for the whole run. The step, the findings and the
-  lines of code are those of the traced part.`;
+const STRETCHED = `Figures with ≈ are estimates for the whole run. CUDA's other totals, the step,
+  the findings and the lines of code are those of the traced part.`;
 
 /** @type {(run: Run) => HTMLElement} */
 function legend(run) {
