@@ -355,6 +355,7 @@ static void skip_gap(struct pairing *pairing, struct skip skip, int64_t start_ns
 		return;
 	advance(pairing->host, start_ns);
 	pairing->device->idle_ns[IDLE_HOST] += skip.idle_ns;
+	pairing->device->unseen_ns += skip.unseen_ns;
 	pairing->device->until_ns += skip.idle_ns + skip.unrecorded_ns;
 }
 
@@ -374,10 +375,10 @@ static inline bool take_command(struct activity *activity, struct action *action
 	const bool forgotten = !action->asked && span->correlation && host->has_calls;
 	const int64_t asked_ns = forgotten ? 0 : action->asked_ns;
 
-	if (UNLIKELY(activity->gaps.processes.count) && span->start_ns > device->until_ns)
+	if (UNLIKELY(activity->gaps.any) && span->start_ns > device->until_ns)
 		pairing_end_spell(activity, device, span->start_ns);
 	device->last = pairing;
-	if (UNLIKELY(activity->gaps.processes.count)) {
+	if (UNLIKELY(activity->gaps.any)) {
 		if (pairing_leaves_out(activity, pairing, action))
 			return false;
 		skip_gap(pairing, pairing_follow_gaps(activity, pairing, action), span->start_ns);
@@ -525,10 +526,13 @@ void activity_free(struct activity *activity)
 		free(*host);
 	}
 	vec_each (device, &activity->devices) {
-		if (*device)
-			vec_free(&(*device)->busy_in_gaps);
+		if (!*device)
+			continue;
+		vec_free(&(*device)->busy_in_gaps);
+		vec_free(&(*device)->unrecorded);
 		free(*device);
 	}
+	vec_free(&activity->run_paused);
 	vec_free(&activity->unrecorded);
 	gaps_free(&activity->gaps);
 	waits_free(&activity->waits);

@@ -24,6 +24,7 @@ enum idle_cause {
 struct device_time {
 	const struct gpuprof_device *device;
 	int64_t busy_ns, idle_ns[IDLE_CAUSES];
+	int64_t unseen_ns; /* after gaps, when it seems to have run work that was not recorded */
 	int64_t until_ns; /* the latest end of a command, or of a gap */
 	int64_t busy_since_ns; /* it has been busy without a break from then to until_ns */
 	uint64_t commands, untimed;
@@ -31,8 +32,9 @@ struct device_time {
 	struct pairing *settled; /* a list of those whose host has caught up with until_ns */
 	/* Commands that were asked for before a pause run on into it. */
 	period_vec busy_in_gaps; /* the spells of work that touch a gap */
-	/* After the pass. The second is part of busy_ns. */
-	int64_t unrecorded_ns, unrecorded_busy_ns;
+	/* After the pass: */
+	period_vec unrecorded; /* when none of its processes was recorded */
+	int64_t unrecorded_busy_ns; /* the part of busy_ns in those times */
 };
 
 /* Who asked for a command that has a stack. What is not known is NULL. */
@@ -83,6 +85,7 @@ struct activity {
 	bool sampled; /* a budget left some of the actions untimed */
 	struct gaps gaps; /* the commands of a budget's gaps make no actions */
 	/* After the pass: */
+	period_vec run_paused; /* the run's pauses, where no process overrode them */
 	period_vec unrecorded; /* when no process was recorded; a budget's gaps do not count */
 	int64_t untraced_ns; /* with those, for the device that has the least */
 

@@ -72,9 +72,37 @@ static void feed_gap(void *context, const struct gpuprof_record *const *records,
 }
 
 /* The gaps are the activity's, and so its thread's. */
-static void send_gap(void *relay, const struct gpuprof_record *record)
+static void send_gap(void *context, const struct gpuprof_record *record)
 {
-	relay_send(relay, feed_gap, NULL, &record, 1);
+	struct analysis *analysis = context;
+
+	/* A pause is known by its start, so of the selection so far only the end can reach one. */
+	if (!analysis->has_pauses && record->kind == GPUPROF_GAP &&
+	    strcmp(record->label->name, GPUPROF_GAP_BUDGET) != 0) {
+		analysis->has_pauses = true;
+		periods_add(&analysis->selected_spells, record->start_ns,
+			    analysis->selection.until_ns);
+	}
+	relay_send(analysis->relay, feed_gap, NULL, &record, 1);
+}
+
+/* Adds what the batch's spans add to the selection. */
+static void extend_spells(struct analysis *analysis, const struct gpuprof_record *const *records,
+			  size_t count)
+{
+	period_vec *spells = &analysis->selected_spells;
+	int64_t until_ns = analysis->selection.until_ns;
+
+	for (size_t i = 0; i < count; i++) {
+		const int64_t start_ns = records[i]->start_ns;
+		const int64_t end_ns = start_ns + records[i]->duration_ns;
+
+		if (records[i]->kind != GPUPROF_SPAN || end_ns <= until_ns)
+			continue;
+		if (!spells->count || start_ns > spells->at[spells->count - 1].end_ns)
+			vec_add(spells)->start_ns = MAX(start_ns, until_ns);
+		spells->at[spells->count - 1].end_ns = until_ns = end_ns;
+	}
 }
 
 static int feed(void *context, const struct gpuprof_record *const *records, size_t count)
@@ -82,6 +110,8 @@ static int feed(void *context, const struct gpuprof_record *const *records, size
 	struct analysis *analysis = context;
 
 	analysis->records += count;
+	if (analysis->pipeline->cut.range && analysis->has_pauses)
+		extend_spells(analysis, records, count);
 	for (size_t i = 0; analysis->pipeline->cut.range && i < count; i++) {
 		if (records[i]->kind == GPUPROF_SPAN)
 			coverage_add(&analysis->selection, records[i]);
@@ -139,6 +169,18 @@ void analysis_start(struct analysis *analysis, struct pipeline *pipeline,
 	}
 }
 
+int64_t analysis_recorded_ns(const struct analysis *analysis, const period_vec *unrecorded)
+{
+	const int64_t end_ns = pipeline_window_ns(analysis->pipeline);
+	int64_t selected_ns = analysis->selection.total_ns;
+
+	if (!analysis->pipeline->cut.range)
+		return end_ns - periods_within(unrecorded, (struct period){0, end_ns});
+	vec_each (spell, &analysis->selected_spells)
+		selected_ns -= periods_within(unrecorded, *spell);
+	return selected_ns;
+}
+
 void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *context)
 {
 	struct pipeline *pipeline = analysis->pipeline;
@@ -148,11 +190,8 @@ void analysis_finish(struct analysis *analysis, analysis_step_fn step, void *con
 
 	gaps_finish(&activity->gaps, pipeline);
 	activity_finish(activity, end_ns);
-	analysis->window_ns =
-		end_ns - periods_within(&activity->unrecorded, (struct period){0, end_ns});
-	analysis->traced_ns = end_ns - activity->untraced_ns;
-	if (cut->range)
-		analysis->window_ns = analysis->traced_ns = analysis->selection.total_ns;
+	analysis->window_ns = analysis_recorded_ns(analysis, &activity->unrecorded);
+	analysis->traced_ns = cut->range ? analysis->window_ns : end_ns - activity->untraced_ns;
 	if (!analysis->records && pipeline->source->blocks.count && cut->match &&
 	    !pipeline->narrowed && !cut->of_series)
 		source_warn(pipeline->source, "no name in the cut matches '%s'", cut->match);
@@ -170,11 +209,12 @@ void analysis_run(struct analysis *analysis, struct pipeline *pipeline,
 	analysis->tap = tap;
 	analysis->tap_context = tap_context;
 	gaps_listen(&analysis->activity.gaps, pipeline);
+	analysis->has_pauses = analysis->activity.gaps.any;
 	progress_begin("reading");
 	/* A running program needs the processors more, and `counted` is of the latest batch. */
 	analysis->relay = relay_open(pipeline->source, analysis, !pipeline->cut.of_series);
 	pipeline->on_gap = send_gap;
-	pipeline->gap_context = analysis->relay;
+	pipeline->gap_context = analysis;
 	pipeline_read(pipeline, 0, INT64_MAX, feed, analysis);
 	relay_close(analysis->relay);
 	progress_end();
@@ -216,6 +256,7 @@ void analysis_free(struct analysis *analysis)
 		free(analysis->states.at[i]);
 	}
 	activity_free(&analysis->activity);
+	vec_free(&analysis->selected_spells);
 	vec_free(&analysis->unclipped);
 	vec_free(&analysis->counted);
 	vec_free(&analysis->states);

@@ -63,6 +63,8 @@ struct analysis {
 	int64_t window_ns; /* the time that the figures cover */
 	int64_t traced_ns; /* the part of it that is in no gap of a budget */
 	struct coverage selection;
+	period_vec selected_spells; /* the parts of that which a pause may touch */
+	bool has_pauses; /* so far in the pass */
 	uint64_t records;
 	struct activity activity;
 	const struct analyser *const *analysers; /* ends with NULL */
@@ -89,6 +91,8 @@ void analysis_insert_table(struct analysis *analysis, size_t place, const struct
 			   void *state);
 void analysis_add_tables(struct analysis *analysis, const struct table *tables, size_t count,
 			 void *state);
+/* The length of time that the cuts leave, outside that set. */
+int64_t analysis_recorded_ns(const struct analysis *analysis, const period_vec *unrecorded);
 /* NULL if there is none of that name. */
 const struct gpuprof_table *analysis_table(const struct analysis *analysis, const char *name);
 void *analysis_state(const struct analysis *analysis, const struct analyser *analyser);

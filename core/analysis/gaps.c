@@ -15,6 +15,7 @@ static struct process_gaps *open_process(struct gaps *gaps, const struct gpuprof
 	if (!*found)
 		*found = xcalloc(1, sizeof(**found));
 	(*found)->process = process;
+	gaps->any = true;
 	return *found;
 }
 
@@ -193,29 +194,46 @@ static void add_pauses(struct gaps *gaps, const struct pipeline *pipeline,
 		       const struct source_capture *capture, const struct gpuprof_process *process,
 		       const period_vec *pauses)
 {
-	const int64_t shift_ns = capture->shift_ns - pipeline->cut.from_ns;
-	const int64_t window_ns = pipeline_window_ns(pipeline);
+	const int64_t shift_ns = capture->shift_ns - gaps->origin_ns;
+	const int64_t from_ns = MAX(capture_kept_from_ns(capture) - gaps->origin_ns, 0);
+	const int64_t to_ns =
+		MIN(capture_kept_until_ns(capture) - gaps->origin_ns, pipeline_window_ns(pipeline));
 
 	vec_each (pause, pauses) {
-		const struct period time = {MAX(pause->start_ns + shift_ns, 0),
-					    MIN(pause->end_ns + shift_ns, window_ns)};
+		const struct period time = {MAX(pause->start_ns + shift_ns, from_ns),
+					    MIN(pause->end_ns + shift_ns, to_ns)};
 
-		if (time.start_ns < time.end_ns)
-			add_gap(process ? open_process(gaps, process) : &gaps->of_run,
-				(struct trace_gap){time, .cause = GPUPROF_GAP_PAUSED});
+		if (time.start_ns >= time.end_ns)
+			continue;
+		add_gap(process ? open_process(gaps, process) : &gaps->of_run,
+			(struct trace_gap){time, .cause = GPUPROF_GAP_PAUSED});
+		gaps->any = true;
 	}
+}
+
+/* Has it processes of the program, and do the cuts leave out all of them? */
+static bool is_cut_out(const struct source_capture *capture)
+{
+	bool any = false;
+
+	vec_each (item, &capture->processes.values) {
+		const struct source_process *process = *item;
+
+		if (!process->is_sampler && !process->left_out)
+			return false;
+		any |= !process->is_sampler;
+	}
+	return any;
 }
 
 static void add_unwritten_pauses(struct gaps *gaps, const struct pipeline *pipeline)
 {
 	struct source *source = pipeline->source;
-	bool has_program = false;
 
 	vec_each (item, &source->processes) {
 		const struct source_process *process = *item;
 		period_vec pauses = {0};
 
-		has_program |= !process->is_sampler;
 		if (process->is_sampler || process->left_out ||
 		    !facts_number(&process->facts, "gaps", 0))
 			continue;
@@ -224,9 +242,10 @@ static void add_unwritten_pauses(struct gaps *gaps, const struct pipeline *pipel
 		vec_free(&pauses);
 		source_check_memory(source);
 	}
-	for (size_t i = 0; !has_program && i < source->captures.count; i++)
-		add_pauses(gaps, pipeline, source->captures.at[i], NULL,
-			   &source->captures.at[i]->pauses);
+	vec_each (capture, &source->captures) {
+		if (!is_cut_out(*capture))
+			add_pauses(gaps, pipeline, *capture, NULL, &(*capture)->pauses);
+	}
 }
 
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
@@ -296,6 +315,39 @@ period_vec gaps_list(const struct process_gaps *process, const char *backend, bo
 			periods_add(&set, gap->time.start_ns, gap->time.end_ns);
 	}
 	periods_join(&set);
+	return set;
+}
+
+struct period gaps_life(const struct gaps *gaps, const struct gpuprof_process *process)
+{
+	const struct source_process *own =
+		CONTAINER_OF(process, const struct source_process, public);
+	const int64_t shift_ns = own->capture->shift_ns - gaps->origin_ns;
+
+	return (struct period){own->start_ns + shift_ns, own->end_ns + shift_ns};
+}
+
+period_vec gaps_list_of_run(const struct gaps *gaps, bool unclaimed)
+{
+	period_vec others = {0}, set = {0};
+
+	for (size_t i = 0; gaps->of_run.gaps.count && i < gaps->source->processes.count; i++) {
+		const struct source_process *process = gaps->source->processes.at[i];
+
+		if (process->is_sampler || process->left_out)
+			continue;
+
+		period_vec own = gaps_list(gaps_of(gaps, &process->public), NULL, false);
+
+		periods_add_outside(&others, gaps_life(gaps, &process->public), &own);
+		for (size_t j = 0; unclaimed && j < own.count; j++)
+			*vec_add(&others) = own.at[j];
+		vec_free(&own);
+	}
+	periods_join(&others);
+	vec_each (pause, &gaps->of_run.gaps)
+		periods_add_outside(&set, pause->time, &others);
+	vec_free(&others);
 	return set;
 }
 

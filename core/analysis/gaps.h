@@ -53,7 +53,8 @@ struct gaps {
 	const struct source *source;
 	int64_t origin_ns; /* where the cut starts, on the run's clock */
 	VEC(struct process_gaps *) processes; /* by id; NULL for one without any */
-	struct process_gaps of_run; /* its pauses, if it has no process to bear them */
+	struct process_gaps of_run; /* its pauses, which hold where no process says otherwise */
+	bool any; /* of a process or of the run, so far */
 	bool has_stretches; /* known from the start */
 	bool of_budget; /* some are */
 };
@@ -70,6 +71,14 @@ static inline struct process_gaps *gaps_of(const struct gaps *gaps,
 {
 	return process->id < gaps->processes.count ? gaps->processes.at[process->id] : NULL;
 }
+
+/* On the clock of the cut. */
+struct period gaps_life(const struct gaps *gaps, const struct gpuprof_process *process);
+/*
+ * The set of the run's pauses, less the times at which a process recorded. With `unclaimed`, less
+ * all that processes have an account of. The caller frees it.
+ */
+period_vec gaps_list_of_run(const struct gaps *gaps, bool unclaimed);
 
 /* What the gaps take of a period. */
 struct overlap {

@@ -9,21 +9,43 @@ static const struct source_process *source_of(const struct gpuprof_process *proc
 	return CONTAINER_OF(process, const struct source_process, public);
 }
 
-/* On the clock of the cut. */
-static struct period life_of(const struct activity *activity, const struct gpuprof_process *process)
+/* Outside the life of its process, the run's pauses stand for its own. */
+static struct overlap overlap_of(const struct activity *activity, const struct pairing *pairing,
+				 struct period time, bool of_budget_too)
 {
-	const struct source_process *own = source_of(process);
-	const int64_t shift_ns = own->capture->shift_ns - activity->gaps.origin_ns;
+	const struct gaps *gaps = &activity->gaps;
+	const struct process_gaps *own = gaps_of(gaps, pairing->process);
 
-	return (struct period){own->start_ns + shift_ns, own->end_ns + shift_ns};
+	if (!gaps->of_run.gaps.count)
+		return gaps_overlap(own, pairing->backend, time, of_budget_too);
+
+	const struct period life = gaps_life(gaps, pairing->process);
+	const int64_t edges[] = {time.start_ns, MIN(MAX(life.start_ns, time.start_ns), time.end_ns),
+				 MIN(MAX(life.end_ns, time.start_ns), time.end_ns), time.end_ns};
+	struct overlap all = {{time.start_ns, time.start_ns}};
+
+	for (size_t i = 0; i + 1 < LENGTH(edges); i++) {
+		if (edges[i] >= edges[i + 1])
+			continue;
+
+		const struct overlap part =
+			gaps_overlap(i == 1 ? own : &gaps->of_run, pairing->backend,
+				     (struct period){edges[i], edges[i + 1]}, of_budget_too);
+
+		if (!part.total_ns)
+			continue;
+		if (!all.total_ns)
+			all.bounds.start_ns = part.bounds.start_ns;
+		all.bounds.end_ns = part.bounds.end_ns;
+		all.total_ns += part.total_ns;
+	}
+	return all;
 }
 
 static int64_t paused_within(const struct activity *activity, const struct pairing *pairing,
 			     int64_t from_ns, int64_t to_ns)
 {
-	return gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
-			    (struct period){from_ns, to_ns}, false)
-		.total_ns;
+	return overlap_of(activity, pairing, (struct period){from_ns, to_ns}, false).total_ns;
 }
 
 struct skip pairing_skip(const struct activity *activity, const struct pairing *pairing,
@@ -31,8 +53,7 @@ struct skip pairing_skip(const struct activity *activity, const struct pairing *
 {
 	const int64_t until_ns = pairing->device->until_ns;
 	struct overlap gaps =
-		gaps_overlap(gaps_of(&activity->gaps, pairing->process), pairing->backend,
-			     (struct period){pairing->asked_ns, asked_ns}, true);
+		overlap_of(activity, pairing, (struct period){pairing->asked_ns, asked_ns}, true);
 
 	/* One that was asked for before a pause may start in it. */
 	if (!gaps.total_ns && pairing->left_out_ns <= pairing->asked_ns)
@@ -41,8 +62,9 @@ struct skip pairing_skip(const struct activity *activity, const struct pairing *
 	gaps.bounds.end_ns = MAX(gaps.bounds.end_ns, pairing->left_out_ns);
 
 	/* A command that starts late has waited for work that was not recorded. */
-	const bool waited = start_ns - asked_ns > PROMPT_NS &&
-			    gaps.bounds.end_ns > life_of(activity, pairing->process).start_ns;
+	const bool waited =
+		start_ns - asked_ns > PROMPT_NS &&
+		gaps.bounds.end_ns > gaps_life(&activity->gaps, pairing->process).start_ns;
 	const int64_t ended_ns = MIN(gaps.bounds.end_ns, start_ns);
 	const int64_t passed_ns = MAX((waited ? start_ns : ended_ns) - until_ns, 0);
 	/* The time between two pauses was recorded, even if nothing happened in it. */
@@ -53,7 +75,8 @@ struct skip pairing_skip(const struct activity *activity, const struct pairing *
 				  paused_within(activity, pairing, until_ns, ended_ns);
 	const int64_t idle_ns = MIN(MAX(recorded_ns, 0), passed_ns);
 
-	return (struct skip){true, idle_ns, passed_ns - idle_ns};
+	return (struct skip){true, idle_ns, passed_ns - idle_ns,
+			     waited ? MAX(start_ns - MAX(ended_ns, until_ns), 0) : 0};
 }
 
 bool pairing_leaves_out(const struct activity *activity, struct pairing *pairing,
@@ -73,7 +96,7 @@ struct skip pairing_follow_gaps(const struct activity *activity, const struct pa
 		gaps_sampling(gaps_of(&activity->gaps, pairing->process), pairing->backend),
 		action->asked_ns);
 	const struct skip skip =
-		action->asked_ns > pairing->left_out_ns
+		!pairing->left_out_ns || action->asked_ns > pairing->left_out_ns
 			? pairing_skip(activity, pairing, action->asked_ns, action->span->start_ns)
 			: (struct skip){0};
 
@@ -103,7 +126,7 @@ static void add_account(struct account *account, const struct activity *activity
 {
 	period_vec gaps = gaps_list(gaps_of(&activity->gaps, process), backend, of_budget_too);
 
-	periods_add_outside(&account->recorded, life_of(activity, process), &gaps);
+	periods_add_outside(&account->recorded, gaps_life(&activity->gaps, process), &gaps);
 	vec_each (gap, &gaps)
 		*vec_add(&account->missed) = *gap;
 	vec_free(&gaps);
@@ -127,8 +150,10 @@ static period_vec close_account(struct account *account)
 static period_vec list_unrecorded(const struct activity *activity, const struct device_time *device,
 				  bool of_budget_too)
 {
-	struct account account = {gaps_list(&activity->gaps.of_run, NULL, false)};
+	struct account account = {0};
 
+	vec_each (pause, &activity->run_paused)
+		*vec_add(&account.missed) = *pause;
 	vec_each (item, &activity->by_pair.values) {
 		const struct pairing *pairing = *item;
 
@@ -158,15 +183,31 @@ static int64_t untraced_ns(const struct activity *activity, const struct device_
 	return ns;
 }
 
+/*
+ * The pass knows only the gaps of the process whose command comes next, and not whether others
+ * recorded meanwhile. So the host's own code gets what the other causes leave of the idle time.
+ */
+static void settle_idle(struct device_time *device, int64_t recorded_ns)
+{
+	const int64_t busy_ns = device->busy_ns - device->unrecorded_busy_ns;
+	int64_t rest_ns = MAX(recorded_ns - busy_ns - device->unseen_ns, 0);
+
+	device->idle_ns[IDLE_HOST] = 0;
+	for (size_t cause = 0; cause < IDLE_CAUSES; cause++) {
+		device->idle_ns[cause] = MIN(device->idle_ns[cause], rest_ns);
+		rest_ns -= device->idle_ns[cause];
+	}
+	device->idle_ns[IDLE_HOST] = rest_ns;
+}
+
 static void sum_device(const struct activity *activity, struct device_time *device,
 		       struct period whole)
 {
-	period_vec unrecorded = list_unrecorded(activity, device, false);
-
-	device->unrecorded_ns = periods_within(&unrecorded, whole);
+	device->unrecorded = list_unrecorded(activity, device, false);
 	vec_each (spell, &device->busy_in_gaps)
-		device->unrecorded_busy_ns += periods_within(&unrecorded, *spell);
-	vec_free(&unrecorded);
+		device->unrecorded_busy_ns += periods_within(&device->unrecorded, *spell);
+	if (!activity->gaps.of_budget)
+		settle_idle(device, whole.end_ns - periods_within(&device->unrecorded, whole));
 }
 
 void pairing_sum_gaps(struct activity *activity, int64_t end_ns)
@@ -174,8 +215,9 @@ void pairing_sum_gaps(struct activity *activity, int64_t end_ns)
 	const struct period whole = {0, end_ns};
 	int64_t least_ns = INT64_MAX;
 
-	if (!activity->gaps.processes.count && !activity->gaps.of_run.gaps.count)
+	if (!activity->gaps.any)
 		return;
+	activity->run_paused = gaps_list_of_run(&activity->gaps, false);
 	activity->unrecorded = list_unrecorded(activity, NULL, false);
 	vec_each (device, &activity->devices) {
 		if (!*device)

@@ -21,6 +21,7 @@ struct pairing {
 struct skip {
 	bool any; /* commands may be missing there */
 	int64_t idle_ns, unrecorded_ns;
+	int64_t unseen_ns; /* the part of the last that followed the gaps */
 };
 
 /* Is it in a gap of a budget, where nothing can be said of what else went on? */

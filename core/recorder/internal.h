@@ -89,6 +89,7 @@ void process_unlock(void);
 const char *process_option(const char *plugin, const char *name);
 
 /* pausing.c */
+bool pause_map_switches(void); /* returns whether it could; it comes before the others */
 void pause_join(void);
 void pause_publish(struct spool_header *header); /* needs the lock */
 void pause_set(bool paused);

@@ -2,12 +2,14 @@
 #include "recorder/internal.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 #define MOST_LISTENERS 8
 
 typedef void (*listener_fn)(void);
 
 static _Atomic listener_fn listeners[MOST_LISTENERS];
+static const int64_t *switch_times;
 
 void pause_add_listener(listener_fn resumed)
 {
@@ -17,15 +19,27 @@ void pause_add_listener(listener_fn resumed)
 	}
 }
 
-/* Returns 0 if it is unknown. */
-static int64_t time_of_switch(uint32_t number)
+/* Mapped at the start, since a program may later be unable to open a file. The file grows. */
+bool pause_map_switches(void)
 {
 	const int fd = switches_open(process.folder, O_RDONLY);
-	const int64_t ns = switches_time(fd, number);
 
-	if (fd >= 0)
-		close(fd);
-	return ns;
+	if (fd < 0)
+		return false;
+	switch_times = mmap(NULL, SPOOL_MAX_SWITCHES * sizeof(*switch_times), PROT_READ, MAP_SHARED,
+			    fd, 0);
+	close(fd);
+	return switch_times != MAP_FAILED;
+}
+
+/* Of one that has happened. Returns 0 if it is unknown. */
+static int64_t time_of_switch(uint32_t number)
+{
+	const struct session *session = process.session;
+
+	if (session->untimed || session->switches - number >= SPOOL_MAX_SWITCHES)
+		return 0;
+	return switch_times[switches_slot(number)];
 }
 
 void pause_join(void)

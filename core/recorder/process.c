@@ -158,7 +158,8 @@ static void join_session(void)
 		return;
 	}
 	process.folder = strdup(folder);
-	if (!process.folder || !map_fork_page(session->tsc) || !threads_start() ||
+	if (!process.folder || !pause_map_switches() || !map_fork_page(session->tsc) ||
+	    !threads_start() ||
 	    pthread_atfork(process_lock, process_unlock, after_fork_in_child) != 0) {
 		session->failure = ENOMEM;
 		session->failed++;

@@ -80,7 +80,8 @@ bool pause_switch(struct session *session, const char *folder, enum pause_switch
 			return false;
 		session->switched_ns = clock_ns();
 		session->switched_ticks = clock_ticks(session->tsc);
-		switches_note(folder, switches, switches + steps, session->switched_ns);
+		if (!switches_note(folder, switches, switches + steps, session->switched_ns))
+			session->untimed = true;
 	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));
 	pause_wake(session);
 	return true;

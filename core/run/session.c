@@ -1,4 +1,4 @@
-/* Creates the spool's folder and its session file. */
+/* Creates the spool's folder and the files that all processes share. */
 #include "run/session.h"
 
 #include "base/file.h"
@@ -81,6 +81,13 @@ static int write_session(struct spool_folder *folder, const byte_vec *options, b
 	return status;
 }
 
+static int create_switches(const struct spool_folder *folder)
+{
+	const int fd = switches_open(folder->path, O_WRONLY | O_CREAT | O_EXCL);
+
+	return fd < 0 || close(fd) != 0 ? -errno : 0;
+}
+
 static int cannot_create(const struct spool_folder *folder, int error)
 {
 	const bool of_place =
@@ -121,6 +128,8 @@ int spool_folder_create(struct spool_folder *folder, const plugin_vec *backends,
 		add_options(&options, (*plugin)->section);
 	if (!status)
 		status = write_session(folder, &options, paused);
+	if (!status)
+		status = create_switches(folder);
 	vec_free(&options);
 	return status ? cannot_create(folder, -status) : 0;
 }

@@ -2,7 +2,7 @@
  * The spool: a private folder that recorders write and the packer reads, through shared mappings.
  *
  *   session     struct session, written by gpuprof
- *   switches    the time of each pause or resume of the whole run: an int64_t, or 0 if unknown
+ *   switches    the times of the whole run's latest pauses and resumes: a ring of int64_t
  *   N.spool     struct spool_header and then chunks, one file for each process image
  *   PID.last    a link to that pid's latest spool, by which a new image finds the one it replaced
  *   others      gpuprof's checkpoint and its facts for `ctl`, and files of plugins
@@ -48,6 +48,7 @@ enum {
 	SPOOL_MAX_NAME = 16 << 10,
 	SPOOL_MAX_TEXT = 64 << 10,
 	SPOOL_MAX_FRAMES = 1024,
+	SPOOL_MAX_SWITCHES = 1 << 18, /* so that their facts fit in a block */
 	SPOOL_COMMAND_SLOTS = 2048,
 	SPOOL_CALL_SLOTS = 2047, /* after those, one for each thread */
 };
@@ -73,6 +74,7 @@ struct session {
 	uint32_t budget_ppm;
 	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
+	_Atomic uint32_t untimed; /* the time of a switch could not be written */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
 
@@ -96,14 +98,10 @@ static inline int switches_open(const char *folder, int how)
 	return fd;
 }
 
-/* They are numbered from 1. Returns 0 if the time is unknown. */
-static inline int64_t switches_time(int fd, uint32_t number)
+/* Its place in that file. They are numbered from 1. */
+static inline size_t switches_slot(uint32_t number)
 {
-	int64_t ns = 0;
-
-	if (fd < 0 || pread(fd, &ns, sizeof(ns), (off_t)((number - 1) * sizeof(ns))) != sizeof(ns))
-		return 0;
-	return ns;
+	return (number - 1) % SPOOL_MAX_SWITCHES;
 }
 
 enum spool_ending {

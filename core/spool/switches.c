@@ -6,18 +6,26 @@
 
 #include <inttypes.h>
 
-/* Only the latest are described, so that the facts fit in a block. */
-#define MOST_SWITCHES (1U << 18)
-
-void switches_note(const char *folder, uint32_t from, uint32_t to, int64_t ns)
+bool switches_note(const char *folder, uint32_t from, uint32_t to, int64_t ns)
 {
-	const int fd = switches_open(folder, O_WRONLY | O_CREAT);
+	const int fd = switches_open(folder, O_WRONLY);
+	bool noted = true;
 
 	if (fd < 0)
-		return;
+		return false;
 	for (uint32_t number = from; number != to; number++)
-		file_write_at(fd, &ns, sizeof(ns), number * sizeof(ns));
+		noted &=
+			!file_write_at(fd, &ns, sizeof(ns), switches_slot(number + 1) * sizeof(ns));
 	close(fd);
+	return noted;
+}
+
+/* Returns 0 if it is unknown. */
+static int64_t switches_time(int fd, uint32_t number)
+{
+	int64_t ns = 0;
+
+	return file_read_at(fd, &ns, sizeof(ns), switches_slot(number) * sizeof(ns)) ? 0 : ns;
 }
 
 void switches_describe(byte_vec *facts, const char *folder, const struct session *session,
@@ -26,7 +34,8 @@ void switches_describe(byte_vec *facts, const char *folder, const struct session
 	const uint32_t count = session->switches;
 	const int fd = switches_open(folder, O_RDONLY);
 
-	for (uint64_t number = count - MIN(count, MOST_SWITCHES); number <= count; number++) {
+	for (uint64_t number = count - MIN(count, SPOOL_MAX_SWITCHES - 1); number <= count;
+	     number++) {
 		if (!session_is_paused(session, (uint32_t)number))
 			continue;
 

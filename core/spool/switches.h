@@ -7,9 +7,9 @@
 
 /*
  * Notes the time of the switches after number `from`, up to `to`. A signal handler may call it. If
- * it fails, readers are left with what each process has noticed.
+ * it returns false, readers are left with what each process has noticed.
  */
-void switches_note(const char *folder, uint32_t from, uint32_t to, int64_t ns);
+bool switches_note(const char *folder, uint32_t from, uint32_t to, int64_t ns);
 /* Adds a fact for each of the run's pauses that touches `kept`. */
 void switches_describe(byte_vec *facts, const char *folder, const struct session *session,
 		       struct period kept);

@@ -95,6 +95,12 @@ def named(rows, name, category=None):
     return row
 
 
+def idle_sum(result):
+    """What the times of the only device in the table `idle` add up to."""
+    [idle] = result["idle"]
+    return sum(ns for name, ns in idle.items() if name.endswith("_ns"))
+
+
 def end_of(event):
     return event["start_ns"] + event["duration_ns"]
 

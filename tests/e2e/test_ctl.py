@@ -14,11 +14,13 @@ from harness import (
     GPUPROF,
     MARKER,
     STRANGER,
+    WORKLOAD,
     compile_c,
     counts,
     end_of,
     execute,
     gpuprof,
+    idle_sum,
     named,
     profile,
     report,
@@ -145,7 +147,27 @@ def test_a_pause_holds_for_processes_that_have_ended_or_are_yet_to_start(run):
     switch(process, "pause", "resume", "pause", "resume")
     go_on(process)
     result = report()
-    assert len(pauses_of(result)) == 2 and len(result["unrecorded"]) == 4
+    assert len(pauses_of(result)) == 2 and [g["pid"] for g in result["unrecorded"]] == [None] * 2
+
+
+def test_a_process_that_can_open_no_file_misses_no_pause(run):
+    process = run(*ALONE, MARKER, *"push a pop nofiles await push b pop".split())
+    switch(process, "pause", "resume", "pause", "resume")
+    go_on(process)
+    assert len(pauses_of(report())) == 2
+
+
+@pytest.mark.skipif(not WORKLOAD.exists(), reason="built without OpenCL")
+def test_a_device_is_not_idle_in_pauses_outside_the_life_of_its_process(run):
+    script = f"echo ready; read x; {WORKLOAD} launches 3 >/dev/null; echo ready; read x"
+    process = run("--delay", "1h", "sh", "-c", script)
+    switch(process, "resume")
+    go_on(process)
+    switch(process, "pause")
+    go_on(process)
+    result = report()
+    assert [gap["pid"] for gap in result["unrecorded"]].count(None) == 2 and pauses_of(result)
+    assert idle_sum(result) == result["run"]["window_ns"]
 
 
 def test_a_process_and_its_run_take_turns_to_switch(run):

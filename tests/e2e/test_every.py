@@ -142,6 +142,17 @@ def test_windows_leave_out_a_pause_that_the_program_has_not_noticed():
         process.stdin.close()
 
 
+def test_a_pause_that_is_noticed_late_does_not_come_back():
+    words = ["--every", "100ms", MARKER, *"push a pop await push b pop".split()]
+    with start(*words, stdin=subprocess.PIPE) as process:
+        gpuprof("ctl", process.pid, "pause")
+        wait_until(lambda: latest().get("unrecorded"))
+        gpuprof("ctl", process.pid, "resume")
+        wait_until(lambda: not latest()["unrecorded"])
+        process.stdin.close()
+    assert named(latest()["tally"], "b") and not latest()["unrecorded"]
+
+
 def test_late_commands_that_ran_in_a_pause_are_not_busy_time():
     windows = follow("--duration", "100ms", LATE, 60, 60000, "one", least=4)
     whole = report()

@@ -9,6 +9,7 @@
  *   fork            the child goes on; the parent waits for it and then goes on too
  *   _Fork, clone    the same, without fork handlers
  *   close           closes every descriptor above 2, and changes folder
+ *   nofiles         can open no file from then on
  *   daemon          forks twice into a new session; only the grandchild goes on
  *   await           prints "ready" and reads a line
  *   peak            prints its peak resident memory in KiB
@@ -104,6 +105,10 @@ static int act(char **words)
 	} else if (strcmp(verb, "close") == 0) {
 		closefrom(3);
 		return chdir("/") + 1;
+	} else if (strcmp(verb, "nofiles") == 0) {
+		const struct rlimit none = {0, 0};
+
+		return setrlimit(RLIMIT_NOFILE, &none) + 1;
 	} else if (strcmp(verb, "daemon") == 0) {
 		if (fork() != 0 || setsid() < 0 || fork() != 0)
 			exit(0);

@@ -5,6 +5,7 @@
 #include "host/text.h"
 
 #include <fnmatch.h>
+#include <math.h>
 
 struct signals {
 	const struct activity *activity;
@@ -153,50 +154,63 @@ static void cover(struct bins *bins, enum measure measure, const struct bins *se
 			selection && measure != MEASURE_QUEUE_DEPTH ? selection->covers[bin] : 1;
 }
 
-/* The time that was recorded, and the bins that hold none of it. */
-struct pauses {
+/* The time that a mean is over, and the part of it that was recorded. */
+struct extent {
 	double whole_ns, recorded_ns;
-	bool fill[OUTLINE_BINS];
+};
+
+/* All zeros if there are none. */
+struct pauses {
+	struct extent spanned, covered; /* by the outlines, and by the selection within those */
+	bool fill[OUTLINE_BINS]; /* the bins that hold no recorded time */
 };
 
 static struct pauses find_pauses(const struct analysis *analysis, const struct signals *signals)
 {
+	const period_vec *unrecorded = &analysis->activity.unrecorded;
+	const int64_t from_ns = signals->from_ns, whole_ns = signals->to_ns - from_ns;
 	struct pauses pauses = {0};
 	int64_t before_ns = 0;
 
-	if (analysis->pipeline->cut.range || !analysis->activity.unrecorded.count)
+	if (!unrecorded->count)
 		return pauses;
 	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
-		const int64_t end_ns =
-			(int64_t)((double)signals->to_ns * (double)(bin + 1) / OUTLINE_BINS);
-		const int64_t recorded_ns = end_ns - periods_within(&analysis->activity.unrecorded,
-								    (struct period){0, end_ns});
+		const int64_t ns = (int64_t)((double)whole_ns * (double)(bin + 1) / OUTLINE_BINS);
+		const int64_t recorded_ns =
+			ns - periods_within(unrecorded, (struct period){from_ns, from_ns + ns});
 
 		pauses.fill[bin] = recorded_ns <= before_ns;
 		before_ns = recorded_ns;
 	}
-	pauses.whole_ns = (double)signals->to_ns;
-	pauses.recorded_ns = (double)before_ns;
+	pauses.covered = pauses.spanned = (struct extent){(double)whole_ns, (double)before_ns};
+	if (signals->set.follows_spans)
+		pauses.covered = (struct extent){(double)analysis->selection.total_ns,
+						 (double)analysis->window_ns};
 	return pauses;
 }
 
 /*
  * What makes a mean over the whole into one over the recorded time. A command may run on into a
  * pause. `busy` leaves that part out, as the busy time does. The others take in its time too.
+ * Where no time is left, there is no mean.
  */
 static double scale_of(const struct analysis *analysis, const struct series *part,
 		       const struct pauses *pauses)
 {
-	if (part->measure == MEASURE_COUNTER || !pauses->recorded_ns)
+	const struct extent over =
+		part->measure == MEASURE_QUEUE_DEPTH ? pauses->spanned : pauses->covered;
+
+	if (part->measure == MEASURE_COUNTER || !over.whole_ns)
 		return 1;
 
 	const struct device_time *time = activity_device(&analysis->activity, part->device);
 	const double beyond_ns = time ? (double)time->unrecorded_busy_ns : 0;
+	const bool of_busy = part->measure == MEASURE_BUSY;
+	const double counted_ns = MIN(over.recorded_ns + (of_busy ? 0 : beyond_ns), over.whole_ns);
+	const double kept =
+		of_busy && time && beyond_ns ? 1 - beyond_ns / (double)time->busy_ns : 1;
 
-	if (part->measure == MEASURE_BUSY && time && time->busy_ns)
-		return pauses->whole_ns / pauses->recorded_ns *
-		       (1 - beyond_ns / (double)time->busy_ns);
-	return pauses->whole_ns / MIN(pauses->recorded_ns + beyond_ns, pauses->whole_ns);
+	return counted_ns > 0 ? kept * over.whole_ns / counted_ns : NAN;
 }
 
 static struct outline *draw(const struct bins *bins, enum measure measure,
@@ -204,7 +218,7 @@ static struct outline *draw(const struct bins *bins, enum measure measure,
 {
 	struct outline *outline = bins_outline(bins);
 
-	if (measure == MEASURE_COUNTER || !pauses->recorded_ns)
+	if (measure == MEASURE_COUNTER)
 		return outline;
 	for (size_t bin = 0; bin < OUTLINE_BINS; bin++) {
 		if (pauses->fill[bin] && outline->shape[bin] == '0')

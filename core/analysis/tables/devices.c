@@ -145,9 +145,9 @@ static struct recorded recorded_of(const struct analysis *analysis,
 {
 	const struct device_time *time = activity_device(&analysis->activity, device);
 
-	if (analysis->pipeline->cut.range || !time)
+	if (!time)
 		return (struct recorded){analysis->window_ns};
-	return (struct recorded){pipeline_window_ns(analysis->pipeline) - time->unrecorded_ns,
+	return (struct recorded){analysis_recorded_ns(analysis, &time->unrecorded),
 				 time->unrecorded_busy_ns};
 }
 

@@ -31,8 +31,16 @@ static int rows_of(const struct process_gaps *gaps, gpuprof_row_fn each, void *c
 static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn each, void *context)
 {
 	const struct gaps *gaps = &analysis->activity.gaps;
-	int status = rows_of(&gaps->of_run, each, context);
+	period_vec unclaimed = gaps_list_of_run(gaps, true);
+	struct process_gaps of_run = {0};
 
+	vec_each (pause, &unclaimed)
+		*vec_add(&of_run.gaps) = (struct trace_gap){*pause, .cause = GPUPROF_GAP_PAUSED};
+
+	int status = rows_of(&of_run, each, context);
+
+	vec_free(&of_run.gaps);
+	vec_free(&unclaimed);
 	for (size_t i = 0; i < gaps->processes.count && !status; i++)
 		status = rows_of(gaps->processes.at[i], each, context);
 	return status;

@@ -23,34 +23,41 @@ void pauses_read(struct source_capture *capture)
 	}
 }
 
-/* TIME_LIMIT if there is none. */
-static int64_t switch_after(const period_vec *pauses, int64_t ns)
+/* NULL if the run was recording then. */
+static const struct period *pause_at(const period_vec *pauses, int64_t ns)
 {
 	const size_t begun = COUNT_BEFORE(pauses, ns + 1);
 
-	if (begun && pauses->at[begun - 1].end_ns > ns)
-		return pauses->at[begun - 1].end_ns;
-	return begun < pauses->count ? pauses->at[begun].start_ns : TIME_LIMIT;
+	return begun && pauses->at[begun - 1].end_ns > ns ? &pauses->at[begun - 1] : NULL;
 }
 
 void pauses_list_unwritten(const struct source_process *process, period_vec *pauses)
 {
 	const period_vec *of_run = &process->capture->pauses;
 	const int64_t since_ns = facts_number(&process->facts, "paused_since_ns", 0);
-	const int64_t followed_ns = facts_number(&process->facts, "followed_ns", TIME_LIMIT);
+	const int64_t followed_ns =
+		MIN(facts_number(&process->facts, "followed_ns", TIME_LIMIT), TIME_LIMIT);
+	const struct period *followed = pause_at(of_run, followed_ns);
+	size_t next = COUNT_BEFORE(of_run, followed_ns + 1);
+	const int64_t next_ns = next < of_run->count ? of_run->at[next].start_ns : TIME_LIMIT;
+	const int64_t until_ns = followed ? followed->end_ns : MIN(next_ns, process->end_ns);
 
-	if (since_ns > 0)
-		periods_add(pauses, since_ns, switch_after(of_run, followed_ns));
-	vec_each (pause, of_run) {
-		if (pause->end_ns <= process->start_ns || pause->start_ns > followed_ns)
-			*vec_add(pauses) = *pause;
+	if (since_ns > 0 && until_ns > process->start_ns)
+		periods_add(pauses, since_ns, until_ns);
+	for (; next < of_run->count && of_run->at[next].start_ns < process->end_ns; next++) {
+		if (of_run->at[next].end_ns > process->start_ns)
+			*vec_add(pauses) = of_run->at[next];
 	}
 	periods_join(pauses);
 }
 
+/* With the run's pauses that were over before it began. */
 static int64_t paused_ns_of(const struct source_process *process)
 {
 	const struct source_capture *capture = process->capture;
+	const struct period *first = pause_at(&capture->pauses, process->start_ns);
+	const struct period before = {capture->start_ns,
+				      first ? first->start_ns : process->start_ns};
 	period_vec unwritten = {0};
 
 	pauses_list_unwritten(process, &unwritten);
@@ -59,18 +66,37 @@ static int64_t paused_ns_of(const struct source_process *process)
 		periods_within(&unwritten, (struct period){capture->start_ns, process->end_ns});
 
 	vec_free(&unwritten);
-	return facts_number(&process->facts, "paused_ns", 0) + ns;
+	return facts_number(&process->facts, "paused_ns", 0) + ns +
+	       periods_within(&capture->pauses, before);
 }
 
-/* Without a process of the program, nothing can have overridden the run's own pauses. */
-static int64_t run_paused_ns(const struct source_capture *capture)
+/* After the program's last process, nothing can have overridden the run's own pauses. */
+static int64_t paused_ns_at_end(const struct source_capture *capture)
 {
-	vec_each (process, &capture->processes.values) {
-		if (!((const struct source_process *)*process)->is_sampler)
-			return 0;
+	struct period end = {capture->start_ns, capture->end_ns};
+
+	vec_each (item, &capture->processes.values) {
+		const struct source_process *process = *item;
+
+		if (!process->is_sampler)
+			end.start_ns = MAX(end.start_ns, process->end_ns);
 	}
-	return periods_within(&capture->pauses,
-			      (struct period){capture->start_ns, capture->end_ns});
+	return periods_within(&capture->pauses, end);
+}
+
+static int64_t longest_paused_ns(const struct source_capture *capture)
+{
+	int64_t longest = 0;
+
+	vec_each (item, &capture->processes.values) {
+		const struct source_process *process = *item;
+		/* A sampler follows the run's pauses, which are counted already. */
+		const int64_t paused_ns =
+			process->is_sampler && capture->pauses.count ? 0 : paused_ns_of(process);
+
+		longest = MAX(longest, paused_ns);
+	}
+	return longest + paused_ns_at_end(capture);
 }
 
 void pauses_warn(struct source *source)
@@ -78,13 +104,14 @@ void pauses_warn(struct source *source)
 	int64_t longest = 0;
 	bool placed = true; /* their times are known, and not only their length */
 
-	vec_each (capture, &source->captures)
-		longest = MAX(longest, run_paused_ns(*capture));
-	vec_each (item, &source->processes) {
-		const struct source_process *process = *item;
-		const int64_t paused_ns = paused_ns_of(process);
+	vec_each (capture, &source->captures) {
+		const int64_t paused_ns = longest_paused_ns(*capture);
 
 		longest = MAX(longest, paused_ns);
+	}
+	vec_each (item, &source->processes) {
+		const struct source_process *process = *item;
+
 		placed &= facts_number(&process->facts, "gaps", 0) ||
 			  !facts_next(&process->facts, "paused_ns", NULL);
 	}

@@ -7,8 +7,9 @@
 /* Fills in `pauses` from the capture's facts. */
 void pauses_read(struct source_capture *capture);
 /*
- * Adds to a set the pauses for which the process has written no gap: those before its start, the
- * one that it is in, and those that it has not noticed. One without an end has TIME_LIMIT.
+ * Adds to a set the pauses for which the process has written no gap: the one that it is in, and
+ * those in its life that it has not noticed. A pause of its own ends with it. One of the run's may
+ * outlast it, and has TIME_LIMIT if it has no end.
  */
 void pauses_list_unwritten(const struct source_process *process, period_vec *pauses);
 /* Says for how long recording was paused. */

@@ -86,9 +86,14 @@ static bool is_last(const struct cutter *cutter)
 	return cutter->to_ns == INT64_MAX;
 }
 
-/* The cut would drop a record that ended before it, so such a one is moved to touch it. */
+/*
+ * The cut would drop a record that ended before it, so such a one is moved to touch it. A gap that
+ * counts no commands has only its time to tell.
+ */
 static void move_if_late(const struct cutter *cutter, struct gpuprof_record *record)
 {
+	if (record->kind == GPUPROF_GAP && record->value <= 0)
+		return;
 	if (record->start_ns < cutter->from_ns &&
 	    record->start_ns + record->duration_ns <= cutter->from_ns)
 		record->start_ns = cutter->from_ns - MAX(record->duration_ns - 1, 0);

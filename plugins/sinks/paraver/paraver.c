@@ -67,6 +67,7 @@ struct trace {
 	VEC(const struct gpuprof_label *) names; /* by id */
 	struct ending_heap endings;
 	int64_t end_ns;
+	int64_t cut_ns; /* the length of the run between the cuts */
 	uint64_t texts; /* warnings, then messages, so far */
 };
 
@@ -96,7 +97,12 @@ static int survey(void *context, const struct gpuprof_record *const *records, si
 
 static int take_window(void *context, const struct gpuprof_cell *row)
 {
-	((struct trace *)context)->end_ns = row->as.integer;
+	struct trace *trace = context;
+	const int64_t wall_ns = row[1].as.integer;
+
+	trace->end_ns = row[0].as.integer;
+	trace->cut_ns = (row[3].present ? MIN(row[3].as.integer, wall_ns) : wall_ns) -
+			(row[2].present ? row[2].as.integer : 0);
 	return 0;
 }
 
@@ -105,7 +111,8 @@ static int take_gap(void *context, const struct gpuprof_cell *row)
 {
 	struct trace *trace = context;
 
-	trace->end_ns = MAX(trace->end_ns, row[0].as.integer + row[1].as.integer);
+	if (strcmp(row[0].as.text, GPUPROF_GAP_BUDGET) != 0)
+		trace->end_ns += MAX(MIN(row[1].as.integer, trace->cut_ns - trace->end_ns), 0);
 	return 0;
 }
 
@@ -334,13 +341,15 @@ static int put_records(void *context, const struct gpuprof_record *const *record
 
 static int put_trace(struct trace *trace, const struct gpuprof_report *report)
 {
-	int status = table_read(report, "run", (const char *const[]){"window_ns", NULL},
-				take_window, trace);
+	int status =
+		table_read(report, "run",
+			   (const char *const[]){"window_ns", "wall_ns", "from_ns", "to_ns", NULL},
+			   take_window, trace);
 
 	if (!status)
 		status = table_read(report, "unrecorded",
-				    (const char *const[]){"start_ns", "duration_ns", NULL},
-				    take_gap, trace);
+				    (const char *const[]){"cause", "duration_ns", NULL}, take_gap,
+				    trace);
 	if (!status)
 		status = report->records(report, 0, INT64_MAX, survey, trace);
 	if (!status)

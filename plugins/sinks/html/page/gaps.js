@@ -40,7 +40,7 @@ export function unrecorded(run, lane = null) {
   const blanks =
     knownBlanks.get(lane || run) ||
     rowsOf(run, "unrecorded")
-      .filter((row) => !lane || (row.pid === lane.pid && row.host === lane.host))
+      .filter((row) => !lane || !row.pid || (row.pid === lane.pid && row.host === lane.host))
       .map((row) => ({
         from: row.start_ns,
         to: row.start_ns + row.duration_ns,
