@@ -41,20 +41,45 @@ static struct sampling *open_sampling(struct process_gaps *process,
 	return sampling;
 }
 
-/* Of its part in the cut. */
-static struct amount commands_of(const struct gpuprof_record *record)
+static double part_in_cut(const struct gpuprof_record *record)
+{
+	return record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
+}
+
+/* Of a part of its time. Only their number is known, and not when they came. */
+static struct amount commands_of(const struct gpuprof_record *record, double part)
 {
 	const struct gpuprof_attribute *least =
 		record_attribute(record, GPUPROF_GAP_LEAST, GPUPROF_ATTRIBUTE_UINT);
 	const struct gpuprof_attribute *most =
 		record_attribute(record, GPUPROF_GAP_MOST, GPUPROF_ATTRIBUTE_UINT);
 	const double usual = record->value > 0 ? MIN(record->value, MOST_COMMANDS) : 0;
-	const double part =
-		record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
+	const double low = least ? MIN((double)least->as.uint, usual) : usual;
+	const double high = most ? MAX((double)most->as.uint, usual) : usual;
 
-	return (struct amount){usual * part,
-			       (least ? MIN((double)least->as.uint, usual) : usual) * part,
-			       (most ? MAX((double)most->as.uint, usual) : usual) * part};
+	return (struct amount){usual * part, MAX(low - SPREAD_OF_PACE * (1 - part) * high, 0),
+			       MIN(SPREAD_OF_PACE * part, 1) * high};
+}
+
+/*
+ * A blind probe guesses as it goes, and counts the whole time later. Only the guesses tell how much
+ * of that is in a cut. Windows that add up take each count once, when it has ended.
+ */
+static double part_that_counts(const struct gaps *gaps, struct sampling *sampling,
+			       const struct gpuprof_record *gap)
+{
+	const int64_t end_ns = gap->start_ns + gap->duration_ns;
+
+	if (gaps->adds_up)
+		return gap->flags & (GPUPROF_ESTIMATE | GPUPROF_CONTINUES) ? 0 : 1;
+	if (gap->flags & GPUPROF_ESTIMATE)
+		return end_ns > sampling->counted_until_ns ? part_in_cut(gap) : 0;
+	if (!record_attribute(gap, GPUPROF_GAP_MOST, GPUPROF_ATTRIBUTE_UINT))
+		return part_in_cut(gap);
+	if (gap->duration_ns < gap->whole_ns)
+		return 0;
+	sampling->counted_until_ns = end_ns;
+	return 1;
 }
 
 /* Are they pieces of one gap? Those of other gaps may come between them. */
@@ -112,7 +137,7 @@ static void add_gap(struct process_gaps *process, struct trace_gap piece)
 /* A stretch stands for the gaps before it, since it begins at a random point after them. */
 static void add_stretch(struct sampling *sampling, const struct gpuprof_record *record)
 {
-	const double commands = commands_of(record).usual;
+	const double commands = commands_of(record, part_in_cut(record)).usual;
 
 	if (commands < 1 || record->duration_ns < record->whole_ns / 2)
 		return;
@@ -140,14 +165,19 @@ void gaps_take(void *context, const struct gpuprof_record *record)
 		add_stretch(open_sampling(process, record), record);
 		return;
 	}
+
+	struct sampling *sampling = of_budget ? open_sampling(process, record) : NULL;
+	const struct amount commands =
+		commands_of(record, sampling ? part_that_counts(gaps, sampling, record) : 0);
+
 	add_gap(process, (struct trace_gap){
 				 .time = {record->start_ns, record->start_ns + record->duration_ns},
 				 .cause = label->name,
 				 .backend = *label->backend ? label->backend : NULL,
 				 .of_budget = of_budget,
-				 .commands = commands_of(record)});
-	if (of_budget)
-		amount_add(&open_sampling(process, record)->unplaced, commands_of(record));
+				 .commands = commands});
+	if (sampling)
+		amount_add(&sampling->unplaced, commands);
 	gaps->of_budget |= of_budget;
 }
 
@@ -252,6 +282,7 @@ void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 {
 	gaps->source = pipeline->source;
 	gaps->origin_ns = pipeline->cut.from_ns;
+	gaps->adds_up = pipeline->cut.adds_up;
 	gaps->has_stretches = !pipeline->cut.by_calls && holds_stretch(pipeline);
 	add_unwritten_pauses(gaps, pipeline);
 	pipeline->on_gap = gaps_take;

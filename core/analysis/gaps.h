@@ -18,6 +18,9 @@ static inline void amount_add(struct amount *to, struct amount more)
 	*to = (struct amount){to->usual + more.usual, to->least + more.least, to->most + more.most};
 }
 
+/* How much faster than in a gap as a whole, or beside it, the program may run in a part of it. */
+#define SPREAD_OF_PACE 2
+
 struct trace_gap {
 	struct period time;
 	int64_t reach_ns; /* the latest end of this one and those before it */
@@ -41,6 +44,7 @@ struct sampling {
 	bool counted; /* the commands of its gaps have records */
 	VEC(struct traced_stretch) stretches;
 	struct amount unplaced; /* commands since the last stretch */
+	int64_t counted_until_ns; /* guesses up to then have been replaced */
 };
 
 struct process_gaps {
@@ -55,6 +59,7 @@ struct gaps {
 	VEC(struct process_gaps *) processes; /* by id; NULL for one without any */
 	struct process_gaps of_run; /* its pauses, which hold where no process says otherwise */
 	bool any; /* of a process or of the run, so far */
+	bool adds_up; /* as the cut's */
 	bool has_stretches; /* known from the start */
 	bool of_budget; /* some are */
 };

@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define FIRST_SWITCHES 64
 #define WAIT_NS (100 * NS_PER_MS)
 
 /* The kernel uses the counter only if it is steady and the same on all processors. */
@@ -85,7 +86,14 @@ static int create_switches(const struct spool_folder *folder)
 {
 	const int fd = switches_open(folder->path, O_WRONLY | O_CREAT | O_EXCL);
 
-	return fd < 0 || close(fd) != 0 ? -errno : 0;
+	if (fd < 0)
+		return -errno;
+
+	/* The disk may be full by the time of a pause. */
+	const int error = posix_fallocate(fd, 0, FIRST_SWITCHES * sizeof(int64_t));
+
+	close(fd);
+	return -error;
 }
 
 static int cannot_create(const struct spool_folder *folder, int error)

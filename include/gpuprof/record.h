@@ -33,7 +33,8 @@ enum gpuprof_kind {
 	 * In a gap, the label's backend did not trace the process, and the label's name says why.
 	 * One gap may come in adjoining pieces. Under GPUPROF_GAP_BUDGET, `value` is how many
 	 * commands were asked for meanwhile, and with GPUPROF_UNTIMED those have records of their
-	 * own.
+	 * own. With GPUPROF_ESTIMATE it is a guess, which a record with bounds that covers its time
+	 * replaces.
 	 */
 	GPUPROF_GAP = 5,
 	/* A traced time with `value` commands, chosen at random. It stands for the gaps before it.

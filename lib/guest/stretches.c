@@ -68,8 +68,8 @@ static uint64_t step_length(const struct stretches *stretches)
 	return UINT64_C(1) << octave;
 }
 
-static void write_record(const struct stretches *stretches, uint16_t kind, int64_t start_ns,
-			 int64_t end_ns, struct command_count count)
+static void write_record(const struct stretches *stretches, uint16_t kind, uint16_t flags,
+			 int64_t start_ns, int64_t end_ns, struct command_count count)
 {
 	const struct gpuprof_recorder *recorder = stretches->recorder;
 	const struct gpuprof_entry_attribute bounds[] = {
@@ -81,12 +81,12 @@ static void write_record(const struct stretches *stretches, uint16_t kind, int64
 	recorder->write(&(const struct gpuprof_entry){
 		.size = sizeof(struct gpuprof_entry),
 		.kind = kind,
-		.flags = stretches->counted ? GPUPROF_UNTIMED : 0,
+		.flags = stretches->counted ? GPUPROF_UNTIMED : flags,
 		.label = kind == GPUPROF_GAP ? stretches->gap_label : stretches->stretch_label,
 		.start_ns = start_ns,
 		.duration_ns = end_ns - start_ns,
 		.value = count.usual,
-		.attribute_count = count.most > count.least ? LENGTH(bounds) : 0,
+		.attribute_count = count.most > 0 ? LENGTH(bounds) : 0,
 		.attributes = bounds,
 	});
 }
@@ -96,7 +96,7 @@ static void write_piece(struct stretches *stretches, int64_t now_ns)
 {
 	const uint64_t commands = stretches->commands - stretches->written_commands;
 
-	write_record(stretches, GPUPROF_GAP, stretches->written_ns, now_ns,
+	write_record(stretches, GPUPROF_GAP, 0, stretches->written_ns, now_ns,
 		     (struct command_count){(double)commands});
 	stretches->written_ns = now_ns;
 	stretches->written_commands += commands;
@@ -134,7 +134,7 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 	    cost_ns < MAX(LEAST_COST_NS, stretches->switching_ns / 2) ||
 	    commands < LEAST_STEPS * step_length(stretches))
 		return;
-	write_record(stretches, GPUPROF_STRETCH, stretches->since_ns, now_ns,
+	write_record(stretches, GPUPROF_STRETCH, 0, stretches->since_ns, now_ns,
 		     (struct command_count){(double)commands});
 	for (size_t i = 0; i < STRETCH_OCTAVES; i++)
 		SET(stretches->distances[i], GET(stretches->distances[i]) / 2);
@@ -244,14 +244,17 @@ bool stretches_finish(struct stretches *stretches)
 	return true;
 }
 
-void stretches_add_unseen(struct stretches *stretches, struct command_count count, int64_t ended_ns)
+void stretches_guess_unseen(const struct stretches *stretches, struct command_count count,
+			    int64_t start_ns, int64_t end_ns)
 {
-	pthread_mutex_lock(&stretches->lock);
+	write_record(stretches, GPUPROF_GAP, GPUPROF_ESTIMATE, start_ns, end_ns, count);
+}
 
-	const int64_t end_ns = ended_ns ? ended_ns : stretches->written_ns;
-
-	write_record(stretches, GPUPROF_GAP, end_ns - 1, end_ns, count);
-	pthread_mutex_unlock(&stretches->lock);
+void stretches_add_unseen(const struct stretches *stretches, struct command_count count,
+			  int64_t start_ns, int64_t end_ns)
+{
+	count.most = MAX(count.most, 1); /* so that it has bounds */
+	write_record(stretches, GPUPROF_GAP, 0, start_ns, end_ns, count);
 }
 
 uint64_t stretches_gap_commands(struct stretches *stretches)

@@ -75,9 +75,11 @@ struct command_count {
 	double usual, least, most;
 };
 
-/* Adds those that the probe was blind to, to the gap that ended then, or for 0 to the latest. */
-void stretches_add_unseen(struct stretches *stretches, struct command_count count,
-			  int64_t ended_ns);
+/* For the commands that the probe is blind to: pieces as the time passes, and then the whole. */
+void stretches_guess_unseen(const struct stretches *stretches, struct command_count count,
+			    int64_t start_ns, int64_t end_ns);
+void stretches_add_unseen(const struct stretches *stretches, struct command_count count,
+			  int64_t start_ns, int64_t end_ns);
 /* How many of the latest gap's commands were counted. */
 uint64_t stretches_gap_commands(struct stretches *stretches);
 

@@ -2,8 +2,9 @@
 
 import os
 import re
+from pathlib import Path
 
-from harness import gpuprof, named, report, warned
+from harness import gpuprof, named, report, start, wait_until, warned
 from test_nvidia import NVIDIA, on_tape  # noqa: F401
 from test_nvidia_switching import STEPPER, pytestmark, run, within  # noqa: F401
 
@@ -94,3 +95,39 @@ def test_dump_slow_says_once_that_it_cannot_see_into_gaps():
     settings = ["-s", "core.keep_last=2s", "-s", "core.dump_slow=1000x"]
     result = record("init steps 500 sleep 1400", "--budget", "0.1%", *settings)
     assert result.stderr.count("dump_slow cannot see") == 1
+
+
+def test_a_window_gets_its_share_of_a_detached_gap():
+    """Ranges are recorded in a gap too, and so tell the truth."""
+    result, _ = run("init detached marked 3000 attached marked 300", "--budget", "0.5%")
+    gap = result["unrecorded"][0]
+    part = report("--from", f"{gap['start_ns'] + gap['duration_ns'] * 3 // 4}ns")
+    update, steps = named(part["tally"], "update"), named(part["ranges"], "forward")["count"]
+    assert update["count_low"] <= steps + 1 and steps - 1 <= update["count_high"]
+
+
+def test_a_gap_that_still_goes_on_has_a_guess():
+    def is_guessed():
+        rows = [row for row in report()["tally"] if row["name"] == "update"]
+        return rows and rows[0]["count"] > 1000
+
+    run("init")
+    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.01%"]
+    process = start(*flags, STEPPER, *"init detached ready steps 100000000".split())
+    try:
+        wait_until(is_guessed)
+    finally:
+        process.terminate()
+        process.communicate(timeout=60)
+
+
+def test_counters_take_each_detached_gap_once():
+    """On a busy machine, a window may have no stretch, and then loses its gap."""
+
+    def share():
+        script = "init steps 8000 attached steps 200"
+        _, truth = run(script, "--budget", "4%", "--every", "400ms", "-f", "m.prom")
+        [count] = re.findall(r'launches_total.*"update".* (\d+)', Path("m.prom").read_text())
+        return int(count) / truth["update"]
+
+    assert any(0.95 < share() < 1.05 for _ in range(5))

@@ -14,9 +14,6 @@
 /* The number of one more, for those that follow no gap, and so are often the set-up. */
 #define SET_UP_SAMPLE RANGE_SAMPLES
 
-/* How much faster than in a gap as a whole, or beside it, the program may run in a part of it. */
-#define SPREAD_OF_PACE 2
-
 /* What a range's work is taken to grow with. */
 enum range_unit {
 	PER_OCCURRENCE, /* only those that lie wholly in a stretch are sampled */

@@ -64,7 +64,13 @@ static uint64_t fingerprint(struct cutter *cutter, const struct gpuprof_record *
 		*label = hash_text(hash_text(0, record->label->name), record->label->category);
 
 	const struct gpuprof_track *track = record->track;
-	const uint64_t words[] = {*label, record->kind, record->correlation, record->range};
+	/* A gap's pieces, its guesses and its late count each come in an order of their own. */
+	const uint64_t words[] = {*label,
+				  record->kind,
+				  record->correlation,
+				  record->range,
+				  record->attribute_count,
+				  record->flags & GPUPROF_ESTIMATE};
 
 	return hash_text(hash_text(hash_bytes(0, words, sizeof(words)), track->name),
 			 track->device ? track->device->key : "");

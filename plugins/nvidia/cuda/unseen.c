@@ -1,11 +1,9 @@
 /*
- * Counts the commands of a gap for which CUPTI was detached. The driver numbers each kernel whether
- * or not anybody looks, so the first kernel after the gap tells how many there were. If none comes,
- * the program's pace has to do.
+ * Counts the commands of a gap for which CUPTI was detached. While it lasts, they are guessed from
+ * the program's pace. The driver numbers each kernel whether or not anybody looks, so the first
+ * kernel after the gap tells how many there were, and that count replaces the guesses.
  */
 #include "probe.h"
-
-#include <math.h>
 
 /* Between two kernels that were launched in a row, the number grows by no more. */
 #define LONGEST_STEP 8
@@ -21,7 +19,10 @@
 
 struct blind_gap {
 	struct work_clock ticks, strict_ticks;
+	int64_t start_ns;
+	enum sight sight; /* at the last tick */
 	int64_t blind_ns, worked_ns; /* the second is the processor time in the first */
+	struct command_count guessed;
 	int64_t left_out_ns; /* processor time while paused, or under the program's own profiler */
 	int64_t ended_ns; /* 0 until it has */
 	uint64_t counted; /* of its commands, by their calls */
@@ -40,26 +41,36 @@ static double owed_kernels;
 static bool owes;
 static int64_t last_grid; /* it goes with the lock of the buffers */
 
+/* It starts before the guesses, so that a reader meets it first. */
 static void tell(struct command_count count)
 {
-	stretches_add_unseen(&stretches, count, gap.ended_ns);
-	is_open = false;
+	stretches_add_unseen(&stretches, count, gap.start_ns - 1,
+			     gap.ended_ns ? gap.ended_ns : gap.ticks.advanced_ns);
 }
 
-static struct command_count count_by_pace(double most_likely)
+static void guess(int64_t from_ns, int64_t to_ns, int64_t blind_ns, int64_t worked_ns)
 {
-	const double worked_ns = (double)gap.worked_ns, usual = working_pace * worked_ns;
-	const double most = MIN(spread * MAX(pace * (double)gap.blind_ns, usual),
-				worked_ns / CHEAPEST_COMMAND_NS);
+	const double usual = working_pace * (double)worked_ns;
+	const double most = MIN(spread * MAX(pace * (double)blind_ns, usual),
+				(double)worked_ns / CHEAPEST_COMMAND_NS);
 
-	return (struct command_count){MIN(MIN(usual, most_likely), most), 0, most};
+	gap.blind_ns += blind_ns;
+	gap.worked_ns += worked_ns;
+	gap.guessed.usual += MIN(usual, most);
+	gap.guessed.most += most;
+	if (most >= 1)
+		stretches_guess_unseen(&stretches,
+				       (struct command_count){MIN(usual, most), 0, most}, from_ns,
+				       to_ns);
 }
 
 /* No graph came before the gap, and each of its commands will stand for a replay. */
-static double at_pace_of_replays(void)
+static struct command_count at_pace_of_replays(void)
 {
-	return (double)(stretches.commands - gap.counted_by_end) * (double)gap.blind_ns /
-	       (double)MAX(clock_ns() - gap.ended_ns, 1);
+	const double replays = (double)(stretches.commands - gap.counted_by_end) *
+			       (double)gap.blind_ns / (double)MAX(clock_ns() - gap.ended_ns, 1);
+
+	return (struct command_count){MIN(replays, gap.guessed.usual), 0, gap.guessed.most};
 }
 
 static void learn_pace(double commands)
@@ -78,12 +89,11 @@ static void tell_by_number(void)
 	const double kernels = (double)gap.kernels + owed_kernels;
 	const double all = MAX(kernels * ratio - (double)gap.counted, 0);
 	const double doubt = all * (ratio > 1 ? 1 - 1 / ratio : 1 - ratio) / 4;
-	const struct command_count by_pace = count_by_pace(HUGE_VAL);
 
 	owed_kernels = 0;
-	if (ratio >= MOSTLY_COPIES && all > by_pace.most) {
-		owed_kernels = gap.left_out_ns ? 0 : (all - by_pace.usual) / ratio;
-		tell(by_pace);
+	if (ratio >= MOSTLY_COPIES && all > gap.guessed.most) {
+		owed_kernels = gap.left_out_ns ? 0 : (all - gap.guessed.usual) / ratio;
+		tell(gap.guessed);
 	} else if (gap.left_out_ns) {
 		const double share =
 			(double)gap.worked_ns / (double)(gap.worked_ns + gap.left_out_ns);
@@ -102,9 +112,10 @@ static void close_gap(void)
 	if (is_open && gap.grids) {
 		tell_by_number();
 	} else if (is_open) {
-		tell(count_by_pace(HUGE_VAL));
+		tell(gap.guessed);
 		owes = true;
 	}
+	is_open = false;
 }
 
 void unseen_begin(void)
@@ -113,7 +124,7 @@ void unseen_begin(void)
 
 	pthread_mutex_lock(&lock);
 	close_gap();
-	gap = (struct blind_gap){now, now};
+	gap = (struct blind_gap){now, now, now.advanced_ns, SIGHT_BLIND};
 	is_open = true;
 	if (spread != SPREAD_OF_KNOWN) {
 		const double seen = habits_commands_per_ns();
@@ -124,18 +135,21 @@ void unseen_begin(void)
 	pthread_mutex_unlock(&lock);
 }
 
+/* A pause is noticed only at a tick, so a time in which one began or ended counts as half blind. */
 static void pass_time(enum sight sight)
 {
-	const int64_t now_ns = clock_ns();
+	const int64_t since_ns = gap.ticks.advanced_ns, now_ns = clock_ns();
 	const int64_t passed_ns = work_clock_advance(&gap.ticks, now_ns);
 	const int64_t worked_ns = work_clock_advance_strictly(&gap.strict_ticks, now_ns);
+	const bool left_out = sight == SIGHT_LEFT_OUT || gap.sight == SIGHT_LEFT_OUT;
+	const bool blind = sight == SIGHT_BLIND || (left_out && gap.sight == SIGHT_BLIND);
+	const int64_t blind_work_ns = !blind ? 0 : left_out ? worked_ns / 2 : worked_ns;
 
-	if (sight == SIGHT_LEFT_OUT)
-		gap.left_out_ns += MAX(worked_ns, 1);
-	if (sight != SIGHT_BLIND)
-		return;
-	gap.blind_ns += MAX(passed_ns, worked_ns);
-	gap.worked_ns += worked_ns;
+	gap.sight = sight;
+	if (left_out)
+		gap.left_out_ns += MAX(worked_ns - blind_work_ns, 1);
+	if (blind && !gap.ended_ns)
+		guess(since_ns, now_ns, MAX(passed_ns, worked_ns), blind_work_ns);
 }
 
 void unseen_pass_time(enum sight sight)
@@ -177,7 +191,8 @@ static void count_kernel(int64_t grid)
 	const int64_t step = last_grid ? grid - last_grid : 0;
 
 	if (!gap.grids && step <= 0) {
-		tell(count_by_pace(grid ? HUGE_VAL : at_pace_of_replays()));
+		tell(grid ? gap.guessed : at_pace_of_replays());
+		is_open = false;
 		return;
 	}
 	if (!gap.grids)
