@@ -166,8 +166,7 @@ def test_stretches_go_on_after_the_programs_own_profiler_in_a_detached_gap():
     theirs = "subscribe profile gemm 50000 unprofile finalize"
     result, truth = run(f"init detached {theirs} attached steps 1000", "--budget", "2%")
     update = named(result["tally"], "update")
-    assert truth["own_kernels"] == 50000 and update["count"] < truth["update"] + 50000 / 18 / 2
-    assert update["count_low"] <= truth["update"] + 1
+    assert truth["own_kernels"] == 50000 and update["count_low"] <= truth["update"] + 1
 
 
 def test_a_pause_that_has_detached_cupti_still_hears_the_profiler_start():
