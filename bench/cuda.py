@@ -20,6 +20,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
 WARM_UP_TURNS = 3
+# Dozens of processes may be importing PyTorch at once.
+START_SECONDS = 130
 CAPTURE = "run.gpuprof"
 Commands = dict[str, list[str]]
 # By tool, then by copy, the seconds of each turn.
@@ -161,7 +163,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="for each workload")
     parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
     options = parser.parse_args()
-    socket.setdefaulttimeout(60)
+    socket.setdefaulttimeout(START_SECONDS)
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
     with tempfile.TemporaryDirectory() as folder:
         build(folder)
