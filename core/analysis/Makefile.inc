@@ -92,6 +92,10 @@ core_libcore_a_SOURCES += \
 	core/analysis/iterations/slow_causes.h \
 	core/analysis/iterations/tuning.c \
 	core/analysis/iterations/tuning.h \
+	core/analysis/gap_counts.c \
+	core/analysis/gap_counts.h \
+	core/analysis/gap_debts.c \
+	core/analysis/gap_debts.h \
 	core/analysis/gaps.c \
 	core/analysis/gaps.h \
 	core/analysis/host_time.h \

@@ -1,12 +1,9 @@
 /* Keeps each process's gaps and stretches in order, and looks them up by time. */
 #include "analysis/gaps.h"
 
+#include "analysis/gap_debts.h"
 #include "capture/format/facts.h"
 #include "capture/read/pauses.h"
-#include "host/tables.h"
-
-/* Bounds what a damaged capture can claim. */
-#define MOST_COMMANDS 1e15
 
 static struct process_gaps *open_process(struct gaps *gaps, const struct gpuprof_process *process)
 {
@@ -28,58 +25,17 @@ struct sampling *gaps_sampling(const struct process_gaps *process, const char *b
 	return NULL;
 }
 
-static struct sampling *open_sampling(struct process_gaps *process,
-				      const struct gpuprof_record *record)
+struct sampling *gaps_open_sampling(struct gaps *gaps, const struct gpuprof_process *process,
+				    const char *backend)
 {
-	struct sampling *sampling = gaps_sampling(process, record->label->backend);
+	struct process_gaps *own = open_process(gaps, process);
+	struct sampling *sampling = gaps_sampling(own, backend);
 
 	if (sampling)
 		return sampling;
-	sampling = *vec_add(&process->samplings) = xcalloc(1, sizeof(*sampling));
-	sampling->backend = record->label->backend;
-	sampling->counted = record->flags & GPUPROF_UNTIMED;
+	sampling = *vec_add(&own->samplings) = xcalloc(1, sizeof(*sampling));
+	sampling->backend = backend;
 	return sampling;
-}
-
-static double part_in_cut(const struct gpuprof_record *record)
-{
-	return record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
-}
-
-/* Of a part of its time. Only their number is known, and not when they came. */
-static struct amount commands_of(const struct gpuprof_record *record, double part)
-{
-	const struct gpuprof_attribute *least =
-		record_attribute(record, GPUPROF_GAP_LEAST, GPUPROF_ATTRIBUTE_UINT);
-	const struct gpuprof_attribute *most =
-		record_attribute(record, GPUPROF_GAP_MOST, GPUPROF_ATTRIBUTE_UINT);
-	const double usual = record->value > 0 ? MIN(record->value, MOST_COMMANDS) : 0;
-	const double low = least ? MIN((double)least->as.uint, usual) : usual;
-	const double high = most ? MAX((double)most->as.uint, usual) : usual;
-
-	return (struct amount){usual * part, MAX(low - SPREAD_OF_PACE * (1 - part) * high, 0),
-			       MIN(SPREAD_OF_PACE * part, 1) * high};
-}
-
-/*
- * A blind probe guesses as it goes, and counts the whole time later. Only the guesses tell how much
- * of that is in a cut. Windows that add up take each count once, when it has ended.
- */
-static double part_that_counts(const struct gaps *gaps, struct sampling *sampling,
-			       const struct gpuprof_record *gap)
-{
-	const int64_t end_ns = gap->start_ns + gap->duration_ns;
-
-	if (gaps->adds_up)
-		return gap->flags & (GPUPROF_ESTIMATE | GPUPROF_CONTINUES) ? 0 : 1;
-	if (gap->flags & GPUPROF_ESTIMATE)
-		return end_ns > sampling->counted_until_ns ? part_in_cut(gap) : 0;
-	if (!record_attribute(gap, GPUPROF_GAP_MOST, GPUPROF_ATTRIBUTE_UINT))
-		return part_in_cut(gap);
-	if (gap->duration_ns < gap->whole_ns)
-		return 0;
-	sampling->counted_until_ns = end_ns;
-	return 1;
 }
 
 /* Are they pieces of one gap? Those of other gaps may come between them. */
@@ -137,10 +93,11 @@ static void add_gap(struct process_gaps *process, struct trace_gap piece)
 /* A stretch stands for the gaps before it, since it begins at a random point after them. */
 static void add_stretch(struct sampling *sampling, const struct gpuprof_record *record)
 {
-	const double commands = commands_of(record, part_in_cut(record)).usual;
+	const double commands = commands_in_cut(record).usual;
 
 	if (commands < 1 || record->duration_ns < record->whole_ns / 2)
 		return;
+	gap_counts_settle(&sampling->counts, &sampling->unplaced);
 	*vec_add(&sampling->stretches) =
 		(struct traced_stretch){{record->start_ns, record->start_ns + record->duration_ns},
 					commands,
@@ -149,26 +106,33 @@ static void add_stretch(struct sampling *sampling, const struct gpuprof_record *
 	sampling->unplaced = (struct amount){0};
 }
 
-void gaps_take(void *context, const struct gpuprof_record *record)
+/* What keep_last and max_size have left, on the clock of the cut. */
+static struct period kept_time(const struct gaps *gaps, const struct source_capture *capture)
 {
-	struct gaps *gaps = context;
+	return (struct period){MAX(capture_kept_from_ns(capture) - gaps->origin_ns, 0),
+			       capture_kept_until_ns(capture) - gaps->origin_ns};
+}
+
+static void take_kept(struct gaps *gaps, const struct gpuprof_record *record)
+{
 	const struct gpuprof_label *label = record->label;
 	const bool of_budget = strcmp(label->name, GPUPROF_GAP_BUDGET) == 0;
-
-	/* Without stretches, the analysis makes do with the untimed commands. */
-	if (record->flags & GPUPROF_UNTIMED && !gaps->has_stretches)
-		return;
-
 	struct process_gaps *process = open_process(gaps, record->track->process);
+	struct sampling *sampling =
+		of_budget || record->kind == GPUPROF_STRETCH
+			? gaps_open_sampling(gaps, process->process, label->backend)
+			: NULL;
 
-	if (record->kind == GPUPROF_STRETCH) {
-		add_stretch(open_sampling(process, record), record);
+	if (sampling)
+		sampling->counted = record->flags & GPUPROF_UNTIMED;
+	if (sampling && record->kind == GPUPROF_STRETCH) {
+		add_stretch(sampling, record);
 		return;
 	}
 
-	struct sampling *sampling = of_budget ? open_sampling(process, record) : NULL;
 	const struct amount commands =
-		commands_of(record, sampling ? part_that_counts(gaps, sampling, record) : 0);
+		sampling ? gap_counts_take(&sampling->counts, record, gaps->adds_up)
+			 : (struct amount){0};
 
 	add_gap(process, (struct trace_gap){
 				 .time = {record->start_ns, record->start_ns + record->duration_ns},
@@ -179,6 +143,24 @@ void gaps_take(void *context, const struct gpuprof_record *record)
 	if (sampling)
 		amount_add(&sampling->unplaced, commands);
 	gaps->of_budget |= of_budget;
+}
+
+/* A record that lasts for seconds can reach far beyond those that the capture has kept. */
+void gaps_take(void *context, const struct gpuprof_record *record)
+{
+	struct gaps *gaps = context;
+	const struct source_process *process =
+		CONTAINER_OF(record->track->process, const struct source_process, public);
+	const struct period kept = kept_time(gaps, process->capture);
+	struct gpuprof_record part = *record;
+
+	/* Without stretches, the analysis makes do with the untimed commands. */
+	if (record->flags & GPUPROF_UNTIMED && !gaps->has_stretches)
+		return;
+	part.start_ns = MAX(record->start_ns, kept.start_ns);
+	part.duration_ns = MIN(record->start_ns + record->duration_ns, kept.end_ns) - part.start_ns;
+	if (gaps->adds_up || part.duration_ns >= 0)
+		take_kept(gaps, gaps->adds_up ? record : &part);
 }
 
 /* A part of one will do for estimates, but the step is better found from all of the calls. */
@@ -225,12 +207,11 @@ static void add_pauses(struct gaps *gaps, const struct pipeline *pipeline,
 		       const period_vec *pauses)
 {
 	const int64_t shift_ns = capture->shift_ns - gaps->origin_ns;
-	const int64_t from_ns = MAX(capture_kept_from_ns(capture) - gaps->origin_ns, 0);
-	const int64_t to_ns =
-		MIN(capture_kept_until_ns(capture) - gaps->origin_ns, pipeline_window_ns(pipeline));
+	const struct period kept = kept_time(gaps, capture);
+	const int64_t to_ns = MIN(kept.end_ns, pipeline_window_ns(pipeline));
 
 	vec_each (pause, pauses) {
-		const struct period time = {MAX(pause->start_ns + shift_ns, from_ns),
+		const struct period time = {MAX(pause->start_ns + shift_ns, kept.start_ns),
 					    MIN(pause->end_ns + shift_ns, to_ns)};
 
 		if (time.start_ns >= time.end_ns)
@@ -282,9 +263,11 @@ void gaps_listen(struct gaps *gaps, struct pipeline *pipeline)
 {
 	gaps->source = pipeline->source;
 	gaps->origin_ns = pipeline->cut.from_ns;
-	gaps->adds_up = pipeline->cut.adds_up;
+	gaps->adds_up = pipeline->cut.adds_up && !pipeline->narrowed;
 	gaps->has_stretches = !pipeline->cut.by_calls && holds_stretch(pipeline);
 	add_unwritten_pauses(gaps, pipeline);
+	if (gaps->adds_up && pipeline->cut.debts)
+		gap_debts_hand_over(pipeline->cut.debts, gaps);
 	pipeline->on_gap = gaps_take;
 	pipeline->gap_context = gaps;
 }
@@ -296,6 +279,7 @@ void gaps_finish(struct gaps *gaps, struct pipeline *pipeline)
 		for (size_t i = 0; *process && i < (*process)->samplings.count; i++) {
 			struct sampling *sampling = (*process)->samplings.at[i];
 
+			gap_counts_settle(&sampling->counts, &sampling->unplaced);
 			if (!sampling->stretches.count)
 				continue;
 			amount_add(&sampling->stretches.at[sampling->stretches.count - 1].weight,

@@ -6,20 +6,9 @@
 #ifndef ANALYSIS_GAPS_H
 #define ANALYSIS_GAPS_H
 
+#include "analysis/gap_counts.h"
 #include "base/period.h"
 #include "pipeline/pipeline.h"
-
-struct amount {
-	double usual, least, most;
-};
-
-static inline void amount_add(struct amount *to, struct amount more)
-{
-	*to = (struct amount){to->usual + more.usual, to->least + more.least, to->most + more.most};
-}
-
-/* How much faster than in a gap as a whole, or beside it, the program may run in a part of it. */
-#define SPREAD_OF_PACE 2
 
 struct trace_gap {
 	struct period time;
@@ -44,7 +33,8 @@ struct sampling {
 	bool counted; /* the commands of its gaps have records */
 	VEC(struct traced_stretch) stretches;
 	struct amount unplaced; /* commands since the last stretch */
-	int64_t counted_until_ns; /* guesses up to then have been replaced */
+	struct gap_counts counts;
+	bool inherits; /* the commands of earlier windows that had no stretch */
 };
 
 struct process_gaps {
@@ -59,7 +49,7 @@ struct gaps {
 	VEC(struct process_gaps *) processes; /* by id; NULL for one without any */
 	struct process_gaps of_run; /* its pauses, which hold where no process says otherwise */
 	bool any; /* of a process or of the run, so far */
-	bool adds_up; /* as the cut's */
+	bool adds_up; /* as the cut's, unless this is a closer look at a part of it */
 	bool has_stretches; /* known from the start */
 	bool of_budget; /* some are */
 };
@@ -68,6 +58,9 @@ struct gaps {
 void gaps_listen(struct gaps *gaps, struct pipeline *pipeline);
 /* That is through this function. `context` is the struct gaps. */
 void gaps_take(void *context, const struct gpuprof_record *record);
+/* Adds it if it is new. `backend` must outlive the gaps. */
+struct sampling *gaps_open_sampling(struct gaps *gaps, const struct gpuprof_process *process,
+				    const char *backend);
 void gaps_finish(struct gaps *gaps, struct pipeline *pipeline);
 void gaps_free(struct gaps *gaps);
 

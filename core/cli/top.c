@@ -128,7 +128,7 @@ static int show(struct watcher *watcher, struct windows *windows)
 		struct window window;
 
 		if (windows_latest(windows, until_ns, watcher->length_ns, &window) < 0 ||
-		    series_write(&watcher->plan, &window, false, STDOUT_FILENO) < 0)
+		    series_write(&watcher->plan, &window, NULL, STDOUT_FILENO) < 0)
 			return EXIT_FAILURE;
 
 		const int64_t spent_ns = clock_ns() - start_ns;

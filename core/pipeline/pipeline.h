@@ -23,6 +23,7 @@ struct cut {
 	const struct gpuprof_process *peer_of;
 	bool of_series; /* a window of a run that is going on */
 	bool adds_up; /* with the other windows: tables of sums take spans whole, and only once */
+	const struct gap_debts *debts; /* what the windows before have left to it; may be NULL */
 	bool by_calls; /* where a budget's gaps have records, follow those and not the stretches */
 	bool for_summary; /* other ranks will be added to the results */
 };

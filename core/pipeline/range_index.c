@@ -186,9 +186,8 @@ static void add_scope(struct maker *maker, const struct source_process *process,
 		      uint32_t scope)
 {
 	const uint64_t first = number - number % SCOPES_PER_BLOCK;
-	uint32_t owner = 0;
+	const uint32_t owner = source_process_number(process);
 
-	memcpy(&owner, map_key(process), sizeof(owner));
 	if (owner != maker->origin.process)
 		flush_spans(maker);
 	if (owner != maker->origin.process || first != maker->first_number)

@@ -60,19 +60,20 @@ int every_plan(struct every *every, const struct report_plan *plan,
 }
 
 static int write_window(const struct every *every, struct report_plan *plan,
-			struct windows *windows, int64_t until_ns)
+			struct windows *windows, struct gap_debts *debts, int64_t until_ns)
 {
 	struct window window;
 
 	if (windows_next(windows, until_ns, &window) < 0)
 		return -1;
-	return series_write(plan, &window, true, every->standard_fd);
+	return series_write(plan, &window, debts, every->standard_fd);
 }
 
 /* If it falls behind, the next window spans several periods. */
 static int write_windows(const struct every *every, struct report_plan *plan, bool trimmed)
 {
 	const int64_t period_ns = MIN(every->period_ns, TIME_LIMIT);
+	struct gap_debts debts = {0};
 	struct windows windows;
 	int status = 0;
 
@@ -82,10 +83,11 @@ static int write_windows(const struct every *every, struct report_plan *plan, bo
 	     companion_sleep_until(&every->companion, until_ns + WINDOW_DELAY_NS);
 	     until_ns += period_ns) {
 		until_ns += (clock_ns() - WINDOW_DELAY_NS - until_ns) / period_ns * period_ns;
-		status |= write_window(every, plan, &windows, until_ns);
+		status |= write_window(every, plan, &windows, &debts, until_ns);
 	}
 	if (companion_await_end(&every->companion) && windows.from_ns != INT64_MAX)
-		status |= write_window(every, plan, &windows, INT64_MAX);
+		status |= write_window(every, plan, &windows, &debts, INT64_MAX);
+	gap_debts_free(&debts);
 	windows_free(&windows);
 	return status;
 }

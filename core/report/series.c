@@ -23,7 +23,7 @@ int series_open(struct report_plan *plan, const struct gpuprof_series *series)
 
 /* Analyses a window, whose source it takes. Close the report either way. */
 static int series_analyse(struct report *report, const struct report_plan *plan,
-			  const struct window *window, bool adds_up)
+			  const struct window *window, const struct gap_debts *debts)
 {
 	struct cut cut = plan->cut;
 
@@ -32,7 +32,8 @@ static int series_analyse(struct report *report, const struct report_plan *plan,
 	cut.last_ns = 0;
 	cut.first_iteration = 0;
 	cut.of_series = true;
-	cut.adds_up = adds_up;
+	cut.adds_up = debts != NULL;
+	cut.debts = debts;
 
 	const int status = report_analyse(report, plan, window->source, &cut);
 
@@ -42,14 +43,17 @@ static int series_analyse(struct report *report, const struct report_plan *plan,
 	return status;
 }
 
-int series_write(struct report_plan *plan, const struct window *window, bool adds_up,
+int series_write(struct report_plan *plan, const struct window *window, struct gap_debts *debts,
 		 int standard_fd)
 {
 	struct report report;
-	int status = series_analyse(&report, plan, window, adds_up);
+	int status = series_analyse(&report, plan, window, debts);
 
-	if (!status)
+	if (!status) {
 		status = report_deliver(&report, plan, standard_fd);
+		if (debts)
+			gap_debts_renew(debts, &report.analysis.activity.gaps);
+	}
 	report_close(&report);
 	return status;
 }

@@ -47,6 +47,7 @@ enum gpuprof_kind {
 #define GPUPROF_GAP_BUDGET "budget"
 #define GPUPROF_GAP_LEAST "least"
 #define GPUPROF_GAP_MOST "most"
+#define GPUPROF_GAP_GUESSED "guessed" /* the sum of the guesses that the record replaces */
 
 /* Since ABI 1.2. A sample's name starts so if its thread waited for another thread or process. */
 #define GPUPROF_SAMPLE_WAITING "waiting"

@@ -76,6 +76,8 @@ static void write_record(const struct stretches *stretches, uint16_t kind, uint1
 		{recorder->text(GPUPROF_GAP_LEAST), GPUPROF_ATTRIBUTE_UINT, (uint64_t)count.least},
 		{recorder->text(GPUPROF_GAP_MOST), GPUPROF_ATTRIBUTE_UINT,
 		 (uint64_t)count.most + 1},
+		{recorder->text(GPUPROF_GAP_GUESSED), GPUPROF_ATTRIBUTE_UINT,
+		 (uint64_t)count.guessed},
 	};
 
 	recorder->write(&(const struct gpuprof_entry){
@@ -86,7 +88,7 @@ static void write_record(const struct stretches *stretches, uint16_t kind, uint1
 		.start_ns = start_ns,
 		.duration_ns = end_ns - start_ns,
 		.value = count.usual,
-		.attribute_count = count.most > 0 ? LENGTH(bounds) : 0,
+		.attribute_count = count.most > 0 ? LENGTH(bounds) - (count.guessed < 1) : 0,
 		.attributes = bounds,
 	});
 }

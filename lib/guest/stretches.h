@@ -73,6 +73,7 @@ bool stretches_finish(struct stretches *stretches);
 /* How many commands there were, at best guess. */
 struct command_count {
 	double usual, least, most;
+	double guessed; /* for the whole of a gap: what its pieces have said */
 };
 
 /* For the commands that the probe is blind to: pieces as the time passes, and then the whole. */

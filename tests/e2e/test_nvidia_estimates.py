@@ -106,28 +106,49 @@ def test_a_window_gets_its_share_of_a_detached_gap():
     assert update["count_low"] <= steps + 1 and steps - 1 <= update["count_high"]
 
 
-def test_a_gap_that_still_goes_on_has_a_guess():
-    def is_guessed():
-        rows = [row for row in report()["tally"] if row["name"] == "update"]
-        return rows and rows[0]["count"] > 1000
+def test_a_part_of_a_detached_gap_has_no_more_than_the_whole():
+    """The program only waits in its first gap, on the processor, so the guesses are too high."""
+    result, truth = run("init detached attached steps 200", "--budget", "0.5%")
+    whole, gap = named(result["tally"], "update"), result["unrecorded"][0]
+    part = report("--from", f"{gap['start_ns'] + gap['duration_ns'] // 4}ns")
+    assert named(part["tally"], "update")["count"] <= whole["count"]
+    assert within(whole, truth["update"], "count", "count_low", "count_high")
+
+
+def test_a_detached_gap_ends_with_what_max_size_has_kept():
+    result, _ = run("init detached marked 6000", "--budget", "0.01%", "-s", "core.max_size=100K")
+    gap, steps = result["unrecorded"][-1], named(result["ranges"], "forward")["count"]
+    assert warned(result, "max_size") and steps < 4000
+    assert gap["start_ns"] + gap["duration_ns"] <= result["run"]["window_ns"]
+    last = report("--to", f"{result['run']['window_ns']}ns")
+    assert named(result["tally"], "update")["count"] == named(last["tally"], "update")["count"]
+
+
+def launches_counted():
+    metrics = Path("m.prom").read_text()
+    return sum(map(int, re.findall(r'launches_total.*"update".* (\d+)', metrics)))
+
+
+def test_a_gap_that_still_goes_on_has_a_guess_that_a_kill_leaves():
+    def guess():
+        return sum(row["count"] for row in report()["tally"] if row["name"] == "update")
 
     run("init")
-    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.01%"]
-    process = start(*flags, STEPPER, *"init detached ready steps 100000000".split())
+    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.01%", "--every", "100s"]
+    script = "init detached ready steps 100000000".split()
+    process = start(*flags, "-f", "m.prom", STEPPER, *script)
     try:
-        wait_until(is_guessed)
+        wait_until(lambda: guess() > 1000)
     finally:
         process.terminate()
         process.communicate(timeout=60)
+    assert abs(launches_counted() - guess()) <= 1
 
 
-def test_counters_take_each_detached_gap_once():
-    """On a busy machine, a window may have no stretch, and then loses its gap."""
-
-    def share():
-        script = "init steps 8000 attached steps 200"
-        _, truth = run(script, "--budget", "4%", "--every", "400ms", "-f", "m.prom")
-        [count] = re.findall(r'launches_total.*"update".* (\d+)', Path("m.prom").read_text())
-        return int(count) / truth["update"]
-
-    assert any(0.95 < share() < 1.05 for _ in range(5))
+def test_windows_without_a_stretch_leave_their_gaps_to_a_later_one():
+    run("init")
+    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.5%", "--every", "100ms"]
+    script = "init steps 12000 attached steps 30".split()
+    result = gpuprof("run", "-o", "job.gpuprof", *flags, "-f", "m.prom", STEPPER, *script)
+    assert "counts in a later window" in result.stderr and "in earlier windows" in result.stderr
+    assert 0.9 < launches_counted() / 12030 < 1.1

@@ -46,20 +46,32 @@ static int rows(const struct analysis *analysis, void *state, gpuprof_row_fn eac
 	return status;
 }
 
+static void warn_of(const struct analysis *analysis, const struct process_gaps *process,
+		    const struct sampling *sampling)
+{
+	struct source *source = analysis->pipeline->source;
+	const bool has_next =
+		analysis->activity.gaps.adds_up &&
+		CONTAINER_OF(process->process, const struct source_process, public)->running;
+
+	if (!sampling->counted && sampling->unplaced.usual >= 1)
+		source_warn(source,
+			    "the budget left no traced stretch of the %s backend in this part of "
+			    "the run, so its work there %s; take a longer part, or a larger budget",
+			    sampling->backend,
+			    has_next ? "counts in a later window" : "is missing");
+	else if (sampling->inherits)
+		source_warn(source,
+			    "the estimates include the %s backend's work in earlier windows, which "
+			    "had no traced stretch",
+			    sampling->backend);
+}
+
 static void finish(const struct analysis *analysis, void *state)
 {
 	vec_each (item, &analysis->activity.gaps.processes) {
-		for (size_t i = 0; *item && i < (*item)->samplings.count; i++) {
-			const struct sampling *sampling = (*item)->samplings.at[i];
-
-			if (!sampling->counted && sampling->unplaced.usual >= 1)
-				source_warn(
-					analysis->pipeline->source,
-					"the budget left no traced stretch of the %s backend in "
-					"this part of the run, so its work there is missing; "
-					"take a longer part, or a larger budget",
-					sampling->backend);
-		}
+		for (size_t i = 0; *item && i < (*item)->samplings.count; i++)
+			warn_of(analysis, *item, (*item)->samplings.at[i]);
 	}
 }
 

@@ -42,7 +42,7 @@ void salvage_append(const struct source *source, struct writer *writer)
 		const struct source_process *process = *item;
 		struct block_header header = {.type = BLOCK_PROCESS, .pid = process->public.pid};
 
-		memcpy(&header.process, map_key(process), sizeof(header.process));
+		header.process = source_process_number(process);
 		writer_facts(writer, &header, &process->facts);
 	}
 	writer_facts(writer, &(struct block_header){.type = BLOCK_END}, &capture->facts);

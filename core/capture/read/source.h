@@ -81,6 +81,15 @@ struct source_process {
 	bool left_out; /* by --rank or --process */
 };
 
+/* As the blocks of its capture have it. */
+static inline uint32_t source_process_number(const struct source_process *process)
+{
+	uint32_t number = 0;
+
+	memcpy(&number, map_key(process), sizeof(number));
+	return number;
+}
+
 struct source_loss {
 	uint64_t records, messages;
 };

@@ -217,7 +217,7 @@ static void write_process(struct cutter *cutter, const struct source_process *pr
 	struct block_header header = {.type = BLOCK_PROCESS, .pid = process->public.pid};
 	byte_vec facts = {0};
 
-	memcpy(&header.process, map_key(process), sizeof(header.process));
+	header.process = source_process_number(process);
 	if (is_running(cutter, process)) {
 		facts_add(&facts, "ending", "running");
 		facts_add(&facts, "end_ns", "%" PRId64, process->end_ns);

@@ -44,6 +44,7 @@ static int64_t last_grid; /* it goes with the lock of the buffers */
 /* It starts before the guesses, so that a reader meets it first. */
 static void tell(struct command_count count)
 {
+	count.guessed = gap.guessed.usual;
 	stretches_add_unseen(&stretches, count, gap.start_ns - 1,
 			     gap.ended_ns ? gap.ended_ns : gap.ticks.advanced_ns);
 }
@@ -121,14 +122,14 @@ static void close_gap(void)
 void unseen_begin(void)
 {
 	const struct work_clock now = work_clock_start(clock_ns());
+	const double seen = habits_commands_per_ns();
 
 	pthread_mutex_lock(&lock);
 	close_gap();
 	gap = (struct blind_gap){now, now, now.advanced_ns, SIGHT_BLIND};
 	is_open = true;
-	if (spread != SPREAD_OF_KNOWN) {
-		const double seen = habits_commands_per_ns();
-
+	/* The latest gap is no guide if the program is now faster even with CUPTI attached. */
+	if (spread != SPREAD_OF_KNOWN || seen > spread * MAX(pace, working_pace)) {
 		pace = working_pace = seen / MAX(1 - seen * IDLE_LAUNCH_NS, 0.5);
 		spread = SPREAD_OF_GUESS;
 	}
