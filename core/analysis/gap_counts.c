@@ -92,7 +92,7 @@ struct amount gap_counts_take(struct gap_counts *counts, const struct gpuprof_re
 /* The bounds hold the cut's own commands too. */
 void gap_counts_settle(struct gap_counts *counts, struct amount *commands)
 {
-	const double taken = MAX(counts->owed, -commands->usual);
+	const double taken = MAX(counts->owed, -commands->usual / 2);
 
 	commands->usual += taken;
 	commands->least = MIN(commands->least, commands->usual);

@@ -37,7 +37,7 @@ struct amount commands_in_cut(const struct gpuprof_record *record);
 /* What a record adds to its gap. They must come in the order of their starts. */
 struct amount gap_counts_take(struct gap_counts *counts, const struct gpuprof_record *gap,
 			      bool adds_up);
-/* Adds what is owed, as far as that leaves no fewer than none. */
+/* Adds what is owed. It takes back at most half, so that a busy window does not look idle. */
 void gap_counts_settle(struct gap_counts *counts, struct amount *commands);
 
 #endif

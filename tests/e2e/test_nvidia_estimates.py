@@ -1,5 +1,6 @@
 """Estimates of ranges and steps in the gaps of a CUDA budget, against the stand-in."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -145,10 +146,30 @@ def test_a_gap_that_still_goes_on_has_a_guess_that_a_kill_leaves():
     assert abs(launches_counted() - guess()) <= 1
 
 
-def test_windows_without_a_stretch_leave_their_gaps_to_a_later_one():
+def record_windows(script, period, *flags):
     run("init")
-    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.5%", "--every", "100ms"]
-    script = "init steps 12000 attached steps 30".split()
-    result = gpuprof("run", "-o", "job.gpuprof", *flags, "-f", "m.prom", STEPPER, *script)
-    assert "counts in a later window" in result.stderr and "in earlier windows" in result.stderr
-    assert 0.9 < launches_counted() / 12030 < 1.1
+    words = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.5%", "--every", period, *flags]
+    return gpuprof("run", "-o", "job.gpuprof", *words, STEPPER, *script.split()).stderr
+
+
+def test_windows_without_a_stretch_leave_their_gaps_to_a_later_one():
+    said = record_windows("init steps 12000 attached steps 300", "100ms", "-f", "m.prom")
+    assert "counts in a later window" in said and "in earlier windows" in said
+    assert 0.9 < launches_counted() / 12300 < 1.1
+
+
+def test_windows_of_a_range_promise_nothing_of_later_ones():
+    said = record_windows("init marked 3000", "100ms", "--range", "forward", "-f", "m.prom")
+    assert "is missing" in said and "later window" not in said and "earlier windows" not in said
+
+
+def test_a_window_that_cannot_take_back_a_guess_stays_an_estimate_and_says_so():
+    """It waits in its first gap. Only guesses in the window of its first stretch count at once."""
+
+    def says_so():
+        record_windows("init detached attached steps 300", "200ms", "-f", "json=last.json")
+        last = json.loads(Path("last.json").read_text())
+        updates = [row for row in last["tally"] if row["name"] == "update"]
+        return warned(last, "too many") and updates and updates[0]["estimate"]
+
+    assert any(says_so() for _ in range(6))

@@ -50,21 +50,29 @@ static void warn_of(const struct analysis *analysis, const struct process_gaps *
 		    const struct sampling *sampling)
 {
 	struct source *source = analysis->pipeline->source;
-	const bool has_next =
-		analysis->activity.gaps.adds_up &&
+	const bool running =
 		CONTAINER_OF(process->process, const struct source_process, public)->running;
+	/* A range's estimate goes by its own time in the window. */
+	const bool has_debts = analysis->activity.gaps.adds_up && !analysis->pipeline->cut.range;
 
-	if (!sampling->counted && sampling->unplaced.usual >= 1)
+	if (sampling->counted)
+		return;
+	if (sampling->unplaced.usual >= 1)
 		source_warn(source,
 			    "the budget left no traced stretch of the %s backend in this part of "
 			    "the run, so its work there %s; take a longer part, or a larger budget",
 			    sampling->backend,
-			    has_next ? "counts in a later window" : "is missing");
-	else if (sampling->inherits)
+			    has_debts && running ? "counts in a later window" : "is missing");
+	else if (has_debts && sampling->inherits)
 		source_warn(source,
 			    "the estimates include the %s backend's work in earlier windows, which "
 			    "had no traced stretch",
 			    sampling->backend);
+	if (has_debts && !running && sampling->counts.owed <= -1)
+		source_warn(source,
+			    "the windows have guessed about %.0f commands of the %s backend too "
+			    "many; gpuprof report on the capture has the right sums",
+			    -sampling->counts.owed, sampling->backend);
 }
 
 static void finish(const struct analysis *analysis, void *state)

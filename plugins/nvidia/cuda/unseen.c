@@ -10,6 +10,8 @@
 /* How much faster than before the program may run, if that pace was detached or was not. */
 #define SPREAD_OF_KNOWN 1.25
 #define SPREAD_OF_GUESS 2
+/* A gap that was this many times slower than the program is now sets no bound on the next. */
+#define NEARLY_IDLE 10
 /* What an attached CUPTI takes of a bare launch's time. */
 #define IDLE_LAUNCH_NS 550
 /* No command takes less processor time. */
@@ -128,10 +130,12 @@ void unseen_begin(void)
 	close_gap();
 	gap = (struct blind_gap){now, now, now.advanced_ns, SIGHT_BLIND};
 	is_open = true;
-	/* The latest gap is no guide if the program is now faster even with CUPTI attached. */
-	if (spread != SPREAD_OF_KNOWN || seen > spread * MAX(pace, working_pace)) {
+	if (spread != SPREAD_OF_KNOWN) {
 		pace = working_pace = seen / MAX(1 - seen * IDLE_LAUNCH_NS, 0.5);
 		spread = SPREAD_OF_GUESS;
+	} else if (seen > NEARLY_IDLE * MAX(pace, working_pace)) {
+		/* This may be only another burst, so it raises the bound and not the guess. */
+		pace = seen;
 	}
 	pthread_mutex_unlock(&lock);
 }
