@@ -185,13 +185,15 @@ static struct estimate guess(const struct range_use *use, const struct range_use
 				 .above_ns = estimate.above_ns};
 }
 
-/* By how much more of its time a scope was outside inner ranges in gaps than in stretches. */
-static double unexplained(const struct range_use *use, const struct range_use *lender)
+/* The shares of a scope's time that were outside inner ranges. */
+static double own_in_stretches(const struct range_use *use)
 {
-	const double traced =
-		lender->traced_ns ? MAX(1 - lender->inner_traced_ns / lender->traced_ns, 0) : 0;
+	return use->traced_ns ? MAX(1 - use->inner_traced_ns / use->traced_ns, 0) : 0;
+}
 
-	return MAX(1 - use->inner_gap_ns / use->gap_ns - traced, 0);
+static double own_in_gaps(const struct range_use *use)
+{
+	return MAX(1 - use->inner_gap_ns / use->gap_ns, 0);
 }
 
 /* Only short occurrences fit in a stretch. These are the commands that longer ones may have had. */
@@ -213,10 +215,13 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 		return usual;
 
 	struct estimate estimate = estimate_of(use, lender, unit, kind);
+	const double seen = own_in_stretches(lender), unseen = own_in_gaps(use);
 
-	/* It may have had a phase of its own that no stretch has seen. */
-	if (unit == PER_COMMAND)
-		estimate.above_ns += SPREAD_OF_PACE * unexplained(use, lender) * usual.ns;
+	/* It may have had a phase of its own that no stretch has seen, or that only they have. */
+	if (unit == PER_COMMAND && unseen > seen)
+		estimate.above_ns += SPREAD_OF_PACE * (unseen - seen) * usual.ns;
+	else if (unit == PER_COMMAND && unseen < seen)
+		estimate.below_ns += (1 - unseen / seen) * MAX(estimate.ns - estimate.below_ns, 0);
 	estimate.above_ns +=
 		SPREAD_OF_PACE * surplus(use, lender) *
 		MAX(rate_of(all, PER_COMMAND, kind),
