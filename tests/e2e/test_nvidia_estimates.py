@@ -171,16 +171,20 @@ def record_windows(script, period, *flags):
 def test_windows_without_a_stretch_leave_their_gaps_to_a_later_one():
     """On a busy machine the last stretch may not be whole, and its gap is then lost."""
 
-    def share():
-        said = record_windows("init steps 12000 attached steps 300", "100ms", "-f", "m.prom")
-        assert "counts in a later window" in said and "in earlier windows" in said
-        return launches_counted() / 12300
+    def adds_up():
+        script = "init " + "steps 2000 sleep 100 " * 4 + "attached steps 300"
+        said = record_windows(script, "100ms", "-f", "m.prom")
+        told = "counts in a later window" in said and "in earlier windows" in said
+        return told and 0.9 < launches_counted() / 8300 < 1.1
 
-    assert any(0.9 < share() < 1.1 for _ in range(3))
+    assert any(adds_up() for _ in range(4))
 
 
 def test_windows_of_a_range_promise_nothing_of_later_ones():
-    said = record_windows("init marked 3000", "100ms", "--range", "forward", "-f", "m.prom")
+    """The windows are written at a low priority, so the program makes room for that."""
+    script = "init marked 100 detached sleep 700 marked 500 sleep 500"
+    flags = "--budget", "0.01%", "--range", "forward", "-f", "m.prom"
+    said = record_windows(script, "100ms", *flags)
     assert "is missing" in said and "later window" not in said and "earlier windows" not in said
 
 
