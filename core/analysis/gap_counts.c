@@ -1,16 +1,11 @@
 /* Shares a gap's count of commands between the cut and the rest. */
 #include "analysis/gap_counts.h"
 
-#include "analysis/gaps.h"
+#include "guest/macros.h"
 #include "host/tables.h"
 
 /* Bounds what a damaged capture can claim. */
 #define MOST_COMMANDS 1e15
-
-static double part_in_cut(const struct gpuprof_record *record)
-{
-	return record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
-}
 
 static double number_of(const struct gpuprof_record *record, const char *key, double otherwise)
 {
@@ -39,7 +34,7 @@ static struct amount part_of(struct amount whole, double guessed, double part)
 
 struct amount commands_in_cut(const struct gpuprof_record *record)
 {
-	return part_of(commands_of(record), 0, part_in_cut(record));
+	return part_of(commands_of(record), 0, record_part_in_cut(record));
 }
 
 /* Earlier windows have had the guesses for the rest of the count. */
@@ -68,7 +63,7 @@ static struct amount take_count(struct gap_counts *counts, const struct gpuprof_
 	counts->follows_guesses = counts->guessed && count->duration_ns < count->whole_ns;
 	if (adds_up)
 		counts->owed += counts->whole.usual - counts->guessed;
-	return add_part(counts, counts->follows_guesses ? 0 : part_in_cut(count), adds_up);
+	return add_part(counts, counts->follows_guesses ? 0 : record_part_in_cut(count), adds_up);
 }
 
 struct amount gap_counts_take(struct gap_counts *counts, const struct gpuprof_record *gap,

@@ -149,8 +149,7 @@ static void take_kept(struct gaps *gaps, const struct gpuprof_record *record)
 void gaps_take(void *context, const struct gpuprof_record *record)
 {
 	struct gaps *gaps = context;
-	const struct source_process *process =
-		CONTAINER_OF(record->track->process, const struct source_process, public);
+	const struct source_process *process = source_process_of(record->track->process);
 	const struct period kept = kept_time(gaps, process->capture);
 	struct gpuprof_record part = *record;
 
@@ -335,8 +334,7 @@ period_vec gaps_list(const struct process_gaps *process, const char *backend, bo
 
 struct period gaps_life(const struct gaps *gaps, const struct gpuprof_process *process)
 {
-	const struct source_process *own =
-		CONTAINER_OF(process, const struct source_process, public);
+	const struct source_process *own = source_process_of(process);
 	const int64_t shift_ns = own->capture->shift_ns - gaps->origin_ns;
 
 	return (struct period){own->start_ns + shift_ns, own->end_ns + shift_ns};

@@ -4,11 +4,6 @@
 /* An idle device starts a command within this time of its call. */
 #define PROMPT_NS 1000000
 
-static const struct source_process *source_of(const struct gpuprof_process *process)
-{
-	return CONTAINER_OF(process, const struct source_process, public);
-}
-
 /* Outside the life of its process, the run's pauses stand for its own. */
 static struct overlap overlap_of(const struct activity *activity, const struct pairing *pairing,
 				 struct period time, bool of_budget_too)
@@ -167,7 +162,7 @@ static period_vec list_unrecorded(const struct activity *activity, const struct 
 
 		if (gaps_of(&activity->gaps, process) ||
 		    (i < activity->hosts.count && activity->hosts.at[i] &&
-		     !source_of(process)->is_sampler))
+		     !source_process_of(process)->is_sampler))
 			add_account(&account, activity, process, NULL, of_budget_too);
 	}
 	return close_account(&account);

@@ -10,14 +10,9 @@ static bool is_chosen(const struct member_cut *cut, const struct gpuprof_process
 		(process->rank >= cut->first_rank && process->rank <= cut->last_rank));
 }
 
-static const struct source_process *owner_of(const struct gpuprof_process *process)
-{
-	return CONTAINER_OF(process, const struct source_process, public);
-}
-
 static void add_thread(struct members *members, const struct gpuprof_process *process, int32_t tid)
 {
-	const uintptr_t key[] = {(uintptr_t)owner_of(process)->capture, (uintptr_t)tid};
+	const uintptr_t key[] = {(uintptr_t)source_process_of(process)->capture, (uintptr_t)tid};
 
 	map_get(&members->threads, key, sizeof(key), 0, NULL);
 }
@@ -74,7 +69,7 @@ int members_choose(struct members *members, struct source *source, const struct 
 bool members_keep(struct members *members, const struct gpuprof_record *record)
 {
 	const struct gpuprof_track *track = record->track;
-	const struct source_process *process = owner_of(track->process);
+	const struct source_process *process = source_process_of(track->process);
 	const uintptr_t key[] = {(uintptr_t)process->capture, (uintptr_t)track->tid};
 
 	if (process->left_out)

@@ -32,6 +32,12 @@ const struct gpuprof_attribute *record_attribute(const struct gpuprof_record *re
 /* The value of a device's property, or `absent`. It needs ABI 1.2. */
 uint64_t device_property(const struct gpuprof_device *device, const char *name, uint64_t absent);
 
+/* The share of its time that the cuts have left. */
+static inline double record_part_in_cut(const struct gpuprof_record *record)
+{
+	return record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
+}
+
 static inline bool report_is_diff(const struct gpuprof_report *report)
 {
 	return GPUPROF_HAS(report, baseline) && report->baseline;

@@ -70,8 +70,7 @@ NOINLINE static void blame_opening(struct code *code, struct action action,
 				   const struct asker *asker)
 {
 	const struct source_capture *capture =
-		CONTAINER_OF(action.span->track->process, const struct source_process, public)
-			->capture;
+		source_process_of(action.span->track->process)->capture;
 
 	action.idle_ns -= MAX(capture_kept_from_ns(capture), 0);
 	if (action.idle_ns > 0)

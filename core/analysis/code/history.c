@@ -1,6 +1,8 @@
 /* Keeps each thread's stretches, searches them, and merges the old ones. */
 #include "analysis/code/history.h"
 
+#include "host/tables.h"
+
 #define MOST_STRETCHES 4096 /* more than a thread had after its last compaction */
 #define NEWEST_KEPT 512 /* a command that was asked for among them may be yet to start */
 
@@ -58,8 +60,7 @@ void history_add_sample(struct history *history, const struct gpuprof_record *sa
 {
 	struct thread_history *thread = history_thread(history, sample->track);
 	const int64_t end_ns = sample->start_ns + sample->duration_ns;
-	const double in_cut =
-		sample->whole_ns > 0 ? (double)sample->duration_ns / (double)sample->whole_ns : 1;
+	const double in_cut = record_part_in_cut(sample);
 
 	if (!thread->sampler)
 		*vec_add(&history->sampled) = thread;

@@ -43,7 +43,7 @@ struct gatherer {
 
 static const struct source_process *owner_of(const struct gpuprof_track *track)
 {
-	return CONTAINER_OF(track->process, const struct source_process, public);
+	return source_process_of(track->process);
 }
 
 static void add_thread(struct gatherer *gatherer, struct member *member, int32_t tid)

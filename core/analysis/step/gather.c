@@ -1,6 +1,7 @@
 /* Chooses the steps for the graph, and reads their calls, commands and samples. */
 #include "analysis/step/graph.h"
 #include "analysis/step/host_profile.h"
+#include "host/tables.h"
 
 #include <gpuprof/vocabulary.h>
 
@@ -105,8 +106,7 @@ static void take_call(struct reader *reader, const struct gpuprof_record *span, 
 
 static void add_glimpse(glimpse_vec *glimpses, const struct gpuprof_record *record, bool in_loader)
 {
-	const double in_cut =
-		record->whole_ns > 0 ? (double)record->duration_ns / (double)record->whole_ns : 1;
+	const double in_cut = record_part_in_cut(record);
 
 	if (glimpses->count < MOST_GLIMPSES && record->value >= 0 &&
 	    record->value < (double)INT64_MAX)

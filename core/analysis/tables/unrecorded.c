@@ -50,8 +50,7 @@ static void warn_of(const struct analysis *analysis, const struct process_gaps *
 		    const struct sampling *sampling)
 {
 	struct source *source = analysis->pipeline->source;
-	const bool running =
-		CONTAINER_OF(process->process, const struct source_process, public)->running;
+	const bool running = source_process_of(process->process)->running;
 	/* A range's estimate goes by its own time in the window. */
 	const bool has_debts = analysis->activity.gaps.adds_up && !analysis->pipeline->cut.range;
 

@@ -63,7 +63,7 @@ static period_vec list_pauses(const struct late_work *work, const struct gpuprof
 		if (pause->pid == process->pid)
 			*vec_add(&pauses) = pause->time;
 	}
-	pauses_list_unwritten(CONTAINER_OF(process, const struct source_process, public), &pauses);
+	pauses_list_unwritten(source_process_of(process), &pauses);
 	return pauses;
 }
 

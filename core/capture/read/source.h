@@ -81,6 +81,11 @@ struct source_process {
 	bool left_out; /* by --rank or --process */
 };
 
+static inline const struct source_process *source_process_of(const struct gpuprof_process *process)
+{
+	return CONTAINER_OF(process, const struct source_process, public);
+}
+
 /* As the blocks of its capture have it. */
 static inline uint32_t source_process_number(const struct source_process *process)
 {

@@ -1,6 +1,8 @@
 /* If there are too many samples, the run's start gets half of the limit, and windows the rest. */
 #include "samples.h"
 
+#include "host/tables.h"
+
 #include <inttypes.h>
 
 static char *thread_key(const struct gpuprof_track *track)
@@ -46,8 +48,7 @@ void samples_choose(struct samples *samples, uint64_t limit)
 
 static int64_t weight_in_cut(const struct gpuprof_record *sample)
 {
-	const double share =
-		sample->whole_ns > 0 ? (double)sample->duration_ns / (double)sample->whole_ns : 1;
+	const double share = record_part_in_cut(sample);
 
 	return sample->value > 0 && sample->value < 1e15 ? llround(share * sample->value) : 0;
 }
