@@ -102,7 +102,8 @@ static void add_stretch(struct sampling *sampling, const struct gpuprof_record *
 		(struct traced_stretch){{record->start_ns, record->start_ns + record->duration_ns},
 					commands,
 					sampling->unplaced,
-					sampling->unplaced.usual ? sampling->unplaced.most : 0};
+					sampling->unplaced.usual ? sampling->unplaced.most : 0,
+					.is_part = record->duration_ns < record->whole_ns};
 	sampling->unplaced = (struct amount){0};
 }
 

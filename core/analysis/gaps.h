@@ -25,6 +25,7 @@ struct traced_stretch {
 	struct amount weight; /* the commands of the gaps that it stands for */
 	double before; /* the most of that which the gap just before it had */
 	uint64_t actions; /* the commands that devices ran for it */
+	bool is_part; /* of one, whose commands were shared out by time */
 };
 
 /* The stretches of one backend in one process. */

@@ -108,6 +108,18 @@ def test_an_untraced_step_has_no_paused_time_and_stands_beside_a_mean():
     assert abs(float(mean) * {"us": 1e3, "ms": 1e6}[unit] / loop["steady_ns"] - 1) < 0.01
 
 
+def test_a_window_counts_its_steps_whatever_its_ends_cut():
+    """Every fourth step is slow, so some gap ends far from the next whole step."""
+    result, _ = run("init" + " marked 4 sleep 1" * 1000, "--budget", "4%", *ATTACHED)
+    gaps = [(gap["start_ns"], gap["start_ns"] + gap["duration_ns"]) for gap in result["unrecorded"]]
+    assert len(gaps) > 5
+    for (start_ns, end_ns), (next_ns, _), (last_ns, _) in zip(gaps, gaps[1:], gaps[3:]):
+        for from_ns in (start_ns + end_ns) // 2, (2 * end_ns + next_ns) // 3:
+            part = report("--from", f"{from_ns}ns", "--to", f"{last_ns}ns")
+            steps = named(part["ranges"], "forward")["count"]
+            assert within(part["iterations"], steps, "count", "count_low", "count_high")
+
+
 def test_dump_slow_says_once_that_it_cannot_see_into_gaps():
     settings = ["-s", "core.keep_last=2s", "-s", "core.dump_slow=1000x"]
     result = record("init steps 500 sleep 1400", "--budget", "0.1%", *settings)

@@ -3,20 +3,58 @@
 
 #include "analysis/stats/extrapolation.h"
 
+/* The iterations that a stretch's two ends cut, and their neighbours, which may be left out too. */
+#define CUT_ITERATIONS 4
+
 /* A probe counts calls, and one call may run many commands. */
-static double iterations_per_command(const struct loop *loop, const struct sampling *sampling)
+static double actions_per_command(const struct loop *loop, const struct sampling *sampling,
+				  bool in_parts_too)
 {
 	double commands = 0, actions = 0;
 
 	vec_each (stretch, &sampling->stretches) {
 		if (stretch->time.end_ns <= loop->list.at[0].asked_ns ||
-		    stretch->time.start_ns >= loop->end_ns)
+		    stretch->time.start_ns >= loop->end_ns || (stretch->is_part && !in_parts_too))
 			continue;
 		commands += stretch->commands;
 		actions += (double)stretch->actions;
 	}
-	return commands ? actions / commands * (double)loop->count / (double)loop->covered.steps
-			: 0;
+	return commands ? actions / commands : 0;
+}
+
+static double iterations_per_command(const struct loop *loop, const struct sampling *sampling)
+{
+	const double exact = actions_per_command(loop, sampling, false);
+
+	return (exact > 0 ? exact : actions_per_command(loop, sampling, true)) *
+	       (double)loop->count / (double)loop->covered.steps;
+}
+
+/* The stretch at that moment, if it has no more commands outside the loop than its ends cut off. */
+static const struct traced_stretch *filled_stretch(const struct loop *loop,
+						   const struct sampling *sampling, int64_t time_ns)
+{
+	const struct traced_stretch *stretch = sampling_stretch_at(sampling, time_ns);
+	uint64_t iterations = CUT_ITERATIONS;
+
+	if (!stretch)
+		return NULL;
+	vec_each (iteration, &loop->list)
+		iterations += iteration->asked_ns >= stretch->time.start_ns &&
+			      iteration->asked_ns < stretch->time.end_ns;
+	return stretch->actions <= iterations * loop->covered.steps / loop->count ? stretch : NULL;
+}
+
+/* A gap that touches this time is in or beside the loop. A cut iteration may be of any length. */
+static struct period reach_of(const struct loop *loop, const struct sampling *sampling)
+{
+	const int64_t first_ns = loop->list.at[0].asked_ns, slack_ns = 2 * loop->median_ns;
+	const struct traced_stretch *first = filled_stretch(loop, sampling, first_ns);
+	const struct traced_stretch *last =
+		filled_stretch(loop, sampling, loop->list.at[loop->list.count - 1].asked_ns);
+
+	return (struct period){(first ? first->time.start_ns : first_ns) - slack_ns,
+			       MAX(last ? last->time.end_ns : 0, loop->end_ns) + slack_ns};
 }
 
 struct untraced untraced_estimate(const struct loop *loop, const struct process_gaps *process,
@@ -24,7 +62,8 @@ struct untraced untraced_estimate(const struct loop *loop, const struct process_
 {
 	const struct sampling *sampling = gaps_sampling(process, backend);
 	const double rate = sampling ? iterations_per_command(loop, sampling) : 0;
-	const int64_t from_ns = loop->list.at[0].asked_ns, reach_ns = 2 * loop->median_ns;
+	const int64_t from_ns = loop->list.at[0].asked_ns;
+	const struct period reach = reach_of(loop, sampling);
 	double inner = 0, inner_ns = 0;
 	struct untraced untraced = {0};
 
@@ -32,8 +71,8 @@ struct untraced untraced_estimate(const struct loop *loop, const struct process_
 		const struct trace_gap *gap = &process->gaps.at[i];
 		const bool within = gap->time.start_ns > from_ns && gap->time.end_ns < loop->end_ns;
 
-		if (!gap->of_budget || gap->time.end_ns < from_ns - reach_ns ||
-		    gap->time.start_ns > loop->end_ns + reach_ns)
+		if (!gap->of_budget || gap->time.end_ns < reach.start_ns ||
+		    gap->time.start_ns > reach.end_ns)
 			continue;
 		/* The iterations at its two ends are cut, and so are not among the traced ones. */
 		untraced.count.usual += gap->commands.usual * rate + (within ? 1 : 0.5);
