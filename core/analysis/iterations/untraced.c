@@ -22,12 +22,23 @@ static double actions_per_command(const struct loop *loop, const struct sampling
 	return commands ? actions / commands : 0;
 }
 
+/* A time window may have cut the first and the last. */
+static double actions_per_iteration(const struct loop *loop)
+{
+	const double all = (double)loop->covered.steps;
+
+	if (loop->count <= 2 || loop->count > loop->list.count)
+		return all / (double)loop->count;
+	return (all - loop->list.at[0].commands - loop->list.at[loop->count - 1].commands) /
+	       (double)(loop->count - 2);
+}
+
 static double iterations_per_command(const struct loop *loop, const struct sampling *sampling)
 {
 	const double exact = actions_per_command(loop, sampling, false);
 
-	return (exact > 0 ? exact : actions_per_command(loop, sampling, true)) *
-	       (double)loop->count / (double)loop->covered.steps;
+	return (exact > 0 ? exact : actions_per_command(loop, sampling, true)) /
+	       actions_per_iteration(loop);
 }
 
 /* The stretch at that moment, if it has no more commands outside the loop than its ends cut off. */
@@ -35,14 +46,15 @@ static const struct traced_stretch *filled_stretch(const struct loop *loop,
 						   const struct sampling *sampling, int64_t time_ns)
 {
 	const struct traced_stretch *stretch = sampling_stretch_at(sampling, time_ns);
-	uint64_t iterations = CUT_ITERATIONS;
+	double iterations = CUT_ITERATIONS;
 
 	if (!stretch)
 		return NULL;
 	vec_each (iteration, &loop->list)
 		iterations += iteration->asked_ns >= stretch->time.start_ns &&
 			      iteration->asked_ns < stretch->time.end_ns;
-	return stretch->actions <= iterations * loop->covered.steps / loop->count ? stretch : NULL;
+	return (double)stretch->actions <= iterations * actions_per_iteration(loop) ? stretch
+										    : NULL;
 }
 
 /* A gap that touches this time is in or beside the loop. A cut iteration may be of any length. */
