@@ -12,6 +12,7 @@ from test_nvidia_switching import STEPPER, pytestmark, run, within  # noqa: F401
 STEP_NS, FORWARD_NS, BACKWARD_NS = 71_000, 40_000, 16_000
 ATTACHED = ["-s", "nvidia.detach=no"]
 KERNEL = "kernel_ns", "kernel_low_ns", "kernel_high_ns"
+COUNT = "count", "count_low", "count_high"
 TOTAL = "total_ns", "total_low_ns", "total_high_ns"
 
 
@@ -97,6 +98,24 @@ def test_stretches_outside_the_ranges_do_not_stand_for_a_gap_inside_them():
     assert holds() or holds()
 
 
+def test_a_set_up_outside_the_ranges_does_not_stand_for_a_gap_inside_them():
+    result, _ = run("init steps 30 marked 2000", "--budget", "0.1%", *ATTACHED)
+    outside = named(result["ranges"], "")
+    assert outside["kernel_low_ns"] < 40 * STEP_NS and outside["kernel_ns"] < 1000 * STEP_NS
+
+
+def test_work_in_nested_ranges_that_were_never_traced_counts_once():
+    result, _ = run("init push:outer steps 300 marked 2000 pop", "--budget", "0.1%", *ATTACHED)
+    outer = named(result["ranges"], "outer")
+    assert within(outer, 2300 * STEP_NS, *KERNEL) and outer["kernel_ns"] < 1.5 * 2300 * STEP_NS
+
+
+def test_the_last_gap_may_be_as_fast_as_the_stretch_before_it():
+    script = "init slow 60 detached stepped slow 1 steps 100 detached steps 2000"
+    result, truth = run(script, "--budget", "0.5%")
+    assert within(named(result["tally"], "update"), truth["update"], *COUNT)
+
+
 def test_an_untraced_step_has_no_paused_time_and_stands_beside_a_mean():
     script = "init steps 1000 pause sleep 500 resume steps 2500"
     result, _ = run(script, "--budget", "5%", *ATTACHED)
@@ -117,7 +136,7 @@ def test_a_window_counts_its_steps_whatever_its_ends_cut():
         for from_ns in (start_ns + end_ns) // 2, (2 * end_ns + next_ns) // 3:
             part = report("--from", f"{from_ns}ns", "--to", f"{last_ns}ns")
             steps = named(part["ranges"], "forward")["count"]
-            assert within(part["iterations"], steps, "count", "count_low", "count_high")
+            assert within(part["iterations"], steps, *COUNT)
 
 
 def test_dump_slow_says_once_that_it_cannot_see_into_gaps():
@@ -141,7 +160,7 @@ def test_a_part_of_a_detached_gap_has_no_more_than_the_whole():
     whole, gap = named(result["tally"], "update"), result["unrecorded"][0]
     part = report("--from", f"{gap['start_ns'] + gap['duration_ns'] // 4}ns")
     assert named(part["tally"], "update")["count"] <= whole["count"]
-    assert within(whole, truth["update"], "count", "count_low", "count_high")
+    assert within(whole, truth["update"], *COUNT)
 
 
 def test_a_detached_gap_ends_with_what_max_size_has_kept():
@@ -206,6 +225,7 @@ def test_a_window_that_cannot_take_back_a_guess_stays_an_estimate_and_says_so():
     def says_so():
         record_windows("init detached attached steps 300", "200ms", "-f", "json=last.json")
         last = json.loads(Path("last.json").read_text())
+        assert not (warned(last, "too many") and warned(last, "is missing"))
         updates = [row for row in last["tally"] if row["name"] == "update"]
         return warned(last, "too many") and updates and updates[0]["estimate"]
 

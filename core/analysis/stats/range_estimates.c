@@ -191,6 +191,13 @@ static double own_in_stretches(const struct range_use *use)
 	return use->traced_ns ? MAX(1 - use->inner_traced_ns / use->traced_ns, 0) : 0;
 }
 
+static double own_in_rates(const struct range_use *use)
+{
+	return use->traced_ns || !use->set_up_ns
+		       ? own_in_stretches(use)
+		       : MAX(1 - use->inner_set_up_ns / use->set_up_ns, 0);
+}
+
 static double own_in_gaps(const struct range_use *use)
 {
 	return MAX(1 - use->inner_gap_ns / use->gap_ns, 0);
@@ -204,6 +211,17 @@ static double surplus(const struct range_use *use, const struct range_use *lende
 		       : 0;
 }
 
+/* The inner ranges have the rest, which the ranges around both must not count twice. */
+static struct estimate cut_to_own(struct estimate estimate, double usual_share, double least_share)
+{
+	const double least_ns = least_share * MAX(estimate.ns - estimate.below_ns, 0);
+
+	estimate.above_ns += (1 - usual_share) * estimate.ns;
+	estimate.ns *= usual_share;
+	estimate.below_ns = estimate.ns - least_ns;
+	return estimate;
+}
+
 static struct estimate estimate_kind(const struct range_use *use, const struct range_use *all,
 				     size_t kind)
 {
@@ -212,7 +230,7 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	const struct estimate usual = guess(use, all, kind);
 
 	if (!lender)
-		return usual;
+		return cut_to_own(usual, own_in_gaps(use), 0);
 
 	struct estimate estimate = estimate_of(use, lender, unit, kind);
 	const double seen = own_in_stretches(lender), unseen = own_in_gaps(use);
@@ -220,8 +238,12 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	/* It may have had a phase of its own that no stretch has seen, or that only they have. */
 	if (unit == PER_COMMAND && unseen > seen)
 		estimate.above_ns += SPREAD_OF_PACE * (unseen - seen) * usual.ns;
-	else if (unit == PER_COMMAND && unseen < seen)
-		estimate.below_ns += (1 - unseen / seen) * MAX(estimate.ns - estimate.below_ns, 0);
+	if (unit == PER_COMMAND && unseen < own_in_rates(lender)) {
+		const double share = unseen / own_in_rates(lender);
+
+		/* Tracing shifts the shares of time, so a small difference says nothing. */
+		estimate = cut_to_own(estimate, MIN(SPREAD_OF_PACE * share, 1), share);
+	}
 	estimate.above_ns +=
 		SPREAD_OF_PACE * surplus(use, lender) *
 		MAX(rate_of(all, PER_COMMAND, kind),

@@ -172,6 +172,7 @@ static int64_t lay_over(struct range_samples *samples, struct range_use *use, st
 			struct range_sample *sample = sample_of(samples, use, stretch);
 
 			use->traced_ns += stretch->before ? traced_ns : 0;
+			use->set_up_ns += stretch->before ? 0 : traced_ns;
 			sample->time_ns[PER_COMMAND] += traced_ns;
 			sample->size[PER_COMMAND] += pace_of(stretch) * traced_ns;
 		}
@@ -314,6 +315,7 @@ static void tell_outer(struct range_samples *samples, const struct range_use *in
 		     use_of(samples, inner->process, inner->key.sampling, inner->key.scope->outer);
 	     use; use = use->family) {
 		use->inner_traced_ns += inner->traced_ns;
+		use->inner_set_up_ns += inner->set_up_ns;
 		use->inner_gap_ns += inner->gap_ns;
 	}
 }

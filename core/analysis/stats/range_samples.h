@@ -38,6 +38,7 @@ struct range_use {
 	struct range_sample *latest;
 	struct range_rates *rates; /* for range_estimates.c; one block of memory */
 	double traced_ns, inner_traced_ns; /* without the set-up; and that of its inner ranges */
+	double set_up_ns, inner_set_up_ns;
 	/* In the gaps: */
 	double gap_ns, inner_gap_ns, occurrences;
 	double cut; /* occurrences that are partly outside them */

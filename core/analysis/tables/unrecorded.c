@@ -53,10 +53,11 @@ static void warn_of(const struct analysis *analysis, const struct process_gaps *
 	const bool running = source_process_of(process->process)->running;
 	/* A range's estimate goes by its own time in the window. */
 	const bool has_debts = analysis->activity.gaps.adds_up && !analysis->pipeline->cut.range;
+	const bool lacks_stretch = sampling->unplaced.usual >= 1;
 
 	if (sampling->counted)
 		return;
-	if (sampling->unplaced.usual >= 1)
+	if (lacks_stretch)
 		source_warn(source,
 			    "the budget left no traced stretch of the %s backend in this part of "
 			    "the run, so its work there %s; take a longer part, or a larger budget",
@@ -67,10 +68,10 @@ static void warn_of(const struct analysis *analysis, const struct process_gaps *
 			    "the estimates include the %s backend's work in earlier windows, which "
 			    "had no traced stretch",
 			    sampling->backend);
-	if (has_debts && !running && sampling->counts.owed <= -1)
+	if (has_debts && !running && !lacks_stretch && sampling->counts.owed <= -1)
 		source_warn(source,
 			    "the windows have guessed about %.0f commands of the %s backend too "
-			    "many; gpuprof report on the capture has the right sums",
+			    "many; gpuprof report on the capture leaves those out",
 			    -sampling->counts.owed, sampling->backend);
 }
 

@@ -10,8 +10,6 @@
 /* How much faster than before the program may run, if that pace was detached or was not. */
 #define SPREAD_OF_KNOWN 1.25
 #define SPREAD_OF_GUESS 2
-/* A gap that was this many times slower than the program is now sets no bound on the next. */
-#define NEARLY_IDLE 10
 /* What an attached CUPTI takes of a bare launch's time. */
 #define IDLE_LAUNCH_NS 550
 /* No command takes less processor time. */
@@ -133,7 +131,7 @@ void unseen_begin(void)
 	if (spread != SPREAD_OF_KNOWN) {
 		pace = working_pace = seen / MAX(1 - seen * IDLE_LAUNCH_NS, 0.5);
 		spread = SPREAD_OF_GUESS;
-	} else if (seen > NEARLY_IDLE * MAX(pace, working_pace)) {
+	} else if (seen > spread * MAX(pace, working_pace)) {
 		/* This may be only another burst, so it raises the bound and not the guess. */
 		pace = seen;
 	}

@@ -20,6 +20,7 @@
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
  *   detached   takes steps until it has detached CUPTI
+ *   stepped    takes steps until it has subscribed again
  *   listening  waits until the tool would hear of `start`
  *   recorded   waits until kernels get records
  *   graph      makes a node of a graph
@@ -218,6 +219,12 @@ static void step_until_detached(void)
 		step();
 }
 
+static void step_until_attached(void)
+{
+	while (!standin_is_attached())
+		step();
+}
+
 static void await_listener(void)
 {
 	while (!standin_is_enabled(CUPTI_CB_DOMAIN_DRIVER_API,
@@ -389,6 +396,8 @@ static bool perform(const char *word, int64_t number)
 		plain_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 	else if (strcmp(word, "detached") == 0)
 		step_until_detached();
+	else if (strcmp(word, "stepped") == 0)
+		step_until_attached();
 	else if (strcmp(word, "replayed") == 0)
 		while (!standin_is_attached())
 			replay();
