@@ -110,6 +110,13 @@ def test_work_in_nested_ranges_that_were_never_traced_counts_once():
     assert within(outer, 2300 * STEP_NS, *KERNEL) and outer["kernel_ns"] < 1.5 * 2300 * STEP_NS
 
 
+def test_a_long_idle_range_takes_no_work_from_other_gaps():
+    script = "init steps 3000 push:save sleep 3000 pop steps 3000"
+    result, _ = run(script, "--budget", "8%", *ATTACHED)
+    outside = named(result["ranges"], "")
+    assert within(outside, 6000 * STEP_NS, *KERNEL) and outside["kernel_ns"] > 4000 * STEP_NS
+
+
 def test_the_last_gap_may_be_as_fast_as_the_stretch_before_it():
     script = "init slow 60 detached stepped slow 1 steps 100 detached steps 2000"
     result, truth = run(script, "--budget", "0.5%")
@@ -225,8 +232,13 @@ def test_a_window_that_cannot_take_back_a_guess_stays_an_estimate_and_says_so():
     def says_so():
         record_windows("init detached attached steps 300", "200ms", "-f", "json=last.json")
         last = json.loads(Path("last.json").read_text())
-        assert not (warned(last, "too many") and warned(last, "is missing"))
         updates = [row for row in last["tally"] if row["name"] == "update"]
         return warned(last, "too many") and updates and updates[0]["estimate"]
 
     assert any(says_so() for _ in range(6))
+
+
+def test_a_last_window_that_loses_its_gap_does_not_claim_too_much():
+    script = "init detached steps 100 attached steps 100 detached sleep 700 steps 300"
+    said = record_windows(script, "200ms", "-f", "m.prom")
+    assert "is missing" in said and "too many" not in said

@@ -203,6 +203,12 @@ static double own_in_gaps(const struct range_use *use)
 	return MAX(1 - use->inner_gap_ns / use->gap_ns, 0);
 }
 
+/* Commands are shared out gap by gap, so an inner range that only waits takes few. */
+static double own_commands(const struct range_use *use)
+{
+	return use->commands.usual ? MAX(1 - use->inner_commands / use->commands.usual, 0) : 0;
+}
+
 /* Only short occurrences fit in a stretch. These are the commands that longer ones may have had. */
 static double surplus(const struct range_use *use, const struct range_use *lender)
 {
@@ -230,7 +236,7 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	const struct estimate usual = guess(use, all, kind);
 
 	if (!lender)
-		return cut_to_own(usual, own_in_gaps(use), 0);
+		return cut_to_own(usual, own_commands(use), 0);
 
 	struct estimate estimate = estimate_of(use, lender, unit, kind);
 	const double seen = own_in_stretches(lender), unseen = own_in_gaps(use);
@@ -239,10 +245,11 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	if (unit == PER_COMMAND && unseen > seen)
 		estimate.above_ns += SPREAD_OF_PACE * (unseen - seen) * usual.ns;
 	if (unit == PER_COMMAND && unseen < own_in_rates(lender)) {
-		const double share = unseen / own_in_rates(lender);
+		const double least = unseen / own_in_rates(lender);
+		const double share = MAX(own_commands(use) / own_in_rates(lender), least);
 
 		/* Tracing shifts the shares of time, so a small difference says nothing. */
-		estimate = cut_to_own(estimate, MIN(SPREAD_OF_PACE * share, 1), share);
+		estimate = cut_to_own(estimate, MIN(SPREAD_OF_PACE * share, 1), least);
 	}
 	estimate.above_ns +=
 		SPREAD_OF_PACE * surplus(use, lender) *

@@ -317,6 +317,7 @@ static void tell_outer(struct range_samples *samples, const struct range_use *in
 		use->inner_traced_ns += inner->traced_ns;
 		use->inner_set_up_ns += inner->set_up_ns;
 		use->inner_gap_ns += inner->gap_ns;
+		use->inner_commands += inner->commands.usual;
 	}
 }
 

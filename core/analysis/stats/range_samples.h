@@ -40,7 +40,7 @@ struct range_use {
 	double traced_ns, inner_traced_ns; /* without the set-up; and that of its inner ranges */
 	double set_up_ns, inner_set_up_ns;
 	/* In the gaps: */
-	double gap_ns, inner_gap_ns, occurrences;
+	double gap_ns, inner_gap_ns, occurrences, inner_commands;
 	double cut; /* occurrences that are partly outside them */
 	struct amount commands;
 	size_t open_gap; /* the number of the stretch after the gap that open_ns is of */
