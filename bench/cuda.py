@@ -19,7 +19,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
-WARM_UP_TURNS = 3
+WARM_UP_REPEATS = 3
 # Dozens of processes may be importing PyTorch at once.
 START_SECONDS = 130
 CAPTURE = "run.gpuprof"
@@ -59,16 +59,19 @@ class Player:
         subprocess.run([self.gpuprof, "ctl", str(self.process.pid), "pause"], check=True)
         end = time.monotonic() + 1.5
         while time.monotonic() < end:
-            self.take_turn()
+            self.take_turn(1)
 
-    def take_turn(self) -> float:
+    def ask(self) -> float:
+        self.turns.send(b"!")
+        return float(self.turns.recv(64))
+
+    def take_turn(self, repeats: int) -> float:
         """NaN once the program has failed, so that the other tools still get their figures."""
         if self.turns.fileno() < 0:
             return math.nan
         os.killpg(self.process.pid, signal.SIGCONT)
         try:
-            self.turns.send(b"!")
-            seconds = float(self.turns.recv(64))
+            seconds = statistics.mean(self.ask() for _ in range(repeats))
         except (OSError, ValueError):
             print(f"no answer from {self.process.args!r}", file=sys.stderr)
             self.turns.close()
@@ -92,7 +95,7 @@ def check_capture(name: str, gpuprof: str, capture: Path) -> None:
         print(f"{name}: THAT IS WRONG, and its figures mean nothing")
 
 
-def play(commands: Commands, copies: int, seconds: float) -> Results:
+def play(commands: Commands, copies: int, seconds: float, repeats: int) -> Results:
     """Processes differ in speed for no reason, so each tool gets several."""
     results: Results = {name: [[] for _ in range(copies)] for name in commands}
     players = [(Player(commands[name]), turns) for name in commands for turns in results[name]]
@@ -104,12 +107,12 @@ def play(commands: Commands, copies: int, seconds: float) -> Results:
         for name, (player, _) in zip(names, players):
             if name.endswith("paused-later"):
                 player.pause()
-        for player, _ in players * WARM_UP_TURNS:
-            player.take_turn()
+        for player, _ in players:
+            player.take_turn(WARM_UP_REPEATS)
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             for player, turns in random.sample(players, len(players)):
-                turns.append(player.take_turn())
+                turns.append(player.take_turn(repeats))
     finally:
         for player, _ in players:
             player.close()
@@ -161,6 +164,7 @@ def main() -> None:
     parser.add_argument("--tools", help="only these, joined by commas")
     parser.add_argument("--copies", type=int, default=8, help="at least 2")
     parser.add_argument("--seconds", type=float, default=60, help="for each workload")
+    parser.add_argument("--repeats", type=int, default=1, help="of the workload in each turn")
     parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
     options = parser.parse_args()
     socket.setdefaulttimeout(START_SECONDS)
@@ -194,7 +198,8 @@ def main() -> None:
             commands = {name: tools[name] + program for name in chosen if name in tools}
             if workload == "step" and "torch.profiler" in chosen:
                 commands["torch.profiler"] = [*program[:-1], "--profiler", program[-1]]
-            show(workload, play(commands, options.copies, options.seconds), list(peers))
+            results = play(commands, options.copies, options.seconds, options.repeats)
+            show(workload, results, list(peers))
             sys.stdout.flush()
 
 
