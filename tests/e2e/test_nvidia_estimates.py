@@ -117,7 +117,7 @@ def test_a_long_idle_range_takes_no_work_from_other_gaps():
     assert within(outside, 6000 * STEP_NS, *KERNEL) and outside["kernel_ns"] > 4000 * STEP_NS
 
 
-def test_the_last_gap_may_be_as_fast_as_the_stretch_before_it():
+def test_the_last_gap_may_be_as_fast_as_it_began():
     script = "init slow 60 detached stepped slow 1 steps 100 detached steps 2000"
     result, truth = run(script, "--budget", "0.5%")
     assert within(named(result["tally"], "update"), truth["update"], *COUNT)

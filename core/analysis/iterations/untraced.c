@@ -73,7 +73,11 @@ struct untraced untraced_estimate(const struct loop *loop, const struct process_
 				  const char *backend)
 {
 	const struct sampling *sampling = gaps_sampling(process, backend);
-	const double rate = sampling ? iterations_per_command(loop, sampling) : 0;
+
+	if (!sampling)
+		return (struct untraced){0};
+
+	const double rate = iterations_per_command(loop, sampling);
 	const int64_t from_ns = loop->list.at[0].asked_ns;
 	const struct period reach = reach_of(loop, sampling);
 	double inner = 0, inner_ns = 0;

@@ -185,28 +185,10 @@ static struct estimate guess(const struct range_use *use, const struct range_use
 				 .above_ns = estimate.above_ns};
 }
 
-/* The shares of a scope's time that were outside inner ranges. */
-static double own_in_stretches(const struct range_use *use)
+/* The share of a scope's time or commands that was outside inner ranges. */
+static double own_share(double inner, double all)
 {
-	return use->traced_ns ? MAX(1 - use->inner_traced_ns / use->traced_ns, 0) : 0;
-}
-
-static double own_in_rates(const struct range_use *use)
-{
-	return use->traced_ns || !use->set_up_ns
-		       ? own_in_stretches(use)
-		       : MAX(1 - use->inner_set_up_ns / use->set_up_ns, 0);
-}
-
-static double own_in_gaps(const struct range_use *use)
-{
-	return MAX(1 - use->inner_gap_ns / use->gap_ns, 0);
-}
-
-/* Commands are shared out gap by gap, so an inner range that only waits takes few. */
-static double own_commands(const struct range_use *use)
-{
-	return use->commands.usual ? MAX(1 - use->inner_commands / use->commands.usual, 0) : 0;
+	return all ? MAX(1 - inner / all, 0) : 0;
 }
 
 /* Only short occurrences fit in a stretch. These are the commands that longer ones may have had. */
@@ -234,22 +216,26 @@ static struct estimate estimate_kind(const struct range_use *use, const struct r
 	const enum range_unit unit = unit_of(use->family);
 	const struct range_use *lender = lender_of(use, unit);
 	const struct estimate usual = guess(use, all, kind);
+	/* Commands are shared out gap by gap, so an inner range that only waits takes few. */
+	const double own_commands = own_share(use->inner_commands, use->commands.usual);
 
 	if (!lender)
-		return cut_to_own(usual, own_commands(use), 0);
+		return cut_to_own(usual, own_commands, 0);
 
 	struct estimate estimate = estimate_of(use, lender, unit, kind);
-	const double seen = own_in_stretches(lender), unseen = own_in_gaps(use);
+	const double seen = own_share(lender->inner_traced_ns, lender->traced_ns);
+	const double unseen = own_share(use->inner_gap_ns, use->gap_ns);
+	const double in_rates =
+		lender->traced_ns ? seen : own_share(lender->inner_set_up_ns, lender->set_up_ns);
 
 	/* It may have had a phase of its own that no stretch has seen, or that only they have. */
 	if (unit == PER_COMMAND && unseen > seen)
 		estimate.above_ns += SPREAD_OF_PACE * (unseen - seen) * usual.ns;
-	if (unit == PER_COMMAND && unseen < own_in_rates(lender)) {
-		const double least = unseen / own_in_rates(lender);
-		const double share = MAX(own_commands(use) / own_in_rates(lender), least);
+	if (unit == PER_COMMAND && unseen < in_rates) {
+		const double share = MAX(own_commands, unseen) / in_rates;
 
 		/* Tracing shifts the shares of time, so a small difference says nothing. */
-		estimate = cut_to_own(estimate, MIN(SPREAD_OF_PACE * share, 1), least);
+		estimate = cut_to_own(estimate, MIN(SPREAD_OF_PACE * share, 1), unseen / in_rates);
 	}
 	estimate.above_ns +=
 		SPREAD_OF_PACE * surplus(use, lender) *
