@@ -12,6 +12,8 @@
 #define SINK "top"
 #define PERIOD_NS NS_PER_S
 #define LENGTH_NS (5 * NS_PER_S)
+/* A budget's stretches can be many seconds apart. */
+#define BUDGET_LENGTH_NS (20 * NS_PER_S)
 #define LOOK_PERIOD_NS (50 * NS_PER_MS)
 /* It rests this many times as long as it works, so a busy program keeps its processors. */
 #define REST_FACTOR 4
@@ -20,7 +22,6 @@ struct watcher {
 	struct running run;
 	struct report_plan plan;
 	int64_t period_ns; /* 0 to show it once */
-	int64_t length_ns;
 };
 
 static int list_runs(const running_vec *runs)
@@ -89,9 +90,14 @@ static int plan(struct watcher *watcher, const struct context *context)
 	watcher->period_ns = repeats		? MIN(every->number, TIME_LIMIT)
 			     : is_interactive() ? PERIOD_NS
 						: 0;
-	watcher->length_ns = watcher->plan.cut.last_ns ? watcher->plan.cut.last_ns : LENGTH_NS;
-	watcher->length_ns = MIN(watcher->length_ns, TIME_LIMIT);
 	return status;
+}
+
+static int64_t shown_ns(const struct watcher *watcher)
+{
+	if (watcher->plan.cut.last_ns)
+		return MIN(watcher->plan.cut.last_ns, TIME_LIMIT);
+	return watcher->run.session->budget_ppm ? BUDGET_LENGTH_NS : LENGTH_NS;
 }
 
 /* Its gpuprof holds the lock until the capture is finished. */
@@ -127,7 +133,7 @@ static int show(struct watcher *watcher, struct windows *windows)
 			is_over(&watcher->run) ? INT64_MAX : start_ns - WINDOW_DELAY_NS;
 		struct window window;
 
-		if (windows_latest(windows, until_ns, watcher->length_ns, &window) < 0 ||
+		if (windows_latest(windows, until_ns, shown_ns(watcher), &window) < 0 ||
 		    series_write(&watcher->plan, &window, NULL, STDOUT_FILENO) < 0)
 			return EXIT_FAILURE;
 

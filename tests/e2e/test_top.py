@@ -130,6 +130,19 @@ def test_a_pipe_gets_plain_text_once_or_until_its_reader_leaves():
         run.communicate("\n")
 
 
+def test_it_looks_further_back_under_a_budget():
+    def seconds(run):
+        found = re.search(r"recording, last ([\d.]+) s", gpuprof("top", run.pid).stdout)
+        return float(found[1]) if found else 0
+
+    with (
+        start(MARKER, "await", stdin=subprocess.PIPE) as plain,
+        start("--budget", "2%", "-o", "b.gpuprof", MARKER, "await", stdin=subprocess.PIPE) as run,
+    ):
+        wait_until(lambda: seconds(run) > 5)
+        assert seconds(plain) == 5
+
+
 def test_a_call_in_progress_is_not_taken_for_an_idle_device(monkeypatch):
     monkeypatch.setenv("BLOCKS", "1")
     with start(LATE, 1, 0, "k", stdin=subprocess.PIPE) as run:
