@@ -400,6 +400,18 @@ def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
     assert awaited - queued > 20 * 200 / 2
 
 
+def test_a_detached_gap_costs_a_hundredth_of_its_processor_time():
+    result, _ = run("init detached steps 6000", "--budget", "0.01%")
+    assert result["overhead"]["estimated_ns"] > 0.009 * 6000 * 18 * 10_000
+
+
+def test_that_leaves_less_of_the_budget_for_stretches():
+    """Without that cost, they would get about 1.4% of the run."""
+    result, truth = run("init steps 12000", "--budget", "2%", "-s", "core.stacks=no")
+    timed = sum(row["timed"] for row in result["tally"] if row["category"] == "kernel")
+    assert truth["detachments"] >= 2 and timed * 5000 < 0.011 * result["run"]["wall_ns"]
+
+
 def test_sleep_earns_no_credit():
     """A busy machine's stalls do earn some, so the budget is small and the sleep long."""
     result, _ = run("init" + " sleep 150 gemm 500" * 10, "--budget", "2%", "-s", "nvidia.detach=no")

@@ -13,6 +13,8 @@
 /* A shorter pause is not worth the 15 ms of detaching and attaching. */
 #define LONG_PAUSE_NS NS_PER_S
 #define PAUSED_SHARE 0.005
+/* A detached CUPTI has left holes in the program's heap; docs/budget.md has the source. */
+#define DETACHED_SHARE 0.01
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
 /* For the callback that detached CUPTI to return. Subscribing before that crashes. */
 #define RETURN_NS (5 * NS_PER_MS)
@@ -286,6 +288,7 @@ const char *attachment_start(void)
 	pthread_mutex_unlock(&lock);
 	if (broken)
 		return trace.cause;
+	stretches.blind_share = DETACHED_SHARE;
 	if (recorder->budget())
 		stretches_start(&stretches, recorder, BACKEND, recorder->budget(), false);
 	recorder->on_resume(on_resume);
