@@ -12,7 +12,6 @@
 
 /* A shorter pause is not worth the 15 ms of detaching and attaching. */
 #define LONG_PAUSE_NS NS_PER_S
-#define PAUSED_SHARE 0.005
 /* A detached CUPTI has left holes in the program's heap; docs/budget.md has the source. */
 #define DETACHED_SHARE 0.01
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
@@ -324,8 +323,9 @@ bool attachment_was_off(int64_t from_ns, int64_t to_ns)
 static bool is_worth_detaching(bool paused, int64_t now_ns)
 {
 	if (paused)
-		return habits_idle_cost() > PAUSED_SHARE && now_ns - off_ns >= LONG_PAUSE_NS;
-	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
+		return habits_idle_cost() > DETACHED_SHARE && now_ns - off_ns >= LONG_PAUSE_NS;
+	return stretches.state == STRETCH_GAP &&
+	       habits_idle_cost() > MAX(stretches.share / 2, DETACHED_SHARE);
 }
 
 static void subscribe_again(bool all_calls)
