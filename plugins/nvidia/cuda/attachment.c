@@ -12,7 +12,7 @@
 
 /* A shorter pause is not worth the 15 ms of detaching and attaching. */
 #define LONG_PAUSE_NS NS_PER_S
-/* A detached CUPTI has left holes in the program's heap; docs/budget.md has the source. */
+/* What a program still loses once CUPTI is detached; docs/budget.md has the source. */
 #define DETACHED_SHARE 0.01
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
 /* For the callback that detached CUPTI to return. Subscribing before that crashes. */
