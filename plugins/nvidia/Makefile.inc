@@ -85,6 +85,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/call_table.h \
 	plugins/nvidia/cuda/calls.c \
 	plugins/nvidia/cuda/costs.c \
+	plugins/nvidia/cuda/cupti_heap.c \
 	plugins/nvidia/cuda/dormancy.c \
 	plugins/nvidia/cuda/graphs.c \
 	plugins/nvidia/cuda/habits.c \

@@ -11,6 +11,7 @@ tests_nvidia_libcuda_la_SOURCES = \
 	tests/nvidia/standin/activity.h \
 	tests/nvidia/standin/cards.c \
 	tests/nvidia/standin/entries.c \
+	tests/nvidia/standin/heap.c \
 	tests/nvidia/standin/manager.c \
 	tests/nvidia/standin/sampling.c \
 	tests/nvidia/standin/standin.h \

@@ -45,6 +45,8 @@ static THREAD_LOCAL bool is_busy;
 static void open_cupti(void)
 {
 	broken = !trace_open(&trace, getenv(CUPTI_VARIABLE));
+	if (!broken)
+		cupti_heap_start();
 }
 
 bool attachment_open(void)

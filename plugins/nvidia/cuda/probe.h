@@ -74,6 +74,9 @@ static inline bool attachment_traces(void)
 	return records_on && stretches_trace(&stretches);
 }
 
+/* cupti_heap.c: once CUPTI's functions have been found. */
+void cupti_heap_start(void);
+
 /* habits.c */
 void habits_start(uint32_t version);
 /* `kind` is an enum call_kind of a driver's call. */

@@ -27,6 +27,11 @@ int64_t tape_number(const char *word);
 size_t tape_bytes(const char *word, void *bytes);
 int64_t clock_now(clockid_t clock);
 
+void *standin_malloc(size_t size);
+void *standin_calloc(size_t count, size_t each);
+char *standin_strdup(const char *text);
+void standin_free(void *block);
+
 /* For the player. */
 void player_nccl(const struct line *line);
 /* Starts the tool, as cuInit does. */
