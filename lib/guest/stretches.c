@@ -229,14 +229,8 @@ void stretches_pass_time(struct stretches *stretches, bool blind)
 
 	const int64_t now_ns = clock_ns();
 
-	if (blind) {
-		const int64_t worked_ns = work_clock_advance_strictly(&stretches->clock, now_ns);
-		const int64_t cost_ns = (int64_t)(stretches->blind_share * (double)worked_ns);
-
-		stretches->recorder->spend(cost_ns, false);
-		stretches->cost_ns += cost_ns;
-		earn(stretches, worked_ns);
-	}
+	if (blind)
+		earn(stretches, work_clock_advance_strictly(&stretches->clock, now_ns));
 	if (!stretches_trace(stretches))
 		write_piece(stretches, now_ns);
 	pthread_mutex_unlock(&stretches->lock);

@@ -27,7 +27,6 @@ enum stretch_state {
 struct stretches {
 	const struct gpuprof_recorder *recorder;
 	double share; /* of the program's time */
-	double blind_share; /* a probe may set what a gap costs of it while it is blind */
 	bool counted; /* the probe records the commands of a gap too, untimed */
 	int32_t pid;
 	uint32_t gap_label, stretch_label;

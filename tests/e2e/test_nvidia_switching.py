@@ -145,13 +145,13 @@ def test_the_kernels_of_a_detached_gap_are_counted_by_their_numbers():
 
 
 def test_copies_at_the_start_do_not_swell_the_kernels_of_later_gaps():
-    result, truth = run("init copies 500 steps 3000 attached steps 200", "--budget", "3%")
+    result, truth = run("init copies 500 steps 3000 attached steps 200", "--budget", "2%")
     assert truth["detachments"] and not warned(result, "no traced stretch")
     assert named(result["tally"], "multiply")["count"] < 1.15 * truth["multiply"]
 
 
 def test_detached_gaps_between_stretches_of_copies_are_guessed_from_the_pace():
-    result, truth = run("init steps 10 copies 80000", "--budget", "3%")
+    result, truth = run("init steps 10 copies 80000", "--budget", "2%")
     [row] = [row for row in result["tally"] if row["category"] == "h2d"]
     assert truth["detachments"] and row["count_low"] <= truth["copies"] <= row["count_high"]
 
@@ -398,24 +398,6 @@ def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
     # Switching is charged as long as it took, which a busy machine only adds to.
     awaited, queued = (min(cost(word) for _ in range(3)) for word in ("awaited", "replays"))
     assert awaited - queued > 20 * 200 / 2
-
-
-def test_a_detached_gap_costs_a_hundredth_of_its_processor_time():
-    result, _ = run("init detached steps 6000", "--budget", "0.01%")
-    assert result["overhead"]["estimated_ns"] > 0.009 * 6000 * 18 * 10_000
-
-
-def test_that_leaves_less_of_the_budget_for_stretches():
-    """Without that cost, they would get about 1.4% of the run."""
-    result, truth = run("init steps 12000", "--budget", "2%", "-s", "core.stacks=no")
-    timed = sum(row["timed"] for row in result["tally"] if row["category"] == "kernel")
-    assert truth["detachments"] >= 2 and timed * 5000 < 0.011 * result["run"]["wall_ns"]
-
-
-def test_cupti_stays_where_detaching_would_cost_more():
-    """Attached, it takes 0.8% at this pace, which is over half of the budget."""
-    result, truth = run("init slow 125 gemm 5000", "--budget", "0.1%")
-    assert result["unrecorded"] and not truth["detachments"]
 
 
 def test_sleep_earns_no_credit():

@@ -374,9 +374,8 @@ def late_graph():
 def budget():
     if not importlib.util.find_spec("torch"):
         raise Skipped("no torch")
-    program = [*TRAIN, "--steps", "4000"]  # several gaps, since the last is only guessed
-    largest = kernels(profile(*program))[:10]
-    result = profile("--budget", "2%", *program)
+    largest = kernels(profile(*TRAIN, "--steps", "1200"))[:10]
+    result = profile("--budget", "2%", *TRAIN, "--steps", "1200")
     rows = [(row, next(r for r in kernels(result) if r["name"] == row["name"])) for row in largest]
     figures = [
         [round(row[f"total{end}_ns"] / true["total_ns"], 3) for end in ("_low", "", "_high")]

@@ -12,8 +12,7 @@
 
 /* A shorter pause is not worth the 15 ms of detaching and attaching. */
 #define LONG_PAUSE_NS NS_PER_S
-/* What a program still loses once CUPTI is detached; docs/budget.md has the source. */
-#define DETACHED_SHARE 0.01
+#define PAUSED_SHARE 0.005
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
 /* For the callback that detached CUPTI to return. Subscribing before that crashes. */
 #define RETURN_NS (5 * NS_PER_MS)
@@ -289,7 +288,6 @@ const char *attachment_start(void)
 	pthread_mutex_unlock(&lock);
 	if (broken)
 		return trace.cause;
-	stretches.blind_share = DETACHED_SHARE;
 	if (recorder->budget())
 		stretches_start(&stretches, recorder, BACKEND, recorder->budget(), false);
 	recorder->on_resume(on_resume);
@@ -325,9 +323,8 @@ bool attachment_was_off(int64_t from_ns, int64_t to_ns)
 static bool is_worth_detaching(bool paused, int64_t now_ns)
 {
 	if (paused)
-		return habits_idle_cost() > DETACHED_SHARE && now_ns - off_ns >= LONG_PAUSE_NS;
-	return stretches.state == STRETCH_GAP &&
-	       habits_idle_cost() > MAX(stretches.share / 2, DETACHED_SHARE);
+		return habits_idle_cost() > PAUSED_SHARE && now_ns - off_ns >= LONG_PAUSE_NS;
+	return stretches.state == STRETCH_GAP && habits_idle_cost() > stretches.share / 2;
 }
 
 static void subscribe_again(bool all_calls)
