@@ -77,7 +77,7 @@ static const char *advice(const struct overhead *overhead)
 		return NULL;
 	if (overhead->budget_percent)
 		return unavoidable_percent > overhead->budget_percent
-			       ? "the fixed costs alone exceed the budget"
+			       ? "calls and counts alone exceed the budget"
 			       : NULL;
 	if (overhead->cost_percent <= WORTH_SAYING_PERCENT)
 		return NULL;

@@ -12,6 +12,7 @@
 
 /* A shorter pause is not worth the 15 ms of detaching and attaching. */
 #define LONG_PAUSE_NS NS_PER_S
+/* Nor is one in which CUPTI takes less of the time than this. */
 #define PAUSED_SHARE 0.005
 #define YOUNG_GAP_NS (100 * NS_PER_MS)
 /* For the callback that detached CUPTI to return. Subscribing before that crashes. */
@@ -44,8 +45,6 @@ static THREAD_LOCAL bool is_busy;
 static void open_cupti(void)
 {
 	broken = !trace_open(&trace, getenv(CUPTI_VARIABLE));
-	if (!broken)
-		cupti_heap_start();
 }
 
 bool attachment_open(void)
@@ -274,8 +273,10 @@ const char *attachment_start(void)
 	CUptiResult result = call_table_fill();
 
 	habits_start(trace.version);
-	if (habits_allow_detaching())
+	if (habits_allow_detaching()) {
+		cupti_heap_start();
 		dormancy_listen();
+	}
 	if (!result && !(paused && hold == DETACHED && dormancy_begin()))
 		result = aside ? subscribe(!paused) : make_ready(!paused);
 	if (!result && !aside && !paused)

@@ -12,45 +12,41 @@
 #include <malloc.h>
 #include <string.h>
 
-/* glibc's blocks have a whole number of units, and can use the next one's first word too. */
+/* The usable size of a block of glibc's is a multiple of UNIT, plus EXTRA. */
 #define UNIT 16
-#define OVERHANG 8
-/* The sizes of the shelves double in this many steps. */
+#define EXTRA 8
+/* There are this many size classes for each power of two. */
 #define STEPS 8
 #define DOUBLINGS 16
 #define LARGEST_BLOCK ((size_t)UNIT * STEPS << DOUBLINGS)
-#define LARGEST_SMALL_BLOCK 4096
-/* For small blocks, and again for large ones, of which CUPTI 13.0 has 15 MB. */
-#define MOST_KEPT_BYTES (20 << 20)
+/* Each class under 1 KiB has its own limit. The rest share one, and need 15 MB in CUPTI 13.0. */
+#define SMALL_CLASSES 32
+#define SMALL_LIMIT (1 << 20)
+#define LARGE_LIMIT (20 << 20)
 
-struct shelf {
+struct free_list {
 	void *first; /* each block begins with the address of the next */
-	size_t room; /* for as many as were asked for, so that others' blocks do not pile up */
+	size_t lent; /* it takes no more blocks back than this, so that others' do not pile up */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct shelf shelves[(DOUBLINGS + 1) * STEPS + 1];
-static size_t kept_bytes[2];
+static struct free_list lists[(DOUBLINGS + 1) * STEPS + 1];
+static size_t kept_bytes[SMALL_CLASSES + 1];
 
-static size_t size_of_shelf(size_t number)
+static size_t size_of_class(size_t index)
 {
-	const size_t doublings = MAX(number / STEPS, 1) - 1;
+	const size_t doublings = MAX(index / STEPS, 1) - 1;
 
-	return ((number - doublings * STEPS) << doublings) * UNIT + OVERHANG;
+	return ((index - doublings * STEPS) << doublings) * UNIT + EXTRA;
 }
 
-/* The last whose size is at most this, which is at least OVERHANG. */
-static size_t shelf_within(size_t size)
+/* The largest size class that fits in `size`, which must be at least EXTRA. */
+static size_t class_within(size_t size)
 {
-	const size_t units = (size - OVERHANG) / UNIT;
+	const size_t units = (size - EXTRA) / UNIT;
 	const size_t doublings = (size_t)(63 - __builtin_clzll(MAX(units / STEPS, 1)));
 
 	return doublings * STEPS + (units >> doublings);
-}
-
-static size_t *kept_bytes_for(size_t size)
-{
-	return &kept_bytes[size > LARGEST_SMALL_BLOCK];
 }
 
 /* Returns NULL if none is kept. It raises `size` to what a new block needs to be kept later. */
@@ -59,15 +55,15 @@ static void *take(size_t *size)
 	if (*size > LARGEST_BLOCK || pthread_mutex_trylock(&lock) != 0)
 		return NULL;
 
-	const size_t number = shelf_within(MAX(*size, UNIT) - 1) + 1;
-	struct shelf *shelf = &shelves[number];
-	void **block = shelf->first;
+	const size_t index = class_within(MAX(*size, UNIT) - 1) + 1;
+	struct free_list *list = &lists[index];
+	void **block = list->first;
 
-	*size = size_of_shelf(number);
-	shelf->room++;
+	*size = size_of_class(index);
+	list->lent++;
 	if (block) {
-		shelf->first = *block;
-		*kept_bytes_for(*size) -= *size;
+		list->first = *block;
+		kept_bytes[MIN(index, SMALL_CLASSES)] -= *size;
 	}
 	pthread_mutex_unlock(&lock);
 	return block;
@@ -75,20 +71,25 @@ static void *take(size_t *size)
 
 static bool keep(void **block)
 {
-	const size_t number = shelf_within(malloc_usable_size(block));
+	size_t index = class_within(malloc_usable_size(block));
 
-	if (number >= LENGTH(shelves) || pthread_mutex_trylock(&lock) != 0)
+	if (index >= LENGTH(lists) || pthread_mutex_trylock(&lock) != 0)
 		return false;
+	/* malloc gives a unit too many where the rest of a hole would be useless. */
+	if (index && !lists[index].lent)
+		index--;
 
-	struct shelf *shelf = &shelves[number];
-	const size_t size = size_of_shelf(number);
-	const bool keeps = shelf->room && *kept_bytes_for(size) + size <= MOST_KEPT_BYTES;
+	struct free_list *list = &lists[index];
+	size_t *kept = &kept_bytes[MIN(index, SMALL_CLASSES)];
+	const size_t with_it = *kept + size_of_class(index);
+	const bool keeps =
+		list->lent && with_it <= (index < SMALL_CLASSES ? SMALL_LIMIT : LARGE_LIMIT);
 
-	shelf->room -= shelf->room > 0;
+	list->lent -= list->lent > 0;
 	if (keeps) {
-		*block = shelf->first;
-		shelf->first = block;
-		*kept_bytes_for(size) += size;
+		*block = list->first;
+		list->first = block;
+		*kept = with_it;
 	}
 	pthread_mutex_unlock(&lock);
 	return keeps;
@@ -156,10 +157,10 @@ static void note_malloc(const struct import *import, void *called)
 		*(void **)called = *import->slot;
 }
 
-/* Its address would not tell: in Python, that is a stub of the executable's. */
+/* `&malloc` can be a stub in the executable, as in Python. Our import has the real function. */
 static int find_our_malloc(struct dl_phdr_info *library, size_t size, void *called)
 {
-	if (library_holds(library, shelves))
+	if (library_holds(library, lists))
 		imports_each(library, note_malloc, called);
 	return 0;
 }
