@@ -6,7 +6,6 @@
 #include "spool/switches.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -54,11 +53,6 @@ int pause_signal_named(const struct value *setting)
 			 setting->origin, setting->text);
 }
 
-void pause_wake(struct session *session)
-{
-	syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
-}
-
 /* By how much `switches` has to grow. */
 static uint32_t steps_to(const struct session *session, uint32_t switches, enum pause_switch wanted)
 {
@@ -83,7 +77,7 @@ bool pause_switch(struct session *session, const char *folder, enum pause_switch
 		if (!switches_note(folder, switches, switches + steps, session->switched_ns))
 			session->untimed = true;
 	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));
-	pause_wake(session);
+	session_wake_samplers(session);
 	return true;
 }
 
@@ -94,12 +88,19 @@ bool pause_is_on(const struct session *session)
 	return switches && session_is_paused(session, switches);
 }
 
+bool pause_lets_samplers_rest(const struct session *session)
+{
+	const uint32_t switches = session->switches;
+
+	return session_is_paused(session, switches) && (switches || !session->self_resumed);
+}
+
 void pause_sleep(struct session *session, int64_t ns)
 {
 	const struct timespec timeout = clock_timespec(ns);
 	const uint32_t switches = session->switches;
 
-	if (session_is_paused(session, switches))
+	if (pause_lets_samplers_rest(session))
 		syscall(SYS_futex, &session->switches, FUTEX_WAIT, switches, &timeout, NULL, 0);
 }
 

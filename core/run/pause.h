@@ -19,9 +19,10 @@ enum pause_switch {
 bool pause_switch(struct session *session, const char *folder, enum pause_switch wanted);
 /* Whether a switch has paused it. --paused alone has not. */
 bool pause_is_on(const struct session *session);
-/* Sleeps until it is resumed or pause_wake is called, for `ns` at most. */
+/* That, or --paused until a process first resumes on its own. */
+bool pause_lets_samplers_rest(const struct session *session);
+/* Sleeps until that ends or session_wake_samplers is called, for `ns` at most. */
 void pause_sleep(struct session *session, int64_t ns);
-void pause_wake(struct session *session);
 
 /* The signal that the setting names, 0 if it is unset, or -1 after saying why. */
 int pause_signal_named(const struct value *setting);

@@ -54,7 +54,7 @@ static struct session *session;
 
 static bool sampler_paused(const struct gpuprof_sampling *sampling)
 {
-	return pause_is_on(session);
+	return pause_lets_samplers_rest(session);
 }
 
 static bool sampler_rest(const struct gpuprof_sampling *sampling)
@@ -271,7 +271,7 @@ void samplers_stop(struct samplers *samplers)
 	vec_each (sampler, &samplers->all)
 		shutdown(sampler->channel, SHUT_WR);
 	if (samplers->all.count)
-		pause_wake(samplers->session);
+		session_wake_samplers(samplers->session);
 	vec_each (sampler, &samplers->all) {
 		if (!sampler->ended)
 			stop(samplers, sampler, deadline_ns);

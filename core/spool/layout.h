@@ -25,7 +25,10 @@
 
 #include <fcntl.h>
 #include <gpuprof/record.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The last byte of each is the layout's version. */
@@ -75,12 +78,19 @@ struct session {
 	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
 	_Atomic uint32_t untimed; /* the time of a switch could not be written */
+	_Atomic uint32_t self_resumed; /* a process has ended a pause on its own */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
 
 static inline bool session_is_paused(const struct session *session, uint32_t switches)
 {
 	return (session->start_paused + switches) % 2;
+}
+
+/* Samplers sleep on `switches` during a pause. */
+static inline void session_wake_samplers(struct session *session)
+{
+	syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 /* Returns a descriptor, or -1. */

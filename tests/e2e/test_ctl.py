@@ -267,21 +267,30 @@ def test_a_dump_of_a_busy_run_has_each_call_once(limits):
         process.wait()
 
 
-def test_a_paused_run_rests(run):
+def check_that_samplers_rest(process, resume):
     """The stack sampler looks about 200 times a second at a thread that gives a GPU no work."""
-    process = run("/usr/bin/python3", "-c", "print('ready', flush=True); input()")
     helpers = set(children(process.pid)) - {status(process.pid)["program"]}
 
     def wakes():
         texts = [Path(f"/proc/{pid}/status").read_text() for pid in (process.pid, *helpers)]
         return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", t)[1]) for t in texts)
 
-    gpuprof("ctl", process.pid, "pause")
     before, started = wakes(), time.monotonic()
     time.sleep(0.5)
     assert helpers and wakes() - before < 10 + 25 * (time.monotonic() - started)
-    gpuprof("ctl", process.pid, "resume")
+    resume()
     wait_until(lambda: wakes() - before > 100 + 25 * (time.monotonic() - started))
+
+
+def test_a_paused_run_rests(run):
+    process = run("/usr/bin/python3", "-c", "print('ready', flush=True); input()")
+    gpuprof("ctl", process.pid, "pause")
+    check_that_samplers_rest(process, lambda: gpuprof("ctl", process.pid, "resume"))
+
+
+def test_a_run_that_starts_paused_rests_until_its_program_resumes(run):
+    process = run("--paused", MARKER, "await", "resume", "await")
+    check_that_samplers_rest(process, lambda: go_on(process))
 
 
 def test_ctl_says_why_it_cannot(run):
