@@ -88,7 +88,7 @@ def test_a_block_has_the_size_and_the_contents_that_were_asked_for():
     body = """
     for (size_t size = 0; size < 20 << 20; size += 1 + size / 100) {
         char *block = standin_calloc(size, 1);
-        assert(malloc_usable_size(block) >= size && malloc_usable_size(block) < size * 1.3 + 4200);
+        assert(malloc_usable_size(block) >= size && malloc_usable_size(block) < size * 1.2 + 4200);
         assert(!size || (!*block && !memcmp(block, block + 1, size - 1)));
         standin_free(memset(block, 'x', size));
     }
