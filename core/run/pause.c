@@ -90,18 +90,16 @@ bool pause_is_on(const struct session *session)
 
 bool pause_lets_samplers_rest(const struct session *session)
 {
-	const uint32_t switches = session->switches;
-
-	return session_is_paused(session, switches) && (switches || !session->self_resumed);
+	return pause_is_on(session) ||
+	       (session->start_paused && !session->switches && !session->self_resumed);
 }
 
-void pause_sleep(struct session *session, int64_t ns)
+void pause_sleep(struct session *session, uint32_t heard, int64_t ns)
 {
 	const struct timespec timeout = clock_timespec(ns);
-	const uint32_t switches = session->switches;
 
 	if (pause_lets_samplers_rest(session))
-		syscall(SYS_futex, &session->switches, FUTEX_WAIT, switches, &timeout, NULL, 0);
+		syscall(SYS_futex, &session->sampler_bell, FUTEX_WAIT, heard, &timeout, NULL, 0);
 }
 
 static void on_signal(int number)

@@ -13,16 +13,15 @@ enum pause_switch {
 
 /*
  * The one way to change `switches`, for any process or signal handler. It notes the time in the
- * spool's folder, and wakes all that sleep on that futex. False if the session was in that state
- * already.
+ * spool's folder, and wakes the samplers. False if the session was in that state already.
  */
 bool pause_switch(struct session *session, const char *folder, enum pause_switch wanted);
 /* Whether a switch has paused it. --paused alone has not. */
 bool pause_is_on(const struct session *session);
-/* That, or --paused until a process first resumes on its own. */
+/* Whether a switch has paused it, or it started paused and no process has resumed yet. */
 bool pause_lets_samplers_rest(const struct session *session);
-/* Sleeps until that ends or session_wake_samplers is called, for `ns` at most. */
-void pause_sleep(struct session *session, int64_t ns);
+/* If samplers may rest, sleeps while `sampler_bell` is `heard`, for `ns` at most. */
+void pause_sleep(struct session *session, uint32_t heard, int64_t ns);
 
 /* The signal that the setting names, 0 if it is unset, or -1 after saying why. */
 int pause_signal_named(const struct value *setting);

@@ -59,9 +59,11 @@ static bool sampler_paused(const struct gpuprof_sampling *sampling)
 
 static bool sampler_rest(const struct gpuprof_sampling *sampling)
 {
+	const uint32_t heard = session->sampler_bell;
+
 	if (!sampler_wait(sampling, 0))
 		return false;
-	pause_sleep(session, LONGEST_REST_NS);
+	pause_sleep(session, heard, LONGEST_REST_NS);
 	return sampler_wait(sampling, 0);
 }
 

@@ -79,6 +79,7 @@ struct session {
 	uint32_t options_size;
 	_Atomic uint32_t untimed; /* the time of a switch could not be written */
 	_Atomic uint32_t self_resumed; /* a process has ended a pause on its own */
+	_Atomic uint32_t sampler_bell; /* a futex; counts what may end a sampler's rest */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
 
@@ -87,10 +88,10 @@ static inline bool session_is_paused(const struct session *session, uint32_t swi
 	return (session->start_paused + switches) % 2;
 }
 
-/* Samplers sleep on `switches` during a pause. */
 static inline void session_wake_samplers(struct session *session)
 {
-	syscall(SYS_futex, &session->switches, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	session->sampler_bell++;
+	syscall(SYS_futex, &session->sampler_bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 /* Returns a descriptor, or -1. */

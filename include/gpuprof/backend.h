@@ -45,7 +45,7 @@ struct gpuprof_sampling {
 	 * Since ABI 1.2. While the run is paused, what a sampler writes is dropped. One that has no
 	 * buffer to drain should then call `rest` in place of `wait`, and skip its work. That
 	 * sleeps until the run resumes, for a quarter of a second at most, and returns as `wait`
-	 * does. Under --paused, writes are kept, and `paused` holds until a process first resumes.
+	 * does. `paused` also holds under --paused until the first resume, but that drops nothing.
 	 */
 	bool (*paused)(const struct gpuprof_sampling *sampling);
 	bool (*rest)(const struct gpuprof_sampling *sampling);

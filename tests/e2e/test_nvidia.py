@@ -501,6 +501,12 @@ def test_telemetry_gives_nvmls_answers_and_the_runs_energy():
     assert named(counters, "sm_clock")["max"] == max(answers("ClockInfo 1", 4))
 
 
+def test_a_run_that_stays_paused_asks_only_for_its_energy():
+    load(*[line for line in tape("read") if line.startswith("nvml")])
+    counters = profile(*NVIDIA, "-s", "nvidia.period=1ms", "--paused", "sleep", "0.2")["counters"]
+    assert [named(counters, name)["samples"] for name in ("energy", "power")] == [2, 1]
+
+
 def samples_of(name):
     result = gpuprof("report", "-f", "json", "run.gpuprof", status=None)
     counters = json.loads(result.stdout)["counters"] if result.returncode == 0 else []

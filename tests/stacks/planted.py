@@ -47,6 +47,18 @@ def planted():
     print(computed, slept)
 
 
+def one_step():
+    import gpuprof
+
+    step()
+    gpuprof.resume()
+    step()
+    computed, slept = seconds_of(compute), seconds_of(sleep)
+    step()
+    gpuprof.pause()
+    print(computed, slept)
+
+
 def until_stopped():
     step()
     print("ready", os.getpid(), sep="\n", flush=True)

@@ -181,8 +181,10 @@ static void *sample_slowly(void *context)
 	struct telemetry *telemetry = context;
 	int64_t pause_ns = 0;
 
-	for (bool more = true, rested; more; pause_ns = SLOW_PERIOD_NS) {
-		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
+	for (bool more = true, rested = false; more; pause_ns = SLOW_PERIOD_NS) {
+		/* Energy counts from the first sample, so --paused does not put that off. */
+		more = pause_ns ? wait_to_sample(telemetry->sampling, pause_ns, &rested)
+				: telemetry->sampling->wait(telemetry->sampling, 0);
 		for (size_t i = 0; i < telemetry->count; i++) {
 			struct watched *card = &telemetry->cards[i];
 

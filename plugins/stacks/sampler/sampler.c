@@ -15,8 +15,12 @@
 /* Under a budget, a run that takes no stacks is most likely in a gap, and is looked at rarely. */
 #define DOZE_AFTER_NS (20 * NS_PER_MS)
 #define DOZING_PERIOD_NS (10 * NS_PER_MS)
+/* After a pause, threads are about to launch, and the program may record only one step. */
+#define EAGER_NS (20 * NS_PER_MS)
 /* However many threads there are, it sleeps this many times as long as it works. */
 #define REST_FACTOR 9
+
+static int64_t eager_until_ns;
 
 static struct roster *make_roster(void)
 {
@@ -99,6 +103,7 @@ static bool sit_out_pause(struct watch *watch, struct roster *roster,
 			threads_update(watch, clock_ns());
 	}
 	threads_look_away(watch);
+	eager_until_ns = clock_ns() + EAGER_NS;
 	return true;
 }
 
@@ -151,6 +156,8 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 
 		/* The first look at a process reads its files, and is no guide to the next. */
 		pause_ns = MAX(pause_ns, MIN(rest_ns, 4 * SLOW_PERIOD_NS));
+		if (now_ns < eager_until_ns)
+			pause_ns = jitter(PERIOD_NS);
 	}
 	threads_leave(&watch);
 	return 0;
