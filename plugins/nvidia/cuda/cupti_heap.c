@@ -76,7 +76,7 @@ static bool keep(void **block)
 	if (index >= LENGTH(lists) || pthread_mutex_trylock(&lock) != 0)
 		return false;
 	/* malloc gives a unit too many where the rest of a hole would be useless. */
-	if (index <= (size_t)2 * STEPS && !lists[index].lent)
+	if (index && index <= (size_t)2 * STEPS && !lists[index].lent)
 		index--;
 
 	struct free_list *list = &lists[index];
