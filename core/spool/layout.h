@@ -28,6 +28,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,7 +70,6 @@ struct session {
 	_Atomic uint32_t announced; /* spools ready to read */
 	_Atomic uint32_t failed; /* processes that could not make one */
 	_Atomic int32_t failure; /* the errno of the latest of those */
-	_Atomic int32_t growth_failure; /* the errno of the latest spool that could not grow */
 	_Atomic uint32_t switches; /* each reverses start_paused, and is in their file first */
 	_Atomic int64_t switched_ns, switched_ticks; /* of the latest */
 	_Atomic int64_t spent_ns[2]; /* by probes; the second is what a budget could save */
@@ -77,11 +77,14 @@ struct session {
 	uint32_t budget_ppm;
 	uint32_t record_ns; /* about what one costs */
 	uint32_t options_size;
+	_Atomic int32_t growth_failure; /* the errno of the latest spool that could not grow */
 	_Atomic uint32_t untimed; /* the time of a switch could not be written */
 	_Atomic uint32_t self_resumed; /* a process has ended a pause on its own */
 	_Atomic uint32_t sampler_bell; /* a futex; counts what may end a sampler's rest */
 	char options[]; /* "plugin.key=value", each ended by a NUL */
 };
+_Static_assert(offsetof(struct session, switches) == 84,
+	       "later releases read a crashed run's session up to here, so add fields at the end");
 
 static inline bool session_is_paused(const struct session *session, uint32_t switches)
 {

@@ -44,7 +44,9 @@ void process_facts_add_pauses(byte_vec *facts, const struct spool_reader *reader
 	const int64_t followed_ns = header->followed_ns;
 	const int64_t since_ns = header->paused_since_ns;
 
-	facts_add(facts, "gaps", "1");
+	/* The first release's recorder wrote neither its start nor a record of each pause. */
+	if (header->start_ns)
+		facts_add(facts, "gaps", "1");
 	facts_add(facts, "paused_ns", "%" PRId64, header->paused_ns);
 	if (since_ns)
 		facts_add(facts, "paused_since_ns", "%" PRId64, since_ns);

@@ -60,6 +60,20 @@ def test_an_old_capture_gives_its_old_report(folder):
         assert len(old) > 5 and old <= figures_of(reported("-s", "text.rows=100"))
 
 
+def test_an_old_capture_is_recovered_from_its_spool():
+    """The signal paused and resumed this run. Then gpuprof was killed, and later the program."""
+    shutil.unpack_archive(FROZEN / "crashed-1/run.tar.xz")
+    then = json.loads((FROZEN / "crashed-1/report.json").read_text())
+    del then["findings"]
+    from_spool, *warnings = then.pop("warnings")
+    recovered = report()
+    gpuprof("pack", CAPTURE)
+    assert from_spool in recovered["warnings"] and not list(Path().glob("gpuprof-*"))
+    for now in recovered, report():
+        assert set(warnings) <= set(now["warnings"])
+        assert_holds(now, then, "report")
+
+
 def test_the_format_that_is_written_has_a_frozen_capture():
     gpuprof("run", "-b", "none", "-o", CAPTURE, "true")
     with open(CAPTURE, "rb") as file:
