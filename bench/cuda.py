@@ -136,11 +136,15 @@ def ratio(results: Results, name: str, base: str) -> str:
 
 
 def show(title: str, results: Results, peers: list[str]) -> None:
-    turns = [seconds for copy in results["bare"] for seconds in copy]
-    print(f"{title}: {len(turns)} turns for each tool; bare, {statistics.mean(turns):.4f} s")
+    """Under a budget, the median turn lies in a gap, so it shows what the gaps cost."""
+    turns = {name: [seconds for copy in results[name] for seconds in copy] for name in results}
+    bare = turns["bare"]
+    print(f"{title}: {len(bare)} turns for each tool; bare, {statistics.mean(bare):.4f} s")
     for name in results:
         bases = [base for base in ("bare", "CUPTI", *peers) if base in results and name != base]
-        print(f"  {name:16}", *(f"{ratio(results, name, base)} x {base}  " for base in bases))
+        ratios = [f"{ratio(results, name, base)} x {base}  " for base in bases]
+        median = statistics.median(turns[name]) / statistics.median(bare)
+        print(f"  {name:16}", *ratios, f"median turn {median:.3f} x bare")
 
 
 def build(folder: str) -> None:
