@@ -20,6 +20,15 @@ bool switches_note(const char *folder, uint32_t from, uint32_t to, int64_t ns)
 	return noted;
 }
 
+bool switches_are_noted(const char *folder)
+{
+	char *path = xprintf("%s/" SWITCHES_FILE, folder);
+	const bool exists = access(path, F_OK) == 0;
+
+	free(path);
+	return exists;
+}
+
 /* Returns 0 if it is unknown. */
 static int64_t switches_time(int fd, uint32_t number)
 {

@@ -60,10 +60,11 @@ def test_an_old_capture_gives_its_old_report(folder):
         assert len(old) > 5 and old <= figures_of(reported("-s", "text.rows=100"))
 
 
-def test_an_old_capture_is_recovered_from_its_spool():
-    """The signal paused and resumed this run. Then gpuprof was killed, and later the program."""
-    shutil.unpack_archive(FROZEN / "crashed-1/run.tar.xz")
-    then = json.loads((FROZEN / "crashed-1/report.json").read_text())
+@pytest.mark.parametrize("name", ["crashed-1", "crashed-1-paused"])
+def test_an_old_capture_is_recovered_from_its_spool(name):
+    """The signal paused the first run for a while. The second started paused, then resumed."""
+    shutil.unpack_archive(FROZEN / name / "run.tar.xz")
+    then = json.loads((FROZEN / name / "report.json").read_text())
     del then["findings"]
     from_spool, *warnings = then.pop("warnings")
     recovered = report()

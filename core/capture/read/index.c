@@ -225,7 +225,8 @@ static void recover_pauses(struct source_capture *capture, const char *folder, u
 				    facts_number(&capture->bounds, "until_ns", TIME_LIMIT)};
 	struct session session = {0};
 
-	if (capture->spooled && spool_folder_read_session(folder, id, &session) == 0)
+	if (capture->spooled && switches_are_noted(folder) &&
+	    spool_folder_read_session(folder, id, &session) == 0)
 		switches_describe(&capture->facts, folder, &session, kept);
 }
 
