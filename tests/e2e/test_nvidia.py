@@ -15,6 +15,7 @@ from harness import (
     BUILD,
     CAPTURE,
     GPUPROF,
+    MARKER,
     SOURCE,
     compile_c,
     conda,
@@ -534,6 +535,12 @@ def test_utilisation_has_the_intervals_of_the_drivers_log():
     assert [row["start_ns"] for row in rows[1:]] == [end_of(row) for row in rows[:2]]
     assert [row["value"] for row in signal_of("memory_utilisation")] == [1, 7, 4]
     assert named(play(["logged -100 99 9"])["counters"], "gpu_utilisation")["mean"] is None
+
+
+def test_utilisation_begins_at_an_early_resume():
+    load("logged 100 10 1", "logged 900 70 7")
+    profile(*NVIDIA, "--paused", MARKER, *"sleep 200 resume sleep 800".split())
+    assert [row["value"] for row in signal_of("gpu_utilisation")] == [70]
 
 
 @pytest.mark.parametrize(

@@ -179,16 +179,17 @@ static bool wait_to_sample(const struct gpuprof_sampling *sampling, int64_t ns, 
 static void *sample_slowly(void *context)
 {
 	struct telemetry *telemetry = context;
-	int64_t pause_ns = 0;
+	int64_t pause_ns = telemetry->sampling->paused(telemetry->sampling) ? 0 : SLOW_PERIOD_NS;
 
-	for (bool more = true, rested = false; more; pause_ns = SLOW_PERIOD_NS) {
-		/* Energy counts from the first sample, so --paused does not put that off. */
-		more = pause_ns ? wait_to_sample(telemetry->sampling, pause_ns, &rested)
-				: telemetry->sampling->wait(telemetry->sampling, 0);
+	/* Energy counts from the first sample, so --paused does not put that off. */
+	for (size_t i = 0; i < telemetry->count; i++)
+		sample_energy(telemetry, &telemetry->cards[i], true);
+	for (bool more = true, rested; more; pause_ns = SLOW_PERIOD_NS) {
+		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
 		for (size_t i = 0; i < telemetry->count; i++) {
 			struct watched *card = &telemetry->cards[i];
 
-			sample_energy(telemetry, card, !pause_ns);
+			sample_energy(telemetry, card, false);
 			for (size_t j = 0; card->has_logs && j < LENGTH(card->logs); j++) {
 				/* The driver's log has gone on through the pause. */
 				if (rested)
