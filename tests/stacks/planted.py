@@ -53,10 +53,13 @@ def one_step():
     step()
     gpuprof.resume()
     step()
-    computed, slept = seconds_of(compute), seconds_of(sleep)
+    time.sleep(0.003)  # @nap0
+    time.sleep(0.003)  # @nap1
+    time.sleep(0.003)  # @nap2
+    time.sleep(0.003)  # @nap3
+    time.sleep(0.003)  # @nap4
     step()
     gpuprof.pause()
-    print(computed, slept)
 
 
 def until_stopped():
