@@ -62,7 +62,8 @@ kernel void others(void)
 	       "100% %d");
 	printf("copied strings [%s] [%9s] [%.3s] %d\n", __func__, __func__, __func__, 5);
 	printf("pointer %p\n", (global int *)0x1234);
-	printf("surplus %d\n", 1, 2, 3.0f);
+	/* With surplus arguments, Mesa 22 takes a stray byte and a leading s for a conversion. */
+	printf("extra %d\n", 1, 2, 3.0f);
 	printf("mixed %d %v2hhd %d %f %v3hd %ld %c\n", 1, (char2)(2, 3), 4, 5.0f, (short3)(6, 7, 8),
 	       9L, 'x');
 }
