@@ -20,18 +20,20 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
 WARM_UP_REPEATS = 3
-# Dozens of processes may be importing PyTorch at once.
+# Each processor may be importing PyTorch.
 START_SECONDS = 130
 CAPTURE = "run.gpuprof"
 Commands = dict[str, list[str]]
-# By tool, then by copy, the seconds of each turn.
+# By tool, then by group, the seconds of each turn.
 Results = dict[str, list[list[float]]]
 
 
 class Player:
     """A program under one tool. It is stopped, tool and all, except during its turns."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, name: str, command: list[str]) -> None:
+        self.name = name
+        self.seconds: list[float] = []
         self.gpuprof = command[0]
         self.folder = tempfile.TemporaryDirectory()
         self.listener = socket.socket(socket.AF_UNIX)
@@ -49,6 +51,7 @@ class Player:
     def await_start(self) -> None:
         self.turns = self.listener.accept()[0]
         self.turns.settimeout(10)
+        self.stop()
 
     def stop(self) -> None:
         os.killpg(self.process.pid, signal.SIGSTOP)
@@ -95,43 +98,53 @@ def check_capture(name: str, gpuprof: str, capture: Path) -> None:
         print(f"{name}: THAT IS WRONG, and its figures mean nothing")
 
 
+def start(commands: Commands, copies: int, players: list[Player]) -> None:
+    """A few at a time and in shuffled order, so that no tool's processes are the earlier ones."""
+    at_once = os.cpu_count() or 1
+    for _ in range(copies):
+        for name in random.sample(list(commands), len(commands)):
+            if len(players) >= at_once:
+                players[-at_once].await_start()
+            players.append(Player(name, commands[name]))
+    for player in players[-at_once:]:
+        player.await_start()
+
+
 def play(commands: Commands, copies: int, seconds: float, repeats: int) -> Results:
-    """Processes differ in speed for no reason, so each tool gets several."""
-    results: Results = {name: [[] for _ in range(copies)] for name in commands}
-    players = [(Player(commands[name]), turns) for name in commands for turns in results[name]]
-    names = [name for name in commands for _ in range(copies)]
+    """A group has one process of each tool. They take their turns together, as the host drifts."""
+    players: list[Player] = []
     try:
-        for player, _ in players:
-            player.await_start()
-            player.stop()
-        for name, (player, _) in zip(names, players):
-            if name.endswith("paused-later"):
+        start(commands, copies, players)
+        groups = list(zip(*[iter(players)] * len(commands)))
+        for player in players:
+            if player.name.endswith("paused-later"):
                 player.pause()
-        for player, _ in players:
+        for player in players:
             player.take_turn(WARM_UP_REPEATS)
         end = time.monotonic() + seconds
         while time.monotonic() < end:
-            for player, turns in random.sample(players, len(players)):
-                turns.append(player.take_turn(repeats))
+            for group in random.sample(groups, len(groups)):
+                for player in random.sample(group, len(group)):
+                    player.seconds.append(player.take_turn(repeats))
     finally:
-        for player, _ in players:
+        for player in players:
             player.close()
-    for name, (player, _) in zip(commands, players[::copies]):
-        if CAPTURE in commands[name]:
-            check_capture(name, player.gpuprof, Path(player.folder.name) / CAPTURE)
-    return results
+    for player in groups[0]:
+        if CAPTURE in commands[player.name]:
+            check_capture(player.name, player.gpuprof, Path(player.folder.name) / CAPTURE)
+    return {name: [p.seconds for p in players if p.name == name] for name in commands}
 
 
 def ratio(results: Results, name: str, base: str) -> str:
-    """Of means, since a median would hide a budget's stretches. Each process is one sample."""
+    """Of means, since a median would hide a budget's stretches. Each group is one sample."""
     sides = [[statistics.mean(turns) for turns in results[tool]] for tool in (name, base)]
     middle = statistics.mean(sides[0]) / statistics.mean(sides[1])
     if math.isnan(middle):
         return "failed"
-    shares = [statistics.variance(s) / statistics.mean(s) ** 2 / len(s) for s in sides]
-    freedom = sum(shares) ** 2 / sum(share**2 for share in shares) * (len(sides[0]) - 1)
-    # Welch's 95% interval, with the series for Student's t.
-    margin = (1.96 + 2.37 / freedom + 2.82 / freedom**2) * math.sqrt(sum(shares))
+    logs = [math.log(ours / theirs) for ours, theirs in zip(*sides)]
+    # The series for Student's t, at 95%.
+    t = sum(term / (len(logs) - 1) ** i for i, term in enumerate((1.96, 2.37, 2.82, 2.56, 1.59)))
+    margin = t * statistics.stdev(logs) / math.sqrt(len(logs))
     return f"{middle:.3f} ({middle * math.exp(-margin):.3f}-{middle * math.exp(margin):.3f})"
 
 
@@ -166,7 +179,7 @@ def main() -> None:
         "--peer", action="append", default=[], metavar="NAME=COMMAND", help="may be repeated"
     )
     parser.add_argument("--tools", help="only these, joined by commas")
-    parser.add_argument("--copies", type=int, default=8, help="at least 2")
+    parser.add_argument("--copies", type=int, default=8, help="of each tool, at least 3")
     parser.add_argument("--seconds", type=float, default=60, help="for each workload")
     parser.add_argument("--repeats", type=int, default=1, help="of the workload in each turn")
     parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
