@@ -123,8 +123,11 @@ void pause_set(bool paused)
 	const int64_t since_ns = switch_at(paused, now_ns, clock_ticks(process.tsc));
 
 	process_unlock();
-	if (since_ns && !process.is_sampler && !atomic_exchange(&process.session->self_resumed, 1))
+	if (since_ns && !process.is_sampler &&
+	    !atomic_exchange(&process.session->self_resumed, 1)) {
 		session_wake_samplers(process.session);
+		session_wake_packer(process.session);
+	}
 	write_gap(since_ns, now_ns);
 	end_switching(since_ns != 0);
 }

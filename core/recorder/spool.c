@@ -8,13 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define GROW_RETRY_NS (100 * NS_PER_MS)
@@ -268,9 +266,7 @@ void spool_seal(uint32_t index)
 	if (index >= RESIDENT_CHUNKS)
 		madvise(chunks[index], SPOOL_CHUNK_SIZE, MADV_DONTNEED);
 	process.header->states[index] = CHUNK_SEALED;
-	session->bell++;
-	if (atomic_exchange(&session->packer_asleep, 0))
-		syscall(SYS_futex, &session->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+	session_wake_packer(session);
 }
 
 void spool_count_full(bool message)

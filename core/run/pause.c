@@ -78,6 +78,7 @@ bool pause_switch(struct session *session, const char *folder, enum pause_switch
 			session->untimed = true;
 	} while (!atomic_compare_exchange_strong(&session->switches, &switches, switches + steps));
 	session_wake_samplers(session);
+	session_wake_packer(session);
 	return true;
 }
 

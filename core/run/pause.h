@@ -13,7 +13,8 @@ enum pause_switch {
 
 /*
  * The one way to change `switches`, for any process or signal handler. It notes the time in the
- * spool's folder, and wakes the samplers. False if the session was in that state already.
+ * spool's folder, and wakes the samplers and the schedule. False if the session was in that state
+ * already.
  */
 bool pause_switch(struct session *session, const char *folder, enum pause_switch wanted);
 /* Whether a switch has paused it. --paused alone has not. */

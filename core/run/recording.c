@@ -138,7 +138,7 @@ static int start(struct recording *recording)
 	describe_run(recording);
 	if (write_run_block(recording) < 0)
 		return EXIT_OWN_FAILURE;
-	recording->schedule = schedule_start(plan->times);
+	recording->schedule = schedule_start(plan->times, plan->paused);
 	if (!plan->command) {
 		recording->stop.deadline_ns = recording->schedule.pause_ns;
 		recording->schedule.pause_ns = INT64_MAX;

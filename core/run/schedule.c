@@ -17,10 +17,12 @@ int schedule_read(struct schedule_times *times, const struct section *core)
 	return 0;
 }
 
-struct schedule schedule_start(struct schedule_times times)
+struct schedule schedule_start(struct schedule_times times, bool starts_paused)
 {
 	const int64_t from_ns = clock_ns() + times.delay_ns;
 
+	if (starts_paused && !times.delay_ns)
+		return (struct schedule){INT64_MAX, INT64_MAX, times.duration_ns};
 	return (struct schedule){times.delay_ns ? from_ns : INT64_MAX,
 				 times.duration_ns ? from_ns + times.duration_ns : INT64_MAX};
 }
@@ -29,6 +31,10 @@ int64_t schedule_tend(struct schedule *schedule, const struct spool_folder *spoo
 {
 	const int64_t now_ns = clock_ns();
 
+	if (schedule->held_duration_ns && !pause_lets_samplers_rest(spool->session)) {
+		schedule->pause_ns = now_ns + schedule->held_duration_ns;
+		schedule->held_duration_ns = 0;
+	}
 	if (now_ns >= schedule->resume_ns) {
 		/* A late start takes nothing from the duration. */
 		if (schedule->pause_ns != INT64_MAX)

@@ -91,6 +91,13 @@ static inline bool session_is_paused(const struct session *session, uint32_t swi
 	return (session->start_paused + switches) % 2;
 }
 
+static inline void session_wake_packer(struct session *session)
+{
+	session->bell++;
+	if (atomic_exchange(&session->packer_asleep, 0))
+		syscall(SYS_futex, &session->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 static inline void session_wake_samplers(struct session *session)
 {
 	session->sampler_bell++;

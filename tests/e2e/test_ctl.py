@@ -222,6 +222,22 @@ def test_delay_and_duration(run):
     assert "more than 0" in gpuprof("run", "--duration", "0s", "true", status=125).stderr
 
 
+@pytest.mark.parametrize("by_ctl", [False, True])
+def test_the_duration_of_a_paused_run_counts_from_its_first_resume(run, by_ctl):
+    script = ["await", *([] if by_ctl else ["resume"]), *"await push late pop".split()]
+    process = run(*ALONE, "--paused", "--duration", "50ms", MARKER, *script)
+    time.sleep(0.2)
+    assert status(process.pid)["state"].startswith("paused, but")
+    if by_ctl:
+        gpuprof("ctl", process.pid, "resume")
+    go_on(process)
+    wait_until(lambda: status(process.pid)["state"].startswith("paused for"))
+    go_on(process)
+    result = report()
+    first, second = result["unrecorded"]
+    assert not counts(result, "host") and second["start_ns"] - end_of(first) >= 50e6
+
+
 def test_record_is_found_by_the_process_that_it_watches():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as watched:
         words = [*STRANGER, "record", "-o", CAPTURE, "-f", "json=out", "-p", str(watched.pid)]
