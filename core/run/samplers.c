@@ -79,7 +79,8 @@ static const struct gpuprof_recorder *whole_recorder;
 static void write_unless_paused(const struct gpuprof_entry *entry)
 {
 	/* The first lets the recorder count the paused time. It is also false for hidden calls. */
-	if (whole_recorder->recording() || !pause_is_on(session))
+	if (whole_recorder->recording() || !pause_is_on(session) ||
+	    entry->start_ns + entry->duration_ns <= session->switched_ns)
 		whole_recorder->write(entry);
 }
 

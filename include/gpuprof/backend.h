@@ -42,10 +42,11 @@ struct gpuprof_sampling {
 	 */
 	bool (*wait)(const struct gpuprof_sampling *sampling, int64_t ns);
 	/*
-	 * Since ABI 1.2. While the run is paused, what a sampler writes is dropped. One that has no
-	 * buffer to drain should then call `rest` in place of `wait`, and skip its work. That
-	 * sleeps until the run resumes, for a quarter of a second at most, and returns as `wait`
-	 * does. `paused` also holds under --paused until the first resume, but that drops nothing.
+	 * Since ABI 1.2. While the run is paused, what a sampler writes is dropped, unless it ended
+	 * before the pause. One that has no buffer to drain should then call `rest` in place of
+	 * `wait`, and skip its work. That sleeps until the run resumes, for a quarter of a second
+	 * at most, and returns as `wait` does. `paused` also holds under --paused until the first
+	 * resume, but that drops nothing.
 	 */
 	bool (*paused)(const struct gpuprof_sampling *sampling);
 	bool (*rest)(const struct gpuprof_sampling *sampling);

@@ -508,6 +508,15 @@ def test_a_run_that_stays_paused_asks_only_for_its_energy():
     assert [named(counters, name)["samples"] for name in ("energy", "power")] == [2, 1]
 
 
+@pytest.mark.parametrize("words", ["--delay=1h", "--duration=1ms", "--delay=50ms --duration=1ms"])
+def test_energy_is_of_the_whole_run_whatever_is_paused(words):
+    load(*[line for line in tape("read") if line.startswith("nvml")])
+    energy = answers("TotalEnergyConsumption", 8)
+    result = profile(*NVIDIA, *words.split(), "sleep", "0.2")
+    row = named(result["counters"], "energy")
+    assert [row["min"], row["max"]] == [(total - energy[0]) / 1000 for total in energy[1:]]
+
+
 def samples_of(name):
     result = gpuprof("report", "-f", "json", "run.gpuprof", status=None)
     counters = json.loads(result.stdout)["counters"] if result.returncode == 0 else []
@@ -535,6 +544,12 @@ def test_utilisation_has_the_intervals_of_the_drivers_log():
     assert [row["start_ns"] for row in rows[1:]] == [end_of(row) for row in rows[:2]]
     assert [row["value"] for row in signal_of("memory_utilisation")] == [1, 7, 4]
     assert named(play(["logged -100 99 9"])["counters"], "gpu_utilisation")["mean"] is None
+
+
+def test_utilisation_goes_up_to_a_pause():
+    load("logged 50 10 1", "logged 100 70 7", "logged 1100 99 9")
+    profile(*NVIDIA, "--duration=400ms", "sleep", "1.2")
+    assert [row["value"] for row in signal_of("gpu_utilisation")] == [10, 70]
 
 
 def test_utilisation_begins_at_an_early_resume():

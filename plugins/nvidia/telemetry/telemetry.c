@@ -55,16 +55,18 @@ struct watched {
 
 struct telemetry {
 	const struct gpuprof_sampling *sampling;
+	/* It writes during a pause too, since a total needs its samples at both ends of the run. */
+	const struct gpuprof_recorder *energy_recorder;
 	struct nvml nvml;
 	struct watched cards[MAX_CARDS];
 	size_t count;
 	uint32_t labels[GAUGES], energy_label;
 };
 
-static void write_counter(const struct telemetry *telemetry, const struct watched *card,
+static void write_counter(const struct gpuprof_recorder *recorder, const struct watched *card,
 			  uint32_t label, int64_t time_ns, double value)
 {
-	telemetry->sampling->recorder->write(&(struct gpuprof_entry){
+	recorder->write(&(struct gpuprof_entry){
 		.size = sizeof(struct gpuprof_entry),
 		.kind = GPUPROF_COUNTER,
 		.label = label,
@@ -142,8 +144,8 @@ static void sample_card(const struct telemetry *telemetry, struct watched *card,
 	read_gauges(&telemetry->nvml, card, values);
 	for (enum gauge gauge = card->has_logs ? LENGTH(card->logs) : 0; gauge < GAUGES; gauge++) {
 		if (!isnan(values[gauge]) || !card->lacks[gauge])
-			write_counter(telemetry, card, telemetry->labels[gauge], time_ns,
-				      values[gauge]);
+			write_counter(telemetry->sampling->recorder, card, telemetry->labels[gauge],
+				      time_ns, values[gauge]);
 		card->lacks[gauge] = isnan(values[gauge]);
 	}
 	if (last || telemetry->nvml.throttling(card->handle, &active))
@@ -159,43 +161,45 @@ static void sample_energy(const struct telemetry *telemetry, const struct watche
 
 	if (card->has_energy && !telemetry->nvml.energy(card->handle, &total) &&
 	    total >= card->first_millijoules)
-		write_counter(telemetry, card, telemetry->energy_label, time_ns,
+		write_counter(telemetry->energy_recorder, card, telemetry->energy_label, time_ns,
 			      (double)(total - card->first_millijoules) / 1e3);
 	else if (first)
-		write_counter(telemetry, card, telemetry->energy_label, time_ns, NAN);
+		write_counter(telemetry->energy_recorder, card, telemetry->energy_label, time_ns,
+			      NAN);
 }
 
-/* Like `wait`, but it goes on for as long as the run is paused. *rested says if it was. */
-static bool wait_to_sample(const struct gpuprof_sampling *sampling, int64_t ns, bool *rested)
+/* Returns as `wait` does. */
+static bool sit_out_pause(const struct gpuprof_sampling *sampling)
 {
-	bool more = sampling->wait(sampling, ns);
-
-	for (*rested = false; more && sampling->paused(sampling); *rested = true)
-		more = sampling->rest(sampling);
-	return more;
+	while (sampling->paused(sampling)) {
+		if (!sampling->rest(sampling))
+			return false;
+	}
+	return true;
 }
 
 /* These queries take milliseconds, so they have a thread of their own. */
 static void *sample_slowly(void *context)
 {
 	struct telemetry *telemetry = context;
-	int64_t pause_ns = telemetry->sampling->paused(telemetry->sampling) ? 0 : SLOW_PERIOD_NS;
+	const struct gpuprof_sampling *sampling = telemetry->sampling;
 
-	/* Energy counts from the first sample, so --paused does not put that off. */
 	for (size_t i = 0; i < telemetry->count; i++)
 		sample_energy(telemetry, &telemetry->cards[i], true);
-	for (bool more = true, rested; more; pause_ns = SLOW_PERIOD_NS) {
-		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
+	for (bool more = true; more;) {
+		/* A pause that begins during the wait gets one more turn, for what came before. */
+		const bool rests = sampling->paused(sampling);
+
+		more = rests ? sit_out_pause(sampling) : sampling->wait(sampling, SLOW_PERIOD_NS);
 		for (size_t i = 0; i < telemetry->count; i++) {
 			struct watched *card = &telemetry->cards[i];
 
 			sample_energy(telemetry, card, false);
 			for (size_t j = 0; card->has_logs && j < LENGTH(card->logs); j++) {
 				/* The driver's log has gone on through the pause. */
-				if (rested)
+				if (rests)
 					utilisation_start(&card->logs[j]);
-				utilisation_write(&card->logs[j], telemetry->sampling->recorder,
-						  !more);
+				utilisation_write(&card->logs[j], sampling->recorder, !more);
 			}
 		}
 	}
@@ -251,14 +255,15 @@ static int set_up(struct telemetry *telemetry, const struct gpuprof_host *host)
 
 static int follow(struct telemetry *telemetry, int64_t period_ns)
 {
+	const struct gpuprof_sampling *sampling = telemetry->sampling;
 	pthread_t slow;
 	const int error = pthread_create(&slow, NULL, sample_slowly, telemetry);
 	int64_t pause_ns = 0;
 
 	if (error)
 		return -error;
-	for (bool more = true, rested; more; pause_ns = period_ns) {
-		more = wait_to_sample(telemetry->sampling, pause_ns, &rested);
+	for (bool more = true; more; pause_ns = period_ns) {
+		more = sampling->wait(sampling, pause_ns) && sit_out_pause(sampling);
 		for (size_t i = 0; i < telemetry->count; i++)
 			sample_card(telemetry, &telemetry->cards[i], !more);
 	}
@@ -269,7 +274,7 @@ static int follow(struct telemetry *telemetry, int64_t period_ns)
 static int sample(const struct gpuprof_host *host, const struct gpuprof_sampling *sampling)
 {
 	const int64_t period_ns = host->number(host, "period");
-	struct telemetry telemetry = {.sampling = sampling};
+	struct telemetry telemetry = {sampling, gpuprof_recorder_attach()};
 	int status = nvml_open(&telemetry.nvml, host);
 
 	if (status)
