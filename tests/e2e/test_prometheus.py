@@ -142,6 +142,14 @@ def test_it_listens_on_loopback_and_answers_only_for_metrics():
         run.communicate("\n")
 
 
+def test_several_outputs_share_the_server():
+    port, files = free_port(), [Path("a.prom"), Path("b.prom")]
+    with serve(port, "-f", files[0], "-f", files[1], MARKER, "ranges", 1, "await") as run:
+        wait_until(lambda: values(get(port), "running") == {"marker": 1})
+        assert run.communicate("\n") == ("", "")
+    assert [values(file.read_text(), "running") for file in files] == [{"marker": 0}] * 2
+
+
 def test_the_counters_in_a_file_only_grow_and_end_with_the_whole_run():
     seen = []
 

@@ -19,6 +19,9 @@ struct exporter {
 	struct server *server; /* may be NULL */
 };
 
+/* Several outputs have the same metrics and the same port, so only the first has a server. */
+static bool is_serving;
+
 static const char *label_fault(const struct exporter *exporter, const char *name, const char *value)
 {
 	if (!value || !*value)
@@ -96,8 +99,10 @@ static void close_exporter(void *state)
 {
 	struct exporter *exporter = state;
 
-	if (exporter->server)
+	if (exporter->server) {
 		server_stop(exporter->server);
+		is_serving = false;
+	}
 	metrics_free(&exporter->metrics);
 	vec_free(&exporter->chosen);
 	map_free(&exporter->chosen_names);
@@ -114,8 +119,10 @@ static int open_exporter(const struct gpuprof_host *host, const struct gpuprof_s
 
 	exporter->rank = series ? series->rank : -1;
 	exporter->metrics.most_names = (size_t)host->number(host, "max_names");
-	if (!status && series && host->text(host, "listen"))
+	if (!status && series && host->text(host, "listen") && !is_serving) {
 		status = server_start(host, &exporter->server);
+		is_serving = !status;
+	}
 	if (status)
 		close_exporter(exporter);
 	else
@@ -148,7 +155,7 @@ static int write_window(void *state, const struct gpuprof_report *report)
 
 	if (exporter->server)
 		server_publish(exporter->server, text);
-	if (!exporter->server || report->path)
+	if (!is_serving || report->path)
 		fputs(text, report->out);
 	vec_free(&page);
 	return status;
