@@ -20,6 +20,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 # Enough for a budget to spend its head start.
 WARM_UP_REPEATS = 3
+LEAST_GAPS = 3
 # Each processor may be importing PyTorch.
 START_SECONDS = 130
 CAPTURE = "run.gpuprof"
@@ -96,6 +97,8 @@ def check_capture(name: str, gpuprof: str, capture: Path) -> None:
     print(f"{name}: one process traced {timed} kernels; gaps: {gaps}; detached: {detached}")
     if bool(timed) == (name == "paused") or ("paused" in gaps) != ("paused" in name):
         print(f"{name}: THAT IS WRONG, and its figures mean nothing")
+    if name == "budget" and gaps.get("budget", 0) < LEAST_GAPS:
+        print(f"{name}: TOO FEW STRETCHES, so its figures are low; give each process longer")
 
 
 def start(commands: Commands, copies: int, players: list[Player]) -> None:
@@ -179,11 +182,13 @@ def main() -> None:
         "--peer", action="append", default=[], metavar="NAME=COMMAND", help="may be repeated"
     )
     parser.add_argument("--tools", help="only these, joined by commas")
-    parser.add_argument("--copies", type=int, default=8, help="of each tool, at least 3")
+    parser.add_argument("--copies", type=int, default=8, help="of each tool")
     parser.add_argument("--seconds", type=float, default=60, help="for each workload")
     parser.add_argument("--repeats", type=int, default=1, help="of the workload in each turn")
     parser.add_argument("--only", choices=["storm", "graph", "graph-wait", "step"], action="append")
     options = parser.parse_args()
+    if options.copies < 3:
+        parser.error("an interval needs at least 3 copies")
     socket.setdefaulttimeout(START_SECONDS)
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
     with tempfile.TemporaryDirectory() as folder:
