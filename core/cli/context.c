@@ -18,7 +18,7 @@ static const struct gpuprof_option core_options[] = {
 	{"delay", GPUPROF_OPTION_TIME, NULL, "record nothing for this long at first (--delay)",
 	 NULL},
 	{"duration", GPUPROF_OPTION_TIME, NULL,
-	 "how long to record, after the delay; the program goes on (--duration)", NULL},
+	 "how long to record, once recording has begun; the program goes on (--duration)", NULL},
 	{"every", GPUPROF_OPTION_TIME, NULL,
 	 "write the reports anew for each window of this length, as the run goes (--every)", NULL},
 	{"budget", GPUPROF_OPTION_TEXT, NULL,
