@@ -390,6 +390,14 @@ def test_a_command_is_charged_as_much_as_its_call_takes():
     assert 24_000 < result["overhead"]["estimated_ns"] / 4000 < 62_000
 
 
+def test_slow_calls_make_an_attached_cupti_cost_more():
+    """At 1 us a command, these gaps would seem to cost a third of the budget."""
+    flags = ["-s", "core.stacks=no", "--budget", "10%"]
+    assert run("init slow 30 gemm 20000", *flags)[1]["detachments"]
+    result, _ = run("init slow 30 gemm 20000", *flags, "-s", "nvidia.detach=no")
+    assert result["overhead"]["estimated_ns"] / 20000 > 5000
+
+
 def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
     def cost(word):
         result, _ = run(f"init {word} 3000", "--budget", "0.1%")

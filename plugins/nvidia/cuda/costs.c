@@ -8,6 +8,7 @@
 /* A call that takes longer has waited for the card. */
 #define LONGEST_CALL_NS (60 * NS_PER_US)
 #define SMOOTHING 8
+#define UNTRACED_DIVISOR 5
 
 /* Threads may overwrite each other's updates, which costs a little precision and no lock. */
 static _Atomic int64_t call_ns = LEAST_COMMAND_NS;
@@ -22,6 +23,11 @@ void costs_note_call(int64_t ns)
 int64_t costs_of_command(void)
 {
 	return MAX(call_ns, LEAST_COMMAND_NS);
+}
+
+int64_t costs_of_untraced(void)
+{
+	return costs_of_command() / UNTRACED_DIVISOR;
 }
 
 int64_t costs_of_graph(enum replay replay)

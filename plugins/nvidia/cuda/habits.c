@@ -10,8 +10,6 @@
 
 /* As cuptiGetVersion counts. Older ones have not been tried. */
 #define OLDEST_VERSION 130000
-/* What a CUPTI without records adds to a command; docs/budget.md has the source. */
-#define IDLE_COST_NS 1000
 #define LEAST_COMMANDS 500
 #define LONGEST_COUNT_NS NS_PER_S
 
@@ -75,7 +73,7 @@ void habits_note_launch(uint16_t kind, const CUpti_CallbackData *data)
 
 void habits_note_command(bool timed, int64_t graph_ns, uint64_t key)
 {
-	const int64_t cost_ns = (timed ? costs_of_command() : IDLE_COST_NS) + graph_ns;
+	const int64_t cost_ns = (timed ? costs_of_command() : costs_of_untraced()) + graph_ns;
 
 	if (!timed)
 		atomic_fetch_add_explicit(&untraced_commands, 1, memory_order_relaxed);
@@ -115,7 +113,7 @@ double habits_idle_cost(void)
 	if (counted_ns >= LONGEST_COUNT_NS)
 		habits_begin_count();
 	commands_per_ns = rate;
-	return rate * IDLE_COST_NS;
+	return rate * (double)costs_of_untraced();
 }
 
 double habits_commands_per_ns(void)

@@ -101,6 +101,8 @@ void watchdog_stop(void);
 #define COSTS_EVERY 17 /* a prime, so that it keeps in step with no loop */
 void costs_note_call(int64_t ns);
 int64_t costs_of_command(void);
+/* With CUPTI attached, and its records off. */
+int64_t costs_of_untraced(void);
 
 enum replay {
 	REPLAY_TRACED,
