@@ -9,8 +9,8 @@
 
 #include <unistd.h>
 
-/* The costs are estimates, so some of the budget stays unspent. */
-#define AIM 0.8
+/* The rest of the budget is for costs that a probe cannot see, such as upset caches. */
+#define AIM 0.6
 /* A program starts with the credit of this much time. */
 #define HEAD_START_NS (200 * NS_PER_MS)
 #define MOST_CREDIT_NS (50.0 * NS_PER_MS)

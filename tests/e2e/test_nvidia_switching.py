@@ -398,6 +398,13 @@ def test_slow_calls_make_an_attached_cupti_cost_more():
     assert result["overhead"]["estimated_ns"] / 20000 > 5000
 
 
+def test_a_budget_keeps_a_reserve_for_costs_that_cannot_be_seen():
+    """Three fifths of it are 30% of the run, or 43% more than the rest. The head start adds 3."""
+    flags = ["-s", "core.stacks=no", "-s", "nvidia.detach=no", "--budget", "50%"]
+    result, _ = run("init slow 30 gemm 100000", *flags)
+    assert 25 < result["overhead"]["estimated_percent"] < 50
+
+
 def test_a_graph_that_the_card_waits_for_costs_more_in_a_gap():
     def cost(word):
         result, _ = run(f"init {word} 3000", "--budget", "0.1%")
