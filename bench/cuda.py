@@ -190,7 +190,8 @@ def main() -> None:
     if options.copies < 3:
         parser.error("an interval needs at least 3 copies")
     # Stopped players would else stay on the card.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
     socket.setdefaulttimeout(START_SECONDS)
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
     with tempfile.TemporaryDirectory() as folder:
