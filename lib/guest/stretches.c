@@ -146,7 +146,7 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 		begin_gap(stretches, (double)cost_ns, now_ns);
 }
 
-/* However much a gap itself costs, a quarter of the budget is left for stretches. */
+/* However much a gap itself costs, a quarter of the credit is left for stretches. */
 static void earn(struct stretches *stretches, int64_t worked_ns)
 {
 	const int64_t cost_ns = stretches->cost_ns - stretches->charged_ns;

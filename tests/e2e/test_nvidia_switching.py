@@ -392,10 +392,14 @@ def test_a_command_is_charged_as_much_as_its_call_takes():
 
 def test_slow_calls_make_an_attached_cupti_cost_more():
     """At 1 us a command, these gaps would seem to cost a third of the budget."""
-    flags = ["-s", "core.stacks=no", "--budget", "10%"]
-    assert run("init slow 30 gemm 20000", *flags)[1]["detachments"]
-    result, _ = run("init slow 30 gemm 20000", *flags, "-s", "nvidia.detach=no")
-    assert result["overhead"]["estimated_ns"] / 20000 > 5000
+    _, truth = run("init slow 30 gemm 20000", "-s", "core.stacks=no", "--budget", "10%")
+    assert truth["detachments"]
+
+
+def test_short_waits_for_the_card_do_not_pass_for_a_very_slow_host():
+    """A fifth of each of these calls would be 10 us."""
+    result, _ = run("init graph slow 50 gemm 20000", "-s", "core.stacks=no", "--budget", "2%")
+    assert 3000 < result["overhead"]["estimated_ns"] / 20000 < 7000
 
 
 def test_a_budget_keeps_a_reserve_for_costs_that_cannot_be_seen():

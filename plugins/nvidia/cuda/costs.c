@@ -9,6 +9,8 @@
 #define LONGEST_CALL_NS (60 * NS_PER_US)
 #define SMOOTHING 8
 #define UNTRACED_DIVISOR 5
+/* A short wait for the card looks like a slow host, but makes an idle CUPTI no dearer. */
+#define MOST_UNTRACED_NS 3000
 
 /* Threads may overwrite each other's updates, which costs a little precision and no lock. */
 static _Atomic int64_t call_ns = LEAST_COMMAND_NS;
@@ -27,7 +29,7 @@ int64_t costs_of_command(void)
 
 int64_t costs_of_untraced(void)
 {
-	return costs_of_command() / UNTRACED_DIVISOR;
+	return MIN(costs_of_command() / UNTRACED_DIVISOR, MOST_UNTRACED_NS);
 }
 
 int64_t costs_of_graph(enum replay replay)
