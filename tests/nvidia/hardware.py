@@ -374,8 +374,8 @@ def late_graph():
 def budget():
     if not importlib.util.find_spec("torch"):
         raise Skipped("no torch")
-    largest = kernels(profile(*TRAIN, "--steps", "1200"))[:10]
-    result = profile("--budget", "2%", *TRAIN, "--steps", "1200")
+    largest = kernels(profile(*TRAIN, "--steps", "2400"))[:10]
+    result = profile("--budget", "2%", *TRAIN, "--steps", "2400")
     rows = [(row, next(r for r in kernels(result) if r["name"] == row["name"])) for row in largest]
     figures = [
         [round(row[f"total{end}_ns"] / true["total_ns"], 3) for end in ("_low", "", "_high")]
