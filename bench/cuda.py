@@ -133,7 +133,7 @@ def play(commands: Commands, copies: int, seconds: float, repeats: int) -> Resul
         for player in players:
             player.close()
     for player in groups[0]:
-        if CAPTURE in commands[player.name]:
+        if CAPTURE in commands[player.name] and Path(player.gpuprof).name == "gpuprof":
             check_capture(player.name, player.gpuprof, Path(player.folder.name) / CAPTURE)
     return {name: [p.seconds for p in players if p.name == name] for name in commands}
 
