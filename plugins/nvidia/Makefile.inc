@@ -97,6 +97,7 @@ plugins_nvidia_cuda_probe_la_SOURCES = \
 	plugins/nvidia/cuda/nvtx.c \
 	plugins/nvidia/cuda/nvtx.h \
 	plugins/nvidia/cuda/nvtx_payloads.c \
+	plugins/nvidia/cuda/peers.c \
 	plugins/nvidia/cuda/pending.c \
 	plugins/nvidia/cuda/probe.h \
 	plugins/nvidia/cuda/call_kinds.c \

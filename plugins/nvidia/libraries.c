@@ -18,6 +18,7 @@ static __typeof__(cuptiGetResultString) *result_string;
 static struct {
 	__typeof__(cuInit) *start;
 	__typeof__(cuDriverGetVersion) *get_version;
+	__typeof__(cuDeviceGetCount) *get_count;
 	__typeof__(cuDeviceGetUuid) *get_uuid;
 	__typeof__(cuDeviceGetName) *get_name;
 	__typeof__(cuDeviceGetAttribute) *get_attribute;
@@ -170,6 +171,7 @@ bool libraries_find_driver(void)
 		return false;
 	driver.start = dlsym(library, "cuInit");
 	driver.get_version = dlsym(library, "cuDriverGetVersion");
+	driver.get_count = dlsym(library, "cuDeviceGetCount");
 	/* This first version gives the whole card's UUID, as NVML does, also for a MIG slice. */
 	driver.get_uuid = dlsym(library, "cuDeviceGetUuid");
 	driver.get_name = dlsym(library, "cuDeviceGetName");
@@ -179,6 +181,13 @@ bool libraries_find_driver(void)
 	driver.describe_pointer = dlsym(library, "cuPointerGetAttributes");
 	return driver.start && driver.get_version && driver.get_uuid && driver.get_name &&
 	       driver.get_error;
+}
+
+uint32_t libraries_card_count(void)
+{
+	int count = 0;
+
+	return driver.get_count && !driver.get_count(&count) ? (uint32_t)count : 0;
 }
 
 bool libraries_describe_card(int ordinal, struct card *card)

@@ -27,7 +27,8 @@ void *libraries_find(void *library, const char *name, const char **missing);
 const char *libraries_cupti_error(CUptiResult result);
 
 bool libraries_find_driver(void);
-/* These five need the driver to have been found and started. */
+/* These six need the driver to have been found and started. The first gives 0 if it fails. */
+uint32_t libraries_card_count(void);
 bool libraries_describe_card(int ordinal, struct card *card);
 bool libraries_card_attribute(int ordinal, CUdevice_attribute attribute, uint64_t *value);
 /* False unless the address is in a card's memory. */

@@ -169,7 +169,7 @@ static void switch_records(bool on)
 
 	switched_ns[on] = start_ns;
 	if (!result)
-		result = trace_switch_work(on);
+		result = peers_switch_work(on);
 	if (result)
 		give_up(result);
 	records_on = on && !result;
@@ -280,7 +280,7 @@ const char *attachment_start(void)
 	if (!result && !(paused && hold == DETACHED && dormancy_begin()))
 		result = aside ? subscribe(!paused) : make_ready(!paused);
 	if (!result && !aside && !paused)
-		result = trace_switch_work(true);
+		result = trace_start_work(true);
 	records_on = !result && !aside && !paused;
 	off_ns = clock_ns();
 	aside_ns = aside ? off_ns : 0;
@@ -372,7 +372,7 @@ bool attachment_tend(void)
 		bring_records_back();
 	} else if (hold == READY && !records_on && replays_take_strays()) {
 		/* A graph can stay traced until records have been on and off once more. */
-		records_on = !trace_switch_work(true);
+		records_on = !peers_switch_work(true);
 	} else if (may_detach && is_worth_detaching(paused, now_ns)) {
 		detach_due = true;
 	}
@@ -412,7 +412,7 @@ void attachment_step_aside(void)
 	hold = MIN(hold, SUBSCRIBED);
 	if (!was_ready)
 		return;
-	trace_switch_work(false);
+	peers_switch_work(false);
 	cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_MEMORY2);
 	migrations_switch(false);
 	buffers_hand_over();

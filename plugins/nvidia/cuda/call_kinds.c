@@ -55,7 +55,7 @@ bool call_lets_card_wait(const char *name)
 {
 	return matches("@(MemHostGetDevicePointer|LaunchHostFunc|StreamAddCallback|"
 		       "StreamWaitValue*|StreamBatchMemOp|ImportExternalSemaphore|"
-		       "CtxEnablePeerAccess|IpcOpenMemHandle|MemImportFromShareableHandle)",
+		       "CtxEnablePeerAccess|IpcOpenMemHandle|Mem?(Pool)ImportFromShareableHandle)",
 		       name);
 }
 

@@ -226,7 +226,7 @@ NOINLINE static void enter_driver_launch(struct call *call, const CUpti_Callback
 NOINLINE static void enter_other(struct call *call, const CUpti_CallbackData *data)
 {
 	if (call->lets_card_wait)
-		habits_forbid_detaching();
+		peers_note_others();
 	enter(call, call->kind, call->is_drivers, data);
 }
 
@@ -277,7 +277,7 @@ NOINLINE static void follow_any(CUpti_CallbackDomain domain, CUpti_CallbackId id
 {
 	share_pass_on(domain, id, data);
 	if (call_table_lets_card_wait(domain, id))
-		habits_forbid_detaching();
+		peers_note_others();
 	if (!tracing || !call_table_has(domain, id))
 		return;
 	/* A call that was in progress when CUPTI was detached never leaves. */

@@ -87,6 +87,12 @@ static void keep_cupti(void)
 		pthread_once(&once, attachment_wake);
 }
 
+static void meet_others(void)
+{
+	peers_note_others();
+	keep_cupti();
+}
+
 static void resume(void)
 {
 	keep_cupti();
@@ -122,7 +128,8 @@ void dormancy_tend(void)
 void dormancy_listen(void)
 {
 	static const struct entrance_listener listener = {resume,	 on_allocation, on_release,
-							  dormancy_wake, keep_cupti,	on_bypass};
+							  dormancy_wake, keep_cupti,	meet_others,
+							  on_bypass};
 	__typeof__(cuda_entrance_listen) *listen = dlsym(RTLD_DEFAULT, "cuda_entrance_listen");
 
 	dlerror();
@@ -132,6 +139,11 @@ void dormancy_listen(void)
 bool dormancy_is_listening(void)
 {
 	return is_listening && !is_bypassed;
+}
+
+bool dormancy_may_have_missed(void)
+{
+	return is_bypassed || (!is_listening && detachments);
 }
 
 bool dormancy_begin(void)

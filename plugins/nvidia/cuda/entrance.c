@@ -48,7 +48,8 @@
 	X(cuCtxEnablePeerAccess, 4000) \
 	X(cuIpcOpenMemHandle, 4010) \
 	X(cuIpcOpenMemHandle_v2, 11000) \
-	X(cuMemImportFromShareableHandle, 10020)
+	X(cuMemImportFromShareableHandle, 10020) \
+	X(cuMemPoolImportFromShareableHandle, 11020)
 
 #define NUMBER(symbol, version) NUMBER_##symbol,
 
@@ -82,6 +83,8 @@ static void substitute(const char *name, void **address);
 	STAND_IN(symbol, parameters, arguments, TELL(need_cupti), )
 #define KEEPS_CUPTI(symbol, parameters, arguments) \
 	STAND_IN(symbol, parameters, arguments, TELL(keep_cupti), )
+#define MEETS_OTHERS(symbol, parameters, arguments) \
+	STAND_IN(symbol, parameters, arguments, TELL(meet_others), )
 
 /* clang-format off */
 STAND_IN(cuInit, (unsigned flags), (flags), is_starting = true, is_starting = false)
@@ -124,16 +127,20 @@ NEEDS_CUPTI(cuMipmappedArrayCreate,
 	    (CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels),
 	    (array, shape, levels))
 /* After these, a kernel may wait for the host or another card, and so attaching might never end. */
-KEEPS_CUPTI(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
-	    (at, host, flags))
-KEEPS_CUPTI(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
-KEEPS_CUPTI(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
-	    (at, handle, flags))
-KEEPS_CUPTI(cuIpcOpenMemHandle_v2, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
-	    (at, handle, flags))
-KEEPS_CUPTI(cuMemImportFromShareableHandle,
-	    (CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type),
-	    (handle, shared, type))
+MEETS_OTHERS(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
+	     (at, host, flags))
+MEETS_OTHERS(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
+MEETS_OTHERS(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+	     (at, handle, flags))
+MEETS_OTHERS(cuIpcOpenMemHandle_v2, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
+	     (at, handle, flags))
+MEETS_OTHERS(cuMemImportFromShareableHandle,
+	     (CUmemGenericAllocationHandle *handle, void *shared, CUmemAllocationHandleType type),
+	     (handle, shared, type))
+MEETS_OTHERS(cuMemPoolImportFromShareableHandle,
+	     (CUmemoryPool *pool, void *shared, CUmemAllocationHandleType type,
+	      unsigned long long flags),
+	     (pool, shared, type, flags))
 /* clang-format on */
 
 #define ROW(symbol, version) {#symbol, version, (void *)own_##symbol},

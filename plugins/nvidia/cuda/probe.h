@@ -93,6 +93,11 @@ double habits_idle_cost(void);
 /* What that was last worked out from. */
 double habits_commands_per_ns(void);
 
+/* peers.c. The first switches all records of work, and needs the attachment's lock. */
+CUptiResult peers_switch_work(bool on);
+/* Before a call after which the card may wait for others, or reach their memory. */
+void peers_note_others(void);
+
 /* watchdog.c: around what waits for the card. They need the attachment's lock. */
 void watchdog_start(void);
 void watchdog_stop(void);
@@ -117,6 +122,8 @@ int64_t costs_of_graph(enum replay replay);
 void dormancy_listen(void);
 /* Does the entrance tell of all that it should? */
 bool dormancy_is_listening(void);
+/* Can a call have gone past both the entrance and CUPTI? */
+bool dormancy_may_have_missed(void);
 /* Returns whether CUPTI can wait. */
 bool dormancy_begin(void);
 bool dormancy_holds(void);

@@ -67,16 +67,28 @@ CUptiResult trace_configure(const struct trace *trace, bool memory)
 	return !result && memory ? cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2) : result;
 }
 
-CUptiResult trace_switch_work(bool on)
+static CUptiResult switch_work(__typeof__(cuptiActivityEnable) *change, bool peers)
 {
 	static const CUpti_ActivityKind kinds[] = {
 		CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
 		CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 	CUptiResult result = CUPTI_SUCCESS;
 
-	for (size_t i = 0; !result && i < LENGTH(kinds); i++)
-		result = (on ? cupti.cuptiActivityEnable : cupti.cuptiActivityDisable)(kinds[i]);
+	for (size_t i = 0; !result && i < LENGTH(kinds); i++) {
+		if (peers || kinds[i] != CUPTI_ACTIVITY_KIND_MEMCPY2)
+			result = change(kinds[i]);
+	}
 	return result;
+}
+
+CUptiResult trace_start_work(bool peers)
+{
+	return switch_work(cupti.cuptiActivityEnable, peers);
+}
+
+CUptiResult trace_stop_work(void)
+{
+	return switch_work(cupti.cuptiActivityDisable, true);
 }
 
 void trace_detach(struct trace *trace)
@@ -90,7 +102,7 @@ bool trace_start(struct trace *trace, const char *path)
 {
 	return trace_open(trace, path) && trace_check(trace, trace_subscribe(trace)) &&
 	       trace_check(trace, trace_configure(trace, true)) &&
-	       trace_check(trace, trace_switch_work(true));
+	       trace_check(trace, trace_start_work(true));
 }
 
 const char *trace_rival(void)

@@ -24,6 +24,8 @@ static enum {
 	UNTRACED
 } launches[MAX_IDS];
 static _Atomic size_t detachments, records_made, largest_buffer;
+/* As on an H200, peer records that are enabled in a context slow graphs until CUPTI is detached. */
+static _Atomic bool has_context, slows_graphs;
 static CUpti_BuffersCallbackRequestFunc borrow;
 static CUpti_BuffersCallbackCompleteFunc give_back;
 static CUpti_TimestampCallbackFunc own_clock;
@@ -56,6 +58,7 @@ void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 {
 	const CUpti_CallbackFunc callback = subscribed;
 
+	has_context = true;
 	if (callback && enabled[domain][id])
 		callback(NULL, domain, id, data);
 	if (data->callbackSite == CUPTI_API_ENTER)
@@ -250,6 +253,7 @@ void standin_await_records(void)
 void standin_print_use(void)
 {
 	printf("detachments %zu\nrecords %zu\n", (size_t)detachments, (size_t)records_made);
+	printf("slows_graphs %d\n", slows_graphs);
 }
 
 void standin_drop(size_t records)
@@ -300,6 +304,8 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
 	kinds[kind] = true;
+	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && has_context)
+		slows_graphs = true;
 	return (CUptiResult)tape_failure(__func__);
 }
 
@@ -335,6 +341,7 @@ CUptiResult cuptiFinalize(void)
 		errx(1, "CUPTI was detached with a buffer on loan");
 	for (size_t i = 0; i < CUPTI_ACTIVITY_KIND_COUNT; i++)
 		kinds[i] = false;
+	slows_graphs = false;
 	own_clock = NULL;
 	borrow = NULL;
 	detachments++;

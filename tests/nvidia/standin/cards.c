@@ -26,6 +26,12 @@ API(int, nvmlDeviceGetName, const struct line *card, char *text, unsigned size)
 	return 0;
 }
 
+API(int, cuDeviceGetCount, int *count)
+{
+	*count = (int)count_cards();
+	return 0;
+}
+
 API(int, cuDeviceGetName, char *text, int size, int ordinal)
 {
 	return nvmlDeviceGetName(tape_line("card", count_cards() - 1 - (unsigned)ordinal), text,

@@ -16,6 +16,7 @@
  *   push:NAME, pop: a range
  *   gemm N     N launches of that kernel
  *   copies N   N copies to the card
+ *   across N   N copies to another card
  *   call N     the driver's call with that number
  *   stream N   later launches go to that stream
  *   attached   waits until the tool has subscribed
@@ -147,14 +148,15 @@ static void replay(void)
 	spin_until(now_ns + 20 * gemm.usual_ns);
 }
 
-static void copy(void)
+static void copy(bool to_peer)
 {
 	call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, CUPTI_API_ENTER, NULL);
 
 	const int64_t now_ns = clock_now(CLOCK_MONOTONIC);
 
-	const union {
+	union {
 		CUpti_ActivityMemcpy5 copy;
+		CUpti_ActivityMemcpyPtoP4 across;
 		CUpti_ActivityKernel9 kernel;
 	} record = {{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
 		     .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
@@ -163,6 +165,12 @@ static void copy(void)
 		     .end = (uint64_t)(now_ns + copies.usual_ns),
 		     .correlationId = correlation}};
 
+	if (to_peer)
+		record.across = (CUpti_ActivityMemcpyPtoP4){.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+							    .bytes = record.copy.bytes,
+							    .start = record.copy.start,
+							    .end = record.copy.end,
+							    .correlationId = correlation};
 	standin_kernel(&record.kernel, NULL);
 	copies.count++;
 	copies.total_ns += copies.usual_ns;
@@ -349,7 +357,9 @@ static bool perform(const char *word, int64_t number)
 	for (int64_t i = 0; strcmp(word, "gemm") == 0 && i < number; i++)
 		launch(&gemm);
 	for (int64_t i = 0; strcmp(word, "copies") == 0 && i < number; i++)
-		copy();
+		copy(false);
+	for (int64_t i = 0; strcmp(word, "across") == 0 && i < number; i++)
+		copy(true);
 	for (int64_t i = 0; strcmp(word, "ranged") == 0 && i < number; i++)
 		run_epoch(i);
 	for (int64_t i = 0; strcmp(word, "marked") == 0 && i < number; i++)

@@ -1,0 +1,27 @@
+/*
+ * Decides whether to ask for the records of copies between cards when records come back on. Once a
+ * context exists, CUPTI cannot take that back, and a graph's launch then takes twice as long in
+ * every gap and pause. So a process goes without them while it cannot reach a second card.
+ */
+#include "probe.h"
+
+/* Each function sets one of these before it reads the other, so one of them enables the records. */
+static _Atomic bool has_others, goes_without;
+
+CUptiResult peers_switch_work(bool on)
+{
+	goes_without = on && libraries_card_count() == 1 && !dormancy_may_have_missed();
+	return on ? trace_start_work(has_others || !goes_without) : trace_stop_work();
+}
+
+/* It must not wait for the lock while CUPTI may be being detached. */
+void peers_note_others(void)
+{
+	habits_forbid_detaching();
+	if (atomic_exchange(&has_others, true) || !goes_without || !tracing)
+		return;
+	attachment_lock();
+	if (records_on && cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2))
+		recorder->warn("CUPTI refused to record copies between cards");
+	attachment_unlock();
+}

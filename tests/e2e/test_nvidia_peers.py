@@ -1,0 +1,60 @@
+"""Copies between cards, whose records slow graphs for good if they are switched on again."""
+
+import pytest
+from harness import counts, end_of
+from test_nvidia import on_tape  # noqa: F401
+from test_nvidia_switching import kernel_events, pytestmark, run  # noqa: F401
+
+SECOND_CARD = f"card {'ab' * 16} NVIDIA H200"
+PAUSE = "gemm 1 pause gemm 1 resume"
+IMPORTS = ["cuIpcOpenMemHandle_v2", "cuMemImportFromShareableHandle"]
+IMPORTS += ["cuMemPoolImportFromShareableHandle"]
+
+
+def copies(result):
+    return sum(counts(result, "d2d").values())
+
+
+@pytest.mark.parametrize(
+    "script, flags",
+    [
+        (f"init graph {PAUSE} replays 9", []),
+        ("runtime graph replays 5000", ["--budget", "20%"]),
+        ("runtime detached graph replayed replays 500", ["--budget", "2%"]),
+        ("runtime gemm 1 wake graph replays 9", ["--paused"]),
+    ],
+)
+def test_a_process_with_one_card_keeps_its_graphs_cheap(script, flags):
+    result, truth = run(script, *flags)
+    resumed_ns = min(map(end_of, result["unrecorded"]))
+    assert any(row["start_ns"] > resumed_ns for row in kernel_events())
+    assert not truth["slows_graphs"]
+
+
+def test_they_are_recorded_until_the_first_pause():
+    result, truth = run("runtime across 3 peer across 4")
+    assert copies(result) == 7 and not truth["slows_graphs"]
+
+
+def test_a_process_with_two_cards_has_them_after_a_pause():
+    result, truth = run(f"init {PAUSE} across 3", lines=[SECOND_CARD])
+    assert copies(result) == 3 and truth["slows_graphs"]
+
+
+@pytest.mark.parametrize("name", IMPORTS)
+@pytest.mark.parametrize(
+    "script", [f"call 900 {PAUSE}", "pause call 900 resume", f"{PAUSE} call 900"]
+)
+def test_imported_memory_may_be_another_cards(script, name):
+    result, _ = run(f"init {script} across 3", lines=[f"enter 0 1 900 {name}"])
+    assert copies(result) == 3
+
+
+def test_the_entrance_hears_of_a_peer_before_cupti_is_attached():
+    result, _ = run("runtime peer wake across 3", "--paused")
+    assert copies(result) == 3
+
+
+def test_an_import_may_have_gone_unheard_while_cupti_was_detached():
+    result, truth = run("init pause detached resume across 3")
+    assert truth["detachments"] == 1 and copies(result) == 3
