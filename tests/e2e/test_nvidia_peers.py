@@ -1,14 +1,16 @@
 """Copies between cards, whose records slow graphs for good if they are switched on again."""
 
 import pytest
-from harness import counts, end_of
+from harness import compile_c, counts, end_of
 from test_nvidia import on_tape  # noqa: F401
 from test_nvidia_switching import kernel_events, pytestmark, run  # noqa: F401
 
 SECOND_CARD = f"card {'ab' * 16} NVIDIA H200"
 PAUSE = "gemm 1 pause gemm 1 resume"
-IMPORTS = ["cuIpcOpenMemHandle_v2", "cuMemImportFromShareableHandle"]
-IMPORTS += ["cuMemPoolImportFromShareableHandle"]
+SIGNS = ["cuIpcOpenMemHandle_v2", "cuMemImportFromShareableHandle", "cuMemcpyPeerAsync"]
+SIGNS += ["cuMemPoolImportFromShareableHandle"]
+IMPORT = [f"enter 0 1 900 {SIGNS[0]}"]
+LINKED = "int cuMemAlloc_v2(); int allocate(void *at, long n) { return cuMemAlloc_v2(at, n); }"
 
 
 def copies(result):
@@ -19,20 +21,23 @@ def copies(result):
     "script, flags",
     [
         (f"init graph {PAUSE} replays 9", []),
+        (f"init graph call 900 {PAUSE} replays 9", []),
         ("runtime graph replays 5000", ["--budget", "20%"]),
+        ("runtime load graph replays 5000", ["--budget", "20%"]),
         ("runtime detached graph replayed replays 500", ["--budget", "2%"]),
         ("runtime gemm 1 wake graph replays 9", ["--paused"]),
     ],
 )
 def test_a_process_with_one_card_keeps_its_graphs_cheap(script, flags):
-    result, truth = run(script, *flags)
+    compile_c("./linked.so", LINKED, "-shared", "-fPIC")
+    result, truth = run(script, *flags, lines=["enter 0 1 900 cuLaunchHostFunc"])
     resumed_ns = min(map(end_of, result["unrecorded"]))
     assert any(row["start_ns"] > resumed_ns for row in kernel_events())
     assert not truth["slows_graphs"]
 
 
 def test_they_are_recorded_until_the_first_pause():
-    result, truth = run("runtime across 3 peer across 4")
+    result, truth = run("init across 3 call 900 across 4", lines=IMPORT)
     assert copies(result) == 7 and not truth["slows_graphs"]
 
 
@@ -41,7 +46,7 @@ def test_a_process_with_two_cards_has_them_after_a_pause():
     assert copies(result) == 3 and truth["slows_graphs"]
 
 
-@pytest.mark.parametrize("name", IMPORTS)
+@pytest.mark.parametrize("name", SIGNS)
 @pytest.mark.parametrize(
     "script", [f"call 900 {PAUSE}", "pause call 900 resume", f"{PAUSE} call 900"]
 )
@@ -50,8 +55,15 @@ def test_imported_memory_may_be_another_cards(script, name):
     assert copies(result) == 3
 
 
-def test_the_entrance_hears_of_a_peer_before_cupti_is_attached():
-    result, _ = run("runtime peer wake across 3", "--paused")
+def test_an_import_is_heard_after_the_programs_own_profiler_has_gone():
+    script = "init subscribe domain profile gemm 1 unprofile finalize call 900 across 3"
+    assert copies(run(script, lines=IMPORT)[0]) == 3
+
+
+@pytest.mark.parametrize("word", ["peer", "pool", "load"])
+def test_the_entrance_tells_of_a_peer_or_a_bypass_before_cupti_is_attached(word):
+    compile_c("./linked.so", LINKED, "-shared", "-fPIC")
+    result, _ = run(f"runtime {word} wake across 3", "--paused")
     assert copies(result) == 3
 
 

@@ -280,7 +280,7 @@ const char *attachment_start(void)
 	if (!result && !(paused && hold == DETACHED && dormancy_begin()))
 		result = aside ? subscribe(!paused) : make_ready(!paused);
 	if (!result && !aside && !paused)
-		result = trace_start_work(true);
+		result = trace_switch_work(true, true);
 	records_on = !result && !aside && !paused;
 	off_ns = clock_ns();
 	aside_ns = aside ? off_ns : 0;

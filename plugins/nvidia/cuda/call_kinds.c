@@ -51,11 +51,18 @@ static bool matches(const char *pattern, const char *name)
 	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
+bool call_reaches_peers(const char *name)
+{
+	return matches("@(CtxEnablePeerAccess|Memcpy*Peer*|IpcOpenMemHandle|"
+		       "Mem?(Pool)ImportFromShareableHandle)",
+		       name);
+}
+
 bool call_lets_card_wait(const char *name)
 {
-	return matches("@(MemHostGetDevicePointer|LaunchHostFunc|StreamAddCallback|"
-		       "StreamWaitValue*|StreamBatchMemOp|ImportExternalSemaphore|"
-		       "CtxEnablePeerAccess|IpcOpenMemHandle|Mem?(Pool)ImportFromShareableHandle)",
+	return call_reaches_peers(name) ||
+	       matches("@(MemHostGetDevicePointer|LaunchHostFunc|StreamAddCallback|"
+		       "StreamWaitValue*|StreamBatchMemOp|ImportExternalSemaphore)",
 		       name);
 }
 

@@ -34,6 +34,8 @@ size_t call_name_length(const char *name);
 uint16_t call_kind_of(const char *name);
 /* After it, the card may wait for the host, another card or another process. */
 bool call_lets_card_wait(const char *name);
+/* Those of them by which it may reach the memory of another card. */
+bool call_reaches_peers(const char *name);
 enum gpuprof_role call_role_of(const char *name);
 /* NULL for a code that is not a common one. */
 const char *call_runtime_error(int code);

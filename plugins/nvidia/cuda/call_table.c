@@ -23,6 +23,7 @@ static CUptiResult fill_row(CUpti_CallbackDomain domain, bool all)
 		call->is_drivers = domain == CUPTI_CB_DOMAIN_DRIVER_API;
 		call->is_kernel = (call->kind & ~CALL_FORMS) == CALL_KERNEL;
 		call->lets_card_wait = call->is_drivers && call_lets_card_wait(name);
+		call->reaches_peers = call->is_drivers && call_reaches_peers(name);
 		if (all || (call->kind & CALL_MAIN))
 			call->name = name;
 		else

@@ -13,6 +13,7 @@ struct call {
 	bool is_drivers;
 	bool is_kernel; /* its kind is CALL_KERNEL, in any form */
 	bool lets_card_wait; /* such a call is heard even if it is not recorded */
+	bool reaches_peers;
 };
 
 #pragma GCC visibility push(hidden)

@@ -223,10 +223,17 @@ NOINLINE static void enter_driver_launch(struct call *call, const CUpti_Callback
 	enter(call, kernel_kind(call), true, data);
 }
 
+static void note_waiting(const struct call *call)
+{
+	habits_forbid_detaching();
+	if (call->reaches_peers)
+		peers_note_others();
+}
+
 NOINLINE static void enter_other(struct call *call, const CUpti_CallbackData *data)
 {
 	if (call->lets_card_wait)
-		peers_note_others();
+		note_waiting(call);
 	enter(call, call->kind, call->is_drivers, data);
 }
 
@@ -277,7 +284,7 @@ NOINLINE static void follow_any(CUpti_CallbackDomain domain, CUpti_CallbackId id
 {
 	share_pass_on(domain, id, data);
 	if (call_table_lets_card_wait(domain, id))
-		peers_note_others();
+		note_waiting(&call_table[0][id]);
 	if (!tracing || !call_table_has(domain, id))
 		return;
 	/* A call that was in progress when CUPTI was detached never leaves. */

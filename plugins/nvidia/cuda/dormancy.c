@@ -15,7 +15,7 @@ struct early_block {
 	uint32_t ordinal;
 };
 
-static _Atomic bool is_listening, dormant, is_bypassed;
+static _Atomic bool is_listening, dormant, was_dormant, is_bypassed;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static _Atomic uint64_t allocated[MAX_CARDS];
@@ -143,12 +143,12 @@ bool dormancy_is_listening(void)
 
 bool dormancy_may_have_missed(void)
 {
-	return is_bypassed || (!is_listening && detachments);
+	return (detachments || was_dormant) && !dormancy_is_listening();
 }
 
 bool dormancy_begin(void)
 {
-	dormant = is_listening;
+	was_dormant = dormant = is_listening;
 	return dormant;
 }
 

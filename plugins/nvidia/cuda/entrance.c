@@ -127,8 +127,8 @@ NEEDS_CUPTI(cuMipmappedArrayCreate,
 	    (CUmipmappedArray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels),
 	    (array, shape, levels))
 /* After these, a kernel may wait for the host or another card, and so attaching might never end. */
-MEETS_OTHERS(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
-	     (at, host, flags))
+KEEPS_CUPTI(cuMemHostGetDevicePointer_v2, (CUdeviceptr *at, void *host, unsigned flags),
+	    (at, host, flags))
 MEETS_OTHERS(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags))
 MEETS_OTHERS(cuIpcOpenMemHandle, (CUdeviceptr *at, CUipcMemHandle handle, unsigned flags),
 	     (at, handle, flags))

@@ -17,7 +17,7 @@ struct entrance_listener {
 	void (*need_cupti)(void);
 	/* Before one after which it must be attached, and stay so. */
 	void (*keep_cupti)(void);
-	/* The same, where the card may then wait for others, or reach their memory. */
+	/* The same, where the card may then reach another's memory. */
 	void (*meet_others)(void);
 	/* The program has got hold of one of the driver's own. The caller may hold any lock. */
 	void (*bypassed)(void);

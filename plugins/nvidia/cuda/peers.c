@@ -10,8 +10,13 @@ static _Atomic bool has_others, goes_without;
 
 CUptiResult peers_switch_work(bool on)
 {
-	goes_without = on && libraries_card_count() == 1 && !dormancy_may_have_missed();
-	return on ? trace_start_work(has_others || !goes_without) : trace_stop_work();
+	if (on)
+		goes_without = libraries_card_count() == 1 && !dormancy_may_have_missed();
+
+	const CUptiResult result = trace_switch_work(on, has_others || !goes_without);
+
+	goes_without = goes_without && on;
+	return result;
 }
 
 /* It must not wait for the lock while CUPTI may be being detached. */

@@ -95,7 +95,7 @@ double habits_commands_per_ns(void);
 
 /* peers.c. The first switches all records of work, and needs the attachment's lock. */
 CUptiResult peers_switch_work(bool on);
-/* Before a call after which the card may wait for others, or reach their memory. */
+/* Before a call by which the card may reach another's memory. */
 void peers_note_others(void);
 
 /* watchdog.c: around what waits for the card. They need the attachment's lock. */

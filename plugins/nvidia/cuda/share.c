@@ -5,7 +5,7 @@
  * records go to one owner at a time: the program has them from when it asks until it has disabled
  * and flushed them. A program that finds these functions with dlsym on CUPTI's handle goes past us.
  */
-#include "probe.h"
+#include "call_table.h"
 
 #include <errno.h>
 #include <link.h>
@@ -132,7 +132,7 @@ static CUptiResult enable_call(bool on, CUpti_SubscriberHandle handle, CUpti_Cal
 	if (!their_callback || handle != subscriber || domain >= MAX_DOMAINS || id >= MAX_CALLBACKS)
 		return CUPTI_ERROR_INVALID_PARAMETER;
 	their_calls[domain][id] = on;
-	return !on && call_table_has(domain, id)
+	return !on && (call_table_has(domain, id) || call_table_lets_card_wait(domain, id))
 		       ? CUPTI_SUCCESS
 		       : cupti.cuptiEnableCallback(on, handle, domain, id);
 }

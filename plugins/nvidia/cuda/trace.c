@@ -67,7 +67,7 @@ CUptiResult trace_configure(const struct trace *trace, bool memory)
 	return !result && memory ? cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2) : result;
 }
 
-static CUptiResult switch_work(__typeof__(cuptiActivityEnable) *change, bool peers)
+CUptiResult trace_switch_work(bool on, bool peers)
 {
 	static const CUpti_ActivityKind kinds[] = {
 		CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -76,19 +76,10 @@ static CUptiResult switch_work(__typeof__(cuptiActivityEnable) *change, bool pee
 
 	for (size_t i = 0; !result && i < LENGTH(kinds); i++) {
 		if (peers || kinds[i] != CUPTI_ACTIVITY_KIND_MEMCPY2)
-			result = change(kinds[i]);
+			result = (on ? cupti.cuptiActivityEnable
+				     : cupti.cuptiActivityDisable)(kinds[i]);
 	}
 	return result;
-}
-
-CUptiResult trace_start_work(bool peers)
-{
-	return switch_work(cupti.cuptiActivityEnable, peers);
-}
-
-CUptiResult trace_stop_work(void)
-{
-	return switch_work(cupti.cuptiActivityDisable, true);
 }
 
 void trace_detach(struct trace *trace)
@@ -102,7 +93,7 @@ bool trace_start(struct trace *trace, const char *path)
 {
 	return trace_open(trace, path) && trace_check(trace, trace_subscribe(trace)) &&
 	       trace_check(trace, trace_configure(trace, true)) &&
-	       trace_check(trace, trace_start_work(true));
+	       trace_check(trace, trace_switch_work(true, true));
 }
 
 const char *trace_rival(void)

@@ -54,9 +54,8 @@ bool trace_open(struct trace *trace, const char *path);
 CUptiResult trace_subscribe(struct trace *trace);
 /* Gives CUPTI our clock and buffers, and may enable the records of memory. */
 CUptiResult trace_configure(const struct trace *trace, bool memory);
-/* Enables the records of work. `peers` includes those of copies between cards. */
-CUptiResult trace_start_work(bool peers);
-CUptiResult trace_stop_work(void);
+/* Without `peers`, the records of copies between cards stay as they are. */
+CUptiResult trace_switch_work(bool on, bool peers);
 /* Only from the callback at the end of a call. It waits until the card is idle. */
 void trace_detach(struct trace *trace);
 /* All of the steps that switch the records on. On failure, `cause` says why. */

@@ -44,6 +44,12 @@ static CUresult enable_peer(CUcontext peer, unsigned flags)
 	return notify(CUPTI_DRIVER_TRACE_CBID_cuCtxEnablePeerAccess);
 }
 
+static CUresult import_pool(CUmemoryPool *pool, void *handle, CUmemAllocationHandleType type,
+			    unsigned long long flags)
+{
+	return notify(CUPTI_DRIVER_TRACE_CBID_cuMemPoolImportFromShareableHandle);
+}
+
 static CUresult allocate(CUdeviceptr *address, size_t bytes)
 {
 	*address = next_address;
@@ -79,6 +85,7 @@ static CUresult look_up(const char *name, void **address, int version, cuuint64_
 		{"cuProfilerStart", start_profiler},
 		{"cuProfilerStop", stop_profiler},
 		{"cuCtxEnablePeerAccess", enable_peer},
+		{"cuMemPoolImportFromShareableHandle", import_pool},
 		{"cuMemAlloc",
 		 tape_line("changed", 0) && version > 12000 ? allocate_anew : allocate},
 		{"cuMemFree", release},
@@ -122,6 +129,13 @@ CUresult cuProfilerStop(void)
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
 {
 	return enable_peer(peer, flags);
+}
+
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *pool, void *handle,
+					    CUmemAllocationHandleType type,
+					    unsigned long long flags)
+{
+	return import_pool(pool, handle, type, flags);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)

@@ -2,9 +2,10 @@
  * A CUDA program on the stand-in, whose card starts each kernel as soon as it can. Its words are:
  *
  *   init       starts CUDA, and so the tool
- *   runtime    the same through cuGetProcAddress, which also gives the next six their functions
+ *   runtime    the same through cuGetProcAddress, which also gives the next seven their functions
  *   allocate, free (the oldest), array: 1 MiB each
  *   wake, rest, peer: cuProfilerStart, cuProfilerStop and cuCtxEnablePeerAccess
+ *   pool       cuMemPoolImportFromShareableHandle
  *   find       the same without starting CUDA
  *   load       loads ./linked.so, whose `allocate` is used from now on
  *   look       prints whether CUPTI is attached
@@ -32,6 +33,7 @@
  *   pause, resume (the marks), start, stop (cudaProfilerStart and cudaProfilerStop), sleep MS
  *   subscribe, profile, unprofile, finalize: what Kineto does, with CUPTI's own functions
  *   subscribe2 as subscribe, in the form of CUDA 13
+ *   domain     its profiler asks for all of the driver's calls
  *   disable    as unprofile, without the flush
  *
  * At the end it prints each kernel's true count and time, and what its own profiler got.
@@ -277,6 +279,8 @@ static void use_own_profiler(const char *word)
 					: cuptiSubscribe(&subscriber, on_call, NULL));
 		check(cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
 					  CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize));
+	} else if (strcmp(word, "domain") == 0) {
+		check(cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API));
 	} else if (strcmp(word, "profile") == 0) {
 		check(cuptiActivityRegisterCallbacks(lend, take_back));
 		check(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
@@ -297,6 +301,7 @@ static struct {
 	__typeof__(cuInit) *start;
 	CUresult (*wake)(void), (*rest)(void);
 	__typeof__(cuCtxEnablePeerAccess) *enable_peer;
+	__typeof__(cuMemPoolImportFromShareableHandle) *import_pool;
 	__typeof__(cuMemAlloc) *allocate;
 	__typeof__(cuMemFree) *free;
 	__typeof__(cuArrayCreate) *make_array;
@@ -311,6 +316,8 @@ static void find_as_runtime(bool start)
 	    get("cuProfilerStart", (void **)&driver.wake, 13000, 0, NULL) ||
 	    get("cuProfilerStop", (void **)&driver.rest, 13000, 0, NULL) ||
 	    get("cuCtxEnablePeerAccess", (void **)&driver.enable_peer, 13000, 0, NULL) ||
+	    get("cuMemPoolImportFromShareableHandle", (void **)&driver.import_pool, 13000, 0,
+		NULL) ||
 	    get("cuMemAlloc", (void **)&driver.allocate, 13000, 0, NULL) ||
 	    get("cuMemFree", (void **)&driver.free, 13000, 0, NULL) ||
 	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) ||
@@ -338,6 +345,8 @@ static bool use_driver(const char *word)
 		driver.rest();
 	else if (strcmp(word, "peer") == 0 && driver.enable_peer)
 		driver.enable_peer(NULL, 0);
+	else if (strcmp(word, "pool") == 0 && driver.import_pool)
+		driver.import_pool(NULL, NULL, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
 	else if (strcmp(word, "allocate") == 0 && driver.allocate)
 		driver.allocate(&blocks[allocated++ % 16], STANDIN_BLOCK_BYTES);
 	else if (strcmp(word, "free") == 0 && driver.free)
