@@ -8,6 +8,7 @@ from harness import BUILD, CAPTURE
 
 SPAN, COUNTER, MESSAGE, SAMPLE, RANGE_BEGIN, RANGE_END = 1, 2, 3, 4, 16, 17
 UNTIMED, ESTIMATE, STATE = 1, 2, 16
+START_NS = 1000 * 10**9  # as in tests/viewers/scene.c
 MARKUP = '</script><!--<img src="missing.png" onerror="document.title=1">'
 CONTROLS = 'a,"b"\\\n\x1b[2J\u009b\u2028größe'
 BROKEN = os.fsdecode(b"bad\xff\xc3")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import CAPTURE, SOURCE, execute, gpuprof, named, profile, report, warned
+from scenes import START_NS, Scene
 
 FROZEN = SOURCE / "tests/frozen"
 
@@ -73,6 +74,18 @@ def test_an_old_capture_is_recovered_from_its_spool(name):
     for now in recovered, report():
         assert set(warnings) <= set(now["warnings"])
         assert_holds(now, then, "report")
+
+
+def test_an_old_capture_that_ends_in_a_pause_counts_it_as_idle_time():
+    """The first release's processes have no fact `gaps`."""
+    scene = Scene()
+    scene.launch("only", 0, 10_000, 90_000)
+    scene.end_ns = 3 * 10**8
+    scene.process += [("paused_ns", 0), ("paused_since_ns", START_NS + 10**8)]
+    scene.process.append(("end_ns", START_NS + scene.end_ns))
+    result = report(capture=scene.write())
+    assert result["run"]["window_ns"] == result["run"]["wall_ns"] and not result["unrecorded"]
+    assert warned(result, "paused for 0.200 s, which counts as idle time")
 
 
 def test_the_format_that_is_written_has_a_frozen_capture():

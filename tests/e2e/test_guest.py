@@ -327,25 +327,36 @@ def test_a_process_without_a_spool_counts_its_loss_in_silence():
     assert result["lost"]["no_spool"] == 40
 
 
+def run_on_a_small_disk(capture, script):
+    """Returns the script's output and the report. The disk is mounted on TMPDIR."""
+    if execute("unshare", "-rm", "mount", "-t", "tmpfs", "none", "tmp", status=None).returncode:
+        pytest.skip("no small file system can be mounted here")
+    result = execute(
+        *"unshare -rm sh -c".split(),
+        f"mount -t tmpfs -o size=600k none tmp; {GPUPROF} run -o {capture} sh -c '{script}';"
+        f"TMPDIR=. {GPUPROF} report -f json=report.json {capture}",
+    )
+    return result.stdout, json.loads(Path("report.json").read_text())
+
+
 @pytest.mark.parametrize(
     "capture, first, cause",
     [(CAPTURE, "cat /dev/zero >tmp/filler", "no_spool"), (f"tmp/{CAPTURE}", "true", "spool_full")],
 )
 def test_a_full_disk(capture, first, cause):
-    if execute("unshare", "-rm", "mount", "-t", "tmpfs", "none", "tmp", status=None).returncode:
-        pytest.skip("no small file system can be mounted here")
-    work = f"{first}; {MARKER} ranges 100000 && echo alive"
-    result = execute(
-        *"unshare -rm sh -c".split(),
-        f"mount -t tmpfs -o size=600k none tmp; {GPUPROF} run -o {capture} sh -c '{work}';"
-        f"TMPDIR=. {GPUPROF} report -f json=report.json {capture}",
-    )
-    found = json.loads(Path("report.json").read_text())
+    output, found = run_on_a_small_disk(capture, f"{first}; {MARKER} ranges 100000 && echo alive")
     lost = found["lost"][cause]
-    assert result.stdout == "alive\n" and lost > 0
+    assert output == "alive\n" and lost > 0
     # A range is two records, and either is enough to count it.
     ranges = sum(counts(found, "host").values())
     assert ranges <= 400000 - lost <= 2 * ranges
+
+
+def test_a_pause_on_a_full_disk_keeps_its_times():
+    pause = f"{GPUPROF} ctl $$ pause; sleep 0.1; {GPUPROF} ctl $$ resume"
+    _, found = run_on_a_small_disk(CAPTURE, f"cat /dev/zero >tmp/filler; {pause}")
+    [gap] = found["unrecorded"]
+    assert gap["cause"] == "paused" and 100e6 <= gap["duration_ns"] < found["run"]["wall_ns"]
 
 
 def test_a_backlog_is_not_the_programs_memory():

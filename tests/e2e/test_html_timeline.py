@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import SOURCE, named, table, wait_until
-from scenes import COUNTER, MARKUP, Scene, loop
+from scenes import COUNTER, MARKUP, START_NS, Scene, loop
 
 pytest.importorskip("browser")
 from selenium.webdriver import Keys  # noqa: E402
@@ -121,6 +121,19 @@ def test_a_pause_is_not_idle_time(page):
     page.visit(f"{page.opened[0]}#stretch={3 * MS},{8 * MS}")
     assert page.facts()["not recorded"] == "2.00 ms, 40%"
     assert page.facts()["GPU idle"] == "3.00 ms, 60%"
+
+
+def test_a_pause_before_the_first_process_is_not_idle_time(page):
+    scene = Scene()
+    scene.run.append(("pause", f"{START_NS} {START_NS + 4 * MS}"))
+    scene.process += [("start_ns", START_NS + 5 * MS), ("gaps", 1)]
+    scene.launch("only", 6 * MS, 7 * MS, 3 * MS)
+    page.open("report", scene.write())
+    assert [gap["pid"] for gap in table("unrecorded")] == [""]
+    page.act(page.point("queue 0", 2 * MS))
+    assert page.texts(".tooltip .sheet-title") == ["Not recorded for 4.00 ms"]
+    page.act(page.point("queue 0", 5 * MS))
+    assert page.texts(".tooltip .sheet-title") == ["The GPU is idle for at least 3.00 ms"]
 
 
 def test_a_run_that_was_paused_throughout_says_so_and_is_not_called_faultless(page):
