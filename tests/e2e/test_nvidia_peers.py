@@ -8,9 +8,19 @@ from test_nvidia_switching import kernel_events, pytestmark, run  # noqa: F401
 SECOND_CARD = f"card {'ab' * 16} NVIDIA H200"
 PAUSE = "gemm 1 pause gemm 1 resume"
 SIGNS = ["cuIpcOpenMemHandle_v2", "cuMemImportFromShareableHandle", "cuMemcpyPeerAsync"]
-SIGNS += ["cuMemPoolImportFromShareableHandle"]
+SIGNS += ["cuMemPoolImportFromShareableHandle", "cuCtxEnablePeerAccess"]
 IMPORT = [f"enter 0 1 900 {SIGNS[0]}"]
 LINKED = "int cuMemAlloc_v2(); int allocate(void *at, long n) { return cuMemAlloc_v2(at, n); }"
+IMPORTING = """
+int cuMemPoolImportFromShareableHandle();
+__attribute__((constructor)) static void start(void) { cuMemPoolImportFromShareableHandle(); }
+"""
+THREADED = """
+#include <pthread.h>
+int cuMemPoolImportFromShareableHandle();
+static void *import(void *unused) { cuMemPoolImportFromShareableHandle(); return 0; }
+int allocate(void) { return pthread_create(&(pthread_t){0}, 0, import, 0); }
+"""
 
 
 def copies(result):
@@ -26,6 +36,9 @@ def copies(result):
         ("runtime load graph replays 5000", ["--budget", "20%"]),
         ("runtime detached graph replayed replays 500", ["--budget", "2%"]),
         ("runtime gemm 1 wake graph replays 9", ["--paused"]),
+        (f"runtime gemm 1 wake load graph {PAUSE} replays 9", ["--paused"]),
+        ("runtime detached graph replayed replays 2 load replays 30000", ["--budget", "5%"]),
+        ("init node 2 pause gemm 1 sleep 300 resume replays 9", []),
     ],
 )
 def test_a_process_with_one_card_keeps_its_graphs_cheap(script, flags):
@@ -42,8 +55,9 @@ def test_they_are_recorded_until_the_first_pause():
 
 
 def test_a_process_with_two_cards_has_them_after_a_pause():
-    result, truth = run(f"init {PAUSE} across 3", lines=[SECOND_CARD])
-    assert copies(result) == 3 and truth["slows_graphs"]
+    result, truth = run("init across 4 pause across 5 resume across 3", lines=[SECOND_CARD])
+    assert copies(result) == 7 and truth["slows_graphs"]
+    assert truth["records"] == 8  # they go off after the pause's first call
 
 
 @pytest.mark.parametrize("name", SIGNS)
@@ -55,12 +69,24 @@ def test_imported_memory_may_be_another_cards(script, name):
     assert copies(result) == 3
 
 
+def test_an_import_in_a_pause_does_not_switch_them_on():
+    _, truth = run(f"init {PAUSE} pause gemm 1 call 900 across 3", lines=IMPORT)
+    assert not truth["slows_graphs"]
+
+
+def test_a_second_thread_that_imports_waits_for_the_records_too():
+    compile_c("./linked.so", THREADED, "-shared", "-fPIC", "-pthread")
+    lines = [*IMPORT, "enter 0 1 614 cuMemPoolImportFromShareableHandle", "sluggish 300"]
+    result, _ = run(f"init {PAUSE} load allocate sleep 100 call 900 across 3", lines=lines)
+    assert copies(result) == 3
+
+
 def test_an_import_is_heard_after_the_programs_own_profiler_has_gone():
     script = "init subscribe domain profile gemm 1 unprofile finalize call 900 across 3"
     assert copies(run(script, lines=IMPORT)[0]) == 3
 
 
-@pytest.mark.parametrize("word", ["peer", "pool", "load"])
+@pytest.mark.parametrize("word", ["peer", "pool", "ipc", "load"])
 def test_the_entrance_tells_of_a_peer_or_a_bypass_before_cupti_is_attached(word):
     compile_c("./linked.so", LINKED, "-shared", "-fPIC")
     result, _ = run(f"runtime {word} wake across 3", "--paused")
@@ -70,3 +96,17 @@ def test_the_entrance_tells_of_a_peer_or_a_bypass_before_cupti_is_attached(word)
 def test_an_import_may_have_gone_unheard_while_cupti_was_detached():
     result, truth = run("init pause detached resume across 3")
     assert truth["detachments"] == 1 and copies(result) == 3
+
+
+@pytest.mark.parametrize(
+    "script, flags",
+    [
+        ("open wake", ["--paused"]),
+        ("pause detached open resume", ["--duration", "1h"]),
+        ("pause detached load resume", ["--duration", "1h"]),
+    ],
+)
+def test_a_library_may_import_as_it_loads_while_cupti_is_away(script, flags):
+    compile_c("./linked.so", IMPORTING, "-shared", "-fPIC")
+    result, _ = run(f"runtime {script} across 3", *flags)
+    assert copies(result) == 3

@@ -15,7 +15,8 @@ struct early_block {
 	uint32_t ordinal;
 };
 
-static _Atomic bool is_listening, dormant, was_dormant, is_bypassed;
+static _Atomic bool is_listening, dormant, is_bypassed, may_have_missed;
+static __typeof__(cuda_entrance_check) *check_entrance;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
 static _Atomic uint64_t allocated[MAX_CARDS];
@@ -132,6 +133,7 @@ void dormancy_listen(void)
 							  on_bypass};
 	__typeof__(cuda_entrance_listen) *listen = dlsym(RTLD_DEFAULT, "cuda_entrance_listen");
 
+	check_entrance = dlsym(RTLD_DEFAULT, "cuda_entrance_check");
 	dlerror();
 	is_listening = listen && listen(&listener);
 }
@@ -143,12 +145,12 @@ bool dormancy_is_listening(void)
 
 bool dormancy_may_have_missed(void)
 {
-	return (detachments || was_dormant) && !dormancy_is_listening();
+	return may_have_missed;
 }
 
 bool dormancy_begin(void)
 {
-	was_dormant = dormant = is_listening;
+	dormant = is_listening;
 	return dormant;
 }
 
@@ -157,9 +159,17 @@ bool dormancy_holds(void)
 	return dormant;
 }
 
+/* A bypass hides nothing while CUPTI is attached, so only one that has come by now counts. */
 void dormancy_end(void)
 {
-	dormant = false;
+	static uint32_t known_detachments;
+
+	if (!atomic_exchange(&dormant, false) && known_detachments == detachments)
+		return;
+	known_detachments = detachments;
+	if (check_entrance && is_listening)
+		check_entrance();
+	may_have_missed |= !dormancy_is_listening();
 }
 
 uint64_t dormancy_allocated(uint32_t ordinal)

@@ -251,20 +251,20 @@ static int check_library(struct dl_phdr_info *library, size_t size, void *contex
 	return search->found;
 }
 
-static void check_new_libraries(void)
+void cuda_entrance_check(void)
 {
 	if (!is_bypassed && walk_libraries(check_library, &(struct search){0}))
 		note_bypass();
 }
 
-/* A program looks into a library that it has loaded before it can call it. */
+/* A program usually looks into a library that it has loaded before it calls it. */
 NOINLINE static void *find_ours(void *handle, const char *name)
 {
 	const enum number number = number_of(name);
 	const bool is_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
 
 	if (is_library && listener)
-		check_new_libraries();
+		cuda_entrance_check();
 	if (number == FUNCTION_COUNT || !find_real(number))
 		return NULL;
 	if (is_library && next_dlsym(handle, name) == find_real(number))
@@ -293,7 +293,7 @@ bool cuda_entrance_listen(const struct entrance_listener *new_listener)
 	if (!is_starting)
 		return false;
 	walk_watch_forks();
-	check_new_libraries();
+	cuda_entrance_check();
 	if (is_bypassed)
 		return false;
 	listener = new_listener;

@@ -11,22 +11,25 @@ static _Atomic bool has_others, goes_without;
 CUptiResult peers_switch_work(bool on)
 {
 	if (on)
-		goes_without = libraries_card_count() == 1 && !dormancy_may_have_missed();
+		goes_without =
+			!has_others && libraries_card_count() == 1 && !dormancy_may_have_missed();
 
 	const CUptiResult result = trace_switch_work(on, has_others || !goes_without);
 
-	goes_without = goes_without && on;
+	goes_without = goes_without && on && !result;
 	return result;
 }
 
-/* It must not wait for the lock while CUPTI may be being detached. */
+/* No thread returns before the records are on. None waits for the lock while CUPTI is detaching. */
 void peers_note_others(void)
 {
 	habits_forbid_detaching();
-	if (atomic_exchange(&has_others, true) || !goes_without || !tracing)
+	has_others = true;
+	if (!goes_without || !tracing)
 		return;
 	attachment_lock();
-	if (records_on && cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2))
+	if (goes_without && cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2))
 		recorder->warn("CUPTI refused to record copies between cards");
+	goes_without = false;
 	attachment_unlock();
 }

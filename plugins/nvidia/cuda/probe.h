@@ -130,6 +130,7 @@ bool dormancy_holds(void);
 /* Has CUPTI attached now, though the pause goes on. */
 void dormancy_wake(void);
 void dormancy_tend(void);
+/* CUPTI has been attached, for the first time or again. Needs the lock of attachment.c. */
 void dormancy_end(void);
 /* What is left of the memory that was allocated meanwhile. */
 uint64_t dormancy_allocated(uint32_t ordinal);

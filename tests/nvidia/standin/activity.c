@@ -303,6 +303,8 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && tape_line("sluggish", 0))
+		usleep((useconds_t)tape_number(tape_line("sluggish", 0)->word[1]) * 1000);
 	kinds[kind] = true;
 	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && has_context)
 		slows_graphs = true;

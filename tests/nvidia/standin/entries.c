@@ -50,6 +50,11 @@ static CUresult import_pool(CUmemoryPool *pool, void *handle, CUmemAllocationHan
 	return notify(CUPTI_DRIVER_TRACE_CBID_cuMemPoolImportFromShareableHandle);
 }
 
+static CUresult open_shared(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags)
+{
+	return notify(CUPTI_DRIVER_TRACE_CBID_cuIpcOpenMemHandle_v2);
+}
+
 static CUresult allocate(CUdeviceptr *address, size_t bytes)
 {
 	*address = next_address;
@@ -86,6 +91,7 @@ static CUresult look_up(const char *name, void **address, int version, cuuint64_
 		{"cuProfilerStop", stop_profiler},
 		{"cuCtxEnablePeerAccess", enable_peer},
 		{"cuMemPoolImportFromShareableHandle", import_pool},
+		{"cuIpcOpenMemHandle", version >= 11000 ? open_shared : NULL},
 		{"cuMemAlloc",
 		 tape_line("changed", 0) && version > 12000 ? allocate_anew : allocate},
 		{"cuMemFree", release},
@@ -136,6 +142,11 @@ CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *pool, void *handle,
 					    unsigned long long flags)
 {
 	return import_pool(pool, handle, type, flags);
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags)
+{
+	return open_shared(address, handle, flags);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)

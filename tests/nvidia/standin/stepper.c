@@ -2,12 +2,13 @@
  * A CUDA program on the stand-in, whose card starts each kernel as soon as it can. Its words are:
  *
  *   init       starts CUDA, and so the tool
- *   runtime    the same through cuGetProcAddress, which also gives the next seven their functions
+ *   runtime    the same through cuGetProcAddress, which also gives the next eight their functions
  *   allocate, free (the oldest), array: 1 MiB each
  *   wake, rest, peer: cuProfilerStart, cuProfilerStop and cuCtxEnablePeerAccess
- *   pool       cuMemPoolImportFromShareableHandle
+ *   pool, ipc: cuMemPoolImportFromShareableHandle and cuIpcOpenMemHandle
  *   find       the same without starting CUDA
  *   load       loads ./linked.so, whose `allocate` is used from now on
+ *   open       only loads it
  *   look       prints whether CUPTI is attached
  *   ready      prints that
  *   slow US    each launch's call takes that long
@@ -302,6 +303,7 @@ static struct {
 	CUresult (*wake)(void), (*rest)(void);
 	__typeof__(cuCtxEnablePeerAccess) *enable_peer;
 	__typeof__(cuMemPoolImportFromShareableHandle) *import_pool;
+	__typeof__(cuIpcOpenMemHandle) *open_shared;
 	__typeof__(cuMemAlloc) *allocate;
 	__typeof__(cuMemFree) *free;
 	__typeof__(cuArrayCreate) *make_array;
@@ -318,6 +320,7 @@ static void find_as_runtime(bool start)
 	    get("cuCtxEnablePeerAccess", (void **)&driver.enable_peer, 13000, 0, NULL) ||
 	    get("cuMemPoolImportFromShareableHandle", (void **)&driver.import_pool, 13000, 0,
 		NULL) ||
+	    get("cuIpcOpenMemHandle", (void **)&driver.open_shared, 13000, 0, NULL) ||
 	    get("cuMemAlloc", (void **)&driver.allocate, 13000, 0, NULL) ||
 	    get("cuMemFree", (void **)&driver.free, 13000, 0, NULL) ||
 	    get("cuArrayCreate", (void **)&driver.make_array, 13000, 0, NULL) ||
@@ -335,6 +338,8 @@ static bool use_driver(const char *word)
 		find_as_runtime(*word == 'r');
 	else if (strcmp(word, "load") == 0)
 		driver.allocate = dlsym(dlopen("./linked.so", RTLD_NOW), "allocate");
+	else if (strcmp(word, "open") == 0)
+		dlopen("./linked.so", RTLD_NOW);
 	else if (strcmp(word, "look") == 0)
 		printf("attached %d\n", standin_is_attached());
 	else if (strcmp(word, "ready") == 0)
@@ -347,6 +352,8 @@ static bool use_driver(const char *word)
 		driver.enable_peer(NULL, 0);
 	else if (strcmp(word, "pool") == 0 && driver.import_pool)
 		driver.import_pool(NULL, NULL, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+	else if (strcmp(word, "ipc") == 0 && driver.open_shared)
+		driver.open_shared(NULL, (CUipcMemHandle){0}, 0);
 	else if (strcmp(word, "allocate") == 0 && driver.allocate)
 		driver.allocate(&blocks[allocated++ % 16], STANDIN_BLOCK_BYTES);
 	else if (strcmp(word, "free") == 0 && driver.free)
