@@ -7,6 +7,7 @@ from test_nvidia_switching import kernel_events, pytestmark, run  # noqa: F401
 
 SECOND_CARD = f"card {'ab' * 16} NVIDIA H200"
 PAUSE = "gemm 1 pause gemm 1 resume"
+OWN_PROFILER = "subscribe profile gemm 1 unprofile finalize"
 SIGNS = ["cuIpcOpenMemHandle_v2", "cuMemImportFromShareableHandle", "cuMemcpyPeerAsync"]
 SIGNS += ["cuMemPoolImportFromShareableHandle", "cuCtxEnablePeerAccess"]
 IMPORT = [f"enter 0 1 900 {SIGNS[0]}"]
@@ -37,7 +38,7 @@ def copies(result):
         ("runtime detached graph replayed replays 500", ["--budget", "2%"]),
         ("runtime gemm 1 wake graph replays 9", ["--paused"]),
         (f"runtime gemm 1 wake load graph {PAUSE} replays 9", ["--paused"]),
-        ("runtime detached graph replayed replays 2 load replays 30000", ["--budget", "5%"]),
+        (f"runtime pause detached resume load {OWN_PROFILER} replays 9", ["--duration", "1h"]),
         ("init node 2 pause gemm 1 sleep 300 resume replays 9", []),
     ],
 )

@@ -167,9 +167,7 @@ void dormancy_end(void)
 	if (!atomic_exchange(&dormant, false) && known_detachments == detachments)
 		return;
 	known_detachments = detachments;
-	if (check_entrance && is_listening)
-		check_entrance();
-	may_have_missed |= !dormancy_is_listening();
+	may_have_missed |= !is_listening || !check_entrance || check_entrance();
 }
 
 uint64_t dormancy_allocated(uint32_t ordinal)

@@ -245,16 +245,19 @@ static int check_library(struct dl_phdr_info *library, size_t size, void *contex
 		checked = 0;
 	unloads = library->dlpi_subs;
 	if (++search->position > checked) {
-		checked = search->position;
 		imports_each(library, check_import, &search->found);
+		/* Another thread may walk before the bypass is noted, and must find it too. */
+		if (!search->found)
+			checked = search->position;
 	}
 	return search->found;
 }
 
-void cuda_entrance_check(void)
+bool cuda_entrance_check(void)
 {
 	if (!is_bypassed && walk_libraries(check_library, &(struct search){0}))
 		note_bypass();
+	return is_bypassed;
 }
 
 /* A program usually looks into a library that it has loaded before it calls it. */
@@ -293,8 +296,7 @@ bool cuda_entrance_listen(const struct entrance_listener *new_listener)
 	if (!is_starting)
 		return false;
 	walk_watch_forks();
-	cuda_entrance_check();
-	if (is_bypassed)
+	if (cuda_entrance_check())
 		return false;
 	listener = new_listener;
 	/* Another thread's bypass may have come just too early to be told. */

@@ -25,7 +25,7 @@ struct entrance_listener {
 
 /* From inside cuInit. Returns false if the program's calls go past the entrance. */
 GPUPROF_EXPORT bool cuda_entrance_listen(const struct entrance_listener *listener);
-/* Tells of a bypass by a library that has been loaded, but not looked into with dlsym. */
-GPUPROF_EXPORT void cuda_entrance_check(void);
+/* Looks for a bypass in the libraries that are new. Returns whether there has been any. */
+GPUPROF_EXPORT bool cuda_entrance_check(void);
 
 #endif
