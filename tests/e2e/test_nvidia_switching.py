@@ -59,21 +59,23 @@ def test_a_budget_traces_stretches_and_estimates_the_rest():
 
 
 def check_a_run_in_stretches():
-    result, truth = run("init steps 6000", "--budget", "5%", "-s", "nvidia.detach=no")
+    steps = 12000  # enough for the four stretches that a narrow interval needs
+    result, truth = run(f"init steps {steps}", "--budget", "5%", "-s", "nvidia.detach=no")
     check_estimates(result, truth)
-    assert truth["records"] < 18 * 6000 * 0.9 and truth["detachments"] == 0
+    assert truth["records"] < 18 * steps * 0.9 and truth["detachments"] == 0
     multiply = named(result["tally"], "multiply")
     assert abs(multiply["total_ns"] / truth["multiply_ns"] - 1) < 0.03
     assert multiply["total_high_ns"] - multiply["total_low_ns"] < 0.2 * multiply["total_ns"]
-    assert abs(sum(counts(result, "kernel").values()) - 18 * 6000) < 100
-    assert abs(counts(result, "api")["cuCtxSynchronize"] / 6000 - 1) < 0.05
+    assert abs(sum(counts(result, "kernel").values()) - 18 * steps) < 100
+    assert abs(counts(result, "api")["cuCtxSynchronize"] / steps - 1) < 0.05
     [device] = result["devices"]
     everything = sum(truth[f"{name}_ns"] for name in IN_A_STEP)
     assert device["estimate"] and abs(device["busy_ns"] / everything - 1) < 0.03
 
     loop = result["iterations"]
-    assert loop["commands"] == 18 and abs(loop["count"] / 6000 - 1) < 0.03
-    assert loop["traced_count"] == loop["listed"] < 5500 and loop["untraced_period_ns"] > 170_000
+    assert loop["commands"] == 18 and abs(loop["count"] / steps - 1) < 0.03
+    assert loop["traced_count"] == loop["listed"] < 0.9 * steps
+    assert loop["untraced_period_ns"] > 170_000
     assert abs(loop["busy_ns"] / 71_000 - 1) < 0.05 and result["critical_path"]
     gaps = result["unrecorded"]
     assert len(gaps) >= 3 and {gap["cause"] for gap in gaps} == {"budget"}
