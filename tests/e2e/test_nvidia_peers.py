@@ -22,6 +22,34 @@ int cuMemPoolImportFromShareableHandle();
 static void *import(void *unused) { cuMemPoolImportFromShareableHandle(); return 0; }
 int allocate(void) { return pthread_create(&(pthread_t){0}, 0, import, 0); }
 """
+# A thread loads the importing library, and stops for good just after its walk has found that.
+STALLED = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+static _Thread_local int stalls;
+static _Atomic int has_stalled;
+int dl_iterate_phdr(void *each, void *context)
+{
+    int (*real)(void *, void *) = dlsym(RTLD_NEXT, "dl_iterate_phdr");
+    const int found = real(each, context);
+    while (stalls && found) { has_stalled = 1; pause(); }
+    return found;
+}
+static void *look(void *unused)
+{
+    void *library = dlopen("./importing.so", RTLD_NOW);
+    stalls = 1;
+    return dlsym(library, "anything");
+}
+int allocate(void)
+{
+    pthread_create(&(pthread_t){0}, 0, look, 0);
+    while (!has_stalled) usleep(1000);
+    return 0;
+}
+"""
 
 
 def copies(result):
@@ -110,4 +138,12 @@ def test_an_import_may_have_gone_unheard_while_cupti_was_detached():
 def test_a_library_may_import_as_it_loads_while_cupti_is_away(script, flags):
     compile_c("./linked.so", IMPORTING, "-shared", "-fPIC")
     result, _ = run(f"runtime {script} across 3", *flags)
+    assert copies(result) == 3
+
+
+def test_a_bypass_counts_before_the_thread_that_found_it_has_told_of_it(monkeypatch):
+    compile_c("./importing.so", IMPORTING, "-shared", "-fPIC")
+    compile_c("./linked.so", STALLED, "-shared", "-fPIC", "-pthread")
+    monkeypatch.setenv("LD_PRELOAD", "./linked.so")
+    result, _ = run("runtime pause detached load allocate resume across 3", "--duration", "1h")
     assert copies(result) == 3
