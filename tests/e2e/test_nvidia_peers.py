@@ -1,7 +1,7 @@
 """Copies between cards, whose records slow graphs for good if they are switched on again."""
 
 import pytest
-from harness import compile_c, counts, end_of
+from harness import compile_c, counts, end_of, warned
 from test_nvidia import on_tape  # noqa: F401
 from test_nvidia_switching import kernel_events, pytestmark, run  # noqa: F401
 
@@ -101,6 +101,13 @@ def test_imported_memory_may_be_another_cards(script, name):
 def test_an_import_in_a_pause_does_not_switch_them_on():
     _, truth = run(f"init {PAUSE} pause gemm 1 call 900 across 3", lines=IMPORT)
     assert not truth["slows_graphs"]
+
+
+def test_a_refusal_of_those_records_is_told_and_kernels_are_still_recorded():
+    lines = [*IMPORT, "fail late_peers 999"]
+    result, _ = run(f"init {PAUSE} call 900 across 3 gemm 5", lines=lines)
+    assert warned(result, "refused to record copies between cards")
+    assert copies(result) == 0 and counts(result, "kernel")["gemm"] == 6
 
 
 def test_a_second_thread_that_imports_waits_for_the_records_too():

@@ -305,6 +305,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
 	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && tape_line("sluggish", 0))
 		usleep((useconds_t)tape_number(tape_line("sluggish", 0)->word[1]) * 1000);
+	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && has_context && tape_failure("late_peers"))
+		return (CUptiResult)tape_failure("late_peers");
 	kinds[kind] = true;
 	if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && has_context)
 		slows_graphs = true;
