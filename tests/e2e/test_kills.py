@@ -1,5 +1,6 @@
 """SIGKILL at seeded moments. GPUPROF_KILLS=1000 makes that many."""
 
+import fcntl
 import json
 import mmap
 import os
@@ -16,6 +17,21 @@ CALLER = BUILD / "tests/capture/caller"
 KILLS = int(os.environ.get("GPUPROF_KILLS", 36))
 COUNT = 200000
 VICTIMS = ("program", "gpuprof", "both")
+
+
+def is_locked(path):
+    with open(path, "rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def wait_for_the_end():
+    """A dying process lets go of its locks after its pipe, and counts as running until then."""
+    files = [*Path().glob(CAPTURE), *Path("tmp").glob("*/ledger"), *Path("tmp").glob("*/*.spool")]
+    wait_until(lambda: not any(map(is_locked, files)))
 
 
 def kill_at_a_moment(chance, victim, settings):
@@ -42,6 +58,7 @@ def kill_at_a_moment(chance, victim, settings):
     except ProcessLookupError:
         pass
     process.communicate(timeout=60)
+    wait_for_the_end()
     return words[1:3].tolist()
 
 
@@ -65,9 +82,7 @@ def check_calls(result, returned):
 
 
 def pack(result):
-    """A killed process may let go of its spool a moment after its pipe."""
-    while (outcome := gpuprof("pack", CAPTURE, status=None)).returncode:
-        assert "still" in outcome.stderr
+    gpuprof("pack", CAPTURE)
     packed = report()
     for key in ("tally", "unfinished", "lost", "run", "processes"):
         assert packed[key] == result[key]
