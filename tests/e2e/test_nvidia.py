@@ -382,7 +382,8 @@ def test_a_kernel_that_hangs_is_told_from_those_that_it_hides(ending):
     ]
     [hang] = [row for row in result["findings"] if row["id"] == "hang"]
     assert "in cudaDeviceSynchronize" in hang["text"] and hang["device"] == "NVIDIA H200"
-    assert counts(result, "kernel").get("before") == (1 if ending == "exit" else None)
+    # A kill loses it, unless a flush came between the two launches.
+    assert counts(result, "kernel").get("before") in ([1] if ending == "exit" else [None, 1])
     assert result["lost"]["records"] == 0
 
 
