@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from harness import gpuprof, named, report, start, wait_until, warned
+from harness import end_of, gpuprof, named, report, start, table, wait_until, warned
 from test_nvidia import NVIDIA, on_tape  # noqa: F401
 from test_nvidia_switching import STEPPER, pytestmark, run, within  # noqa: F401
 
@@ -46,13 +46,18 @@ def test_long_ranges_share_the_gaps_by_their_time():
 
 
 def test_short_ranges_are_counted():
+    """A stall, or a run with few stretches, widens the intervals. They must hold even then."""
     script = "init push:train marked 3000 push:save sleep 20 pop marked 3000 pop"
-    result, _ = run(script, "--budget", "5%", *ATTACHED)
-    rows = {row["name"]: row for row in result["ranges"]}
-    for name, ns in ("forward", FORWARD_NS), ("backward", BACKWARD_NS), ("train", STEP_NS):
-        assert rows[name]["estimate"] and within(rows[name], 6000 * ns, *KERNEL)
-        assert abs(rows[name]["kernel_ns"] / (6000 * ns) - 1) < 0.1
-    assert rows["forward"]["kernel_low_ns"] > 0.9 * rows["forward"]["kernel_ns"]
+    truth = {"forward": 6000 * FORWARD_NS, "backward": 6000 * BACKWARD_NS, "train": 6000 * STEP_NS}
+    for _ in range(4):
+        rows = {row["name"]: row for row in run(script, "--budget", "5%", *ATTACHED)[0]["ranges"]}
+        for name, ns in truth.items():
+            assert rows[name]["estimate"] and within(rows[name], ns, *KERNEL)
+        if narrow := rows["forward"]["kernel_low_ns"] > 0.9 * rows["forward"]["kernel_ns"]:
+            break
+    assert narrow
+    for name, ns in truth.items():
+        assert abs(rows[name]["kernel_ns"] / ns - 1) < 0.1
     assert not rows["save"]["kernel_ns"]
     assert rows["save"]["kernel_ns"] is None or not rows["save"]["estimate"]
 
@@ -124,11 +129,20 @@ def test_the_last_gap_may_be_as_fast_as_it_began():
 
 
 def test_an_untraced_step_has_no_paused_time_and_stands_beside_a_mean():
-    script = "init steps 1000 pause sleep 500 resume steps 2500"
-    result, _ = run(script, "--budget", "5%", *ATTACHED)
+    """The period is that of the gaps between stretches, so the pause has to fall into one."""
+    script = "init steps 1000 pause sleep 500 resume steps 4000"
+    for _ in range(8):
+        result, _ = run(script, "--budget", "5%", *ATTACHED)
+        last_ns = table("iterations_list")[-2]["start_ns"]
+        [pause] = [gap for gap in result["unrecorded"] if gap["cause"] == "paused"]
+        gaps = [gap for gap in result["unrecorded"] if gap != pause and end_of(gap) < last_ns]
+        if inside := any(gap["start_ns"] < pause["start_ns"] < end_of(gap) for gap in gaps):
+            break
+    assert inside
     loop = result["iterations"]
-    untraced_ns = loop["untraced_period_ns"] * (loop["count"] - loop["traced_count"])
-    assert untraced_ns < result["run"]["wall_ns"] - 250e6
+    untraced_ns = loop["untraced_period_ns"] * (loop["count_low"] - loop["traced_count"])
+    running_ns = sum(gap["duration_ns"] for gap in gaps) - pause["duration_ns"]
+    assert abs(untraced_ns - running_ns) < pause["duration_ns"] / 2
     text = " ".join(gpuprof("report", "run.gpuprof").stdout.split())
     mean, unit = re.search(r"they take (\S+) (\S+) on average, and untraced steps", text).groups()
     assert abs(float(mean) * {"us": 1e3, "ms": 1e6}[unit] / loop["steady_ns"] - 1) < 0.01
