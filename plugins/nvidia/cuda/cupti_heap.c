@@ -10,6 +10,7 @@
 
 #include <gnu/lib-names.h>
 #include <malloc.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* The usable size of a block of glibc's is a multiple of UNIT, plus EXTRA. */
@@ -29,9 +30,19 @@ struct free_list {
 	size_t lent; /* it takes no more blocks back than this, so that others' do not pile up */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_flag lock = ATOMIC_FLAG_INIT;
 static struct free_list lists[(DOUBLINGS + 1) * STEPS + 1];
 static size_t kept_bytes[SMALL_CLASSES + 1];
+
+static bool try_lock(void)
+{
+	return !atomic_flag_test_and_set_explicit(&lock, memory_order_acquire);
+}
+
+static void unlock(void)
+{
+	atomic_flag_clear_explicit(&lock, memory_order_release);
+}
 
 static size_t size_of_class(size_t index)
 {
@@ -52,7 +63,7 @@ static size_t class_within(size_t size)
 /* Returns NULL if none is kept. It raises `size` to what a new block needs to be kept later. */
 static void *take(size_t *size)
 {
-	if (*size > LARGEST_BLOCK || pthread_mutex_trylock(&lock) != 0)
+	if (*size > LARGEST_BLOCK || !try_lock())
 		return NULL;
 
 	const size_t index = class_within(MAX(*size, UNIT) - 1) + 1;
@@ -64,8 +75,11 @@ static void *take(size_t *size)
 	if (block) {
 		list->first = *block;
 		kept_bytes[MIN(index, SMALL_CLASSES)] -= *size;
+		/* Each launch takes a small block, and the next was freed on another processor. */
+		PREFETCH_FOR_WRITING(list->first);
+		PREFETCH_FOR_WRITING((uintptr_t)list->first + *size - 1);
 	}
-	pthread_mutex_unlock(&lock);
+	unlock();
 	return block;
 }
 
@@ -73,7 +87,7 @@ static bool keep(void **block)
 {
 	size_t index = class_within(malloc_usable_size(block));
 
-	if (index >= LENGTH(lists) || pthread_mutex_trylock(&lock) != 0)
+	if (index >= LENGTH(lists) || !try_lock())
 		return false;
 	/* malloc gives a unit too many where the rest of a hole would be useless. */
 	if (index && index <= (size_t)2 * STEPS && !lists[index].lent)
@@ -91,7 +105,7 @@ static bool keep(void **block)
 		list->first = block;
 		*kept = with_it;
 	}
-	pthread_mutex_unlock(&lock);
+	unlock();
 	return keeps;
 }
 
