@@ -52,11 +52,12 @@ void origins_make_room(void)
 	madvise(ring, BYTES, MADV_POPULATE_WRITE);
 }
 
-void origins_add(const struct origin *origin)
+void origins_add(struct origin *origin)
 {
 	const uint32_t place = atomic_fetch_add_explicit(&added, 1, memory_order_relaxed) % ROOM;
 	struct slot *slot = &ring[place];
 
+	origin->place = place;
 	SET(slot->id, 0);
 	atomic_thread_fence(memory_order_release);
 	SET(slot->pending, 0);
@@ -107,9 +108,9 @@ bool origins_find(uint32_t id, struct origin *origin)
 
 void origins_expect(const struct origin *origin)
 {
-	struct slot *slot = find(origin->id);
+	struct slot *slot = &ring[origin->place];
 
-	if (!slot)
+	if (!origin->id || slot->id != origin->id)
 		return;
 	SET(slot->label, origin->label);
 	SET(slot->device, origin->device);

@@ -12,6 +12,7 @@ struct origin {
 	uint64_t correlation, range; /* the recorder's */
 	const char *call;
 	uint32_t id, stack;
+	uint32_t place; /* origins_add sets it, for origins_expect */
 	/* From origins_expect, for work that may have to be announced before it is reported: */
 	uint32_t label, device;
 	uint32_t pending; /* any number but 0, until the work is settled or taken */
@@ -22,7 +23,7 @@ struct origin {
 bool origins_start(void);
 /* For a background thread, now and then. It spares a busy program's threads the page faults. */
 void origins_make_room(void);
-void origins_add(const struct origin *origin);
+void origins_add(struct origin *origin);
 /* False if there was no such call, or too many have come since. It leaves out the members
  * of origins_expect. */
 bool origins_find(uint32_t id, struct origin *origin);
