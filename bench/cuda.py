@@ -24,6 +24,7 @@ LEAST_GAPS = 3
 # Each processor may be importing PyTorch.
 START_SECONDS = 130
 CAPTURE = "run.gpuprof"
+ENDING_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 Commands = dict[str, list[str]]
 # By tool, then by group, the seconds of each turn.
 Results = dict[str, list[list[float]]]
@@ -113,7 +114,29 @@ def start(commands: Commands, copies: int, players: list[Player]) -> None:
         player.await_start()
 
 
-def play(commands: Commands, copies: int, seconds: float, repeats: int) -> Results:
+def take_turns(groups: list[tuple[Player, ...]], seconds: float, repeats: int) -> bool:
+    """False if it was interrupted. The rounds that were whole by then still count."""
+    end = time.monotonic() + seconds
+    try:
+        while time.monotonic() < end:
+            for group in random.sample(groups, len(groups)):
+                for player in random.sample(group, len(group)):
+                    player.seconds.append(player.take_turn(repeats))
+    except KeyboardInterrupt:
+        # `timeout` sends its signal twice.
+        for number in ENDING_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        rounds = min(len(player.seconds) for group in groups for player in group)
+        if not rounds:
+            raise
+        for group in groups:
+            for player in group:
+                del player.seconds[rounds:]
+        return False
+    return True
+
+
+def play(commands: Commands, copies: int, seconds: float, repeats: int) -> tuple[Results, bool]:
     """A group has one process of each tool. They take their turns together, as the host drifts."""
     players: list[Player] = []
     try:
@@ -124,18 +147,14 @@ def play(commands: Commands, copies: int, seconds: float, repeats: int) -> Resul
                 player.pause()
         for player in players:
             player.take_turn(WARM_UP_REPEATS)
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            for group in random.sample(groups, len(groups)):
-                for player in random.sample(group, len(group)):
-                    player.seconds.append(player.take_turn(repeats))
+        whole = take_turns(groups, seconds, repeats)
     finally:
         for player in players:
             player.close()
     for player in groups[0]:
         if CAPTURE in commands[player.name] and Path(player.gpuprof).name == "gpuprof":
             check_capture(player.name, player.gpuprof, Path(player.folder.name) / CAPTURE)
-    return {name: [p.seconds for p in players if p.name == name] for name in commands}
+    return {name: [p.seconds for p in players if p.name == name] for name in commands}, whole
 
 
 def ratio(results: Results, name: str, base: str) -> str:
@@ -152,7 +171,7 @@ def ratio(results: Results, name: str, base: str) -> str:
 
 
 def show(title: str, results: Results, peers: list[str]) -> None:
-    """Under a budget, the median turn lies in a gap, so it shows what the gaps cost."""
+    """Under a budget, the longest turn bounds a switch. On a quiet host the median is a gap's."""
     turns = {name: [seconds for copy in results[name] for seconds in copy] for name in results}
     bare = turns["bare"]
     print(f"{title}: {len(bare)} turns for each tool; bare, {statistics.mean(bare):.4f} s")
@@ -160,7 +179,8 @@ def show(title: str, results: Results, peers: list[str]) -> None:
         bases = [base for base in ("bare", "CUPTI", *peers) if base in results and name != base]
         ratios = [f"{ratio(results, name, base)} x {base}  " for base in bases]
         median = statistics.median(turns[name]) / statistics.median(bare)
-        print(f"  {name:16}", *ratios, f"median turn {median:.3f} x bare")
+        longest = max(turns[name]) / statistics.median(bare)
+        print(f"  {name:16}", *ratios, f"median turn {median:.3f}, longest {longest:.1f} x bare")
 
 
 def build(folder: str) -> None:
@@ -190,7 +210,7 @@ def main() -> None:
     if options.copies < 3:
         parser.error("an interval needs at least 3 copies")
     # Stopped players would else stay on the card.
-    for number in signal.SIGTERM, signal.SIGHUP:
+    for number in ENDING_SIGNALS:
         signal.signal(number, signal.default_int_handler)
     socket.setdefaulttimeout(START_SECONDS)
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])
@@ -223,9 +243,11 @@ def main() -> None:
             commands = {name: tools[name] + program for name in chosen if name in tools}
             if workload == "step" and "torch.profiler" in chosen:
                 commands["torch.profiler"] = [*program[:-1], "--profiler", program[-1]]
-            results = play(commands, options.copies, options.seconds, options.repeats)
+            results, whole = play(commands, options.copies, options.seconds, options.repeats)
             show(workload, results, list(peers))
             sys.stdout.flush()
+            if not whole:
+                sys.exit("interrupted: these figures are of the rounds until then")
 
 
 if __name__ == "__main__":
