@@ -175,11 +175,11 @@ def show(title: str, results: Results, peers: list[str]) -> None:
     turns = {name: [seconds for copy in results[name] for seconds in copy] for name in results}
     bare = turns["bare"]
     print(f"{title}: {len(bare)} turns for each tool; bare, {statistics.mean(bare):.4f} s")
+    usual = statistics.median(bare)
     for name in results:
         bases = [base for base in ("bare", "CUPTI", *peers) if base in results and name != base]
         ratios = [f"{ratio(results, name, base)} x {base}  " for base in bases]
-        median = statistics.median(turns[name]) / statistics.median(bare)
-        longest = max(turns[name]) / statistics.median(bare)
+        median, longest = statistics.median(turns[name]) / usual, max(turns[name]) / usual
         print(f"  {name:16}", *ratios, f"median turn {median:.3f}, longest {longest:.1f} x bare")
 
 

@@ -1,5 +1,6 @@
 /* Tests of the ring of origins, where a slot is reused while it is read. */
 #include "guest/origins.h"
+#include "guest/macros.h"
 #include "unit.h"
 
 #include <pthread.h>
@@ -61,7 +62,7 @@ static void pending_work_is_taken_once_and_oldest_first(void **state)
 	struct origin calls[] = {{.id = 7}, {.id = 9}, {.id = 10}, {.id = 14}};
 
 	assert_true(origins_start());
-	for (size_t i = 0; i < 4; i++)
+	for (size_t i = 0; i < LENGTH(calls); i++)
 		origins_add(&calls[i]);
 	expect(&calls[3], 3);
 	expect(&calls[1], 1);
