@@ -17,6 +17,13 @@ enum slot_state {
 	SLOT_FILLED,
 };
 
+/* What has become of stacks since the sampler's last look. */
+enum stack_news {
+	STACK_NONE,
+	STACK_TAKEN,
+	STACK_AWAITED, /* the sampler dozes, and whoever takes one wakes it */
+};
+
 struct roster_entry {
 	int32_t pid, tid;
 	uint64_t pthread;
@@ -34,7 +41,7 @@ struct roster_entry {
 struct roster {
 	_Atomic int32_t sampler; /* its pid */
 	_Atomic uint32_t filled; /* counts up, so that the sampler need not search the slots */
-	_Atomic bool wanted; /* a stack has been taken since the sampler cleared this */
+	_Atomic uint32_t news; /* a futex, with an enum stack_news */
 	struct {
 		_Atomic uint32_t state;
 		struct roster_entry entry;

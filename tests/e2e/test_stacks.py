@@ -67,6 +67,21 @@ def test_planted_launches_and_host_work_get_their_lines(source, flags):
     assert 0.9 * computed < computing < 1.5 * computed
 
 
+def test_under_a_budget_a_long_stall_keeps_its_line_and_weighs_nothing_after_it():
+    skip_without_perf()
+    program = build("stall.c", "-O2", "-g")
+
+    def holds():
+        blame = profile("--budget", "100%", program)["blame"]
+        late, *after = (
+            total(blame, place_of("stall.c", mark), "idle_ns", "computing")
+            for mark in ("late", "after0", "after1")
+        )
+        return late > 1.7e9 and all(4e6 < ns < 12e6 for ns in after)
+
+    assert any(holds() for _ in range(4))
+
+
 def test_all_idle_time_before_the_last_command_is_charged_once():
     result = profile(build("planted.c", "-O2", "-g"))
     commands = [row for row in table("events") if row["category"] in ("kernel", "d2h")]

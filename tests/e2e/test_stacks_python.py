@@ -45,6 +45,17 @@ def test_one_step_of_a_paused_run_gets_its_lines():
     assert any(holds() for _ in range(8))
 
 
+def test_under_a_budget_the_sampler_rests_without_stacks_and_the_next_one_wakes_it():
+    def holds():
+        result = profile("--budget", "100%", "/usr/bin/python3", SCRIPT, "stall")
+        assert 0 < float(result["stdout"]) < 30
+        halves = [total(result["code"], at(mark), "idle_ns") for mark in ("early", "late")]
+        naps = [total(result["code"], at(f"after{number}"), "idle_ns") for number in range(3)]
+        return all(0.85e9 < ns < 1.15e9 for ns in halves) and all(1e6 < ns < 6e6 for ns in naps)
+
+    assert any(holds() for _ in range(8))
+
+
 def test_py_spy_agrees_on_the_top_function(python):
     spy = conda("py-spy") / "bin/py-spy"
     process = start(python, SCRIPT, "until_stopped")

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pyopencl as cl
 
@@ -60,6 +61,28 @@ def one_step():
     time.sleep(0.003)  # @nap4
     step()
     gpuprof.pause()
+
+
+def wakes_of_helpers():
+    parent = os.getppid()
+    helpers = set(Path(f"/proc/{parent}/task/{parent}/children").read_text().split())
+    texts = [Path(f"/proc/{pid}/status").read_text() for pid in helpers - {str(os.getpid())}]
+    return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
+
+
+def stall():
+    """Prints how often the sampler woke in each second of the stall's later half."""
+    step()
+    step()
+    time.sleep(1)  # @early
+    wakes, start = wakes_of_helpers(), time.monotonic()
+    time.sleep(1)  # @late
+    print((wakes_of_helpers() - wakes) / (time.monotonic() - start))
+    step()
+    time.sleep(0.003)  # @after0
+    time.sleep(0.003)  # @after1
+    time.sleep(0.003)  # @after2
+    step()
 
 
 def until_stopped():

@@ -5,11 +5,13 @@
 #include "probe.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char *directory;
@@ -68,8 +70,13 @@ void enrol_note_stack(void)
 {
 	struct roster *roster = mapped;
 
-	if (roster && !atomic_load_explicit(&roster->wanted, memory_order_relaxed))
-		atomic_store_explicit(&roster->wanted, true, memory_order_relaxed);
+	if (roster && atomic_load_explicit(&roster->news, memory_order_relaxed) != STACK_TAKEN &&
+	    atomic_exchange(&roster->news, STACK_TAKEN) == STACK_AWAITED) {
+		const int saved = errno;
+
+		syscall(SYS_futex, &roster->news, FUTEX_WAKE, 1, NULL, NULL, 0);
+		errno = saved;
+	}
 }
 
 void enrol(bool launches, bool autograd)

@@ -19,6 +19,8 @@
 #define SWITCH_PERIOD_NS (NS_PER_MS / 2)
 #define MOST_DEBT_NS (4 * NS_PER_MS)
 #define ONE_LOOK_IN 16
+/* While the sampler dozes, perf may cost this many times less, in samples and in switches. */
+#define DOZING_THRIFT 8
 
 void look_flush(const struct watch *watch, struct thread *thread)
 {
@@ -167,7 +169,8 @@ static void take_perf_samples(struct watch *watch, struct thread *thread, enum s
 		if (!perf_next(&thread->perf, &taken) || !sample.weight_ns)
 			continue;
 		sample.first_ns = taken.time_ns;
-		if (taken.running_ns > UNSEEN_PERIODS * thread->perf.period_ns) {
+		if (taken.running_ns >
+		    UNSEEN_PERIODS * thread->perf.period_ns * thread->perf.slowing) {
 			sample.first_ns -= taken.running_ns / 2;
 			note(watch, thread, sample);
 			continue;
@@ -182,7 +185,8 @@ static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool dozing
 {
 	const int64_t switches = (int64_t)states_switches(&thread->files);
 	const bool was_throttled = thread->debt_ns > MOST_DEBT_NS;
-	const int64_t debt_ns = thread->debt_ns + switches * SWITCH_PERIOD_NS - elapsed_ns;
+	const int32_t thrift = dozing ? DOZING_THRIFT : 1;
+	const int64_t debt_ns = thread->debt_ns + switches * SWITCH_PERIOD_NS * thrift - elapsed_ns;
 
 	thread->debt_ns = switches ? MIN(MAX(debt_ns, 0), 2 * MOST_DEBT_NS) : 0;
 
@@ -191,7 +195,8 @@ static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool dozing
 	/* The samples to come say nothing of how it ran before. */
 	if (was_throttled && !throttled)
 		thread->owed_ns = 0;
-	perf_turn(&thread->perf, !(throttled || dozing) || random() % ONE_LOOK_IN == 0);
+	perf_slow_down(&thread->perf, thrift);
+	perf_turn(&thread->perf, !throttled || random() % ONE_LOOK_IN == 0);
 }
 
 static void look_at_native(struct watch *watch, struct thread *thread, const struct glimpse *seen,
@@ -211,6 +216,19 @@ static void look_at_native(struct watch *watch, struct thread *thread, const str
 		sample.stack = unwind_blocked(&thread->process->space, watch->recorder,
 					      &watch->memory, seen->pc, seen->sp, &thread->memo);
 	note(watch, thread, sample);
+}
+
+void look_afresh(struct watch *watch, struct thread *thread)
+{
+	if (thread->perf.ring) {
+		memory_turn_to(&watch->memory, thread->process->entry.pid);
+		take_perf_samples(watch, thread, COMPUTING);
+		states_switches(&thread->files);
+		perf_slow_down(&thread->perf, 1);
+	}
+	look_flush(watch, thread);
+	thread->owed_ns = 0;
+	thread->seen_ns = clock_ns();
 }
 
 static bool is_ignored(struct thread *thread)

@@ -55,7 +55,7 @@ static int open_event(pid_t tid, int64_t period_ns, bool user_only)
 
 int perf_open(struct perf *perf, pid_t tid, int64_t period_ns)
 {
-	*perf = (struct perf){period_ns, open_event(tid, period_ns, false)};
+	*perf = (struct perf){period_ns, open_event(tid, period_ns, false), .slowing = 1};
 	/* An ordinary user may not take samples while the thread is in the kernel. */
 	if (perf->fd < 0)
 		perf->fd = open_event(tid, period_ns, true);
@@ -77,6 +77,14 @@ void perf_turn(struct perf *perf, bool on)
 	if (perf->off == on)
 		ioctl(perf->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	perf->off = !on;
+}
+
+void perf_slow_down(struct perf *perf, int32_t factor)
+{
+	const uint64_t period_ns = (uint64_t)(perf->period_ns * factor);
+
+	if (perf->slowing != factor && ioctl(perf->fd, PERF_EVENT_IOC_PERIOD, &period_ns) == 0)
+		perf->slowing = factor;
 }
 
 static void copy_out(const struct perf *perf, uint64_t position, void *into, size_t size)

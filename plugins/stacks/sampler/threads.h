@@ -76,6 +76,8 @@ struct python_reader threads_reader(struct watch *watch, const struct process *p
 
 /* look.c */
 void look_at(struct watch *watch, struct thread *thread);
+/* After a doze that a stack has ended: lets no later sample stand for the time so far. */
+void look_afresh(struct watch *watch, struct thread *thread);
 /* Writes the pending sample. */
 void look_flush(const struct watch *watch, struct thread *thread);
 
