@@ -179,6 +179,9 @@ def show(title: str, results: Results, peers: list[str]) -> None:
     for name in results:
         bases = [base for base in ("bare", "CUPTI", *peers) if base in results and name != base]
         ratios = [f"{ratio(results, name, base)} x {base}  " for base in bases]
+        if math.isnan(sum(turns[name])):
+            print(f"  {name:16} failed")
+            continue
         median, longest = statistics.median(turns[name]) / usual, max(turns[name]) / usual
         print(f"  {name:16}", *ratios, f"median turn {median:.3f}, longest {longest:.1f} x bare")
 
