@@ -445,6 +445,8 @@ const struct gpuprof_recorder recorder_api = {
 	.describe_device = describe_device,
 	.paused = pause_holds,
 	.on_resume = pause_add_listener,
+	.note_gap = stacks_note_gap,
+	.on_gap = stacks_listen_for_gaps,
 };
 
 GPUPROF_EXPORT const struct gpuprof_recorder *gpuprof_recorder_open(uint32_t abi_major);

@@ -137,6 +137,8 @@ void ranges_catch_up(struct thread *thread);
 /* stacks.c */
 uint32_t stacks_take(void);
 void stacks_provide(gpuprof_stack_fn take);
+void stacks_note_gap(bool begins);
+void stacks_listen_for_gaps(void (*noted)(bool begins));
 const void *stacks_this_thread(void);
 uint32_t stacks_define_location(const struct gpuprof_location *location);
 uint32_t stacks_define(const uint32_t *locations, size_t count);

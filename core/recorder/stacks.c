@@ -8,10 +8,26 @@
 #define DIGITS 11
 
 static _Atomic gpuprof_stack_fn provider;
+static void (*_Atomic gap_listener)(bool begins);
 
 void stacks_provide(gpuprof_stack_fn take)
 {
 	provider = take;
+}
+
+void stacks_listen_for_gaps(void (*noted)(bool begins))
+{
+	gap_listener = noted;
+}
+
+void stacks_note_gap(bool begins)
+{
+	void (*const noted)(bool begins) = gap_listener;
+	const int saved = errno;
+
+	if (noted)
+		noted(begins);
+	errno = saved;
 }
 
 const void *stacks_this_thread(void)

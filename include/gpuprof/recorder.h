@@ -175,6 +175,11 @@ struct gpuprof_recorder {
 	 * noticed, from inside any of the recorder's functions. There is room for eight.
 	 */
 	void (*on_resume)(void (*resumed)(void));
+
+	/* For a probe with a budget: a gap begins or ends. Threads are hardly sampled in one. */
+	void (*note_gap)(bool begins);
+	/* For the backend that takes stacks: each note_gap of the process goes to the function. */
+	void (*on_gap)(void (*noted)(bool begins));
 };
 
 /* For a probe: the process's recorder, or NULL outside gpuprof. Call it once. */

@@ -107,6 +107,9 @@ static void write_piece(struct stretches *stretches, int64_t now_ns)
 
 static void enter(struct stretches *stretches, enum stretch_state state, int64_t now_ns)
 {
+	if ((state < STRETCH_GAP) != stretches_trace(stretches) &&
+	    GPUPROF_HAS(stretches->recorder, note_gap))
+		stretches->recorder->note_gap(state >= STRETCH_GAP);
 	stretches->since_ns = now_ns;
 	stretches->commands_before = stretches->commands;
 	stretches->cost_before_ns = stretches->cost_ns;

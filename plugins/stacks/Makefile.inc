@@ -25,6 +25,8 @@ plugins_stacks_la_SOURCES = \
 	plugins/stacks/operators.c \
 	plugins/stacks/operators.h \
 	plugins/stacks/plugin.c \
+	plugins/stacks/sampler/doze.c \
+	plugins/stacks/sampler/doze.h \
 	plugins/stacks/sampler/look.c \
 	plugins/stacks/sampler/perf.c \
 	plugins/stacks/sampler/perf.h \

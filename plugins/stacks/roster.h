@@ -17,7 +17,7 @@ enum slot_state {
 	SLOT_FILLED,
 };
 
-/* What has become of stacks since the sampler's last look. */
+/* Whether a stack has been taken outside gaps since the sampler's last look. */
 enum stack_news {
 	STACK_NONE,
 	STACK_TAKEN,
@@ -30,6 +30,7 @@ struct roster_entry {
 	uint32_t tid_offset; /* where any pthread_t of the process leads to its tid */
 	/* The process has `cookie` at that address until it ends or executes another program. */
 	uint64_t cookie, cookie_address;
+	uint64_t gaps_address; /* of an int32_t: how many of its probes are in a budget's gap */
 	bool launches; /* it has made a call that takes a stack */
 	bool autograd;
 	struct python python;
@@ -42,6 +43,7 @@ struct roster {
 	_Atomic int32_t sampler; /* its pid */
 	_Atomic uint32_t filled; /* counts up, so that the sampler need not search the slots */
 	_Atomic uint32_t news; /* a futex, with an enum stack_news */
+	_Atomic uint32_t gap_changes; /* counts the begins and ends of all processes' gaps */
 	struct {
 		_Atomic uint32_t state;
 		struct roster_entry entry;

@@ -10,6 +10,7 @@ from planted import PROGRAMS, RIG, launches, needs_stacks, place_of, total, trie
 
 pytestmark = needs_stacks
 SCRIPT = PROGRAMS / "planted.py"
+IN_STRETCHES = ["--budget", "0.6%"]
 
 
 @pytest.fixture(params=["system", "3.10", "3.11", "3.12", "3.13", "3.14"])
@@ -45,15 +46,30 @@ def test_one_step_of_a_paused_run_gets_its_lines():
     assert any(holds() for _ in range(8))
 
 
-def test_under_a_budget_the_sampler_rests_without_stacks_and_the_next_one_wakes_it():
-    def holds():
-        result = profile("--budget", "100%", "/usr/bin/python3", SCRIPT, "stall")
-        assert 0 < float(result["stdout"]) < 30
-        halves = [total(result["code"], at(mark), "idle_ns") for mark in ("early", "late")]
-        naps = [total(result["code"], at(f"after{number}"), "idle_ns") for number in range(3)]
-        return all(0.85e9 < ns < 1.15e9 for ns in halves) and all(1e6 < ns < 6e6 for ns in naps)
+@tried_twice
+def test_under_a_budget_the_sampler_slows_down_in_a_stall_until_the_next_stack():
+    result = profile("--budget", "100%", "/usr/bin/python3", SCRIPT, "stalls")
+    assert 0 < float(result["stdout"]) < 200
+    expected_ms = {"long": 1000, "early": 1600, "late": 800, "after0": 40, "after1": 40}
+    for mark, ms in expected_ms.items():
+        assert 0.6 * ms < total(result["code"], at(mark), "idle_ns") / 1e6 < 2 * ms, mark
 
-    assert any(holds() for _ in range(8))
+
+@tried_twice
+def test_the_sampler_rests_in_a_budgets_gaps_and_samples_its_stretches():
+    result = profile(*IN_STRETCHES, "/usr/bin/python3", SCRIPT, "in_gaps")
+    traced = result["run"]["traced_ns"] / result["run"]["wall_ns"]
+    assert len(result["unrecorded"]) >= 2 and 0 < float(result["stdout"]) < 50 + 1000 * traced
+    slept = total(result["blame"], at("between_storms"), "idle_ns", "sleeping")
+    assert slept > 0.7 * 2e6 * result["iterations"]["traced_count"] > 0
+
+
+@tried_twice
+def test_the_gaps_of_one_process_take_no_samples_from_another():
+    result = profile(*IN_STRETCHES, "/usr/bin/python3", SCRIPT, "beside_gaps")
+    assert len({row["pid"] for row in result["unrecorded"]}) == 1
+    assert float(result["stdout"]) > 400
+    assert total(result["blame"], at("beside"), "idle_ns", "sleeping") > 0
 
 
 def test_py_spy_agrees_on_the_top_function(python):

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import multiprocessing
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -70,19 +71,50 @@ def wakes_of_helpers():
     return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
 
 
-def stall():
-    """Prints how often the sampler woke in each second of the stall's later half."""
+def print_wakes_a_second(work):
+    wakes = wakes_of_helpers()
+    seconds = seconds_of(work)
+    print((wakes_of_helpers() - wakes) / seconds)
+
+
+def stalls():
     step()
     step()
-    time.sleep(1)  # @early
-    wakes, start = wakes_of_helpers(), time.monotonic()
-    time.sleep(1)  # @late
-    print((wakes_of_helpers() - wakes) / (time.monotonic() - start))
+    print_wakes_a_second(lambda: time.sleep(1))  # @long
+    for _ in range(20):
+        step()
+        time.sleep(0.08)  # @early
+        time.sleep(0.04)  # @late
+        step()
+        time.sleep(0.002)  # @after0
+        time.sleep(0.002)  # @after1
     step()
-    time.sleep(0.003)  # @after0
-    time.sleep(0.003)  # @after1
-    time.sleep(0.003)  # @after2
+
+
+def storm():
+    end = time.monotonic() + 4
+    while time.monotonic() < end:
+        for _ in range(200):
+            tick(queue, (1,), None, buffer)
+        queue.finish()
+        time.sleep(0.002)  # @between_storms
+
+
+def in_gaps():
     step()
+    print_wakes_a_second(storm)
+
+
+def beside_gaps():
+    """Its child spends most of its time in gaps."""
+    child = subprocess.Popen([sys.executable, __file__, "storm"])
+
+    def idle():
+        while child.poll() is None:
+            step()
+            time.sleep(0.015)  # @beside
+
+    print_wakes_a_second(idle)
 
 
 def until_stopped():

@@ -18,6 +18,7 @@ static char *directory;
 static uint32_t tid_offset;
 static struct roster *_Atomic mapped;
 static _Atomic uint64_t cookie;
+static _Atomic int32_t gaps;
 
 /* The program may clear its environment. */
 __attribute__((constructor(101))) static void note_directory(void)
@@ -70,13 +71,24 @@ void enrol_note_stack(void)
 {
 	struct roster *roster = mapped;
 
-	if (roster && atomic_load_explicit(&roster->news, memory_order_relaxed) != STACK_TAKEN &&
+	if (roster && !gaps &&
+	    atomic_load_explicit(&roster->news, memory_order_relaxed) != STACK_TAKEN &&
 	    atomic_exchange(&roster->news, STACK_TAKEN) == STACK_AWAITED) {
 		const int saved = errno;
 
 		syscall(SYS_futex, &roster->news, FUTEX_WAKE, 1, NULL, NULL, 0);
 		errno = saved;
 	}
+}
+
+void enrol_note_gap(bool begins)
+{
+	gaps += begins ? 1 : -1;
+
+	struct roster *roster = mapped;
+
+	if (roster)
+		roster->gap_changes++;
 }
 
 void enrol(bool launches, bool autograd)
@@ -97,8 +109,8 @@ void enrol(bool launches, bool autograd)
 		if (!atomic_compare_exchange_strong(&roster->slots[i].state, &state, SLOT_CLAIMED))
 			continue;
 		roster->slots[i].entry = (struct roster_entry){
-			getpid(),	    gettid(), pthread_self(), tid_offset, cookie,
-			(uintptr_t)&cookie, launches, autograd,	      python};
+			getpid(),	    gettid(),	      pthread_self(), tid_offset, cookie,
+			(uintptr_t)&cookie, (uintptr_t)&gaps, launches,	      autograd,	  python};
 		note_frames(&roster->slots[i].entry);
 		roster->slots[i].state = SLOT_FILLED;
 		roster->filled++;

@@ -162,7 +162,7 @@ __attribute__((constructor)) static void start(void)
 	const int saved = errno;
 
 	recorder = gpuprof_recorder_attach();
-	if (recorder && GPUPROF_HAS(recorder, stack)) {
+	if (recorder && GPUPROF_HAS(recorder, on_gap)) {
 		mode = mode_of(recorder);
 		if (mode.python)
 			interpreter_find(false);
@@ -170,6 +170,7 @@ __attribute__((constructor)) static void start(void)
 			enrol(false, false);
 		fork_watch(enter_child);
 		recorder->provide_stacks(take);
+		recorder->on_gap(enrol_note_gap);
 	}
 	errno = saved;
 }

@@ -59,8 +59,9 @@ void callers_after_fork(void);
 
 /* enrol.c. Has the sampler look at the calling thread. */
 void enrol(bool launches, bool autograd);
-/* Keeps the sampler awake under a budget. */
+/* These tell the sampler when it may doze under a budget. */
 void enrol_note_stack(void);
+void enrol_note_gap(bool begins);
 
 /* interpreter.c. Sets `python`, if the process has one that is known. */
 void interpreter_find(bool warn);

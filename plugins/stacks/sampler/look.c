@@ -19,8 +19,8 @@
 #define SWITCH_PERIOD_NS (NS_PER_MS / 2)
 #define MOST_DEBT_NS (4 * NS_PER_MS)
 #define ONE_LOOK_IN 16
-/* While the sampler dozes, perf may cost this many times less, in samples and in switches. */
-#define DOZING_THRIFT 8
+/* Of perf's samples, in a budget's gap or a long stall. */
+#define SLOWING 8
 
 void look_flush(const struct watch *watch, struct thread *thread)
 {
@@ -181,12 +181,12 @@ static void take_perf_samples(struct watch *watch, struct thread *thread, enum s
 	}
 }
 
-static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool dozing)
+static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool long_stall)
 {
 	const int64_t switches = (int64_t)states_switches(&thread->files);
+	const bool in_gap = thread->process->in_gap;
 	const bool was_throttled = thread->debt_ns > MOST_DEBT_NS;
-	const int32_t thrift = dozing ? DOZING_THRIFT : 1;
-	const int64_t debt_ns = thread->debt_ns + switches * SWITCH_PERIOD_NS * thrift - elapsed_ns;
+	const int64_t debt_ns = thread->debt_ns + switches * SWITCH_PERIOD_NS - elapsed_ns;
 
 	thread->debt_ns = switches ? MIN(MAX(debt_ns, 0), 2 * MOST_DEBT_NS) : 0;
 
@@ -195,8 +195,8 @@ static void throttle_perf(struct thread *thread, int64_t elapsed_ns, bool dozing
 	/* The samples to come say nothing of how it ran before. */
 	if (was_throttled && !throttled)
 		thread->owed_ns = 0;
-	perf_slow_down(&thread->perf, thrift);
-	perf_turn(&thread->perf, !throttled || random() % ONE_LOOK_IN == 0);
+	perf_slow_down(&thread->perf, in_gap || long_stall ? SLOWING : 1);
+	perf_turn(&thread->perf, !(throttled || in_gap) || random() % ONE_LOOK_IN == 0);
 }
 
 static void look_at_native(struct watch *watch, struct thread *thread, const struct glimpse *seen,
@@ -205,7 +205,7 @@ static void look_at_native(struct watch *watch, struct thread *thread, const str
 	if (!seen->blocked)
 		start_perf(watch, thread);
 	if (thread->perf.ring)
-		throttle_perf(thread, sample.weight_ns, watch->dozing);
+		throttle_perf(thread, sample.weight_ns, watch->long_stall);
 	if (!seen->blocked && thread->perf.ring) {
 		thread->owed_ns += sample.weight_ns;
 		take_perf_samples(watch, thread, sample.state);
@@ -227,7 +227,7 @@ void look_afresh(struct watch *watch, struct thread *thread)
 		perf_slow_down(&thread->perf, 1);
 	}
 	look_flush(watch, thread);
-	thread->owed_ns = 0;
+	thread->owed_ns = thread->due_ns = 0;
 	thread->seen_ns = clock_ns();
 }
 

@@ -1,29 +1,18 @@
 /* The sampler's loop: takes threads from the roster, and looks at each when it is due. */
 #include "sampler.h"
 
+#include "doze.h"
 #include "guest/clock.h"
 #include "threads.h"
 
 #include <fcntl.h>
-#include <linux/futex.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PERIOD_NS NS_PER_MS
 /* For a thread that gives the GPU no work, and a run that has no thread to watch yet. */
 #define SLOW_PERIOD_NS (5 * NS_PER_MS)
-/*
- * Under a budget, a run that takes no stacks is most likely in a gap, where looks only cost time.
- * It may also be in a stall that is traced, so the period grows only with the time without a stack.
- */
-#define DOZE_AFTER_NS (20 * NS_PER_MS)
-#define DOZE_FRACTION 10
-#define SHORTEST_DOZE_NS (10 * NS_PER_MS)
-/* A report takes 100 ms without a sample for a hole. */
-#define LONGEST_DOZE_NS (60 * NS_PER_MS)
 /* After a pause, threads are about to launch, and the program may record only one step. */
 #define EAGER_NS (20 * NS_PER_MS)
 /* However many threads there are, it sleeps this many times as long as it works. */
@@ -89,7 +78,9 @@ static int64_t look_at_all(struct watch *watch, int64_t now_ns)
 			if (thread->ended || thread->due_ns > now_ns)
 				continue;
 			look_at(watch, thread);
-			if (thread->launches)
+			if ((*process)->in_gap)
+				thread->due_ns = now_ns + GAP_PERIOD_NS / 2;
+			else if (thread->launches)
 				period_ns = PERIOD_NS;
 			else
 				thread->due_ns = now_ns + jitter(SLOW_PERIOD_NS);
@@ -116,37 +107,6 @@ static bool sit_out_pause(struct watch *watch, struct roster *roster,
 	return true;
 }
 
-static int64_t time_without_stacks(struct roster *roster, int64_t now_ns)
-{
-	static int64_t taken_ns;
-
-	if (atomic_exchange(&roster->news, STACK_NONE) == STACK_TAKEN || !taken_ns)
-		taken_ns = now_ns;
-	return now_ns - taken_ns;
-}
-
-static int64_t dozing_period(int64_t quiet_ns)
-{
-	return MIN(MAX(quiet_ns / DOZE_FRACTION, SHORTEST_DOZE_NS), LONGEST_DOZE_NS);
-}
-
-/* A stack ends it early, since a stretch can be shorter. Returns the time until the next look. */
-static int64_t doze(struct watch *watch, struct roster *roster, int64_t ns)
-{
-	const struct timespec timeout = clock_timespec(ns);
-	uint32_t none = STACK_NONE;
-
-	if (atomic_compare_exchange_strong(&roster->news, &none, STACK_AWAITED))
-		syscall(SYS_futex, &roster->news, FUTEX_WAIT, STACK_AWAITED, &timeout, NULL, 0);
-	if (roster->news != STACK_TAKEN)
-		return 0;
-	vec_each (process, &watch->processes) {
-		vec_each (thread, &(*process)->threads)
-			look_afresh(watch, *thread);
-	}
-	return jitter(PERIOD_NS);
-}
-
 /* Each thread takes four descriptors. */
 static void allow_many_files(void)
 {
@@ -171,16 +131,14 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 	     sampling->wait(sampling, pause_ns) && sit_out_pause(&watch, roster, sampling);) {
 		const int64_t now_ns = clock_ns();
 		const int64_t used_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-		const int64_t quiet_ns =
-			watch.recorder->budget() ? time_without_stacks(roster, now_ns) : 0;
 
 		read_roster(&watch, roster);
 		threads_update(&watch, now_ns);
-		watch.dozing = quiet_ns > DOZE_AFTER_NS;
 
+		const int64_t doze_ns = doze_period(&watch, roster, now_ns);
 		const int64_t period_ns = look_at_all(&watch, now_ns);
 
-		pause_ns = jitter(watch.dozing ? dozing_period(quiet_ns) : period_ns);
+		pause_ns = jitter(doze_ns ? doze_ns : period_ns);
 
 		const int64_t rest_ns =
 			REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - used_ns);
@@ -189,8 +147,8 @@ int sample_threads(const struct gpuprof_host *host, const struct gpuprof_samplin
 		pause_ns = MAX(pause_ns, MIN(rest_ns, 4 * SLOW_PERIOD_NS));
 		if (now_ns < eager_until_ns)
 			pause_ns = jitter(PERIOD_NS);
-		else if (watch.dozing)
-			pause_ns = doze(&watch, roster, pause_ns);
+		else if (doze_ns)
+			pause_ns = doze(&watch, roster, pause_ns) ? jitter(PERIOD_NS) : 0;
 	}
 	threads_leave(&watch);
 	return 0;

@@ -51,12 +51,14 @@ struct process {
 	struct address_space space;
 	int64_t searched_ns;
 	bool launches;
+	bool in_gap; /* it launches and is in a budget's gap, or all that launch are */
+	uint64_t known_changes; /* one more than the roster's gap_changes when in_gap was read */
 };
 
 struct watch {
 	const struct gpuprof_recorder *recorder;
 	struct mode mode;
-	bool dozing; /* the kernel is to take few samples */
+	bool long_stall; /* under a budget, so the kernel is to take few samples */
 	VEC(struct process *) processes;
 	uint32_t labels[STATES];
 	struct memory memory;
@@ -76,7 +78,7 @@ struct python_reader threads_reader(struct watch *watch, const struct process *p
 
 /* look.c */
 void look_at(struct watch *watch, struct thread *thread);
-/* After a doze that a stack has ended: lets no later sample stand for the time so far. */
+/* For the end of a doze: lets no later sample stand for the time so far. */
 void look_afresh(struct watch *watch, struct thread *thread);
 /* Writes the pending sample. */
 void look_flush(const struct watch *watch, struct thread *thread);
