@@ -59,7 +59,8 @@ def test_under_a_budget_the_sampler_slows_down_in_a_stall_until_the_next_stack()
 def test_the_sampler_rests_in_a_budgets_gaps_and_samples_its_stretches():
     result = profile(*IN_STRETCHES, "/usr/bin/python3", SCRIPT, "in_gaps")
     traced = result["run"]["traced_ns"] / result["run"]["wall_ns"]
-    assert len(result["unrecorded"]) >= 2 and 0 < float(result["stdout"]) < 50 + 1000 * traced
+    assert len(result["unrecorded"]) >= 2 and traced < 0.5
+    assert 300 * traced < float(result["stdout"]) < 50 + 1000 * traced
     slept = total(result["blame"], at("between_storms"), "idle_ns", "sleeping")
     assert slept > 0.7 * 2e6 * result["iterations"]["traced_count"] > 0
 
