@@ -78,6 +78,12 @@ def start(*words, **options):
     return process
 
 
+def wakes_of(*pids):
+    """How often the processes' main threads have slept."""
+    texts = [Path(f"/proc/{pid}/status").read_text() for pid in pids]
+    return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
+
+
 def table(name, *words, capture=CAPTURE):
     text = gpuprof("report", "-f", "csv", "--table", name, *words, capture).stdout
     return [

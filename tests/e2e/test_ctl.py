@@ -1,7 +1,6 @@
 """`gpuprof ctl`, --delay and --duration."""
 
 import os
-import re
 import signal
 import subprocess
 import time
@@ -27,6 +26,7 @@ from harness import (
     start,
     table,
     wait_until,
+    wakes_of,
     warned,
 )
 
@@ -288,8 +288,7 @@ def check_that_samplers_rest(process, resume):
     helpers = set(children(process.pid)) - {status(process.pid)["program"]}
 
     def wakes():
-        texts = [Path(f"/proc/{pid}/status").read_text() for pid in (process.pid, *helpers)]
-        return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", t)[1]) for t in texts)
+        return wakes_of(process.pid, *helpers)
 
     before, started = wakes(), time.monotonic()
     time.sleep(0.5)

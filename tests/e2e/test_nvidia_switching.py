@@ -1,11 +1,13 @@
 """Budgets, pauses and the program's own profiler under CUDA, on a stand-in that knows the truth."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 from harness import BUILD, compile_c, counts, end_of, gpuprof, named, profile, report, start, table
-from harness import wait_until, warned
+from harness import wait_until, wakes_of, warned
+from planted import needs_stacks
 from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
 
 STEPPER = BUILD / "tests/nvidia/stepper"
@@ -440,6 +442,20 @@ def test_sleep_does_not_end_a_detached_gap_or_look_like_a_hang():
 def test_attaching_that_is_held_up_makes_the_stretch_no_longer():
     result, _ = run("init detached attached steps 1500", "--budget", "2%", lines=["stall 400"])
     assert named(result["tally"], "update")["timed"] < 900
+
+
+@needs_stacks
+def test_the_sampler_of_threads_rests_in_a_detached_gap():
+    Path("tape").write_text(tape())
+    flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.1%"]
+    process = start(*flags, STEPPER, "init", "detached", "ready", "sleep", "1500")
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    helpers = [pid for pid in children if "stepper" not in Path(f"/proc/{pid}/comm").read_text()]
+    before, started = wakes_of(*helpers), time.monotonic()
+    time.sleep(0.5)
+    wakes, seconds = wakes_of(*helpers) - before, time.monotonic() - started
+    process.communicate(timeout=60)
+    assert 0 < wakes < 40 * seconds
 
 
 def test_attaching_that_hangs_gets_its_cause_and_remedy():

@@ -25,8 +25,9 @@ static void set_in_gap(struct watch *watch, struct process *process, bool in_gap
 }
 
 /* Returns whether all processes are in a gap. Those that launch nothing may work for any other. */
-static bool follow_gaps(struct watch *watch, uint64_t changes)
+static bool follow_gaps(struct watch *watch, const struct roster *roster)
 {
+	const uint64_t changes = UINT64_C(1) + roster->gap_changes;
 	size_t launching = 0, in_gaps = 0;
 
 	vec_each (item, &watch->processes) {
@@ -67,7 +68,7 @@ int64_t doze_period(struct watch *watch, struct roster *roster, int64_t now_ns)
 	const int64_t stall_ns = now_ns - taken_ns;
 
 	watch->long_stall = stall_ns > LONG_STALL_NS;
-	if (follow_gaps(watch, UINT64_C(1) + roster->gap_changes))
+	if (follow_gaps(watch, roster))
 		return GAP_PERIOD_NS;
 	return stall_ns > STALL_NS ? MIN(stall_ns, LONG_STALL_NS) / STALL_FRACTION : 0;
 }
@@ -85,5 +86,6 @@ bool doze(struct watch *watch, struct roster *roster, int64_t ns)
 		if (!(*process)->in_gap)
 			start_afresh(watch, *process);
 	}
+	follow_gaps(watch, roster);
 	return true;
 }

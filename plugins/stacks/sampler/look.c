@@ -220,6 +220,9 @@ static void look_at_native(struct watch *watch, struct thread *thread, const str
 
 void look_afresh(struct watch *watch, struct thread *thread)
 {
+	/* The samples in the ring may be from after a gap, and must not stand for it. */
+	if (thread->process->in_gap)
+		thread->owed_ns = 0;
 	if (thread->perf.ring) {
 		memory_turn_to(&watch->memory, thread->process->entry.pid);
 		take_perf_samples(watch, thread, COMPUTING);
