@@ -67,6 +67,16 @@ def test_planted_launches_and_host_work_get_their_lines(source, flags):
     assert 0.9 * computed < computing < 1.5 * computed
 
 
+def test_running_code_gets_its_line_where_addresses_are_not_randomised():
+    """The main thread's stack then ends the address space, and the kernel copies less of it."""
+    skip_without_perf()
+    if execute("setarch", "-R", "true", status=None).returncode:
+        pytest.skip("address randomisation cannot be turned off here")
+    program = build("planted.c", "-O2", "-g")
+    blame = profile("setarch", "-R", program)["blame"]
+    assert total(blame, in_c("computing"), "idle_ns", "computing") > 0
+
+
 def test_under_a_budget_a_long_stall_keeps_its_line_and_weighs_nothing_after_it():
     skip_without_perf()
     program = build("stall.c", "-O2", "-g")

@@ -19,14 +19,16 @@
 #define STACK_BYTES 8192
 #define RING_BYTES (256U << 10)
 
-/* As the attributes below lay it out. */
+/*
+ * As the attributes below lay it out. `room` is less near the end of the address space, where the
+ * main thread's stack is if addresses are not randomised.
+ */
 struct sample_record {
 	struct perf_event_header header;
 	uint64_t time_ns, running_ns;
 	uint64_t abi, bp, sp, pc;
 	uint64_t room;
-	uint8_t stack[STACK_BYTES];
-	uint64_t size;
+	uint8_t stack[STACK_BYTES + sizeof(uint64_t)]; /* `room` bytes, then how many are filled */
 };
 
 static size_t mapped_size(void)
@@ -96,26 +98,27 @@ static void copy_out(const struct perf *perf, uint64_t position, void *into, siz
 	memcpy((uint8_t *)into + first, data, size - first);
 }
 
-/* Moves *position to the next whole sample, if there is one. */
-static bool find_sample(const struct perf *perf, uint64_t *position)
+/* Moves *position to the next sample with a stack, and returns its size; 0 if there is none. */
+static size_t find_sample(const struct perf *perf, uint64_t *position)
 {
 	const uint64_t head = __atomic_load_n(&perf->ring->data_head, __ATOMIC_ACQUIRE);
 
 	for (struct perf_event_header header; *position < head; *position += header.size) {
 		copy_out(perf, *position, &header, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE &&
-		    header.size == sizeof(struct sample_record))
-			return true;
+		    header.size > offsetof(struct sample_record, stack) + sizeof(uint64_t) &&
+		    header.size <= sizeof(struct sample_record))
+			return header.size;
 	}
-	return false;
+	return 0;
 }
 
 size_t perf_count(const struct perf *perf)
 {
 	size_t count = 0;
 
-	for (uint64_t at = perf->ring ? perf->ring->data_tail : 0;
-	     perf->ring && find_sample(perf, &at); at += sizeof(struct sample_record))
+	for (uint64_t at = perf->ring ? perf->ring->data_tail : 0, size = 0;
+	     perf->ring && (size = find_sample(perf, &at)); at += size)
 		count++;
 	return count;
 }
@@ -123,16 +126,18 @@ size_t perf_count(const struct perf *perf)
 bool perf_next(struct perf *perf, struct perf_sample *sample)
 {
 	static struct sample_record record;
-	uint64_t position = perf->ring->data_tail;
+	uint64_t position = perf->ring->data_tail, filled = 0;
+	const size_t size = find_sample(perf, &position);
 
-	if (!find_sample(perf, &position))
+	if (!size)
 		return false;
-	copy_out(perf, position, &record, sizeof(record));
-	__atomic_store_n(&perf->ring->data_tail, position + sizeof(record), __ATOMIC_RELEASE);
+	copy_out(perf, position, &record, size);
+	copy_out(perf, position + size - sizeof(filled), &filled, sizeof(filled));
+	__atomic_store_n(&perf->ring->data_tail, position + size, __ATOMIC_RELEASE);
 	*sample = (struct perf_sample){
 		(int64_t)record.time_ns,
 		(int64_t)(record.running_ns - perf->running_ns),
-		{{record.pc, record.sp, record.bp}, record.stack, MIN(record.size, STACK_BYTES)}};
+		{{record.pc, record.sp, record.bp}, record.stack, MIN(filled, STACK_BYTES)}};
 	perf->running_ns = record.running_ns;
 	return true;
 }
