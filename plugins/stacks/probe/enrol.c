@@ -73,12 +73,8 @@ void enrol_note_stack(void)
 
 	if (roster && !gaps &&
 	    atomic_load_explicit(&roster->news, memory_order_relaxed) != STACK_TAKEN &&
-	    atomic_exchange(&roster->news, STACK_TAKEN) == STACK_AWAITED) {
-		const int saved = errno;
-
+	    atomic_exchange(&roster->news, STACK_TAKEN) == STACK_AWAITED)
 		syscall(SYS_futex, &roster->news, FUTEX_WAKE, 1, NULL, NULL, 0);
-		errno = saved;
-	}
 }
 
 void enrol_note_gap(bool begins)

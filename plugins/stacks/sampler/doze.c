@@ -13,8 +13,10 @@
 
 static void start_afresh(struct watch *watch, struct process *process)
 {
-	vec_each (thread, &process->threads)
+	vec_each (thread, &process->threads) {
 		look_afresh(watch, *thread);
+		(*thread)->due_ns = 0;
+	}
 }
 
 static void set_in_gap(struct watch *watch, struct process *process, bool in_gap)

@@ -230,7 +230,7 @@ void look_afresh(struct watch *watch, struct thread *thread)
 		perf_slow_down(&thread->perf, 1);
 	}
 	look_flush(watch, thread);
-	thread->owed_ns = thread->due_ns = 0;
+	thread->owed_ns = 0;
 	thread->seen_ns = clock_ns();
 }
 

@@ -180,13 +180,9 @@ void threads_update(struct watch *watch, int64_t now_ns)
 void threads_look_away(struct watch *watch)
 {
 	vec_each (process, &watch->processes) {
-		vec_each (item, &(*process)->threads) {
-			struct thread *thread = *item;
-
-			look_flush(watch, thread);
-			perf_close(&thread->perf);
-			thread->owed_ns = 0;
-			thread->seen_ns = clock_ns();
+		vec_each (thread, &(*process)->threads) {
+			perf_close(&(*thread)->perf);
+			look_afresh(watch, *thread);
 		}
 	}
 }

@@ -78,7 +78,7 @@ struct python_reader threads_reader(struct watch *watch, const struct process *p
 
 /* look.c */
 void look_at(struct watch *watch, struct thread *thread);
-/* For the end of a doze: lets no later sample stand for the time so far. */
+/* For a pause, or the end of a doze: lets no later sample stand for the time so far. */
 void look_afresh(struct watch *watch, struct thread *thread);
 /* Writes the pending sample. */
 void look_flush(const struct watch *watch, struct thread *thread);
