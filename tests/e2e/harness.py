@@ -78,6 +78,14 @@ def start(*words, **options):
     return process
 
 
+def children(pid):
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def name_of(pid):
+    return Path(f"/proc/{pid}/comm").read_text().strip()
+
+
 def wakes_of(*pids):
     """How often the processes' main threads have slept."""
     texts = [Path(f"/proc/{pid}/status").read_text() for pid in pids]

@@ -14,6 +14,7 @@ from harness import (
     MARKER,
     STRANGER,
     WORKLOAD,
+    children,
     compile_c,
     counts,
     end_of,
@@ -58,10 +59,6 @@ def go_on(process):
 
 def status(pid):
     return dict(line.split(None, 1) for line in gpuprof("ctl", pid, "status").stdout.splitlines())
-
-
-def children(pid):
-    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
 def test_a_run_is_found_by_any_of_its_processes(run):

@@ -16,7 +16,9 @@ from harness import (
     MARKER,
     SERVICE,
     STRANGER,
+    children,
     gpuprof,
+    name_of,
     named,
     report,
     start,
@@ -233,8 +235,7 @@ def test_the_windows_go_on_when_the_capture_is_removed():
 
 
 def reporter_of(process):
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    [pid] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "gpuprof-every\n"]
+    [pid] = [pid for pid in children(process.pid) if name_of(pid) == "gpuprof-every"]
     return int(pid)
 
 

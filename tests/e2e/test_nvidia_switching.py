@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, compile_c, counts, end_of, gpuprof, named, profile, report, start, table
-from harness import wait_until, wakes_of, warned
+from harness import children, name_of, wait_until, wakes_of, warned
 from planted import needs_stacks
 from test_nvidia import CARD, NVIDIA, on_tape  # noqa: F401
 
@@ -449,8 +449,7 @@ def test_the_sampler_of_threads_rests_in_a_detached_gap():
     Path("tape").write_text(tape())
     flags = [*NVIDIA, "-s", "nvidia.telemetry=no", "--budget", "0.1%"]
     process = start(*flags, STEPPER, "init", "detached", "ready", "sleep", "1500")
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    helpers = [pid for pid in children if "stepper" not in Path(f"/proc/{pid}/comm").read_text()]
+    helpers = [pid for pid in children(process.pid) if "stepper" not in name_of(pid)]
     before, started = wakes_of(*helpers), time.monotonic()
     time.sleep(0.5)
     wakes, seconds = wakes_of(*helpers) - before, time.monotonic() - started

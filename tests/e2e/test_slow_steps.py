@@ -5,14 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import SERVICE, gpuprof, report, start, table, wait_until, warned
+from harness import SERVICE, children, gpuprof, name_of, report, start, table, wait_until, warned
 
 SETTINGS = ["-s", "core.keep_last=4s", "-s", "core.dump_slow=40x", "-s", "core.max_dumps=1"]
 
 
 def helpers(pid):
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return {Path(f"/proc/{child}/comm").read_text().strip(): child for child in children}
+    return {name_of(child): child for child in children(pid)}
 
 
 @pytest.mark.skipif(not SERVICE.exists(), reason="the OpenCL programs are not built")

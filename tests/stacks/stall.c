@@ -16,9 +16,7 @@ static double seconds(void)
 
 static void step(const struct rig *rig)
 {
-	const size_t one = 1;
-
-	OK(clEnqueueNDRangeKernel(rig->queue, rig->tick, 1, 0, &one, 0, 0, 0, 0));
+	rig_launch(rig->queue, rig->tick, NULL, NULL);
 	OK(clFinish(rig->queue));
 }
 
