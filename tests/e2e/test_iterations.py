@@ -382,3 +382,16 @@ def test_the_step_of_pytorch_on_a_real_gpu():
     step, run = counts(loop, "kernel"), counts(result, "kernel")
     assert len(step) > 30 and all(0 <= run[name] - 40 * step[name] < 120 for name in step)
     assert [row["id"] for row in result["findings"]] == ["host-bound", "tiny-kernels"]
+
+
+def test_one_short_round_among_long_ones_does_not_set_the_step():
+    """A budget's gap makes such a round. Most runs of that many sweeps have one other kernel."""
+    program = Program()
+    for number in range(21):
+        for _ in range(944 if number == 10 else 1200):
+            program.launch("sweep", 4 * US)
+        program.launch("norm", 4 * US)
+    program.finish()
+    program.save()
+    [loop] = table("iterations")
+    assert (loop["commands"], loop["count"]) == (1201, 21)

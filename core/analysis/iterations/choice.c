@@ -28,11 +28,14 @@ const struct candidate *choice_heaviest(const candidate_vec *candidates)
 	return best;
 }
 
+static bool overlap(const struct candidate *a, const struct candidate *b)
+{
+	return a->pattern.first < b->pattern.last && b->pattern.first < a->pattern.last;
+}
+
 static bool is_around(const struct candidate *outer, const struct candidate *inner)
 {
-	return outer->pattern.length * 2 >= inner->pattern.length * 3 &&
-	       outer->pattern.first < inner->pattern.last &&
-	       inner->pattern.first < outer->pattern.last;
+	return outer->pattern.length * 2 >= inner->pattern.length * 3 && overlap(outer, inner);
 }
 
 static bool outranks(const struct candidate *outer, const struct candidate *inner)
@@ -50,6 +53,15 @@ static bool adds_only_others(const struct candidate *more, const struct candidat
 	       MAX(more->same, more->as_long) <= fewer->rounds + 1;
 }
 
+/* Counting anchors can lose its place, or take its count from an odd round. A single one cannot. */
+static bool is_surer(const struct candidate *single, const struct candidate *counted)
+{
+	return single->pattern.stride == 1 && counted->pattern.stride > 1 &&
+	       (single->rounds == counted->rounds ||
+		(overlap(single, counted) &&
+		 single->same * counted->rounds > counted->same * single->rounds));
+}
+
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	if (!a->pattern.mark != !b->pattern.mark)
@@ -64,9 +76,8 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 	if (a->pattern.content == b->pattern.content &&
 	    (adds_only_others(a, b) || adds_only_others(b, a)))
 		return adds_only_others(b, a);
-	/* Counting anchors can lose its place, and a single one cannot. */
-	if (a->rounds == b->rounds && (a->pattern.stride > 1) != (b->pattern.stride > 1))
-		return a->pattern.stride == 1;
+	if (is_surer(a, b) || is_surer(b, a))
+		return is_surer(a, b);
 	if (a->weight > 1.02 * b->weight || b->weight > 1.02 * a->weight)
 		return a->weight > b->weight;
 	/* An anchor that some steps lack, or have twice, gives rounds that are not the usual one.
