@@ -102,15 +102,15 @@ struct ticket budget_draw(struct budget *budget, const struct budget_command *co
 	const double cost = (double)command->cost_ns;
 	const double credit = earn(budget, command->usual_cost_ns, now_ns);
 	const bool in_stretch = GET(budget->stretches.state) == STRETCH_SAMPLE;
-	const uint32_t weight = family && !in_stretch ? weigh(family, credit, cost) : 1;
+	uint32_t weight = family && !in_stretch ? weigh(family, credit, cost) : 1;
 
+	if (weight > 1 && budget->stretches.share && !stretches_run_out(&budget->stretches, now_ns))
+		weight = 1;
 	/* The expected cost, so that luck does not move later chances. */
 	SET(budget->credit_ns, in_stretch ? credit : credit - cost / weight);
 	if (budget->stretches.share) {
 		stretches_count(&budget->stretches, command->label,
 				in_stretch ? command->cost_ns : 0);
-		if (weight > 1)
-			stretches_run_out(&budget->stretches);
 		stretches_review(&budget->stretches);
 		stretches_resume(&budget->stretches);
 	}

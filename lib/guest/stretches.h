@@ -31,6 +31,7 @@ struct stretches {
 	int32_t pid;
 	uint32_t gap_label, stretch_label;
 	_Atomic uint32_t state;
+	_Atomic int64_t since_ns; /* of the state */
 	_Atomic uint64_t commands, reviewed_commands;
 	_Atomic int64_t cost_ns, reviewed_at_ns; /* the second is on the coarse clock */
 	/* How many commands pass until one comes again, which tells the length of a step. */
@@ -40,10 +41,11 @@ struct stretches {
 	double credit_ns, due_at_credit_ns;
 	struct work_clock clock;
 	int64_t charged_ns, switching_ns;
-	int64_t since_ns, cost_before_ns; /* of the current state */
+	int64_t cost_before_ns; /* of the current state */
 	uint64_t commands_before;
 	int64_t written_ns, resumed_ns; /* of the latest gap, and the latest that has ended */
 	uint64_t written_commands, gap_commands;
+	bool warned; /* of a step that is too long */
 };
 
 void stretches_start(struct stretches *stretches, const struct gpuprof_recorder *recorder,
@@ -60,8 +62,11 @@ void stretches_count(struct stretches *stretches, uint64_t key, int64_t cost_ns)
 void stretches_review(struct stretches *stretches);
 /* Starts the next stretch, if it is due. Returns whether it did. */
 bool stretches_resume(struct stretches *stretches);
-/* With `counted`, only this ends STRETCH_ALL. */
-void stretches_run_out(struct stretches *stretches);
+/*
+ * With `counted`, only this ends STRETCH_ALL. Returns whether a command that was called for then is
+ * in a gap. One that is not must be timed, or the analysis would distrust the stretches.
+ */
+bool stretches_run_out(struct stretches *stretches, int64_t called_ns);
 /* The time that it took to switch the runtime's tracing off or on. */
 void stretches_charge(struct stretches *stretches, int64_t ns);
 /* Writes a gap up to now. If the probe is `blind` to commands, processor time earns credit. */

@@ -136,7 +136,9 @@ def test_a_real_runtime(loader):
     assert 32 <= tick["timed"] < 1000 and tick["count"] == 3000
     result = profile(*flags, WORKLOAD, "launches", 3000)
     assert result["stdout"] == "result 3000\n" and counts(result, "kernel") == {"tick": 3000}
-    assert counts(result, "d2h") == {"clEnqueueReadBuffer": 1} and not result["warnings"]
+    assert counts(result, "d2h") == {"clEnqueueReadBuffer": 1}
+    [warning] = result["warnings"]
+    assert "no whole traced stretch" in warning
     assert (
         profile("--budget", "1", WORKLOAD, "unseen")["stdout"] == execute(WORKLOAD, "unseen").stdout
     )
@@ -172,3 +174,33 @@ def test_stretches_give_the_step_and_its_lines():
     gap = max(result["unrecorded"], key=lambda row: row["duration_ns"])
     inside = ["--from", f"{gap['start_ns']}ns", "--to", f"{gap['start_ns'] + gap['duration_ns']}ns"]
     assert report(*inside)["iterations"]["commands"] == 12
+
+
+def test_a_stretch_holds_steps_that_are_nearly_all_sweeps_of_one_kernel():
+    flags = ["--budget", "20%", "-s", "opencl.event_cost=4us"]
+    result, _, _ = paced("steady", 2, 500, "sweeps", flags=flags)
+    loop = result["iterations"]
+    assert loop["commands"] == 1201 and 4 <= loop["traced_count"] < 250
+    assert abs(loop["count"] - 500) < 25 and not result["warnings"]
+
+
+def test_a_step_that_is_too_long_for_a_stretch_gets_a_warning():
+    flags = ["--budget", "20%", "-s", "opencl.event_cost=100us"]
+    result, _, _ = paced("steady", 2, 100, "sweeps", flags=flags)
+    assert warned(result, "the step may be missing, or be an inner loop")
+    assert sum(row["timed"] for row in result["tally"] if row["category"] == "kernel") < 6 * 1201
+
+
+def test_a_run_without_a_stretch_says_why_it_has_no_idle_times():
+    result, _, _ = paced("steady", 1, 5000)
+    assert result["idle"][0]["busy_ns"] is None and warned(result, "no whole traced stretch")
+
+
+def test_no_command_is_untimed_before_the_first_gap():
+    """A batch of records might end between the two, and the analysis would drop its stretches."""
+    for _ in range(12):
+        flags = ["--budget", "20%", "-s", "opencl.event_cost=100us"]
+        result, _, _ = paced("steady", 4, 1000, "slowly", flags=flags)
+        events = table("events", "--match", "k*")
+        untimed_ns = min(event["start_ns"] for event in events if not event["duration_ns"])
+        assert untimed_ns > result["unrecorded"][0]["start_ns"]

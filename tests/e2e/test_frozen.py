@@ -141,7 +141,8 @@ def test_a_plugin_of_the_second_abi_works():
     os.rename(CAPTURE, "whole.gpuprof")
 
     budgeted = profile(*path, "-b", "second", "--budget", "2%", "-f", "out.second", "true")
-    assert budgeted["warnings"] == ["the budget is 0.02"]
+    own, untimed = budgeted["warnings"]
+    assert own == "the budget is 0.02" and "left commands untimed" in untimed
     assert budgeted["overhead"]["estimated_ns"] >= 5e6
     assert named(budgeted["tally"], "work")["estimate"]
     assert Path("out.beside").read_text() == "path there\n"

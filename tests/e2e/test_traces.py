@@ -217,7 +217,8 @@ def test_paraver_scales_counters_and_labels_texts():
     assert events["Card: power (W) x 1e6"] == [10_500_000, 1000, 250_000_000]
     assert len(events["Card: occupancy (estimate) x 1e6"]) == 3
     assert (events["huge x 1e-292"], events["whole"]) == ([-(10**8)], [2**40])
-    assert (events["Warning"], events["Message"]) == ([LOSS], [MARKUP + MENDED])
+    assert LOSS in events["Warning"] and events["Warning"] == report()["warnings"]
+    assert events["Message"] == [MARKUP + MENDED]
     assert events["Sample weight x 1e3"] == [2500]
     assert (events["Bytes"], events["Failed"]) == ([4096], [1])
 

@@ -1,11 +1,12 @@
 /*
- * pacer SHAPE KERNELS LAUNCHES [ranges|rare|queues|slowly]
+ * pacer SHAPE KERNELS LAUNCHES [ranges|rare|queues|slowly|sweeps]
  *
  * Launches each kernel LAUNCHES times on tests/models/paced.c, with durations of that shape, and
  * prints the true total of each kernel and range. Odd rounds may be put in a range, where they take
  * three times as long, or on a second queue. Or one in 20 may be in the range, or each
- * round may be followed by a sleep. The model's launches are over at once, and only with `ranges`
- * does the run last as long as they would have.
+ * round may be followed by a sleep. With `sweeps`, the first kernel runs 1,200 times in a round.
+ * The model's launches are over at once, and only with `ranges` does the run last as long as they
+ * would have.
  */
 #include "../../plugins/opencl/opencl.h"
 
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
 	static cl_ulong totals[MAX_KERNELS];
 	const long count = strtol(argv[2], NULL, 10), rounds = strtol(argv[3], NULL, 10);
 	const char *mode = argc > 4 ? argv[4] : "";
+	const long repeats = strcmp(mode, "sweeps") == 0 ? 1199 : 0;
 	cl_command_queue queues[2];
 	cl_ulong marked_total = 0;
 	char name[32];
@@ -60,7 +62,8 @@ int main(int argc, char **argv)
 
 		if (marked)
 			gpuprof_range_push("odd");
-		for (long i = 0; i < count; i++) {
+		for (long turn = -repeats; turn < count; turn++) {
+			const long i = turn < 0 ? 0 : turn;
 			size_t items = 0;
 			const cl_ulong ns = (cl_ulong)duration_ns(argv[1], round, rounds, &items) *
 					    (marked ? 3 : 1);
@@ -73,8 +76,8 @@ int main(int argc, char **argv)
 		}
 		if (marked)
 			gpuprof_range_pop();
-		if (strcmp(mode, "slowly") == 0)
-			usleep(100);
+		if (strcmp(mode, "slowly") == 0 || repeats)
+			usleep(repeats ? 2000 : 100);
 	}
 	for (size_t i = 0; i < 2; i++)
 		clFinish(queues[i]);
