@@ -23,11 +23,11 @@
 #define LEAST_STEPS 6
 /* Switching that took longer was held up, and makes the stretch no longer. */
 #define MOST_SWITCHING_NS (30 * NS_PER_MS)
-/* A command that is rarer than one in this many is no part of a step, */
+/*
+ * A command that is rarer than one in this many is no part of a step. Most such are for logging,
+ * and stretches that held six of them would be too few for narrow intervals.
+ */
 #define RAREST 500
-/* unless the rest repeat within this many, as sweeps do, and a stretch then costs at most this. */
-#define SWEEP_COMMANDS 8
-#define MOST_SWEEPING_NS (120.0 * NS_PER_MS)
 
 void stretches_start(struct stretches *stretches, const struct gpuprof_recorder *recorder,
 		     const char *backend, double share, bool counted)
@@ -58,29 +58,17 @@ void stretches_count(struct stretches *stretches, uint64_t key, int64_t cost_ns)
 	SET(stretches->distances[octave], GET(stretches->distances[octave]) + 1);
 }
 
-/* A bound on the distances within the lowest `octaves`, but for the longest `few` of them. */
-static uint64_t usual_distance(const struct stretches *stretches, size_t octaves, uint64_t few)
+/* The most commands that a step may have. */
+static uint64_t step_length(const struct stretches *stretches)
 {
-	for (uint64_t longer = 0; octaves && longer <= few;)
-		longer += GET(stretches->distances[--octaves]);
-	return UINT64_C(1) << octaves;
-}
+	uint64_t all = 0, longer = 0;
+	size_t octave = STRETCH_OCTAVES;
 
-/* The most commands that a step may have. `command_ns` is what tracing one costs. */
-static uint64_t step_length(const struct stretches *stretches, double command_ns)
-{
-	uint64_t all = 0;
-	size_t affordable = 0;
-
-	for (size_t i = 0; i < STRETCH_OCTAVES; i++) {
+	for (size_t i = 0; i < STRETCH_OCTAVES; i++)
 		all += GET(stretches->distances[i]);
-		affordable += command_ns * LEAST_STEPS * (1 << i) <= MOST_SWEEPING_NS;
-	}
-
-	const uint64_t usual = usual_distance(stretches, STRETCH_OCTAVES, MAX(all / RAREST, 2) - 1);
-
-	return usual > SWEEP_COMMANDS ? usual
-				      : MAX(usual, usual_distance(stretches, affordable, 1));
+	while (octave && longer < MAX(all / RAREST, 2))
+		longer += GET(stretches->distances[--octave]);
+	return UINT64_C(1) << octave;
 }
 
 static void write_record(const struct stretches *stretches, uint16_t kind, uint16_t flags,
@@ -150,20 +138,10 @@ static void review_sample(struct stretches *stretches, int64_t now_ns)
 	const uint64_t commands = stretches->commands - stretches->commands_before;
 	const int64_t cost_ns = stretches->cost_ns - stretches->cost_before_ns;
 
-	if (commands < LEAST_COMMANDS || cost_ns < MAX(LEAST_COST_NS, stretches->switching_ns / 2))
+	if (commands < LEAST_COMMANDS ||
+	    cost_ns < MAX(LEAST_COST_NS, stretches->switching_ns / 2) ||
+	    commands < LEAST_STEPS * step_length(stretches))
 		return;
-
-	const uint64_t length = step_length(stretches, (double)cost_ns / (double)commands);
-
-	if (commands < LEAST_STEPS * length)
-		return;
-	if (length <= SWEEP_COMMANDS && !stretches->warned &&
-	    usual_distance(stretches, STRETCH_OCTAVES, LEAST_STEPS - 1) > SWEEP_COMMANDS) {
-		stretches->recorder->warn(
-			"some commands recur too seldom for a budget's stretches, "
-			"so the step may be missing, or be an inner loop");
-		stretches->warned = true;
-	}
 	write_record(stretches, GPUPROF_STRETCH, 0, stretches->since_ns, now_ns,
 		     (struct command_count){(double)commands});
 	for (size_t i = 0; i < STRETCH_OCTAVES; i++)

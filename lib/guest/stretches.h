@@ -45,7 +45,6 @@ struct stretches {
 	uint64_t commands_before;
 	int64_t written_ns, resumed_ns; /* of the latest gap, and the latest that has ended */
 	uint64_t written_commands, gap_commands;
-	bool warned; /* of a step that is too long */
 };
 
 void stretches_start(struct stretches *stretches, const struct gpuprof_recorder *recorder,

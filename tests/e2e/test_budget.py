@@ -137,8 +137,7 @@ def test_a_real_runtime(loader):
     result = profile(*flags, WORKLOAD, "launches", 3000)
     assert result["stdout"] == "result 3000\n" and counts(result, "kernel") == {"tick": 3000}
     assert counts(result, "d2h") == {"clEnqueueReadBuffer": 1}
-    [warning] = result["warnings"]
-    assert "no whole traced stretch" in warning
+    assert len(result["warnings"]) == (named(result["tally"], "tick")["timed"] < 3000)
     assert (
         profile("--budget", "1", WORKLOAD, "unseen")["stdout"] == execute(WORKLOAD, "unseen").stdout
     )
@@ -176,19 +175,12 @@ def test_stretches_give_the_step_and_its_lines():
     assert report(*inside)["iterations"]["commands"] == 12
 
 
-def test_a_stretch_holds_steps_that_are_nearly_all_sweeps_of_one_kernel():
-    flags = ["--budget", "20%", "-s", "opencl.event_cost=4us"]
-    result, _, _ = paced("steady", 2, 500, "sweeps", flags=flags)
-    loop = result["iterations"]
-    assert loop["commands"] == 1201 and 4 <= loop["traced_count"] < 250
-    assert abs(loop["count"] - 500) < 25 and not result["warnings"]
-
-
-def test_a_step_that_is_too_long_for_a_stretch_gets_a_warning():
-    flags = ["--budget", "20%", "-s", "opencl.event_cost=100us"]
-    result, _, _ = paced("steady", 2, 100, "sweeps", flags=flags)
-    assert warned(result, "the step may be missing, or be an inner loop")
-    assert sum(row["timed"] for row in result["tally"] if row["category"] == "kernel") < 6 * 1201
+def test_a_sweep_is_in_doubt_where_the_step_is_longer_than_a_stretch():
+    loop = paced("steady", 2, 30, "sweeps", flags=[])[0]["iterations"]
+    assert (loop["commands"], loop["doubt"]) == (1201, None)
+    flags = ["--budget", "20%", "-s", "opencl.event_cost=20us"]
+    loop = paced("steady", 2, 100, "sweeps", flags=flags)[0]["iterations"]
+    assert loop["commands"] == 1 and "a budget's stretches would miss" in loop["doubt"]
 
 
 def test_a_run_without_a_stretch_says_why_it_has_no_idle_times():

@@ -5,8 +5,8 @@ import random
 import statistics
 
 import pytest
-from harness import BUILD, CAPTURE, SOURCE, counts, execute, gpuprof, report, table
-from model import CALL, ESTIMATE, GAP, MS, S, UNTIMED, US, Program
+from harness import BUILD, CAPTURE, SOURCE, counts, execute, gpuprof, report, table, warned
+from model import CALL, ESTIMATE, GAP, MS, S, STRETCH, UNTIMED, US, Program
 
 SEEDS = int(os.environ.get("GPUPROF_SEEDS", 100))
 TRAINING = SOURCE / "tests/analysis/training.gpuprof"
@@ -325,6 +325,16 @@ def test_stretches_of_equal_length_are_no_outer_loop(body, steps, stretches):
         loop = program.report()["iterations"]
         assert loop and loop["commands"] == 18, seed
         assert loop["listed"] >= (steps - 4) * stretches, seed
+
+
+def test_stretches_without_a_loop_get_a_warning():
+    rng = random.Random(1)
+    program = InStretches(200, 400)
+    program.record("stretch", "budget", 0, MS, kind=STRETCH, value=200)
+    for number in range(1000):
+        program.launch(f"k{number}", 100 * US * rng.random())
+    result = program.report()
+    assert not result["iterations"] and warned(result, "stretches show no loop")
 
 
 def test_two_rounds_of_an_outer_loop_do_not_count_as_three():

@@ -4,9 +4,8 @@ from collections import Counter
 
 import pytest
 from harness import CAPTURE, gpuprof, named, report, warned
-from model import GAP, RANGE_BEGIN, RANGE_END, US, Program
+from model import GAP, RANGE_BEGIN, RANGE_END, STRETCH, US, Program
 
-STRETCH = 6
 TRACED, CYCLE = 100, 997
 COMMAND_NS = 4 * US
 

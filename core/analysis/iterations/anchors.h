@@ -47,6 +47,7 @@ struct pattern {
 	bool steady; /* nearly all have it */
 	bool layer; /* it runs inside one forward pass of a model */
 	bool in_one_step; /* the same for one range that is named as a step */
+	bool sweep; /* a few kernels, with no wait or transfer */
 	bool drifts; /* the rounds grow or shrink, so none is late or early */
 
 	int64_t inner_ns; /* the period of a loop inside it, or 0 */

@@ -7,6 +7,7 @@
 #define LONGER_THAN_A_LAYER 64
 /* A set-up shares fewer kernels than this with the loop by chance. */
 #define PROLOGUE_NAMES 4
+#define LONGEST_SWEEP 8
 
 /* The commands of a candidate's usual round. */
 struct outline {
@@ -58,7 +59,7 @@ static bool is_surer(const struct candidate *single, const struct candidate *cou
 {
 	return single->pattern.stride == 1 && counted->pattern.stride > 1 &&
 	       (single->rounds == counted->rounds ||
-		(overlap(single, counted) &&
+		(overlap(single, counted) && single->pattern.length != counted->pattern.length &&
 		 single->same * counted->rounds > counted->same * single->rounds));
 }
 
@@ -304,6 +305,14 @@ static bool is_layer(const struct step *steps, const struct candidate *loop)
 	return false;
 }
 
+static bool is_sweep(const struct step *steps, const struct candidate *loop)
+{
+	struct outline outline = outline_of(steps, loop);
+
+	vec_free(&outline.labels);
+	return loop->pattern.length <= LONGEST_SWEEP && !outline.transfers && !outline.waits;
+}
+
 struct candidate choice_make(const struct step *steps, const candidate_vec *candidates)
 {
 	const struct candidate *heavy = choice_heaviest(candidates), *best = NULL;
@@ -327,6 +336,7 @@ struct candidate choice_make(const struct step *steps, const candidate_vec *cand
 
 	note_inner(steps, candidates, &chosen);
 	chosen.pattern.layer = is_layer(steps, &chosen);
+	chosen.pattern.sweep = is_sweep(steps, &chosen);
 	chosen.pattern.in_one_step = is_in_one_marked_step(steps, &chosen);
 	return chosen;
 }

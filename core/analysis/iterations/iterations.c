@@ -40,6 +40,11 @@ static void finish(const struct analysis *analysis, void *state)
 		usual = loop->list.at[loop->representative - 1];
 		for (size_t kind = 0; kind < RECURRING_KINDS; kind++)
 			iterations->recurrences[kind] = recurrence_find(loop, kind);
+	} else if (analysis->activity.gaps.of_budget && analysis->activity.gaps.has_stretches &&
+		   analysis_sees_all(analysis) && !analysis->pipeline->cut.of_series) {
+		source_warn(analysis->pipeline->source,
+			    "the budget's stretches show no loop, but they would miss a step that "
+			    "repeats a few kernels hundreds of times; run without one to be sure");
 	}
 	pipeline_narrow(&iterations->window, analysis->pipeline, usual.start_ns,
 			usual.start_ns + usual.duration_ns);
@@ -89,7 +94,7 @@ double iterations_share(const struct iterations *iterations)
 }
 
 /* Why the loop may not be the program's step, or NULL. */
-static const char *doubt_of(const struct iterations *iterations)
+static const char *doubt_of(const struct iterations *iterations, bool in_stretches)
 {
 	const struct loop *loop = &iterations->search.loops.main;
 
@@ -103,6 +108,9 @@ static const char *doubt_of(const struct iterations *iterations)
 		return "it runs inside a single forward pass, as a layer does";
 	if (loop->pattern.in_one_step)
 		return "it runs inside a single range that is named as a step";
+	if (loop->pattern.sweep && in_stretches)
+		return "it is a few kernels without a wait, and a budget's stretches would miss a "
+		       "long loop around them";
 	if (loop->count < 5)
 		return "it repeats only a few times";
 	return loop->usual * 2 < loop->measured && loop_confidence(loop) < 0.45
@@ -158,7 +166,7 @@ static int summary_rows(const struct analysis *analysis, void *state, gpuprof_ro
 		cell_number((uint64_t)loop->slow_total_ns),
 		cell_number(loop->warm_up),
 		cell_number(pattern->drifts),
-		cell_text(doubt_of(iterations)),
+		cell_text(doubt_of(iterations, gaps_sampling(gaps, opener->backend))),
 		cell_if(gaps_sampling(gaps, opener->backend), loop->count),
 		cell_count_low(loop->count, &estimate),
 		cell_count_high(loop->count, &estimate),

@@ -78,10 +78,10 @@ static void warn_of(const struct analysis *analysis, const struct process_gaps *
 static void finish(const struct analysis *analysis, void *state)
 {
 	if (analysis->activity.sampled)
-		source_warn(
-			analysis->pipeline->source,
-			"the budget left commands untimed and no whole traced stretch, so there "
-			"are no idle times, waits or times by line; take a larger budget");
+		source_warn(analysis->pipeline->source,
+			    "the budget left commands untimed and no whole traced stretch, so "
+			    "there are no idle times, waits or times by line; take a longer part, "
+			    "a larger budget, or none");
 	vec_each (item, &analysis->activity.gaps.processes) {
 		for (size_t i = 0; *item && i < (*item)->samplings.count; i++)
 			warn_of(analysis, *item, (*item)->samplings.at[i]);
