@@ -119,6 +119,12 @@ def end_of(event):
     return event["start_ns"] + event["duration_ns"]
 
 
+NO_STRETCH = (
+    "the budget left commands untimed and no whole traced stretch, so there are no idle times, "
+    "waits or times by line; take a longer part, a larger budget, or none"
+)
+
+
 def warned(result, words):
     return any(words in warning for warning in result["warnings"])
 

@@ -7,6 +7,7 @@ from harness import (
     BUILD,
     HOOK,
     MARKER,
+    NO_STRETCH,
     WORKLOAD,
     counts,
     execute,
@@ -137,7 +138,9 @@ def test_a_real_runtime(loader):
     result = profile(*flags, WORKLOAD, "launches", 3000)
     assert result["stdout"] == "result 3000\n" and counts(result, "kernel") == {"tick": 3000}
     assert counts(result, "d2h") == {"clEnqueueReadBuffer": 1}
-    assert len(result["warnings"]) == (named(result["tally"], "tick")["timed"] < 3000)
+    # On a busy machine all may be asked for before the first has run, and so be timed.
+    all_timed = named(result["tally"], "tick")["timed"] == 3000
+    assert result["warnings"] == ([] if all_timed else [NO_STRETCH])
     assert (
         profile("--budget", "1", WORKLOAD, "unseen")["stdout"] == execute(WORKLOAD, "unseen").stdout
     )
@@ -185,7 +188,7 @@ def test_a_sweep_is_in_doubt_where_the_step_is_longer_than_a_stretch():
 
 def test_a_run_without_a_stretch_says_why_it_has_no_idle_times():
     result, _, _ = paced("steady", 1, 5000)
-    assert result["idle"][0]["busy_ns"] is None and warned(result, "no whole traced stretch")
+    assert result["idle"][0]["busy_ns"] is None and warned(result, NO_STRETCH)
 
 
 def test_no_command_is_untimed_before_the_first_gap():

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import CAPTURE, SOURCE, execute, gpuprof, named, profile, report, warned
+from harness import CAPTURE, NO_STRETCH, SOURCE, execute, gpuprof, named, profile, report, warned
 from scenes import START_NS, Scene
 
 FROZEN = SOURCE / "tests/frozen"
@@ -141,8 +141,7 @@ def test_a_plugin_of_the_second_abi_works():
     os.rename(CAPTURE, "whole.gpuprof")
 
     budgeted = profile(*path, "-b", "second", "--budget", "2%", "-f", "out.second", "true")
-    own, untimed = budgeted["warnings"]
-    assert own == "the budget is 0.02" and "left commands untimed" in untimed
+    assert budgeted["warnings"] == ["the budget is 0.02", NO_STRETCH]
     assert budgeted["overhead"]["estimated_ns"] >= 5e6
     assert named(budgeted["tally"], "work")["estimate"]
     assert Path("out.beside").read_text() == "path there\n"

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import perfetto
 import pytest
-from harness import BUILD, CAPTURE, GPUPROF, MARKER, compile_c, execute, gpuprof, report, table
+from harness import BUILD, CAPTURE, GPUPROF, MARKER, NO_STRETCH
+from harness import compile_c, execute, gpuprof, report, table
 from scenes import CONTROLS, COUNTER, ESTIMATE, LOSS, MARKUP, MENDED, UNTIMED, Scene, awkward
 
 HAS_SQLITE = (BUILD / "plugins/.libs/sqlite.so").exists()
@@ -217,8 +218,7 @@ def test_paraver_scales_counters_and_labels_texts():
     assert events["Card: power (W) x 1e6"] == [10_500_000, 1000, 250_000_000]
     assert len(events["Card: occupancy (estimate) x 1e6"]) == 3
     assert (events["huge x 1e-292"], events["whole"]) == ([-(10**8)], [2**40])
-    assert LOSS in events["Warning"] and events["Warning"] == report()["warnings"]
-    assert events["Message"] == [MARKUP + MENDED]
+    assert (events["Warning"], events["Message"]) == ([NO_STRETCH, LOSS], [MARKUP + MENDED])
     assert events["Sample weight x 1e3"] == [2500]
     assert (events["Bytes"], events["Failed"]) == ([4096], [1])
 
